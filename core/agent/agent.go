@@ -16,6 +16,9 @@ const (
 	ExitAlreadyRebooted = 77
 )
 
+// ExitCutShort says that the agent made some of its restarts, and had no permit for the next.
+const ExitCutShort = 78
+
 var (
 	errExpired         = errors.New("the permission has expired")
 	errWrongConfig     = errors.New("the mounted config is not the revision's")

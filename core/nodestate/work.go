@@ -79,6 +79,15 @@ type Order struct {
 	BootID string `json:"bootID,omitempty"`
 	// Members are those that the pod may restart, as they were before it.
 	Members []Member `json:"members,omitempty"`
+	// Guarded names the static pods that an installer may restart and that are members of a
+	// quorum. Such an installer runs only while its permit is renewed.
+	Guarded []string `json:"guarded,omitempty"`
+	// Unpermitted is true until just before the pod gets its first permit. Until then it can do nothing.
+	Unpermitted bool `json:"unpermitted,omitempty"`
+	// Seen is when the pod was first seen to ask for a permit. Its permits count from then.
+	Seen time.Time `json:"seen,omitzero"`
+	// Refused is set from when a permit is withheld until one is given again.
+	Refused time.Time `json:"refused,omitzero"`
 	// Recalled says that the operator is removing the pod, which is then never created again.
 	Recalled bool `json:"recalled,omitempty"`
 }
