@@ -60,6 +60,7 @@ func (v Verb) IsWrite() bool { return v != Get && v != List }
 const (
 	ActorController = "controller"
 	ActorScenario   = "scenario"
+	ActorKubelet    = "kubelet"
 )
 
 // Origin says who made a call.

@@ -16,13 +16,13 @@ var (
 	ConfigMapKind = schema.GroupKind{Kind: "ConfigMap"}
 	SecretKind    = schema.GroupKind{Kind: "Secret"}
 	EventKind     = schema.GroupKind{Kind: "Event"}
+	LeaseKind     = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
 	BudgetKind    = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 )
 
 // IsChatter reports whether a kind is an Event or a Lease, which never count as writes.
 func IsChatter(kind schema.GroupKind) bool {
-	return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io") ||
-		kind.Kind == "Lease" && kind.Group == "coordination.k8s.io"
+	return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io") || kind == LeaseKind
 }
 
 // Key names an object, whatever its version.

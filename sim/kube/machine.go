@@ -21,6 +21,11 @@ type Machines interface {
 	PowerOn(node string) error
 	// FailPods makes matching pods, present and future, fail until healed.
 	FailPods(PodFault) (heal func())
+	// DropReboots asks drops about each reboot that a pod orders, until healed.
+	// If it says so, the machine stays up.
+	DropReboots(drops func(node string) bool) (heal func())
+	// SkewClock puts a machine's clock forward, or back if by is negative.
+	SkewClock(node string, by time.Duration) error
 }
 
 // PodFailure is a way for a pod to fail.
@@ -42,6 +47,8 @@ const (
 type PodFault struct {
 	Mode    PodFailure
 	Matches func(*corev1.Pod) bool
+	// ExitCode is for FailExit; zero means 1.
+	ExitCode int32
 	// Bit is called whenever the fault changes what a pod does.
 	Bit func()
 }

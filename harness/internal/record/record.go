@@ -30,6 +30,9 @@ func New() *Recorder { return &Recorder{} }
 // Observe takes the next event of the ordered stream. The judge sees an event
 // first, so lanes just drawn for the same instant are its consequences.
 func (r *Recorder) Observe(e kube.Event) {
+	if c, ok := e.(*kube.Change); ok && kube.IsNodeLease(c.Key) && c.Actor != kube.ActorController && c.Actor != kube.ActorScenario {
+		return // Without its renewals, a node's Lease would tell the reader nothing true.
+	}
 	at := len(r.events)
 	for at > len(r.events)-r.drawn && r.events[at-1].When().At.Equal(e.When().At) {
 		at--

@@ -35,6 +35,7 @@ type Server struct {
 	// padded holds the objects whose next update is a write whatever it says.
 	padded   map[kube.Key]bool
 	webhooks *webhook.Chain
+	heartbeats
 }
 
 var _ kube.API = (*Server)(nil)
@@ -42,6 +43,7 @@ var _ kube.API = (*Server)(nil)
 // New returns a server that holds the default namespaces.
 func New(cat *Catalog, clock kube.Clock) *Server {
 	s := &Server{Catalog: cat, Clock: clock, exact: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, padded: map[kube.Key]bool{}}
+	s.pulses = map[string]*pulse{}
 	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
 		if _, err := s.Do(&kube.Request{
 			Origin: kube.Origin{Actor: "kube-apiserver"}, Verb: kube.Create, Kind: kube.NamespaceKind.WithVersion("v1"),
@@ -54,11 +56,17 @@ func New(cat *Catalog, clock kube.Clock) *Server {
 }
 
 // Get implements kube.Reader.
-func (s *Server) Get(key kube.Key) client.Object { return s.storeOf(key.Kind).Get(key) }
+func (s *Server) Get(key kube.Key) client.Object { return s.renewed(s.storeOf(key.Kind).Get(key)) }
 
 // List implements kube.Reader.
 func (s *Server) List(kind schema.GroupKind, namespace string, selector labels.Selector) []client.Object {
-	return s.storeOf(kind).List(kind, namespace, selector)
+	items := s.storeOf(kind).List(kind, namespace, selector)
+	if kind == kube.LeaseKind {
+		for i := range items {
+			items[i] = s.renewed(items[i])
+		}
+	}
+	return items
 }
 
 // PodsOn implements kube.Reader.
@@ -103,6 +111,9 @@ func (s *Server) Do(req *kube.Request) (kube.Response, error) {
 	c := call{Server: s, req: req, kind: s.served[req.Kind], key: req.Key(), part: req.Subresource, dryRun: req.DryRun || len(req.Delete.DryRun) > 0}
 	if err := c.address(); err != nil {
 		return kube.Response{}, err
+	}
+	if req.Verb.IsWrite() && kube.IsNodeLease(c.key) {
+		c.catchUp()
 	}
 	res, err := c.dispatch()
 	if err != nil {

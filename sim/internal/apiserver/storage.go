@@ -87,6 +87,9 @@ func (c *call) remove() {
 
 func (c *call) put(view client.Object) {
 	c.revision++
+	if kube.IsNodeLease(c.key) {
+		view = c.leaseWritten(view)
+	}
 	change := &kube.Change{
 		Stamp: kube.Stamp{At: c.Now()}, Origin: c.req.Origin, Verb: c.req.Verb, Subresource: c.req.Subresource,
 		Key: c.key, Old: c.store.Put(c.key, view), New: view, Revision: c.revision,

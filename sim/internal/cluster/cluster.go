@@ -6,6 +6,8 @@
 package cluster
 
 import (
+	"time"
+
 	"github.com/quorate-dev/quorate/sim/internal/cluster/control"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/kubelet"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -25,14 +27,19 @@ type Config struct {
 	Fail func(error)
 }
 
-// Start runs all models. Call it before any Node exists.
-func Start(api kube.API, clock kube.Clock, cfg Config) kube.Machines {
+// Start runs all models. Call it before any Node exists. The server keeps the
+// nodes' Leases, from what leases is told.
+func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats) kube.Machines {
 	env := model.NewEnv(api, clock, cfg.Fail)
 	scheduler.Start(env)
 	workload.Start(env)
+	lifecycle := control.Start(env)
 	return kubelet.Start(env, kubelet.Config{
 		Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit,
-		Heartbeats: control.Start(env),
+		Heartbeats: func(node string, beating bool, skew time.Duration) {
+			lifecycle(node, beating)
+			leases(node, beating, skew)
+		},
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/sim/internal/apiserver"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -18,7 +19,7 @@ import (
 // the controller's processes, and so do its faults.
 type Hub struct {
 	k       *kernel.Kernel
-	truth   kube.Reader
+	truth   *apiserver.Server
 	streams map[schema.GroupKind][]*Stream
 	faults  []*fault
 
@@ -43,7 +44,7 @@ func (f *fault) covers(kind schema.GroupKind) bool { return f.kind.Empty() || f.
 const recentChanges = 1024
 
 // NewHub follows api. With keepAll it can show any earlier state.
-func NewHub(k *kernel.Kernel, api kube.API, keepAll bool) *Hub {
+func NewHub(k *kernel.Kernel, api *apiserver.Server, keepAll bool) *Hub {
 	h := &Hub{k: k, truth: api, streams: map[schema.GroupKind][]*Stream{}, keepAll: keepAll}
 	api.Subscribe(h.publish)
 	return h

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,7 +45,7 @@ func (in *informer) start() {
 		in.store.Put(kube.KeyOf(stored), in.admit(stored))
 	}
 	in.stream = c.hub.Open(Watch{
-		ID: in.id, Kind: in.kind, From: from, Hold: hold,
+		ID: in.id, Kind: in.kind, From: from, Hold: hold, NoHeartbeats: in.scope.in(corev1.NamespaceNodeLease) == nil,
 		Matches: in.scope.matches, Deliver: in.deliver, Expire: in.relist,
 	})
 	in.planResync()

@@ -30,6 +30,8 @@ type Watch struct {
 	// Hold keeps it from delivering until then.
 	Hold    time.Time
 	Matches func(client.Object) bool
+	// NoHeartbeats says that it cannot match the Lease of a node, whose renewals then cost nothing.
+	NoHeartbeats bool
 	// Deliver gets each change of which the old or the new object matches.
 	Deliver func(*kube.Change)
 	// Expire says that changes were lost in a break, which has now healed. The
@@ -57,6 +59,9 @@ func byID(a, b *Stream) int { return strings.Compare(a.ID, b.ID) }
 
 // Open starts a stream.
 func (h *Hub) Open(w Watch) *Stream {
+	if w.Kind == kube.LeaseKind && !w.NoHeartbeats {
+		h.truth.WatchHeartbeats()
+	}
 	s := &Stream{Watch: w, hub: h, latency: h.k.Rand("watch/" + w.ID)}
 	h.streams[w.Kind] = append(h.streams[w.Kind], s)
 	slices.SortStableFunc(h.streams[w.Kind], byID)

@@ -64,9 +64,12 @@ var _ kube.Controller = (*Host)(nil)
 const restartDelay = 10 * time.Second
 
 // NewHost returns a host whose operator is not yet running.
-func NewHost(k *kernel.Kernel, api kube.API, cfg Config) *Host {
+func NewHost(k *kernel.Kernel, api *apiserver.Server, cfg Config) *Host {
 	h := &Host{cfg: cfg, k: k, api: api, hub: informer.NewHub(k, api, cfg.Rewinds), latency: k.Rand("controller/calls")}
 	api.Subscribe(func(c *kube.Change) {
+		if c.Actor == kube.ActorKubelet && c.Old != nil && kube.IsNodeLease(c.Key) {
+			return // A heartbeat is no event, whether or not it was worth a commit.
+		}
 		if c.Actor == kube.ActorController {
 			h.commits++
 		} else {

@@ -142,7 +142,7 @@ func (c *container) finish(last func(kube.Process) error) {
 	switch {
 	case !c.alive() || stored == nil || stored.GetUID() != c.pod.UID || stored.GetDeletionTimestamp() != nil:
 	case c.machines.bites(kube.FailExit, c.pod):
-		c.exit(errInjected)
+		c.exit(c.machines.exitOf(c.pod))
 	default:
 		c.exit(c.call(last))
 	}

@@ -4,13 +4,41 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-var errInjected = errors.New("the scenario made it fail")
+// injectedExit is the exit code that a fault gives a container.
+type injectedExit int32
+
+func (injectedExit) Error() string   { return "the scenario made it fail" }
+func (e injectedExit) ExitCode() int { return int(e) }
+
+func (p *machines) exitOf(pod *corev1.Pod) error {
+	for _, f := range p.faultsOf(kube.FailExit, pod) {
+		if f.ExitCode != 0 {
+			return injectedExit(f.ExitCode)
+		}
+	}
+	return injectedExit(1)
+}
+
+var (
+	errRealReboot = errors.New("a real machine cannot be kept from rebooting; the modes here are Slow, NeverReturns and DiesLater")
+	errOneClock   = errors.New("all nodes share the host's clock")
+)
+
+// DropReboots implements kube.Machines, by ending the run without a verdict.
+func (p *machines) DropReboots(func(string) bool) (heal func()) {
+	p.check(errRealReboot)
+	return func() {}
+}
+
+// SkewClock implements kube.Machines, by refusing.
+func (*machines) SkewClock(string, time.Duration) error { return errOneClock }
 
 // FailPods implements kube.Machines, for placeholder containers.
 func (p *machines) FailPods(fault kube.PodFault) (heal func()) {
@@ -55,7 +83,7 @@ func (p *machines) applyFaults(c *container) {
 	case !driven(c.spec):
 	// One that finishes fails when its time is up.
 	case !c.finishes && p.bites(kube.FailExit, c.pod):
-		c.exit(errInjected)
+		c.exit(p.exitOf(c.pod))
 	case !c.slowed && len(p.faultsOf(kube.FailSlowStop, c.pod)) > 0:
 		c.slowed = true
 		c.inside(`: >"$root/dev/quorate-slow"`)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -34,7 +34,7 @@ func (j *journal) open(api kube.API) []*kube.Change {
 		}
 		for _, obj := range api.List(kind.GroupKind(), "", nil) {
 			c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: revisionOf(obj)}
-			if c.At = j.timeline.timeOf(c.Revision); !kube.IsChatter(c.Key.Kind) {
+			if c.At = j.timeline.timeOf(c.Revision); !kube.IsChatter(c.Key.Kind) || kube.IsNodeLease(c.Key) {
 				created = append(created, c)
 			}
 		}
@@ -44,7 +44,7 @@ func (j *journal) open(api kube.API) []*kube.Change {
 
 // isHeartbeat picks out changes that say only that something is alive.
 func isHeartbeat(c *kube.Change) bool {
-	return c.Key.Kind.Kind == "Lease" && (c.Key.Namespace == corev1.NamespaceNodeLease || c.Key.Namespace == "kube-system")
+	return kube.IsNodeLease(c.Key) && c.Old != nil && c.New != nil || c.Key.Kind == kube.LeaseKind && c.Key.Namespace == metav1.NamespaceSystem
 }
 
 // addChange keeps a copy, since its origin is filled in later.

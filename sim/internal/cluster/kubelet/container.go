@@ -35,7 +35,8 @@ type container struct {
 	// this sandbox, and again until it has started there.
 	initialized, again bool
 	// crashing marks a run that a fault has doomed from the start.
-	crashing bool
+	crashing  bool
+	crashCode int32
 	// due is when a running container ends, or an ended one restarts; zero is never.
 	due, startedAt time.Time
 	backoff        time.Duration
@@ -166,7 +167,7 @@ func (w *worker) start(c *container) {
 	c.image, c.startedAt, c.due, c.again, c.process = spec.Image, w.Now(), time.Time{}, false, nil
 	c.initialized, w.changed = c.sidecar, true
 	if c.crashing = w.fails(w.pod, kube.FailExit); c.crashing {
-		c.due = w.Now().Add(w.vary(crashAfter))
+		c.due, c.crashCode = w.Now().Add(w.vary(crashAfter)), w.exitCode(w.pod)
 		return
 	}
 	w.launch(c, spec, env)
@@ -199,7 +200,7 @@ func (w *worker) keepRunning(c *container) {
 	spec := c.spec(w.pod)
 	switch {
 	case !c.crashing && w.fails(w.pod, kube.FailExit):
-		w.exit(c, 1)
+		w.exit(c, w.exitCode(w.pod))
 	case spec.Image != c.image && w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.exit(c, 0)
 	case c.due.IsZero() || !w.reached(c.due):
@@ -209,7 +210,7 @@ func (w *worker) keepRunning(c *container) {
 			c.status.Ready, w.changed = ready, true
 		}
 	case c.crashing:
-		w.exit(c, 1)
+		w.exit(c, c.crashCode)
 	case c.process != nil:
 		w.exit(c, c.process.call(c.process.program.Finish))
 	default:

@@ -17,20 +17,20 @@ import (
 
 // Config describes all machines of a cluster.
 type Config struct {
-	Timing   kube.Timing
-	Programs kube.Programs
-	Emit     func(kube.Event)
-	// Heartbeats is told when a node's heartbeats start and stop. It must not write.
-	Heartbeats func(node string, beating bool)
+	Timing     kube.Timing
+	Programs   kube.Programs
+	Emit       func(kube.Event)
+	Heartbeats Heartbeats
 }
 
 type kubelets struct {
 	model.Actor
 	Config
-	machines model.Set[string, *machine]
-	nodes    *model.Queue[*machine]
-	pods     *model.Queue[*worker]
-	faults   []*kube.PodFault
+	machines      model.Set[string, *machine]
+	nodes         *model.Queue[*machine]
+	pods          *model.Queue[*worker]
+	faults        []*kube.PodFault
+	rebootFilters []*func(node string) bool
 	// waiting holds the pods that cannot start without a ConfigMap or Secret.
 	waiting map[kube.Key]*model.Set[*worker, *worker]
 	// Addresses and container IDs are handed out in order, and never again.
@@ -46,7 +46,7 @@ func Start(env *model.Env, cfg Config) kube.Machines {
 		PodStop:  cmp.Or(cfg.Timing.PodStop, 5*time.Second),
 		Reboot:   cmp.Or(cfg.Timing.Reboot, time.Minute),
 	}
-	k := &kubelets{Actor: env.As("kubelet"), Config: cfg, waiting: map[kube.Key]*model.Set[*worker, *worker]{}}
+	k := &kubelets{Actor: env.As(kube.ActorKubelet), Config: cfg, waiting: map[kube.Key]*model.Set[*worker, *worker]{}}
 	k.nodes = model.NewQueue(k.Actor, (*machine).report)
 	k.pods = model.NewQueue(k.Actor, (*worker).sync)
 	model.Watch(env, model.Node, k.nodeChanged)
@@ -136,6 +136,24 @@ func (k *kubelets) FailPods(fault kube.PodFault) (heal func()) {
 		k.faults = slices.DeleteFunc(k.faults, func(f *kube.PodFault) bool { return f == &fault })
 		wake()
 	}
+}
+
+// DropReboots implements kube.Machines.
+func (k *kubelets) DropReboots(drops func(node string) bool) (heal func()) {
+	k.rebootFilters = append(k.rebootFilters, &drops)
+	return func() {
+		k.rebootFilters = slices.DeleteFunc(k.rebootFilters, func(f *func(string) bool) bool { return f == &drops })
+	}
+}
+
+// exitCode is the code with which faults make a pod's containers exit.
+func (k *kubelets) exitCode(pod *corev1.Pod) int32 {
+	for _, f := range k.faults {
+		if f.Mode == kube.FailExit && f.ExitCode != 0 && f.Matches(pod) {
+			return f.ExitCode
+		}
+	}
+	return 1
 }
 
 // fails reports whether a fault applies to a pod, and tells those that do that

@@ -26,6 +26,7 @@ type machine struct {
 	outages int
 	// unreported is set until the Node shows this boot.
 	unreported, removed bool
+	settings            []setting
 }
 
 func (k *kubelets) addMachine(node *corev1.Node) *machine {
@@ -49,7 +50,7 @@ func (k *kubelets) addMachine(node *corev1.Node) *machine {
 	}
 	k.machines.Put(m.name, m)
 	if m.up() {
-		k.Heartbeats(m.name, true)
+		m.beat(true)
 	}
 	for _, pod := range k.PodsOn(m.name) {
 		m.podSeen(pod)
@@ -84,7 +85,7 @@ func (m *machine) powerOff() {
 	if m.outages++; m.outages > 1 || m.removed {
 		return
 	}
-	m.Heartbeats(m.name, false)
+	m.beat(false)
 	m.emit(&kube.Effect{Type: kube.EffectPowerOff})
 }
 
@@ -93,7 +94,7 @@ func (m *machine) powerOn() {
 		return
 	}
 	m.bootID, m.ready, m.unreported = m.newID(), corev1.ConditionTrue, true
-	m.Heartbeats(m.name, true)
+	m.beat(true)
 	// A kubelet reports its node before its pods, which for a moment still look ready.
 	m.nodes.After(m, m.vary(model.Latency/2))
 	for _, w := range m.workers.Values() {
@@ -103,13 +104,18 @@ func (m *machine) powerOn() {
 }
 
 func (m *machine) reboot() {
+	for _, drops := range m.rebootFilters {
+		if (*drops)(m.name) {
+			return
+		}
+	}
 	m.powerOff()
 	m.After(m.vary(m.Timing.Reboot), m.powerOn)
 }
 
 func (m *machine) remove() {
 	m.removed = true
-	m.Heartbeats(m.name, false)
+	m.beat(false)
 	m.machines.Remove(m.name)
 }
 

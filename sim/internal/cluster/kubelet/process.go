@@ -44,7 +44,7 @@ func (p *process) call(f func(kube.Process) error) int32 {
 	return 1
 }
 
-func (p *process) Now() time.Time            { return p.w.Now() }
+func (p *process) Now() time.Time            { return p.w.local(p.w.Now()) }
 func (p *process) Pod() *corev1.Pod          { return p.w.pod }
 func (p *process) Env(name string) string    { return p.env[name] }
 func (p *process) SetMessage(message string) { p.message = message }
@@ -111,7 +111,7 @@ func (p *process) StaticPodStartedAt(name string) (at time.Time, found bool) {
 			at = c.startedAt
 		}
 	}
-	return at, true
+	return w.local(at), true
 }
 
 func (p *process) staticPod(name string) *worker {

@@ -120,7 +120,7 @@ func (w *worker) advance() {
 			w.asFound = false
 			w.advance()
 		}
-	case w.pod.Spec.ActiveDeadlineSeconds != nil && w.reached(w.startTime.Add(seconds(*w.pod.Spec.ActiveDeadlineSeconds))):
+	case w.pod.Spec.ActiveDeadlineSeconds != nil && w.reached(w.startTime.Add(seconds(*w.pod.Spec.ActiveDeadlineSeconds)-w.skew())):
 		w.pastDeadline = true
 		w.stop()
 	case w.sandbox || w.makeSandbox():
