@@ -63,6 +63,7 @@ func operator(name, description string, setup func(context.Context, manager.Mana
 		Programs:   machine.Programs,
 		Interrupts: promise.Interrupts,
 		Configs:    []plugin.Config{promise.Config()},
+		Renewals:   []plugin.Renewal{promise.Permits()},
 		Invariants: promise.Invariants(),
 		Rehearsal:  plan.Rehearsal(),
 		Stage:      promise.Stage,

@@ -62,15 +62,35 @@ type Run interface {
 }
 
 // Goal is a promise of liveness. Its clock stands still while the controller is
-// down or a fault is active, and starts afresh when the last one heals.
+// down or a fault stands in its way, and starts afresh when the last one heals.
 type Goal struct {
 	// Name completes "too short to judge whether": "rollout kernel completes".
 	Name   string
 	Within time.Duration
-	// Despite picks the faults that are no excuse. Nil picks none.
+	// Needs is what the goal depends on. If it is nil, every fault stands in the goal's way.
+	Needs *Needs
+	// Despite picks faults that are no excuse, whatever Needs says. Nil picks none.
 	Despite func(*kube.Fault) bool
 	// Overdue is called when the time is up.
 	Overdue func()
+}
+
+// Needs says which faults can stand in a goal's way. The zero value needs a
+// controller that can see and write, and nothing else.
+//
+// Its functions are asked when the goal is set, when a fault begins, bites or
+// heals, and when the time is up. A fault that has once stood in the way does so
+// until it heals.
+type Needs struct {
+	// Kinds are all that the controller reads or writes on the way. Faults on its
+	// calls and watches count only if they may touch one. Nil means every kind.
+	Kinds []schema.GroupKind
+	// Node picks the nodes whose machines, cordons and pods matter. Unless it is
+	// nil, a fault that may strike any node counts too.
+	Node func(name string) bool
+	// Object picks other objects that matter, such as disruption budgets. For a
+	// fault on pods, the key has no name, and no namespace unless the fault has one.
+	Object func(kube.Key) bool
 }
 
 // Finding is what an invariant found.

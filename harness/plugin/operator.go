@@ -58,6 +58,8 @@ type Operator struct {
 	Interrupts func(client.Object) *Interrupt
 	// Configs are the ConfigMaps that it keeps.
 	Configs []Config
+	// Renewals are the annotations that it keeps fresh, as it would a Lease.
+	Renewals []Renewal
 	// Invariants are judged beside the generic ones.
 	Invariants []Invariant
 	// Stage says in a word what it is doing to a node, or "", for a report's timeline.

@@ -34,7 +34,11 @@ type Config struct {
 	// Complete reports whether an owner's status claims that its current
 	// generation is in place. Nil means that it never does.
 	Complete func(owner client.Object) bool
+	// Needs says what the write depends on, besides being Writable. Nil means
+	// the pods and budgets in the namespaces of the owner and the ConfigMap, and
+	// the nodes of those pods.
+	Needs func(world kube.Reader, owner client.Object) Needs
 	// Within is how long the ConfigMap may differ while it is writable and no
-	// fault is active. Zero means a minute.
+	// fault stands in the way. Zero means a minute.
 	Within time.Duration
 }

@@ -177,6 +177,8 @@ type Fault struct {
 	// Node is the node that it acts on, if any; Kind likewise.
 	Node string
 	Kind schema.GroupKind
+	// Object is the object other than a node that it acts on, if any. Pods have only their namespace.
+	Object Key
 	// Announced marks someone else's reboot that began with a cordon.
 	Announced bool
 	// Blinds is set when it keeps the controller from seeing or writing.

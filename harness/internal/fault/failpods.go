@@ -23,7 +23,7 @@ func (a *action) failPods(p *scenario.FailPods) (err error) {
 			which += limit[0] + limit[1]
 		}
 	}
-	f := a.begin(kube.Fault{Node: p.Node, Kind: kube.PodKind}, "%s fail (%s) %s", which, p.Mode, lasting(p.For))
+	f := a.begin(kube.Fault{Node: p.Node, Kind: kube.PodKind, Object: kube.Key{Kind: kube.PodKind, Namespace: p.Namespace}}, "%s fail (%s) %s", which, p.Mode, lasting(p.For))
 	hasImage := func(c corev1.Container) bool { return c.Image == p.Image }
 	f.last(p.For, a.cluster.FailPods(kube.PodFault{Mode: p.Mode, Bit: f.bite, Matches: func(pod *corev1.Pod) bool {
 		return (p.Namespace == "" || pod.Namespace == p.Namespace) &&

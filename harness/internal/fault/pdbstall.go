@@ -28,7 +28,7 @@ func (a *action) pdbStall(p *scenario.PDBStall) error {
 		return err
 	}
 	key := req.Key()
-	f := a.begin(kube.Fault{Kind: key.Kind}, "the budget %s/%s allows no disruption %s", key.Namespace, key.Name, lasting(p.For))
+	f := a.begin(kube.Fault{Kind: key.Kind, Object: key}, "the budget %s/%s allows no disruption %s", key.Namespace, key.Name, lasting(p.For))
 	budget, ok := a.cluster.Get(key).(*policyv1.PodDisruptionBudget)
 	if !ok {
 		f.heal()

@@ -129,7 +129,7 @@ func (w *configs) time(cfg *config) {
 	}
 	w.draw(cfg, "differs", false)
 	within := cmp.Or(w.spec.Within, time.Minute)
-	cfg.met = w.run.Await(plugin.Goal{Name: cfg.key.String() + " follows its spec", Within: within, Overdue: func() {
+	cfg.met = w.run.Await(plugin.Goal{Name: cfg.key.String() + " follows its spec", Within: within, Needs: w.needs(cfg), Overdue: func() {
 		w.draw(cfg, "differs", true)
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("%s still differs from the spec of %s, %s after the controller was free to write it: %s.",
@@ -138,6 +138,24 @@ func (w *configs) time(cfg *config) {
 			Objects: []kube.Key{cfg.key, kube.KeyOf(cfg.owner)},
 		})
 	}})
+}
+
+// needs allows for an operator that puts the write off until its own pods are well.
+func (w *configs) needs(cfg *config) *plugin.Needs {
+	if w.spec.Needs != nil {
+		return new(w.spec.Needs(w.run, cfg.owner))
+	}
+	near := func(namespace string) bool {
+		return namespace == cfg.key.Namespace || namespace == cfg.owner.GetNamespace()
+	}
+	hosts := func(node string) bool {
+		return slices.ContainsFunc(w.run.PodsOn(node), func(p *corev1.Pod) bool { return near(p.Namespace) })
+	}
+	return &plugin.Needs{
+		// A pod that has no node yet may be waiting for any.
+		Node:   func(name string) bool { return hosts(name) || hosts("") },
+		Object: func(key kube.Key) bool { return near(key.Namespace) },
+	}
 }
 
 func (w *configs) judgeWrite(cfg *config, c *kube.Change) {

@@ -32,18 +32,24 @@ const (
 // deadline. What sets churn apart is that it changes only timestamps, or
 // changes the same fields again and again.
 func watchQuiet(run Run) {
-	w := &quiet{run: run, running: map[int64]target{}, evicting: map[int64]bool{}, requeues: map[target]time.Time{}}
+	w := &quiet{
+		run: run, running: map[int64]target{}, excused: map[int64]bool{}, requeues: map[target]time.Time{},
+		renewals: newRenewals(run),
+	}
 	run.OnChange(schema.GroupKind{}, w.changed)
 	run.OnEvent(w.happened)
+	run.Standing("the controller goes quiet")
 }
 
 type quiet struct {
 	run     Run
 	started bool
 	// since is the time of the last outside change.
-	since    time.Time
-	running  map[int64]target
-	evicting map[int64]bool
+	since   time.Time
+	running map[int64]target
+	// excused are the running reconciles that try an eviction, or make or answer a renewal.
+	excused  map[int64]bool
+	renewals *renewals
 	// requeues are the periodic looks that the controller has asked for.
 	requeues map[target]time.Time
 	// stretch is nil until the controller does something after it should have settled.
@@ -72,6 +78,7 @@ type burst struct {
 
 func (w *quiet) disturb() {
 	w.since, w.stretch = w.run.Now(), nil
+	w.renewals.forget()
 	if w.started && !w.probing {
 		w.probing = true
 		w.run.After(settleTime+loopWindow, w.probe)
@@ -123,18 +130,21 @@ func (w *quiet) happened(event kube.Event) {
 		w.disturb()
 	case *kube.ReconcileStart:
 		w.running[e.ID] = target{e.Controller, e.Request}
+		if w.renewals.woke(w.running[e.ID]) {
+			w.excused[e.ID] = true
+		}
 	case *kube.Call:
-		if e.Request.Subresource == "eviction" && e.Request.Reconcile != 0 {
-			w.evicting[e.Request.Reconcile] = true
+		if e.Request.Subresource == "eviction" && !e.Request.DryRun && e.Request.Reconcile != 0 {
+			w.excused[e.Request.Reconcile] = true
 		}
 	case *kube.ReconcileEnd:
 		t := w.running[e.ID]
 		w.requeues[t] = w.run.Now().Add(e.Result.RequeueAfter)
-		if s := w.settled(); s != nil && !w.evicting[e.ID] {
+		if s := w.settled(); s != nil && !w.excused[e.ID] {
 			w.reconciled(s, t)
 		}
 		delete(w.running, e.ID)
-		delete(w.evicting, e.ID)
+		delete(w.excused, e.ID)
 	}
 }
 
@@ -166,6 +176,12 @@ func (w *quiet) changed(c *kube.Change) {
 	}
 	s := w.settled()
 	if s == nil {
+		return
+	}
+	if w.renewals.allow(c) {
+		if c.Reconcile != 0 {
+			w.excused[c.Reconcile] = true
+		}
 		return
 	}
 	fields, onlyTimes := edit(c)

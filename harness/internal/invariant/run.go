@@ -12,6 +12,9 @@ type Run interface {
 	Operator() *plugin.Operator
 	// Blinded reports whether a fault keeps the controller from running, seeing or writing.
 	Blinded() bool
+	// Standing names a promise that is judged only while the controller is not
+	// Blinded, so that a run which ends blinded for good says so.
+	Standing(name string)
 	// FailAlways is Fail that counts during the set-up too.
 	FailAlways(plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.

@@ -77,7 +77,10 @@ var _ = Describe("ConfigConvergence", func() {
 		},
 		Entry("the write is allowed", func() { s.put(others, member(0)) }, func() { s.remove(others, member(0)) }),
 		Entry("faults heal", func() { s.fault(lag, kube.FaultBegan, kube.FaultBit) }, func() { s.fault(lag, kube.FaultHealed) }),
-		Entry("a broken watch heals, bitten or not", func() { s.fault(broken, kube.FaultBegan) }, func() { s.fault(broken, kube.FaultHealed) }),
+		Entry("a watch heals that broke with a change on its way", func() {
+			s.put(others, node(0))
+			s.fault(broken, kube.FaultBegan)
+		}, func() { s.fault(broken, kube.FaultHealed) }),
 		Entry("the controller is back", func() { s.emit(&kube.ControllerState{}) }, func() { s.emit(&kube.ControllerState{Up: true}) }),
 	)
 
@@ -92,8 +95,14 @@ var _ = Describe("ConfigConvergence", func() {
 		Expect(s.end()).To(And(passed(), tested("ConfigConvergence", false), HaveField("Notes", ConsistOf(ContainSubstring("too short")))))
 	})
 
-	It("neither judges nor waits under a fault that never heals", func() {
-		s.fault(kube.Fault{ID: 1, Action: "cordon"}, kube.FaultBegan)
+	It("takes no excuse from a node that has none of its pods", func() {
+		s.fault(kube.Fault{ID: 1, Action: "cordon", Node: "n0"}, kube.FaultBegan, kube.FaultBit)
+		s.wait(time.Hour)
+		Expect(s.end()).To(violated("ConfigConvergence", "still differs"))
+	})
+
+	It("neither judges nor waits under a fault in its namespace that never heals", func() {
+		s.fault(kube.Fault{ID: 1, Action: "pdbStall", Object: kube.Key{Kind: kube.BudgetKind, Namespace: "data", Name: "zk"}}, kube.FaultBegan)
 		s.wait(time.Hour)
 		Expect(s.Met(s.now)).To(BeTrue())
 		Expect(s.end()).To(And(passed(), HaveField("Notes", ConsistOf(ContainSubstring("never heals")))))

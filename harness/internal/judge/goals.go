@@ -5,25 +5,24 @@ import (
 	"slices"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const maxUnjudgedNotes = 5
 
-// goals keeps the two phases of a run apart: liveness is timed only while nothing is broken.
+// goals times each promise of liveness while nothing stands in its way.
 type goals struct {
-	timers   *timers
-	scenario *scenario.Scenario
-	started  bool
-	down     bool
-	// dormant faults could blind the controller, but have yet to bite. They excuse nothing.
-	dormant, active []*kube.Fault
-	pending         []*goal
+	faults
+	started bool
+	pending []*goal
+	// standing names the promises that have no clock, and are judged unless the controller is blinded.
+	standing []string
 }
 
 type goal struct {
 	plugin.Goal
+	// obstacles are the active faults that have stood in its way.
+	obstacles []*kube.Fault
 	// stop is set while its clock runs.
 	stop func()
 }
@@ -38,28 +37,59 @@ func (g *goals) await(spec plugin.Goal) (met func()) {
 func (g *goals) drop(p *goal) {
 	if i := slices.Index(g.pending, p); i >= 0 {
 		g.pending = slices.Delete(g.pending, i, i+1)
-		if p.stop != nil {
-			p.stop()
-		}
+		p.halt()
 	}
 }
 
-// time starts or stops a goal's clock, as the faults require.
-func (g *goals) time(p *goal) {
-	runs := g.started && !g.down && !slices.ContainsFunc(g.active, p.excusedBy)
-	switch {
-	case runs && p.stop == nil:
-		p.stop = g.timers.after(p.Within, func() {
-			g.drop(p)
-			p.Overdue()
-		})
-	case !runs && p.stop != nil:
+func (p *goal) halt() {
+	if p.stop != nil {
 		p.stop()
 		p.stop = nil
 	}
 }
 
-func (p *goal) excusedBy(f *kube.Fault) bool { return p.Despite == nil || !p.Despite(f) }
+// time starts or stops a goal's clock, as the faults require.
+func (g *goals) time(p *goal) {
+	p.obstacles = slices.DeleteFunc(p.obstacles, func(f *kube.Fault) bool { return !slices.Contains(g.active, f) })
+	for _, f := range g.active {
+		if !slices.Contains(p.obstacles, f) && p.hinderedBy(f) {
+			p.obstacles = append(p.obstacles, f)
+		}
+	}
+	switch {
+	case !g.started || g.down || len(p.obstacles) > 0:
+		p.halt()
+	case p.stop == nil:
+		p.stop = g.timers.after(p.Within, func() {
+			// The goal may have come to need something that was already broken.
+			if g.time(p); p.stop != nil {
+				g.drop(p)
+				p.Overdue()
+			}
+		})
+	}
+}
+
+func (p *goal) hinderedBy(f *kube.Fault) bool {
+	needs := p.Needs
+	switch {
+	case p.Despite != nil && p.Despite(f):
+		return false
+	case needs == nil:
+		return true
+	case f.Blinds:
+		return needs.Kinds == nil || f.Kind.Empty() || slices.Contains(needs.Kinds, f.Kind)
+	case needs.Object != nil && !f.Object.Kind.Empty() && needs.Object(f.Object):
+		return true
+	case needs.Node == nil:
+		return false
+	case f.Node != "":
+		return needs.Node(f.Node)
+	default:
+		// It names neither a node nor one object, so it may strike any node.
+		return f.Object.Name == ""
+	}
+}
 
 func (g *goals) observe(event kube.Event) {
 	switch e := event.(type) {
@@ -68,6 +98,12 @@ func (g *goals) observe(event kube.Event) {
 	case *kube.ControllerState:
 		g.down = !e.Up
 	case *kube.Fault:
+		if e.Phase == kube.FaultHealed {
+			// A goal that has come to need what the fault broke gets its whole bound from now.
+			for _, p := range g.pending {
+				g.time(p)
+			}
+		}
 		g.fault(e)
 	default:
 		return
@@ -77,80 +113,32 @@ func (g *goals) observe(event kube.Event) {
 	}
 }
 
-func (g *goals) fault(f *kube.Fault) {
-	same := func(other *kube.Fault) bool { return other.ID == f.ID }
-	switch {
-	case f.Phase == kube.FaultHealed:
-		g.dormant, g.active = slices.DeleteFunc(g.dormant, same), slices.DeleteFunc(g.active, same)
-	case f.Phase == kube.FaultBit:
-		if i := slices.IndexFunc(g.dormant, same); i >= 0 {
-			g.active = append(g.active, g.dormant[i])
-			g.dormant = slices.Delete(g.dormant, i, i+1)
-		}
-	case f.Blinds && f.Action != scenario.ActionInformerLag && f.Action != scenario.ActionWatchBreak:
-		// A fault on the watches is left out: it may hold back another's backlog without a bite of its own.
-		g.dormant = append(g.dormant, f)
-	default:
-		g.active = append(g.active, f)
-	}
-}
-
-func (g *goals) blinded() bool {
-	return g.down || slices.ContainsFunc(g.active, func(f *kube.Fault) bool { return f.Blinds })
-}
-
 // met reports whether waiting longer could decide no goal.
 func (g *goals) met() bool {
-	for _, p := range g.pending {
-		if g.excusedForEver(p) == nil {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(g.pending, func(p *goal) bool { return g.lasting(p.obstacles) == nil })
 }
 
-func (g *goals) excusedForEver(p *goal) *kube.Fault {
-	for _, f := range g.active {
-		if p.excusedBy(f) && f.ID >= 0 && f.ID < len(g.scenario.Steps) && !heals(&g.scenario.Steps[f.ID]) {
-			return f
-		}
-	}
-	return nil
-}
-
-func heals(s *scenario.Step) bool {
-	switch {
-	case s.RebootNode != nil:
-		return s.RebootNode.Down > 0
-	case s.Cordon != nil:
-		return s.Cordon.For > 0
-	case s.PDBStall != nil:
-		return s.PDBStall.For > 0
-	case s.FailPods != nil:
-		return s.FailPods.For > 0
-	case s.InformerLag != nil:
-		return s.InformerLag.For > 0
-	case s.WatchBreak != nil:
-		return s.WatchBreak.For > 0
-	case s.APIFault != nil:
-		return s.APIFault.For > 0 || s.APIFault.Count > 0
-	case s.Custom != nil:
-		return s.Custom.For > 0
-	default:
-		return true
-	}
-}
-
-// unjudged says which goals the run left open.
+// unjudged says which promises the run left open, and why.
 func (g *goals) unjudged() []string {
 	var notes []string
+	suspended := func(name string, f *kube.Fault) string {
+		return fmt.Sprintf("Whether %s was not judged, since the %s of step %d never heals.", name, f.Action, f.ID+1)
+	}
+	if f := g.lasting(g.blinding()); f != nil {
+		for _, name := range g.standing {
+			notes = append(notes, suspended(name, f))
+		}
+	}
 	for i, p := range g.pending {
 		if i == maxUnjudgedNotes {
 			return append(notes, fmt.Sprintf("%d more goals were not judged.", len(g.pending)-i))
 		}
-		if f := g.excusedForEver(p); f != nil {
-			notes = append(notes, fmt.Sprintf("Whether %s was not judged, since the %s of step %d never heals.", p.Name, f.Action, f.ID+1))
-		} else {
+		switch f := g.lasting(p.obstacles); {
+		case f != nil:
+			notes = append(notes, suspended(p.Name, f))
+		case g.down:
+			notes = append(notes, fmt.Sprintf("Whether %s was not judged, since the run ended with the controller down.", p.Name))
+		default:
 			notes = append(notes, fmt.Sprintf("The run was too short to judge whether %s.", p.Name))
 		}
 	}

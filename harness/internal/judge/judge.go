@@ -85,6 +85,7 @@ func New(config Config) (*Judge, error) {
 	}
 	j := &Judge{config: config, onKind: map[schema.GroupKind][]func(*kube.Change){}}
 	j.goals.timers, j.goals.scenario = &j.timers, config.Scenario
+	j.onChange = append(j.onChange, j.goals.committed)
 	for _, inv := range invariant.Generic() {
 		inv.Watch(j.newRun(inv.Name))
 	}
@@ -117,6 +118,11 @@ func validate(op *plugin.Operator) error {
 	for _, inv := range op.Invariants {
 		if inv.Watch == nil {
 			return fmt.Errorf("invariant %s has no Watch function", inv.Name)
+		}
+	}
+	for _, r := range op.Renewals {
+		if r.Kind.Empty() || r.Annotation == "" || r.Every <= 0 || r.While == nil {
+			return errors.New("each of Renewals needs a Kind, an Annotation, a positive Every and a While function")
 		}
 	}
 	for _, c := range op.Configs {

@@ -16,7 +16,7 @@ import (
 var _ = Describe("Quiescence", func() {
 	var s *stream
 	BeforeEach(func() {
-		s = newStream(&scenario.Scenario{}, &plugin.Operator{})
+		s = newStream(&scenario.Scenario{Steps: []scenario.Step{{APIFault: &scenario.APIFault{}}}}, &plugin.Operator{})
 		s.put(others, configMap("status", map[string]string{"v": "checked at 2000-01-01T00:00:00Z"}))
 		s.zero()
 	})
@@ -58,6 +58,9 @@ var _ = Describe("Quiescence", func() {
 			set(by, "item"+strconv.FormatInt(by.Reconcile, 10), "done")
 			count(by)
 		}),
+		Entry("dry runs", 10*time.Second, func(by kube.Origin) {
+			s.emit(&kube.Call{Request: kube.Request{Origin: by, Verb: kube.Create, DryRun: true}})
+		}),
 		Entry("Events", time.Minute, func(by kube.Origin) {
 			s.emit(&kube.Change{Origin: by, Key: kube.Key{Kind: kube.EventKind, Name: "e"}})
 		}),
@@ -80,7 +83,14 @@ var _ = Describe("Quiescence", func() {
 	It("does not judge a blinded one", func() {
 		s.fault(kube.Fault{Blinds: true}, kube.FaultBegan, kube.FaultBit)
 		every(2*time.Second, idle)
-		Expect(s.end()).To(And(passed(), tested("Quiescence", false)))
+		Expect(s.end()).To(And(passed(), tested("Quiescence", false), HaveField("Notes", ConsistOf(ContainSubstring("goes quiet was not judged")))))
+	})
+
+	It("takes no dry run for an eviction", func() {
+		every(time.Second, func(by kube.Origin) {
+			s.emit(&kube.Call{Request: kube.Request{Origin: by, Subresource: "eviction", DryRun: true}})
+		})
+		Expect(s.end()).To(violated("Quiescence", "tight loop"))
 	})
 
 	It("is untested by a run that ends before the idle requeue", func() {

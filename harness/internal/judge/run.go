@@ -57,6 +57,8 @@ func (r *run) After(d time.Duration, f func()) func() { return r.judge.timers.af
 
 func (r *run) Await(goal plugin.Goal) func() { return r.judge.goals.await(goal) }
 
+func (r *run) Standing(name string) { r.judge.goals.standing = append(r.judge.goals.standing, name) }
+
 func (r *run) Blames(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
 	return j.write != nil && j.write.Actor == kube.ActorController && j.history.throughout(&j.world, j.write, unsafe)

@@ -54,6 +54,7 @@ func Config() plugin.Config {
 				return stageOf(p) == v1alpha1.PodStageInstall && !finished(p)
 			})
 		},
+		Needs:    func(kube.Reader, client.Object) plugin.Needs { return plugin.Needs{} },
 		Complete: func(owner client.Object) bool { return complete(owner.(*v1alpha1.NodeRollout)) },
 	}
 }
