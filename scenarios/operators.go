@@ -62,6 +62,8 @@ func operator(name, description string, setup func(context.Context, manager.Mana
 		Objects:    objects,
 		Programs:   machine.Programs,
 		Interrupts: promise.Interrupts,
+		Quorums:    promise.Quorums,
+		Heeds:      promise.Heeds(),
 		Configs:    []plugin.Config{promise.Config()},
 		Renewals:   []plugin.Renewal{promise.Permits()},
 		Invariants: promise.Invariants(),

@@ -53,9 +53,14 @@ type Operator struct {
 	Programs kube.Programs
 
 	// Interrupts returns the interrupt that an object orders, for as long as it
-	// may still be carried out, and otherwise nil. A write that turns the answer
-	// from nil is a disruption. Evictions and deletions of pods always are.
+	// may still be carried out, and otherwise nil. A write that lets it act is a
+	// disruption. Evictions and deletions of pods always are.
 	Interrupts func(client.Object) *Interrupt
+	// Quorums returns the quorums that an object declares, such as a custom
+	// resource's members. They are judged beside the scenario's.
+	Quorums func(client.Object) []Quorum
+	// Heeds are the warnings on nodes that it promises to heed.
+	Heeds Heeds
 	// Configs are the ConfigMaps that it keeps.
 	Configs []Config
 	// Renewals are the annotations that it keeps fresh, as it would a Lease.

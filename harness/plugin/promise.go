@@ -4,23 +4,58 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Interrupt is an order to restart a node, or something on it. QuorumSafety
-// judges the write that gives it, and counts the members that it hits as
-// unavailable for as long as it stands.
+// Interrupt is an order to restart a node, or something on it. QuorumSafety judges
+// the write that lets it act, and the machine's act too. The members that it hits
+// count as unavailable for as long as it may be carried out.
 type Interrupt struct {
 	Node string
 	// What completes "the controller ordered": "a reboot of node worker-0".
 	What string
 	// Hits picks the node's pods that it takes down. Nil means all.
 	Hits func(*corev1.Pod) bool
+	// Held is true while it waits for a permission, without which it does nothing.
+	Held bool
 	// Expires, if set, is when it lapses.
 	Expires time.Time
+	// Lasts, if set, makes it lapse this long after its object first held an
+	// Interrupt. A write that raises Lasts or Expires renews it, and is judged again.
+	Lasts time.Duration
+	// ServiceOutage is how long the pods that it hits count as down after it has
+	// restarted a service, whatever their status says.
+	ServiceOutage time.Duration
+}
+
+// Quorum is a set of pods of which enough must stay available.
+type Quorum struct {
+	// Namespace holds its pods. It takes the place of a scenario's quorum with the same Namespace and Name.
+	Namespace, Name string
+	// Selector picks its pods. Nil picks none.
+	Selector labels.Selector
+	// Members is how many pods it should have. Zero lets them all go.
+	Members int
+	// MaxUnavailable is how many may be down at once. Nil means a minority.
+	MaxUnavailable *int
+}
+
+// Heeds lists the signs of a coming outage that an operator promises to heed.
+// QuorumSafety counts a ready member as down if its node shows one of them.
+type Heeds struct {
+	// Cordons stands for any cordon but the operator's own.
+	Cordons bool
+	// OwnCordon reports whether the cordon on a node is the operator's. Nil means
+	// that it is if the operator's write set it.
+	OwnCordon func(*corev1.Node) bool
+	// Heartbeats stands for a node's Lease that has not been renewed for 20 s.
+	Heartbeats bool
+	// Taints are the keys of taints that announce a node's removal.
+	Taints []string
 }
 
 // Config says that each object of some kind owns a ConfigMap. ConfigConvergence judges it.

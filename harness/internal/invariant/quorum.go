@@ -3,6 +3,7 @@ package invariant
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,165 +12,258 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchQuorums is QuorumSafety: no disruption hits a serving member while fewer
-// than the required number of other members are available.
+// watchQuorums is QuorumSafety: no disruption that the controller causes leaves
+// a quorum with fewer available members than it needs.
 func watchQuorums(run Run) {
-	w := &quorums{run: run, off: map[string]bool{}, threats: threats{
-		run: run, orders: map[string][]order{}, announced: map[string][]int{},
-		ownCordon: map[string]bool{}, struck: map[kube.Key]strike{},
-	}}
-	for i := range run.Scenario().Cluster.Quorums {
-		w.all = append(w.all, newQuorum(&run.Scenario().Cluster.Quorums[i]))
+	declared := run.Scenario().Cluster.Quorums
+	if len(declared) == 0 && run.Operator().Quorums == nil {
+		return
 	}
-	if len(w.all) > 0 {
-		run.OnChange(schema.GroupKind{}, w.changed)
-		run.OnEvent(w.happened)
+	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run)}
+	w.acts = newActs(run, w.recountOn)
+	for i := range declared {
+		w.add(specOf(&declared[i])).declared = true
 	}
+	run.OnChange(schema.GroupKind{}, w.changed)
+	run.OnEvent(w.happened)
+	run.Doubt(w.unformed)
 }
 
 type quorums struct {
-	run Run
-	threats
-	all []*quorum
-	// off holds the machines that are down, whatever their Nodes say.
-	off     map[string]bool
-	started bool
+	run      Run
+	all      []*quorum
+	acts     *acts
+	causes   *causes
+	warnings *warnings
+	started  bool
+}
+
+// disruption is something that the controller does, or has caused, to the members on one node.
+type disruption struct {
+	node string
+	hits func(*corev1.Pod) bool
+	// removes is set if it deletes them, and does not restart them in place.
+	removes bool
+	// late is set if it takes effect now, some time after the controller's write.
+	late bool
+	// did completes "The controller", and cause says the same without names.
+	did, cause string
+	written    kube.Key
 }
 
 func (w *quorums) changed(c *kube.Change) {
+	if kube.IsChatter(c.Key.Kind) {
+		return
+	}
+	w.causes.changed(c)
 	switch c.Key.Kind {
 	case kube.PodKind:
 		w.podChanged(c)
 	case kube.NodeKind:
 		w.nodeChanged(c)
+	default:
+		w.followRequests(c)
 	}
-	interrupts := w.run.Operator().Interrupts
-	if interrupts == nil {
-		return
-	}
-	var before, after *plugin.Interrupt
-	if c.Old != nil {
-		before = interrupts(c.Old)
-	}
-	if c.New != nil {
-		after = interrupts(c.New)
-	}
-	if after != nil && (before == nil || before.Node != after.Node) {
-		w.ordered(&order{*after, c.Key})
-	}
-	for _, node := range w.setOrder(c.Key, before, after) {
-		w.recountOn(node)
-	}
+	w.followDeclarations(c)
+	w.acts.follow(c, func(o *order) {
+		w.judgeOn(&disruption{
+			node: o.Node, hits: o.hits, written: c.Key,
+			did: fmt.Sprintf("ordered %s (%s)", o.What, c.Key), cause: "ordered an interrupt",
+		})
+	})
 }
 
 func (w *quorums) podChanged(c *kube.Change) {
 	before, _ := c.Old.(*corev1.Pod)
 	after, _ := c.New.(*corev1.Pod)
-	removed := before != nil && before.DeletionTimestamp == nil && (after == nil || after.DeletionTimestamp != nil)
+	var removal *disruption
 	for _, q := range w.all {
-		if !q.has(before) && !q.has(after) {
+		if q.next != nil && q.has(after, q.next) {
+			q.selector, q.next, q.formed, q.everFormed = q.next, nil, false, false
+		}
+		was, is := q.has(before, q.selector), q.has(after, q.selector)
+		if !was && !is {
 			continue
 		}
-		if removed && c.Actor == kube.ActorController {
-			did := "deleted "
-			if c.Subresource == "eviction" {
-				did = "evicted "
+		if was && beginsRemoval(c) {
+			if q.surplus > 0 {
+				q.surplus--
+			} else if removal = w.removal(c, before); removal != nil {
+				w.judge(q, removal)
+				q.evicted = append(q.evicted, before)
 			}
-			w.judge(q, did+c.Key.String(), did+"a member", c.Key, func(p *corev1.Pod) bool { return p.UID == before.UID && p.Name == before.Name })
 		}
-		if !q.has(after) {
-			delete(w.struck, c.Key)
+		if is && after.Spec.NodeName != "" && (!was || before.Spec.NodeName == "") && len(q.evicted) > 0 {
+			q.evicted = q.evicted[1:]
+		}
+		if !is {
 			w.run.Draw(Lane{Group: GroupMember, Name: c.Key.Namespace + "/" + c.Key.Name, State: "missing", Bad: true})
 		}
 		w.recount(q)
 	}
+	if removal != nil {
+		w.acts.removed[before.UID] = true
+	}
+	if after == nil {
+		delete(w.acts.struck, c.Key)
+	}
+}
+
+// removal describes the removal of a member, or is nil if it is not the controller's doing.
+func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
+	d := &disruption{
+		node: pod.Spec.NodeName, removes: true, written: c.Key,
+		hits: func(p *corev1.Pod) bool { return p.UID == pod.UID && p.Name == pod.Name },
+	}
+	if c.Actor == kube.ActorController {
+		verb := "deleted "
+		if c.Subresource == "eviction" {
+			verb = "evicted "
+		}
+		d.did, d.cause = verb+c.Key.String(), verb+"a member"
+		return d
+	}
+	cause := w.causes.ofRemoval(c)
+	if !cause.own {
+		return nil
+	}
+	d.late, d.written = true, cause.key
+	d.did = fmt.Sprintf("%s %s, and so Kubernetes deleted %s", cause.verb, cause.key, c.Key)
+	d.cause = "had Kubernetes delete a member"
+	return d
 }
 
 func (w *quorums) nodeChanged(c *kube.Change) {
 	before, _ := c.Old.(*corev1.Node)
 	after, _ := c.New.(*corev1.Node)
-	was, is := before != nil && before.Spec.Unschedulable, after != nil && after.Spec.Unschedulable
-	if was != is {
-		w.ownCordon[c.Key.Name] = is && c.Actor == kube.ActorController
-	}
+	name := c.Key.Name
 	if after == nil && c.Actor == kube.ActorController {
-		for _, q := range w.quorumsOn(c.Key.Name) {
-			w.judge(q, "deleted "+c.Key.String(), "deleted a node", c.Key, func(p *corev1.Pod) bool { return p.Spec.NodeName == c.Key.Name })
+		w.judgeOn(&disruption{
+			node: name, hits: func(*corev1.Pod) bool { return true }, removes: true, written: c.Key,
+			did: "deleted " + c.Key.String(), cause: "deleted a node",
+		})
+	}
+	if after == nil {
+		w.acts.machineBack(name)
+	}
+	if after == nil || isCordoned(before) && !isCordoned(after) {
+		for _, q := range w.all {
+			q.evicted = slices.DeleteFunc(q.evicted, func(p *corev1.Pod) bool { return p.Spec.NodeName == name })
 		}
 	}
-	if was != is || nodeReady(before) != nodeReady(after) {
-		w.recountOn(c.Key.Name)
+	if w.warnings.nodeChanged(c, before, after) || nodeReady(before) != nodeReady(after) {
+		w.recountOn(name)
 	}
-}
-
-func (w *quorums) ordered(o *order) {
-	hits := func(p *corev1.Pod) bool { return p.Spec.NodeName == o.Node && o.hits(p) }
-	for _, q := range w.quorumsOn(o.Node) {
-		w.judge(q, fmt.Sprintf("ordered %s (%s)", o.What, o.key), "ordered an interrupt", o.key, hits)
-		for _, pod := range q.pods(w.run) {
-			if s := w.struck[podKey(pod)]; hits(pod) && s.before != readinessOf(pod) {
-				w.struck[podKey(pod)] = strike{before: readinessOf(pod)}
-			}
-		}
-	}
-}
-
-// judge decides on a write that takes down the members that hits picks.
-func (w *quorums) judge(q *quorum, did, cause string, written kube.Key, hits func(*corev1.Pod) bool) {
-	var first *tally
-	unsafe := func(world kube.Reader) bool {
-		t := q.tally(world, &w.threats, hits)
-		if first == nil {
-			first = &t
-		}
-		return len(t.hit) > 0 && t.available < q.required
-	}
-	if !w.run.Blames(unsafe) {
-		return
-	}
-	q.blamed = true
-	w.run.Fail(plugin.Finding{
-		Message: fmt.Sprintf("The controller %s, which leaves quorum %s with %d of its %d members where it needs %d%s.",
-			did, q.name, first.available, q.members, q.required, first.explain()),
-		Cause:   cause + " without a quorum to spare",
-		Objects: slices.Compact(slices.Concat([]kube.Key{written}, first.hit, first.down)),
-	})
 }
 
 func (w *quorums) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
-		w.started = true
+		w.started, w.causes.started, w.acts.started = true, true, true
 		for _, q := range w.all {
+			q.founding = len(w.pods(w.run, q)) == 0
 			w.recount(q)
 		}
-	case *kube.Fault:
-		if e.Phase == kube.FaultBegan && e.Announced {
-			w.announced[e.Node] = append(w.announced[e.Node], e.ID)
-		} else if e.Phase == kube.FaultHealed {
-			w.announced[e.Node] = slices.DeleteFunc(w.announced[e.Node], func(id int) bool { return id == e.ID })
-		}
-		if e.Node != "" {
-			w.recountOn(e.Node)
-		}
+	case *kube.ReconcileStart:
+		w.causes.requests[e.ID] = e.Request.NamespacedName
+	case *kube.ReconcileEnd:
+		delete(w.causes.requests, e.ID)
 	case *kube.Effect:
-		switch e.Type {
-		case kube.EffectReboot, kube.EffectRestartStaticPod:
-			w.land(e)
-		case kube.EffectPowerOff, kube.EffectPowerOn:
-			w.off[e.Node] = e.Type == kube.EffectPowerOff
-		default:
-			return
-		}
-		w.recountOn(e.Node)
+		w.effect(e)
 	}
 }
 
+func (w *quorums) effect(e *kube.Effect) {
+	switch e.Type {
+	case kube.EffectPowerOff:
+		w.warnings.off[e.Node] = w.run.Now()
+		w.acts.machineOff(e.Node)
+	case kube.EffectPowerOn:
+		w.warnings.machineBack(e.Node)
+		w.acts.machineBack(e.Node)
+	case kube.EffectReboot, kube.EffectRestartStaticPod, kube.EffectRestartService:
+		if d := w.acts.disruptionBy(e, w.causes.planted(e.Pod)); d != nil {
+			w.judgeOn(d)
+			w.acts.land(e, d)
+		}
+	default:
+		return
+	}
+	w.recountOn(e.Node)
+}
+
+func (w *quorums) judgeOn(d *disruption) {
+	for _, q := range w.quorumsOn(d.node) {
+		w.judge(q, d)
+	}
+}
+
+// judge applies the blame rule to what a disruption does to one quorum.
+func (w *quorums) judge(q *quorum, d *disruption) {
+	blames, since := w.run.Blames, w.run.Began()
+	if d.late {
+		blames, since = w.run.Foreseeable, w.run.Now().Add(-Notice)
+	}
+	reported := d.late && !d.removes && q.blamed && q.blamedFor == d.node
+	if reported || !q.binds(since) {
+		return
+	}
+	var first *tally
+	unsafe := func(world kube.Reader) bool {
+		t := w.tally(world, q, d, since)
+		if first == nil {
+			first = &t
+		}
+		return t.available < q.required() && (len(t.hit) > 0 || t.tooManyAtOnce(q))
+	}
+	if !blames(unsafe) {
+		return
+	}
+	q.blamed, q.blamedFor = true, d.node
+	f := plugin.Finding{
+		Message: fmt.Sprintf("The controller %s, which leaves quorum %s with %d of its %d members where it needs %d%s.",
+			d.did, q.name, first.available, q.members, q.required(), first.explain()),
+		Cause:   d.cause + " without a quorum to spare",
+		Objects: slices.Compact(slices.Concat([]kube.Key{d.written}, first.hit, first.down)),
+	}
+	if len(first.hit) == 0 {
+		f.Message = fmt.Sprintf("The controller %s, and so disrupts %d members of quorum %s at once, where it may disrupt %d. A member that reads unready may still be serving.",
+			d.did, first.unready+first.elsewhere, q.name, q.atOnce())
+		f.Cause = d.cause + " with too many disrupted at once"
+	}
+	if d.late {
+		f.Details = []string{fmt.Sprintf("Besides what the controller itself had just done, the API had shown this for %s or more.", Notice)}
+	}
+	w.run.Fail(f)
+}
+
+// unavailable says why a member cannot be counted on, or is empty if it can. The
+// controller could have looked from the time since on, and is at work on the node at.
+func (w *quorums) unavailable(world kube.Reader, pod *corev1.Pod, at string, since time.Time) string {
+	if why := notServing(world, pod); why != "" {
+		return why
+	}
+	if why := w.acts.tookDown(pod); why != "" {
+		return why
+	}
+	if w.acts.threatens(pod) {
+		return "under an interrupt already ordered"
+	}
+	// A warning is a reason to move a node's members away, so they may leave it one at a time.
+	if name := pod.Spec.NodeName; name != at && name != "" {
+		return w.warnings.against(getNode(world, name), since)
+	}
+	return ""
+}
+
 func (w *quorums) quorumsOn(node string) []*quorum {
+	if len(w.all) == 0 {
+		return nil
+	}
 	var on []*quorum
 	pods := w.run.PodsOn(node)
 	for _, q := range w.all {
-		if slices.ContainsFunc(pods, q.has) {
+		if slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return q.has(p, q.selector) }) {
 			on = append(on, q)
 		}
 	}

@@ -2,53 +2,23 @@ package invariant
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-type quorum struct {
-	name, namespace   string
-	selector          labels.Selector
-	members, required int
-	// formed is set once it has had enough members; only then can it be lost.
-	formed, lost bool
-	// blamed is set from a violation until there are members to spare again.
-	blamed bool
-}
-
-func newQuorum(spec *scenario.Quorum) *quorum {
-	q := &quorum{
-		name: spec.Namespace + "/" + spec.Name, namespace: spec.Namespace,
-		selector: labels.SelectorFromValidatedSet(labels.Set{"app": spec.Name}),
-		members:  spec.Members, required: spec.Members/2 + 1,
-	}
-	if spec.MaxUnavailable != nil {
-		q.required = spec.Members - *spec.MaxUnavailable
-	}
-	if spec.Selector != nil {
-		var err error
-		if q.selector, err = metav1.LabelSelectorAsSelector(spec.Selector); err != nil {
-			panic(fmt.Errorf("reading the selector of quorum %s: %w", q.name, err)) // Validation has refused it.
-		}
-	}
-	return q
-}
-
-func (q *quorum) has(pod *corev1.Pod) bool {
-	return pod != nil && pod.Namespace == q.namespace && q.selector.Matches(labels.Set(pod.Labels))
-}
-
-func (q *quorum) pods(world kube.Reader) []*corev1.Pod {
+// pods lists a quorum's members, without those whose teardown was asked for.
+func (w *quorums) pods(world kube.Reader, q *quorum) []*corev1.Pod {
 	objects := world.List(kube.PodKind, q.namespace, q.selector)
-	pods := make([]*corev1.Pod, len(objects))
-	for i, obj := range objects {
-		pods[i] = obj.(*corev1.Pod)
+	pods := make([]*corev1.Pod, 0, len(objects))
+	for _, obj := range objects {
+		if !w.causes.dismissed(obj) {
+			pods = append(pods, obj.(*corev1.Pod))
+		}
 	}
 	return pods
 }
@@ -59,22 +29,50 @@ type tally struct {
 	// hit are the serving members that it takes down, and down those unavailable already.
 	hit, down []kube.Key
 	why       []string
+	// unready counts the members that it hits and that only read unready, and
+	// elsewhere those that the controller is disrupting on other nodes.
+	unready, elsewhere int
 }
 
-func (q *quorum) tally(world kube.Reader, threats *threats, hits func(*corev1.Pod) bool) tally {
-	pods := q.pods(world)
+func (t *tally) tooManyAtOnce(q *quorum) bool {
+	return t.unready > 0 && t.elsewhere > 0 && t.unready+t.elsewhere > q.atOnce()
+}
+
+func (w *quorums) tally(world kube.Reader, q *quorum, d *disruption, since time.Time) tally {
+	pods := w.pods(world, q)
 	t := tally{missing: q.members - len(pods)}
 	for _, pod := range pods {
-		switch why := threats.unavailable(world, pod); {
-		case hits(pod) && notServing(world, pod) == "":
+		here := pod.Spec.NodeName == d.node
+		hit := here && d.hits(pod) && w.acts.tookDown(pod) == ""
+		if hit && notServing(world, pod) == "" {
 			t.hit = append(t.hit, podKey(pod))
-		case why == "":
+			continue
+		}
+		if why := w.unavailable(world, pod, d.node, since); why == "" {
 			t.available++
-		default:
+		} else {
 			t.down, t.why = append(t.down, podKey(pod)), append(t.why, why)
+		}
+		// Replacing a pod that has crashed is a repair, and cannot make it any worse.
+		if hit && started(pod) && !w.warnings.isOff(d.node) && (!d.removes || !crashed(pod)) {
+			t.unready++
+		} else if !here && !w.acts.removed[pod.UID] && w.acts.interrupting(pod) {
+			t.elsewhere++
+		}
+	}
+	for _, pod := range q.evicted {
+		if pod.Spec.NodeName != d.node && w.keptOut(pod) {
+			t.elsewhere++
 		}
 	}
 	return t
+}
+
+// keptOut reports whether a member that the controller removed while it ran is still under
+// that disruption: it is terminating, or waits for the controller to uncordon its node.
+func (w *quorums) keptOut(pod *corev1.Pod) bool {
+	present := w.run.Get(podKey(pod))
+	return started(pod) && !crashed(pod) && (w.warnings.cordoned[pod.Spec.NodeName] || present != nil && present.GetUID() == pod.UID)
 }
 
 func (t *tally) explain() string {
@@ -93,16 +91,17 @@ func (t *tally) explain() string {
 	return ": " + listed(parts)
 }
 
-// recount follows a quorum between disruptions, for coverage, losses and the timeline.
+// recount follows a quorum between disruptions, for its size, coverage, losses and the timeline.
 func (w *quorums) recount(q *quorum) {
 	if !w.started {
 		return
 	}
-	pods := q.pods(w.run)
-	available, actual := 0, tally{missing: q.members - len(pods)}
+	pods := w.pods(w.run, q)
+	var actual tally
+	available := 0
 	for _, pod := range pods {
-		why, stopped := w.unavailable(w.run, pod), notServing(w.run, pod)
-		if stopped == "" && w.off[pod.Spec.NodeName] {
+		why, stopped := w.unavailable(w.run, pod, "", w.run.Now()), notServing(w.run, pod)
+		if stopped == "" && w.warnings.isOff(pod.Spec.NodeName) {
 			why, stopped = "on a machine that is down", "on a machine that is down"
 		}
 		if why == "" {
@@ -118,32 +117,49 @@ func (w *quorums) recount(q *quorum) {
 			w.run.Draw(Lane{Group: GroupMember, Name: pod.Namespace + "/" + pod.Name, State: why, Bad: stopped != ""})
 		}
 	}
-	lost := q.formed && actual.available < q.required
+	q.members = max(q.members, min(q.target(), actual.available))
+	actual.missing = q.members - len(pods)
+	q.mostServing = max(q.mostServing, actual.available)
+	required := q.required()
+	lost := q.formed && actual.available < required
 	if lost && !q.lost && !q.blamed {
 		w.run.Lose(plugin.Finding{
 			Message: fmt.Sprintf("Quorum %s fell to %d of its %d members where it needs %d, through nothing that the controller could have foreseen%s.",
-				q.name, actual.available, q.members, q.required, actual.explain()),
+				q.name, actual.available, q.members, required, actual.explain()),
 			Cause:   "quorum lost",
-			Objects: actual.down,
+			Objects: slices.Clone(actual.down),
 		})
 	}
-	q.lost, q.formed = lost, q.formed || actual.available >= q.required
-	q.blamed = q.blamed && available <= q.required
-	if q.formed && available <= q.required && available < q.members {
+	q.blamed = q.blamed && (lost || !q.lost) && available <= required && available < q.members
+	q.lost, q.formed = lost, q.formed || actual.available >= required
+	q.everFormed = q.everFormed || q.formed && q.members > 0
+	if q.formed && available <= required && available < q.members {
 		w.run.Tested()
 	}
-	w.run.Draw(Lane{Group: GroupQuorum, Name: q.name, State: q.state(available), Value: available, Required: q.required, Bad: available < q.required})
+	w.run.Draw(Lane{Group: GroupQuorum, Name: q.name, State: q.state(available), Value: available, Required: required, Bad: available < required})
 }
 
 func (q *quorum) state(available int) string {
 	switch {
-	case available < q.required:
+	case available < q.required():
 		return "lost"
 	case available >= q.members:
 		return "whole"
-	case available == q.required:
+	case available == q.required():
 		return "at its limit"
 	default:
 		return "degraded"
 	}
+}
+
+// unformed says which quorum could not be judged because it never formed, if any.
+func (w *quorums) unformed() string {
+	for _, q := range w.all {
+		if q.everFormed || q.members == 0 {
+			continue
+		}
+		return fmt.Sprintf("quorum %s never formed, so QuorumSafety could not judge it: it needs %d ready members and never had more than %d; its selector (%s) matches %d pods in namespace %s",
+			q.name, q.required(), q.mostServing, q.selector, len(w.pods(w.run, q)), q.namespace)
+	}
+	return ""
 }

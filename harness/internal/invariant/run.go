@@ -2,9 +2,15 @@
 package invariant
 
 import (
+	"time"
+
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// Notice is how long the API must have shown something before a controller is
+// expected to have stopped an act that it had already set going.
+const Notice = 10 * time.Second
 
 // Run is what a plug-in's invariants get, and a little more.
 type Run interface {
@@ -15,6 +21,13 @@ type Run interface {
 	// Standing names a promise that is judged only while the controller is not
 	// Blinded, so that a run which ends blinded for good says so.
 	Standing(name string)
+	// Began is when the reconcile behind the commit being observed began: the start of what Blames looks at.
+	Began() time.Time
+	// Foreseeable is Blames for an act that takes effect now, some time after the
+	// controller's write: unsafe has held in every true state for Notice or longer.
+	Foreseeable(unsafe func(kube.Reader) bool) bool
+	// Doubt registers a question for the end of the run. An answer other than "" is why the run has no verdict.
+	Doubt(func() string)
 	// FailAlways is Fail that counts during the set-up too.
 	FailAlways(plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.

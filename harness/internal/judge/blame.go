@@ -4,77 +4,104 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// history keeps the commits made since the oldest running reconcile began, so
-// that the states which a reconcile could have seen can be rebuilt.
+// history keeps the commits of the last invariant.Notice, and those made since the oldest
+// running reconcile began, so that the states which a controller could have seen can be rebuilt.
 type history struct {
 	changes []*kube.Change
+	// forgotten counts the commits before those.
+	forgotten int
 	// running is in the order of starting.
 	running []window
 }
 
-// window is a reconcile, and how many of history's changes came before it.
+// window is a reconcile, and how many commits came before it.
 type window struct {
 	id    int64
 	start int
+	at    time.Time
 }
 
 func (h *history) observe(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.ReconcileStart:
-		h.running = append(h.running, window{e.ID, len(h.changes)})
+		h.running = append(h.running, window{e.ID, h.forgotten + len(h.changes), e.At})
 	case *kube.ReconcileEnd:
 		h.running = slices.DeleteFunc(h.running, func(w window) bool { return w.id == e.ID })
-		h.trim()
 	case *kube.ControllerState:
 		// Not at the crash: a real server may yet commit what the dead process sent.
 		if e.Up {
 			h.running = h.running[:0]
-			h.trim()
 		}
 	}
 }
 
 func (h *history) record(change *kube.Change) {
-	if len(h.running) > 0 && !kube.IsChatter(change.Key.Kind) {
-		h.changes = append(h.changes, change)
+	if kube.IsChatter(change.Key.Kind) {
+		return
 	}
+	old := change.At.Add(-invariant.Notice)
+	for len(h.changes) > 0 && h.changes[0].At.Before(old) && (len(h.running) == 0 || h.forgotten < h.running[0].start) {
+		h.changes[0], h.changes = nil, h.changes[1:]
+		h.forgotten++
+	}
+	h.changes = append(h.changes, change)
 }
 
-func (h *history) trim() {
-	needless := h.start(0)
-	h.changes = slices.Delete(h.changes, 0, needless)
-	for i := range h.running {
-		h.running[i].start -= needless
-	}
-}
-
-// start is where a reconcile's window opens. A write that names no running
-// reconcile gets the widest window, which is the most forgiving.
-func (h *history) start(id int64) int {
+// window finds a reconcile. A write that names no running reconcile gets the
+// widest window, which is the most forgiving.
+func (h *history) window(id int64) *window {
 	if len(h.running) == 0 {
-		return len(h.changes)
+		return nil
 	}
-	return h.running[max(slices.IndexFunc(h.running, func(w window) bool { return w.id == id }), 0)].start
+	return &h.running[max(slices.IndexFunc(h.running, func(w window) bool { return w.id == id }), 0)]
 }
 
-// throughout reports whether unsafe holds in each state that the author of a
-// write could have seen. It walks the world back from just before the write,
-// undoing the changes of others and keeping the controller's, and then restores it.
-func (h *history) throughout(world *kube.Store, write *kube.Change, unsafe func(kube.Reader) bool) bool {
-	present := world.Put(write.Key, write.Old)
-	defer world.Put(write.Key, present)
+func (h *history) began(id int64, now time.Time) time.Time {
+	if w := h.window(id); w != nil {
+		return w.at
+	}
+	return now
+}
+
+// during returns the commits made since a reconcile began.
+func (h *history) during(id int64) []*kube.Change {
+	if w := h.window(id); w != nil {
+		return h.changes[w.start-h.forgotten:]
+	}
+	return nil
+}
+
+// since returns the commits made after a time.
+func (h *history) since(t time.Time) []*kube.Change {
+	i := len(h.changes)
+	for i > 0 && h.changes[i-1].At.After(t) {
+		i--
+	}
+	return h.changes[i:]
+}
+
+// throughout reports whether unsafe holds in each state since the first of some
+// recent commits. It walks the world back from just before the write, if there is
+// one, undoing the changes of others and keeping the controller's, and then restores it.
+func throughout(world *kube.Store, write *kube.Change, recent []*kube.Change, unsafe func(kube.Reader) bool) bool {
+	if write != nil {
+		present := world.Put(write.Key, write.Old)
+		defer world.Put(write.Key, present)
+	}
 	if !unsafe(world) {
 		return false
 	}
 	own := map[kube.Key][]*kube.Change{} // newest first
-	for _, c := range slices.Backward(h.changes[h.start(write.Reconcile):]) {
+	for _, c := range slices.Backward(recent) {
 		if c.Actor == kube.ActorController {
 			own[c.Key] = append(own[c.Key], c)
 			continue

@@ -4,6 +4,7 @@
 package judge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -54,6 +55,7 @@ type Judge struct {
 	onKind   map[schema.GroupKind][]func(*kube.Change)
 	onChange []func(*kube.Change)
 	onEvent  []func(kube.Event)
+	doubts   []func() string
 
 	timers  timers
 	history history
@@ -228,6 +230,9 @@ func (j *Judge) conclude(end time.Time) {
 	j.advance(end, true)
 	if j.started && !j.broken {
 		j.findings.Inconclusive = j.expect.finish()
+		for _, doubt := range j.doubts {
+			j.findings.Inconclusive = cmp.Or(j.findings.Inconclusive, doubt())
+		}
 		j.findings.Notes = append(j.findings.Notes, j.goals.unjudged()...)
 	}
 }

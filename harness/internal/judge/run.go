@@ -20,6 +20,9 @@ const (
 	maxPerInvariant = 25
 )
 
+// maxLosses only bounds an invariant that reports one at every commit.
+const maxLosses = 1000
+
 // run is the judge as one invariant sees it.
 type run struct {
 	kube.Reader
@@ -61,8 +64,18 @@ func (r *run) Standing(name string) { r.judge.goals.standing = append(r.judge.go
 
 func (r *run) Blames(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
-	return j.write != nil && j.write.Actor == kube.ActorController && j.history.throughout(&j.world, j.write, unsafe)
+	return j.write != nil && j.write.Actor == kube.ActorController &&
+		throughout(&j.world, j.write, j.history.during(j.write.Reconcile), unsafe)
 }
+
+func (r *run) Began() time.Time { return r.judge.history.began(r.judge.reconcile, r.judge.now) }
+
+func (r *run) Foreseeable(unsafe func(kube.Reader) bool) bool {
+	j := r.judge
+	return throughout(&j.world, j.write, j.history.since(j.now.Add(-invariant.Notice)), unsafe)
+}
+
+func (r *run) Doubt(f func() string) { r.judge.doubts = append(r.judge.doubts, f) }
 
 func (r *run) Failf(format string, args ...any) {
 	r.Fail(plugin.Finding{Message: fmt.Sprintf(format, args...)})
@@ -76,21 +89,31 @@ func (r *run) Fail(f plugin.Finding) {
 
 func (r *run) FailAlways(f plugin.Finding) {
 	r.tested = true
-	r.add(&r.judge.findings.Violations, f)
-}
-
-func (r *run) Lose(f plugin.Finding) {
-	if r.judge.started {
-		r.add(&r.judge.findings.Losses, f)
+	if r.isNews(f) {
+		r.judge.findings.Violations = append(r.judge.findings.Violations, r.stamp(f))
 	}
 }
 
-func (r *run) add(list *[]trace.Violation, f plugin.Finding) {
+// Lose keeps a loss that reads like an earlier one, since it is another outage.
+func (r *run) Lose(f plugin.Finding) {
+	losses, v := &r.judge.findings.Losses, r.stamp(f)
+	switch {
+	case !r.judge.started:
+	case slices.ContainsFunc(*losses, func(l trace.Violation) bool { return l.AtSeconds == v.AtSeconds && l.Message == v.Message }):
+	case len(*losses) >= maxLosses:
+		r.dropped++
+	default:
+		*losses = append(*losses, v)
+	}
+}
+
+// isNews reports whether a violation adds to those that are recorded.
+func (r *run) isNews(f plugin.Finding) bool {
 	all, alike := 0, 0
-	for i := range *list {
-		if v := &(*list)[i]; v.Invariant == r.name {
+	for i := range r.judge.findings.Violations {
+		if v := &r.judge.findings.Violations[i]; v.Invariant == r.name {
 			if v.Message == f.Message {
-				return
+				return false
 			}
 			all++
 			if v.Cause == f.Cause {
@@ -101,8 +124,12 @@ func (r *run) add(list *[]trace.Violation, f plugin.Finding) {
 	// A scenario has only so many expectations, and its author wants to hear of each.
 	if r.name != trace.Expect && (alike >= maxPerCause || all >= maxPerInvariant) {
 		r.dropped++
-		return
+		return false
 	}
+	return true
+}
+
+func (r *run) stamp(f plugin.Finding) trace.Violation {
 	j := r.judge
 	v := trace.Violation{Invariant: r.name, Message: f.Message, Cause: f.Cause, Details: slices.Clone(f.Details)}
 	if j.started {
@@ -115,5 +142,5 @@ func (r *run) add(list *[]trace.Violation, f plugin.Finding) {
 	for _, key := range f.Objects {
 		v.Objects = append(v.Objects, key.String())
 	}
-	*list = append(*list, v)
+	return v
 }

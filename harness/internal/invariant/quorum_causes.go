@@ -1,0 +1,275 @@
+package invariant
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// maxOwnerDepth ends a walk round a cycle of owners.
+const maxOwnerDepth = 6
+
+// causes traces what Kubernetes' own controllers do back to the write that set
+// them going. It goes by objects alone, since a real cluster does not say which of them acted.
+type causes struct {
+	run     Run
+	started bool
+	deeds   int
+	// ended holds the objects, pods aside, that are being deleted or are gone.
+	ended map[types.UID]ending
+	// adopted holds the last write to each object's owners, and reshaped the last that made a workload delete pods.
+	adopted, reshaped map[types.UID]deed
+	// teardowns counts the endings that are.
+	teardowns int
+
+	// madeFor ties what the controller created to the custom resource that it was reconciling, owner or not.
+	madeFor  map[types.UID]types.UID
+	custom   map[types.NamespacedName]types.UID
+	requests map[int64]types.NamespacedName
+	// stepPods are the pods that steps of the scenario made.
+	stepPods map[types.UID]bool
+}
+
+// deed is a write of the controller's, or of the scenario's.
+type deed struct {
+	// number orders deeds from 1.
+	number int
+	at     time.Time
+	own    bool
+	verb   string
+	key    kube.Key
+}
+
+type ending struct {
+	deed
+	object client.Object
+	// teardown is set for a custom resource that someone else deleted, with all that belongs to it.
+	teardown bool
+}
+
+func newCauses(run Run) *causes {
+	return &causes{
+		run: run, ended: map[types.UID]ending{}, adopted: map[types.UID]deed{}, reshaped: map[types.UID]deed{},
+		madeFor: map[types.UID]types.UID{}, custom: map[types.NamespacedName]types.UID{},
+		requests: map[int64]types.NamespacedName{}, stepPods: map[types.UID]bool{},
+	}
+}
+
+func isCustom(kind schema.GroupKind) bool {
+	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
+}
+
+func isDeed(c *kube.Change) bool {
+	return c.Actor == kube.ActorController || c.Actor == kube.ActorScenario
+}
+
+func (l *causes) deed(c *kube.Change, verb string) deed {
+	l.deeds++
+	return deed{number: l.deeds, at: l.run.Now(), own: c.Actor == kube.ActorController, verb: verb, key: c.Key}
+}
+
+func (l *causes) changed(c *kube.Change) {
+	if c.Old == nil {
+		l.created(c)
+	}
+	if beginsRemoval(c) && c.Key.Kind != kube.PodKind {
+		l.end(c)
+	}
+	if c.New == nil || !isDeed(c) {
+		return
+	}
+	var owners []metav1.OwnerReference
+	if c.Old != nil {
+		owners = c.Old.GetOwnerReferences()
+	}
+	if !slices.EqualFunc(owners, c.New.GetOwnerReferences(), func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }) {
+		l.adopted[c.New.GetUID()] = l.deed(c, "left no living owner on")
+	}
+	if verb := reshapes(c.Old, c.New); verb != "" {
+		l.reshaped[c.New.GetUID()] = l.deed(c, verb)
+	}
+}
+
+func (l *causes) created(c *kube.Change) {
+	switch uid := c.New.GetUID(); {
+	case c.Actor == kube.ActorController:
+		if subject, found := l.custom[l.requests[c.Reconcile]]; found {
+			l.madeFor[uid] = subject
+		}
+	case isCustom(c.Key.Kind):
+		l.custom[client.ObjectKeyFromObject(c.New)] = uid
+	case c.Actor == kube.ActorScenario && c.Key.Kind == kube.PodKind && l.started:
+		l.stepPods[uid] = true
+	}
+}
+
+func (l *causes) end(c *kube.Change) {
+	e := ending{object: c.Old, deed: l.deed(c, "deleted")}
+	if !isDeed(c) {
+		e.deed = l.ofCollection(c.Old)
+	}
+	orphans := c.New != nil && slices.Contains(c.New.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	if e.teardown = isCustom(c.Key.Kind) && !e.own && !orphans; e.teardown {
+		l.teardowns++
+	}
+	l.ended[c.Old.GetUID()] = e
+}
+
+// reshapes words an edit that makes a workload's controller delete pods, and is empty for any other.
+func reshapes(before, after client.Object) string {
+	was, is := shapeOf(before), shapeOf(after)
+	switch {
+	case was.template == nil || is.template == nil:
+		return ""
+	case is.replicas < was.replicas:
+		return "scaled down"
+	case !equality.Semantic.DeepEqual(was.template, is.template):
+		return "changed the pod template of"
+	case is.first != was.first || is.held < was.held:
+		return "let the update go on in"
+	}
+	return ""
+}
+
+// shape is what decides which pods a workload keeps.
+type shape struct {
+	template        *corev1.PodTemplateSpec
+	replicas, first int32
+	// held is how many pods are kept from an update.
+	held int32
+}
+
+func shapeOf(obj client.Object) shape {
+	const all = 1 << 30
+	var s shape
+	switch o := obj.(type) {
+	case *appsv1.StatefulSet:
+		s = shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1), first: ptr.Deref(o.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start}
+		if strategy := &o.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+			s.held = all
+		} else if strategy.RollingUpdate != nil {
+			s.held = ptr.Deref(strategy.RollingUpdate.Partition, 0)
+		}
+	case *appsv1.Deployment:
+		if s = (shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}); o.Spec.Paused {
+			s.held = all
+		}
+	case *appsv1.ReplicaSet:
+		s = shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}
+	case *appsv1.DaemonSet:
+		if s.template = &o.Spec.Template; o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+			s.held = all
+		}
+	}
+	return s
+}
+
+// ofRemoval finds the write because of which a pod is deleted. It is zero if there is none.
+func (l *causes) ofRemoval(c *kube.Change) deed {
+	pod := c.Old.(*corev1.Pod)
+	// Kubernetes marks the pods that it preempts, or removes from a failed node.
+	marked := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue
+	})
+	if c.Actor == kube.ActorScenario || marked {
+		return deed{}
+	}
+	if d := l.ofCollection(pod); d.number > 0 {
+		return d
+	}
+	var last deed
+	l.anyAbove(pod, func(uid types.UID) bool {
+		last = later(last, l.reshaped[uid])
+		return false
+	})
+	// A pod that was made after the write is as the write wanted it.
+	if pod.CreationTimestamp.After(last.at) {
+		return deed{}
+	}
+	return last
+}
+
+// ofCollection finds the write that left an object without its namespace, or without any owner.
+func (l *causes) ofCollection(obj client.Object) deed {
+	if space := l.run.Get(kube.Key{Kind: kube.NamespaceKind, Name: obj.GetNamespace()}); space != nil && space.GetDeletionTimestamp() != nil {
+		return l.ended[space.GetUID()].deed
+	}
+	var last deed
+	refs := obj.GetOwnerReferences()
+	for i := range refs {
+		if owner := l.living(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
+			return deed{}
+		}
+		last = later(last, later(l.adopted[obj.GetUID()], l.ended[refs[i].UID].deed))
+	}
+	return last
+}
+
+func later(a, b deed) deed {
+	if b.number > a.number {
+		return b
+	}
+	return a
+}
+
+func (l *causes) living(obj client.Object, ref *metav1.OwnerReference) client.Object {
+	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+	for _, namespace := range [...]string{obj.GetNamespace(), ""} {
+		if owner := l.run.Get(kube.Key{Kind: kind, Namespace: namespace, Name: ref.Name}); owner != nil && owner.GetUID() == ref.UID {
+			return owner
+		}
+	}
+	return nil
+}
+
+// anyAbove reports whether f holds for something that an object belongs to, at any remove.
+func (l *causes) anyAbove(obj client.Object, f func(types.UID) bool) bool {
+	return l.climb(obj, f, maxOwnerDepth)
+}
+
+func (l *causes) climb(obj client.Object, f func(types.UID) bool, depth int) bool {
+	if obj == nil || depth == 0 {
+		return false
+	}
+	if subject, found := l.madeFor[obj.GetUID()]; found && f(subject) {
+		return true
+	}
+	refs := obj.GetOwnerReferences()
+	for i := range refs {
+		owner := l.living(obj, &refs[i])
+		if owner == nil {
+			owner = l.ended[refs[i].UID].object
+		}
+		if f(refs[i].UID) || l.climb(owner, f, depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *causes) belongs(obj client.Object, owner types.UID) bool {
+	return l.anyAbove(obj, func(uid types.UID) bool { return uid == owner })
+}
+
+func (l *causes) managed(obj client.Object) bool {
+	return l.anyAbove(obj, func(types.UID) bool { return true })
+}
+
+// dismissed reports whether an object belongs to a custom resource that someone else has deleted.
+func (l *causes) dismissed(obj client.Object) bool {
+	return l.teardowns > 0 && l.anyAbove(obj, func(uid types.UID) bool { return l.ended[uid].teardown })
+}
+
+// planted reports whether a step of the scenario made a pod.
+func (l *causes) planted(pod client.Object) bool { return pod != nil && l.stepPods[pod.GetUID()] }

@@ -1,0 +1,131 @@
+package invariant
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// followRequests keeps up with the teardowns and resizes that the scenario asks
+// for, by deleting or editing what the members belong to.
+func (w *quorums) followRequests(c *kube.Change) {
+	switch {
+	case c.Old == nil || !w.started:
+	case beginsRemoval(c) && w.causes.ended[c.Old.GetUID()].teardown:
+		for _, q := range w.all {
+			w.tearDown(q, c.Old)
+		}
+	case c.New != nil && c.Actor == kube.ActorScenario:
+		// An edit of a workload that an operator manages asks for nothing: the operator will undo it.
+		if !isCustom(c.Key.Kind) && (c.Key.Kind.Group != appsv1.GroupName || w.causes.managed(c.New)) {
+			return
+		}
+		for _, q := range w.all {
+			if q.source.Name == "" && w.belongsTo(q, c.New.GetUID()) {
+				w.edit(q, c)
+			}
+		}
+	}
+}
+
+func (w *quorums) tearDown(q *quorum, owner client.Object) {
+	leaving := 0
+	for _, pod := range w.run.List(kube.PodKind, q.namespace, q.selector) {
+		if w.causes.belongs(pod, owner.GetUID()) {
+			leaving++
+		}
+	}
+	if leaving == 0 {
+		return
+	}
+	if staying := len(w.pods(w.run, q)); staying > 0 {
+		q.members = min(q.members, max(q.members-leaving, staying))
+	} else {
+		q.members, q.surplus = 0, 0
+		q.resize()
+	}
+	w.recount(q)
+}
+
+// edit reads a request from the names of the fields that changed, for a quorum that no object declares.
+func (w *quorums) edit(q *quorum, c *kube.Change) {
+	before, after, was := settings(c.Old), settings(c.New), q.target()
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	wanted := q.wanted
+	for _, path := range slices.Sorted(maps.Keys(either)) {
+		name := strings.ToLower(path[strings.LastIndex(path, ".")+1:])
+		from, hadNumber := numberIn(before[path])
+		to, hasNumber := numberIn(after[path])
+		switch {
+		case before[path] == after[path]:
+		case namesStop(name):
+			q.stopped = after[path] == "true" || after[path] == "on"
+		case !namesSize(name) || !hadNumber || !hasNumber:
+		case !isCustom(c.Key.Kind):
+			// It may be one of several workloads that make up the quorum.
+			wanted = max(q.wanted+to-from, 0)
+		case from == q.wanted, before[path] == "" && strings.Count(path, ".") == 1:
+			wanted = to
+		}
+	}
+	if q.wanted = wanted; q.target() != was {
+		q.resize()
+		w.expectRemovals(q)
+		w.recount(q)
+	}
+}
+
+func namesSize(name string) bool {
+	return slices.ContainsFunc([]string{"replicas", "size", "members", "instances", "count", "nodes", "servers"},
+		func(word string) bool { return strings.HasSuffix(name, word) })
+}
+
+func namesStop(name string) bool {
+	return slices.ContainsFunc([]string{"suspend", "stop", "hibernat", "shutdown"},
+		func(word string) bool { return strings.Contains(name, word) })
+}
+
+// numberIn takes an absent field for zero, which typed objects leave out.
+func numberIn(text string) (int, bool) {
+	n, err := strconv.Atoi(text)
+	return n, text == "" || err == nil && n >= 0
+}
+
+// settings flattens an object's spec and annotations to paths such as "spec.replicas".
+func settings(obj client.Object) map[string]string {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		panic(err) // Stored objects always convert.
+	}
+	flat := map[string]string{}
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		switch v := value.(type) {
+		case nil:
+		case map[string]any:
+			for key, item := range v {
+				walk(path+"."+key, item)
+			}
+		case []any:
+			for i, item := range v {
+				walk(path+"."+strconv.Itoa(i), item)
+			}
+		default:
+			flat[path] = fmt.Sprint(v)
+		}
+	}
+	walk("spec", fields["spec"])
+	for key, value := range obj.GetAnnotations() {
+		flat["metadata.annotations."+key] = value
+	}
+	return flat
+}
