@@ -130,6 +130,9 @@ func (w *quorums) recount(q *quorum) {
 			Objects: slices.Clone(actual.down),
 		})
 	}
+	if available >= q.members {
+		q.evicted = nil
+	}
 	q.blamed = q.blamed && (lost || !q.lost) && available <= required && available < q.members
 	q.lost, q.formed = lost, q.formed || actual.available >= required
 	q.everFormed = q.everFormed || q.formed && q.members > 0

@@ -49,7 +49,7 @@ func (w *quorums) tearDown(q *quorum, owner client.Object) {
 	if staying := len(w.pods(w.run, q)); staying > 0 {
 		q.members = min(q.members, max(q.members-leaving, staying))
 	} else {
-		q.members, q.surplus = 0, 0
+		q.members, q.surplus, q.evicted = 0, 0, nil
 		q.resize()
 	}
 	w.recount(q)
