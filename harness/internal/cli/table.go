@@ -28,6 +28,7 @@ func newRunTable(p *printer, jobs []suite.Job, dir string) *runTable {
 func (t *runTable) row(results []*trace.Result) {
 	totals, first := totalsOf(results), results[0]
 	c, tag, detail := green, "ok", ""
+	lossy := slices.IndexFunc(results, func(r *trace.Result) bool { return len(r.Losses) > 0 })
 	switch {
 	case totals.Failed > 0 && first.Catches != "":
 		c, tag = red, "UNCAUGHT"
@@ -37,6 +38,8 @@ func (t *runTable) row(results []*trace.Result) {
 		c, tag = yellow, "NO VERDICT"
 	case first.Catches != "":
 		tag, detail = "caught", "by "+first.Catches
+	case lossy >= 0:
+		c, tag, detail = yellow, "ok, LOSS", describePass(results)
 	default:
 		detail = describePass(results)
 	}
@@ -49,6 +52,11 @@ func (t *runTable) row(results []*trace.Result) {
 	if i := slices.IndexFunc(results, func(r *trace.Result) bool { return !r.AsExpected() }); i >= 0 {
 		shown = results[i]
 		for _, text := range suite.Explain(shown) {
+			t.line("    %s", text)
+		}
+	}
+	if lossy >= 0 && first.Catches == "" {
+		for _, text := range suite.Losses(results[lossy]) {
 			t.line("    %s", text)
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
+// shown is how many findings of a run get a line.
+const shown = 5
+
 // Explain says in lines what went wrong with a run that was not as expected.
 func Explain(r *trace.Result) []string {
 	var lines []string
@@ -16,13 +19,24 @@ func Explain(r *trace.Result) []string {
 	if r.Reason != "" {
 		lines = append(lines, strings.Split(r.Reason, "\n")...)
 	}
-	const shown = 5
 	for i, v := range r.Violations {
 		if i == shown {
 			lines = append(lines, fmt.Sprintf("... and %d more violations", len(r.Violations)-shown))
 			break
 		}
 		lines = append(lines, fmt.Sprintf("%s at %.1fs: %s", v.Invariant, v.AtSeconds, v.Message))
+	}
+	return lines
+}
+
+// Losses says in lines what harm a run saw that was not the controller's doing.
+func Losses(r *trace.Result) []string {
+	var lines []string
+	for i, v := range r.Losses {
+		if i == shown {
+			return append(lines, fmt.Sprintf("... and %d more losses", len(r.Losses)-shown))
+		}
+		lines = append(lines, fmt.Sprintf("loss at %.1fs of seed %d: %s", v.AtSeconds, r.Seed, v.Message))
 	}
 	return lines
 }
