@@ -63,31 +63,29 @@ type planner func(subject *engine.Subject, bases []*scenario.Scenario, seed *int
 
 func campaign(t T, c *explore.Campaign, op Operator, paths []string, plan planner) {
 	t.Helper()
-	t, report := gather(t)
-	defer report()
-	dir := outputDir(t)
-	c.Replay = func(reproducer string) string {
-		return "QUORATE_REPLAY=" + shellescape.Quote(filepath.Join(dir, reproducer)) + " " + goTestCommand(t)
-	}
 	if saved := envOr("QUORATE_REPLAY", ""); saved != "" {
 		Run(t, op, saved)
 		return
 	}
-	if err := prepare(c, op, paths, dir, plan); err != nil {
-		t.Fatalf("%v", err)
-		return
-	}
-	if err := c.Run(t.Context()); err != nil {
-		t.Errorf("%v", err)
-	}
-	status := c.Status()
-	t.Logf("%s: %s\n%s", c.Plan.Title, status.Progress(), strings.Join(append(status.Coverage(), c.Plan.Notes...), "\n"))
-	for _, f := range status.Findings {
-		t.Errorf("%s\n%s", f.Heading(), strings.Join(f.Explain(dir), "\n"))
-	}
+	withOutput(t, func(t T, out *reports.Output, dir string) error {
+		t.Helper()
+		c.Out, c.Replay = out, func(reproducer string) string {
+			return "QUORATE_REPLAY=" + shellescape.Quote(filepath.Join(dir, reproducer)) + " " + goTestCommand(t)
+		}
+		if err := prepare(c, op, paths, plan); err != nil {
+			return err
+		}
+		err := c.Run(t.Context())
+		status := c.Status()
+		t.Logf("%s: %s\n%s", c.Plan.Title, status.Progress(), strings.Join(append(status.Coverage(), c.Plan.Notes...), "\n"))
+		for _, f := range status.Findings {
+			t.Errorf("%s\n%s", f.Heading(), strings.Join(f.Explain(dir), "\n"))
+		}
+		return err
+	})
 }
 
-func prepare(c *explore.Campaign, op Operator, paths []string, dir string, plan planner) error {
+func prepare(c *explore.Campaign, op Operator, paths []string, plan planner) error {
 	registry, err := engine.NewRegistry(op)
 	if err != nil {
 		return err
@@ -101,6 +99,5 @@ func prepare(c *explore.Campaign, op Operator, paths []string, dir string, plan 
 		return err
 	}
 	c.Workers = []explore.Worker{explore.InProcess(registry)}
-	c.Out, err = reports.Open(dir)
-	return err
+	return nil
 }

@@ -21,30 +21,25 @@ import (
 // `controller` and `catches` name other operators, so only Main acts on them.
 func Run(t T, op Operator, paths ...string) {
 	t.Helper()
-	t, report := gather(t)
-	defer report()
-	jobs, err := plan(op, paths)
-	if err != nil {
-		t.Fatalf("%v", err)
-		return
-	}
-	dir := outputDir(t)
-	out, err := reports.Open(dir)
-	if err != nil {
-		t.Fatalf("%v", err)
-		return
-	}
-	defer func() {
-		if err := errors.Join(out.Flush(), jobs[0].Backend.Close()); err != nil {
-			t.Errorf("%v", err)
+	withOutput(t, func(t T, out *reports.Output, dir string) error {
+		t.Helper()
+		jobs, err := plan(op, paths)
+		if err != nil {
+			return err
 		}
-	}()
-	for i := range jobs {
-		subtest(t, jobs[i].Name(), func(t T) {
-			t.Helper()
-			runJob(t, &jobs[i], out, dir)
-		})
-	}
+		defer func() {
+			if err := jobs[0].Backend.Close(); err != nil {
+				t.Errorf("%v", errors.Join(err, out.Fail(err)))
+			}
+		}()
+		for i := range jobs {
+			subtest(t, jobs[i].Name(), func(t T) {
+				t.Helper()
+				err = errors.Join(err, runJob(t, &jobs[i], out, dir))
+			})
+		}
+		return err
+	})
 }
 
 func plan(op Operator, paths []string) ([]suite.Job, error) {
@@ -65,7 +60,7 @@ func plan(op Operator, paths []string) ([]suite.Job, error) {
 	return suite.Plan(registry, sources, suite.Options{Backend: b, Controller: op.Name, Seed: seed, Seeds: int(*cmp.Or(seeds, new(int64)))})
 }
 
-func runJob(t T, job *suite.Job, out *reports.Output, dir string) {
+func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 	t.Helper()
 	results, err := job.Run(t.Context(), out, func(job *suite.Job, seed int64) string {
 		env := fmt.Sprintf("QUORATE_SEED=%d", seed)
@@ -77,9 +72,6 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) {
 		}
 		return env + " " + goTestCommand(t)
 	})
-	if err != nil {
-		t.Errorf("%v", err)
-	}
 	for i, r := range results {
 		lines := suite.Explain(r)
 		for _, note := range r.Notes {
@@ -94,4 +86,5 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) {
 			t.Logf("%s", strings.Join(lines, "\n"))
 		}
 	}
+	return err
 }

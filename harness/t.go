@@ -1,15 +1,11 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
 )
@@ -47,16 +43,20 @@ func (g *gathering) Errorf(format string, args ...any) {
 }
 
 // gather returns a T on which Errorf does not end the test before report is called.
-func gather(t T) (_ T, report func()) {
-	if _, native := t.(*testing.T); native {
-		return t, func() {}
-	}
+// Given an error, report ends the test with it.
+func gather(t T) (_ T, report func(fatal error)) {
 	g := &gathering{T: t}
-	return g, func() {
-		if t.Helper(); len(g.errors) > 0 {
+	report = func(fatal error) {
+		if t.Helper(); fatal != nil {
+			t.Fatalf("%s", strings.Join(append(g.errors, fatal.Error()), "\n\n"))
+		} else if len(g.errors) > 0 {
 			t.Errorf("%s", strings.Join(g.errors, "\n\n"))
 		}
 	}
+	if _, native := t.(*testing.T); native {
+		return t, report
+	}
+	return g, report
 }
 
 // goTestCommand runs this test alone, from its package's folder.
@@ -69,22 +69,4 @@ func goTestCommand(t T) string {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
 	}
 	return shellescape.QuoteCommand([]string{"go", "test", ".", "-count=1", "-run", strings.Join(parts, "/")})
-}
-
-// outputDir is a folder for this test alone, which outlives it.
-func outputDir(t T) string {
-	name := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' {
-			return r
-		}
-		return '-'
-	}, t.Name())
-	// Ginkgo's names are long, and those of one container begin alike.
-	if short := fmt.Sprintf("%.60s", name); short != name {
-		name = fmt.Sprintf("%s-%08x", short, crc32.ChecksumIEEE([]byte(t.Name())))
-	}
-	dir := filepath.Join(envOr("QUORATE_OUT", "out"), name)
-	// A test's working folder is not where its output is read.
-	abs, _ := filepath.Abs(dir)
-	return cmp.Or(abs, dir)
 }

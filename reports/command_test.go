@@ -41,14 +41,15 @@ var _ = Describe("The command", func() {
 	at := func(name string) string { return filepath.Join(dir, name) }
 	BeforeEach(func() { dir = GinkgoT().TempDir() })
 
-	It("reports with the status of the runs, and keeps an index that it cannot better", func() {
+	It("reports with the status of the runs, and loses no results to a merge that reads nothing", func() {
 		publish(at("good"), passing("a", 1))
 		bad := publish(at("bad"), failing("b", 1))[0]
 		Expect(quorate("report", at("good"), "--out", at("all"))).To(Succeed())
 		Expect(quorate("report", at("good"), at("bad/"+bad.Trace), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 2 runs")))
 		write(read(at("bad"), bad.Trace)[:50], at("cut.gz"))
 		Expect(quorate("report", at("cut.gz"), "--out", at("all"))).To(MatchError(MatchRegexp("^exit status 2: .*cut.gz: the trace is truncated")))
-		Expect(resultsIn(at("all")).Runs).To(HaveLen(2))
+		Expect(resultsIn(at("all")).Runs).To(BeEmpty())
+		Expect(quorate("report", at("all"), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 2 runs")))
 	})
 
 	It("writes a Secret's value nowhere", func() {

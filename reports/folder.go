@@ -66,6 +66,11 @@ func (f folder) read(rel string) ([]byte, error) {
 	return content, nil
 }
 
+func (f folder) has(rel string) bool {
+	_, err := os.Lstat(f.path(rel))
+	return err == nil
+}
+
 // mayWrite reports whether rel is free, or a file whose first bytes satisfy ours.
 func (f folder) mayWrite(rel string, first int, ours func([]byte) bool) (bool, error) {
 	root, err := f.open()
@@ -99,17 +104,25 @@ func (f folder) mayReplace(rel, mark string) (bool, error) {
 	return f.mayWrite(rel, markWithin, func(head []byte) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
+// setAside moves a file that is out of date, and could not be replaced, from where
+// it would be read. That takes no room, so it works on a full disk.
+func (f folder) setAside(rel, mark string) {
+	root, err := f.open()
+	if err != nil {
+		return
+	}
+	defer func() { _ = root.Close() }()
+	for n := 1; ; n++ {
+		aside := numbered(rel, n) + ".old"
+		if free, err := f.mayReplace(aside, mark); free || err != nil {
+			_ = root.Rename(rel, aside) // The caller reports the write that failed.
+			return
+		}
+	}
+}
+
 // write makes the file appear whole, or leaves what was there.
 func (f folder) write(rel string, content []byte) error {
-	return f.stage(rel, content, func(root *os.Root, temporary string) error { return root.Rename(temporary, rel) })
-}
-
-// probe finds out whether anything can be written, before a long campaign does.
-func (f folder) probe() error {
-	return f.stage(indexFile, []byte(htmlMark), (*os.Root).Remove)
-}
-
-func (f folder) stage(rel string, content []byte, finish func(root *os.Root, temporary string) error) error {
 	root, err := f.open()
 	if err != nil {
 		return err
@@ -130,7 +143,7 @@ func (f folder) stage(rel string, content []byte, finish func(root *os.Root, tem
 		err = closeErr
 	}
 	if err == nil {
-		err = finish(root, temporary)
+		err = root.Rename(temporary, rel)
 	}
 	if err != nil {
 		_ = root.Remove(temporary)

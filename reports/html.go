@@ -55,8 +55,8 @@ func (b runBody) TestedNothing() bool {
 	return b.Outcome == passed && !slices.ContainsFunc(b.Invariants, func(c trace.Coverage) bool { return c.Tested })
 }
 
-func renderIndex(results *trace.Results) ([]byte, error) {
-	v := overviewOf(results)
+func renderIndex(results *storedResults) ([]byte, error) {
+	v := overviewOf(&results.Results)
 	return render("index", "Quorate: "+v.Title, v, "dom")
 }
 
@@ -73,7 +73,7 @@ func render[T any](name, title string, body T, scripts ...string) ([]byte, error
 	script = "'use strict';\n" + script
 	sum := sha256.Sum256([]byte(script))
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"span": span, "count": count, "headline": headline, "violated": violated, "explanation": explanation,
+		"span": span, "count": count, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
 		"tally": tallyLine, "join": strings.Join, "base": path.Base, "link": link, "head": head,
 	}).ParseFS(assets, "assets/page.html", "assets/"+name+".html")
 	if err != nil {

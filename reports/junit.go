@@ -53,7 +53,7 @@ func (c *junitCounts) add(test *junitCase) {
 
 // renderJUnit makes a suite of each scenario and a case of each run. A run
 // without a verdict is an error, and a caught variant a pass.
-func renderJUnit(results *trace.Results) ([]byte, error) {
+func renderJUnit(results *storedResults) ([]byte, error) {
 	all := junitSuites{junitCounts: junitCounts{Name: "quorate"}}
 	suites := map[string]*junitSuite{}
 	seen := map[[2]string]int{}
@@ -76,20 +76,40 @@ func renderJUnit(results *trace.Results) ([]byte, error) {
 	for i := range results.Runs {
 		add(caseOf(&results.Runs[i]))
 	}
-	if unlisted := results.Totals.Runs - len(results.Runs); unlisted > 0 {
-		add(junitCase{
-			Name: "runs not listed", Class: "campaign", Time: "0",
-			Out: fmt.Sprintf("%s more. In all: %s.", count(unlisted, "run"), tallyLine(&results.Totals)),
-		})
-	}
-	if results.Totals.Interrupted {
-		add(junitCase{
-			Name: "runs not made", Class: "campaign", Time: "0",
-			Error: &junitProblem{Type: "interrupted", Message: "The command was stopped before its end."},
-		})
+	for _, test := range campaignCases(&results.Totals, all.junitCounts) {
+		test.Class, test.Time = "campaign", "0"
+		add(test)
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	return []byte(xml.Header + string(text) + "\n"), err
+}
+
+// campaignCases say what the listed runs do not, given how those were counted.
+func campaignCases(t *trace.Totals, listed junitCounts) []junitCase {
+	var cases []junitCase
+	if unlisted := t.Runs - listed.Tests; unlisted > 0 {
+		test := junitCase{Name: "runs not listed", Out: fmt.Sprintf("%s more. In all: %s.", count(unlisted, "run"), tallyLine(t))}
+		if t.WithLosses > 0 {
+			test.Out += fmt.Sprintf(" %s had losses that were not the controller’s.", count(t.WithLosses, "run"))
+		}
+		if t.Failed > 0 && listed.Failures == 0 {
+			test.Failure = &junitProblem{Type: "unlisted", Message: count(t.Failed, "run") + " failed."}
+		} else if t.NoVerdict > 0 && listed.Failures+listed.Errors == 0 {
+			test.Error = &junitProblem{Type: "unlisted", Message: count(t.NoVerdict, "run") + " reached no verdict."}
+		}
+		cases = append(cases, test)
+	}
+	gaps, kind := t.Gaps(), "incomplete"
+	if len(gaps) == 0 && t.Runs == 0 {
+		gaps = []string{"Nothing was run."}
+	}
+	if t.Interrupted {
+		kind = "interrupted"
+	}
+	if len(gaps) > 0 {
+		cases = append(cases, junitCase{Name: "runs not made", Error: &junitProblem{Type: kind, Message: gaps[0], Text: strings.Join(gaps, "\n")}})
+	}
+	return cases
 }
 
 func caseOf(r *trace.Result) junitCase {
@@ -121,6 +141,9 @@ func account(r *trace.Result) string {
 	for i := range r.Violations {
 		v := &r.Violations[i]
 		lines = append(append(lines, violated(v)+": "+v.Message), v.Details...)
+	}
+	for i := range r.Losses {
+		lines = append(lines, "A loss that was not the controller’s: "+lost(&r.Losses[i]))
 	}
 	lines = append(lines, r.Notes...)
 	for _, line := range [][2]string{{"Reason", r.Reason}, {"Report", r.Report}, {"Reproducer", r.Reproducer}, {"Replay", r.Replay}} {

@@ -20,8 +20,8 @@ type markdown struct{ bytes.Buffer }
 
 func (m *markdown) line(format string, args ...any) { fmt.Fprintf(m, format+"\n", args...) }
 
-func renderMarkdown(results *trace.Results) ([]byte, error) {
-	v := overviewOf(results)
+func renderMarkdown(results *storedResults) ([]byte, error) {
+	v := overviewOf(&results.Results)
 	sign, _, _ := strings.Cut(v.Outcome.Label(), " ")
 	m := &markdown{}
 	m.line("%s\n## %s Quorate: %s\n", markdownMark, sign, v.Title)
@@ -36,6 +36,7 @@ func renderMarkdown(results *trace.Results) ([]byte, error) {
 		m.problem(g)
 	}
 	m.more(len(v.Problems) - summaryProblems)
+	m.losses(v.Losses)
 	m.groups("Known-bad variants caught, as intended", "Caught by", v.Caught, func(g *group) string { return g.Cause })
 	m.groups("Passed", "Put to the test", v.Passed, func(g *group) string {
 		return fmt.Sprintf("%d of %s", len(g.Tested()), count(len(g.First().Invariants), "invariant"))
@@ -60,6 +61,18 @@ func (m *markdown) problem(g *group) {
 		}
 		m.line("%ssh\n%s\n%s\n", fence, r.Replay, fence)
 	}
+}
+
+func (m *markdown) losses(losses []*loss) {
+	if len(losses) == 0 {
+		return
+	}
+	m.line("### Losses that were not the controller’s\n\n| Scenario | Controller | Seed | Times | First loss |\n|---|---|--:|--:|---|")
+	for _, l := range losses[:min(len(losses), summaryRows)] {
+		m.line("| %s | %s | %d | %d | %s |", literal(l.Run.Scenario), literal(l.Run.Controller), l.Run.Seed, l.Times, literal(lost(l.First)))
+	}
+	m.line("")
+	m.more(len(losses) - summaryRows)
 }
 
 func (m *markdown) groups(title, column string, groups []*group, cell func(*group) string) {

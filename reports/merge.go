@@ -3,6 +3,7 @@ package reports
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,10 +18,23 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
+// OpenForMerge is Open for a folder that may be one of Merge's own inputs. What
+// its results.json held is kept until the merge has something to show.
+func OpenForMerge(dir string) (*Output, error) {
+	earlier := []byte{}
+	if content, err := folder(dir).read(resultsFile); err == nil {
+		var stored storedResults
+		if earlier = content; json.Unmarshal(content, &stored) == nil && stored.Earlier != nil {
+			earlier = *stored.Earlier
+		}
+	}
+	return open(dir, &earlier)
+}
+
 // Merge adds saved runs and makes their reports afresh. A path is a trace, a
 // results.json, or a folder that is searched for either. What is given twice
 // counts once. Merge adds all that it can read, and returns the totals of that
-// with every problem it met.
+// with every problem it met. The totals keep the problems, so no later merge of them passes.
 func (o *Output) Merge(paths ...string) (trace.Totals, error) {
 	m := merger{out: o, seen: map[[sha256.Size]byte]bool{}}
 	var files []string
@@ -44,8 +58,23 @@ func (o *Output) Merge(paths ...string) (trace.Totals, error) {
 	for _, file := range files {
 		m.note(m.file(file))
 	}
-	o.SetTotals(&m.totals)
-	return m.totals, errors.Join(m.problems...)
+	totals, err := m.totals, errors.Join(m.problems...)
+	if err != nil {
+		totals.Errors = append(totals.Errors, errorText(err))
+	}
+	o.SetTotals(&totals)
+	return totals, err
+}
+
+// input reads a file as it was before the output folder was opened.
+func (o *Output) input(file string) ([]byte, error) {
+	if rel, _ := o.folder.relative(file); rel != resultsFile || o.earlier == nil {
+		return os.ReadFile(file)
+	}
+	if len(*o.earlier) == 0 {
+		return nil, &fs.PathError{Op: "open", Path: file, Err: fs.ErrNotExist}
+	}
+	return *o.earlier, nil
 }
 
 // search leaves the output folder out of a wider search, or a second merge
@@ -73,7 +102,7 @@ func (o *Output) search(path string) ([]string, error) {
 		if rel, _ := o.folder.relative(full); rel == "." && name != "." {
 			return fs.SkipDir
 		}
-		if _, err := os.Stat(filepath.Join(full, resultsFile)); err == nil {
+		if _, err := o.input(filepath.Join(full, resultsFile)); !errors.Is(err, fs.ErrNotExist) {
 			files = append(files, filepath.Join(full, resultsFile))
 			return fs.SkipDir
 		}
@@ -106,7 +135,7 @@ func (m *merger) isNew(content []byte) bool {
 }
 
 func (m *merger) file(file string) error {
-	content, err := os.ReadFile(file)
+	content, err := m.out.input(file)
 	if err != nil || !m.isNew(content) {
 		return err
 	}
@@ -134,6 +163,12 @@ func (m *merger) results(file string, content []byte) error {
 	if results.Totals.Runs == 0 {
 		for i := range results.Runs {
 			results.Totals.Count(&results.Runs[i])
+		}
+	}
+	if results.Totals.WithLosses == 0 {
+		// Older files list losses without counting them.
+		for i := range results.Runs {
+			results.Totals.WithLosses += min(len(results.Runs[i].Losses), 1)
 		}
 	}
 	m.totals.Merge(&results.Totals)

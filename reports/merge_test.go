@@ -17,7 +17,7 @@ var _ = Describe("Merging", func() {
 	var parent string
 	at := func(name string) string { return filepath.Join(parent, name) }
 	merge := func(into string, paths ...string) error {
-		out, err := reports.Open(at(into))
+		out, err := reports.OpenForMerge(at(into))
 		Expect(err).NotTo(HaveOccurred())
 		_, err = out.Merge(paths...)
 		Expect(out.Flush()).To(Succeed())

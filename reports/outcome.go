@@ -72,6 +72,8 @@ func headline(r *trace.Result) string {
 		return "The run reached no verdict"
 	case o == uncaught:
 		return fmt.Sprintf("%s should have violated %s, and did not", r.Controller, r.Catches)
+	case o == passed && len(r.Losses) > 0:
+		return "The controller did no harm in " + span(r.SimulatedSeconds) + ", but there were losses"
 	case o == passed:
 		return "Everything held for " + span(r.SimulatedSeconds)
 	case i < 0:
@@ -85,6 +87,10 @@ func violated(v *trace.Violation) string {
 		return "An expectation of the scenario was missed at " + span(v.AtSeconds)
 	}
 	return v.Invariant + " was violated at " + span(v.AtSeconds)
+}
+
+func lost(v *trace.Violation) string {
+	return v.Invariant + " at " + span(v.AtSeconds) + ": " + v.Message
 }
 
 // explanation is the sentence that follows the headline, if there is one.

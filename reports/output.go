@@ -2,17 +2,15 @@
 // trace for each run shown, index.html, results.json, junit.xml and summary.md.
 //
 // Files appear whole or not at all. Nothing is deleted, and nothing that Quorate
-// did not write is replaced.
+// did not write is replaced. No summary reads as a pass unless the command passed.
 package reports
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -25,25 +23,6 @@ const (
 	traceSuffix = ".trace.json.gz"
 )
 
-// summaryFile is a file that covers all runs.
-type summaryFile struct {
-	name, mark string
-	render     func(*trace.Results) ([]byte, error)
-}
-
-func summaryFiles() []summaryFile {
-	return []summaryFile{
-		{resultsFile, resultsMark, renderResults},
-		{"junit.xml", junitMark, renderJUnit},
-		{"summary.md", markdownMark, renderMarkdown},
-		{indexFile, htmlMark, renderIndex},
-	}
-}
-
-func isSummaryFile(name string) bool {
-	return slices.ContainsFunc(summaryFiles(), func(f summaryFile) bool { return strings.EqualFold(f.name, name) })
-}
-
 // Output is an output folder being filled. It is safe for concurrent use and needs no closing.
 type Output struct {
 	folder folder
@@ -53,33 +32,28 @@ type Output struct {
 	// counted sums the listed runs; campaign, if set, takes its place.
 	counted  trace.Totals
 	campaign *trace.Totals
+	// errors are those given to Fail.
+	errors []string
+	// earlier is the results.json that a merge found in the folder, and is nil for other commands.
+	earlier *[]byte
 	// taken holds the reports' names in lower case, as some file systems see them.
 	taken map[string]bool
 }
 
-// Open makes the folder if need be, and checks that it can be written to and
-// that no file of someone else's is in the way.
-func Open(dir string) (*Output, error) {
+// Open makes the folder if need be. Until Flush, its summaries say that the
+// command has not reached its end, so one that dies leaves no earlier pass behind.
+// It fails if the folder cannot be written to, or someone else's file is in the way.
+func Open(dir string) (*Output, error) { return open(dir, nil) }
+
+func open(dir string, earlier *[]byte) (*Output, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("making the output folder: %w", err)
 	}
-	o := &Output{folder: folder(dir), taken: map[string]bool{}}
-	if err := o.checkSummaryFiles(); err != nil {
-		return nil, err
-	}
-	if err := o.folder.probe(); err != nil {
+	o := &Output{folder: folder(dir), taken: map[string]bool{}, earlier: earlier}
+	if err := o.summarise(nil, trace.Totals{Interrupted: true}); err != nil {
 		return nil, err
 	}
 	return o, nil
-}
-
-func (o *Output) checkSummaryFiles() error {
-	for _, f := range summaryFiles() {
-		if err := o.checkReplaceable(f.name, f.mark); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (o *Output) checkReplaceable(name, mark string) error {
@@ -197,44 +171,21 @@ func (o *Output) SetTotals(totals *trace.Totals) {
 	o.campaign.Merge(totals)
 }
 
-// Flush writes the files that cover all runs so far. It may be called again.
-func (o *Output) Flush() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if err := o.checkSummaryFiles(); err != nil {
-		return err
-	}
-	results := &trace.Results{Version: trace.Version, Generator: "quorate", Runs: append([]trace.Result{}, o.runs...), Totals: o.counted}
-	if o.campaign != nil {
-		results.Totals = *o.campaign
-	}
-	for _, f := range summaryFiles() {
-		content, err := f.render(results)
-		if err != nil {
-			return fmt.Errorf("rendering %s: %w", f.name, err)
-		}
-		if err := o.folder.write(f.name, content); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func renderResults(results *trace.Results) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(results)
-	return out.Bytes(), err
-}
-
-// Replace stores a file at the top of the folder. It replaces only one that has mark near its start.
+// Replace stores a file at the top of the folder. It replaces only one that has
+// mark near its start, and sets that aside if the new one cannot be written.
 func (o *Output) Replace(name, mark string, content []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return o.replace(name, mark, content)
+}
+
+func (o *Output) replace(name, mark string, content []byte) error {
 	if err := o.checkReplaceable(name, mark); err != nil {
 		return err
 	}
-	return o.folder.write(name, content)
+	err := o.folder.write(name, content)
+	if err != nil {
+		o.folder.setAside(name, mark)
+	}
+	return err
 }

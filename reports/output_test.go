@@ -79,9 +79,9 @@ var _ = Describe("The output folder", func() {
 		Expect(reports.Open(filepath.Join(parent, "file", "out"))).Error().To(MatchError(ContainSubstring("not a directory")))
 	})
 
-	It("keeps the old file whole when the new one does not fit", func() {
+	It("sets the old file aside, whole, when the new one does not fit", func() {
 		publish(dir, passing("s", 1))
-		files, index := filesIn(dir), read(dir, "index.html")
+		index := read(dir, "index.html")
 		write(`{"version": 1, "runs": [{"verdict": "pass"}]}`, parent, "results.json")
 
 		// A limit in this process would also break the log that go test keeps of it.
@@ -91,8 +91,9 @@ var _ = Describe("The output folder", func() {
 
 		Expect(err).To(MatchError("exit status 2"))
 		Expect(string(output)).To(ContainSubstring("writing " + filepath.Join(dir, "index.html") + ": file too large"))
-		Expect(filesIn(dir)).To(Equal(files))
-		Expect(read(dir, "index.html")).To(Equal(index))
+		Expect(filesIn(dir)).NotTo(ContainElement(Or(Equal("index.html"), HaveSuffix(".tmp"))))
+		Expect(read(dir, "index.html.old")).To(Equal(index))
+		Expect(read(dir, "summary.md")).To(And(ContainSubstring("## ? "), ContainSubstring("file too large")))
 	})
 })
 

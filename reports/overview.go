@@ -16,8 +16,33 @@ type overview struct {
 	Title   string
 	// Problems are grouped by cause; Caught and Passed by scenario and controller.
 	Problems, Caught, Passed []*group
+	Losses                   []*loss
 	Unlisted                 int
 	Warnings                 []string
+}
+
+// loss stands for the losses with one cause under one scenario and controller.
+type loss struct {
+	Run   *trace.Result
+	First *trace.Violation
+	Times int
+}
+
+func groupLosses(runs []trace.Result) []*loss {
+	var losses []*loss
+	known := map[[4]string]*loss{}
+	for i := range runs {
+		r := &runs[i]
+		for j := range r.Losses {
+			id := [4]string{r.Scenario, r.Controller, r.Losses[j].Invariant, r.Losses[j].Cause}
+			if known[id] == nil {
+				known[id] = &loss{Run: r, First: &r.Losses[j]}
+				losses = append(losses, known[id])
+			}
+			known[id].Times++
+		}
+	}
+	return losses
 }
 
 // group is runs that need only be looked at once. Those with a report come first.
@@ -70,6 +95,7 @@ func overviewOf(results *trace.Results) *overview {
 	slices.SortStableFunc(v.Problems, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(len(b.Runs), len(a.Runs)))
 	})
+	v.Losses = groupLosses(results.Runs)
 	v.judge()
 	return v
 }
@@ -110,14 +136,23 @@ func (v *overview) judge() {
 		v.Outcome, v.Title = undecided, fmt.Sprintf("%d of %s reached no verdict", t.NoVerdict, count(t.Runs, "run"))
 	case len(v.Problems) > 0:
 		v.Outcome, v.Title = v.Problems[0].Outcome, count(len(v.Problems), "problem")+" in "+count(t.Runs, "run")
+	case t.Runs == 0 && len(t.Errors) > 0:
+		v.Outcome, v.Title = undecided, "The command ended with an error"
+	case t.Runs == 0 && t.Interrupted:
+		v.Outcome, v.Title = undecided, "The command has not reached its end"
 	case t.Runs == 0:
 		v.Outcome, v.Title = undecided, "Nothing was run"
 	case t.Interrupted:
 		v.Outcome, v.Title = undecided, "Stopped after "+count(t.Runs, "run")+", none of which failed"
+	case t.Verdict() != trace.Pass:
+		v.Outcome, v.Title = undecided, "Incomplete, with results for "+count(t.Runs, "run")
 	default:
 		v.Outcome, v.Title = passed, count(t.Runs, "run")+", no failures"
 	}
 	v.Warnings = t.Gaps()
+	if t.WithLosses > 0 {
+		v.Warnings = append(v.Warnings, count(t.WithLosses, "run")+" had losses that were not the controller’s. They fail nothing.")
+	}
 	if idle := names(t.Invariants, false); len(idle) > 0 {
 		v.Warnings = append(v.Warnings, "Never put to the test: "+strings.Join(idle, ", ")+".")
 	}

@@ -5,11 +5,25 @@ import (
 	"strings"
 )
 
+// Verdict lets a failure stand however little was run. A pass needs all that was meant to be run.
+func (t *Totals) Verdict() Verdict {
+	switch {
+	case t.Failed > 0:
+		return Fail
+	case t.NoVerdict > 0 || t.Runs == 0 || len(t.Gaps()) > 0:
+		return Inconclusive
+	}
+	return Pass
+}
+
 // Gaps says in sentences what was meant to be run and is not in the totals.
 func (t *Totals) Gaps() []string {
 	var gaps []string
 	if t.Interrupted {
 		gaps = append(gaps, "Not everything was run: the command was stopped before its end.")
+	}
+	for _, text := range t.Errors {
+		gaps = append(gaps, "Error: "+text)
 	}
 	type split struct {
 		title string

@@ -10,8 +10,10 @@ import (
 type Results struct {
 	Version int `json:"version"`
 	// Generator is "quorate". It marks the file as one that Quorate may replace.
-	Generator string   `json:"generator"`
-	Runs      []Result `json:"runs"`
+	Generator string `json:"generator"`
+	// Verdict is that of the whole command, as Totals.Verdict gives it. Older files have none.
+	Verdict Verdict  `json:"verdict,omitempty"`
+	Runs    []Result `json:"runs"`
 	// Totals also count the runs of a campaign that are not listed.
 	Totals Totals `json:"totals"`
 }
@@ -22,13 +24,17 @@ type Totals struct {
 	Campaigns []string `json:"campaigns,omitempty"`
 	// Interrupted is set when the command was stopped before its end, or has not reached it yet.
 	Interrupted bool `json:"interrupted,omitempty"`
-	Runs        int  `json:"runs"`
+	// Errors are what went wrong outside any run, such as a bad flag or a shard that could not be read.
+	Errors []string `json:"errors,omitempty"`
+	Runs   int      `json:"runs"`
 	// Passed, Caught, Failed and NoVerdict add up to Runs. A known-bad
 	// controller that goes uncaught counts as failed.
-	Passed           int     `json:"passed"`
-	Caught           int     `json:"caught"`
-	Failed           int     `json:"failed"`
-	NoVerdict        int     `json:"noVerdict"`
+	Passed    int `json:"passed"`
+	Caught    int `json:"caught"`
+	Failed    int `json:"failed"`
+	NoVerdict int `json:"noVerdict"`
+	// WithLosses counts the runs, of any verdict, in which harm was done that was not the controller's.
+	WithLosses       int     `json:"withLosses,omitempty"`
 	SimulatedSeconds float64 `json:"simulatedSeconds"`
 	WallSeconds      float64 `json:"wallSeconds"`
 	// Faults count injections and those that bit. Invariants count the runs
@@ -57,6 +63,9 @@ func (t *Totals) Count(r *Result) {
 	default:
 		t.Passed++
 	}
+	if len(r.Losses) > 0 {
+		t.WithLosses++
+	}
 	t.SimulatedSeconds += r.SimulatedSeconds
 	t.WallSeconds += r.WallSeconds
 	for _, f := range r.Faults {
@@ -71,6 +80,8 @@ func (t *Totals) Count(r *Result) {
 func (t *Totals) Merge(o *Totals) {
 	t.Campaigns = append(t.Campaigns, o.Campaigns...)
 	t.Interrupted = t.Interrupted || o.Interrupted
+	t.Errors = append(t.Errors, o.Errors...)
+	t.WithLosses += o.WithLosses
 	t.Runs += o.Runs
 	t.Passed += o.Passed
 	t.Caught += o.Caught

@@ -15,7 +15,6 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 	"github.com/quorate-dev/quorate/harness/trace"
-	"github.com/quorate-dev/quorate/reports"
 )
 
 const maxWorkers = 1024
@@ -51,11 +50,8 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, plan func() (*explo
 	p := newPrinter(cmd.OutOrStdout())
 	if c.Plan, err = plan(); errors.Is(err, explore.ErrNothingToSweep) {
 		p.line("%v", err)
-		return NoVerdict
+		return a.noVerdict(err)
 	} else if err != nil {
-		return err
-	}
-	if c.Out, err = reports.Open(f.out); err != nil {
 		return err
 	}
 	p.line("%s, on %s", c.Plan.Title, count(len(c.Workers), "worker"))
@@ -69,7 +65,7 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, plan func() (*explo
 }
 
 func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
-	c := &explore.Campaign{Runs: f.runs, Time: f.time, FailFast: f.failFast, Replay: func(reproducer string) string {
+	c := &explore.Campaign{Out: a.out, Runs: f.runs, Time: f.time, FailFast: f.failFast, Replay: func(reproducer string) string {
 		dir := f.out
 		if strings.HasPrefix(dir, "-") {
 			dir, _ = filepath.Abs(dir)

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/reports"
 )
 
 // Status is an exit status. As an error, it is one whose cause has been printed.
@@ -36,28 +38,35 @@ type app struct {
 	registry *engine.Registry
 	// program is how the user invoked it, for commands that they can paste.
 	program []string
+	// out is the folder of a command that has one, and planning is set if that command is plan.
+	out      *reports.Output
+	planning bool
 }
 
 // Execute runs a command line, program name first. An error that is no Status is bad usage or input.
 func Execute(ctx context.Context, args []string, stdout, stderr io.Writer, operators ...plugin.Operator) Status {
 	registry, err := engine.NewRegistry(operators...)
-	if err == nil {
-		root := (&app{registry: registry, program: invocation(args[0])}).root()
-		root.SetArgs(args[1:])
-		root.SetOut(stdout)
-		root.SetErr(stderr)
-		addCompletion(root)
+	a := &app{registry: cmp.Or(registry, &engine.Registry{}), program: invocation(args[0])}
+	root := a.root()
+	root.SetArgs(args[1:])
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	addCompletion(root)
+	if err = errors.Join(err, a.openOutput(root, args[1:])); err == nil {
 		err = root.ExecuteContext(ctx)
 	}
 	if status, ok := errors.AsType[Status](err); ok || err == nil {
 		return status
 	}
+	status := BadInput
 	if interrupted(ctx, err) {
-		_, _ = fmt.Fprintln(stderr, "quorate: interrupted")
-		return NoVerdict
+		status, err = NoVerdict, errors.New("interrupted")
 	}
 	_, _ = fmt.Fprintf(stderr, "quorate: %v\n", err)
-	return BadInput
+	if failure := a.fail(err); failure != nil && !strings.Contains(err.Error(), failure.Error()) {
+		_, _ = fmt.Fprintf(stderr, "quorate: %v\n", failure)
+	}
+	return status
 }
 
 func interrupted(ctx context.Context, err error) bool {
@@ -86,7 +95,7 @@ Exit status: 0 everything held, 1 something was violated, 2 bad usage or input,
 		a.sweepCommand(),
 		a.replayCommand(),
 		a.workerCommand(),
-		reportCommand(),
+		a.reportCommand(),
 		a.planCommand(),
 		a.validateCommand(),
 		a.listCommand(),

@@ -52,10 +52,6 @@ Exit status: 0 the rollouts would finish, 1 they would not, 2 bad input, 3 no ve
 			if err != nil {
 				return err
 			}
-			out, err := reports.Open(f.out)
-			if err != nil {
-				return err
-			}
 			defer limitMemory(args)()
 			status := newPrinter(cmd.ErrOrStderr())
 			status.line("Reading %s", strings.Join(args, ", "))
@@ -68,7 +64,7 @@ Exit status: 0 the rollouts would finish, 1 they would not, 2 bad input, 3 no ve
 			if f.Progress = planProgress(status); !cmd.Flags().Changed("timeline") {
 				f.Trace = pods <= tracedPods
 			}
-			return rehearse(cmd.Context(), newPrinter(cmd.OutOrStdout()), in, &f, out)
+			return a.rehearse(cmd.Context(), newPrinter(cmd.OutOrStdout()), in, &f)
 		},
 	}
 	flags := cmd.Flags()
@@ -123,11 +119,11 @@ func planProgress(p *printer) func(finished, nodes int) {
 	}
 }
 
-func rehearse(ctx context.Context, p *printer, in *plan.Input, f *planFlags, out *reports.Output) error {
+func (a *app) rehearse(ctx context.Context, p *printer, in *plan.Input, f *planFlags) error {
 	result, outcome, err := plan.Rehearse(ctx, in, f.Options)
 	if none, ok := errors.AsType[*plan.NoVerdictError](err); ok {
 		p.tagged(yellow, "NO VERDICT", " %s", none.Reason)
-		return NoVerdict
+		return a.noVerdict(err)
 	} else if err != nil {
 		return err
 	}
@@ -142,7 +138,7 @@ func rehearse(ctx context.Context, p *printer, in *plan.Input, f *planFlags, out
 		}
 	}
 	p.line("\n%s", result.Verdict())
-	page, err := writePlan(out, result, outcome)
+	page, err := writePlan(a.out, result, outcome)
 	if err != nil {
 		return err
 	}
@@ -158,19 +154,28 @@ func writePlan(out *reports.Output, result *plan.Plan, outcome *engine.Outcome) 
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(out.Add(&outcome.Result, recorded), out.Flush()); err != nil {
+	if err := out.Add(&outcome.Result, recorded); err != nil {
 		return "", err
 	}
-	html, err := result.HTML(outcome.Result.Report)
-	if err != nil {
+	if err := writePlanFiles(out, result, outcome.Result.Report); err != nil {
 		return "", err
+	}
+	return "plan.html", out.Flush()
+}
+
+// writeNoPlan takes the place of an earlier plan.
+func writeNoPlan(out *reports.Output, reason string) error {
+	return writePlanFiles(out, plan.None(reason), "")
+}
+
+func writePlanFiles(out *reports.Output, result *plan.Plan, timeline string) error {
+	html, err := result.HTML(timeline)
+	if err != nil {
+		return err
 	}
 	data, err := json.MarshalIndent(result, "", "  ")
 	if err != nil {
-		return "", fmt.Errorf("encoding the plan: %w", err)
+		return fmt.Errorf("encoding the plan: %w", err)
 	}
-	if err := out.Replace("plan.json", plan.JSONMark, append(data, '\n')); err != nil {
-		return "", err
-	}
-	return "plan.html", out.Replace("plan.html", plan.HTMLMark, html)
+	return errors.Join(out.Replace("plan.json", plan.JSONMark, append(data, '\n')), out.Replace("plan.html", plan.HTMLMark, html))
 }

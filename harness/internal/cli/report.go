@@ -9,7 +9,7 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-func reportCommand() *cobra.Command {
+func (a *app) reportCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "report TRACE|DIR...",
@@ -26,25 +26,24 @@ never 0 if a shard is missing or was stopped early.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return mergeReports(newPrinter(cmd.OutOrStdout()), args, dir)
+			return mergeReports(newPrinter(cmd.OutOrStdout()), a.out, args, dir)
 		},
 	}
 	cmd.Flags().StringVar(&dir, "out", "out", "folder to write to")
 	return cmd
 }
 
-func mergeReports(p *printer, paths []string, dir string) error {
-	out, err := reports.Open(dir)
-	if err != nil {
-		return err
-	}
+func mergeReports(p *printer, out *reports.Output, paths []string, dir string) error {
 	totals, unread := out.Merge(paths...)
-	// With nothing to show, an earlier index is worth more than an empty one.
 	if totals.Runs == 0 && unread != nil {
 		return unread
 	}
 	if err := out.Flush(); err != nil {
 		return errors.Join(unread, err)
+	}
+	if unread != nil {
+		// This one is printed last, as the command's error.
+		totals.Errors = totals.Errors[:len(totals.Errors)-1]
 	}
 	for _, gap := range totals.Gaps() {
 		p.line("%s", gap)

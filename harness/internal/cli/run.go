@@ -14,7 +14,6 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
 	"github.com/quorate-dev/quorate/harness/trace"
-	"github.com/quorate-dev/quorate/reports"
 )
 
 type runFlags struct {
@@ -72,10 +71,8 @@ func (a *app) plan(args []string, backendName string, opts suite.Options) (jobs 
 }
 
 func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir string) error {
-	out, err := reports.Open(dir)
-	if err != nil {
-		return err
-	}
+	var err error
+	out := a.out
 	began := time.Now()
 	table := newRunTable(p, jobs, dir)
 	var totals trace.Totals
@@ -92,7 +89,10 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	if interrupted(ctx, err) {
 		err = nil
 	}
-	if err = errors.Join(err, out.Flush(), jobs[0].Backend.Close()); err != nil {
+	if err = errors.Join(err, jobs[0].Backend.Close()); err != nil {
+		return err
+	}
+	if err = out.Flush(); err != nil {
 		return err
 	}
 	p.line("")

@@ -17,12 +17,10 @@ func totalsOf(results []*trace.Result) *trace.Totals {
 	return totals
 }
 
-// statusOf lets a failure stand however little was run, but not a pass.
 func statusOf(t *trace.Totals) error {
-	switch {
-	case t.Failed > 0:
+	if verdict := t.Verdict(); verdict == trace.Fail {
 		return Violated
-	case t.NoVerdict > 0 || t.Runs == 0 || len(t.Gaps()) > 0:
+	} else if verdict != trace.Pass {
 		return NoVerdict
 	}
 	return nil

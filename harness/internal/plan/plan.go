@@ -21,10 +21,14 @@ const (
 
 // Plan is what a rehearsal showed.
 type Plan struct {
-	Version   int       `json:"version"`
-	Generator string    `json:"generator"`
-	Finishes  bool      `json:"finishes"`
-	Start     time.Time `json:"start"`
+	Version   int    `json:"version"`
+	Generator string `json:"generator"`
+	Finishes  bool   `json:"finishes"`
+	// Passed is true if the rollouts finish and no invariant is violated, as exit status 0 says.
+	Passed bool `json:"passed"`
+	// Error says why there is no plan.
+	Error string    `json:"error,omitempty"`
+	Start time.Time `json:"start"`
 	// Seconds is how long the rollouts took, or how long they went on before they stuck.
 	Seconds  float64   `json:"seconds"`
 	Nodes    int       `json:"nodes"`
@@ -35,6 +39,14 @@ type Plan struct {
 	Hazards      []Hazard `json:"hazards"`
 	Assumptions  []string `json:"assumptions"`
 	IgnoredKinds []string `json:"ignoredKinds"`
+}
+
+// None stands for a plan that was not made.
+func None(reason string) *Plan {
+	return &Plan{
+		Version: Version, Generator: "quorate", Error: reason,
+		Rollouts: []Rollout{}, Order: []Visit{}, Hazards: []Hazard{}, Assumptions: []string{}, IgnoredKinds: []string{},
+	}
 }
 
 // Rollout is how one rollout ended.

@@ -95,5 +95,6 @@ func (p *Plan) judge(result *trace.Result, standstill float64) {
 	if result.Verdict, result.Reason = trace.Pass, ""; len(result.Violations) > 0 {
 		result.Verdict = trace.Fail
 	}
+	p.Passed = result.Verdict == trace.Pass
 	result.Notes = []string{p.Verdict() + " The plan is in plan.html."}
 }

@@ -26,6 +26,9 @@ func span(seconds float64) string {
 
 // Verdict sums the plan up.
 func (p *Plan) Verdict() string {
+	if p.Error != "" {
+		return "There is no plan: " + p.Error
+	}
 	var finished, nodes int
 	for _, r := range p.Rollouts {
 		finished, nodes = finished+r.Finished, nodes+r.Nodes
