@@ -99,10 +99,14 @@ func campaignCases(t *trace.Totals, listed junitCounts) []junitCase {
 		}
 		cases = append(cases, test)
 	}
-	gaps, kind := t.Gaps(), "incomplete"
-	if len(gaps) == 0 && t.Runs == 0 {
+	var gaps []string
+	if t.Incomplete() {
+		gaps = t.Gaps()
+	} else if t.Runs == 0 && (t.Merged || len(t.Campaigns) == 0) {
+		// Only a shard may rightly have no runs.
 		gaps = []string{"Nothing was run."}
 	}
+	kind := "incomplete"
 	if t.Interrupted {
 		kind = "interrupted"
 	}

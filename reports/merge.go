@@ -36,7 +36,7 @@ func OpenForMerge(dir string) (*Output, error) {
 // counts once. Merge adds all that it can read, and returns the totals of that
 // with every problem it met. The totals keep the problems, so no later merge of them passes.
 func (o *Output) Merge(paths ...string) (trace.Totals, error) {
-	m := merger{out: o, seen: map[[sha256.Size]byte]bool{}}
+	m := merger{out: o, totals: trace.Totals{Merged: true}, seen: map[[sha256.Size]byte]bool{}}
 	var files []string
 	for _, path := range paths {
 		found, err := o.search(path)

@@ -134,6 +134,7 @@ var _ = Describe("A folder that holds a pass", func() {
 		Expect(err).NotTo(HaveOccurred())
 		rest.SetTotals(&trace.Totals{Campaigns: []string{"fuzz core, seed 1, shard 2/2"}, Runs: 1, Passed: 1})
 		Expect(rest.Flush()).To(Succeed())
+		Expect(greenIn("rest")).To(HaveLen(4), "a shard answers only for its own part")
 		Expect(quorate("report", out, "rest")).To(Succeed())
 		Expect(greenIn(out)).To(HaveLen(4))
 	})

@@ -10,10 +10,15 @@ func (t *Totals) Verdict() Verdict {
 	switch {
 	case t.Failed > 0:
 		return Fail
-	case t.NoVerdict > 0 || t.Runs == 0 || len(t.Gaps()) > 0:
+	case t.NoVerdict > 0 || t.Runs == 0 || t.Incomplete():
 		return Inconclusive
 	}
 	return Pass
+}
+
+// Incomplete reports whether the command left out something that it was meant to cover.
+func (t *Totals) Incomplete() bool {
+	return t.Interrupted || len(t.Errors) > 0 || t.Merged && len(t.Gaps()) > 0
 }
 
 // Gaps says in sentences what was meant to be run and is not in the totals.

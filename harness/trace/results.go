@@ -24,6 +24,9 @@ type Totals struct {
 	Campaigns []string `json:"campaigns,omitempty"`
 	// Interrupted is set when the command was stopped before its end, or has not reached it yet.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Merged is set when they sum up saved output. They are then meant to cover
+	// whole campaigns, whereas a shard answers only for its own part.
+	Merged bool `json:"merged,omitempty"`
 	// Errors are what went wrong outside any run, such as a bad flag or a shard that could not be read.
 	Errors []string `json:"errors,omitempty"`
 	Runs   int      `json:"runs"`
@@ -80,6 +83,7 @@ func (t *Totals) Count(r *Result) {
 func (t *Totals) Merge(o *Totals) {
 	t.Campaigns = append(t.Campaigns, o.Campaigns...)
 	t.Interrupted = t.Interrupted || o.Interrupted
+	t.Merged = t.Merged || o.Merged
 	t.Errors = append(t.Errors, o.Errors...)
 	t.WithLosses += o.WithLosses
 	t.Runs += o.Runs

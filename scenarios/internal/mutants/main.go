@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/mutate"
+	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/trial"
 )
 
@@ -28,6 +29,7 @@ type options struct {
 	n, runs, workers int
 	out, only        string
 	files            []string
+	command          bool
 }
 
 func main() {
@@ -38,6 +40,7 @@ func main() {
 	flag.IntVar(&o.workers, "workers", runtime.GOMAXPROCS(0), "worker processes")
 	flag.StringVar(&o.out, "out", "out/mutants", "folder for the table, and for what a second call resumes from")
 	flag.StringVar(&o.only, "only", "", "try these in place of a draw: files, file:line or whole names, with commas between")
+	flag.BoolVar(&o.command, "command", false, "also build a quorate command with the mutants in it, to look at their runs")
 	flag.Parse()
 	o.files = flag.Args()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -76,6 +79,9 @@ func measure(ctx context.Context, o *options) (trial.Score, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := o.buildCommand(ctx, mutants); err != nil {
+		return nil, err
+	}
 	state, err := openState(o, binary)
 	if err != nil {
 		return nil, err
@@ -106,6 +112,20 @@ func (o *options) choose(all []mutate.Mutant) ([]mutate.Mutant, error) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(m mutate.Mutant) bool { return !slices.ContainsFunc(prefixes, m.Matches) }), nil
+}
+
+func (o *options) buildCommand(ctx context.Context, mutants []mutate.Mutant) error {
+	if !o.command {
+		return nil
+	}
+	binary := filepath.Join(o.out, "quorate")
+	if _, err := mutate.Build(ctx, o.files, "./cmd/quorate", binary); err != nil {
+		return err
+	}
+	for _, m := range mutants {
+		fmt.Printf("%s=%d %s  # %s\n", toggle.Env, m.Number, binary, m.Name)
+	}
+	return nil
 }
 
 func tryAll(ctx context.Context, bench *trial.Bench, s state, mutants []mutate.Mutant) ([]trial.Outcome, error) {
