@@ -17,10 +17,14 @@ import (
 type Targets struct {
 	// Kinds are those that the controller reads or writes.
 	Kinds []string
-	// Nodes may be rebooted and cordoned, Pods failed, and Budgets stalled.
+	// Nodes may be rebooted, cordoned and given a wrong clock, Pods failed, and Budgets stalled.
 	Nodes   []string
 	Pods    []Pods
 	Budgets []types.NamespacedName
+	// Reboots says that the controller's pods reboot nodes, which may then go wrong.
+	Reboots bool
+	// Drains says that something would replace any pod that a drain evicts.
+	Drains bool
 
 	// Moments are events to aim at, such as a node being cordoned.
 	Moments []scenario.Check

@@ -11,7 +11,13 @@ import (
 func (d drawer) sorts() []func(*scenario.Step) {
 	sorts := []func(*scenario.Step){d.crash, d.staleRestart, d.lag, d.watchBreak, d.apiFault, d.lostReply}
 	if len(d.Nodes) > 0 {
-		sorts = append(sorts, d.reboot, d.cordon)
+		sorts = append(sorts, d.reboot, d.cordon, d.clockSkew)
+	}
+	if len(d.Nodes) > 0 && d.Drains {
+		sorts = append(sorts, d.drain)
+	}
+	if len(d.Nodes) > 0 && d.Reboots {
+		sorts = append(sorts, d.badReboot)
 	}
 	if len(d.Pods) > 0 {
 		sorts = append(sorts, d.failPods)
@@ -79,11 +85,18 @@ func (d drawer) cordon(s *scenario.Step) {
 	s.Cordon = &scenario.Cordon{Node: pick(d.t, d.Nodes...), For: d.length()}
 }
 
+func (d drawer) drain(s *scenario.Step) {
+	s.Drain = &scenario.Drain{Node: pick(d.t, d.Nodes...), For: d.length()}
+}
+
 func (d drawer) failPods(s *scenario.Step) {
 	pods := pick(d.t, d.Pods...)
 	s.FailPods = &scenario.FailPods{
 		Namespace: pods.Namespace, Selector: pods.Selector, Image: pods.Image, For: d.length(),
 		Mode: pick(d.t, kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop),
+	}
+	if s.FailPods.Mode == kube.FailExit {
+		s.FailPods.ExitCode = pick(d.t, 0, 0, 2, 127, 137)
 	}
 	if len(d.Nodes) > 0 && below(d.t, 2) == 0 {
 		s.FailPods.Node = pick(d.t, d.Nodes...)
@@ -93,4 +106,18 @@ func (d drawer) failPods(s *scenario.Step) {
 func (d drawer) stall(s *scenario.Step) {
 	budget := pick(d.t, d.Budgets...)
 	s.PDBStall = &scenario.PDBStall{Namespace: budget.Namespace, Name: budget.Name, For: d.length()}
+}
+
+func (d drawer) badReboot(s *scenario.Step) {
+	b := &scenario.BadReboot{Node: pick(d.t, "", pick(d.t, d.Nodes...)), For: d.length()}
+	b.Mode = pick(d.t, scenario.RebootSlow, scenario.RebootDiesLater, scenario.RebootNeverReturns, scenario.RebootIgnored)
+	if b.Mode == scenario.RebootSlow || b.Mode == scenario.RebootDiesLater {
+		b.Delay = d.length()
+	}
+	s.BadReboot = b
+}
+
+func (d drawer) clockSkew(s *scenario.Step) {
+	s.ClockSkew = &scenario.ClockSkew{Node: pick(d.t, d.Nodes...), For: d.length()}
+	*pick(d.t, &s.ClockSkew.Ahead, &s.ClockSkew.Behind) = d.length()
 }

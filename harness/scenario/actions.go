@@ -2,12 +2,16 @@ package scenario
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// Outline implements Action, for apply.
+func (m *Manifest) Outline() Outline { return Outline{Mode: m.GetKind()} }
 
 // Patch is a JSON merge patch of one object.
 type Patch struct {
@@ -21,6 +25,9 @@ type Patch struct {
 	Merge map[string]any `yaml:"merge" scenario:"required"`
 }
 
+// Outline implements Action.
+func (p *Patch) Outline() Outline { return Outline{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name} }
+
 // Delete deletes the object with a name, or those that match a selector.
 type Delete struct {
 	// Kind may be qualified, as in Deployment.apps.
@@ -31,24 +38,17 @@ type Delete struct {
 	Name string `yaml:"name"`
 	// Selector picks objects by label.
 	Selector *metav1.LabelSelector `yaml:"selector"`
+	// PropagationPolicy says what becomes of their dependents; Background if left out.
+	PropagationPolicy metav1.DeletionPropagation `yaml:"propagationPolicy"`
 }
 
-// RebootNode is a reboot that the controller did not order.
-type RebootNode struct {
-	// Node names the node.
-	Node string `yaml:"node" scenario:"required"`
-	// Announce cordons the node now, reboots it this much later, and uncordons it once it is back.
-	Announce time.Duration `yaml:"announce" scenario:"instant"`
-	// Down is how long it stays down. If left out, it never returns.
-	Down time.Duration `yaml:"down" scenario:"instant"`
+// Outline implements Action.
+func (d *Delete) Outline() Outline {
+	return Outline{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, Mode: d.Kind, Simpler: []func(){without(&d.PropagationPolicy)}}
 }
 
-// Cordon is an administrator's cordon.
-type Cordon struct {
-	// Node names the node.
-	Node string `yaml:"node" scenario:"required"`
-	// For is how long the fault lasts. If left out, it never heals.
-	For time.Duration `yaml:"for" scenario:"instant"`
+func (d *Delete) validate(v *validator, at string) {
+	v.one(at, "target", choice{"name", d.Name != ""}, choice{"selector", d.Selector != nil})
 }
 
 // PDBStall makes a PodDisruptionBudget allow no disruption.
@@ -59,6 +59,11 @@ type PDBStall struct {
 	Name string `yaml:"name" scenario:"required"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (p *PDBStall) Outline() Outline {
+	return Outline{Kind: kube.BudgetKind.String(), Namespace: p.Namespace, Name: p.Name, Permanent: p.For == 0}
 }
 
 // FailPods makes pods fail that match all the fields given.
@@ -73,8 +78,24 @@ type FailPods struct {
 	Node string `yaml:"node"`
 	// Mode is the way in which they fail.
 	Mode kube.PodFailure `yaml:"mode" scenario:"required"`
+	// ExitCode is what containers exit with in the mode Exit; 1 if left out.
+	ExitCode int `yaml:"exitCode" scenario:"positive"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (p *FailPods) Outline() Outline {
+	return Outline{Node: &p.Node, Mode: string(p.Mode), Permanent: p.For == 0, Simpler: []func(){without(&p.ExitCode)}}
+}
+
+func (p *FailPods) validate(v *validator, at string) {
+	switch {
+	case p.ExitCode > math.MaxUint8:
+		v.problem(at+".exitCode", "must be between 1 and %d", math.MaxUint8)
+	case p.ExitCode != 0 && p.Mode != kube.FailExit && p.Mode != "" && !v.failed[at+".mode"]:
+		v.problem(at+".exitCode", "means nothing in the mode %s", p.Mode)
+	}
 }
 
 // InformerLag makes the controller see changes late, in order.
@@ -87,12 +108,22 @@ type InformerLag struct {
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
 
+// Outline implements Action.
+func (l *InformerLag) Outline() Outline {
+	return Outline{Kind: l.Kind, Permanent: l.For == 0, OnController: true}
+}
+
 // WatchBreak withholds events from the controller, and then has it relist.
 type WatchBreak struct {
 	// Kind is what it does not see; every kind if left out.
 	Kind string `yaml:"kind"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (b *WatchBreak) Outline() Outline {
+	return Outline{Kind: b.Kind, Permanent: b.For == 0, OnController: true}
 }
 
 // CrashController kills the controller and starts it again.
@@ -103,6 +134,15 @@ type CrashController struct {
 	Down time.Duration `yaml:"down" scenario:"instant"`
 	// StaleBy restarts it on a view of the cluster from this long before the restart.
 	StaleBy time.Duration `yaml:"staleBy"`
+}
+
+// Outline implements Action.
+func (c *CrashController) Outline() Outline {
+	o := Outline{OnController: true, Simpler: []func(){without(&c.StaleBy)}}
+	if c.StaleBy > 0 {
+		o.Mode = ModeStaleBy
+	}
+	return o
 }
 
 // DownFor returns Down, or its default.
@@ -116,6 +156,7 @@ const (
 	ServerError     APIError = "ServerError"
 	TooManyRequests APIError = "TooManyRequests"
 	Conflict        APIError = "Conflict"
+	Forbidden       APIError = "Forbidden"
 	// LostReply commits the call, and reports a timeout.
 	LostReply APIError = "LostReply"
 )
@@ -140,6 +181,17 @@ type APIFault struct {
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
 
+// Outline implements Action.
+func (f *APIFault) Outline() Outline {
+	return Outline{Kind: f.Kind, Permanent: f.For == 0 && f.Count == 0, OnController: true, Simpler: []func(){without(&f.Delay)}}
+}
+
+func (f *APIFault) validate(v *validator, at string) {
+	if f.Error == "" && f.Delay == 0 && !v.failed[at+"?"] && !v.failed[at+".delay"] {
+		v.problem(at, "give an error, a delay or both")
+	}
+}
+
 // Custom is a fault that the operator's plug-in defines.
 type Custom struct {
 	// Name is what the plug-in calls it.
@@ -149,3 +201,6 @@ type Custom struct {
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
+
+// Outline implements Action.
+func (c *Custom) Outline() Outline { return Outline{Permanent: c.For == 0} }

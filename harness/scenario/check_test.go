@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,7 @@ func newCatalog() catalog {
 	scheme := runtime.NewScheme()
 	Expect(corev1.AddToScheme(scheme)).To(Succeed())
 	Expect(appsv1.AddToScheme(scheme)).To(Succeed())
+	Expect(policyv1.AddToScheme(scheme)).To(Succeed())
 	return catalog{scheme}
 }
 
@@ -35,6 +37,7 @@ func (catalog) Kinds() []schema.GroupVersionKind {
 	return []schema.GroupVersionKind{
 		{Group: "a.test", Version: "v1", Kind: "Pod"}, {Group: "a.test", Version: "v1", Kind: "Widget"}, {Group: "b.test", Version: "v1", Kind: "Widget"},
 		core("ConfigMap"), core("Namespace"), core("Node"), core("Pod"), appsv1.SchemeGroupVersion.WithKind("Deployment"),
+		kube.BudgetKind.WithVersion("v1"),
 	}
 }
 

@@ -55,7 +55,13 @@ func valuesOf(t reflect.Type) []string {
 	case reflect.TypeFor[kube.Verb]():
 		return texts(kube.Get, kube.List, kube.Create, kube.Update, kube.Patch, kube.Delete, kube.DeleteCollection)
 	case reflect.TypeFor[APIError]():
-		return texts(ServerError, TooManyRequests, Conflict, LostReply)
+		return texts(ServerError, TooManyRequests, Conflict, Forbidden, LostReply)
+	case reflect.TypeFor[RebootFailure]():
+		return texts(RebootSlow, RebootLate, RebootIgnored, RebootNeverReturns, RebootDiesLater)
+	case reflect.TypeFor[AutoscalerKind]():
+		return texts(ClusterAutoscaler, Karpenter)
+	case reflect.TypeFor[metav1.DeletionPropagation]():
+		return texts(metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan)
 	case reflect.TypeFor[corev1.TaintEffect]():
 		return texts(corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
 	case reflect.TypeFor[metav1.LabelSelectorOperator]():

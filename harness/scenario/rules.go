@@ -39,7 +39,11 @@ func (v *validator) rules(at string, part any) {
 	case *Step:
 		v.one(at, "trigger", choice{"at", x.At != 0 || v.source.written(at+".at") || v.source == nil && x.Timed()},
 			choice{"when", x.When != nil}, choice{"afterWrite", x.AfterWrite != 0})
-		v.one(at, "action", x.actions()...)
+		var actions []choice
+		for name, action := range x.actions {
+			actions = append(actions, choice{name, action != nil})
+		}
+		v.one(at, "action", actions...)
 	case *Check:
 		if x.CEL == "" || v.failed[at+".name"] || v.problems.Full() {
 			return
@@ -60,32 +64,20 @@ func (v *validator) rules(at string, part any) {
 		if x.Kind == "" && x.Namespace == "" && x.Name == "" && len(x.Fields) == 0 && !v.failed[at+"?"] {
 			v.problem(at, "this would ignore everything: give a kind, namespace, name or fields")
 		}
-	default:
-		v.action(at, part)
+	case Action:
+		v.action(at, x)
 	}
 }
 
-func (v *validator) action(at string, action any) {
-	switch x := action.(type) {
-	case *Delete:
-		v.one(at, "target", choice{"name", x.Name != ""}, choice{"selector", x.Selector != nil})
-		if x.Kind == "Node" {
-			v.node(at+".name", x.Name)
-		}
-	case *Patch:
-		if x.Kind == "Node" {
-			v.node(at+".name", x.Name)
-		}
-	case *RebootNode:
-		v.node(at+".node", x.Node)
-	case *Cordon:
-		v.node(at+".node", x.Node)
-	case *FailPods:
-		v.node(at+".node", x.Node)
-	case *APIFault:
-		if x.Error == "" && x.Delay == 0 && !v.failed[at+"?"] && !v.failed[at+".delay"] {
-			v.problem(at, "give an error, a delay or both")
-		}
+func (v *validator) action(at string, action Action) {
+	if own, ok := action.(interface{ validate(*validator, string) }); ok {
+		own.validate(v, at)
+	}
+	switch o := action.Outline(); {
+	case o.Node != nil:
+		v.node(at+".node", *o.Node)
+	case o.Kind == "Node":
+		v.node(at+".name", o.Name)
 	}
 }
 
@@ -131,6 +123,10 @@ func (v *validator) nodesUnsure() bool {
 }
 
 func (v *validator) node(at, name string) {
+	replaces := func(s Step) bool { return s.Autoscaler != nil && s.Autoscaler.ReplaceAfter > 0 }
+	if base := ReplacedNode(name); base != name && slices.Contains(v.nodes, base) && slices.ContainsFunc(v.Steps, replaces) {
+		return
+	}
 	if name != "" && !v.problems.Full() && !slices.Contains(v.nodes, name) && !v.nodesUnsure() {
 		v.problem(at, "unknown node %s%s", document.Quote(name), suggest.Hint(name, v.nodes))
 	}

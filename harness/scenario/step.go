@@ -42,6 +42,14 @@ type Step struct {
 	APIFault *APIFault `yaml:"apiFault"`
 	// Custom is a fault that the operator's plug-in defines.
 	Custom *Custom `yaml:"custom"`
+	// BadReboot spoils the reboots that pods order.
+	BadReboot *BadReboot `yaml:"badReboot"`
+	// Drain is an administrator's drain.
+	Drain *Drain `yaml:"drain"`
+	// Autoscaler taints, drains, removes and replaces nodes.
+	Autoscaler *Autoscaler `yaml:"autoscaler"`
+	// ClockSkew makes a node's clock wrong.
+	ClockSkew *ClockSkew `yaml:"clockSkew"`
 }
 
 // The actions, as files spell them.
@@ -58,6 +66,10 @@ const (
 	ActionCrashController = "crashController"
 	ActionAPIFault        = "apiFault"
 	ActionCustom          = "custom"
+	ActionBadReboot       = "badReboot"
+	ActionDrain           = "drain"
+	ActionAutoscaler      = "autoscaler"
+	ActionClockSkew       = "clockSkew"
 )
 
 // choice is one of several fields, of which exactly one must be set.
@@ -74,33 +86,6 @@ func chosen(choices []choice) []string {
 		}
 	}
 	return names
-}
-
-func (s *Step) actions() []choice {
-	return []choice{
-		{ActionApply, s.Apply != nil},
-		{ActionPatch, s.Patch != nil},
-		{ActionDelete, s.Delete != nil},
-		{ActionRebootNode, s.RebootNode != nil},
-		{ActionCordon, s.Cordon != nil},
-		{ActionPDBStall, s.PDBStall != nil},
-		{ActionFailPods, s.FailPods != nil},
-		{ActionInformerLag, s.InformerLag != nil},
-		{ActionWatchBreak, s.WatchBreak != nil},
-		{ActionCrashController, s.CrashController != nil},
-		{ActionAPIFault, s.APIFault != nil},
-		{ActionCustom, s.Custom != nil},
-	}
-}
-
-// Action names the step's action as files do, or is empty if it has none.
-func (s *Step) Action() string {
-	for _, c := range s.actions() {
-		if c.set {
-			return c.name
-		}
-	}
-	return ""
 }
 
 // Timed reports whether the trigger is At.

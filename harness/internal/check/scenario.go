@@ -71,20 +71,11 @@ func (v *validator) define(m *scenario.Manifest) {
 
 func (v *validator) step(path string, step *scenario.Step) {
 	v.check(path+"when", step.When)
-	switch path += step.Action(); {
-	case step.Apply != nil:
+	if path += step.Action(); step.Apply != nil {
 		v.manifest(path, step.Apply)
-	case step.Patch != nil:
-		v.kind(path, step.Patch.Kind, step.Patch.Namespace)
-	case step.Delete != nil:
-		v.kind(path, step.Delete.Kind, step.Delete.Namespace)
-	case step.InformerLag != nil:
-		v.kind(path, step.InformerLag.Kind, "")
-	case step.WatchBreak != nil:
-		v.kind(path, step.WatchBreak.Kind, "")
-	case step.APIFault != nil:
-		v.kind(path, step.APIFault.Kind, "")
 	}
+	outline := step.Outline()
+	v.kind(path, outline.Kind, outline.Namespace)
 }
 
 func (v *validator) check(path string, c *scenario.Check) {

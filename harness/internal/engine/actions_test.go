@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,6 +48,7 @@ var _ = Describe("An action", func() {
 		Entry("crashController on an older view", "{at: 11s, crashController: {down: 1s, staleBy: 1s}}", 10.0, 14.0, true),
 		Entry("apiFault with a delay", "{at: 5s, apiFault: {verb: patch, delay: 7s, count: 1}}", 17.0, 17.0, true),
 		Entry("apiFault with errors", "{at: 5s, apiFault: {kind: Secret, error: ServerError, count: 9}}", 12.6, 11.3, true),
+		Entry("apiFault that forbids", "{at: 5s, apiFault: {kind: Secret, error: Forbidden, count: 9}}", 12.6, 11.3, true),
 		Entry("apiFault with a lost reply", "{at: 5s, apiFault: {error: LostReply, count: 1}}", 10.0, 10.0, true),
 		Entry("apiFault that skips the only call", "{at: 5s, apiFault: {error: Conflict, skip: 1, for: 1m}}", 10.0, 65.0, false),
 	)
@@ -76,6 +78,66 @@ var _ = Describe("An action", func() {
 		passes(p)
 		Expect(p.World.Get(kube.Key{Kind: kube.ConfigMapKind, Namespace: "app", Name: "a"})).To(HaveField("Data", Equal(map[string]string{"v": "2", "theirs": "kept"})))
 		Expect(p.World.Get(kube.Key{Kind: kube.ConfigMapKind, Namespace: "fresh", Name: "b"})).NotTo(BeNil())
+	})
+
+	It("forbids a dry run", func() {
+		var err error
+		passes(play(onConfigMaps(func(ctx context.Context, c client.Client, _ *corev1.ConfigMap) error {
+			err = c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: "dry"}}, client.DryRunAll)
+			return nil
+		}), base+"steps:\n  - {at: 5s, apiFault: {verb: create, error: Forbidden}}\n"+editAt10s))
+		Expect(err).To(MatchError(apierrors.IsForbidden, "IsForbidden"))
+	})
+
+	It("heals two delays only when a call that met both has ended", func() {
+		const delay = "  - {at: 5s, apiFault: {verb: patch, delay: 20s, for: 6s}}\n"
+		p := play(toy, base+"steps:\n"+delay+delay+editAt10s)
+		Expect(p.secretWrites()).To(about(50))
+		Expect(p.healings()).To(about(51, 51))
+	})
+
+	Describe("that applies an object which is being deleted", func() {
+		const steps = `steps:
+  - {at: 1s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {metadata: {finalizers: [example.test/hold]}}}}
+  - {at: 2s, delete: {kind: ConfigMap, namespace: app, name: a}}
+  - {at: 3s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}, data: {v: "1"}}}
+  - {at: 4s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {w: "2"}}}}
+`
+		const expect = `expect: [{atEnd: {kind: ConfigMap, namespace: app, name: a, cel: 'object.data == {"v": "1", "w": "2"}'}}]` + "\n"
+
+		It("creates it once it has gone, before later edits", func() {
+			p := play(toy, base+steps+"  - {at: 30s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {metadata: {finalizers: null}}}}\n"+expect)
+			passes(p)
+			Expect(p.secretWrites()).To(about(30))
+		})
+
+		It("leaves no verdict if it never goes", func() {
+			Expect(play(toy, base+steps+expect).Result).To(And(HaveField("Verdict", trace.Inconclusive),
+				HaveField("Reason", ContainSubstring("step 3 (apply) never fired: it waited for the deletion of ConfigMap app/a"))))
+		})
+
+		It("does not hide an expectation that was broken before", func() {
+			Expect(play(toy, base+steps+"expect: [{never: {kind: ConfigMap, namespace: app, name: a, cel: has(object.metadata.finalizers)}}]\n").Result.Verdict).To(Equal(trace.Fail))
+		})
+	})
+
+	DescribeTable("deletes with a propagation policy",
+		func(policy string, pods int, ownerGoesAt float64) {
+			p := play(toy, base+"steps: [{at: 1s, delete: {kind: StatefulSet, namespace: app, name: db, propagationPolicy: "+policy+"}}]\n")
+			Expect(p.World.List(kube.PodKind, "", nil)).To(HaveLen(pods))
+			Expect(seconds(p, func(c *kube.Change) bool { return c.Key.Name == "db" && c.New == nil })).To(HaveExactElements(BeNumerically("~", ownerGoesAt, 1.5)))
+		},
+		Entry(nil, "Background", 0, 1.0),
+		Entry(nil, "Foreground", 0, 6.0),
+		Entry(nil, "Orphan", 3, 1.0),
+	)
+
+	It("makes containers exit with a code, those that run and those that start", func() {
+		passes(play(toy, base+`steps: [{at: 1s, failPods: {node: n-2, mode: Exit, exitCode: 127, for: 1m}}]
+expect:
+  - eventually: {kind: Pod, cel: 'objects.exists(p, p.status.containerStatuses.exists(c, c.restartCount == 2 && c.lastState.terminated.exitCode == 127))'}
+  - never: {kind: Pod, cel: 'objects.exists(p, p.status.containerStatuses.exists(c, c.state.?terminated.?exitCode.orValue(127) != 127))'}
+`))
 	})
 
 	It("deletes by selector, a loss that is not the controller's", func() {

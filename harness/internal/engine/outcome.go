@@ -103,9 +103,9 @@ func (r *run) outcome() *Outcome {
 	}
 
 	findings := r.judge.Finish(r.end)
-	if runaway {
-		findings.Violations = slices.DeleteFunc(findings.Violations, func(v trace.Violation) bool { return v.Invariant == trace.Expect })
-	}
+	findings.Violations = slices.DeleteFunc(findings.Violations, func(v trace.Violation) bool {
+		return v.Invariant == trace.Expect && (runaway || r.steps.stalledBy(r.zero.Add(time.Duration(v.AtSeconds*float64(time.Second)))))
+	})
 	result.Violations = append(result.Violations, findings.Violations...)
 	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, append(result.Notes, findings.Notes...)
 	switch {

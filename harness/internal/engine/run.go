@@ -127,7 +127,9 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		Operator: req.Subject.Loaded, Seed: req.Seed, Start: r.Start, Timing: kube.Timing(s.Timing.WithDefaults()),
 		Nodes: nodesOf(&s.Cluster), StaticPods: staticPodsOf(&s.Cluster),
 		Inline: inline, Detailed: r.Trace, Live: r.live, Ordered: r.ordered, Note: r.note,
-		Rewinds: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return mode(&step) == "staleBy" || step.Custom != nil }),
+		Rewinds: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+			return step.Outline().Mode == scenario.ModeStaleBy || step.Custom != nil
+		}),
 	}, r.drive)
 	return r, nil
 }

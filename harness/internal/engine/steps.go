@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/check"
@@ -28,6 +29,7 @@ type cue struct {
 	step             *scenario.Step
 	when             *check.Check
 	triggered, fired bool
+	firedAt          time.Time
 }
 
 func newDirector(s *scenario.Scenario, catalog kube.Catalog) (*director, error) {
@@ -110,14 +112,26 @@ func (d *director) fireDue() {
 }
 
 func (d *director) fire(c *cue) {
-	c.fired, d.fired = true, append(d.fired, c.id)
+	c.fired, c.firedAt, d.fired = true, d.cluster.Now(), append(d.fired, c.id)
 	d.stage.Fire(c.id, c.step)
 }
 
+func (d *director) waits(id int) bool {
+	_, waits := d.stage.Waits(id)
+	return waits
+}
+
+// stalledBy reports whether, by some time, a step had begun a wait that never ended.
+// The story that was told from then on is not the one that its expectations are about.
+func (d *director) stalledBy(t time.Time) bool {
+	return slices.ContainsFunc(d.cues, func(c *cue) bool { return d.waits(c.id) && !c.firedAt.After(t) })
+}
+
+// unfired includes the steps that still wait for a deleted object to go.
 func (d *director) unfired() []int {
 	var ids []int
 	for _, c := range d.cues {
-		if !c.fired {
+		if !c.fired || d.waits(c.id) {
 			ids = append(ids, c.id)
 		}
 	}
@@ -157,6 +171,9 @@ func (d *director) whyUnfired(id int) string {
 	c := d.cues[id]
 	why := "the run ended first"
 	switch {
+	case c.fired:
+		key, _ := d.stage.Waits(id)
+		why = fmt.Sprintf("it waited for the deletion of %s, which never finished", key)
 	case c.triggered:
 	case c.when == nil:
 		why = fmt.Sprintf("the controller made only %d writes", d.writes)

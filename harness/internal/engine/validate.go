@@ -21,7 +21,7 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 	problems = append(problems, refuseDump(s, b.Name())...)
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if err := b.Refuses(step.Action(), mode(step)); err != nil {
+		if err := b.Refuses(step.Action(), step.Outline().Mode); err != nil {
 			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: fmt.Sprintf("the %s backend cannot carry out this %s: %v", b.Name(), step.Action(), err)})
 		}
 		if faults := subject.Plugin.Faults; step.Custom != nil && faults[step.Custom.Name] == nil {
@@ -33,19 +33,4 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 		return problems
 	}
 	return nil
-}
-
-// mode is the variety of a step's action, as Backend.Refuses takes it.
-func mode(step *scenario.Step) string {
-	switch {
-	case step.FailPods != nil:
-		return string(step.FailPods.Mode)
-	case step.CrashController != nil && step.CrashController.StaleBy > 0:
-		return "staleBy"
-	case step.Apply != nil:
-		return step.Apply.GetKind()
-	case step.Delete != nil:
-		return step.Delete.Kind
-	}
-	return ""
 }

@@ -56,19 +56,13 @@ func resize(c *scenario.Scenario, group, count int) {
 	}
 	move(&c.Cluster.ControllerOn)
 	for _, step := range c.Steps {
-		switch {
-		case step.RebootNode != nil:
-			move(&step.RebootNode.Node)
-		case step.Cordon != nil:
-			move(&step.Cordon.Node)
-		case step.FailPods != nil:
-			move(&step.FailPods.Node)
+		if node := step.Outline().Node; node != nil {
+			move(node)
 		}
 	}
 }
 
-// simplifySteps simplifies the first n steps. No fault loses its end, since one
-// that never heals would excuse the controller from liveness.
+// simplifySteps simplifies the first n steps.
 func (s *shrinker) simplifySteps(n int) {
 	for i, step := range s.best.Scenario.Steps[:n] {
 		duration := func(field func(*scenario.Step) *time.Duration, values ...time.Duration) {
@@ -76,13 +70,10 @@ func (s *shrinker) simplifySteps(n int) {
 		}
 		duration(func(step *scenario.Step) *time.Duration { return &step.After }, 0)
 		duration(func(step *scenario.Step) *time.Duration { return &step.At }, 0, step.At.Truncate(time.Minute), step.At.Truncate(time.Second))
-		switch {
-		case step.CrashController != nil:
-			duration(func(step *scenario.Step) *time.Duration { return &step.CrashController.StaleBy }, 0)
-		case step.RebootNode != nil:
-			duration(func(step *scenario.Step) *time.Duration { return &step.RebootNode.Announce }, 0)
-		case step.APIFault != nil && step.APIFault.Error != "":
-			duration(func(step *scenario.Step) *time.Duration { return &step.APIFault.Delay }, 0)
+		for j, edit := range step.Outline().Simpler {
+			if edit != nil {
+				s.try(func(c *scenario.Scenario) { c.Steps[i].Outline().Simpler[j]() })
+			}
 		}
 	}
 }

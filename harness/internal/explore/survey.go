@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/internal/check"
@@ -20,7 +21,9 @@ const healing = 30 * time.Minute
 
 // survey is what a scenario does without added faults.
 type survey struct {
-	subject *engine.Subject
+	// reboots is set if a pod rebooted its node, and barePods if the scenario made a pod itself.
+	reboots, barePods bool
+	subject           *engine.Subject
 	// story is the scenario, made fit to have faults added. If it did not pass, it is as written.
 	story  *scenario.Scenario
 	passed bool
@@ -58,6 +61,8 @@ func (v *survey) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		v.zero = e.At
+	case *kube.Effect:
+		v.reboots = v.reboots || e.Type == kube.EffectReboot
 	case *kube.CacheRead:
 		v.watched[e.Key.Kind] = true
 	case *kube.ReconcileStart:
@@ -65,6 +70,9 @@ func (v *survey) observe(e kube.Event) {
 			v.watched[cause.Key.Kind] = true
 		}
 	case *kube.Change:
+		if c := e.New; e.Old == nil && e.Key.Kind == kube.PodKind && e.Actor == kube.ActorScenario && c.GetAnnotations()[corev1.MirrorPodAnnotationKey] == "" {
+			v.barePods = true
+		}
 		if !v.zero.IsZero() && !kube.IsChatter(e.Key.Kind) {
 			v.changes = append(v.changes, e)
 		}

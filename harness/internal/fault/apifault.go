@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,6 +20,7 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 		return err
 	}
 	f := a.begin(kube.Fault{Kind: kind, Blinds: true}, "%s", describeAPIFault(spec))
+	a.callDelay += spec.Delay
 	var (
 		seen      int
 		intercept func()
@@ -28,8 +30,15 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 		if !ended {
 			ended = true
 			intercept()
-			// Calls that it delayed are still under way.
-			a.later(spec.Delay, f.heal)
+			// Calls that it delayed are still under way, and other faults may have delayed them too.
+			var underWay time.Duration
+			if spec.Delay > 0 {
+				underWay = a.callDelay
+			}
+			a.later(underWay, func() {
+				a.callDelay -= spec.Delay
+				f.heal()
+			})
 		}
 	}
 	intercept = a.cluster.Intercept(func(req *kube.Request) kube.Injection {
@@ -63,6 +72,9 @@ func answer(kind scenario.APIError, req *kube.Request) error {
 	case scenario.Conflict:
 		resource, _ := meta.UnsafeGuessKindToResource(req.Kind)
 		return apierrors.NewConflict(resource.GroupResource(), req.Name, errors.New("injected fault"))
+	case scenario.Forbidden:
+		resource, _ := meta.UnsafeGuessKindToResource(req.Kind)
+		return apierrors.NewForbidden(resource.GroupResource(), req.Name, errors.New("injected fault"))
 	case scenario.LostReply:
 		return apierrors.NewTimeoutError("the reply was lost (injected fault)", 0)
 	}

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -22,11 +21,6 @@ func (a *action) cordon(c *scenario.Cordon) error {
 	return a.takeCordon(c.Node)
 }
 
-func (s *Stage) node(name string) *corev1.Node {
-	node, _ := s.cluster.Get(kube.Key{Kind: kube.NodeKind, Name: name}).(*corev1.Node)
-	return node
-}
-
 func (s *Stage) takeCordon(node string) error {
 	s.cordons[node]++
 	return s.setUnschedulable(node, new(true))
@@ -42,7 +36,7 @@ func (s *Stage) releaseCordon(node string) error {
 }
 
 func (s *Stage) setUnschedulable(node string, value *bool) error {
-	req, err := s.request(kube.Patch, corev1.SchemeGroupVersion.WithKind("Node"), "", node)
+	req, err := s.nodeRequest(kube.Patch, node)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -13,7 +15,7 @@ func (a *action) delete(d *scenario.Delete) error {
 		return err
 	}
 	// kubectl's default; the server's own is to orphan for some kinds.
-	req.Delete.PropagationPolicy = new(metav1.DeletePropagationBackground)
+	req.Delete.PropagationPolicy = new(cmp.Or(d.PropagationPolicy, metav1.DeletePropagationBackground))
 	if d.Selector == nil {
 		a.announce("delete %s", req.Key())
 		a.remove(*req)

@@ -13,8 +13,6 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-const budgetKind = "PodDisruptionBudget.policy"
-
 // stall remembers a budget's own limits while steps override them. Editing the
 // spec, and not the status, works under a real disruption controller too.
 type stall struct {
@@ -23,7 +21,7 @@ type stall struct {
 }
 
 func (a *action) pdbStall(p *scenario.PDBStall) error {
-	req, err := a.requestByName(kube.Patch, budgetKind, p.Namespace, p.Name)
+	req, err := a.requestByName(kube.Patch, kube.BudgetKind.String(), p.Namespace, p.Name)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package fault
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -50,8 +48,8 @@ func (r *reboot) powerOff() {
 }
 
 func (r *reboot) powerOn(before *corev1.Node) {
-	now := r.node(r.Node)
-	if now == nil || now.UID != before.UID {
+	now := r.still(before)
+	if now == nil {
 		r.finish()
 		return
 	}
@@ -76,10 +74,4 @@ func (r *reboot) finish() {
 		r.check(r.releaseCordon(r.Node))
 	}
 	r.fault.heal()
-}
-
-func isReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }

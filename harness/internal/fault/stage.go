@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +23,7 @@ import (
 type Stage struct {
 	cluster backend.Cluster
 	custom  map[string]plugin.Fault
+	timing  scenario.Timing
 	// fail is told of a step that could not be carried out.
 	fail func(*scenario.Step, error)
 
@@ -33,17 +35,27 @@ type Stage struct {
 	applied map[kube.Key]client.Object
 	// existed tells a target that has gone from one that never was.
 	existed map[kube.Key]bool
+	// waiting holds the steps that wait for a deleted object to go.
+	waiting map[kube.Key][]*action
+	// joined holds each node that there ever was, as it was made.
+	joined  map[string]*corev1.Node
 	cordons map[string]int
 	stalls  map[kube.Key]*stall
 	// downs counts the reasons for which the controller is not running.
 	downs int
+	// callDelay is the most that faults may have added to a call that is under way.
+	callDelay time.Duration
 }
 
 // NewStage prepares a cluster for a scenario's actions.
 func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Stage {
 	stage := &Stage{
-		cluster: c, custom: op.Faults, fail: fail,
+		cluster: c, custom: op.Faults, fail: fail, timing: s.Timing.WithDefaults(),
+		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{},
 		applied: map[kube.Key]client.Object{}, existed: map[kube.Key]bool{}, cordons: map[string]int{}, stalls: map[kube.Key]*stall{},
+	}
+	for _, node := range c.List(kube.NodeKind, "", nil) {
+		stage.joined[node.GetName()], _ = node.(*corev1.Node)
 	}
 	for i := range s.Steps {
 		if key, ok := stage.target(&s.Steps[i]); ok {
@@ -51,7 +63,7 @@ func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail
 		}
 	}
 	if node := s.Cluster.ControllerOn; node != "" {
-		stage.runControllerOn(node, s.Timing.WithDefaults().PodStart)
+		stage.runControllerOn(node, stage.timing.PodStart)
 	}
 	return stage
 }
@@ -59,34 +71,49 @@ func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail
 // Fire carries out the step with that index.
 func (s *Stage) Fire(id int, step *scenario.Step) {
 	a := &action{Stage: s, id: id, step: step}
-	var err error
-	switch {
-	case step.Apply != nil:
-		a.apply(step.Apply)
-	case step.Patch != nil:
-		err = a.patch(step.Patch)
-	case step.Delete != nil:
-		err = a.delete(step.Delete)
-	case step.RebootNode != nil:
-		err = a.rebootNode(step.RebootNode)
-	case step.Cordon != nil:
-		err = a.cordon(step.Cordon)
-	case step.PDBStall != nil:
-		err = a.pdbStall(step.PDBStall)
-	case step.FailPods != nil:
-		err = a.failPods(step.FailPods)
-	case step.InformerLag != nil:
-		err = a.informerLag(step.InformerLag)
-	case step.WatchBreak != nil:
-		err = a.watchBreak(step.WatchBreak)
-	case step.CrashController != nil:
-		a.crashController(step.CrashController)
-	case step.APIFault != nil:
-		err = a.apiFault(step.APIFault)
-	case step.Custom != nil:
-		err = a.customFault(step.Custom)
+	if !a.putOff() {
+		a.check(a.carryOut())
 	}
-	a.check(err)
+}
+
+func (a *action) carryOut() error {
+	switch spec := a.step.Does().(type) {
+	case *scenario.Patch:
+		return a.patch(spec)
+	case *scenario.Delete:
+		return a.delete(spec)
+	case *scenario.RebootNode:
+		return a.rebootNode(spec)
+	case *scenario.BadReboot:
+		return a.badReboot(spec)
+	case *scenario.Cordon:
+		return a.cordon(spec)
+	case *scenario.Drain:
+		return a.drain(spec)
+	case *scenario.Autoscaler:
+		return a.autoscaler(spec)
+	case *scenario.ClockSkew:
+		return a.clockSkew(spec)
+	case *scenario.PDBStall:
+		return a.pdbStall(spec)
+	case *scenario.FailPods:
+		return a.failPods(spec)
+	case *scenario.InformerLag:
+		return a.informerLag(spec)
+	case *scenario.WatchBreak:
+		return a.watchBreak(spec)
+	case *scenario.APIFault:
+		return a.apiFault(spec)
+	case *scenario.Custom:
+		return a.customFault(spec)
+	case *scenario.Manifest:
+		a.apply(spec)
+	case *scenario.CrashController:
+		a.crashController(spec)
+	default:
+		return fmt.Errorf("nothing carries out a %T", spec)
+	}
+	return nil
 }
 
 // Observe takes the run's live events.
@@ -94,6 +121,9 @@ func (s *Stage) Observe(e kube.Event) {
 	if c, ok := e.(*kube.Change); ok {
 		if _, wanted := s.existed[c.Key]; wanted {
 			s.existed[c.Key] = true
+		}
+		if node, ok := c.New.(*corev1.Node); ok && c.Old == nil {
+			s.joined[node.Name] = node
 		}
 	}
 	for _, l := range s.listeners {
@@ -128,12 +158,19 @@ func (s *Stage) listen(hear func(kube.Event)) (stop func()) {
 }
 
 // later is After for something that the run should wait for.
-func (s *Stage) later(d time.Duration, f func()) {
+func (s *Stage) later(d time.Duration, f func()) { s.laterUnlessCancelled(d, f) }
+
+// laterUnlessCancelled is later, with a function that may be called once, before f has run.
+func (s *Stage) laterUnlessCancelled(d time.Duration, f func()) (cancel func()) {
 	s.busy++
-	s.cluster.After(d, func() {
+	stop := s.cluster.After(d, func() {
 		s.busy--
 		f()
 	})
+	return func() {
+		s.busy--
+		stop()
+	}
 }
 
 // kind resolves a kind that may be left out, which gives the zero kind.

@@ -51,22 +51,14 @@ func (s *Stage) mergePatch(req *kube.Request, patch map[string]any) (err error) 
 
 // target is the object that a step names, if it names one that must exist.
 func (s *Stage) target(step *scenario.Step) (kube.Key, bool) {
-	var kind, namespace, name string
-	switch {
-	case step.Patch != nil:
-		kind, namespace, name = step.Patch.Kind, step.Patch.Namespace, step.Patch.Name
-	case step.Delete != nil && step.Delete.Name != "":
-		kind, namespace, name = step.Delete.Kind, step.Delete.Namespace, step.Delete.Name
-	case step.PDBStall != nil:
-		kind, namespace, name = budgetKind, step.PDBStall.Namespace, step.PDBStall.Name
-	case step.Cordon != nil:
-		kind, name = "Node", step.Cordon.Node
-	case step.RebootNode != nil:
-		kind, name = "Node", step.RebootNode.Node
-	default:
+	o := step.Outline()
+	if o.Node != nil {
+		o.Kind, o.Name = kube.NodeKind.Kind, *o.Node
+	}
+	if o.Name == "" {
 		return kube.Key{}, false
 	}
-	req, err := s.requestByName(kube.Get, kind, namespace, name)
+	req, err := s.requestByName(kube.Get, o.Kind, o.Namespace, o.Name)
 	if err != nil {
 		return kube.Key{}, false
 	}

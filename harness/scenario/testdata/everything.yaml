@@ -38,15 +38,20 @@ steps:
     patch: {kind: ConfigMap, namespace: data, name: settings, merge: {data: {answer: null}}}
   - afterWrite: 3
     crashController: {afterWrites: 1, down: 2s, staleBy: 30s}
-  - {at: 1s, delete: {kind: Pod, namespace: data, selector: {matchExpressions: [{key: app, operator: In, values: [zk]}]}}}
+  - {at: 1s, delete: {kind: Pod, namespace: data, propagationPolicy: Orphan, selector: {matchExpressions: [{key: app, operator: In, values: [zk]}]}}}
   - {at: 2s, rebootNode: {node: worker-1, announce: 10s, down: 90s}}
   - {at: 3s, cordon: {node: worker-2, for: 1m}}
   - {at: 4s, pdbStall: {namespace: data, name: zk, for: 2m}}
-  - {at: 5s, failPods: {namespace: data, selector: {}, image: "zk:1", node: worker-0, mode: Exit, for: 1m}}
+  - {at: 5s, failPods: {namespace: data, selector: {}, image: "zk:1", node: worker-0, mode: Exit, exitCode: 127, for: 1m}}
   - {at: 6s, informerLag: {kind: Pod, delay: 15s, for: 1m}}
   - {at: 7s, watchBreak: {}}
   - {at: 8s, apiFault: {verb: patch, kind: Deployment.apps, subresource: status, error: LostReply, delay: 1s, skip: 2, count: 1, for: 1m}}
   - {at: 9s, custom: {name: fillDisk, args: {node: worker-0}, for: 1m}}
+  - {at: 10s, badReboot: {node: worker-0, selector: {matchLabels: {role: worker}}, mode: DiesLater, delay: 2m, for: 1h}}
+  - {at: 11s, drain: {node: worker-1, for: 5m}}
+  - at: 12s
+    autoscaler: {node: worker-2, notReadyFor: 5m, cordonedFor: 1m, selector: {}, like: Karpenter, notice: 10s, replaceAfter: 1m, for: 1h}
+  - {at: 13s, clockSkew: {node: worker-2-r1, behind: 2m, for: 5m}}
 expect:
   - always: {kind: Node, cel: size(objects) == 4}
   - never: {kind: Pod, namespace: data, cel: size(objects) == 0}

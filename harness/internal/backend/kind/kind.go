@@ -15,6 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/backend/kind/kindcluster"
 	"github.com/quorate-dev/quorate/harness/internal/backend/live"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -36,7 +37,11 @@ func (kind) Refuses(action, mode string) error {
 	switch about, _, _ := strings.Cut(mode, "."); {
 	case action == "failPods" && (mode == string(kube.FailNotReady) || mode == string(kube.FailNeverStart)):
 		return errors.New("a real kubelet cannot be told to do that; the modes here are Exit and SlowStop")
-	case about == "Node":
+	case action == scenario.ActionBadReboot && (mode == string(scenario.RebootLate) || mode == string(scenario.RebootIgnored)):
+		return errRealReboot
+	case action == scenario.ActionClockSkew:
+		return errOneClock
+	case about == "Node", action == scenario.ActionAutoscaler:
 		return errors.New("the nodes are fixed when the cluster is made; patch and cordon work on them")
 	case about == "CustomResourceDefinition":
 		return errors.New("no kind can be added during a run: list the definition in the operator's CRDs")

@@ -1,0 +1,167 @@
+package scenario
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// RebootNode is a reboot that the controller did not order.
+type RebootNode struct {
+	// Node names the node.
+	Node string `yaml:"node" scenario:"required"`
+	// Announce cordons the node now, reboots it this much later, and uncordons it once it is back.
+	Announce time.Duration `yaml:"announce" scenario:"instant"`
+	// Down is how long it stays down. If left out, it never returns.
+	Down time.Duration `yaml:"down" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (r *RebootNode) Outline() Outline {
+	return Outline{Node: &r.Node, Permanent: r.Down == 0, Simpler: []func(){without(&r.Announce)}}
+}
+
+// RebootFailure is a way for a reboot to go wrong.
+type RebootFailure string
+
+// The ways for a reboot to go wrong.
+const (
+	// RebootSlow keeps the machine down for Delay longer.
+	RebootSlow RebootFailure = "Slow"
+	// RebootLate takes the machine down only Delay after the order.
+	RebootLate RebootFailure = "Late"
+	// RebootIgnored leaves the machine up.
+	RebootIgnored RebootFailure = "Ignored"
+	// RebootNeverReturns keeps the machine down.
+	RebootNeverReturns RebootFailure = "NeverReturns"
+	// RebootDiesLater takes the machine down again Delay after it is back.
+	RebootDiesLater RebootFailure = "DiesLater"
+)
+
+// BadReboot spoils each reboot that a pod orders.
+type BadReboot struct {
+	// Node limits it to one node.
+	Node string `yaml:"node"`
+	// Selector limits it to nodes with these labels, present and future.
+	Selector *metav1.LabelSelector `yaml:"selector"`
+	// Mode is what goes wrong.
+	Mode RebootFailure `yaml:"mode" scenario:"required"`
+	// Delay is how much longer a Slow reboot takes, how Late it begins, or how long a machine lives that DiesLater.
+	Delay time.Duration `yaml:"delay" scenario:"positive"`
+	// For is how long the fault lasts. The machines that it keeps down then boot. If left out, it never heals.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (b *BadReboot) Outline() Outline {
+	return Outline{Node: &b.Node, Mode: string(b.Mode), Permanent: b.For == 0, Simpler: []func(){without(&b.Selector)}}
+}
+
+func (b *BadReboot) validate(v *validator, at string) {
+	switch timed := b.Mode != RebootIgnored && b.Mode != RebootNeverReturns; {
+	case b.Mode == "" || v.failed[at+".mode"]:
+	case timed && b.Delay == 0:
+		v.problem(at+".delay", "is required for the mode %s", b.Mode)
+	case !timed && b.Delay != 0:
+		v.problem(at+".delay", "means nothing in the mode %s", b.Mode)
+	}
+}
+
+// Cordon is an administrator's cordon.
+type Cordon struct {
+	// Node names the node.
+	Node string `yaml:"node" scenario:"required"`
+	// For is how long the fault lasts. If left out, it never heals.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (c *Cordon) Outline() Outline { return Outline{Node: &c.Node, Permanent: c.For == 0} }
+
+// Drain is an administrator's drain.
+type Drain struct {
+	// Node names the node.
+	Node string `yaml:"node" scenario:"required"`
+	// For is how long it is until the node is uncordoned, drained or not. If left out, it never is.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (d *Drain) Outline() Outline { return Outline{Node: &d.Node, Permanent: d.For == 0} }
+
+// AutoscalerKind says whose taint an autoscaler sets, and whose annotation it honours.
+type AutoscalerKind string
+
+// The autoscalers.
+const (
+	ClusterAutoscaler AutoscalerKind = "ClusterAutoscaler"
+	Karpenter         AutoscalerKind = "Karpenter"
+)
+
+// Autoscaler taints, drains, removes and replaces nodes.
+type Autoscaler struct {
+	// Node is removed as soon as no annotation protects it.
+	Node string `yaml:"node"`
+	// NotReadyFor removes any node that has been NotReady for this long, whatever its annotations.
+	NotReadyFor time.Duration `yaml:"notReadyFor" scenario:"instant"`
+	// CordonedFor removes any node that has been cordoned, empty and unprotected for this long.
+	CordonedFor time.Duration `yaml:"cordonedFor" scenario:"instant"`
+	// Selector limits it to nodes with these labels, present and future.
+	Selector *metav1.LabelSelector `yaml:"selector"`
+	// Like says whose taint it sets and whose annotation it honours; ClusterAutoscaler if left out.
+	Like AutoscalerKind `yaml:"like"`
+	// Notice is the time from the taint to the drain; 30s if left out.
+	Notice time.Duration `yaml:"notice" scenario:"instant"`
+	// ReplaceAfter makes a new node join this long after each removal. If left out, none does.
+	ReplaceAfter time.Duration `yaml:"replaceAfter" scenario:"instant"`
+	// For is how long it runs. If left out, it runs for good, or until Node is gone if it has nothing else to do.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// NoticeFor returns Notice, or its default.
+func (a *Autoscaler) NoticeFor() time.Duration { return cmp.Or(a.Notice, 30*time.Second) }
+
+// Standing reports whether it looks for nodes to remove, beyond the one that it names.
+func (a *Autoscaler) Standing() bool { return a.NotReadyFor > 0 || a.CordonedFor > 0 }
+
+// Outline implements Action.
+func (a *Autoscaler) Outline() Outline {
+	return Outline{Node: &a.Node, Permanent: a.For == 0 && a.Standing(), Simpler: []func(){
+		without(&a.NotReadyFor), without(&a.CordonedFor), without(&a.Selector), without(&a.Like), without(&a.Notice), without(&a.ReplaceAfter),
+	}}
+}
+
+func (a *Autoscaler) validate(v *validator, at string) {
+	if a.Node == "" && !a.Standing() && !v.failed[at+"?"] && !v.failed[at+".notReadyFor"] && !v.failed[at+".cordonedFor"] {
+		v.problem(at, "it would remove nothing: give node, notReadyFor or cordonedFor")
+	}
+}
+
+// ReplacedNode takes the suffix -r1, -r2 and so on off the name of a node that an autoscaler made.
+func ReplacedNode(name string) string {
+	if stem := strings.TrimRight(name, "0123456789"); stem != name && strings.HasSuffix(stem, "-r") {
+		return strings.TrimSuffix(stem, "-r")
+	}
+	return name
+}
+
+// ClockSkew makes a node's clock wrong.
+type ClockSkew struct {
+	// Node names the node.
+	Node string `yaml:"node" scenario:"required"`
+	// Ahead puts its clock forward by this much.
+	Ahead time.Duration `yaml:"ahead" scenario:"positive"`
+	// Behind puts its clock back by this much.
+	Behind time.Duration `yaml:"behind" scenario:"positive"`
+	// For is how long the fault lasts. If left out, it never heals.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (c *ClockSkew) Outline() Outline { return Outline{Node: &c.Node, Permanent: c.For == 0} }
+
+func (c *ClockSkew) validate(v *validator, at string) {
+	v.one(at, "direction", choice{"ahead", c.Ahead != 0}, choice{"behind", c.Behind != 0})
+}
