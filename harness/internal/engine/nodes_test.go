@@ -153,7 +153,7 @@ var _ = Describe("An action on nodes", func() {
 
 	It("gives back a node that it could not drain", func() {
 		p := told("  - {at: 0s, pdbStall: {namespace: app, name: db}}\n  - {at: 1s, autoscaler: {node: n-1, for: 2m}}\n")
-		Expect(p.taintings("ToBeDeletedByClusterAutoscaler")).To(roughly(1, 121))
+		Expect(p.taintings("ToBeDeletedByClusterAutoscaler")).To(about(1, 121))
 		Expect(p.removals()).To(BeEmpty())
 	})
 

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -26,7 +24,8 @@ type autoscaler struct {
 	// taint marks the nodes that are going, and the annotation guard protects a healthy one.
 	taint, guard string
 	candidates   map[string]candidate
-	going        map[types.UID]bool
+	// going holds the nodes that it has tainted.
+	going []*corev1.Node
 }
 
 // candidate is a node that goes if the reason for it lasts.
@@ -50,7 +49,7 @@ func (a *action) autoscaler(spec *scenario.Autoscaler) error {
 		return err
 	}
 	s := &autoscaler{
-		action: a, Autoscaler: spec, nodes: nodes, candidates: map[string]candidate{}, going: map[types.UID]bool{},
+		action: a, Autoscaler: spec, nodes: nodes, candidates: map[string]candidate{},
 		taint: "ToBeDeletedByClusterAutoscaler", guard: "cluster-autoscaler.kubernetes.io/scale-down-disabled",
 	}
 	if s.Like == scenario.Karpenter {
@@ -61,7 +60,13 @@ func (a *action) autoscaler(spec *scenario.Autoscaler) error {
 		event.Node = s.Node
 	}
 	s.fault = a.begin(event, "%s", s.describe())
-	s.fault.last(s.For, a.listen(s.hear))
+	stop := a.listen(s.hear)
+	s.fault.last(s.For, func() {
+		stop()
+		for _, node := range s.going {
+			s.setTaint(node, false)
+		}
+	})
 	for _, node := range a.cluster.List(kube.NodeKind, "", nil) {
 		s.consider(node.GetName())
 	}
@@ -102,7 +107,7 @@ func (s *autoscaler) hear(e kube.Event) {
 	switch obj := cmp.Or(c.New, c.Old).(type) {
 	case *corev1.Node:
 		s.consider(obj.Name)
-		if c.New == nil && obj.Name == s.Node && !s.going[obj.UID] {
+		if c.New == nil && obj.Name == s.Node && !s.isGoing(obj) {
 			s.later(0, s.finish)
 		}
 	case *corev1.Pod:
@@ -112,9 +117,13 @@ func (s *autoscaler) hear(e kube.Event) {
 	}
 }
 
+func (s *autoscaler) isGoing(node *corev1.Node) bool {
+	return slices.ContainsFunc(s.going, func(other *corev1.Node) bool { return other.UID == node.UID })
+}
+
 // reason says why a node should go, and for how long that must hold first.
 func (s *autoscaler) reason(node *corev1.Node) (removalReason, time.Duration) {
-	if !s.nodes.has(node) || s.going[node.UID] {
+	if !s.nodes.has(node) || s.isGoing(node) {
 		return noReason, 0
 	}
 	switch ready := isReady(node); {
@@ -149,7 +158,7 @@ func (s *autoscaler) consider(name string) {
 }
 
 func (s *autoscaler) scaleDown(node *corev1.Node) {
-	s.going[node.UID] = true
+	s.going = append(s.going, node)
 	s.fault.bite()
 	s.setTaint(node, true)
 	s.later(s.NoticeFor(), func() {
@@ -158,9 +167,7 @@ func (s *autoscaler) scaleDown(node *corev1.Node) {
 			now := s.still(node)
 			return s.fault.healed || now == nil || !isReady(now)
 		}, func() {
-			if s.busy--; s.fault.healed {
-				s.setTaint(node, false)
-			} else {
+			if s.busy--; !s.fault.healed {
 				s.removeNode(node)
 			}
 		})
@@ -214,7 +221,7 @@ func (s *Stage) replacement(original *corev1.Node) *corev1.Node {
 	for n := 1; name == original.Name || s.joined[name] != nil; n++ {
 		name = base + "-r" + strconv.Itoa(n)
 	}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(maps.Clone(original.Labels), labels.Set{corev1.LabelHostname: name})}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(original.Labels, labels.Set{corev1.LabelHostname: name})}}
 	node.Spec.Taints = slices.DeleteFunc(slices.Clone(original.Spec.Taints), func(t corev1.Taint) bool {
 		return strings.HasPrefix(t.Key, "node.kubernetes.io/")
 	})
