@@ -86,9 +86,9 @@ func (w *quorums) podChanged(c *kube.Change) {
 			continue
 		}
 		if was && beginsRemoval(c) {
-			if q.surplus > 0 {
+			if removal = w.removal(c, before); q.surplus > 0 {
 				q.surplus--
-			} else if removal = w.removal(c, before); removal != nil {
+			} else if removal != nil {
 				w.judge(q, removal)
 				q.evicted = append(q.evicted, before)
 			}

@@ -5,13 +5,10 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -28,7 +25,7 @@ type causes struct {
 	deeds   int
 	// ended holds the objects, pods aside, that are being deleted or are gone.
 	ended map[types.UID]ending
-	// adopted holds the last write to each object's owners, and reshaped the last that made a workload delete pods.
+	// adopted holds the last write to each object's owners, and reshaped the last that made Kubernetes delete its pods.
 	adopted, reshaped map[types.UID]deed
 	// teardowns counts the endings that are.
 	teardowns int
@@ -126,71 +123,29 @@ func (l *causes) end(c *kube.Change) {
 	l.ended[c.Old.GetUID()] = e
 }
 
-// reshapes words an edit that makes a workload's controller delete pods, and is empty for any other.
-func reshapes(before, after client.Object) string {
-	was, is := shapeOf(before), shapeOf(after)
-	switch {
-	case was.template == nil || is.template == nil:
-		return ""
-	case is.replicas < was.replicas:
-		return "scaled down"
-	case !equality.Semantic.DeepEqual(was.template, is.template):
-		return "changed the pod template of"
-	case is.first != was.first || is.held < was.held:
-		return "let the update go on in"
-	}
-	return ""
-}
-
-// shape is what decides which pods a workload keeps.
-type shape struct {
-	template        *corev1.PodTemplateSpec
-	replicas, first int32
-	// held is how many pods are kept from an update.
-	held int32
-}
-
-func shapeOf(obj client.Object) shape {
-	const all = 1 << 30
-	var s shape
-	switch o := obj.(type) {
-	case *appsv1.StatefulSet:
-		s = shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1), first: ptr.Deref(o.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start}
-		if strategy := &o.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
-			s.held = all
-		} else if strategy.RollingUpdate != nil {
-			s.held = ptr.Deref(strategy.RollingUpdate.Partition, 0)
-		}
-	case *appsv1.Deployment:
-		if s = (shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}); o.Spec.Paused {
-			s.held = all
-		}
-	case *appsv1.ReplicaSet:
-		s = shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}
-	case *appsv1.DaemonSet:
-		if s.template = &o.Spec.Template; o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-			s.held = all
-		}
-	}
-	return s
-}
-
 // ofRemoval finds the write because of which a pod is deleted. It is zero if there is none.
 func (l *causes) ofRemoval(c *kube.Change) deed {
 	pod := c.Old.(*corev1.Pod)
-	// Kubernetes marks the pods that it preempts, or removes from a failed node.
-	marked := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue
-	})
-	if c.Actor == kube.ActorScenario || marked {
+	if c.Actor == kube.ActorScenario {
 		return deed{}
+	}
+	// Kubernetes marks the pods that it preempts, or removes from a failed or tainted node.
+	for i := range pod.Status.Conditions {
+		if mark := &pod.Status.Conditions[i]; mark.Type == corev1.DisruptionTarget && mark.Status == corev1.ConditionTrue {
+			if node := getNode(l.run, pod.Spec.NodeName); mark.Reason == "DeletionByTaintManager" && nodeReady(node) {
+				return l.reshaped[node.UID]
+			}
+			return deed{}
+		}
 	}
 	if d := l.ofCollection(pod); d.number > 0 {
 		return d
 	}
 	var last deed
 	l.anyAbove(pod, func(uid types.UID) bool {
-		last = later(last, l.reshaped[uid])
+		if d := l.reshaped[uid]; d.key.Kind != kube.NodeKind {
+			last = later(last, d)
+		}
 		return false
 	})
 	// A pod that was made after the write is as the write wanted it.

@@ -60,7 +60,7 @@ func (w *quorums) edit(q *quorum, c *kube.Change) {
 	before, after, was := settings(c.Old), settings(c.New), q.target()
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	wanted := q.wanted
+	wanted, present := q.wanted, w.staying(q)
 	for _, path := range slices.Sorted(maps.Keys(either)) {
 		name := strings.ToLower(path[strings.LastIndex(path, ".")+1:])
 		from, hadNumber := numberIn(before[path])
@@ -73,7 +73,7 @@ func (w *quorums) edit(q *quorum, c *kube.Change) {
 		case !isCustom(c.Key.Kind):
 			// It may be one of several workloads that make up the quorum.
 			wanted = max(q.wanted+to-from, 0)
-		case from == q.wanted, before[path] == "" && strings.Count(path, ".") == 1:
+		case from == q.wanted, from == present && present > 0, before[path] == "" && strings.Count(path, ".") == 1:
 			wanted = to
 		}
 	}

@@ -186,7 +186,9 @@ func (w *quorums) belongsTo(q *quorum, owner types.UID) bool {
 	return q.owners[owner]
 }
 
-func (w *quorums) expectRemovals(q *quorum) {
-	staying := slices.DeleteFunc(w.pods(w.run, q), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil })
-	q.surplus = max(len(staying)-q.target(), 0)
+// staying counts the members that are not being deleted.
+func (w *quorums) staying(q *quorum) int {
+	return len(slices.DeleteFunc(w.pods(w.run, q), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }))
 }
+
+func (w *quorums) expectRemovals(q *quorum) { q.surplus = max(w.staying(q)-q.target(), 0) }

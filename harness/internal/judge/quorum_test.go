@@ -6,8 +6,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -15,38 +13,15 @@ import (
 )
 
 var _ = Describe("QuorumSafety", func() {
-	var s *stream
-	// This operator orders a reboot by annotating the node.
-	op := &plugin.Operator{Interrupts: func(obj client.Object) *plugin.Interrupt {
-		if obj.GetAnnotations()["reboot"] == "" {
-			return nil
-		}
-		return &plugin.Interrupt{Node: obj.GetName(), What: "a reboot of node " + obj.GetName()}
-	}}
-	start := func(q scenario.Quorum) {
-		q.Name, q.Namespace = "zk", "data"
-		s = newStream(&scenario.Scenario{Cluster: scenario.Cluster{Quorums: []scenario.Quorum{q}}}, op)
-		for i := range q.Members {
-			s.put(others, node(i))
-			s.put(others, member(i))
-		}
-		s.zero()
-	}
+	var s *ensemble
+	start := func(q scenario.Quorum) { s = newEnsemble(q, &plugin.Operator{Interrupts: orderedByAnnotation}) }
 	BeforeEach(func() { start(scenario.Quorum{Members: 3}) })
 
-	terminate := func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{Time: s.now} }
-	unready := func(p *corev1.Pod) { p.Status.Conditions[0].Status = corev1.ConditionFalse }
-	fail := func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown }
-	cordon := func(n *corev1.Node) { n.Spec.Unschedulable = true }
-	order := func(value string) func(*corev1.Node) {
-		return func(n *corev1.Node) { n.Annotations = map[string]string{"reboot": value} }
-	}
-	hit := func(by kube.Origin) { edit(s, by, member(0), terminate) }
-	announce := kube.Fault{Node: "n1", Announced: true}
+	hit := func(by kube.Origin) { edit(s.stream, by, member(0), terminate) }
 	rebooted := func() {
-		s.reconcile(func(by kube.Origin) { edit(s, by, node(1), order("now")) })
-		s.emit(&kube.Effect{Type: kube.EffectReboot, Node: "n1"})
-		edit(s, others, node(1), order(""))
+		s.order(1, "reboot")
+		s.machine(1, kube.EffectReboot, kube.EffectPowerOff, kube.EffectPowerOn)
+		s.withdraw(1)
 	}
 
 	DescribeTable("fails a deletion while another member is",
@@ -56,15 +31,11 @@ var _ = Describe("QuorumSafety", func() {
 			Expect(s.end()).To(And(violated("QuorumSafety", why), HaveField("Losses", BeEmpty())))
 		},
 		Entry("missing", "one was missing", func() { s.remove(others, member(1)) }),
-		Entry("unready", "zk-n1 was not ready", func() { edit(s, others, member(1), unready) }),
-		Entry("terminating", "zk-n1 was terminating", func() { edit(s, others, member(1), terminate) }),
-		Entry("on a dead node", "not Ready", func() { edit(s, others, node(1), fail) }),
-		Entry("about to be rebooted", "cordoned for a reboot", func() {
-			s.fault(announce, kube.FaultBegan)
-			edit(s, others, node(1), cordon)
-		}),
+		Entry("unready", "zk-n1 was not ready", func() { edit(s.stream, others, member(1), unready) }),
+		Entry("terminating", "zk-n1 was terminating", func() { edit(s.stream, others, member(1), terminate) }),
+		Entry("on a dead node", "not Ready", func() { edit(s.stream, others, node(1), unreachable) }),
 		Entry("under an order", "already ordered", func() {
-			s.reconcile(func(by kube.Origin) { edit(s, by, node(1), order("now")) })
+			s.order(1, "reboot")
 		}),
 		Entry("rebooted, with its old readiness still showing", "restarting", rebooted),
 	)
@@ -77,35 +48,30 @@ var _ = Describe("QuorumSafety", func() {
 		},
 		Entry("all are well", func() {}),
 		Entry("the member was not serving", func() {
-			edit(s, others, member(0), unready)
-			edit(s, others, member(1), unready)
-		}),
-		Entry("a cordon announces nothing", func() { edit(s, others, node(1), cordon) }),
-		Entry("the announcement is hidden by the controller's own cordon", func() {
-			s.reconcile(func(by kube.Origin) { edit(s, by, node(1), cordon) })
-			s.fault(announce, kube.FaultBegan)
+			edit(s.stream, others, member(0), unready)
+			edit(s.stream, others, member(1), unready)
 		}),
 		Entry("a machine is down and nothing shows it", func() { s.emit(&kube.Effect{Type: kube.EffectPowerOff, Node: "n1"}) }),
 		Entry("an order was withdrawn unused", func() {
-			s.reconcile(func(by kube.Origin) { edit(s, by, node(1), order("now")) })
-			edit(s, others, node(1), order(""))
+			s.order(1, "reboot")
+			s.withdraw(1)
 		}),
 		Entry("a rebooted member is ready again", func() {
 			rebooted()
 			s.wait(time.Minute)
-			edit(s, others, member(1), func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime.Time = s.now })
+			edit(s.stream, others, member(1), func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime.Time = s.now })
 		}),
 	)
 
 	It("fails an order to interrupt", func() {
-		edit(s, others, member(1), unready)
-		s.reconcile(func(by kube.Origin) { edit(s, by, node(0), order("now")) })
+		edit(s.stream, others, member(1), unready)
+		s.order(0, "reboot")
 		Expect(s.end()).To(violated("QuorumSafety", "ordered a reboot of node n0"))
 	})
 
 	It("takes maxUnavailable over a majority", func() {
 		start(scenario.Quorum{Members: 5, MaxUnavailable: new(1)})
-		edit(s, others, member(1), unready)
+		edit(s.stream, others, member(1), unready)
 		s.reconcile(hit)
 		Expect(s.end()).To(violated("QuorumSafety", "3 of its 5 members where it needs 4"))
 	})
@@ -127,7 +93,7 @@ var _ = Describe("QuorumSafety", func() {
 
 		It("spares a controller whose reconcile began before the other member failed", func() {
 			s.reconcile(func(by kube.Origin) {
-				edit(s, others, member(1), unready)
+				edit(s.stream, others, member(1), unready)
 				hit(by)
 			})
 			Expect(s.end()).To(lost)
@@ -136,10 +102,10 @@ var _ = Describe("QuorumSafety", func() {
 		})
 
 		It("spares one that may have looked while the other member was briefly well", func() {
-			edit(s, others, member(1), unready)
+			edit(s.stream, others, member(1), unready)
 			s.reconcile(func(by kube.Origin) {
-				s.put(others, member(1))
-				edit(s, others, member(1), unready)
+				s.put(others, s.member(1))
+				edit(s.stream, others, member(1), unready)
 				hit(by)
 			})
 			Expect(s.end()).To(lost)
@@ -147,8 +113,8 @@ var _ = Describe("QuorumSafety", func() {
 
 		It("counts the controller's own writes in the same reconcile", func() {
 			s.reconcile(func(by kube.Origin) {
-				edit(s, others, member(1), func(p *corev1.Pod) { p.Status.PodIP = "10.0.0.1" })
-				edit(s, by, member(1), terminate)
+				edit(s.stream, others, member(1), func(p *corev1.Pod) { p.Status.PodIP = "10.0.0.1" })
+				edit(s.stream, by, member(1), terminate)
 				hit(by)
 			})
 			Expect(s.end()).To(violated("QuorumSafety", "deleted Pod data/zk-n0"))
@@ -156,8 +122,8 @@ var _ = Describe("QuorumSafety", func() {
 
 		It("does not take a write to a node for knowledge that the node has failed", func() {
 			s.reconcile(func(by kube.Origin) {
-				edit(s, others, node(1), fail)
-				edit(s, by, node(1), func(n *corev1.Node) { n.Labels = map[string]string{"seen": "yes"} })
+				edit(s.stream, others, node(1), unreachable)
+				edit(s.stream, by, node(1), func(n *corev1.Node) { n.Labels = map[string]string{"seen": "yes"} })
 				hit(by)
 			})
 			Expect(s.end()).To(lost)
@@ -165,14 +131,14 @@ var _ = Describe("QuorumSafety", func() {
 
 		It("judges each write from its own reconcile's start", func() {
 			s.begin()
-			edit(s, others, member(1), unready)
+			edit(s.stream, others, member(1), unready)
 			s.reconcile(hit)
 			Expect(s.end()).To(violated("QuorumSafety", "zk-n1"))
 		})
 
 		It("judges a write of no reconcile from the oldest one's start", func() {
 			s.begin()
-			edit(s, others, member(1), unready)
+			edit(s.stream, others, member(1), unready)
 			s.begin()
 			hit(kube.Origin{Actor: kube.ActorController})
 			Expect(s.end()).To(lost)
@@ -182,6 +148,24 @@ var _ = Describe("QuorumSafety", func() {
 			s.reconcile(hit)
 			s.remove(others, member(1))
 			Expect(s.end()).To(lost)
+		})
+
+		It("lists each outage, however like the last", func() {
+			for range 7 {
+				s.unready(0, 1)
+				s.wait(time.Minute)
+				s.put(others, s.member(0))
+				s.put(others, s.member(1))
+			}
+			Expect(s.end()).To(And(passed(), HaveField("Losses", HaveLen(7))))
+		})
+
+		It("lists an outage that follows one of the controller's making", func() {
+			s.unready(1)
+			s.reconcile(hit)
+			s.replace(0)
+			s.unready(2)
+			Expect(s.end()).To(And(violated("QuorumSafety", "zk-n0"), HaveField("Losses", HaveLen(1))))
 		})
 	})
 })

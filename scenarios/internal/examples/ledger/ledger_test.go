@@ -51,5 +51,9 @@ var _ = Describe("Sweep", func() {
 		Expect(complaintsOf(harness.Run, mistakes{}, saved[0])).To(BeEmpty())
 	})
 
+	It("takes a teardown and a scale-down that were asked for as no harm to a quorum, whatever the fault", func() {
+		harness.Sweep(GinkgoT(), operator("ledger-fixed", mistakes{}), "testdata/quorum.yaml")
+	})
+
 	It("reports nothing on the twin", func() { harness.Sweep(GinkgoT(), operator("ledger-fixed", mistakes{}), "life.yaml") })
 })
