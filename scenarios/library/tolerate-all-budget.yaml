@@ -1,0 +1,61 @@
+apiVersion: quorate.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: tolerate-all-budget
+description: >
+  Two DNS replicas tolerate every taint, so a drain leaves them in place. Their budget counts all
+  the same: the fleet goes two nodes at a time, but never both of theirs.
+duration: 25m
+timing: {reboot: 3m}
+cluster:
+  nodes:
+    - {name: a, count: 2, labels: {role: worker}}
+    - {name: worker, count: 2, labels: {role: worker}}
+  objects:
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: coredns, namespace: dns}
+      spec:
+        replicas: 2
+        selector: {matchLabels: {app: coredns}}
+        template:
+          metadata: {labels: {app: coredns}}
+          spec:
+            containers: [{name: main, image: example.test/app:v1}]
+            tolerations: [{operator: Exists}]
+            affinity:
+              podAntiAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: coredns}}}
+              nodeAffinity:
+                preferredDuringSchedulingIgnoredDuringExecution:
+                  - weight: 100
+                    preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [a-0, a-1]}]}
+    - apiVersion: policy/v1
+      kind: PodDisruptionBudget
+      metadata: {name: coredns, namespace: dns}
+      spec:
+        minAvailable: 1
+        selector: {matchLabels: {app: coredns}}
+steps:
+  - at: 0s
+    apply:
+      apiVersion: quorate.dev/v1alpha1
+      kind: NodeRollout
+      metadata: {name: kernel}
+      spec:
+        nodeSelector: {matchLabels: {role: worker}}
+        installer: {image: example.test/installer:v1}
+        interrupt: {type: Reboot}
+        maxUnavailable: 2
+expect:
+  - always:
+      kind: Pod
+      namespace: dns
+      cel: >
+        size(objects.filter(p, !has(p.metadata.deletionTimestamp) &&
+        p.status.?conditions.orValue([]).exists(c, c.type == "Ready" && c.status == "True"))) >= 1
+  - atEnd:
+      kind: NodeRollout
+      name: kernel
+      cel: object.status.phase == "Complete" && object.status.updatedNodes == 4
