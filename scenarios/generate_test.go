@@ -16,7 +16,7 @@ var _ = Describe("core's generator", func() {
 
 	It("draws valid scenarios that use every action and every cautious field", func() {
 		var all []byte
-		for seed := range 400 {
+		for seed := range 800 {
 			s := draw.Example(seed)
 			Expect(s.Validate()).To(Succeed())
 			text, err := scenario.Marshal(s)
@@ -27,9 +27,16 @@ var _ = Describe("core's generator", func() {
 			scenario.ActionApply, scenario.ActionPatch, scenario.ActionDelete, scenario.ActionRebootNode, scenario.ActionCordon,
 			scenario.ActionPDBStall, scenario.ActionFailPods, scenario.ActionInformerLag, scenario.ActionWatchBreak,
 			scenario.ActionCrashController, scenario.ActionAPIFault,
+			scenario.ActionBadReboot, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, "exitCode", "propagationPolicy",
 			"verify", "soak", "canary", "maxFailures", "windows", "skipIf", "topologyKey", "quorate.dev/exclude",
 		} {
 			Expect(bytes.Contains(all, []byte(field+":"))).To(BeTrue(), "no scenario has %s", field)
+		}
+		for _, sign := range []string{
+			"mode: NeverReturns", "mode: DiesLater", "like: Karpenter", "error: Forbidden", "kind: VolumeAttachment", `"v":99`, "containerd",
+			"name: kafka", "name: engine", "name: dns", "name: cni", "name: notebook", "name: trainer", "name: pinned", "status.revision == 2",
+		} {
+			Expect(bytes.Contains(all, []byte(sign))).To(BeTrue(), "no scenario has %s", sign)
 		}
 	})
 })

@@ -22,22 +22,29 @@ const (
 	trainingApp = "training"
 )
 
-func (w *world) drawCluster(d dice) {
+func (w *world) drawCluster(d dice, needs quorumKind) {
 	// A run costs as much as its nodes, and nearly every mistake shows on three.
 	members := pick(d, 3, 3, 3, 3, 3, 2, 1, 1)
 	if d.oneIn(8) {
 		members = pick(d, 4, 5, 5, 5, 4, 5, pick(d, 6, 7), pick(d, 8, 9))
 	}
+	kind := needs
+	if needs == anyOrNoQuorum && !d.oneIn(7) || needs == someQuorum {
+		kind = pick(d, staticQuorum, evictableQuorum)
+	}
+	if needs != anyOrNoQuorum {
+		members = max(members, 3)
+	}
 	on, hosts := map[string]string{roleLabel: memberRole}, members
-	switch d.below(7) {
-	case 0:
-	case 1, 2, 3:
+	switch kind {
+	case anyOrNoQuorum, someQuorum:
+	case staticQuorum:
 		w.static = true
 		w.addQuorum(d, scenario.Quorum{Name: "etcd", Namespace: "etcd", Members: members, StaticOn: on})
 		if d.oneIn(5) {
 			w.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: min(members, 3), StatefulSetOn: on})
 		}
-	default:
+	case evictableQuorum:
 		// With a node to spare an evicted member moves; without, it waits for the uncordon.
 		hosts += d.below(2)
 		w.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: members, StatefulSetOn: on})
@@ -98,36 +105,48 @@ func (w *world) drawWorkload(d dice, i int) {
 	} else if d.oneIn(12) {
 		app.namespace = metav1.NamespaceSystem
 	}
-	w.workloads = append(w.workloads, app)
-	selector := matching("app", app.name)
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: drawPod(d, app.name)}
-	object, apps := metav1.ObjectMeta{Namespace: app.namespace, Name: app.name}, metav1.TypeMeta{APIVersion: "apps/v1", Kind: kind}
-	replicas := new(pick[int32](d, 1, 2, 3))
-	switch kind {
-	case "Pod":
-		object.Labels, template.Spec.NodeName = selector.MatchLabels, pick(d, w.nodes...)
-		if d.oneIn(10) {
-			template.Spec.RestartPolicy = corev1.RestartPolicyNever
+	spec := drawPod(d, app.name)
+	if kind == "Pod" {
+		if w.bare, spec.NodeName = true, pick(d, w.nodes...); d.oneIn(10) {
+			spec.RestartPolicy = corev1.RestartPolicyNever
 		}
-		w.add(&corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}, ObjectMeta: object, Spec: template.Spec})
-		return
-	case "DaemonSet":
-		w.add(&appsv1.DaemonSet{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}})
-		return
-	case "Deployment":
-		w.add(&appsv1.Deployment{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}})
-	default:
-		w.add(&appsv1.StatefulSet{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.StatefulSetSpec{
-			Replicas: replicas, Selector: selector, Template: template, ServiceName: app.name,
-		}})
 	}
-	if d.oneIn(2) {
+	w.addWorkload(kind, app, pick[int32](d, 1, 2, 3), spec)
+	if kind != "Pod" && kind != "DaemonSet" && d.oneIn(2) {
 		w.addBudget(app, pick[int32](d, 1, 1, 1, 0))
 	}
 }
 
+func (w *world) addWorkload(kind string, app named, replicas int32, spec corev1.PodSpec) {
+	w.workloads = append(w.workloads, app)
+	w.add(workload(kind, app, replicas, spec))
+}
+
+func workload(kind string, app named, replicas int32, spec corev1.PodSpec) runtime.Object {
+	selector := matching("app", app.name)
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: spec}
+	object, apps := metav1.ObjectMeta{Namespace: app.namespace, Name: app.name}, metav1.TypeMeta{APIVersion: "apps/v1", Kind: kind}
+	switch kind {
+	case "Pod":
+		object.Labels = selector.MatchLabels
+		return &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}, ObjectMeta: object, Spec: spec}
+	case "DaemonSet":
+		return &appsv1.DaemonSet{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}
+	case "Deployment":
+		return &appsv1.Deployment{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template}}
+	default:
+		return &appsv1.StatefulSet{TypeMeta: apps, ObjectMeta: object, Spec: appsv1.StatefulSetSpec{
+			Replicas: &replicas, Selector: selector, Template: template, ServiceName: app.name,
+		}}
+	}
+}
+
+func plainPod(name string) corev1.PodSpec {
+	return corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: "example.test/" + name + ":v1"}}}
+}
+
 func drawPod(d dice, name string) corev1.PodSpec {
-	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: "example.test/" + name + ":v1"}}}
+	spec := plainPod(name)
 	if d.oneIn(4) {
 		spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	}

@@ -36,16 +36,21 @@ func (w *world) editConfig(d dice) scenario.Step {
 	return w.patchSpec(d, func(*rollout) fields {
 		spec := fields{"config": fields{drawKey(d): pick[any](d, "2", "3", "1", nil)}}
 		if d.oneIn(3) {
-			interrupt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.drawInterrupt(d))
-			if err != nil {
-				panic(err) // An API type always converts.
-			}
-			whole := fields{"services": nil, "staticPods": nil}
-			maps.Copy(whole, interrupt)
-			spec["configInterrupts"] = fields{drawGlob(d): whole}
+			spec["configInterrupts"] = w.drawConfigInterrupt(d)
 		}
 		return spec
 	})
+}
+
+// drawConfigInterrupt is a patch that sets the whole interrupt of some keys.
+func (w *world) drawConfigInterrupt(d dice) fields {
+	interrupt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.drawInterrupt(d))
+	if err != nil {
+		panic(err) // An API type always converts.
+	}
+	whole := fields{"services": nil, "staticPods": nil}
+	maps.Copy(whole, interrupt)
+	return fields{drawGlob(d): whole}
 }
 
 // editInstaller moves on, or rolls back. Either mends an installer that was written to fail.
@@ -87,7 +92,7 @@ func (w *world) archive(d dice) scenario.Step {
 func (w *world) deleteRollout(d dice) scenario.Step {
 	r := pick(d, w.rollouts...)
 	step := r.during(d)
-	step.Delete = &scenario.Delete{Kind: rolloutKind, Name: r.name}
+	step.Delete = &scenario.Delete{Kind: rolloutKind, Name: r.name, PropagationPolicy: pick(d, "", "", metav1.DeletePropagationForeground)}
 	return step
 }
 

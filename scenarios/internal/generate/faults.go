@@ -9,7 +9,10 @@ import (
 
 // faults lists those that this cluster can suffer. One that is listed twice is drawn twice as often.
 func (w *world) faults() []move {
-	all := []move{w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay}
+	all := []move{
+		w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay,
+		w.badReboot, w.drain, w.autoscale, w.skewClock,
+	}
 	if len(w.budgets) > 0 {
 		all = append(all, w.stall)
 	}
@@ -30,6 +33,46 @@ func (w *world) cordon(d dice) scenario.Step {
 	return step
 }
 
+func (w *world) drain(d dice) scenario.Step {
+	step := w.anyTime(d)
+	step.Drain = &scenario.Drain{Node: pick(d, w.nodes...), For: 2 * lasting(d)}
+	return step
+}
+
+func (w *world) badReboot(d dice) scenario.Step {
+	step := w.anyTime(d)
+	step.BadReboot = new(pick(d,
+		scenario.BadReboot{Mode: scenario.RebootSlow, Delay: lasting(d)},
+		scenario.BadReboot{Mode: scenario.RebootLate, Delay: d.seconds(5, 20, 90)},
+		scenario.BadReboot{Mode: scenario.RebootIgnored},
+		scenario.BadReboot{Mode: scenario.RebootNeverReturns},
+		scenario.BadReboot{Mode: scenario.RebootDiesLater, Delay: lasting(d)},
+	))
+	step.BadReboot.Node, step.BadReboot.For = pick(d, "", pick(d, w.nodes...)), d.seconds(150, 420, 700)
+	return step
+}
+
+func drawAutoscaler(d dice) scenario.AutoscalerKind { return pick(d, "", scenario.Karpenter) }
+
+func (w *world) autoscale(d dice) scenario.Step {
+	step := w.anyTime(d)
+	a := pick(d,
+		scenario.Autoscaler{Node: pick(d, w.nodes...)},
+		scenario.Autoscaler{CordonedFor: d.seconds(5, 30)},
+		scenario.Autoscaler{NotReadyFor: d.seconds(10, 120)},
+	)
+	a.Like, a.Notice, a.ReplaceAfter, a.For = drawAutoscaler(d), d.seconds(0, 2, 90), d.seconds(30, 0, 120), d.seconds(150, 420)
+	step.Autoscaler = &a
+	return step
+}
+
+func (w *world) skewClock(d dice) scenario.Step {
+	step := w.anyTime(d)
+	step.ClockSkew = &scenario.ClockSkew{Node: pick(d, w.nodes...), For: 2 * lasting(d)}
+	*pick(d, &step.ClockSkew.Ahead, &step.ClockSkew.Behind) = d.seconds(30, 5, 600, 7200)
+	return step
+}
+
 func (w *world) stall(d dice) scenario.Step {
 	step, budget := w.anyTime(d), pick(d, w.budgets...)
 	step.PDBStall = &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 2 * lasting(d)}
@@ -42,6 +85,9 @@ func (w *world) failPods(d dice) scenario.Step {
 	step.FailPods = &scenario.FailPods{
 		Namespace: app.namespace, Selector: selector, For: lasting(d),
 		Mode: pick(d, kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop),
+	}
+	if step.FailPods.Mode == kube.FailExit {
+		step.FailPods.ExitCode = pick(d, 0, 0, 127, 137)
 	}
 	if d.oneIn(2) {
 		step.FailPods.Node = pick(d, w.nodes...)
@@ -88,7 +134,8 @@ func drawCalls(d dice) *scenario.APIFault {
 func (w *world) apiError(d dice) scenario.Step {
 	step := w.anyTime(d)
 	step.APIFault = drawCalls(d)
-	step.APIFault.Error = pick(d, scenario.ServerError, scenario.ServerError, scenario.LostReply, scenario.LostReply, scenario.Conflict, scenario.TooManyRequests)
+	step.APIFault.Error = pick(d,
+		scenario.ServerError, scenario.ServerError, scenario.LostReply, scenario.LostReply, scenario.Conflict, scenario.TooManyRequests, scenario.Forbidden)
 	step.APIFault.Count, step.APIFault.For = pick(d, 0, 0, 1, 3), lasting(d)
 	return step
 }

@@ -3,7 +3,8 @@
 //
 // Each scenario first draws which kinds of edit and fault it may use at all. A
 // run that may use everything rarely does one thing twice, and its faults get in
-// each other's way; a few kinds at a time reach deeper.
+// each other's way; a few kinds at a time reach deeper. Two scenarios in five are
+// also built around an incident, and then have fewer faults besides.
 package generate
 
 import (
@@ -28,6 +29,8 @@ type world struct {
 	nodes []string
 	// static is set when the member nodes run the static pod etcd.
 	static, zoned bool
+	// bare is set when some pod has no controller.
+	bare bool
 	// workloads label the pods that are not core's, and budgets name the budgets over them.
 	workloads, budgets []named
 	rollouts           []*rollout
@@ -46,7 +49,11 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	d, w := dice{t}, &world{}
 	w.Metadata.Name = "fuzz"
 	w.drawTiming(d)
-	w.drawCluster(d)
+	var trouble incident
+	if d.below(5) >= 3 {
+		trouble = pick(d, incidents()...)
+	}
+	w.drawCluster(d, trouble.needs)
 	names := []string{"kernel"}
 	for _, name := range []string{"tuning", "driver"} {
 		if !d.oneIn(4) {
@@ -57,6 +64,14 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	for _, name := range names {
 		w.drawRollout(d, name)
 	}
+	most := maxSteps
+	if trouble.stage != nil {
+		trouble.stage(w, d, w.rollouts[0])
+		most = pick(d, 0, 1, 3)
+	}
+	for _, r := range slices.Backward(w.rollouts) {
+		w.Steps = slices.Insert(w.Steps, 0, r.apply())
+	}
 
 	var mix []move
 	for range pick(d, 1, 2) {
@@ -66,17 +81,19 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 		mix = append(mix, pick(d, w.faults()...))
 	}
 	steps := rapid.Custom(func(t *rapid.T) scenario.Step { return pick(dice{t}, mix...)(dice{t}) })
-	w.Steps = slices.Concat(w.Steps, rapid.SliceOfN(steps, 0, maxSteps).Draw(t, "steps"))
-	if d.oneIn(4) {
+	w.Steps = slices.Concat(w.Steps, rapid.SliceOfN(steps, 0, most).Draw(t, "steps"))
+	if most > 0 && d.oneIn(4) {
 		w.Steps = append(w.Steps, w.ambush(d)...)
 	}
-	if d.oneIn(6) {
+	if most > 0 && d.oneIn(6) {
 		w.Steps = append(w.Steps, slowCache(d))
 	}
 	// Most runs outlast the usual bound of liveness and one idle requeue, and some the slowest bound.
-	w.Duration = pick[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(w.nodes)*len(w.rollouts))*perNode
+	w.longer(pick[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(w.nodes)*len(w.rollouts))*perNode)
 	return &w.Scenario
 }
+
+func (w *world) longer(by time.Duration) { w.Duration += by }
 
 // move draws one step.
 type move func(dice) scenario.Step

@@ -49,19 +49,29 @@ func (w *world) drawRollout(d dice, name string) {
 	if d.oneIn(3) {
 		w.drawCaution(d, r)
 	}
+	// Without force, a pod that has no controller ends most stories at its node.
+	if w.bare && s.Drain.Force == nil && !d.oneIn(6) {
+		s.Drain.Force = new(true)
+	}
 	w.rollouts = append(w.rollouts, r)
-	w.Steps = append(w.Steps, scenario.Step{At: r.at, Apply: scenario.ManifestOf(&v1alpha1.NodeRollout{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: rolloutKind},
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       *s,
-	})})
 }
+
+func (r *rollout) apply() scenario.Step {
+	return scenario.Step{At: r.at, Apply: scenario.ManifestOf(&v1alpha1.NodeRollout{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: rolloutKind},
+		ObjectMeta: metav1.ObjectMeta{Name: r.name},
+		Spec:       r.spec,
+	})}
+}
+
+const skipIfImage = "example.test/patched:v1"
 
 func installerImage(rollout, version string) string {
 	return "example.test/" + rollout + "-installer:" + version
 }
 
-func drawKey(d dice) string  { return pick(d, "app.conf", "net.conf", "etcd.yaml") }
+func configKeys() []string   { return []string{"app.conf", "net.conf", "etcd.yaml"} }
+func drawKey(d dice) string  { return pick(d, configKeys()...) }
 func drawGlob(d dice) string { return pick(d, "*.conf", "app.*", "*.yaml", "net.conf") }
 
 func drawBudget(d dice) *intstr.IntOrString {
@@ -104,7 +114,7 @@ func (w *world) drawCaution(d dice, r *rollout) {
 		}
 	}
 	if d.oneIn(4) {
-		s.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: "example.test/patched:v1", Env: w.failOn(d)}}
+		s.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage, Env: w.failOn(d)}}
 	}
 	if d.oneIn(6) {
 		s.Installer.Env = w.failOn(d)

@@ -69,10 +69,20 @@ func (*rollout) node(test string) scenario.Check {
 	return scenario.Check{Kind: "Node", CEL: "objects.exists(n, " + test + ")"}
 }
 
-func (r *rollout) pod(stage, phase string) scenario.Check {
-	return scenario.Check{Kind: "Pod", Namespace: v1alpha1.DefaultNamespace, CEL: fmt.Sprintf(
-		`objects.exists(p, p.metadata.labels[%q] == %q && p.metadata.labels[%q] == %q && p.status.phase == %q)`,
-		v1alpha1.LabelRollout, r.name, v1alpha1.LabelStage, stage, phase)}
+func (r *rollout) pod(stage, phase string) scenario.Check { return r.podOn("", stage, phase) }
+
+// podOn takes "" for any node.
+func (r *rollout) podOn(node, stage, phase string) scenario.Check {
+	test := fmt.Sprintf(`p.metadata.labels[%q] == %q && p.metadata.labels[%q] == %q && p.status.phase == %q`,
+		v1alpha1.LabelRollout, r.name, v1alpha1.LabelStage, stage, phase)
+	if node != "" {
+		test += fmt.Sprintf(" && p.spec.nodeName == %q", node)
+	}
+	return scenario.Check{Kind: "Pod", Namespace: v1alpha1.DefaultNamespace, CEL: "objects.exists(p, " + test + ")"}
+}
+
+func noPodOn(node string) string {
+	return fmt.Sprintf(`!objects.exists(p, p.spec.?nodeName.orValue("") == %q)`, node)
 }
 
 func (r *rollout) status(test string) scenario.Check {

@@ -32,6 +32,7 @@ func paritySet() []string {
 		"deferred-config", "pdb-stall", "restart-during-reboot",
 		"testdata/node-outage.yaml", "testdata/failing-calls.yaml", "testdata/unready-member.yaml",
 		"testdata/slow-drain.yaml", "testdata/corrected-installer.yaml", "testdata/claimed-volumes.yaml",
+		"testdata/bad-reboots.yaml", "testdata/replaced-node.yaml",
 	}, shortest...)
 }
 
@@ -134,7 +135,8 @@ var _ = Describe("The simulator and envtest", Ordered, ContinueOnFailure, func()
 					}
 				}
 			}
-			Expect(bit).To(ContainElements("rebootNode", "cordon", "pdbStall", "failPods", "informerLag", "watchBreak", "crashController", "apiFault"))
+			Expect(bit).To(ContainElements("rebootNode", "cordon", "pdbStall", "failPods", "informerLag", "watchBreak", "crashController", "apiFault",
+				"badReboot", "drain", "autoscaler", "clockSkew"))
 		})
 	}
 })
