@@ -20,6 +20,18 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
+// outages has someone else take a quorum down twice.
+const outages = `apiVersion: quorate.dev/v1alpha1
+kind: Scenario
+metadata: {name: outages}
+cluster:
+  nodes: [{name: edge, count: 3, labels: {role: edge}}]
+  quorums: [{name: raft, namespace: default, members: 3, statefulSetOn: {role: edge}}]
+steps:
+  - {at: 1m, delete: {kind: Pod, namespace: default, selector: {app: raft}}}
+  - {at: 5m, delete: {kind: Pod, namespace: default, selector: {app: raft}}}
+`
+
 var _ = Describe("The command line", func() {
 	exotic := onConfigMaps("exotic", func(ctx context.Context, c client.Client, _ ctrl.Request) error {
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: "default"}}
@@ -41,6 +53,7 @@ var _ = Describe("The command line", func() {
 			Expect(status).To(Equal(want))
 		},
 		Entry("0 when all holds", twinScenario, "", cli.Held, `ok +twin +twins`),
+		Entry("0 on losses, and shows each", outages, "", cli.Held, `(?s)ok, LOSS +outages.*loss at 60.0s.*loss at 300.0s.*1 run passed \(1 with losses\)`),
 		Entry("0 when a known-bad controller is caught", catching("careless", "Expect"), "", cli.Held, `caught +twin +careless +by Expect`),
 		Entry("1 on a violation", twinScenario, "--controller careless", cli.Violated, `replay: quorate run '.*my scenario.yaml' --controller careless --seed 1`),
 		Entry("1 when a known-bad controller passes", catching("twins", "Expect"), "", cli.Violated, `UNCAUGHT`),

@@ -73,7 +73,7 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 		return env + " " + goTestCommand(t)
 	})
 	for i, r := range results {
-		lines := suite.Explain(r)
+		lines := append(suite.Explain(r), suite.Losses(r)...)
 		for _, note := range r.Notes {
 			lines = append(lines, "note: "+note)
 		}
@@ -82,7 +82,7 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 		}
 		if !r.AsExpected() {
 			t.Errorf("%s, seed %d: %s\n%s\nreplay: %s", r.Scenario, r.Seed, r.Verdict, strings.Join(lines, "\n"), r.Replay)
-		} else if i == 0 {
+		} else if i == 0 || len(r.Losses) > 0 {
 			t.Logf("%s", strings.Join(lines, "\n"))
 		}
 	}

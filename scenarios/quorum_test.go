@@ -2,7 +2,6 @@ package scenarios_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,7 +12,9 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness"
+	"github.com/quorate-dev/quorate/harness/batch"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -45,21 +46,20 @@ var _ = Describe("QuorumSafety", func() {
 	}
 
 	DescribeTable("gives the right verdict on 50 seeds",
-		func(name, controller string, verdict OmegaMatcher) {
-			GinkgoT().Setenv("QUORATE_SEEDS", "50")
+		func(ctx SpecContext, name, controller string, verdict OmegaMatcher) {
 			all := scenarios.Operators()
 			op := all[slices.IndexFunc(all, func(op harness.Operator) bool { return op.Name == controller })]
 			op.Faults = map[string]harness.Fault{"adopt": adoptStatefulSet}
-			failuresOf(func(t harness.T) { harness.Run(t, op, filepath.Join("testdata", "verdicts", name+".yaml")) })
-
-			written, _ := filepath.Glob(filepath.Join(os.Getenv("QUORATE_OUT"), "*", "results.json"))
-			Expect(written).To(HaveLen(1))
-			file, err := os.Open(written[0])
+			runner, err := batch.New(op)
 			Expect(err).NotTo(HaveOccurred())
-			DeferCleanup(file.Close)
-			Expect(trace.ReadResults(file)).To(HaveField("Runs", And(HaveLen(50), HaveEach(verdict))))
+			loaded, err := scenario.Load(filepath.Join("testdata", "verdicts", name+".yaml"))
+			Expect(err).NotTo(HaveOccurred())
+			for seed := range int64(50) {
+				loaded[0].Seed = new(seed + 1)
+				Expect(runner.Run(ctx, batch.Case{Scenario: loaded[0]})).To(verdict, "seed %d", seed+1)
+			}
 		},
-		func(name, controller string, _ OmegaMatcher) string { return name + " with " + controller },
+		EntryDescription("%[1]s with %[2]s"),
 		Entry(nil, "cascade-takes-the-quorum", "core", blamed("deleted NodeRolloutRevision sysctl-1, and so Kubernetes deleted Pod default/raft-")),
 		Entry(nil, "quorum-as-object", "no-precondition", blamed("quorum data/zk")),
 		Entry(nil, "quorum-as-object", "core", passes(0)),

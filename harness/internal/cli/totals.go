@@ -36,5 +36,8 @@ func summarise(t *trace.Totals) string {
 			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.text))
 		}
 	}
+	if t.WithLosses > 0 {
+		parts[len(parts)-1] += fmt.Sprintf(" (%d with losses)", t.WithLosses)
+	}
 	return strings.Join(parts, ", ")
 }
