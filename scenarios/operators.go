@@ -65,6 +65,7 @@ func operator(name, description string, setup func(context.Context, manager.Mana
 		Quorums:    promise.Quorums,
 		Heeds:      promise.Heeds(),
 		Configs:    []plugin.Config{promise.Config()},
+		Reboots:    promise.Reboots(),
 		Renewals:   []plugin.Renewal{promise.Permits()},
 		Invariants: promise.Invariants(),
 		Rehearsal:  plan.Rehearsal(),

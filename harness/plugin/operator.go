@@ -61,6 +61,8 @@ type Operator struct {
 	Quorums func(client.Object) []Quorum
 	// Heeds are the warnings on nodes that it promises to heed.
 	Heeds Heeds
+	// Reboots says how much harm its user lets a reboot do.
+	Reboots Reboots
 	// Configs are the ConfigMaps that it keeps.
 	Configs []Config
 	// Renewals are the annotations that it keeps fresh, as it would a Lease.

@@ -71,5 +71,9 @@ func Generic() []Invariant {
 		{"ConfigConvergence", watchConfigs},
 		{"Quiescence", watchQuiet},
 		{"NoPanic", watchPanics},
+		{"BudgetsSurviveReboots", watchBudgets},
+		{"HarmStopsEarly", watchHarm},
+		{"EvictionsEnd", watchEvictions},
+		{"CordonsExplained", watchCordons},
 	}
 }

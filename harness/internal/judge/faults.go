@@ -41,6 +41,8 @@ func (fs *faults) fault(f *kube.Fault) {
 		if f.Blinds {
 			fs.cleared = fs.timers.now
 		}
+	case f.Action == scenario.ActionClockSkew:
+		// A node's wrong clock holds nothing up.
 	case f.Phase == kube.FaultBit:
 		if i := slices.IndexFunc(fs.dormant, same); i >= 0 {
 			fs.active = append(fs.active, fs.dormant[i])
@@ -59,6 +61,8 @@ func (fs *faults) waitsToBite(f *kube.Fault) bool {
 		// It holds back what was already on its way without a bite of its own.
 		recent := func(t time.Time) bool { return fs.timers.now.Sub(t) < inFlight }
 		return !fs.blinded() && !recent(fs.cleared) && !recent(fs.changed[f.Kind])
+	case scenario.ActionBadReboot, scenario.ActionAutoscaler:
+		return true
 	default:
 		return f.Blinds
 	}
@@ -75,32 +79,9 @@ func (fs *faults) blinding() []*kube.Fault {
 // lasting returns the first of some faults that never heals, or nil.
 func (fs *faults) lasting(among []*kube.Fault) *kube.Fault {
 	for _, f := range among {
-		if f.ID >= 0 && f.ID < len(fs.scenario.Steps) && !heals(&fs.scenario.Steps[f.ID]) {
+		if f.ID >= 0 && f.ID < len(fs.scenario.Steps) && !fs.scenario.Steps[f.ID].Heals() {
 			return f
 		}
 	}
 	return nil
-}
-
-func heals(s *scenario.Step) bool {
-	switch {
-	case s.RebootNode != nil:
-		return s.RebootNode.Down > 0
-	case s.Cordon != nil:
-		return s.Cordon.For > 0
-	case s.PDBStall != nil:
-		return s.PDBStall.For > 0
-	case s.FailPods != nil:
-		return s.FailPods.For > 0
-	case s.InformerLag != nil:
-		return s.InformerLag.For > 0
-	case s.WatchBreak != nil:
-		return s.WatchBreak.For > 0
-	case s.APIFault != nil:
-		return s.APIFault.For > 0 || s.APIFault.Count > 0
-	case s.Custom != nil:
-		return s.Custom.For > 0
-	default:
-		return true
-	}
 }

@@ -1,0 +1,87 @@
+package invariant
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// More than roundLimit rounds of evictions in roundWindow will not end by themselves.
+const (
+	roundLimit  = 10
+	roundWindow = time.Hour
+)
+
+// watchEvictions is EvictionsEnd: the controller does not keep evicting the pods
+// that a workload keeps putting back on one node. Quiescence cannot see this,
+// since each new pod is an outside change.
+func watchEvictions(run Run) {
+	w := &evictions{run: run, rounds: map[string]map[kube.Key][]time.Time{}}
+	own := controllerPods(run)
+	run.OnChange(kube.PodKind, func(c *kube.Change) {
+		before, after := podVersions(c)
+		if c.Actor == kube.ActorController && before != nil && before.DeletionTimestamp == nil &&
+			(after == nil || after.DeletionTimestamp != nil) && !own[before.UID] {
+			w.removed(before)
+		}
+	})
+	run.OnEvent(func(event kube.Event) {
+		switch e := event.(type) {
+		case *kube.Step:
+			clear(w.rounds)
+		case *kube.Effect:
+			// The drain has served its purpose.
+			if e.Type == kube.EffectReboot || e.Type == kube.EffectRestartService {
+				delete(w.rounds, e.Node)
+			}
+		}
+	})
+}
+
+type evictions struct {
+	run Run
+	// rounds holds, by node and workload, when each round began. A round begins
+	// with the eviction of a pod that was made after the last round began.
+	rounds map[string]map[kube.Key][]time.Time
+}
+
+func (w *evictions) removed(pod *corev1.Pod) {
+	node, now := getNode(w.run, pod.Spec.NodeName), w.run.Now()
+	// Replacing a pod that is broken anyway is a repair, unless it is part of a drain.
+	if node == nil || !node.Spec.Unschedulable && !countsAsHealthy(pod) {
+		return
+	}
+	workload := podKey(pod)
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		workload.Kind.Kind, workload.Name = owner.Kind, owner.Name
+	}
+	if w.rounds[node.Name] == nil {
+		w.rounds[node.Name] = map[kube.Key][]time.Time{}
+	}
+	rounds := w.rounds[node.Name][workload]
+	if len(rounds) > 0 {
+		if !pod.CreationTimestamp.After(rounds[len(rounds)-1]) {
+			return
+		}
+		w.run.Tested()
+	}
+	rounds = append(rounds, now)
+	for now.Sub(rounds[0]) > roundWindow {
+		rounds = rounds[1:]
+	}
+	if len(rounds) > roundLimit {
+		w.run.Fail(plugin.Finding{
+			Message: fmt.Sprintf("The controller keeps evicting the pods of %s from node %s, where they keep coming back: more than %d times in an hour.",
+				workload, node.Name, roundLimit),
+			Cause:   "evicts without end",
+			Objects: []kube.Key{podKey(pod), {Kind: kube.NodeKind, Name: node.Name}},
+		})
+		rounds = nil
+	}
+	w.rounds[node.Name][workload] = rounds
+}
