@@ -82,6 +82,21 @@ var _ = Describe("A sweep", func() {
 expect: [{atEnd: {kind: ConfigMap, namespace: app, name: a, cel: object.data.v == "second"}}]`)).To(BeEmpty())
 	})
 
+	It("keeps the scenario's own crash in the run that it compares with", func() {
+		// The controller is down for all of the ConfigMap's life, so it rightly makes no twin.
+		const unseen = `  - {at: 10s, crashController: {down: 1m}}
+  - {at: 20s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: brief, namespace: app}}}
+  - {at: 30s, delete: {kind: ConfigMap, namespace: app, name: brief}}
+`
+		keeps := onConfigMaps("keeps-twins", func(ctx context.Context, c client.Client, req ctrl.Request) error {
+			if err := c.Get(ctx, req.NamespacedName, &corev1.ConfigMap{}); err != nil || req.Namespace != "app" {
+				return client.IgnoreNotFound(err)
+			}
+			return createTwin(ctx, c, req)
+		})
+		Expect(failures(keeps, oneConfigMap+unseen)).To(BeEmpty())
+	})
+
 	It("lets a controller take back a replica too many, but not replace one", func() {
 		Expect(failures(keepsOne(false), oneConfigMap)).To(BeEmpty())
 		Expect(failures(keepsOne(true), oneConfigMap)).To(ConsistOf(ContainSubstring("deletes a Secret that the clean run kept")))

@@ -107,6 +107,9 @@ type Sweep struct {
 	// SameEndState makes each run compare its ending with that of the same
 	// scenario without its faults on the controller. Sweep's reproducers set it.
 	SameEndState bool `yaml:"sameEndState"`
+	// OwnSteps is how many of the last steps are the story itself. The clean run
+	// keeps them all, even faults on the controller. A sweep sets it.
+	OwnSteps int `yaml:"ownSteps"`
 	// Ignore lists what may differ between two endings.
 	Ignore []Ignore `yaml:"ignore"`
 }

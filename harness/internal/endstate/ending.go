@@ -33,6 +33,10 @@ type History struct {
 	deleted   []deletion
 	written   []schema.GroupKind
 	crowds    crowds
+	// touched holds the objects that the controller wrote.
+	touched map[kube.Key]bool
+	// shaken is set once a fault has begun that may restart pods.
+	shaken bool
 }
 
 // deletion is one that the controller ordered.
@@ -49,12 +53,18 @@ func (h *History) Observe(e kube.Event) {
 	if step, ok := e.(*kube.Step); ok && slices.Contains([]string{scenario.ActionApply, scenario.ActionPatch, scenario.ActionDelete}, step.Action) {
 		h.crowds.edits++
 	}
+	if f, ok := e.(*kube.Fault); ok && !f.Blinds && f.Kind != kube.BudgetKind && f.Action != scenario.ActionCordon {
+		h.shaken = true
+	}
 	c, ok := e.(*kube.Change)
 	if !ok || kube.IsChatter(c.Key.Kind) {
 		return
 	}
 	if h.generated == nil {
-		h.generated, h.scheduled = map[string]string{}, map[types.UID]bool{}
+		h.generated, h.scheduled, h.touched = map[string]string{}, map[types.UID]bool{}, map[kube.Key]bool{}
+	}
+	if c.Actor == kube.ActorController {
+		h.touched[c.Key] = true
 	}
 	if c.Actor == kube.ActorController && !slices.Contains(h.written, c.Key.Kind) {
 		h.written = append(h.written, c.Key.Kind)
@@ -94,17 +104,22 @@ type Ending struct {
 	crowds  crowds
 	// written lists the kinds that the controller wrote.
 	written []schema.GroupKind
+	// touched holds the objects that it wrote, and shaken is History's.
+	touched map[kube.Key]bool
+	shaken  bool
 }
 
 // End sums up a run.
 func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e := &Ending{objects: map[kube.Key][]fields{}, deleted: map[kube.Key][]deletion{}, crowds: h.crowds, written: h.written}
+	e.touched, e.shaken = map[kube.Key]bool{}, h.shaken
 	rules := compile(slices.Concat(builtIn(), ignores))
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
 			if skip, whole := rules.of(obj); !whole && !kube.IsChatter(kind) && !isHistory(obj) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
+				e.touched[key] = e.touched[key] || h.touched[kube.KeyOf(obj)]
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // cleanSeeds is how many clean runs tell what chance decides from what it does not.
 const cleanSeeds = 4
 
-// cleanRuns is how a scenario ends without its faults on the controller.
+// cleanRuns is how a scenario ends without the faults that were added to it.
 type cleanRuns struct {
 	// key identifies the scenario and seed.
 	key string
@@ -46,7 +46,7 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	}
 	result := &outcome.Result
 	coverage := trace.Coverage{Name: endstate.Invariant}
-	unfired := slices.DeleteFunc(slices.Clone(outcome.Unfired), func(i int) bool { return endstate.OnController(req.Scenario.Steps[i]) })
+	unfired := slices.DeleteFunc(slices.Clone(outcome.Unfired), func(i int) bool { return isAdded(req.Scenario, i) })
 	if clean.baseline != nil && len(unfired) > clean.unfired {
 		// A step may have missed a passing state, or be waiting on a controller that
 		// is stuck for good. A clean run that leaves it out as well tells which.
@@ -75,6 +75,11 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	return outcome, nil
 }
 
+// isAdded reports whether a step is one of the faults that the clean run goes without.
+func isAdded(s *scenario.Scenario, step int) bool {
+	return step < len(s.Steps)-s.Sweep.OwnSteps && endstate.OnController(s.Steps[step])
+}
+
 // runToEnding returns no ending for a run that was cut short.
 func runToEnding(ctx context.Context, req Request) (*Outcome, *endstate.Ending, error) {
 	var history endstate.History
@@ -99,12 +104,16 @@ func runToEnding(ctx context.Context, req Request) (*Outcome, *endstate.Ending, 
 // cleanRunsOf keeps the steps with the indexes in withheld from firing.
 func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRuns, error) {
 	s := *faulty.Scenario
-	s.Steps = slices.Clone(s.Steps)
-	for _, i := range withheld {
-		step := &s.Steps[i]
-		step.At, step.When, step.AfterWrite, step.After = 0, nil, math.MaxInt32, 0
+	s.Steps, s.Expect, s.Duration = nil, nil, faulty.Scenario.RunFor()
+	for i := range faulty.Scenario.Steps {
+		step := faulty.Scenario.Steps[i]
+		if slices.Contains(withheld, i) {
+			step.At, step.When, step.AfterWrite, step.After = 0, nil, math.MaxInt32, 0
+		}
+		if !isAdded(faulty.Scenario, i) {
+			s.Steps = append(s.Steps, step)
+		}
 	}
-	s.Steps, s.Expect, s.Duration = slices.DeleteFunc(s.Steps, endstate.OnController), nil, faulty.Scenario.RunFor()
 	text, err := scenario.Marshal(&s)
 	if err != nil {
 		return nil, err

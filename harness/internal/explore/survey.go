@@ -111,6 +111,9 @@ func (v *survey) lastingExpectations() []scenario.Expectation {
 // first among steps due at the same time.
 func (v *survey) with(faults ...scenario.Step) Case {
 	s := *v.story
+	if s.Sweep.SameEndState && v.passed {
+		s.Sweep.OwnSteps = len(s.Steps)
+	}
 	s.Steps = slices.Concat(faults, s.Steps)
 	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order}
 }

@@ -43,7 +43,7 @@ func newAccounts(run Run) *accounts {
 
 func (a *accounts) changed(c *kube.Change) {
 	own := c.Actor == kube.ActorController
-	if isCustomKind(c.Key.Kind) {
+	if isCustom(c.Key.Kind) {
 		if c.New == nil {
 			delete(a.statuses, c.Key)
 		} else if own {

@@ -24,10 +24,8 @@ func watchEvictions(run Run) {
 	w := &evictions{run: run, rounds: map[string]map[kube.Key][]time.Time{}}
 	own := controllerPods(run)
 	run.OnChange(kube.PodKind, func(c *kube.Change) {
-		before, after := podVersions(c)
-		if c.Actor == kube.ActorController && before != nil && before.DeletionTimestamp == nil &&
-			(after == nil || after.DeletionTimestamp != nil) && !own[before.UID] {
-			w.removed(before)
+		if c.Actor == kube.ActorController && beginsRemoval(c) && !own[c.Old.GetUID()] {
+			w.removed(c.Old.(*corev1.Pod))
 		}
 	})
 	run.OnEvent(func(event kube.Event) {

@@ -2,12 +2,10 @@ package invariant
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -48,13 +46,9 @@ func nodeVersions(c *kube.Change) (before, after *corev1.Node) {
 	return before, after
 }
 
-func isCustomKind(kind schema.GroupKind) bool {
-	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
-}
-
 // instructs reports whether a commit is a person's edit of something that may configure the operator.
 func instructs(c *kube.Change) bool {
-	return c.Actor == kube.ActorScenario && (isCustomKind(c.Key.Kind) || c.Key.Kind == kube.ConfigMapKind)
+	return c.Actor == kube.ActorScenario && (isCustom(c.Key.Kind) || c.Key.Kind == kube.ConfigMapKind)
 }
 
 // controllerPods returns the pods that the controller made, as a set that it keeps current.

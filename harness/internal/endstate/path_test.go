@@ -1,0 +1,66 @@
+package endstate_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/quorate-dev/quorate/harness/internal/endstate"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+func TestEndState(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "SameEndState")
+}
+
+var _ = Describe("two endings", func() {
+	const (
+		statefulSet = "apiVersion: apps/v1, kind: StatefulSet"
+		deployment  = "apiVersion: apps/v1, kind: Deployment"
+		job         = "apiVersion: batch/v1, kind: Job"
+		pod         = "apiVersion: v1, kind: Pod"
+	)
+	end := func(kind, status, actor string, events ...kube.Event) *endstate.Ending {
+		var (
+			history endstate.History
+			world   kube.Store
+			obj     unstructured.Unstructured
+		)
+		Expect(yaml.Unmarshal([]byte("{"+kind+", metadata: {name: app}, status: {"+status+"}}"), &obj)).To(Succeed())
+		world.Put(kube.KeyOf(&obj), &obj)
+		for _, e := range append(events, &kube.Change{Origin: kube.Origin{Actor: actor}, Key: kube.KeyOf(&obj), New: &obj}) {
+			history.Observe(e)
+		}
+		return history.End(&world, nil)
+	}
+
+	DescribeTable("that differ in the path taken are the same, unless the controller wrote the object in either",
+		func(kind, one, other string) {
+			for _, actors := range [][2]string{{"others", "others"}, {kube.ActorController, "others"}, {"others", kube.ActorController}} {
+				reboot := &kube.Fault{Action: scenario.ActionRebootNode}
+				violation := endstate.NewBaseline(end(kind, one, actors[0], reboot)).Compare(end(kind, other, actors[1], reboot))
+				Expect(violation == nil).To(Equal(actors[0] == actors[1]), "written by %v", actors)
+			}
+		},
+		Entry("a StatefulSet's old revision", statefulSet, "currentRevision: a, currentReplicas: 2", "currentRevision: b"),
+		Entry("a Deployment's last step", deployment, "conditions: [{type: Progressing, reason: a}]", "conditions: [{type: Progressing, reason: b}]"),
+		Entry("a Job's failed tries", job, "succeeded: 1", "succeeded: 1, failed: 1"),
+		Entry("a pod's restarts", pod, "containerStatuses: [{restartCount: 0}]", "containerStatuses: [{restartCount: 1}]"),
+	)
+
+	DescribeTable("differ in",
+		func(kind, one, other, field string) {
+			violation := endstate.NewBaseline(end(kind, one, "others")).Compare(end(kind, other, "others"))
+			Expect(violation).To(HaveField("Message", ContainSubstring(field)))
+		},
+		Entry("a StatefulSet's updated pods", statefulSet, "updatedReplicas: 2", "updatedReplicas: 1", "updatedReplicas"),
+		Entry("a Deployment's availability", deployment, "conditions: [{type: Available, status: a}]", "conditions: [{type: Available, status: b}]", "Available"),
+		Entry("a Job's success", job, "succeeded: 1", "failed: 1", "succeeded"),
+		Entry("restarts that no fault explains", pod, "containerStatuses: [{restartCount: 1}]", "containerStatuses: [{restartCount: 2}]", "restartCount"),
+	)
+})
