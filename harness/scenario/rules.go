@@ -57,6 +57,10 @@ func (v *validator) rules(at string, part any) {
 		if x.Within != 0 && x.Eventually == nil && x.Check() != nil {
 			v.problem(at+".within", "only eventually takes a deadline")
 		}
+	case *Sweep:
+		if x.OwnSteps > len(v.Steps) {
+			v.problem(at+".ownSteps", "must be at most the number of steps, %d", len(v.Steps))
+		}
 	case *Ignore:
 		if _, err := path.Match(x.Name, ""); err != nil {
 			v.problem(at+".name", "%s is not a valid glob", document.Quote(x.Name))

@@ -197,7 +197,7 @@ var _ = Describe("EvictionsEnd", func() {
 		Entry("of a pod that keeps coming back", time.Minute, func(fleet, *corev1.Pod, *kube.Origin) {}, violated(name, "ReplicaSet data/zk from node n0")),
 		Entry("of one that comes back daily", 24*time.Hour, func(fleet, *corev1.Pod, *kube.Origin) {}, And(passed(), tested(name, true))),
 		Entry("of pods that were all there before", time.Minute, func(_ fleet, p *corev1.Pod, _ *kube.Origin) { p.CreationTimestamp = metav1.Time{} }, passed()),
-		Entry("of the controller's own pods", time.Minute, func(_ fleet, _ *corev1.Pod, by *kube.Origin) { by.Actor = kube.ActorController }, passed()),
+		Entry("of the controller's own pods", time.Minute, func(_ fleet, _ *corev1.Pod, by *kube.Origin) { by.Actor = kube.ActorController }, tested(name, false)),
 		Entry("of broken pods, outside a drain", time.Minute, func(_ fleet, p *corev1.Pod, _ *kube.Origin) { p.Status.Conditions = nil }, passed()),
 		Entry("each for a reboot", time.Minute, func(f fleet, _ *corev1.Pod, _ *kube.Origin) { f.reboot(0) }, passed()),
 	)

@@ -62,5 +62,6 @@ catches:
   - {controller: no-precondition, invariant: QuorumSafety}
 sweep:
   sameEndState: true
+  ownSteps: 2
   ignore:
     - {kind: ConfigMap, namespace: data, name: "set*", fields: [data.lines]}
