@@ -83,13 +83,14 @@ expect: [{atEnd: {kind: ConfigMap, namespace: app, name: a, cel: object.data.v =
 	})
 
 	It("keeps the scenario's own crash in the run that it compares with", func() {
-		// The controller is down for all of the ConfigMap's life, so it rightly makes no twin.
+		// The controller is down for all of the brief ConfigMap's life, so it rightly makes no twin of that.
 		const unseen = `  - {at: 10s, crashController: {down: 1m}}
   - {at: 20s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: brief, namespace: app}}}
   - {at: 30s, delete: {kind: ConfigMap, namespace: app, name: brief}}
 `
 		keeps := onConfigMaps("keeps-twins", func(ctx context.Context, c client.Client, req ctrl.Request) error {
-			if err := c.Get(ctx, req.NamespacedName, &corev1.ConfigMap{}); err != nil || req.Namespace != "app" {
+			var cm corev1.ConfigMap
+			if err := c.Get(ctx, req.NamespacedName, &cm); err != nil || req.Name != "a" && (req.Name != "brief" || time.Since(cm.CreationTimestamp.Time) > 10*time.Second) {
 				return client.IgnoreNotFound(err)
 			}
 			return createTwin(ctx, c, req)
