@@ -66,6 +66,7 @@ func operator(name, description string, setup func(context.Context, manager.Mana
 		Heeds:      promise.Heeds(),
 		Configs:    []plugin.Config{promise.Config()},
 		Reboots:    promise.Reboots(),
+		Explains:   promise.Explains,
 		Renewals:   []plugin.Renewal{promise.Permits()},
 		Invariants: promise.Invariants(),
 		Rehearsal:  plan.Rehearsal(),

@@ -63,6 +63,9 @@ type Operator struct {
 	Heeds Heeds
 	// Reboots says how much harm its user lets a reboot do.
 	Reboots Reboots
+	// Explains reports whether a status says why a node that it has cordoned is
+	// waiting. Nil means that any status which names the node does.
+	Explains func(world kube.Reader, node string) bool
 	// Configs are the ConfigMaps that it keeps.
 	Configs []Config
 	// Renewals are the annotations that it keeps fresh, as it would a Lease.

@@ -90,6 +90,9 @@ func (a *accounts) explain(node string, since time.Time) bool {
 	if at := a.warned[node]; !at.Before(since) && a.run.Now().Sub(at) < eventLife || !a.marked[node].Before(since) {
 		return true
 	}
+	if explains := a.run.Operator().Explains; explains != nil {
+		return explains(a.run, node)
+	}
 	if a.named == nil {
 		a.named, a.truncated = map[string]bool{}, false
 		for key := range a.statuses {

@@ -94,7 +94,7 @@ func (w *cordons) look(c *cordon) {
 		return
 	}
 	w.run.Fail(plugin.Finding{
-		Message: fmt.Sprintf("The controller has kept node %s cordoned for %s with nothing to explain it: no pod is at work there, and no status or warning names the node.",
+		Message: fmt.Sprintf("The controller has kept node %s cordoned for %s with nothing to explain it: no pod is at work there, and no status or warning says what it waits for.",
 			c.node, unexplainedLimit),
 		Cause:   "cordon without an explanation",
 		Objects: []kube.Key{{Kind: kube.NodeKind, Name: c.node}},

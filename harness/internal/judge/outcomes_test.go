@@ -210,6 +210,22 @@ var _ = Describe("CordonsExplained", func() {
 		return &corev1.Event{TypeMeta: typed("Event"), Type: eventType, Message: "Node n0: waiting."}
 	}
 
+	DescribeTable("asks a plug-in that can read its own status",
+		func(explains bool, outcome OmegaMatcher) {
+			f := fleet{newStream(&scenario.Scenario{}, &plugin.Operator{Explains: func(kube.Reader, string) bool { return explains }})}
+			f.put(others, node(0))
+			f.zero()
+			f.reconcile(func(by kube.Origin) {
+				f.cordon(by, 0, true)
+				f.put(by, upgradeSaying("os", "Working on n0."))
+			})
+			f.wait(time.Hour)
+			Expect(f.end()).To(outcome)
+		},
+		Entry("and passes if it gives a reason", true, passed()),
+		Entry("and fails if it only names the node", false, silent),
+	)
+
 	DescribeTable("judges a cordon of an hour, with",
 		func(then func(fleet, kube.Origin), outcome OmegaMatcher) {
 			f := newFleet(plugin.Reboots{})
