@@ -43,5 +43,6 @@ var _ = Describe("Liveness and endings", func() {
 		Entry(nil, "unhealed-hides-config", "forgets-deferred-config", violates("ConfigConvergence")),
 		Entry(nil, "unhealed-hides-config", "core", upholds("ConfigConvergence")),
 		Entry(nil, "alarm-statefulset-revision", "core", upholds("SameEndState")),
+		Entry(nil, "paused-before-verify", "core", upholds("CordonsExplained")),
 	)
 })
