@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -79,8 +80,12 @@ func (v *validator) step(path string, step *scenario.Step) {
 }
 
 func (v *validator) check(path string, c *scenario.Check) {
-	if c != nil {
-		v.kind(path, c.Kind, c.Namespace)
+	if c == nil {
+		return
+	}
+	v.kind(path, c.Kind, c.Namespace)
+	if kind, err := resolve(v.kinds, c.Kind); err == nil && kube.IsNodeLease(kube.Key{Kind: kind.GroupKind(), Namespace: c.Namespace}) && strings.Contains(c.CEL, "renewTime") {
+		v.problem(path+".cel", "a check cannot follow the renewTime of a node's Lease, since renewals are not recorded")
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -198,3 +200,8 @@ var _ = DescribeTable("An operator that caches Leases",
 	}()),
 	Entry("sees none from its own namespace", map[string]cache.Config{"app": {}}, BeEmpty()),
 )
+
+var _ = It("refuses a check on the renewals of a node's Lease", func() {
+	req := mustRequest(onConfigMaps(mirror), base+"expect: [{atEnd: {kind: Lease, namespace: kube-node-lease, name: n-0, cel: has(object.spec.renewTime)}}]\n")
+	Expect(engine.Validate(req.Scenario, req.Subject, simulated.New())).To(MatchError(ContainSubstring("renewals are not recorded")))
+})
