@@ -82,6 +82,10 @@ var _ = Describe("The kind backend", func() {
 	It("refuses only what real nodes cannot do", func() {
 		Expect(New().Refuses("failPods", "NotReady")).NotTo(Succeed())
 		Expect(New().Refuses("delete", "Node")).NotTo(Succeed())
+		Expect(New().Refuses("autoscaler", "")).NotTo(Succeed())
+		Expect(New().Refuses("clockSkew", "")).NotTo(Succeed())
+		Expect(New().Refuses("badReboot", "Late")).NotTo(Succeed())
+		Expect(New().Refuses("badReboot", "NeverReturns")).To(Succeed())
 		Expect(New().Refuses("failPods", "Exit")).To(Succeed())
 		Expect(New().Refuses("apply", "NodeRollout")).To(Succeed())
 	})
