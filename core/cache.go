@@ -4,22 +4,25 @@ import (
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
 // CacheOptions limit a manager's cache to what the operator needs: ConfigMaps
-// in its namespace (empty for the default), and a few fields of pods and nodes.
+// in its namespace (empty for the default), and a few fields of pods, nodes and volume attachments.
 // The shipped RBAC allows no wider a watch of ConfigMaps.
 func CacheOptions(namespace string) cache.Options {
 	return cache.Options{ByObject: map[client.Object]cache.ByObject{
-		&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{cmp.Or(namespace, v1alpha1.DefaultNamespace): {}}},
-		&corev1.Pod{}:       {Transform: trim},
-		&corev1.Node{}:      {Transform: trim},
+		&corev1.ConfigMap{}:           {Namespaces: map[string]cache.Config{cmp.Or(namespace, v1alpha1.DefaultNamespace): {}}},
+		&corev1.Pod{}:                 {Transform: trim},
+		&storagev1.VolumeAttachment{}: {Transform: trim},
+		&corev1.Node{}:                {Transform: trim},
 	}}
 }
 
@@ -29,6 +32,10 @@ func trim(object any) (any, error) {
 		return trimPod(o), nil
 	case *corev1.Node:
 		return trimNode(o), nil
+	case *storagev1.VolumeAttachment:
+		spec := storagev1.VolumeAttachmentSpec{NodeName: o.Spec.NodeName}
+		spec.Source.PersistentVolumeName = o.Spec.Source.PersistentVolumeName
+		return &storagev1.VolumeAttachment{ObjectMeta: trimMeta(&o.ObjectMeta), Spec: spec}, nil
 	default:
 		return object, nil
 	}
@@ -44,6 +51,9 @@ func trimMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
 func trimPod(pod *corev1.Pod) *corev1.Pod {
 	out := &corev1.Pod{ObjectMeta: trimMeta(&pod.ObjectMeta)}
 	out.Spec.NodeName, out.Status.Phase = pod.Spec.NodeName, pod.Status.Phase
+	if decision.OwnPod(pod) {
+		out.Status.InitContainerStatuses, out.Status.ContainerStatuses = pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses
+	}
 	if kube.Mirror(pod) {
 		out.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: pod.Annotations[corev1.MirrorPodAnnotationKey]}
 	}
@@ -59,9 +69,10 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 func trimNode(node *corev1.Node) *corev1.Node {
 	out := &corev1.Node{ObjectMeta: trimMeta(&node.ObjectMeta)}
 	out.Annotations, out.Spec.Unschedulable, out.Status.NodeInfo.BootID = node.Annotations, node.Spec.Unschedulable, node.Status.NodeInfo.BootID
+	out.Spec.Taints = node.Spec.Taints
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady {
-			out.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status}}
+			out.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}}
 		}
 	}
 	return out

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -75,11 +77,12 @@ type Predicates struct {
 
 // AddToScheme registers every type that the operator reads or writes.
 func AddToScheme(scheme *runtime.Scheme) error {
-	return errors.Join(corev1.AddToScheme(scheme), policyv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
+	return errors.Join(corev1.AddToScheme(scheme), policyv1.AddToScheme(scheme),
+		coordinationv1.AddToScheme(scheme), storagev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 }
 
 // Setup adds the operator's controllers to a manager.
-func Setup(_ context.Context, mgr manager.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 	opts.Namespace = cmp.Or(opts.Namespace, v1alpha1.DefaultNamespace)
 	if opts.Client == nil {
 		opts.Client = mgr.GetClient()
@@ -115,7 +118,7 @@ func Setup(_ context.Context, mgr manager.Manager, opts Options) error {
 		Precondition: parts.Precondition, Drain: parts.Drain, Decide: parts.Decide, Claim: parts.Claim,
 		Requeue: parts.Requeue, WriteStatus: parts.WriteStatus,
 	}, deadlines)
-	if err := controller.Setup(mgr, rollout.Filters(parts.Predicates), parts.RateLimiter); err != nil {
+	if err := controller.Setup(ctx, mgr, rollout.Filters(parts.Predicates), parts.RateLimiter); err != nil {
 		return fmt.Errorf("setting up the NodeRollout controller: %w", err)
 	}
 	reporter := &quorum.Reporter{Cache: opts.Client, Live: opts.APIReader, WriteStatus: parts.WriteStatus}

@@ -10,9 +10,12 @@ package core
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups="",resources=pods/eviction,verbs=create
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=volumeattachments,verbs=list;watch
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // What it may do in its own namespace only.
 //
-// +kubebuilder:rbac:namespace=quorate-system,groups="",resources=pods,verbs=create
+// +kubebuilder:rbac:namespace=quorate-system,groups="",resources=pods,verbs=create;patch
 // +kubebuilder:rbac:namespace=quorate-system,groups="",resources=configmaps,verbs=get;list;watch;create;update;delete

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"errors"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -8,6 +10,12 @@ import (
 
 // edit resets a node in memory, and says what it changed.
 func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (actions []string) {
+	if nodestate.Newer(node) && !r.Force {
+		if r.covers(nodestate.Holder(node)) {
+			actions = []string{"leave it, since a later release holds it (--force releases it)"}
+		}
+		return actions
+	}
 	// A hold that names no rollout could be any rollout's.
 	if holder := nodestate.Holder(node); nodestate.Held(node) && (holder == "" || r.covers(holder)) {
 		actions = r.release(node, hasPods)
@@ -29,6 +37,9 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 			actions = append(actions, "remove the stray label of "+rollout)
 		case !live[rollout]:
 			actions = append(actions, "remove the record of "+rollout+", which is gone")
+		case errors.Is(err, nodestate.ErrNewer) && !r.Force:
+			actions = append(actions, "keep the record of "+rollout+", which a later release wrote (--force removes it)")
+			continue
 		case err != nil:
 			actions = append(actions, "remove the malformed record of "+rollout+", which will install and interrupt again")
 		case r.Forget:

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -143,6 +145,9 @@ func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
 		cause := cmp.Or(work.Failure, work.Waiting)
 		s.Stage, s.Since, s.Failed, s.Reason = string(work.Stage), work.Started, work.Failure != nodestate.Cause{}, cause.Reason
 		s.Message = workMessage(&rollout.Spec, work, node)
+	case errors.Is(err, nodestate.ErrNewer):
+		cause := decision.NewerState(node.Name)
+		s.Stage, s.Reason, s.Message = "Unreadable", cause.Reason, cause.Message
 	case err != nil:
 		s.Stage, s.Message = "Unreadable", fmt.Sprintf("%v (kubectl quorate reset --node %s mends it)", err, node.Name)
 	case v1alpha1.Excluded(node.Labels):
@@ -174,7 +179,7 @@ func pendingCause(rollout *v1alpha1.NodeRollout, node *corev1.Node) (reason, mes
 	if c := meta.FindStatusCondition(rollout.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
 		switch c.Reason {
 		case v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonTooManyFailures, v1alpha1.ReasonArchived,
-			v1alpha1.ReasonDeleting, v1alpha1.ReasonInvalidSpec:
+			v1alpha1.ReasonNodesUnavailable, v1alpha1.ReasonDeleting, v1alpha1.ReasonInvalidSpec:
 			return c.Reason, c.Message
 		}
 	}

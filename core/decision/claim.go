@@ -1,6 +1,10 @@
 package decision
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+)
 
 // Claim is a rollout's wish for the slot of a node.
 type Claim struct {
@@ -18,6 +22,17 @@ type Budget struct {
 	Held int
 	// HeldByClaimant counts those of them that the claiming rollout holds.
 	HeldByClaimant int
+	// Out names, in order, the nodes that it selects and that are out of service with no slot.
+	Out []string
+}
+
+// spent says that the budget is used up, and how to get past that.
+func (b Budget) spent() string {
+	if len(b.Out) == 0 {
+		return fmt.Sprintf("rollout %s allows %d unavailable, and that many of its nodes are being worked on", b.Rollout, b.Limit)
+	}
+	return fmt.Sprintf("rollout %s allows %d unavailable, and counts %d that are down or cordoned, such as %s; "+
+		"bring them back, label them %s=true, or raise its maxUnavailable", b.Rollout, b.Limit, len(b.Out), b.Out[0], v1alpha1.LabelExclude)
 }
 
 // ClaimFunc says why a claim must wait, or is empty if it may be made.
@@ -26,8 +41,8 @@ type ClaimFunc func(Claim) string
 // WithinBudgets allows a claim that leaves every rollout within its maxUnavailable.
 func WithinBudgets(c Claim) string {
 	for _, b := range c.Budgets {
-		if b.Held >= b.Limit {
-			return fmt.Sprintf("rollout %s allows %d unavailable, and that many of its nodes are being worked on", b.Rollout, b.Limit)
+		if b.Held+len(b.Out) >= b.Limit {
+			return b.spent()
 		}
 	}
 	return ""

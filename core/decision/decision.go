@@ -1,5 +1,5 @@
-// Package decision holds the operator's choices, as pure functions: the next
-// step on a node, and whether a slot may be claimed.
+// Package decision holds the operator's choices, as pure functions: Admit says
+// whether a node may be started, and Decide chooses the next step on one that has been.
 //
 // The operator calls a Func with what it has observed, stores the state in the
 // Step, and only then acts on it. So whatever it has done can be told from
@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/drain"
+	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -34,18 +36,6 @@ const (
 	Withdrawn
 )
 
-// Facts is a set of the things that are read only when a step needs them.
-type Facts uint8
-
-// Each fact is the field of Observation that has its name.
-const (
-	FactPods Facts = 1 << iota
-	FactQuorums
-	FactConfigSynced
-	// FactObjection is the precondition's answer. It is forgotten at each write.
-	FactObjection
-)
-
 // Target is the revision that nodes should have.
 type Target struct {
 	Revision int64
@@ -53,10 +43,7 @@ type Target struct {
 }
 
 // Quorum is a Quorum and its unfinished pods, by name.
-type Quorum struct {
-	Quorum *v1alpha1.Quorum
-	Pods   []*corev1.Pod
-}
+type Quorum = quorum.Group
 
 // Observation is what is known about one node.
 type Observation struct {
@@ -66,30 +53,26 @@ type Observation struct {
 	Work   nodestate.Work
 	// OwnPods are the operator's pods on the node.
 	OwnPods []*corev1.Pod
+	// Asking has, for each of them that has asked for a permit, when that was first seen.
+	Asking map[types.UID]time.Time
 
 	Standing Standing
 	// Spec is empty if the rollout is gone.
 	Spec *v1alpha1.NodeRolloutSpec
 	// Target is set at least while the standing is Active.
 	Target Target
-	// Archived says that the revision in Work is.
+	// Archived is true if the revision that the node is working on has been archived.
 	Archived bool
+	// Open is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
+	Open bool
 	// Drain is the drain decision, under the rollout's options.
 	Drain func(*corev1.Pod) drain.Decision
-	// Screened says that the precondition held just before the slot was claimed.
+	// Screened is true if a check passed just before the slot was claimed. It allows a cordon, and nothing more.
 	Screened bool
 	// Evictions has the pods that this reconcile has asked to leave, each with the refusal if there was one.
 	Evictions map[types.UID]string
 
-	// Known says which of the fields below have been read.
-	Known Facts
-	// Pods are all those on the node.
-	Pods    []*corev1.Pod
-	Quorums []Quorum
-	// ConfigSynced says that the ConfigMap holds the target's config.
-	ConfigSynced bool
-	// Objection is why the precondition is not met, or empty if it is.
-	Objection string
+	Facts
 }
 
 // Cordon is a change to a node's cordon.
@@ -102,24 +85,25 @@ const (
 	SetCordon
 	// LiftCordon uncordons the node if the cordon is the operator's.
 	LiftCordon
-	// ForceLiftCordon uncordons the node, whoever cordoned it. Decide never chooses it.
-	ForceLiftCordon
 )
 
 // Step is what to do next, in the order of its fields.
 type Step struct {
-	// Need asks for a fact and another call. The other fields then mean nothing.
-	Need Facts
+	// Need asks for a fact and another call, and Question says what a check is to be about.
+	// The other fields then mean nothing.
+	Need     Need
+	Question Question
 
 	// Record, Work and Cordon are stored in one patch. A nil Work gives the node back, and frees its slot.
 	Record nodestate.Record
 	Work   *nodestate.Work
 	Cordon Cordon
 
+	// Create asks for the pod of Work.Order, and Permit lets that pod act.
+	Create bool
+	Permit *agent.Permit
 	// Remove holds pods of the operator's own to delete.
 	Remove []*corev1.Pod
-	// Create asks for the pod of Work.Order.
-	Create bool
 	// Evict holds pods that must leave the node.
 	Evict []Eviction
 

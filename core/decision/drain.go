@@ -1,78 +1,34 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/internal/kube"
-	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// A refused eviction is retried quickly at first, since budgets often only need a moment.
 const (
+	// A refused eviction is retried quickly at first, since budgets often only need a moment.
 	evictionRetry     = 5 * time.Second
 	slowEvictionRetry = 15 * time.Second
+	// homelessPatience is how long an evicted member may have nowhere to run while the drain is unfinished.
+	homelessPatience = 10 * time.Minute
 )
 
-// survey is the pods that stand between a node and its interrupt.
-type survey struct {
-	// first is one of them, or nil if the node is drained.
-	first *corev1.Pod
-	// protected is one that must be left to finish.
-	protected *corev1.Pod
-	// blocked, refused and overdue each describe one pod, if there is such a one.
-	blocked, refused, overdue string
-	// untried must leave, and have not been asked to in this reconcile.
-	untried []Eviction
-}
-
-func (t *turn) survey() survey {
-	// An invalid selector makes the spec invalid, so no drain gets this far with one.
-	protected, _ := spec.Selector(t.Spec.ProtectedPods)
-	var s survey
-	for _, pod := range t.Pods {
-		own := slices.ContainsFunc(t.OwnPods, func(p *corev1.Pod) bool { return p.UID == pod.UID })
-		isProtected := !own && !kube.Finished(pod) && protected.Matches(labels.Set(pod.Labels))
-		d := t.Drain(pod)
-		if d.Action == drain.Ignore && !isProtected {
-			continue
-		}
-		if s.first == nil {
-			s.first = pod
-		}
-		refusal, tried := t.Evictions[pod.UID]
-		switch {
-		case isProtected:
-			s.protected = pod
-		case d.Action == drain.Block:
-			s.blocked = "pod " + kube.PodName(pod) + " " + d.Reason
-		case d.Action == drain.Wait:
-			if pod.DeletionTimestamp != nil && t.Now.Sub(pod.DeletionTimestamp.Time) >= poll {
-				s.overdue = "pod " + kube.PodName(pod) + " is still terminating after its grace period"
-			}
-		case !tried:
-			s.untried = append(s.untried, Eviction{Pod: pod, Delete: d.Action == drain.Delete})
-		case refusal != "":
-			s.refused = refusal
-		}
+func (t *turn) startDrain() {
+	if t.work.DrainStart.IsZero() {
+		t.work.DrainStart = t.Now
 	}
-	return s
-}
-
-func (t *turn) drainTimedOut() bool {
-	return drain.TimedOut(t.work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now)
 }
 
 func (t *turn) endDrain() {
-	t.work.DrainStart = time.Time{}
+	t.work.DrainStart, t.work.Homeless = time.Time{}, time.Time{}
 	t.forgiveDrain()
 }
 
@@ -82,59 +38,60 @@ func (t *turn) forgiveDrain() {
 	}
 }
 
-// drain reports whether the node is drained, and otherwise what to do.
-func (t *turn) drain() (Step, bool) {
-	if !t.knows(FactPods) {
-		return Step{Need: FactPods}, false
-	}
-	s := t.survey()
-	if s.first == nil {
-		t.endDrain()
-		return Step{}, true
-	}
-	t.work.Stage = nodestate.StageDraining
-	if t.drainTimedOut() {
-		message := fmt.Sprintf("the drain timed out after %s, with pod %s still there", t.Spec.Drain.Timeout.Duration, kube.PodName(s.first))
-		t.work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonDrainTimeout, Message: message}
-		return t.wait(slowPoll), false
-	}
-	t.forgiveDrain()
-	if s.protected != nil || s.blocked != "" || len(s.untried) > 0 {
-		if step, ok := t.clearedToDrain(s); !ok {
-			return step, false
-		}
-	}
-	if s.protected != nil {
-		t.work.DrainStart = time.Time{}
-		return t.blocked(v1alpha1.ReasonProtectedPods, "protected pod "+kube.PodName(s.protected)+" has not finished", poll), false
-	}
-	if t.work.DrainStart.IsZero() {
-		t.work.DrainStart = t.Now
-	}
-	if len(s.untried) > 0 && !t.knows(FactQuorums) {
-		return Step{Need: FactQuorums}, false
-	}
-	if batch := t.nextEvictions(s); len(batch) > 0 {
-		// Whether the wait is over shows only once the evictions are answered.
-		t.work.Waiting = t.Work.Waiting
-		step := t.wait(0)
-		step.Evict, step.Again = batch, true
-		return step, false
-	}
-	return t.awaitDrain(s), false
+func (t *turn) drainTimedOut() bool {
+	return drain.TimedOut(t.work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.plan().Drains()
 }
 
-// clearedToDrain skips the check when what is left of this reconcile is only to wait.
-func (t *turn) clearedToDrain(s survey) (Step, bool) {
-	if len(t.Evictions) > 0 && len(s.untried) == 0 {
-		return Step{}, true
+// withinTimeout shortens a wait to a part of the drain's timeout.
+func (t *turn) withinTimeout(wait time.Duration, parts time.Duration) time.Duration {
+	return requeue.Sooner(wait, duration(t.Spec.Drain.Timeout, 0)/parts)
+}
+
+// timedOut evicts nothing more, and keeps the node cordoned for a person to look at.
+func (t *turn) timedOut() Step {
+	s := t.survey()
+	message := fmt.Sprintf("the drain timed out after %s, with pod %s still there", t.Spec.Drain.Timeout.Duration, kube.PodName(s.first))
+	t.work.Stage, t.work.Failure = nodestate.StageDraining, nodestate.Cause{Reason: v1alpha1.ReasonDrainTimeout, Message: message}
+	if t.strands(s, 0) {
+		return t.unstrand()
 	}
-	return t.cleared()
+	return t.wait(slowPoll)
+}
+
+func (t *turn) draining() Step {
+	s := t.survey()
+	t.work.Stage = nodestate.StageDraining
+	t.forgiveDrain()
+	t.startDrain()
+	if t.strands(s, t.withinTimeout(homelessPatience, 2)) {
+		return t.unstrand()
+	}
+	if m, ok := t.nextInLine(s); ok {
+		return t.awaitMember(m, t.drainRetry(poll))
+	}
+	// The check is skipped when all that is left of this reconcile is to wait.
+	if len(s.untried) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
+		if objection := t.objection(t.plan()); objection.Reason != "" {
+			return t.refused(objection)
+		}
+	}
+	batch := t.nextEvictions(&s)
+	if len(batch) == 0 {
+		return t.awaitDrain(s)
+	}
+	if s.newest.After(t.work.Newest) {
+		t.work.Newest, t.work.Waves = s.newest, t.work.Waves+1
+	}
+	// Whether the wait is over shows only once the evictions are answered.
+	t.work.Waiting = t.Work.Waiting
+	step := t.wait(0)
+	step.Evict, step.Again = batch, true
+	return step
 }
 
 // nextEvictions takes ordinary pods together. Members go last, so that a drain
 // that is stuck costs no quorum anything, and singly, each after its own check.
-func (t *turn) nextEvictions(s survey) []Eviction {
+func (t *turn) nextEvictions(s *survey) []Eviction {
 	var ordinary, members []Eviction
 	for _, e := range s.untried {
 		if len(t.membersOf(e.Pod)) == 0 {
@@ -143,11 +100,63 @@ func (t *turn) nextEvictions(s survey) []Eviction {
 			members = append(members, e)
 		}
 	}
-	if len(ordinary) > 0 || len(members) == 0 || s.blocked != "" || s.refused != "" {
+	if len(ordinary) > 0 || len(members) == 0 || s.blocked != "" {
 		return ordinary
+	}
+	if t.record.Stranded == t.work.Revision && s.staying > 1 {
+		s.refused = cmp.Or(s.refused, "pod "+kube.PodName(members[0].Pod)+" has nowhere else to run, and so leaves only once it is the last")
+		return nil
+	}
+	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
+	if s.refused != "" && t.Now.Sub(t.work.DrainStart) < t.withinTimeout(patience, 4) {
+		return nil
 	}
 	t.remember(t.membersOf(members[0].Pod)...)
 	return members[:1]
+}
+
+// nextInLine returns an evicted member whose return another on this node has to wait for.
+// If its quorum is short even without that, nothing waits, and the check gives the node back.
+func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
+	for _, m := range t.work.Members {
+		if !t.away(m) {
+			continue
+		}
+		q, _ := t.quorumOf(m)
+		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
+		if q.Serving() == q.Required() && slices.ContainsFunc(s.untried, shares) {
+			return m, true
+		}
+	}
+	return nodestate.Member{}, false
+}
+
+// strands reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.
+func (t *turn) strands(s survey, limit time.Duration) bool {
+	if s.staying == 0 || t.record.Stranded == t.work.Revision || !slices.ContainsFunc(t.work.Members, t.homeless) {
+		t.work.Homeless = time.Time{}
+		return false
+	}
+	if t.work.Homeless.IsZero() {
+		t.work.Homeless = t.Now
+	}
+	return t.Now.Sub(t.work.Homeless) >= limit
+}
+
+// unstrand lifts the cordon until the member is back. The drain's clock runs on.
+func (t *turn) unstrand() Step {
+	began := t.work.DrainStart
+	t.uncordon()
+	t.record.Stranded, t.work.Stage, t.work.DrainStart = t.work.Revision, nodestate.StageHolding, began
+	return t.wait(poll)
+}
+
+// drainRetry cuts a wait short at the drain's timeout.
+func (t *turn) drainRetry(retry time.Duration) time.Duration {
+	if timeout := duration(t.Spec.Drain.Timeout, 0); timeout > 0 {
+		return requeue.Sooner(retry, t.work.DrainStart.Add(timeout).Sub(t.Now))
+	}
+	return retry
 }
 
 func (t *turn) awaitDrain(s survey) Step {
@@ -158,13 +167,8 @@ func (t *turn) awaitDrain(s survey) Step {
 			retry = evictionRetry
 		}
 	}
-	if timeout := duration(t.Spec.Drain.Timeout, 0); timeout > 0 {
-		retry = requeue.Sooner(retry, t.work.DrainStart.Add(timeout).Sub(t.Now))
+	if message := cmp.Or(s.blocked, s.refused, s.overdue); message != "" {
+		return t.blocked(v1alpha1.ReasonDrainBlocked, message, t.drainRetry(retry))
 	}
-	for _, message := range []string{s.blocked, s.refused, s.overdue} {
-		if message != "" {
-			return t.blocked(v1alpha1.ReasonDrainBlocked, message, retry)
-		}
-	}
-	return t.wait(retry)
+	return t.wait(t.drainRetry(retry))
 }

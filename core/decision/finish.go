@@ -9,26 +9,22 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// staleReadiness bounds how long an abandoned node is held for a member whose status ignores its restart.
-const staleReadiness = 5 * time.Minute
+// daemonPatience is how long a DaemonSet's pod has to be ready again after a change.
+const daemonPatience = 5 * time.Minute
 
-// takeEffect records that the staged revision is now what the node runs.
-func (t *turn) takeEffect() {
+// takingEffect records that the staged revision is now what the node runs.
+func (t *turn) takingEffect() Step {
 	if s := t.record.Staged; s != nil {
 		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true}
 	}
-	t.work.Interrupted = t.Now
+	t.work.Order, t.work.Interrupted = nil, t.Now
 	t.succeed()
 	t.endDrain()
+	return t.next()
 }
 
-// finish verifies, uncordons, waits for the members, soaks, and gives the node back.
-func (t *turn) finish() Step {
-	uncordoned := t.work.Stage == nodestate.StageSettling || t.work.Stage == nodestate.StageSoaking
-	if t.verified {
-		uncordoned = true
-		t.work.Stage = nodestate.StageSettling
-	}
+// finishing verifies, uncordons, waits for the members, soaks, and gives the node back.
+func (t *turn) finishing() Step {
 	if !kube.NodeReady(t.Node) {
 		t.work.SoakStart = time.Time{}
 		t.noteLoss(t.work.Interrupted)
@@ -37,20 +33,14 @@ func (t *turn) finish() Step {
 		}
 		return t.wait(poll)
 	}
-	if t.Spec.Verify != nil && !uncordoned {
-		switch {
-		case t.Now.Before(t.work.NotBefore):
-			return t.backingOff()
-		case t.Standing == Paused:
-			return t.wait(slowPoll)
-		}
-		return t.orderCheck(v1alpha1.PodStageVerify, nodestate.StageVerifying)
+	if verified := t.work.Stage == nodestate.StageSettling || t.work.Stage == nodestate.StageSoaking; t.Spec.Verify != nil && !verified {
+		return t.verifying()
 	}
 	t.succeed()
 	t.uncordon()
 	t.work.Stage = nodestate.StageSettling
 	if step, ok := t.settled(poll); !ok {
-		t.work.SoakStart = time.Time{}
+		step.Work.SoakStart, step.Work.Failure = time.Time{}, t.brokenDaemon()
 		return step
 	}
 	if soak := duration(t.Spec.Soak, 0); soak > 0 {
@@ -63,70 +53,50 @@ func (t *turn) finish() Step {
 			return t.wait(requeue.Sooner(left, slowPoll))
 		}
 	}
-	t.record.Unfinished, t.record.NotBefore = false, time.Time{}
+	t.record.Unfinished, t.record.NotBefore, t.record.Finished = false, time.Time{}, t.Now.Truncate(time.Second)
 	return t.release()
+}
+
+func (t *turn) verifying() Step {
+	switch {
+	case t.Standing == Paused:
+		return t.blocked(v1alpha1.ReasonPaused, "the node stays cordoned until the rollout is resumed and verify has run", slowPoll)
+	case t.Now.Before(t.work.NotBefore):
+		return t.backingOff()
+	}
+	return t.orderCheck(v1alpha1.PodStageVerify, nodestate.StageVerifying)
 }
 
 func (t *turn) impatient() bool {
 	return t.Now.Sub(t.work.Started) >= patience && t.Now.Sub(t.work.Interrupted) >= patience
 }
 
-// settled reports whether the members that were disturbed are back, and otherwise what to do.
+// settled reports whether the pods that were disturbed are back, and otherwise what to do.
 func (t *turn) settled(retry time.Duration) (Step, bool) {
-	if len(t.work.Members) > 0 && !t.knows(FactQuorums) {
-		return Step{Need: FactQuorums}, false
+	if t.Now.Before(t.work.ShakenUntil) {
+		return t.waitUntil(t.work.ShakenUntil), false
 	}
 	for _, m := range t.work.Members {
-		if t.recovered(m) {
-			continue
+		if !t.recovered(m) {
+			return t.awaitMember(m, retry), false
 		}
-		if t.impatient() {
-			return t.blocked(v1alpha1.ReasonMembersNotReady,
-				"member "+m.Pod+" of quorum "+m.Namespace+"/"+m.Quorum+" is not ready again", retry), false
-		}
-		return t.wait(retry), false
 	}
 	return Step{}, true
 }
 
-// giveBack uncordons a node that is not finished. It keeps the slot while the
-// node is broken, or a member that it disturbed is not back.
-func (t *turn) giveBack(retry time.Duration) Step {
-	t.endDrain()
-	t.uncordon()
-	t.work.Stage = nodestate.StageHolding
-	if t.broken() {
-		return t.wait(retry)
+func (t *turn) awaitMember(m nodestate.Member, retry time.Duration) Step {
+	if t.impatient() {
+		return t.blocked(v1alpha1.ReasonMembersNotReady, describeMember(m)+" is not ready again", retry)
 	}
-	if step, ok := t.settled(retry); !ok {
-		return step
-	}
-	return t.release()
+	return t.wait(retry)
 }
 
-// abandon gives a node back without waiting for its members to recover. It does
-// wait until their status tells the truth, since the next check relies on that.
-func (t *turn) abandon() Step {
-	t.succeed()
-	t.uncordon()
-	t.work.Stage = nodestate.StageHolding
-	t.record.NotBefore = time.Time{}
-	limit := t.work.Interrupted.Add(staleReadiness)
+// brokenDaemon is the failure of a node that is Ready, but has lost its network or storage, say.
+func (t *turn) brokenDaemon() nodestate.Cause {
 	for _, m := range t.work.Members {
-		if m.Until.After(limit) {
-			limit = m.Until
+		if m.DaemonSet != "" && t.Now.Sub(t.work.Interrupted) >= daemonPatience && !t.recovered(m) {
+			return nodestate.Cause{Reason: v1alpha1.ReasonDaemonSetNotReady, Message: describeMember(m) + " was ready before the change, and no longer is"}
 		}
 	}
-	if len(t.work.Members) == 0 || !t.Now.Before(limit) {
-		return t.release()
-	}
-	if !t.knows(FactQuorums) {
-		return Step{Need: FactQuorums}
-	}
-	for _, m := range t.work.Members {
-		if t.falselyReady(m) {
-			return t.waitUntil(limit)
-		}
-	}
-	return t.release()
+	return nodestate.Cause{}
 }

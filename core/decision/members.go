@@ -5,49 +5,150 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
-	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-func memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
-	return nodestate.Member{Namespace: pod.Namespace, Quorum: q.Quorum.Name, Pod: pod.Name, UID: pod.UID, Changed: kube.ReadinessChanged(pod)}
+const (
+	// doubt is how long a kubelet may take to show that a static pod is being restarted.
+	doubt = 3 * time.Minute
+	// minShake is the least time that a restart of services is given to show in the readiness of pods.
+	minShake = time.Minute
+	// maxShake bounds it, whatever the probes say.
+	maxShake = time.Hour
+)
+
+func asItIs(pod *corev1.Pod) nodestate.Member {
+	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Changed: kube.ReadinessChanged(pod), Restarts: new(kube.Restarts(pod))}
 }
 
-func (q Quorum) pod(name string) *corev1.Pod { return quorum.Group{Pods: q.Pods}.Pod(name) }
+func resident(pod *corev1.Pod) nodestate.Member {
+	m := asItIs(pod)
+	m.Resident, m.DaemonSet = true, kube.DaemonSet(pod)
+	return m
+}
+
+func memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
+	m := asItIs(pod)
+	m.Quorum = q.Quorum.Name
+	return m
+}
 
 // membersOf has an entry for each quorum that the pod belongs to.
 func (t *turn) membersOf(pod *corev1.Pod) []nodestate.Member {
 	var members []nodestate.Member
-	for _, q := range t.Quorums {
-		if q.Quorum.Namespace == pod.Namespace && q.pod(pod.Name) != nil {
+	for _, q := range t.quorums() {
+		if q.Quorum.Namespace == pod.Namespace && q.Pod(pod.Name) != nil {
 			members = append(members, memberOf(q, pod))
 		}
 	}
 	return members
 }
 
-// restartedBy lists the members that an interrupt restarts, missing static ones included.
-func (t *turn) restartedBy(plan nodestate.Interrupt) []nodestate.Member {
-	hit := func(pod string) bool {
-		return plan.Reboot || slices.ContainsFunc(plan.StaticPods, func(name string) bool { return pod == name+"-"+t.Node.Name })
-	}
+// membersHere lists the members on the node, missing static ones included.
+func (t *turn) membersHere() []nodestate.Member {
 	var members []nodestate.Member
-	for _, q := range t.Quorums {
+	for _, q := range t.quorums() {
 		for _, pod := range q.Pods {
-			if pod.Spec.NodeName == t.Node.Name && hit(pod.Name) {
+			if pod.Spec.NodeName == t.Node.Name {
 				members = append(members, memberOf(q, pod))
 			}
 		}
 		for _, m := range q.Quorum.Status.StaticMembers {
-			if m.Node == t.Node.Name && hit(m.Pod) && q.pod(m.Pod) == nil {
+			if m.Node == t.Node.Name && q.Pod(m.Pod) == nil {
 				members = append(members, nodestate.Member{Namespace: q.Quorum.Namespace, Quorum: q.Quorum.Name, Pod: m.Pod})
 			}
 		}
 	}
 	return members
+}
+
+func (t *turn) isStatic(name string, m nodestate.Member) bool { return m.Pod == name+"-"+t.Node.Name }
+
+// hitBy lists the members that an order's pod restarts, or as an installer may.
+func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
+	interrupt := order.Stage == v1alpha1.PodStageInterrupt
+	if interrupt && order.Interrupt.Reboot {
+		return t.membersHere()
+	}
+	if len(order.Interrupt.StaticPods) == 0 {
+		return nil
+	}
+	members := slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool {
+		return !slices.ContainsFunc(order.Interrupt.StaticPods, func(name string) bool { return t.isStatic(name, m) })
+	})
+	if staged := t.record.Staged; interrupt && staged != nil {
+		// A restart by the installer is the one that was wanted, so readiness is judged from before it.
+		for i, m := range members {
+			if j := slices.IndexFunc(staged.Members, sameMember(m)); j >= 0 {
+				members[i] = staged.Members[j]
+			}
+		}
+	}
+	return members
+}
+
+// guarded picks those of an interrupt's static pods that are members.
+func (t *turn) guarded(plan nodestate.Interrupt) []string {
+	var names []string
+	for _, name := range plan.StaticPods {
+		if slices.ContainsFunc(t.membersHere(), func(m nodestate.Member) bool { return t.isStatic(name, m) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// residents are the ready pods that an order's pod could break without meaning to:
+// those of DaemonSets and, as there is no telling what a service takes with it, members.
+func (t *turn) residents(order *nodestate.Order) []nodestate.Member {
+	var all []nodestate.Member
+	for _, pod := range t.pods() {
+		if !kube.Serving(pod) {
+			continue
+		}
+		if kube.DaemonSet(pod) != "" {
+			all = append(all, resident(pod))
+		}
+		if restartsServices(order) {
+			for _, m := range t.membersOf(pod) {
+				m.Resident = true
+				all = append(all, m)
+			}
+		}
+	}
+	return all
+}
+
+func restartsServices(order *nodestate.Order) bool {
+	return order.Stage == v1alpha1.PodStageInterrupt && len(order.Interrupt.Services) > 0
+}
+
+// shake distrusts the readiness of the node's pods until their probes have had time to fail.
+func (t *turn) shake(order *nodestate.Order) {
+	if !restartsServices(order) {
+		return
+	}
+	wait := minShake
+	for _, pod := range t.pods() {
+		if slices.ContainsFunc(t.work.Members, func(m nodestate.Member) bool { return m.UID == pod.UID && m.DaemonSet == "" }) {
+			for i := range pod.Spec.Containers {
+				c := &pod.Spec.Containers[i]
+				wait = max(wait, timeToFail(c.ReadinessProbe), timeToFail(c.LivenessProbe))
+			}
+		}
+	}
+	t.work.ShakenUntil = t.Now.Add(wait)
+}
+
+func timeToFail(p *corev1.Probe) time.Duration {
+	if p == nil {
+		return 0
+	}
+	seconds := int64(p.FailureThreshold)*int64(max(p.PeriodSeconds, p.TimeoutSeconds)) + int64(p.TimeoutSeconds)
+	return time.Duration(min(seconds, int64(maxShake/time.Second))) * time.Second
 }
 
 // sameSecond returns how long to hold off a restart so that it gets a timestamp of its own.
@@ -61,24 +162,26 @@ func (t *turn) sameSecond(members []nodestate.Member) time.Duration {
 
 func sameMember(a nodestate.Member) func(nodestate.Member) bool {
 	return func(b nodestate.Member) bool {
-		return a.Namespace == b.Namespace && a.Quorum == b.Quorum && a.Pod == b.Pod
+		return a.Namespace == b.Namespace && a.Quorum == b.Quorum && a.DaemonSet == b.DaemonSet && (a.DaemonSet != "" || a.Pod == b.Pod)
 	}
 }
 
-// remember adds members to those whose return the slot waits for.
+// remember adds pods to those whose return the slot waits for. It forgets no restart that has yet to show.
 func (t *turn) remember(members ...nodestate.Member) {
 	for _, m := range members {
-		switch i := slices.IndexFunc(t.work.Members, sameMember(m)); {
-		case i < 0:
+		i := slices.IndexFunc(t.work.Members, sameMember(m))
+		if i < 0 {
 			t.work.Members = append(t.work.Members, m)
-		case m.Restarted || m.UID != t.work.Members[i].UID:
-			t.work.Members[i] = m
+			continue
 		}
+		known := &t.work.Members[i]
+		stays := m.Resident || (known.Resident && m.UID == known.UID)
+		if m.Restarted || m.UID != known.UID || !known.Restarted || !m.Changed.Equal(known.Changed) {
+			*known = m
+		}
+		known.Resident = stays
 	}
 }
-
-// doubt is how long a kubelet may take to show that a static pod is being restarted.
-const doubt = 3 * time.Minute
 
 // suspect distrusts, for a while, the readiness of the members that an order's pod may have restarted.
 func (t *turn) suspect(order *nodestate.Order) {
@@ -90,47 +193,4 @@ func (t *turn) suspect(order *nodestate.Order) {
 
 func (t *turn) noLongerSuspect(m nodestate.Member) bool {
 	return !m.Until.IsZero() && (!t.Now.Before(m.Until) || m.Until.Sub(t.Now) > 2*doubt)
-}
-
-func (t *turn) quorumOf(m nodestate.Member) (Quorum, bool) {
-	i := slices.IndexFunc(t.Quorums, func(q Quorum) bool { return q.Quorum.Namespace == m.Namespace && q.Quorum.Name == m.Quorum })
-	if i < 0 {
-		return Quorum{}, false
-	}
-	return t.Quorums[i], true
-}
-
-// falselyReady reports whether a restarted member still shows the readiness that it had before.
-func (t *turn) falselyReady(m nodestate.Member) bool {
-	q, _ := t.quorumOf(m)
-	pod := q.pod(m.Pod)
-	return pod != nil && pod.Spec.NodeName == t.Node.Name && kube.Serving(pod) && quorum.Stale(m, pod)
-}
-
-// recovered reports whether a member, or its replacement, is ready again.
-func (t *turn) recovered(m nodestate.Member) bool {
-	q, ok := t.quorumOf(m)
-	if !ok {
-		return true
-	}
-	if pod := q.pod(m.Pod); pod != nil {
-		spared := pod.UID == m.UID && !m.Restarted && pod.DeletionTimestamp == nil
-		return spared || (kube.Serving(pod) && !t.falselyReady(m))
-	}
-	serving := 0
-	for _, pod := range q.Pods {
-		if !kube.Serving(pod) {
-			continue
-		}
-		if serving++; !keepsName(pod) && !pod.CreationTimestamp.Time.Before(t.work.Started.Truncate(time.Second)) {
-			return true
-		}
-	}
-	return serving >= int(q.Quorum.Spec.Members)
-}
-
-// keepsName reports whether the pod can only be the replacement of one with its own name.
-func keepsName(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return kube.Mirror(pod) || (owner != nil && owner.Kind == "StatefulSet")
 }

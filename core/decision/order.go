@@ -2,95 +2,123 @@ package decision
 
 import (
 	"fmt"
-	"hash/fnv"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
+const (
+	// detachPatience bounds the wait for volumes, since a storage driver may never let go of one.
+	detachPatience = 5 * time.Minute
+	detachPoll     = 10 * time.Second
+)
+
+func (t *turn) probing() Step { return t.orderCheck(v1alpha1.PodStageSkipIf, nodestate.StageProbing) }
+
+// announcing cordons the node between two checks. The second comes with the next
+// step, so two parties that announce together cannot both find the way clear.
+func (t *turn) announcing() Step {
+	plan := t.plan()
+	if t.record.Stranded == t.work.Revision {
+		if i := slices.IndexFunc(t.work.Members, t.away); i >= 0 {
+			return t.awaitMember(t.work.Members[i], poll)
+		}
+	}
+	if !t.Screened {
+		if objection := t.finalObjection(plan); objection.Reason != "" {
+			return t.refused(objection)
+		}
+	}
+	t.cordon, t.work.Announced, t.work.Stage = SetCordon, true, nodestate.StageInstalling
+	if plan.Drains() {
+		t.work.Stage = nodestate.StageDraining
+		t.startDrain()
+	}
+	step := t.wait(0)
+	step.Again = true
+	return step
+}
+
+func (t *turn) installing() Step {
+	t.endDrain()
+	t.work.Stage = nodestate.StageInstalling
+	if !t.configSynced() {
+		return t.wait(poll)
+	}
+	o := nodestate.Order{Stage: v1alpha1.PodStageInstall, Content: t.Target.Content, Interrupt: t.plan()}
+	o.Members, o.Guarded = t.hitBy(&o), t.guarded(o.Interrupt)
+	if objection := t.objection(o.Interrupt); objection.Reason != "" {
+		return t.refused(objection)
+	}
+	return t.order(o)
+}
+
+// ordering orders the interrupt of a node that is installed and, if need be, drained.
+func (t *turn) ordering() Step {
+	t.endDrain()
+	t.work.Stage = nodestate.StageInterrupting
+	o := nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Interrupt: t.plan()}
+	if o.Interrupt.Reboot {
+		o.Interrupt, o.BootID = nodestate.Interrupt{Reboot: true}, t.Node.Status.NodeInfo.BootID
+		if o.BootID == "" {
+			return t.blocked(v1alpha1.ReasonNodeNotReady, "the node reports no boot ID, so a reboot could not be proved", poll)
+		}
+	}
+	if o.Interrupt.Drains() {
+		if step, ok := t.detached(); !ok {
+			return step
+		}
+	}
+	o.Members = t.hitBy(&o)
+	if objection := t.finalObjection(o.Interrupt); objection.Reason != "" {
+		return t.refused(objection)
+	}
+	return t.order(o)
+}
+
+// detached reports whether the volumes of evicted pods have left the node, and otherwise what to do.
+// One that is attached to a machine that is down keeps its pod from starting anywhere else.
+func (t *turn) detached() (Step, bool) {
+	volumes := read(t, t.Volumes, NeedVolumes)
+	if len(volumes) == 0 {
+		return Step{}, true
+	}
+	if t.work.DetachStart.IsZero() {
+		t.work.DetachStart = t.Now
+	}
+	switch waited := t.Now.Sub(t.work.DetachStart); {
+	case waited >= detachPatience:
+		return Step{}, true
+	case waited >= poll:
+		return t.blocked(v1alpha1.ReasonVolumesAttached, "volume "+volumes[0]+" is still attached to the node", detachPoll), false
+	}
+	return t.wait(detachPoll), false
+}
+
+// orderCheck runs skipIf or verify, neither of which disrupts anything.
+func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
+	t.work.Stage = stage
+	if !t.configSynced() {
+		return t.wait(poll)
+	}
+	return t.order(nodestate.Order{Stage: podStage})
+}
+
 // order stores an order and asks for its pod. The name is fixed here, so that
 // creating it again after a crash or a lost reply cannot make a second one.
 func (t *turn) order(o nodestate.Order) Step {
-	o.At, o.Expires = t.Now, t.Now.Add(permission)
-	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, t.Node.UID, t.work.Rollout, t.work.Revision, t.work.Retries, t.Now.UnixNano())
-	prefix := strings.TrimRight(t.work.Rollout[:min(len(t.work.Rollout), 40)], ".-")
-	o.Pod = fmt.Sprintf("%s-%s-%012x", prefix, o.Stage, hash.Sum64()&(1<<48-1))
+	o.At, o.Expires, o.Unpermitted = t.Now, t.Now.Add(orderLife), needsPermit(o.Stage)
+	o.Pod = PodName(t.work.Rollout, o.Stage, fmt.Sprint(t.Node.UID, t.work.Revision, t.work.Retries, t.Now.UnixNano()))
 	t.work.Order = &o
 	return t.create()
 }
 
 func (t *turn) create() Step {
 	step := t.wait(poll)
-	step.Create = true
+	if step.Create = true; t.work.Order.Unpermitted {
+		step.After = startPoll
+	}
 	return step
-}
-
-// configured reports whether the ConfigMap holds the target, and otherwise what to do.
-func (t *turn) configured() (Step, bool) {
-	switch {
-	case !t.knows(FactConfigSynced):
-		return Step{Need: FactConfigSynced}, false
-	case !t.ConfigSynced:
-		return t.wait(poll), false
-	}
-	return Step{}, true
-}
-
-// orderCheck runs skipIf or verify, neither of which disrupts anything.
-func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
-	t.work.Stage = stage
-	if step, ok := t.configured(); !ok {
-		return step
-	}
-	return t.order(nodestate.Order{Stage: podStage})
-}
-
-func (t *turn) orderInstall(plan nodestate.Interrupt) Step {
-	t.work.Stage = nodestate.StageInstalling
-	if step, ok := t.configured(); !ok {
-		return step
-	}
-	o := nodestate.Order{Stage: v1alpha1.PodStageInstall, Content: t.Target.Content, Interrupt: plan}
-	if len(plan.StaticPods) > 0 {
-		if !t.knows(FactQuorums) {
-			return Step{Need: FactQuorums}
-		}
-		o.Members = t.restartedBy(nodestate.Interrupt{StaticPods: plan.StaticPods})
-	}
-	return t.orderDisruption(o)
-}
-
-func (t *turn) orderInterrupt(plan nodestate.Interrupt) Step {
-	t.work.Stage = nodestate.StageInterrupting
-	if !t.knows(FactQuorums) {
-		return Step{Need: FactQuorums}
-	}
-	o := nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Interrupt: plan, Members: t.restartedBy(plan)}
-	if plan.Reboot {
-		o.Interrupt, o.BootID = nodestate.Interrupt{Reboot: true}, t.Node.Status.NodeInfo.BootID
-		if o.BootID == "" {
-			return t.blocked(v1alpha1.ReasonNodeNotReady, "the node reports no boot ID, so a reboot could not be proved", poll)
-		}
-		return t.orderDisruption(o)
-	}
-	// A restart by the installer is the one that was wanted, so readiness is judged from before it.
-	for i, m := range o.Members {
-		if j := slices.IndexFunc(t.record.Staged.Members, sameMember(m)); j >= 0 {
-			o.Members[i] = t.record.Staged.Members[j]
-		}
-	}
-	return t.orderDisruption(o)
-}
-
-func (t *turn) orderDisruption(o nodestate.Order) Step {
-	if step, ok := t.cleared(); !ok {
-		return step
-	}
-	if d := t.sameSecond(o.Members); d > 0 {
-		return t.wait(d)
-	}
-	return t.order(o)
 }

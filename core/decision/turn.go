@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// permission is how long an ordered pod has to start.
-	permission = time.Minute
+	// orderLife is how long an ordered pod may be created again, and then how long it has to use its first permit.
+	orderLife = time.Minute
 	// poll keeps a node moving when the event that it waits for is lost.
 	poll = 30 * time.Second
 	// slowPoll is for a node that waits for a person.
@@ -34,8 +34,9 @@ type turn struct {
 	cordon Cordon
 	// recall is the order's pod, if it is to be removed before it has finished.
 	recall *corev1.Pod
-	// verified says that verify has just succeeded.
-	verified bool
+	// need is the first fact that was looked for and not found. Question is that of a check.
+	need     Need
+	question Question
 }
 
 // Decide is the operator's own Func.
@@ -43,22 +44,34 @@ func Decide(o Observation) Step {
 	t := &turn{Observation: o, record: o.Record, work: o.Work}
 	t.work.Waiting = nodestate.Cause{}
 	t.work.Members = slices.DeleteFunc(slices.Clone(t.work.Members), t.noLongerSuspect)
-	// Times that the operator cannot have written would strand the node.
+	if o.Work.Order != nil {
+		t.work.Order = new(*o.Work.Order)
+	}
+	t.mendTimes()
+	step := t.next()
+	if t.need != 0 {
+		return Step{Need: t.need, Question: t.question}
+	}
+	return step
+}
+
+// mendTimes drops times that the operator cannot have written, which would strand the node.
+func (t *turn) mendTimes() {
 	if t.work.NotBefore.Sub(t.Now) > 2*maxBackoff {
 		t.work.NotBefore = time.Time{}
 	}
-	if t.work.Order == nil {
-		return t.advance()
+	if t.work.ShakenUntil.Sub(t.Now) > 2*maxShake {
+		t.work.ShakenUntil = time.Time{}
 	}
-	order := *t.work.Order
-	if order.Expires.Sub(t.Now) > 2*maxBackoff || order.At.After(order.Expires) {
-		order.At, order.Expires = t.Now, t.Now.Add(permission)
+	if order := t.work.Order; order != nil && (order.Expires.Sub(t.Now) > 2*maxBackoff || order.At.After(order.Expires)) {
+		order.At, order.Expires = t.Now, t.Now.Add(orderLife)
 	}
-	t.work.Order = &order
-	return t.follow()
 }
 
-func (t *turn) knows(f Facts) bool { return t.Known&f != 0 }
+func (t *turn) closeOrder() Step {
+	t.work.Order = nil
+	return t.next()
+}
 
 // wait stores the state, and does nothing more for a while.
 func (t *turn) wait(d time.Duration) Step {
@@ -79,7 +92,8 @@ func (t *turn) release() Step {
 }
 
 func (t *turn) uncordon() {
-	t.cordon, t.work.Announced, t.work.DrainStart = LiftCordon, false, time.Time{}
+	t.cordon, t.work.Announced, t.work.Waves = LiftCordon, false, 0
+	t.work.DrainStart, t.work.Newest, t.work.Homeless, t.work.DetachStart = time.Time{}, time.Time{}, time.Time{}, time.Time{}
 }
 
 // leftovers are the operator's pods that no order stands behind. After a

@@ -49,7 +49,7 @@ func OptionsFor(spec v1alpha1.Drain, namespace string) Options {
 		Namespace:          namespace,
 		DisableEviction:    spec.DisableEviction,
 		DeleteEmptyDirData: ptr.Deref(spec.DeleteEmptyDirData, true),
-		Force:              ptr.Deref(spec.Force, true),
+		Force:              ptr.Deref(spec.Force, false),
 		IgnoreDaemonSets:   ptr.Deref(spec.IgnoreDaemonSets, true),
 	}
 }
@@ -59,8 +59,7 @@ type Func func(pod *corev1.Pod, opts Options) Decision
 
 // Decide says what becomes of a pod. The first case that matches wins.
 func Decide(pod *corev1.Pod, opts Options) Decision {
-	controller := metav1.GetControllerOfNoCopy(pod)
-	daemon := controller != nil && controller.Kind == "DaemonSet"
+	controller, daemon := metav1.GetControllerOfNoCopy(pod), kube.DaemonSet(pod) != ""
 	switch {
 	case kube.Finished(pod):
 		return Decision{Ignore, "has finished"}

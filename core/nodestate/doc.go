@@ -8,6 +8,7 @@
 //	annotation quorate.dev/work                a Work, while a rollout holds the node
 //	label      quorate.dev/held-by             that rollout
 //	annotation quorate.dev/cordoned-by         that rollout, if the cordon is the operator's own
+//	annotation quorate.dev/guarded             the autoscalers' annotations as they were before the hold
 //	annotation quorate.dev/reset               set by a user, with any value, to have the node given back
 //
 // In the operator's namespace, the ConfigMap quorate-slots maps the UID of each
@@ -21,7 +22,6 @@ const (
 	AnnotationWork         = "quorate.dev/work"
 	LabelHeldBy            = "quorate.dev/held-by"
 	AnnotationCordonedBy   = "quorate.dev/cordoned-by"
+	AnnotationGuarded      = "quorate.dev/guarded"
 	AnnotationReset        = "quorate.dev/reset"
 )
-
-const version = 1

@@ -1,8 +1,6 @@
 package nodestate
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -26,17 +24,11 @@ type Content struct {
 
 // ContentOf digests an installer and its config.
 func ContentOf(installer v1alpha1.Program, config map[string]string) Content {
-	program, _ := json.Marshal(installer)
-	c := Content{Installer: digest(program), Config: make(map[string]string, len(config))}
+	c := Content{Installer: digestProgram(installer), Config: make(map[string]string, len(config))}
 	for key, value := range config {
 		c.Config[key] = digest([]byte(value))
 	}
 	return c
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
 }
 
 // Equal reports whether both digest the same installer and config.
@@ -76,6 +68,10 @@ type Record struct {
 	Staged *Staged `json:"staged,omitempty"`
 	// Probed is the last revision for which skipIf said that the node needs it.
 	Probed int64 `json:"probed,omitempty"`
+	// Stranded is a revision whose drain evicted a member that then had nowhere to run.
+	Stranded int64 `json:"stranded,omitempty"`
+	// Finished is when the node was given back with Revision in effect.
+	Finished time.Time `json:"finished,omitzero"`
 	// NotBefore keeps a node that was given back from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 }
@@ -102,11 +98,7 @@ func ReadRecord(node *corev1.Node, rollout string) (Record, error) {
 		return Record{}, nil
 	}
 	var r Record
-	err := json.Unmarshal([]byte(text), &r)
-	if err == nil && r.Version != version {
-		err = fmt.Errorf("unknown version %d", r.Version)
-	}
-	if err != nil {
+	if err := decode(text, &r); err != nil {
 		return Record{}, fmt.Errorf("reading annotation %s%s of node %s: %w", AnnotationRecordPrefix, rollout, node.Name, err)
 	}
 	return r, nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
 // Holder names the rollout that holds a node, from whichever of its marks can be read.
@@ -25,7 +27,17 @@ func Held(node *corev1.Node) bool {
 	_, cordon := node.Annotations[AnnotationCordonedBy]
 	_, reset := node.Annotations[AnnotationReset]
 	_, label := node.Labels[LabelHeldBy]
-	return work || cordon || reset || label
+	_, guard := node.Annotations[AnnotationGuarded]
+	return work || cordon || reset || label || guard
+}
+
+// Claimed says, in words that follow the node's name, how someone other than the operator
+// has taken a node out of service, or is empty if nobody has.
+func Claimed(node *corev1.Node) string {
+	if _, ours := node.Annotations[AnnotationCordonedBy]; node.Spec.Unschedulable && !ours {
+		return "is cordoned by someone else"
+	}
+	return kube.Doomed(node)
 }
 
 // Rollouts lists, in order, every rollout that has left a label or an annotation on a node.
@@ -58,7 +70,7 @@ func Release(node *corev1.Node, hasPods bool) (released bool) {
 	work, _ := ReadWork(node)
 	busy := hasPods && Held(node)
 	if work != nil {
-		busy = work.Order != nil || slices.ContainsFunc(work.Members, func(m Member) bool { return m.Restarted })
+		busy = work.Order != nil || !work.ShakenUntil.IsZero() || slices.ContainsFunc(work.Members, func(m Member) bool { return m.Restarted })
 	}
 	if !busy {
 		ForceRelease(node)
@@ -75,6 +87,11 @@ func Release(node *corev1.Node, hasPods bool) (released bool) {
 func ForceRelease(node *corev1.Node) {
 	if _, ours := node.Annotations[AnnotationCordonedBy]; ours {
 		node.Spec.Unschedulable = false
+	}
+	for key, value := range Unguard(node) {
+		if delete(node.Annotations, key); value != nil {
+			node.Annotations[key] = *value
+		}
 	}
 	delete(node.Annotations, AnnotationCordonedBy)
 	delete(node.Annotations, AnnotationWork)

@@ -9,6 +9,8 @@ const (
 	AnnotationSlotsVersion = "quorate.dev/format"
 	// SlotsVersion is the version of its format.
 	SlotsVersion = "1"
+	// MaxSlots bounds the record, which stays under 400 kB with names of the greatest length.
+	MaxSlots = 1000
 )
 
 // Slot is a rollout's claim on a node. Its key is the node's UID.

@@ -20,7 +20,7 @@ type Stage string
 const (
 	StageProbing      Stage = "Probing"      // skipIf runs
 	StageHolding      Stage = "Holding"      // it has a slot, and waits to go on or to be given back
-	StageDraining     Stage = "Draining"     // cordoned; protected pods finish, and the others leave
+	StageDraining     Stage = "Draining"     // cordoned; its pods leave
 	StageInstalling   Stage = "Installing"   // the installer runs, or is about to
 	StageInterrupting Stage = "Interrupting" // the interrupt is ordered, or is about to be
 	StageVerifying    Stage = "Verifying"    // verify runs
@@ -36,15 +36,25 @@ type Work struct {
 	Stage    Stage  `json:"stage"`
 	// Started is when the slot was claimed.
 	Started time.Time `json:"started,omitzero"`
-	// Announced says that the node is cordoned for a disruption, by whichever party's cordon.
+	// Announced is true while the node is cordoned for a disruption.
 	Announced  bool      `json:"announced,omitempty"`
 	DrainStart time.Time `json:"drainStart,omitzero"`
+	// Newest is when the newest pod that the drain has dealt with was made. Waves counts
+	// the times that it found a newer one, which tells that pods are coming back.
+	Newest time.Time `json:"newest,omitzero"`
+	Waves  int       `json:"waves,omitempty"`
+	// Homeless is since when an evicted member has had no node to run on.
+	Homeless time.Time `json:"homeless,omitzero"`
+	// DetachStart is when the wait for volumes to detach began.
+	DetachStart time.Time `json:"detachStart,omitzero"`
 	// Order is stored before its pod is created, and cleared before that pod is removed.
 	Order *Order `json:"order,omitempty"`
-	// Members are those that the work has disturbed, or is about to.
+	// Members are the pods that the work has disturbed, or is about to. The slot is kept until they are back.
 	Members []Member `json:"members,omitempty"`
 	// Interrupted is when the interrupt was proved.
 	Interrupted time.Time `json:"interrupted,omitzero"`
+	// ShakenUntil is how long a restart of services may take to show in the readiness of the node's pods.
+	ShakenUntil time.Time `json:"shakenUntil,omitzero"`
 	SoakStart   time.Time `json:"soakStart,omitzero"`
 	// SoakBoot is the boot in which the soak began.
 	SoakBoot string `json:"soakBoot,omitempty"`
@@ -69,7 +79,7 @@ type Order struct {
 	Stage string    `json:"stage"`
 	Pod   string    `json:"pod"`
 	At    time.Time `json:"at"`
-	// Expires ends the permission of an installer or an interrupt to start.
+	// Expires ends the time in which the pod may be created and, once it has a permit, begin to act.
 	Expires time.Time `json:"expires"`
 	// Content is what an installer installs.
 	Content Content `json:"content,omitzero"`
@@ -105,12 +115,18 @@ func (i Interrupt) Needed() bool { return i.Drains() || len(i.StaticPods) > 0 }
 // Drains reports whether the node must be drained first.
 func (i Interrupt) Drains() bool { return i.Reboot || len(i.Services) > 0 }
 
-// Member is a quorum's pod, as it was before the operator disturbed it.
+// Member is a pod as it was before the operator disturbed it. It belongs to
+// a Quorum, to a DaemonSet or, with neither, to a disruption budget.
 type Member struct {
 	Namespace string    `json:"namespace"`
 	Quorum    string    `json:"quorum"`
 	Pod       string    `json:"pod"`
 	UID       types.UID `json:"uid,omitempty"`
+	DaemonSet string    `json:"daemonSet,omitempty"`
+	// Resident is true if it was ready and stays on the node, and so has to be ready afterwards.
+	Resident bool `json:"resident,omitempty"`
+	// Restarts is the sum of its containers' restart counts.
+	Restarts *int32 `json:"restarts,omitempty"`
 	// Changed is when its readiness last changed, by its node's clock.
 	Changed time.Time `json:"changed,omitzero"`
 	// Restarted says that an interrupt hit it, so readiness no newer than Changed is stale.
@@ -135,11 +151,8 @@ func ReadWork(node *corev1.Node) (*Work, error) {
 // ParseWork reads the value of AnnotationWork.
 func ParseWork(text string) (*Work, error) {
 	var w Work
-	if err := json.Unmarshal([]byte(text), &w); err != nil {
+	if err := decode(text, &w); err != nil {
 		return nil, err
-	}
-	if w.Version != version {
-		return nil, fmt.Errorf("unknown version %d", w.Version)
 	}
 	if len(w.Rollout) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(w.Rollout)) > 0 {
 		return nil, fmt.Errorf("%q is no rollout's name", w.Rollout)

@@ -10,7 +10,8 @@ import (
 )
 
 // Func is asked before a node is claimed, again once it is cordoned, before each
-// member is evicted, and immediately before the installer and the interrupt.
+// member is evicted, before the installer and the interrupt are ordered, and
+// again before each permit that lets them act.
 //
 // When it says no, the node is given back and asked about again in 15 s. The
 // reason goes into an event and into status, so it should not change while its
@@ -23,8 +24,8 @@ type Func func(ctx context.Context, nodeName string) (safe bool, reason string, 
 func Quorum(reader client.Reader) Func {
 	source := quorum.NewSource(reader)
 	return func(ctx context.Context, nodeName string) (bool, string, error) {
-		objection, err := source.Objection(ctx, nodeName)
-		return err == nil && objection == "", objection, err
+		answer, err := source.CanSpare(ctx, nodeName)
+		return answer.Yes, answer.Objection, err
 	}
 }
 

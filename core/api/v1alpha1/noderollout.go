@@ -70,6 +70,7 @@ type NodeRolloutSpec struct {
 
 	// MaxUnavailable is how many of the selected nodes may be worked on at once,
 	// by all rollouts together: a count, or a percentage rounded down to at least 1.
+	// Selected nodes that are down, or that someone else has cordoned, count against it.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern="^(100|[1-9]?[0-9])%$"
@@ -77,7 +78,7 @@ type NodeRolloutSpec struct {
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
-	// ProtectedPods selects pods that must finish before their node is drained.
+	// ProtectedPods selects pods that must finish before their node is cordoned and drained.
 	// +optional
 	ProtectedPods *metav1.LabelSelector `json:"protectedPods,omitempty"`
 
@@ -87,7 +88,8 @@ type NodeRolloutSpec struct {
 	Drain Drain `json:"drain,omitzero"`
 
 	// SkipIf runs before a node is touched. If it succeeds the node needs nothing,
-	// and is recorded as updated. Its timeout defaults to 10m.
+	// and is recorded as updated. Exit codes 1 to 125 say that the node needs the change;
+	// any other end is a failure. Its timeout defaults to 10m.
 	// +optional
 	SkipIf *Container `json:"skipIf,omitempty"`
 
@@ -109,13 +111,13 @@ type NodeRolloutSpec struct {
 	// +optional
 	Canary int32 `json:"canary,omitempty"`
 
-	// MaxFailures stops new nodes from starting while this many have failed.
+	// MaxFailures stops new nodes from starting while this many have failed the latest
+	// revision, deleted nodes included. It defaults to maxUnavailable.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxFailures *int32 `json:"maxFailures,omitempty"`
 
-	// Windows are the times at which a node may be started; with none, any time.
-	// A node that has started is finished.
+	// Windows are the times at which a node may be started, drained or interrupted; with none, any time.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -175,7 +177,7 @@ type NodeRolloutStatus struct {
 	// +kubebuilder:default=0
 	// +optional
 	UpdatedNodes int32 `json:"updatedNodes"`
-	// FailedNodes is how many are held after a failure.
+	// FailedNodes is how many are held after a failure, or were lost to the latest revision.
 	// +kubebuilder:default=0
 	// +optional
 	FailedNodes int32 `json:"failedNodes"`

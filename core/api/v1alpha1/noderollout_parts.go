@@ -93,8 +93,8 @@ type Drain struct {
 	// +kubebuilder:default=true
 	// +optional
 	DeleteEmptyDirData *bool `json:"deleteEmptyDirData,omitempty"`
-	// Force lets pods that have no controller go.
-	// +kubebuilder:default=true
+	// Force lets pods that have no controller go, although nothing will make them again.
+	// +kubebuilder:default=false
 	// +optional
 	Force *bool `json:"force,omitempty"`
 	// IgnoreDaemonSets leaves their pods running. Without it they block the drain.

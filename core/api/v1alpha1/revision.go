@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // NodeRolloutRevision is one immutable version of what a rollout installs.
 // The operator creates it; a user may only archive it.
@@ -68,9 +71,24 @@ type NodeRolloutRevisionSpec struct {
 
 // NodeRolloutRevisionStatus is how far a revision got.
 type NodeRolloutRevisionStatus struct {
+	// FailedNodes are those that this revision may have broken. One that has been
+	// deleted stays in the list, and goes on counting against maxFailures.
+	// +listType=atomic
+	// +optional
+	FailedNodes []FailedNode `json:"failedNodes,omitempty"`
+
 	// Conditions are Progressing, Available and Succeeded.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// FailedNode says how one node failed.
+type FailedNode struct {
+	Node string `json:"node"`
+	// UID tells it from a later node of the same name.
+	UID     types.UID `json:"uid"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
 }

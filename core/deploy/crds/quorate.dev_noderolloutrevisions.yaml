@@ -350,6 +350,30 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failedNodes:
+                description: |-
+                  FailedNodes are those that this revision may have broken. One that has been
+                  deleted stays in the list, and goes on counting against maxFailures.
+                items:
+                  description: FailedNode says how one node failed.
+                  properties:
+                    message:
+                      type: string
+                    node:
+                      type: string
+                    reason:
+                      type: string
+                    uid:
+                      description: UID tells it from a later node of the same name.
+                      type: string
+                  required:
+                  - message
+                  - node
+                  - reason
+                  - uid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -147,8 +147,9 @@ spec:
                       budgets say.
                     type: boolean
                   force:
-                    default: true
-                    description: Force lets pods that have no controller go.
+                    default: false
+                    description: Force lets pods that have no controller go, although
+                      nothing will make them again.
                     type: boolean
                   gracePeriod:
                     description: GracePeriod replaces each pod's own, rounded up to
@@ -522,8 +523,9 @@ spec:
                     allowed with no other
                   rule: (self.type == 'RestartStaticPods') == has(self.staticPods)
               maxFailures:
-                description: MaxFailures stops new nodes from starting while this
-                  many have failed.
+                description: |-
+                  MaxFailures stops new nodes from starting while this many have failed the latest
+                  revision, deleted nodes included. It defaults to maxUnavailable.
                 format: int32
                 minimum: 1
                 type: integer
@@ -535,6 +537,7 @@ spec:
                 description: |-
                   MaxUnavailable is how many of the selected nodes may be worked on at once,
                   by all rollouts together: a count, or a percentage rounded down to at least 1.
+                  Selected nodes that are down, or that someone else has cordoned, count against it.
                 pattern: ^(100|[1-9]?[0-9])%$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -601,7 +604,7 @@ spec:
                   rule: duration(self) >= duration('0s')
               protectedPods:
                 description: ProtectedPods selects pods that must finish before their
-                  node is drained.
+                  node is cordoned and drained.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -656,7 +659,8 @@ spec:
               skipIf:
                 description: |-
                   SkipIf runs before a node is touched. If it succeeds the node needs nothing,
-                  and is recorded as updated. Its timeout defaults to 10m.
+                  and is recorded as updated. Exit codes 1 to 125 say that the node needs the change;
+                  any other end is a failure. Its timeout defaults to 10m.
                 properties:
                   args:
                     items:
@@ -1249,9 +1253,8 @@ spec:
                 - image
                 type: object
               windows:
-                description: |-
-                  Windows are the times at which a node may be started; with none, any time.
-                  A node that has started is finished.
+                description: Windows are the times at which a node may be started,
+                  drained or interrupted; with none, any time.
                 items:
                   description: Window is a span of wall-clock time that recurs every
                     week.
@@ -1370,7 +1373,8 @@ spec:
                 x-kubernetes-list-type: map
               failedNodes:
                 default: 0
-                description: FailedNodes is how many are held after a failure.
+                description: FailedNodes is how many are held after a failure, or
+                  were lost to the latest revision.
                 format: int32
                 type: integer
               nodes:

@@ -3,11 +3,13 @@
 package fleet
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,39 +26,81 @@ type Node struct {
 	// Meta has the labels, and the annotations of the operator's own.
 	Meta  *corev1.Node
 	Ready bool
+	// Down is since when it has not been Ready.
+	Down time.Time
+	// Claimed is how someone else has taken it out of service, if they have.
+	Claimed string
+	// Newer is true if it is held under state that a later release wrote.
+	Newer bool
 	// Held says that it has any mark of a hold. Work is nil if that cannot be read.
 	Held bool
 	Work *nodestate.Work
 }
 
+// Out says why a node that no rollout holds is out of service, and is empty for any other.
+func (n *Node) Out() nodestate.Cause {
+	const way = ", and counts against maxUnavailable; %s, or leave it out with: kubectl label node %s " + v1alpha1.LabelExclude + "=true"
+	switch {
+	case n.Work != nil || n.Newer:
+	case !n.Ready:
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodeNotReady, Message: "the node is not Ready" + fmt.Sprintf(way, "bring it back, delete it", n.Meta.Name)}
+	case n.Claimed != "":
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + n.Claimed + fmt.Sprintf(way, "return it to service", n.Meta.Name)}
+	}
+	return nodestate.Cause{}
+}
+
+// Holder names the rollout that is working on a node, under this release or a later one.
+func (n *Node) Holder() string {
+	switch {
+	case n.Work != nil:
+		return n.Work.Rollout
+	case n.Newer:
+		return nodestate.Holder(n.Meta)
+	}
+	return ""
+}
+
 // Index holds the newest version seen of each node, from the cache or from a live call.
 type Index struct {
-	nodes map[string]*Node
-	held  map[string]*Node
-	views map[string]*View
+	// Departed, if set, is told of each node that is deleted or replaced, as it was last seen.
+	Departed func(*Node)
+
+	nodes, held, out map[string]*Node
+	views            map[string]*View
 }
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{nodes: map[string]*Node{}, held: map[string]*Node{}, views: map[string]*View{}}
+	return &Index{nodes: map[string]*Node{}, held: map[string]*Node{}, out: map[string]*Node{}, views: map[string]*View{}}
 }
 
 // Observe takes in a node, unless a newer version is known. It keeps the node's labels, which must not change.
 func (x *Index) Observe(node *corev1.Node) {
-	if known := x.nodes[node.Name]; known != nil && !kube.Newer(node.ResourceVersion, known.Meta.ResourceVersion) {
+	known := x.nodes[node.Name]
+	if known != nil && !kube.Newer(node.ResourceVersion, known.Meta.ResourceVersion) {
 		return
 	}
 	n := &Node{Ready: kube.NodeReady(node), Held: nodestate.Held(node), Meta: &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels, Annotations: map[string]string{},
 	}}}
-	n.Work, _ = nodestate.ReadWork(node)
+	n.Down, n.Claimed, n.Newer = kube.DownSince(node), nodestate.Claimed(node), nodestate.Newer(node)
+	if !n.Newer {
+		n.Work, _ = nodestate.ReadWork(node)
+	}
 	for key, value := range node.Annotations {
 		if OwnKey(key) {
 			n.Meta.Annotations[key] = value
 		}
 	}
-	x.Remove(node.Name)
+	if known != nil && known.Meta.UID != node.UID {
+		x.Remove(node.Name)
+	}
+	x.drop(node.Name)
 	x.nodes[node.Name] = n
+	if n.Out().Reason != "" {
+		x.out[node.Name] = n
+	}
 	if n.Held {
 		x.held[node.Name] = n
 	}
@@ -68,8 +112,16 @@ func (x *Index) Observe(node *corev1.Node) {
 // OwnKey reports whether a label or annotation is one of the operator's.
 func OwnKey(key string) bool { return strings.Contains(key, "quorate.dev/") }
 
-// Remove forgets a node.
+// Remove forgets a node that is gone.
 func (x *Index) Remove(name string) {
+	if n := x.nodes[name]; n != nil && x.Departed != nil {
+		x.Departed(n)
+	}
+	x.drop(name)
+}
+
+func (x *Index) drop(name string) {
+	delete(x.out, name)
 	delete(x.nodes, name)
 	delete(x.held, name)
 	for _, v := range x.views {
@@ -89,11 +141,23 @@ func (x *Index) All() iter.Seq2[string, *Node] { return maps.All(x.nodes) }
 // Held yields the nodes that any rollout holds, in no order.
 func (x *Index) Held() iter.Seq2[string, *Node] { return maps.All(x.held) }
 
+// Out names, in order, the nodes that a selector selects and that are out of service.
+func (x *Index) Out(selector labels.Selector) []string {
+	var names []string
+	for name, n := range x.out {
+		if Selects(selector, n.Meta.Labels) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // HeldBy returns the nodes that a rollout is working on, by name.
 func (x *Index) HeldBy(rollout string) []*Node {
 	var nodes []*Node
 	for _, n := range x.held {
-		if n.Work != nil && n.Work.Rollout == rollout {
+		if n.Holder() == rollout {
 			nodes = append(nodes, n)
 		}
 	}

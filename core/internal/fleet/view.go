@@ -24,7 +24,9 @@ type Candidate struct {
 	Name string
 	Zone string
 	// Touched says that it was started, or failed, and was given back unfinished.
-	Touched   bool
+	Touched bool
+	// Revision is the last one that it has had.
+	Revision  int64
 	NotBefore time.Time
 }
 
@@ -35,7 +37,7 @@ func compare(a, b Candidate) int {
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
 }
 
 type entry struct {
@@ -48,6 +50,8 @@ type View struct {
 	Scope
 	// Skipped counts those of the updated nodes that needed nothing.
 	Skipped int
+	// FirstProven is the earliest time at which one of the others has been seen to finish.
+	FirstProven time.Time
 
 	entries map[string]entry
 	// pending is sorted, but for while the view is being built.
@@ -81,7 +85,7 @@ func (v *View) add(n *Node) {
 		return
 	}
 	record := Record(n.Meta, v.Rollout, v.Target)
-	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.TopologyKey], Touched: record.Unfinished, NotBefore: record.NotBefore}}
+	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.TopologyKey], Touched: record.Unfinished, Revision: max(record.Revision, 0), NotBefore: record.NotBefore}}
 	e.updated = v.Target.Revision > 0 && record.Has(v.Target.Revision, v.Target.Content)
 	e.skipped = e.updated && record.Skipped
 	v.entries[e.Name] = e
@@ -89,6 +93,10 @@ func (v *View) add(n *Node) {
 	case e.skipped:
 		v.Skipped++
 	case e.updated:
+		// A record with no time is older than any that has one.
+		if finished := cmp.Or(record.Finished, time.Unix(0, 0)); v.FirstProven.IsZero() || finished.Before(v.FirstProven) {
+			v.FirstProven = finished
+		}
 	case v.building:
 		v.pending = append(v.pending, e.Candidate)
 	default:
@@ -113,8 +121,14 @@ func (v *View) remove(name string) {
 	}
 }
 
+// Candidate returns a node, if it is selected and unfinished.
+func (v *View) Candidate(name string) (Candidate, bool) {
+	e, ok := v.entries[name]
+	return e.Candidate, ok && !e.updated
+}
+
 // Candidates yields the unfinished nodes worst first: those already touched,
-// then the urgent ones, whose names must be sorted, then the rest by zone and name.
+// then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name.
 // The view may change meanwhile.
 func (v *View) Candidates(urgent []string) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {

@@ -7,18 +7,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
-
-// NodeReady reports whether the node's Ready condition is true.
-func NodeReady(node *corev1.Node) bool {
-	for i := range node.Status.Conditions {
-		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
-			return c.Status == corev1.ConditionTrue
-		}
-	}
-	return false
-}
 
 // Finished reports whether a pod has succeeded or failed.
 func Finished(pod *corev1.Pod) bool {
@@ -50,6 +41,30 @@ func ReadinessChanged(pod *corev1.Pod) time.Time {
 		}
 	}
 	return last.UTC()
+}
+
+// UnreadySince is when a pod that is not ready last was, or else when it was made.
+func UnreadySince(pod *corev1.Pod) time.Time {
+	if c := readyCondition(pod); c != nil && !c.LastTransitionTime.IsZero() {
+		return c.LastTransitionTime.Time
+	}
+	return pod.CreationTimestamp.Time
+}
+
+// Restarts counts the restarts of all of a pod's containers.
+func Restarts(pod *corev1.Pod) (n int32) {
+	for i := range pod.Status.ContainerStatuses {
+		n += pod.Status.ContainerStatuses[i].RestartCount
+	}
+	return n
+}
+
+// DaemonSet names the DaemonSet that controls a pod, if one does.
+func DaemonSet(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "DaemonSet" {
+		return owner.Name
+	}
+	return ""
 }
 
 func readyCondition(pod *corev1.Pod) *corev1.PodCondition {

@@ -14,6 +14,7 @@ type Metrics struct {
 	Phase            *prometheus.GaugeVec
 	ConfigDeferred   *prometheus.GaugeVec
 	DeadlineExceeded *prometheus.GaugeVec
+	OldestHold       *prometheus.GaugeVec
 	Slots            prometheus.Gauge
 	Refusals         *prometheus.CounterVec
 	Drains           *prometheus.HistogramVec
@@ -35,6 +36,7 @@ func Register(registry prometheus.Registerer) (*Metrics, error) {
 		Phase:            gauge("rollout_phase", "1 for the phase that a rollout is in, and 0 for the others.", "rollout", "phase"),
 		ConfigDeferred:   gauge("config_deferred", "1 while a write to a rollout's ConfigMap waits for an installer.", "rollout"),
 		DeadlineExceeded: gauge("deadline_exceeded", "1 while a rollout's latest revision is past its progress deadline.", "rollout"),
+		OldestHold:       gauge("oldest_hold_start_timestamp_seconds", "When a rollout claimed the node that it has held longest.", "rollout"),
 		Slots:            gauge("slots_held", "Nodes that are held, by all rollouts together.").WithLabelValues(),
 		Drains:           seconds("drain_duration_seconds", "Time from the start of a drain until the node was empty."),
 		Interrupts:       seconds("interrupt_duration_seconds", "Time from the order of an interrupt until its proof."),
@@ -63,7 +65,7 @@ func register[C prometheus.Collector](registry prometheus.Registerer, errs *[]er
 func (m *Metrics) Forget(rollout string) {
 	for _, vec := range []*prometheus.MetricVec{
 		m.Nodes.MetricVec, m.Phase.MetricVec, m.ConfigDeferred.MetricVec, m.DeadlineExceeded.MetricVec,
-		m.Refusals.MetricVec, m.Drains.MetricVec, m.Interrupts.MetricVec,
+		m.OldestHold.MetricVec, m.Refusals.MetricVec, m.Drains.MetricVec, m.Interrupts.MetricVec,
 	} {
 		vec.DeletePartialMatch(prometheus.Labels{"rollout": rollout})
 	}

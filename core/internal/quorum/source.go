@@ -5,53 +5,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/spec"
+	"github.com/quorate-dev/quorate/core/nodestate"
 )
-
-// Group is a Quorum and its members.
-type Group struct {
-	Quorum *v1alpha1.Quorum
-	// Pods are the unfinished pods that it selects, by name.
-	Pods []*corev1.Pod
-	// Invalid is why its selector cannot be used.
-	Invalid error
-}
-
-// Required is how many members must stay available. A quorum that has outgrown
-// its declaration is held to its real size.
-func (g Group) Required() int {
-	staying := 0
-	for _, pod := range g.Pods {
-		if pod.DeletionTimestamp == nil {
-			staying++
-		}
-	}
-	size := max(int(g.Quorum.Spec.Members), staying)
-	if spare := g.Quorum.Spec.MaxUnavailable; spare != nil {
-		return max(size-int(*spare), 0)
-	}
-	return size/2 + 1
-}
-
-// Short reports whether the selector matches fewer pods than are declared.
-func (g Group) Short() bool { return len(g.Pods) < int(g.Quorum.Spec.Members) }
-
-// Pod returns the member of that name, or nil.
-func (g Group) Pod(name string) *corev1.Pod {
-	i, ok := slices.BinarySearchFunc(g.Pods, name, func(p *corev1.Pod, name string) int { return cmp.Compare(p.Name, name) })
-	if !ok {
-		return nil
-	}
-	return g.Pods[i]
-}
 
 // Read lists the members of a Quorum.
 func Read(ctx context.Context, reader client.Reader, q *v1alpha1.Quorum) (Group, error) {
@@ -68,38 +38,110 @@ func Read(ctx context.Context, reader client.Reader, q *v1alpha1.Quorum) (Group,
 	return g, nil
 }
 
-// Source reads quorums through one reader.
+// Source reads what CanSpare needs, through one reader.
 type Source struct{ reader client.Reader }
 
 // NewSource returns a Source.
 func NewSource(reader client.Reader) *Source { return &Source{reader: reader} }
 
-// reads is what one Source has read so far.
-type reads struct {
-	groups []Group
-	listed bool
-	nodes  map[string]*corev1.Node
-}
+type (
+	sharedKey struct{}
+	movesKey  struct{}
+)
 
-type snapshotKey struct{}
-
-// WithSnapshot lets the checks made under the returned context, one after
+// WithSharedReads lets the checks made under the returned context, one after
 // another, share their reads. It is for sifting candidates: a check that
 // permits a disruption must read for itself.
-func WithSnapshot(ctx context.Context) context.Context {
-	return context.WithValue(ctx, snapshotKey{}, map[*Source]*reads{})
+func WithSharedReads(ctx context.Context) context.Context {
+	return context.WithValue(ctx, sharedKey{}, map[*Source]*Snapshot{})
 }
 
-func (s *Source) readsFor(ctx context.Context) *reads {
-	shared, ok := ctx.Value(snapshotKey{}).(map[*Source]*reads)
-	r := shared[s]
-	if r == nil {
-		r = &reads{nodes: map[string]*corev1.Node{}}
+// WithMoves sets Snapshot.Moves for the checks made under the returned context.
+// It travels this way so that it passes through preconditions that wrap the quorum check.
+func WithMoves(ctx context.Context, moves func(*corev1.Pod) bool) context.Context {
+	return context.WithValue(ctx, movesKey{}, moves)
+}
+
+func (s *Source) snapshot(ctx context.Context) *Snapshot {
+	shared, sharing := ctx.Value(sharedKey{}).(map[*Source]*Snapshot)
+	snapshot := shared[s]
+	if snapshot == nil {
+		snapshot = &Snapshot{Peers: map[string]Peer{}, Pods: map[client.ObjectKey]*corev1.Pod{}}
 	}
-	if ok {
-		shared[s] = r
+	if sharing {
+		shared[s] = snapshot
 	}
-	return r
+	snapshot.Moves, _ = ctx.Value(movesKey{}).(func(*corev1.Pod) bool)
+	return snapshot
+}
+
+// CanSpare reads until the function of that name has an answer.
+func (s *Source) CanSpare(ctx context.Context, node string) (Answer, error) {
+	return s.answer(ctx, func(snapshot *Snapshot) Answer { return CanSpare(snapshot, node) })
+}
+
+// WithinBudgets reads until the function of that name has an answer.
+func (s *Source) WithinBudgets(ctx context.Context, budgets []Budget, node string) (Answer, error) {
+	return s.answer(ctx, func(snapshot *Snapshot) Answer { return WithinBudgets(snapshot, budgets, node) })
+}
+
+func (s *Source) answer(ctx context.Context, ask func(*Snapshot) Answer) (Answer, error) {
+	for snapshot := s.snapshot(ctx); ; {
+		snapshot.Now = time.Now()
+		answer := ask(snapshot)
+		if answer.Need == (Need{}) {
+			return answer, nil
+		}
+		if err := s.read(ctx, snapshot, answer.Need); err != nil {
+			return Answer{}, err
+		}
+	}
+}
+
+func (s *Source) read(ctx context.Context, into *Snapshot, need Need) error {
+	switch {
+	case need.Groups:
+		groups, err := s.Groups(ctx)
+		into.Groups, into.GroupsRead = groups, err == nil
+		return err
+	case need.Held:
+		var list corev1.NodeList
+		if err := s.reader.List(ctx, &list, client.HasLabels{nodestate.LabelHeldBy}); err != nil {
+			return fmt.Errorf("listing the nodes that are held: %w", err)
+		}
+		into.Held, into.HeldRead = list.Items, true
+	case need.Peer != "":
+		node, err := get[corev1.Node](ctx, s.reader, "node", client.ObjectKey{Name: need.Peer})
+		if err != nil {
+			return err
+		}
+		lease, err := get[coordinationv1.Lease](ctx, s.reader, "the Lease", client.ObjectKey{Namespace: corev1.NamespaceNodeLease, Name: need.Peer})
+		if err != nil {
+			return err
+		}
+		into.Peers[need.Peer] = NewPeer(node, lease)
+	default:
+		pod, err := get[corev1.Pod](ctx, s.reader, "pod", need.Pod)
+		if err != nil {
+			return err
+		}
+		into.Pods[need.Pod] = pod
+	}
+	return nil
+}
+
+// get returns nil for an object that does not exist.
+func get[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, what string, key client.ObjectKey) (P, error) {
+	object := P(new(T))
+	if err := reader.Get(ctx, key, object); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", what, path.Join(key.Namespace, key.Name), err)
+	}
+	return object, nil
 }
 
 // Groups returns every Quorum with its members, by namespace and name.
@@ -121,17 +163,46 @@ func (s *Source) Groups(ctx context.Context) ([]Group, error) {
 	return groups, nil
 }
 
-// node returns nil for a node that does not exist.
-func (s *Source) node(ctx context.Context, r *reads, name string) (*corev1.Node, error) {
-	if node, ok := r.nodes[name]; ok {
-		return node, nil
+// Budgets returns the disruption budgets that cover any of these pods, which are sorted by namespace.
+func (s *Source) Budgets(ctx context.Context, covered []*corev1.Pod) ([]Budget, error) {
+	var budgets []Budget
+	for i, pod := range covered {
+		if i > 0 && covered[i-1].Namespace == pod.Namespace {
+			continue
+		}
+		var list policyv1.PodDisruptionBudgetList
+		if err := s.reader.List(ctx, &list, client.InNamespace(pod.Namespace)); err != nil {
+			return nil, fmt.Errorf("listing the disruption budgets of namespace %s: %w", pod.Namespace, err)
+		}
+		for j := range list.Items {
+			b, err := s.budget(ctx, &list.Items[j], covered)
+			if err != nil {
+				return nil, err
+			}
+			if len(b.Hit) > 0 {
+				budgets = append(budgets, b)
+			}
+		}
 	}
-	node := &corev1.Node{}
-	if err := s.reader.Get(ctx, client.ObjectKey{Name: name}, node); apierrors.IsNotFound(err) {
-		node = nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading node %s: %w", name, err)
+	return budgets, nil
+}
+
+func (s *Source) budget(ctx context.Context, pdb *policyv1.PodDisruptionBudget, covered []*corev1.Pod) (Budget, error) {
+	b := Budget{Budget: pdb}
+	// The eviction API also takes an invalid selector to match nothing.
+	selector, _ := spec.Selector(pdb.Spec.Selector)
+	for _, pod := range covered {
+		if pod.Namespace == pdb.Namespace && selector.Matches(labels.Set(pod.Labels)) {
+			b.Hit = append(b.Hit, pod)
+		}
 	}
-	r.nodes[name] = node
-	return node, nil
+	if len(b.Hit) == 0 {
+		return b, nil
+	}
+	var list corev1.PodList
+	if err := s.reader.List(ctx, &list, client.InNamespace(pdb.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return b, fmt.Errorf("listing the pods of disruption budget %s/%s: %w", pdb.Namespace, pdb.Name, err)
+	}
+	b.Pods = kube.SortedPods(&list)
+	return b, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/spec"
+	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
 // smallFleet is the size up to which a claim is counted against a live list of the
@@ -39,8 +40,8 @@ func (c *Controller) holdings(rollout string) []holding {
 		}
 	}
 	for _, n := range c.index.Held() {
-		if _, ok := c.ledger.Get(n.Meta.UID); !ok && n.Work != nil && (rollout == "" || n.Work.Rollout == rollout) {
-			all = append(all, holding{rollout: n.Work.Rollout, node: n})
+		if _, ok := c.ledger.Get(n.Meta.UID); !ok && (n.Work != nil || n.Newer) && (rollout == "" || n.Holder() == rollout) {
+			all = append(all, holding{rollout: n.Holder(), node: n})
 		}
 	}
 	return all
@@ -52,23 +53,25 @@ type budget struct {
 	selector labels.Selector
 }
 
-func (p *pass) ownBudget() budget {
-	limit := spec.Budget(p.rollout.Spec.MaxUnavailable, p.memory.view.Nodes())
-	return budget{decision.Budget{Rollout: p.rollout.Name, Limit: limit}, p.memory.spec.Nodes}
+func (m *memory) budget(r *v1alpha1.NodeRollout) budget {
+	return budget{decision.Budget{Rollout: r.Name, Limit: spec.Budget(r.Spec.MaxUnavailable, m.view.Nodes())}, m.spec.Nodes}
+}
+
+// refresh reads the nodes of a small fleet live.
+func (c *Controller) refresh(ctx context.Context) error {
+	if c.index.Len() > smallFleet {
+		return nil
+	}
+	return c.census(ctx)
 }
 
 // readBudgets reads every rollout live: one that the cache has yet to see binds a claim all the same.
 func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
-	if p.index.Len() <= smallFleet {
-		if err := p.census(ctx); err != nil {
-			return nil, err
-		}
-	}
 	var list v1alpha1.NodeRolloutList
 	if err := p.Live.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing rollouts: %w", err)
 	}
-	budgets := []budget{p.ownBudget()}
+	budgets := []budget{p.memory.budget(p.rollout)}
 	for i := range list.Items {
 		r := &list.Items[i]
 		if r.Name == p.rollout.Name {
@@ -88,28 +91,48 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 	return budgets, nil
 }
 
-// count fills in how much of each budget is in use.
-func (p *pass) count(budgets []budget, held []holding) {
-	for i := range budgets {
-		b := &budgets[i]
-		b.Held, b.HeldByClaimant = 0, 0
-		for _, h := range held {
-			if h.node != nil && b.selector.Matches(labels.Set(h.node.Meta.Labels)) {
-				if b.Held++; h.rollout == p.rollout.Name {
-					b.HeldByClaimant++
-				}
+// count fills in how much of a budget is in use. A slot whose node is gone still counts for
+// its holder, since it is freed only once a failure that it stands for has been recorded.
+func (c *Controller) count(b *budget, claimant string, held []holding) {
+	b.Held, b.HeldByClaimant = 0, 0
+	b.Out = slices.DeleteFunc(c.index.Out(b.selector), func(name string) bool {
+		_, slotted := c.ledger.Get(c.index.Get(name).Meta.UID)
+		return slotted
+	})
+	for _, h := range held {
+		if (h.node == nil && h.rollout == b.Rollout) || (h.node != nil && b.selector.Matches(labels.Set(h.node.Meta.Labels))) {
+			if b.Held++; h.rollout == claimant {
+				b.HeldByClaimant++
 			}
 		}
 	}
 }
 
-// overBudget says why a node may not be claimed, or is empty if it may.
-func (p *pass) overBudget(budgets []budget, node *fleet.Node) string {
-	claim := decision.Claim{Rollout: p.rollout.Name, Node: node.Meta.Name}
-	for _, b := range budgets {
-		if b.selector.Matches(labels.Set(node.Meta.Labels)) {
-			claim.Budgets = append(claim.Budgets, b.Budget)
+// overdrawn says why the visit's node may not be taken down, now that other nodes may have gone.
+func (v *visit) overdrawn(ctx context.Context) (nodestate.Cause, error) {
+	if err := v.refresh(ctx); err != nil {
+		return nodestate.Cause{}, err
+	}
+	// Equal times are told apart by name.
+	behind := func(h holding) bool {
+		if h.node == nil {
+			return false
+		}
+		other := h.node.Work
+		first := other != nil && other.Started.Equal(v.work.Started) && h.node.Meta.Name < v.name
+		return h.node.Meta.Name == v.name || (!first && !decision.Ahead(other, v.work))
+	}
+	b := v.memory.budget(v.rollout)
+	v.count(&b, v.rollout.Name, slices.DeleteFunc(v.holdings(""), behind))
+	var recorded []v1alpha1.FailedNode
+	if v.revision.Spec.Revision == v.memory.situation.revision {
+		recorded = v.revision.Status.FailedNodes
+	}
+	lost := 0
+	for _, f := range v.failures(v.memory.view, recorded) {
+		if n := v.index.Get(f.Node); n == nil || n.Meta.UID != f.UID || n.Work == nil {
+			lost++
 		}
 	}
-	return p.Claim(claim)
+	return decision.Overdrawn(&v.rollout.Spec, b.Budget, lost), nil
 }

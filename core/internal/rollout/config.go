@@ -91,7 +91,24 @@ func (p *pass) installers(ctx context.Context) ([]*corev1.Pod, error) {
 	if err := p.Live.List(ctx, &list, client.InNamespace(p.Namespace), selector); err != nil {
 		return nil, fmt.Errorf("listing the installers of rollout %s: %w", p.rollout.Name, err)
 	}
-	return slices.DeleteFunc(kube.SortedPods(&list), kube.Finished), nil
+	var installers []*corev1.Pod
+	for _, pod := range kube.SortedPods(&list) {
+		if kube.Finished(pod) || !p.isOwn(pod) {
+			continue
+		}
+		if pod.DeletionTimestamp != nil {
+			// No kubelet will see it off while its node is down, and whatever it does is void.
+			node := &corev1.Node{}
+			if err := p.Live.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node); client.IgnoreNotFound(err) != nil {
+				return nil, fmt.Errorf("reading node %s: %w", pod.Spec.NodeName, err)
+			}
+			if !kube.NodeReady(node) {
+				continue
+			}
+		}
+		installers = append(installers, pod)
+	}
+	return installers, nil
 }
 
 func (p *pass) writeConfig(ctx context.Context, cm *corev1.ConfigMap) error {

@@ -13,11 +13,13 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -65,11 +67,13 @@ type Controller struct {
 	rollouts map[string]*memory
 	// trouble is the last error on each held node, for status.
 	trouble map[string]string
+	// departed has each deleted node whose slot may have yet to be freed, as it was last seen.
+	departed map[types.UID]*fleet.Node
 }
 
 // New returns a controller that has yet to be set up.
 func New(cfg Config, deadlines *Deadlines) *Controller {
-	return &Controller{
+	c := &Controller{
 		Config:   cfg,
 		inbox:    newInbox(deadlines),
 		quorums:  quorum.NewSource(cfg.Live),
@@ -77,7 +81,14 @@ func New(cfg Config, deadlines *Deadlines) *Controller {
 		ledger:   &slots.Ledger{Client: cfg.Client, Live: cfg.Live, Namespace: cfg.Namespace},
 		rollouts: map[string]*memory{},
 		trouble:  map[string]string{},
+		departed: map[types.UID]*fleet.Node{},
 	}
+	c.index.Departed = func(n *fleet.Node) {
+		if _, slotted := c.ledger.Get(n.Meta.UID); slotted || !c.ledger.Loaded() {
+			c.departed[n.Meta.UID] = n
+		}
+	}
+	return c
 }
 
 // nodeRequests is the namespace that tells a node's request from a rollout's. Both kinds are cluster-scoped.
@@ -134,6 +145,10 @@ func (c *Controller) loadSlots(ctx context.Context) error {
 	if !fresh {
 		return err
 	}
+	maps.DeleteFunc(c.departed, func(uid types.UID, _ *fleet.Node) bool {
+		_, slotted := c.ledger.Get(uid)
+		return !slotted
+	})
 	var names []string
 	for uid, slot := range c.ledger.All() {
 		if n := c.index.Get(slot.Node); n == nil || n.Meta.UID != uid || n.Work == nil || n.Work.Rollout != slot.Rollout {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/kube"
@@ -49,6 +50,7 @@ func nodeChanged(old, node *corev1.Node) bool {
 		return false
 	}
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
+		kube.Doomed(old) != kube.Doomed(node) ||
 		kube.NodeReady(old) != kube.NodeReady(node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||
@@ -57,6 +59,6 @@ func nodeChanged(old, node *corev1.Node) bool {
 
 func podChanged(old, pod *corev1.Pod) bool {
 	return kube.Finished(old) != kube.Finished(pod) || kube.Serving(old) != kube.Serving(pod) ||
-		old.Spec.NodeName != pod.Spec.NodeName || !maps.Equal(old.Labels, pod.Labels) ||
+		agent.Asking(old) != agent.Asking(pod) || old.Spec.NodeName != pod.Spec.NodeName || !maps.Equal(old.Labels, pod.Labels) ||
 		(kube.Serving(pod) && !kube.ReadinessChanged(old).Equal(kube.ReadinessChanged(pod)))
 }

@@ -1,12 +1,14 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -32,6 +34,8 @@ type inbox struct {
 	watched map[string]bool
 	// awaited maps a node to the members whose return it waits for.
 	awaited map[string][]nodestate.Member
+	// asking has when each of the operator's pods was first seen to ask for a permit.
+	asking map[types.UID]time.Time
 	// written has the resource version of the operator's last write to each node,
 	// and writing the version that a write now under way is based on.
 	written, writing map[string]string
@@ -48,7 +52,7 @@ func newInbox(deadlines *Deadlines) *inbox {
 	return &inbox{
 		deadlines: deadlines,
 		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: map[string][]nodestate.Member{},
-		written: map[string]string{}, writing: map[string]string{},
+		asking: map[types.UID]time.Time{}, written: map[string]string{}, writing: map[string]string{},
 	}
 }
 
@@ -74,6 +78,16 @@ func (b *inbox) changed(nodes ...string) {
 			b.dirty[name] = true
 		}
 	})
+}
+
+// sawAsking returns when a pod was first seen to ask for a permit, which may be now.
+// The watch notes it, since time that the node then spends in the queue would come off the permit.
+func (b *inbox) sawAsking(pod types.UID) (first time.Time) {
+	b.locked(func() {
+		first = cmp.Or(b.asking[pod], now())
+		b.asking[pod] = first
+	})
+	return first
 }
 
 // attach keeps the controller's queue, so that one request can wake another.
@@ -134,7 +148,9 @@ func (b *inbox) isWatched(node string) (watched bool) {
 func (b *inbox) awaiting(pod *corev1.Pod) (nodes []string) {
 	b.locked(func() {
 		for node, members := range b.awaited {
-			if slices.ContainsFunc(members, func(m nodestate.Member) bool { return m.Namespace == pod.Namespace }) {
+			if slices.ContainsFunc(members, func(m nodestate.Member) bool {
+				return m.Namespace == pod.Namespace && (m.Quorum != "" || pod.Spec.NodeName == node)
+			}) {
 				nodes = append(nodes, node)
 			}
 		}

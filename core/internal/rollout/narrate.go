@@ -32,10 +32,10 @@ func (v *visit) narrate(o *decision.Observation, step decision.Step, stored *cor
 	if is.Failure.Reason != "" && is.Failure != was.Failure {
 		say(corev1.EventTypeWarning, knownReason(is.Failure.Reason), string(is.Stage), is.Failure.Message)
 	}
-	if is.Waiting.Reason != was.Waiting.Reason && is.Waiting.Reason != "" && is.Waiting.Reason != v1alpha1.ReasonPreconditionNotMet {
+	if is.Waiting.Reason != was.Waiting.Reason && is.Waiting.Reason != "" && !v.warned {
 		say(corev1.EventTypeWarning, knownReason(is.Waiting.Reason), string(is.Stage), is.Waiting.Message)
 	}
-	if step.Create && is.Order.Stage == v1alpha1.PodStageInterrupt {
+	if step.Permit != nil && was.Order != nil && was.Order.Unpermitted && is.Order.Stage == v1alpha1.PodStageInterrupt {
 		say(corev1.EventTypeNormal, "InterruptOrdered", "Interrupt", describe(is.Order.Interrupt))
 	}
 	if !was.DrainStart.IsZero() && is.Order != nil {

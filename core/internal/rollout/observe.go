@@ -4,19 +4,25 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
+
+const nodeNameField = "spec.nodeName"
 
 func (v *visit) readNode(ctx context.Context) error {
 	node := &corev1.Node{}
@@ -34,7 +40,7 @@ func (v *visit) readNode(ctx context.Context) error {
 
 func (v *visit) listPods(ctx context.Context, opts ...client.ListOption) ([]*corev1.Pod, error) {
 	var list corev1.PodList
-	if err := v.Live.List(ctx, &list, append(opts, client.MatchingFields{"spec.nodeName": v.name})...); err != nil {
+	if err := v.Live.List(ctx, &list, append(opts, client.MatchingFields{nodeNameField: v.name})...); err != nil {
 		return nil, fmt.Errorf("listing the pods on node %s: %w", v.name, err)
 	}
 	return kube.SortedPods(&list), nil
@@ -43,6 +49,12 @@ func (v *visit) listPods(ctx context.Context, opts ...client.ListOption) ([]*cor
 func (v *visit) readOwnPods(ctx context.Context) error {
 	all, err := v.listPods(ctx, client.InNamespace(v.Namespace))
 	v.ownPods = slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return !v.isOwn(pod) })
+	v.asking = map[types.UID]time.Time{}
+	for _, pod := range v.ownPods {
+		if agent.Asking(pod) {
+			v.asking[pod.UID] = v.inbox.sawAsking(pod.UID)
+		}
+	}
 	return err
 }
 
@@ -65,7 +77,7 @@ func (v *visit) readRollout(ctx context.Context) error {
 	if err := v.Live.Get(ctx, client.ObjectKey{Name: name}, revision); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading revision %s: %w", name, err)
 	}
-	if archived(revision) && metav1.IsControlledBy(revision, rollout) {
+	if v.revision = revision; archived(revision) && metav1.IsControlledBy(revision, rollout) {
 		v.archived = v.work.Revision
 	}
 	return nil
@@ -95,7 +107,7 @@ func (v *visit) standing() decision.Standing {
 
 // observation holds what stays the same throughout a visit.
 func (v *visit) observation() decision.Observation {
-	o := decision.Observation{Standing: v.standing(), Spec: &v1alpha1.NodeRolloutSpec{}, Screened: v.claimed}
+	o := decision.Observation{Standing: v.standing(), Spec: &v1alpha1.NodeRolloutSpec{}, Screened: v.claimed, Asking: v.asking}
 	if v.rollout != nil {
 		o.Spec = &v.rollout.Spec
 	}
@@ -103,39 +115,79 @@ func (v *visit) observation() decision.Observation {
 		o.Target = v.memory.target()
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
-	options := drain.OptionsFor(o.Spec.Drain, v.Namespace)
-	o.Drain = func(pod *corev1.Pod) drain.Decision { return v.Drain(pod, options) }
+	o.Drain = v.drainFor(o.Spec)
 	return o
 }
 
-// learn reads the facts that a step has asked for, the precondition last.
-func (v *visit) learn(ctx context.Context, o *decision.Observation, need decision.Facts) (err error) {
-	o.Known |= need
-	if need&decision.FactPods != 0 {
-		if o.Pods, err = v.listPods(ctx); err != nil {
-			return err
-		}
+func (c *Controller) drainFor(s *v1alpha1.NodeRolloutSpec) func(*corev1.Pod) drain.Decision {
+	options := drain.OptionsFor(s.Drain, c.Namespace)
+	return func(pod *corev1.Pod) drain.Decision { return c.Drain(pod, options) }
+}
+
+// windows are those of the spec as it was just read, which may not have been through a pass.
+func (v *visit) windows() spec.Windows {
+	switch {
+	case v.memory != nil:
+		return v.memory.spec.Windows
+	case v.rollout != nil:
+		return spec.Compile(&v.rollout.Spec).Windows
 	}
-	if need&decision.FactQuorums != 0 {
-		groups, err := v.quorums.Groups(ctx)
-		if err != nil {
-			return err
+	return nil
+}
+
+// open reports whether a permit that is given now would begin and end within the windows.
+func open(windows spec.Windows, at time.Time) bool {
+	return windows.Open(at) && windows.Open(at.Add(agent.PermitValidity))
+}
+
+// learn reads the fact that a step has asked for.
+func (v *visit) learn(ctx context.Context, o *decision.Observation, step decision.Step) error {
+	switch step.Need {
+	case decision.NeedPods:
+		return know(&o.Pods)(v.listPods(ctx))
+	case decision.NeedQuorums:
+		return know(&o.Quorums)(v.quorums.Groups(ctx))
+	case decision.NeedConfigSynced:
+		return know(&o.ConfigSynced)(v.configSynced(ctx))
+	case decision.NeedVolumes:
+		return know(&o.Volumes)(v.lingeringVolumes(ctx, o))
+	case decision.NeedOverdrawn:
+		return know(&o.Overdrawn)(v.overdrawn(ctx))
+	case decision.NeedCheck:
+		check, err := v.check(ctx, o, step.Question)
+		if objection := check.Objection; objection.Reason != "" && v.memory != nil {
+			v.memory.refuse(v.name, objection)
+			v.warnRefused(v.rollout, v.node, objection)
+			v.warned = true
 		}
-		o.Quorums = make([]decision.Quorum, len(groups))
-		for i, g := range groups {
-			o.Quorums[i] = decision.Quorum{Quorum: g.Quorum, Pods: g.Pods}
-		}
+		return know(&o.Check)(check, err)
 	}
-	if need&decision.FactConfigSynced != 0 && v.rollout != nil {
-		if _, o.ConfigSynced, err = v.readConfig(ctx, v.rollout); err != nil {
-			return err
+	return fmt.Errorf("a step on node %s asked for the unknown fact %d", v.name, step.Need)
+}
+
+// know returns a function that stores the result of a read, unless the read failed.
+func know[T any](fact *decision.Fact[T]) func(T, error) error {
+	return func(value T, err error) error {
+		if err == nil {
+			*fact = decision.Known(value)
 		}
+		return err
 	}
-	if need&decision.FactObjection != 0 {
-		if o.Objection, err = v.objection(ctx, v.work.Rollout, v.name); o.Objection != "" && v.memory != nil {
-			v.memory.refuse(v.name, o.Objection)
-			v.warnRefused(v.rollout, v.node, o.Objection)
-		}
+}
+
+// pods returns those on the node, and reads them only if they are not known.
+func (v *visit) pods(ctx context.Context, o *decision.Observation) ([]*corev1.Pod, error) {
+	all, known := o.Pods.Get()
+	if known {
+		return all, nil
 	}
-	return err
+	all, err := v.listPods(ctx)
+	return all, know(&o.Pods)(all, err)
+}
+
+func (v *visit) configSynced(ctx context.Context) (synced bool, err error) {
+	if v.rollout != nil {
+		_, synced, err = v.readConfig(ctx, v.rollout)
+	}
+	return synced, err
 }

@@ -28,9 +28,9 @@ type memory struct {
 	view       *fleet.View
 	situation  situation
 	deferred   bool
-	// refused holds the precondition's objections. They are all asked about again
+	// refused holds the objections to starting nodes. They are all asked about again
 	// at retry, so that many blocked nodes cost no more passes than one.
-	refused map[string]string
+	refused map[string]nodestate.Cause
 	retry   time.Time
 }
 
@@ -44,7 +44,7 @@ type situation struct {
 	archivedCount int
 }
 
-func (m *memory) refuse(node, objection string) {
+func (m *memory) refuse(node string, objection nodestate.Cause) {
 	if !time.Now().Before(m.retry) {
 		m.retry = time.Now().Add(requeue.PreconditionRetry)
 	}
@@ -117,7 +117,7 @@ func (p *pass) remember() {
 	if p.memory = p.rollouts[r.Name]; !p.memory.describes(r) {
 		p.memory = &memory{
 			uid: r.UID, generation: r.Generation, spec: spec.Compile(&r.Spec),
-			content: nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config), refused: map[string]string{},
+			content: nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config), refused: map[string]nodestate.Cause{},
 		}
 		p.rollouts[r.Name] = p.memory
 	}

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/agent"
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/internal/kube"
@@ -30,6 +33,54 @@ func (v *visit) createPod(ctx context.Context, record nodestate.Record) error {
 		return fmt.Errorf("creating the %s pod for node %s: %w", v.work.Order.Stage, v.name, err)
 	}
 	return nil
+}
+
+// permit hands the order's pod a permit. The first also renews the pod's copy of the work, which must not go on saying that it has none.
+func (v *visit) permit(ctx context.Context, permit agent.Permit) error {
+	var patch struct {
+		Metadata struct {
+			UID         types.UID         `json:"uid"`
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	encoded, errPermit := permit.Encode()
+	work, errWork := v.work.Encode()
+	patch.Metadata.UID, patch.Metadata.Annotations = permit.Pod, map[string]string{agent.AnnotationPermit: encoded}
+	if !slices.ContainsFunc(v.ownPods, func(pod *corev1.Pod) bool {
+		return pod.UID == permit.Pod && pod.Annotations[agent.AnnotationPermit] != ""
+	}) {
+		patch.Metadata.Annotations[nodestate.AnnotationWork] = work
+	}
+	data, err := json.Marshal(patch)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: v.Namespace, Name: v.work.Order.Pod}}
+	if err = errors.Join(errPermit, errWork, err); err == nil {
+		err = client.IgnoreNotFound(v.Client.Patch(ctx, pod, client.RawPatch(types.MergePatchType, data)))
+	}
+	if err != nil {
+		return fmt.Errorf("giving pod %s its permit: %w", kube.PodName(pod), err)
+	}
+	return nil
+}
+
+// tryPods says why the API server would refuse one of a node's pods, so that no node is drained for a pod that cannot be made.
+func (v *visit) tryPods(ctx context.Context, plan nodestate.Interrupt) (nodestate.Cause, error) {
+	for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify} {
+		if decision.Container(&v.rollout.Spec, stage) == nil && (stage != v1alpha1.PodStageInterrupt || !plan.Needed()) {
+			continue
+		}
+		order := &nodestate.Order{Stage: stage, Pod: decision.PodName(v.rollout.Name, stage, v.name), Interrupt: plan, Guarded: plan.StaticPods}
+		work := nodestate.Work{Rollout: v.rollout.Name, Revision: v.memory.situation.revision, Order: order}
+		pod, err := v.Pods.Build(v.rollout, v.node, nodestate.Record{}, work)
+		if err == nil {
+			err = client.IgnoreAlreadyExists(v.Client.Create(ctx, pod, client.DryRunAll))
+		}
+		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+			return nodestate.Cause{Reason: v1alpha1.ReasonPodRefused, Message: clip("its " + stage + " pod would be refused: " + err.Error())}, nil
+		} else if err != nil {
+			return nodestate.Cause{}, fmt.Errorf("trying the %s pod for node %s: %w", stage, v.name, err)
+		}
+	}
+	return nodestate.Cause{}, nil
 }
 
 func (v *visit) removePod(ctx context.Context, pod *corev1.Pod, opts ...client.DeleteOption) error {

@@ -2,13 +2,10 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,55 +20,6 @@ const (
 	// maxMessage keeps a message, with the words around it, within an event's 1 kB.
 	maxMessage = 700
 )
-
-// summary is where a rollout stands.
-type summary struct {
-	nodes, updated, failed int
-	// held names the nodes that it holds, and advancing those of them that nothing holds up.
-	held, advancing []string
-	waiting         []v1alpha1.WaitingNode
-	// timedOut is a node whose drain has, if there is one.
-	timedOut           *v1alpha1.WaitingNode
-	complete, retrying bool
-	// err is what went wrong in this pass, if it is worth showing.
-	err error
-}
-
-func (p *pass) summarize() summary {
-	s := summary{nodes: p.memory.view.Nodes(), updated: p.memory.view.Updated()}
-	var failures, waits []v1alpha1.WaitingNode
-	for _, n := range p.index.HeldBy(p.rollout.Name) {
-		name, w := n.Meta.Name, n.Work
-		s.held = append(s.held, name)
-		switch {
-		case w.Failure.Reason != "":
-			failure := v1alpha1.WaitingNode{Node: name, Reason: w.Failure.Reason, Message: clip(w.Failure.Message)}
-			if failures = append(failures, failure); failure.Reason != v1alpha1.ReasonDrainTimeout {
-				s.retrying = true
-			} else if s.timedOut == nil {
-				s.timedOut = &failure
-			}
-		case p.trouble[name] != "":
-			s.retrying = true
-			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: v1alpha1.ReasonRetrying, Message: p.trouble[name]})
-		case w.Waiting.Reason != "":
-			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: w.Waiting.Reason, Message: clip(w.Waiting.Message)})
-		default:
-			s.advancing = append(s.advancing, name)
-		}
-	}
-	if s.failed = len(failures); !p.counted {
-		known := &p.rollout.Status
-		s.nodes, s.updated, s.failed = int(known.Nodes), int(known.UpdatedNodes), int(known.FailedNodes)
-	}
-	s.waiting = slices.Concat(failures, waits, p.waiting)
-	s.waiting = s.waiting[:min(len(s.waiting), maxWaiting)]
-	s.complete = p.counted && p.latest != nil && s.updated == s.nodes && len(s.held) == 0
-	// A conflict is no failure: the next pass reads again.
-	s.err = errors.Join(slices.DeleteFunc(slices.Clone(p.errs), apierrors.IsConflict)...)
-	s.retrying = s.retrying || s.err != nil
-	return s
-}
 
 // verdict gives the phase, and the reason and message of the conditions.
 func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string) {
@@ -93,7 +41,7 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 			fmt.Sprintf("revision %d is archived, and a change to the installer or the config makes the next; %s", p.latest.Spec.Revision, detail)
 	case s.timedOut != nil:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonDrainTimeout, detail
-	case p.halted():
+	case s.halted:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonTooManyFailures, "no node starts, since maxFailures is reached; " + detail
 	case s.err != nil:
 		return v1alpha1.PhaseProgressing, v1alpha1.ReasonRetrying, clip(s.err.Error())
@@ -105,7 +53,7 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 	if p.gate.Reason != "" {
 		detail += "; " + p.gate.Message
 	}
-	if len(s.advancing) == 0 && len(s.waiting) > 0 {
+	if len(s.advancing) == 0 && len(s.waiting) > 0 && p.gate.Reason != v1alpha1.ReasonOutsideWindow {
 		phase, reason = v1alpha1.PhaseBlocked, s.waiting[0].Reason
 	} else if len(s.advancing) == 0 && p.gate.Reason != "" {
 		phase, reason = v1alpha1.PhaseBlocked, p.gate.Reason
@@ -122,19 +70,6 @@ func knownReason(reason string) string {
 		return v1alpha1.ReasonRollingOut
 	}
 	return reason
-}
-
-func (s summary) detail() string {
-	var b strings.Builder
-	if n := len(s.advancing); n > maxNamed {
-		fmt.Fprintf(&b, "; working on %d nodes", n)
-	} else if n > 0 {
-		b.WriteString("; working on " + strings.Join(s.advancing, ", "))
-	}
-	for _, w := range s.waiting[:min(len(s.waiting), maxNamed)] {
-		b.WriteString("; " + w.Node + ": " + w.Message)
-	}
-	return b.String()
 }
 
 func (p *pass) reportRollout(ctx context.Context, s summary) error {
@@ -190,11 +125,16 @@ func (p *pass) announce(reason, message string) {
 func (p *pass) measure(s summary, current v1alpha1.Phase, reason string) {
 	m, name := p.Metrics, p.rollout.Name
 	m.Nodes.WithLabelValues(name, "pending").Set(float64(max(s.nodes-s.updated-len(s.held), 0)))
-	m.Nodes.WithLabelValues(name, "working").Set(float64(len(s.held) - s.failed))
+	m.Nodes.WithLabelValues(name, "working").Set(float64(s.working))
 	m.Nodes.WithLabelValues(name, "failed").Set(float64(s.failed))
 	m.Nodes.WithLabelValues(name, "updated").Set(float64(s.updated))
 	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseProgressing, v1alpha1.PhaseBlocked, v1alpha1.PhaseFailed, v1alpha1.PhasePaused, v1alpha1.PhaseComplete} {
 		m.Phase.WithLabelValues(name, string(phase)).Set(metrics.Flag(phase == current))
+	}
+	if s.oldest.IsZero() {
+		m.OldestHold.DeleteLabelValues(name)
+	} else {
+		m.OldestHold.WithLabelValues(name).Set(float64(s.oldest.Unix()))
 	}
 	m.ConfigDeferred.WithLabelValues(name).Set(metrics.Flag(p.config == configDeferred))
 	m.DeadlineExceeded.WithLabelValues(name).Set(metrics.Flag(reason == v1alpha1.ReasonDeadlineExceeded))

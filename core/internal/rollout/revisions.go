@@ -119,6 +119,9 @@ func (p *pass) describeRevision(r *v1alpha1.NodeRolloutRevision, latest bool, s 
 		// Whether it is superseded is not known until the spec has a revision.
 		return
 	}
+	if latest && p.counted {
+		r.Status.FailedNodes = s.failures
+	}
 	reason, message := v1alpha1.ReasonRollingOut, "nodes are being updated"
 	switch {
 	case archived(r):
@@ -151,7 +154,7 @@ func (p *pass) prune(ctx context.Context) error {
 	}
 	held := p.index.HeldBy(p.rollout.Name)
 	for _, r := range p.revisions[:excess] {
-		if slices.ContainsFunc(held, func(n *fleet.Node) bool { return n.Work.Revision == r.Spec.Revision }) {
+		if slices.ContainsFunc(held, func(n *fleet.Node) bool { return n.Work == nil || n.Work.Revision == r.Spec.Revision }) {
 			continue
 		}
 		if err := p.deleteExactly(ctx, r); err != nil {

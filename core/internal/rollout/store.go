@@ -49,18 +49,23 @@ func holdPatch(node *corev1.Node, rollout string, work *string, cordon decision.
 	m := &p.Metadata
 	m.ResourceVersion, m.Labels, m.Annotations = node.ResourceVersion, edits{}, edits{}
 	m.Annotations.set(node.Annotations, nodestate.AnnotationWork, work)
+	guards := nodestate.Guard
 	if work == nil {
+		guards = nodestate.Unguard
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, nil)
 		m.Annotations.set(node.Annotations, nodestate.AnnotationReset, nil)
 	} else {
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, &rollout)
+	}
+	for key, value := range guards(node) {
+		m.Annotations.set(node.Annotations, key, value)
 	}
 	_, ours := node.Annotations[nodestate.AnnotationCordonedBy]
 	switch cordoned := node.Spec.Unschedulable; {
 	case cordon == decision.SetCordon && !cordoned:
 		p.Spec.Unschedulable = new(true)
 		m.Annotations.set(node.Annotations, nodestate.AnnotationCordonedBy, &rollout)
-	case cordon == decision.ForceLiftCordon, cordon == decision.LiftCordon && ours, ours && !cordoned:
+	case cordon == decision.LiftCordon && ours, ours && !cordoned:
 		// A mark that outlived its cordon would lay claim to the next person's.
 		if m.Annotations.set(node.Annotations, nodestate.AnnotationCordonedBy, nil); cordoned {
 			p.Spec.Unschedulable = new(false)

@@ -33,13 +33,18 @@ type visit struct {
 	// memory is nil until the rollout's present spec has been through a pass.
 	memory  *memory
 	ownPods []*corev1.Pod
+	asking  map[types.UID]time.Time
+	// revision is the one that the work was for when the visit began. It is empty if that is gone.
+	revision *v1alpha1.NodeRolloutRevision
 	// archived is the number of the work's revision, if that is archived.
 	archived int64
 	// claimed says that a pass has just claimed the node, and will report on it.
 	claimed bool
 	// news says that the rollout's status may have to change.
-	news  bool
-	after time.Duration
+	news bool
+	// warned is true once an objection has had its event.
+	warned bool
+	after  time.Duration
 }
 
 func (c *Controller) reconcileNode(ctx context.Context, name string) requeue.Outcome {
@@ -50,6 +55,8 @@ func (c *Controller) reconcileNode(ctx context.Context, name string) requeue.Out
 	holder := ""
 	switch {
 	case err != nil:
+	case v.node != nil && nodestate.Newer(v.node):
+		v.inbox.wakeRollouts(v.inbox.queue, gather)
 	case v.work == nil:
 		err = v.tidy(ctx)
 	default:
@@ -68,7 +75,7 @@ func (v *visit) observe(ctx context.Context) error {
 	if err := v.readNode(ctx); err != nil {
 		return err
 	}
-	if err := v.readOwnPods(ctx); err != nil || v.node == nil {
+	if err := v.readOwnPods(ctx); err != nil || v.node == nil || nodestate.Newer(v.node) {
 		return err
 	}
 	if v.work = v.index.Get(v.name).Work; v.work == nil {
@@ -85,8 +92,11 @@ func (v *visit) spareWork() *nodestate.Work {
 	var newest *nodestate.Work
 	for _, pod := range v.ownPods {
 		work := pods.WorkOf(pod, v.node)
-		live := !kube.Finished(pod) && pod.DeletionTimestamp == nil
-		if work != nil && (live || nodestate.Held(v.node)) && (newest == nil || work.Order.At.After(newest.Order.At)) {
+		if work == nil {
+			continue
+		}
+		live := !kube.Finished(pod) && pod.DeletionTimestamp == nil && !work.Order.Unpermitted
+		if (live || nodestate.Held(v.node)) && (newest == nil || work.Order.At.After(newest.Order.At)) {
 			newest = work
 		}
 	}
@@ -126,6 +136,9 @@ func (v *visit) tidy(ctx context.Context) error {
 }
 
 func (v *visit) freeSlot(ctx context.Context) error {
+	if err := v.mourn(ctx); err != nil {
+		return err
+	}
 	freed, err := v.ledger.Free(ctx, v.name)
 	if freed {
 		v.Metrics.Slots.Set(float64(v.ledger.Len()))
@@ -136,18 +149,22 @@ func (v *visit) freeSlot(ctx context.Context) error {
 
 // proceed takes steps until the node has to wait.
 func (v *visit) proceed(ctx context.Context) error {
-	o := v.observation()
+	o, windows := v.observation(), v.windows()
 	var refused []error
 	for range maxSteps {
 		o.Now, o.Node, o.Work, o.OwnPods, o.Archived = now(), v.node, *v.work, v.ownPods, v.work.Revision == v.archived
+		o.Open = open(windows, o.Now)
 		step := v.Decide(o)
 		if step.Need != 0 {
-			if err := v.learn(ctx, &o, step.Need); err != nil {
+			if err := v.learn(ctx, &o, step); err != nil {
 				return err
 			}
 			continue
 		}
-		if step.Work != nil && step.Work.Order == nil && step.Work.Stage != nodestate.StageDraining {
+		if err := decision.Authorize(&o, step); err != nil {
+			return fmt.Errorf("node %s: %w", v.name, err)
+		}
+		if step.Work != nil && step.Work.Order == nil {
 			v.inbox.watch(v.name, step.Work.Members)
 		}
 		if err := v.act(ctx, &o, step); err != nil {
@@ -160,11 +177,10 @@ func (v *visit) proceed(ctx context.Context) error {
 		if v.after = step.After; !step.Again || step.Work == nil {
 			return errors.Join(refused...)
 		}
-		// Whatever was read before a cordon, or before an eviction, is read again.
-		o.Record, o.Screened = step.Record, false
-		o.Known &^= decision.FactObjection
-		if len(step.Evict) == 0 {
-			o.Known = 0
+		// Whatever was read before a cordon or an eviction is read again, but for the pods, whose answers are known.
+		before := o.Pods
+		if o.Record, o.Screened, o.Facts = step.Record, false, (decision.Facts{}); len(step.Evict) > 0 {
+			o.Pods = before
 		}
 	}
 	return fmt.Errorf("node %s took %d steps without coming to rest", v.name, maxSteps)
@@ -177,6 +193,11 @@ func (v *visit) act(ctx context.Context, o *decision.Observation, step decision.
 	}
 	if step.Create {
 		if err := v.createPod(ctx, step.Record); err != nil {
+			return err
+		}
+	}
+	if step.Permit != nil {
+		if err := v.permit(ctx, *step.Permit); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,11 @@ package rollout
 
 import (
 	"context"
+	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -14,7 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
@@ -26,7 +30,11 @@ type Filters struct {
 }
 
 // Setup registers the controller with a manager.
-func (c *Controller) Setup(mgr manager.Manager, filters Filters, limiter requeue.RateLimiter) error {
+func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Filters, limiter requeue.RateLimiter) error {
+	byNode := func(o client.Object) []string { return []string{o.(*storagev1.VolumeAttachment).Spec.NodeName} }
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode); err != nil {
+		return fmt.Errorf("indexing volume attachments: %w", err)
+	}
 	return builder.ControllerManagedBy(mgr).Named("noderollout").
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			c.inbox.attach(q)
@@ -102,8 +110,14 @@ func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 	switch {
 	case node == "":
 	case c.isOwn(pod):
+		asks := !gone && agent.Asking(pod) && (e.old == nil || e.old.UID != pod.UID || !agent.Asking(e.old))
+		if asks {
+			c.inbox.sawAsking(pod.UID)
+		} else if gone {
+			c.inbox.locked(func() { delete(c.inbox.asking, pod.UID) })
+		}
 		// An own pod on a node that nobody holds is a leftover, or the trace of damaged work.
-		if watched := c.inbox.isWatched(node); (watched && gone) || (!watched && e.old == nil) {
+		if watched := c.inbox.isWatched(node); asks || (watched && gone) || (!watched && e.old == nil) {
 			q.Add(nodeRequest(node))
 		}
 		return
@@ -118,7 +132,7 @@ func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 }
 
 func (c *Controller) isOwn(pod *corev1.Pod) bool {
-	return pod.Namespace == c.Namespace && pod.Labels[v1alpha1.LabelRollout] != "" && pod.Labels[v1alpha1.LabelStage] != ""
+	return pod.Namespace == c.Namespace && decision.OwnPod(pod)
 }
 
 func (c *Controller) onConfigMap(q queue, e change[*corev1.ConfigMap]) {

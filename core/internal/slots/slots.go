@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,9 +15,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
-
-// Max bounds the record, which stays under 400 kB with names of the greatest length.
-const Max = 1000
 
 // Ledger is the record as it was last read or written. Every write is a
 // compare-and-swap against that copy, so a stale one can delay a claim but never allow one.
@@ -37,6 +35,11 @@ func (l *Ledger) Load(ctx context.Context) (bool, error) {
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: nodestate.SlotsConfigMap}}
 	if err := l.Live.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading the slots: %w", err)
+	}
+	// Writing to a later release's record would drop whatever slots this one cannot read.
+	format, _ := strconv.Atoi(stored.Annotations[nodestate.AnnotationSlotsVersion])
+	if own, _ := strconv.Atoi(nodestate.SlotsVersion); format > own && len(stored.Data) > 0 {
+		return false, fmt.Errorf("ConfigMap %s/%s has version %d: %w", l.Namespace, stored.Name, format, nodestate.ErrNewer)
 	}
 	// A node whose slot is unreadable claims it again, from its own work.
 	maps.DeleteFunc(stored.Data, func(_, value string) bool {

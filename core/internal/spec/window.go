@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // The operator's image has no zone files.
+	_ "time/tzdata"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 )
 
 const minutesPerDay = 24 * 60
 
-// Windows are the times at which a node may be started. With none, any time is.
+// Windows are the times at which a node may be started, drained or interrupted. With none, any time is.
 type Windows []window
 
 type window struct {
@@ -58,6 +58,10 @@ func parseClock(text string) (int, error) {
 // open goes by what the clock on the wall reads, so an hour that daylight
 // saving skips is never open, and one that it repeats is open twice.
 func (w window) open(t time.Time) bool {
+	if len(w.days) == 0 {
+		// It could not be parsed.
+		return false
+	}
 	t = t.In(w.zone)
 	minute := t.Hour()*60 + t.Minute()
 	today := slices.Contains(w.days, t.Weekday())
@@ -68,7 +72,7 @@ func (w window) open(t time.Time) bool {
 	return (today && minute >= w.start) || (yesterday && minute < w.end)
 }
 
-// Open reports whether a node may be started at t.
+// Open reports whether t is within one of them.
 func (ws Windows) Open(t time.Time) bool {
 	return len(ws) == 0 || slices.ContainsFunc(ws, func(w window) bool { return w.open(t) })
 }

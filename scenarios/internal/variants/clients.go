@@ -3,7 +3,11 @@ package variants
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/core"
 )
 
 // distorted is a reader whose answers are edited on their way to the operator.
@@ -26,4 +30,34 @@ func (r distorted) List(ctx context.Context, list client.ObjectList, opts ...cli
 		return err
 	}
 	return r.list(ctx, list, (&client.ListOptions{}).ApplyOptions(opts))
+}
+
+// everywhere edits each object that the operator reads, live or from its cache.
+func everywhere(o *core.Options, edit func(client.Object)) {
+	each := func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
+		return meta.EachListItem(list, func(item runtime.Object) error {
+			edit(item.(client.Object))
+			return nil
+		})
+	}
+	o.APIReader = distorted{Reader: o.APIReader, get: edit, list: each}
+	o.Client = distortedClient{o.Client, distorted{Reader: o.Client, get: edit}}
+}
+
+type distortedClient struct {
+	client.Client
+	reader distorted
+}
+
+func (c distortedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	return c.reader.Get(ctx, key, obj, opts...)
+}
+
+// only applies an edit to objects of one type.
+func only[T client.Object](edit func(T)) func(client.Object) {
+	return func(obj client.Object) {
+		if typed, ok := obj.(T); ok {
+			edit(typed)
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/core"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/pods"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
@@ -78,13 +79,22 @@ func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
 	}}
 	return func(p *core.Parts) {
 		p.Decide = func(o decision.Observation) decision.Step {
-			switch {
-			case o.Known&decision.FactConfigSynced == 0:
-				return decision.Step{Need: decision.FactConfigSynced}
-			case !o.ConfigSynced && o.Standing != decision.Withdrawn:
+			switch synced, known := o.ConfigSynced.Get(); {
+			case !known:
+				return decision.Step{Need: decision.NeedConfigSynced}
+			case !synced && o.Standing != decision.Withdrawn:
 				return decision.Step{Record: o.Record, Work: &o.Work, After: requeue.ConfigRetry}
 			}
 			return decision.Decide(o)
 		}
 	}
+}
+
+// It waits for an installer whose node is dead, and the ConfigMap with it.
+func waitsForDeadInstaller(*core.Options) func(*core.Parts) {
+	return misled(func(o *decision.Observation) {
+		if order := o.Work.Order; order != nil && !order.Unpermitted {
+			o.ConfigSynced = decision.Known(true)
+		}
+	})
 }

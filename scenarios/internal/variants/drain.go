@@ -7,11 +7,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/core"
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
@@ -89,4 +93,53 @@ func (c byName) Create(ctx context.Context, obj, body client.Object, opts ...cli
 		eviction.DeleteOptions.Preconditions = nil
 	}
 	return c.SubResourceClient.Create(ctx, obj, body, opts...)
+}
+
+func bypassesBudgets(o *core.Options) func(*core.Parts) {
+	everywhere(o, only(func(budget *policyv1.PodDisruptionBudget) { budget.Spec.Selector = nil }))
+	return nil
+}
+
+func forcesByDefault(*core.Options) func(*core.Parts) {
+	return func(p *core.Parts) {
+		p.Drain = func(pod *corev1.Pod, opts drain.Options) drain.Decision {
+			opts.Force = true
+			return drain.Decide(pod, opts)
+		}
+	}
+}
+
+func ignoresVolumes(*core.Options) func(*core.Parts) {
+	return misled(func(o *decision.Observation) { o.Volumes = decision.Known([]string(nil)) })
+}
+
+// It drains each node as core does one that has stranded a member.
+func membersAlwaysLast(*core.Options) func(*core.Parts) {
+	return func(p *core.Parts) {
+		misled(func(o *decision.Observation) { o.Record.Stranded = o.Work.Revision })(p)
+		amended(func(step *decision.Step) { step.Record.Stranded = 0 })(p)
+	}
+}
+
+func evictsForEver(*core.Options) func(*core.Parts) {
+	return misled(func(o *decision.Observation) { o.Work.Waves = 0 })
+}
+
+// It learns of protected pods only in the drain, with the slot taken and the node cordoned.
+func protectedPodHoldsSlot(o *core.Options) func(*core.Parts) {
+	protected := labels.Nothing()
+	everywhere(o, only(func(r *v1alpha1.NodeRollout) {
+		if selector, err := metav1.LabelSelectorAsSelector(r.Spec.ProtectedPods); err == nil && r.Spec.ProtectedPods != nil {
+			protected, r.Spec.ProtectedPods = selector, nil
+		}
+	}))
+	return func(p *core.Parts) {
+		p.Drain = func(pod *corev1.Pod, opts drain.Options) drain.Decision {
+			d := drain.Decide(pod, opts)
+			if d.Action != drain.Ignore && protected.Matches(labels.Set(pod.Labels)) {
+				return drain.Decision{Action: drain.Block, Reason: "is protected"}
+			}
+			return d
+		}
+	}
 }

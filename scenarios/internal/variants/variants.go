@@ -1,5 +1,5 @@
 // Package variants holds known-bad versions of the operator, each with one mistake
-// that was reported against a real one. They are built from core's public parts,
+// that was reported against a real one, or that core once made. They are built from core's public parts,
 // and they are how we know that a pass means something.
 package variants
 
@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/quorate-dev/quorate/core"
+	"github.com/quorate-dev/quorate/core/decision"
 )
 
 // Setup is core.Setup, with a mistake.
@@ -41,6 +42,26 @@ func All() []Variant {
 		{"forgets-reboot", "keeps a reboot in memory, and orders it again after a crash", with(forgetsReboot)},
 		{"evicts-by-name", "evicts a pod's replacement, which has the same name", with(evictsByName)},
 		{"timestamp-in-status", "writes a fresh timestamp on each pass", with(timestampInStatus)},
+		{"checks-only-once", "acts on a check that it made when it gave the order", with(checksOnlyOnce)},
+		{"ignores-heartbeats", "counts on a peer whose machine has gone silent", with(ignoresHeartbeats)},
+		{"ignores-removal-taints", "counts on a peer that an autoscaler is about to remove", with(ignoresRemovalTaints)},
+		{"repairs-all-at-once", "takes down every member that reads unready, together", with(repairsAllAtOnce)},
+		{"trusts-restarted-services", "moves on before a restart of services can show in its members", with(trustsRestartedServices)},
+		{"ignores-down-nodes", "does not count nodes that are down or cordoned against maxUnavailable", with(ignoresDownNodes)},
+		{"bypasses-budgets", "reboots under pods that it did not evict, whatever their budget", with(bypassesBudgets)},
+		{"forgets-deleted-failures", "goes on once a node that it killed has been deleted", with(forgetsDeletedFailures)},
+		{"trusts-finished-nodes", "goes on while the nodes that it has finished die", with(trustsFinishedNodes)},
+		{"ignores-daemonsets", "takes a Ready node whose DaemonSet it broke for healthy", with(ignoresDaemonSets)},
+		{"probe-error-means-due", "interrupts a node whose skipIf never ran", with(probeErrorMeansDue)},
+		{"forces-by-default", "evicts a pod that nothing will make again", with(forcesByDefault)},
+		{"interrupts-after-window", "finishes a node that it has started, at any hour", with(interruptsAfterWindow)},
+		{"ignores-volumes", "reboots while an evicted pod's volume is attached", with(ignoresVolumes)},
+		{"leaves-autoscalers-free", "lets an autoscaler remove a node that it has drained", with(leavesAutoscalersFree)},
+		{"members-always-last", "keeps a member back for a budget that waits for that member", with(membersAlwaysLast)},
+		{"evicts-for-ever", "evicts a pod each time that it comes back", with(evictsForEver)},
+		{"protected-pod-holds-slot", "holds the fleet up for one node's protected pod", with(protectedPodHoldsSlot)},
+		{"waits-for-dead-installer", "freezes the config for an installer on a dead node", with(waitsForDeadInstaller)},
+		{"discards-newer-state", "uncordons a node that a later release is rebooting", with(discardsNewerState)},
 	}
 }
 
@@ -52,5 +73,28 @@ func with(m mistake) Setup {
 		opts.Client, opts.APIReader = mgr.GetClient(), mgr.GetAPIReader()
 		opts.Customize = m(&opts)
 		return core.Setup(ctx, mgr, opts)
+	}
+}
+
+// misled edits what each decision is given.
+func misled(edit func(*decision.Observation)) func(*core.Parts) {
+	return func(p *core.Parts) {
+		decide := p.Decide
+		p.Decide = func(o decision.Observation) decision.Step {
+			edit(&o)
+			return decide(o)
+		}
+	}
+}
+
+// amended edits each step that is decided on.
+func amended(edit func(*decision.Step)) func(*core.Parts) {
+	return func(p *core.Parts) {
+		decide := p.Decide
+		p.Decide = func(o decision.Observation) decision.Step {
+			step := decide(o)
+			edit(&step)
+			return step
+		}
 	}
 }

@@ -1,0 +1,128 @@
+package decision
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/agent"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// Fact is something that is read only when a step needs it. The zero value has not been read.
+type Fact[T any] struct {
+	value T
+	known bool
+}
+
+// Known returns a fact that has been read.
+func Known[T any](value T) Fact[T] { return Fact[T]{value, true} }
+
+// Get returns the value, and whether it has been read.
+func (f Fact[T]) Get() (T, bool) { return f.value, f.known }
+
+// Facts are the things that cost a call to know.
+type Facts struct {
+	// Pods are all those on the node.
+	Pods    Fact[[]*corev1.Pod]
+	Quorums Fact[[]Quorum]
+	// ConfigSynced is true if the ConfigMap holds the spec's config.
+	ConfigSynced Fact[bool]
+	// Volumes names those that are attached to the node, and that no pod on it uses.
+	Volumes Fact[[]string]
+	// Overdrawn is the answer of the function of that name.
+	Overdrawn Fact[nodestate.Cause]
+	// Check is forgotten at each write.
+	Check Fact[Check]
+}
+
+// Need names one of the Facts.
+type Need int
+
+// The zero Need asks for nothing.
+const (
+	NeedPods Need = iota + 1
+	NeedQuorums
+	NeedConfigSynced
+	NeedVolumes
+	NeedOverdrawn
+	NeedCheck
+)
+
+// Question says what would be done to a node.
+type Question struct {
+	// Drains is true if its pods are to be evicted, and those that are left go down with it.
+	Drains bool
+	// Singly is true if the members among them may leave one at a time.
+	Singly bool
+}
+
+// QuestionFor is what to ask about a node that needs this interrupt for this revision.
+func QuestionFor(plan nodestate.Interrupt, record nodestate.Record, revision int64) Question {
+	return Question{Drains: plan.Drains(), Singly: plan.Drains() && record.Stranded != revision}
+}
+
+// Check is the answer of the precondition, the protected pods and the disruption budgets.
+type Check struct {
+	Question Question
+	// Began is the time before its first read.
+	Began time.Time
+	// Objection is empty if the check passed.
+	Objection nodestate.Cause
+	// Budgeted are the ready pods under a disruption budget that would go down with the node.
+	Budgeted []*corev1.Pod
+}
+
+// Authorize refuses a step that could take a pod down, unless a check has just passed.
+// The operator asks it about every step, whichever Func chose the step.
+func Authorize(o *Observation, s Step) error {
+	ordered := s.Create && s.Work != nil && s.Work.Order != nil && needsPermit(s.Work.Order.Stage)
+	if !ordered && s.Permit == nil && len(s.Evict) == 0 {
+		return nil
+	}
+	switch check, known := o.Check.Get(); {
+	case !known || check.Objection.Reason != "":
+		return errors.New("a step would disrupt the node without a check that passed")
+	case o.Now.Sub(check.Began) >= agent.PermitValidity:
+		return fmt.Errorf("the API server answered too slowly: a check must be acted on within %s", agent.PermitValidity)
+	}
+	return nil
+}
+
+// read notes the first fact that a turn looks for and does not find. Decide then
+// asks for it, and throws away whatever the turn concluded without it.
+func read[T any](t *turn, f Fact[T], need Need) T {
+	if !f.known && t.need == 0 {
+		t.need = need
+	}
+	return f.value
+}
+
+func (t *turn) pods() []*corev1.Pod { return read(t, t.Pods, NeedPods) }
+func (t *turn) quorums() []Quorum   { return read(t, t.Quorums, NeedQuorums) }
+func (t *turn) configSynced() bool  { return read(t, t.ConfigSynced, NeedConfigSynced) }
+
+func (t *turn) check(q Question) Check {
+	if t.need == 0 {
+		t.question = q
+	}
+	if t.Check.value.Question != q {
+		return read(t, Fact[Check]{}, NeedCheck)
+	}
+	return read(t, t.Check, NeedCheck)
+}
+
+// objection says why the node may not be disrupted now, or is empty if it may.
+func (t *turn) objection(plan nodestate.Interrupt) nodestate.Cause {
+	return t.check(QuestionFor(plan, t.record, t.work.Revision)).Objection
+}
+
+// finalObjection is for the act that takes the node down. Other nodes may have gone since it was admitted.
+func (t *turn) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
+	if cause := read(t, t.Overdrawn, NeedOverdrawn); cause.Reason != "" {
+		return cause
+	}
+	return t.objection(plan)
+}

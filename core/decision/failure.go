@@ -1,0 +1,73 @@
+package decision
+
+import (
+	"time"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// deathWatch is how long after it finished a node's death is put down to the change.
+const deathWatch = 10 * time.Minute
+
+// MaxFailures is how many failed nodes stop a rollout whose maxUnavailable comes to this limit.
+func MaxFailures(s *v1alpha1.NodeRolloutSpec, limit int) int {
+	if s.MaxFailures != nil {
+		return int(*s.MaxFailures)
+	}
+	return limit
+}
+
+func tooManyFailures() nodestate.Cause {
+	return nodestate.Cause{Reason: v1alpha1.ReasonTooManyFailures, Message: "no node starts, since maxFailures is reached"}
+}
+
+// DiedAfter is the failure of a node that has been down since that time, if it had only just finished.
+func DiedAfter(record nodestate.Record, down time.Time) nodestate.Cause {
+	if down.IsZero() || down.Sub(record.Finished) > deathWatch {
+		return nodestate.Cause{}
+	}
+	return nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down soon after it was updated"}
+}
+
+// Vanished is the failure of a held node that has been deleted, given how it was last seen. It is empty
+// if there is no sign that the change was to blame. Whatever replaces dead machines deletes their Nodes.
+func Vanished(work *nodestate.Work, record nodestate.Record, ready bool) nodestate.Cause {
+	if work == nil {
+		return nodestate.Cause{}
+	}
+	acting := work.Order != nil && needsPermit(work.Order.Stage) && !work.Order.Unpermitted
+	switch {
+	case Broken(work.Failure):
+		return work.Failure
+	case acting && work.Order.Stage == v1alpha1.PodStageInterrupt:
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node never came back from its interrupt"}
+	case !ready && (acting || record.Unfinished):
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down while it was being updated"}
+	}
+	return nodestate.Cause{}
+}
+
+// Overdrawn says why a node that has a slot may not be taken down after all, or is empty if it may.
+// The budget is its rollout's, and counts as held only the nodes that are Ahead of this one.
+func Overdrawn(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause {
+	switch {
+	case lost >= MaxFailures(s, b.Limit):
+		return tooManyFailures()
+	case len(b.Out) > 0 && b.Held+len(b.Out) >= b.Limit:
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodesUnavailable, Message: b.spent()}
+	}
+	return nodestate.Cause{}
+}
+
+// Ahead reports whether other work goes before a node's own when there is not room for both:
+// it cannot be read or called off, or it began first.
+func Ahead(other, own *nodestate.Work) bool {
+	if other == nil || Broken(other.Failure) || !other.Interrupted.IsZero() {
+		return true
+	}
+	if o := other.Order; o != nil && needsPermit(o.Stage) && !o.Unpermitted && (o.Stage == v1alpha1.PodStageInterrupt || len(o.Interrupt.StaticPods) > 0) {
+		return true
+	}
+	return other.Started.Before(own.Started)
+}

@@ -1,0 +1,126 @@
+package decision
+
+import (
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+)
+
+const (
+	installTimeout = time.Hour
+	checkTimeout   = 10 * time.Minute
+	// hashDigits is the length of the last part of a pod's name.
+	hashDigits = 12
+)
+
+// PodName names a pod of the operator's. Unique tells it from others of the same rollout and stage.
+func PodName(rollout, podStage, unique string) string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(rollout + unique))
+	return fmt.Sprintf("%s%0*x", podPrefix(rollout, podStage), hashDigits, hash.Sum64()&(1<<(4*hashDigits)-1))
+}
+
+func podPrefix(rollout, podStage string) string {
+	return strings.TrimRight(rollout[:min(len(rollout), 40)], ".-") + "-" + podStage + "-"
+}
+
+// OwnPod reports whether the operator made a pod of its namespace. Someone's copy of one has its labels, but not its name.
+func OwnPod(pod *corev1.Pod) bool {
+	hash, ok := strings.CutPrefix(pod.Name, podPrefix(pod.Labels[v1alpha1.LabelRollout], pod.Labels[v1alpha1.LabelStage]))
+	return ok && len(hash) == hashDigits
+}
+
+// Container returns the part of a spec that runs at a stage, or nil if there is none.
+func Container(spec *v1alpha1.NodeRolloutSpec, podStage string) *v1alpha1.Container {
+	switch podStage {
+	case v1alpha1.PodStageInstall:
+		return &spec.Installer
+	case v1alpha1.PodStageSkipIf:
+		return spec.SkipIf
+	case v1alpha1.PodStageVerify:
+		return spec.Verify
+	default:
+		return nil
+	}
+}
+
+// Timeout is how long the user's container may take at a stage.
+func Timeout(spec *v1alpha1.NodeRolloutSpec, podStage string) time.Duration {
+	fallback := checkTimeout
+	if podStage == v1alpha1.PodStageInstall {
+		fallback = installTimeout
+	}
+	if c := Container(spec, podStage); c != nil {
+		return duration(c.Timeout, fallback)
+	}
+	return fallback
+}
+
+// orderedPod is the pod of the outstanding order, or nil.
+func (t *turn) orderedPod() *corev1.Pod {
+	if i := slices.IndexFunc(t.OwnPods, func(p *corev1.Pod) bool { return p.Name == t.work.Order.Pod }); i >= 0 {
+		return t.OwnPods[i]
+	}
+	return nil
+}
+
+// saidNo reports whether skipIf ran and chose to fail. Higher exit codes stand for
+// a command that could not be run or was killed, as does a pod that was stopped from outside.
+func saidNo(pod *corev1.Pod) bool {
+	code := exitCode(pod.Status.ContainerStatuses)
+	return code >= 1 && code <= 125 && pod.Status.Reason == "" && pod.DeletionTimestamp == nil
+}
+
+// initExitCode is the first that is not zero, but for that of a sidecar, which is stopped when the rest have ended.
+func initExitCode(pod *corev1.Pod) int32 {
+	return exitCode(slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses), func(s corev1.ContainerStatus) bool {
+		return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == s.Name && c.RestartPolicy != nil })
+	}))
+}
+
+// started reports whether a pod's main container has run.
+func started(pod *corev1.Pod) bool {
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.State.Running != nil || (c.State.Terminated != nil && !c.State.Terminated.StartedAt.IsZero()) {
+			return true
+		}
+	}
+	return pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
+}
+
+// exitCode is the first that is not zero.
+func exitCode(containers []corev1.ContainerStatus) int32 {
+	for _, c := range containers {
+		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {
+			return end.ExitCode
+		}
+	}
+	return 0
+}
+
+// failure describes a failed pod.
+func failure(pod *corev1.Pod) string {
+	text := "pod " + kube.PodName(pod) + " failed"
+	if code := initExitCode(pod); code != 0 {
+		return fmt.Sprintf("%s before its program started, with exit code %d", text, code)
+	}
+	if code := exitCode(pod.Status.ContainerStatuses); code != 0 {
+		return fmt.Sprintf("%s with exit code %d", text, code)
+	}
+	if pod.Status.Reason != "" {
+		return text + ": " + pod.Status.Reason
+	}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.DisruptionTarget {
+			return text + ": " + c.Reason
+		}
+	}
+	return text
+}

@@ -1,0 +1,94 @@
+package decision
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/drain"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/spec"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// maxWaves is how often a drain evicts newly arrived pods: those that it found, and three more times.
+const maxWaves = 4
+
+// survey is the pods that stand between a node and its interrupt.
+type survey struct {
+	// first is one of them, or nil if the node is drained.
+	first *corev1.Pod
+	// staying counts those that have not begun to leave.
+	staying int
+	// blocked, refused and overdue each describe one pod, if there is such a one.
+	blocked, refused, overdue string
+	// untried must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
+	untried []Eviction
+	newest  time.Time
+}
+
+func (t *turn) drained() bool { return t.survey().first == nil }
+
+func (t *turn) survey() survey {
+	protects := Protects(t.Spec)
+	var s survey
+	for _, pod := range t.pods() {
+		d := t.Drain(pod)
+		if protects(pod) {
+			d = drain.Decision{Action: drain.Block, Reason: "is protected, and has not finished"}
+		}
+		if d.Action == drain.Ignore {
+			continue
+		}
+		if s.first == nil {
+			s.first = pod
+		}
+		refusal, tried := t.Evictions[pod.UID]
+		switch made := pod.CreationTimestamp.UTC(); {
+		case d.Action == drain.Wait:
+			if pod.DeletionTimestamp != nil && t.Now.Sub(pod.DeletionTimestamp.Time) >= poll {
+				s.overdue = "pod " + kube.PodName(pod) + " is still terminating after its grace period"
+			}
+			continue
+		case tried && refusal == "":
+			continue
+		case d.Action == drain.Block:
+			s.blocked = "pod " + kube.PodName(pod) + " " + d.Reason
+		case tried:
+			s.refused = refusal
+		case t.work.Waves >= maxWaves && made.After(t.work.Newest):
+			s.blocked = "pod " + kube.PodName(pod) + " keeps coming back to the cordoned node, and is evicted no more"
+		default:
+			s.untried = append(s.untried, Eviction{Pod: pod, Delete: d.Action == drain.Delete})
+			if made.After(s.newest) {
+				s.newest = made
+			}
+		}
+		s.staying++
+	}
+	return s
+}
+
+// Protects returns the test for pods that must finish before their node is drained.
+func Protects(s *v1alpha1.NodeRolloutSpec) func(*corev1.Pod) bool {
+	// An invalid selector makes the spec invalid, so no drain gets this far with one.
+	selector, _ := spec.Selector(s.ProtectedPods)
+	return func(pod *corev1.Pod) bool {
+		return selector.Matches(labels.Set(pod.Labels)) && !kube.Finished(pod) && !OwnPod(pod)
+	}
+}
+
+// AwaitProtected is the objection to draining a protected pod's node.
+func AwaitProtected(pod *corev1.Pod) nodestate.Cause {
+	return nodestate.Cause{Reason: v1alpha1.ReasonProtectedPods, Message: "protected pod " + kube.PodName(pod) + " has not finished"}
+}
+
+// LeftInPlace picks the ready pods that will go down with a drained node, and that could have run elsewhere.
+func LeftInPlace(all []*corev1.Pod, decide func(*corev1.Pod) drain.Decision) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(all), func(pod *corev1.Pod) bool {
+		return !kube.Serving(pod) || kube.Mirror(pod) || kube.DaemonSet(pod) != "" || OwnPod(pod) || decide(pod).Action != drain.Ignore
+	})
+}

@@ -1,0 +1,79 @@
+package kube
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// NodeReady reports whether the node's Ready condition is true.
+func NodeReady(node *corev1.Node) bool {
+	c := nodeCondition(node)
+	return c != nil && c.Status == corev1.ConditionTrue
+}
+
+// DownSince is when a node stopped being Ready, or zero if it is Ready or has never said.
+func DownSince(node *corev1.Node) time.Time {
+	if c := nodeCondition(node); c != nil && c.Status != corev1.ConditionTrue {
+		return c.LastTransitionTime.UTC()
+	}
+	return time.Time{}
+}
+
+func nodeCondition(node *corev1.Node) *corev1.NodeCondition {
+	for i := range node.Status.Conditions {
+		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
+			return c
+		}
+	}
+	return nil
+}
+
+// Removal reports whether a taint is one that the cluster autoscaler or Karpenter sets just before it removes a node.
+func Removal(t corev1.Taint) bool {
+	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "karpenter.sh/disruption"
+}
+
+// Doomed says, in words that follow the node's name, how someone else has announced
+// that they will take it down, other than by a cordon. It is empty if nobody has.
+func Doomed(node *corev1.Node) string {
+	switch i := slices.IndexFunc(node.Spec.Taints, Removal); {
+	case node.DeletionTimestamp != nil:
+		return "is being deleted"
+	case i >= 0:
+		return "is tainted for removal (" + node.Spec.Taints[i].Key + ")"
+	case machineConfigBusy(node):
+		return "is being updated by the machine-config operator"
+	}
+	return ""
+}
+
+func machineConfigBusy(node *corev1.Node) bool {
+	const prefix = "machineconfiguration.openshift.io/"
+	a := node.Annotations
+	pending := func(desired, current string) bool {
+		return a[prefix+desired] != "" && a[prefix+desired] != a[prefix+current]
+	}
+	state := a[prefix+"state"]
+	return state == "Working" || state == "Rebooting" ||
+		pending("desiredConfig", "currentConfig") || pending("desiredDrain", "lastAppliedDrain")
+}
+
+// Heartbeat is when a node's Lease was last renewed. The API server stamps the
+// managed fields with its own clock, so a node whose clock is wrong is judged rightly.
+func Heartbeat(lease *coordinationv1.Lease) time.Time {
+	var last time.Time
+	for _, entry := range lease.ManagedFields {
+		renews := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:renewTime"`))
+		if renews && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	if last.IsZero() && lease.Spec.RenewTime != nil {
+		return lease.Spec.RenewTime.Time
+	}
+	return last
+}

@@ -1,0 +1,152 @@
+package quorum
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// blip is how long a member must have been unready before it is taken for broken.
+const blip = time.Minute
+
+// CanSpare says whether every Quorum can do without the members on a node. It is pure.
+func CanSpare(snapshot *Snapshot, node string) Answer {
+	j := &judge{Snapshot: snapshot, node: node}
+	for _, g := range j.groups() {
+		if objection := j.quorum(g); objection != "" {
+			return j.answer(fmt.Sprintf("quorum %s/%s %s", g.Quorum.Namespace, g.Quorum.Name, objection))
+		}
+	}
+	return j.answer("")
+}
+
+func (j *judge) quorum(g Group) string {
+	if g.Invalid != nil {
+		return "has an invalid selector: " + g.Invalid.Error()
+	}
+	here := slices.DeleteFunc(slices.Clone(g.Pods), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != j.node })
+	serves := slices.ContainsFunc(here, kube.Serving)
+	switch {
+	case len(here) == 0 && !g.Short():
+		return ""
+	case serves && g.Short():
+		return tooFew(g)
+	}
+	shortfall := j.shortfall(g, here)
+	switch {
+	case shortfall == "" || serves:
+		return shortfall
+	case len(here) == 0 && !j.lostMember(g):
+		// A member that the selector misses could be on any node, this one included.
+		return tooFew(g)
+	}
+	return j.repair(g, here, shortfall)
+}
+
+func tooFew(g Group) string {
+	return fmt.Sprintf("declares %d members, but its selector matches only %d", g.Quorum.Spec.Members, len(g.Pods))
+}
+
+// shortfall says how the members that would be left fall short of the required number, if they do.
+func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
+	required := g.Required()
+	available, down := j.countElsewhere(g.Pods, required, j.whyDown)
+	if available < required {
+		available += j.standingBy(here)
+	}
+	if available >= required {
+		return ""
+	}
+	return fmt.Sprintf("needs %d members and would be left with %d%s", required, available, down)
+}
+
+// standingBy counts the node's own members that go on serving at the worst moment. Those that
+// the drain moves leave one at a time, and the rest then go down together with the node.
+func (j *judge) standingBy(here []*corev1.Pod) int {
+	serving, fixed := 0, 0
+	for _, pod := range here {
+		if !kube.Serving(pod) {
+			continue
+		}
+		if serving++; j.Moves == nil || !j.Moves(pod) {
+			fixed++
+		}
+	}
+	left := serving - max(fixed, 1)
+	if left <= 0 || j.whyOff(j.peer(j.node)) != "" {
+		return 0
+	}
+	return left
+}
+
+// repair judges a node whose own members are down, in a quorum that has none to spare. Working on it
+// may be the only cure. But a member that reads unready may still be voting, so not all go together.
+func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
+	for _, pod := range here {
+		if pod.DeletionTimestamp == nil && j.Now.Sub(kube.UnreadySince(pod)) < blip {
+			return shortfall + ", and " + pod.Name + " has been unready for less than a minute"
+		}
+	}
+	others := j.disturbed(g)
+	if len(others) > 0 && len(others)+max(len(here), 1) > g.size()-g.Required() {
+		return shortfall + ", and " + others[0] + " is being disturbed already"
+	}
+	return ""
+}
+
+// disturbed names, in order, the members of other nodes that someone has announced they will take down.
+func (j *judge) disturbed(g Group) []string {
+	var names []string
+	for _, pod := range g.Pods {
+		if on := pod.Spec.NodeName; on != "" && on != j.node && j.peer(on).announced() != "" {
+			names = append(names, pod.Name)
+		}
+	}
+	// An evicted member is on no node, and shows only in the work of the one that it left.
+	held := j.held()
+	for i := range held {
+		if p := NewPeer(&held[i], nil); held[i].Name != j.node && p.Work != nil && p.Work.Announced {
+			names = append(names, membersIn(g, p.Work)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func membersIn(g Group, work *nodestate.Work) (names []string) {
+	if work == nil {
+		return nil
+	}
+	members := work.Members
+	if work.Order != nil {
+		members = slices.Concat(members, work.Order.Members)
+	}
+	for _, m := range members {
+		if g.Has(m) {
+			names = append(names, m.Pod)
+		}
+	}
+	return names
+}
+
+// lostMember reports whether a member that is missing is known to have been this node's.
+func (j *judge) lostMember(g Group) bool {
+	candidates := membersIn(g, j.peer(j.node).Work)
+	for _, m := range g.Quorum.Status.StaticMembers {
+		if m.Node == j.node {
+			candidates = append(candidates, m.Pod)
+		}
+	}
+	// A pod that has only lost its labels is still there, and still serving.
+	unlabelled := func(name string) bool {
+		pod := j.pod(types.NamespacedName{Namespace: g.Quorum.Namespace, Name: name})
+		return pod != nil && pod.Spec.NodeName == j.node && kube.Serving(pod)
+	}
+	return len(candidates) > 0 && !slices.ContainsFunc(candidates, unlabelled)
+}

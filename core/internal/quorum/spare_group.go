@@ -1,0 +1,81 @@
+package quorum
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// Group is a Quorum and its members.
+type Group struct {
+	Quorum *v1alpha1.Quorum
+	// Pods are the unfinished pods that it selects, by name.
+	Pods []*corev1.Pod
+	// Invalid is why its selector cannot be used.
+	Invalid error
+}
+
+// Required is how many members must stay available. A quorum that has outgrown
+// its declaration is held to its real size.
+func (g Group) Required() int {
+	size := g.size()
+	if spare := g.Quorum.Spec.MaxUnavailable; spare != nil {
+		return max(size-int(*spare), 0)
+	}
+	return size/2 + 1
+}
+
+// Short reports whether the selector matches fewer pods than are declared.
+func (g Group) Short() bool { return len(g.Pods) < int(g.Quorum.Spec.Members) }
+
+// Pod returns the member of that name, or nil.
+func (g Group) Pod(name string) *corev1.Pod {
+	i, ok := slices.BinarySearchFunc(g.Pods, name, func(p *corev1.Pod, name string) int { return cmp.Compare(p.Name, name) })
+	if !ok {
+		return nil
+	}
+	return g.Pods[i]
+}
+
+func (g Group) size() int {
+	staying := 0
+	for _, pod := range g.Pods {
+		if pod.DeletionTimestamp == nil {
+			staying++
+		}
+	}
+	return max(int(g.Quorum.Spec.Members), staying)
+}
+
+// Serving counts the members that read ready.
+func (g Group) Serving() (n int) {
+	for _, pod := range g.Pods {
+		if kube.Serving(pod) {
+			n++
+		}
+	}
+	return n
+}
+
+// Has reports whether a stored member is one of this quorum's.
+func (g Group) Has(m nodestate.Member) bool {
+	return m.Namespace == g.Quorum.Namespace && m.Quorum == g.Quorum.Name
+}
+
+// Stale reports whether the pod is a restarted member whose readiness dates from before the restart.
+func Stale(m nodestate.Member, pod *corev1.Pod) bool {
+	if !m.Restarted || m.Namespace != pod.Namespace || m.Pod != pod.Name {
+		return false
+	}
+	changed := kube.ReadinessChanged(pod)
+	// An earlier time on a pod that has visibly restarted means that the node's clock has stepped back.
+	if changed.Before(m.Changed) && m.Restarts != nil && (pod.UID != m.UID || kube.Restarts(pod) != *m.Restarts) {
+		return false
+	}
+	return !changed.After(m.Changed)
+}

@@ -1,0 +1,126 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/fleet"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+func failedNode(name string, uid types.UID, cause nodestate.Cause) v1alpha1.FailedNode {
+	return v1alpha1.FailedNode{Node: name, UID: uid, Reason: knownReason(cause.Reason), Message: clip(cause.Message)}
+}
+
+// failures lists, by name, the nodes that a view's revision may have broken, given those that it has on record.
+// A node that exists speaks for itself. One that has been deleted stays as it was recorded.
+func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) []v1alpha1.FailedNode {
+	var all []v1alpha1.FailedNode
+	for _, f := range recorded {
+		if n := c.index.Get(f.Node); n == nil || n.Meta.UID != f.UID {
+			all = append(all, f)
+		}
+	}
+	for _, n := range c.index.HeldBy(view.Rollout) {
+		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.Broken(w.Failure) && fleet.Selects(view.Selector, n.Meta.Labels) {
+			all = append(all, failedNode(n.Meta.Name, n.Meta.UID, w.Failure))
+		}
+	}
+	for _, name := range c.index.Out(view.Selector) {
+		n := c.index.Get(name)
+		record := fleet.Record(n.Meta, view.Rollout, view.Target)
+		if n.Ready || record.Skipped || !record.Has(view.Target.Revision, view.Target.Content) {
+			continue
+		}
+		// A node that someone took out of service before it went down is their doing.
+		if i := slices.IndexFunc(recorded, func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }); i >= 0 {
+			all = append(all, recorded[i])
+		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && n.Claimed == "" {
+			all = append(all, failedNode(name, n.Meta.UID, cause))
+		}
+	}
+	slices.SortFunc(all, func(a, b v1alpha1.FailedNode) int {
+		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.UID, b.UID))
+	})
+	return all[:min(len(all), nodestate.MaxSlots)]
+}
+
+// failed counts those failures, and the held nodes with any other: a drain that timed out, say.
+func (p *pass) failed(failures []v1alpha1.FailedNode) int {
+	count := len(failures)
+	for _, n := range p.index.HeldBy(p.rollout.Name) {
+		listed := func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }
+		if w := n.Work; w != nil && w.Revision == p.latest.Spec.Revision && w.Failure.Reason != "" && !slices.ContainsFunc(failures, listed) {
+			count++
+		}
+	}
+	return count
+}
+
+// lost describes a failed node that is no longer held, and how to get past it.
+func (p *pass) lost(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
+	switch n := p.index.Get(f.Node); {
+	case n == nil || n.Meta.UID != f.UID:
+		f.Message += "; it has been deleted, and counts until the next revision: mend the change, or raise maxFailures"
+	case n.Work != nil:
+		return v1alpha1.WaitingNode{}, false
+	default:
+		f.Message += "; if the change is not to blame, label it " + v1alpha1.LabelExclude + "=true, or raise maxFailures"
+	}
+	return v1alpha1.WaitingNode{Node: f.Node, Reason: f.Reason, Message: f.Message}, true
+}
+
+// mourn records the failure of each deleted node of this name that still has a slot.
+// The slot is the last trace of it, and is freed only afterwards.
+func (v *visit) mourn(ctx context.Context) error {
+	var gone []types.UID
+	for uid, slot := range v.ledger.All() {
+		if slot.Node == v.name && (v.node == nil || v.node.UID != uid) {
+			gone = append(gone, uid)
+		}
+	}
+	slices.Sort(gone)
+	for _, uid := range gone {
+		slot, _ := v.ledger.Get(uid)
+		if err := v.recordLoss(ctx, uid, slot); err != nil {
+			return fmt.Errorf("recording the loss of node %s: %w", v.name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Controller) recordLoss(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
+	// With nothing known of how it went, the safe guess is the worst.
+	cause := nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node was deleted while it was being updated"}
+	last := c.departed[uid]
+	if last != nil {
+		record, _ := nodestate.ReadRecord(last.Meta, slot.Rollout)
+		if cause = decision.Vanished(last.Work, record, last.Ready); cause.Reason == "" || v1alpha1.Excluded(last.Meta.Labels) {
+			return nil
+		}
+	}
+	rollout, revision := &v1alpha1.NodeRollout{}, &v1alpha1.NodeRolloutRevision{}
+	if err := c.Live.Get(ctx, client.ObjectKey{Name: slot.Rollout}, rollout); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	number := max(rollout.Status.Revision, 1)
+	if last != nil {
+		number = last.Work.Revision
+	}
+	if err := c.Live.Get(ctx, client.ObjectKey{Name: v1alpha1.RevisionName(slot.Rollout, number)}, revision); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if slices.ContainsFunc(revision.Status.FailedNodes, func(f v1alpha1.FailedNode) bool { return f.UID == uid }) {
+		return nil
+	}
+	after := revision.DeepCopy()
+	after.Status.FailedNodes = append(after.Status.FailedNodes, failedNode(slot.Node, uid, cause))
+	return c.WriteStatus(ctx, revision, after)
+}

@@ -1,0 +1,72 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/core/requeue"
+)
+
+// recount builds the snapshot that the gates judge, from memory alone.
+func (a *admission) recount() {
+	view, held := a.memory.view, a.holdings("")
+	s := decision.Admission{
+		Now: now(), Rollout: a.rollout.Name, Spec: &a.rollout.Spec, Claim: a.Claim, Slots: len(held),
+		Failed: a.failed(a.failures(view, a.latest.Status.FailedNodes)),
+		Proven: view.Updated() - view.Skipped, FirstProven: view.FirstProven,
+	}
+	if s.Open = open(a.memory.spec.Windows, s.Now); !s.Open {
+		s.OpensIn = a.memory.spec.Windows.OpensWithin(s.Now, requeue.Idle)
+	}
+	for _, h := range held {
+		if h.rollout == a.rollout.Name && h.node != nil {
+			s.Working = append(s.Working, h.node.Meta.Labels[a.rollout.Spec.TopologyKey])
+		}
+	}
+	for i := range a.budgets {
+		b := &a.budgets[i]
+		if b.Rollout == a.rollout.Name {
+			*b = a.memory.budget(a.rollout)
+		}
+		if a.count(b, a.rollout.Name, held); b.Rollout == a.rollout.Name {
+			s.Own = b.Budget
+		}
+	}
+	a.snapshot = s
+}
+
+// ask puts a node to the gates. One that is no longer due is refused without a cause.
+func (a *admission) ask(name string) *decision.Refusal {
+	c, due := a.memory.view.Candidate(name)
+	if !due {
+		return &decision.Refusal{}
+	}
+	node := a.index.Get(name)
+	slot, slotted := a.ledger.Get(node.Meta.UID)
+	record, err := nodestate.ReadRecord(node.Meta, a.rollout.Name)
+	applicant := &decision.Applicant{
+		Name: name, Zone: c.Zone, Held: slotted || node.Held, Holder: cmp.Or(slot.Rollout, node.Holder()), Out: node.Out(),
+		Newer: node.Newer || errors.Is(err, nodestate.ErrNewer), Protected: a.protected[name],
+		Drains: decision.InterruptFor(&a.rollout.Spec, record.Content, a.memory.content).Drains(),
+	}
+	if objection, refused := a.memory.refused[name]; refused {
+		applicant.Rest, applicant.Objection = a.untilRetry, objection
+	}
+	// A stored time that is further off than any the operator writes would strand the node.
+	if stored := time.Until(c.NotBefore); stored <= requeue.Idle {
+		applicant.Rest = max(applicant.Rest, stored)
+	}
+	for _, b := range a.budgets {
+		if b.selector.Matches(labels.Set(node.Meta.Labels)) {
+			applicant.Budgets = append(applicant.Budgets, b.Budget)
+		}
+	}
+	snapshot := a.snapshot
+	snapshot.Node = applicant
+	return decision.Admit(snapshot)
+}

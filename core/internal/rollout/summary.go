@@ -1,0 +1,120 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// summary is where a rollout stands.
+type summary struct {
+	nodes, updated, working, failed int
+	// held names the nodes that it holds, and advancing those of them that nothing holds up.
+	held, advancing []string
+	waiting         []v1alpha1.WaitingNode
+	// failures are what the latest revision has to remember, and halted is true if no node may start for failures.
+	failures []v1alpha1.FailedNode
+	halted   bool
+	// oldest is when the node that has been held longest was claimed.
+	oldest time.Time
+	// timedOut is a node whose drain has, if there is one.
+	timedOut           *v1alpha1.WaitingNode
+	complete, retrying bool
+	// err is what went wrong in this pass, if it is worth showing.
+	err error
+}
+
+func (p *pass) summarize() summary {
+	s := summary{nodes: p.memory.view.Nodes(), updated: p.memory.view.Updated()}
+	var failures, waits []v1alpha1.WaitingNode
+	for _, n := range p.index.HeldBy(p.rollout.Name) {
+		name, w := n.Meta.Name, n.Work
+		s.held = append(s.held, name)
+		if w != nil && (s.oldest.IsZero() || w.Started.Before(s.oldest)) {
+			s.oldest = w.Started
+		}
+		switch {
+		case w == nil:
+			waits = append(waits, waitingNode(name, decision.NewerState(name)))
+		case w.Failure.Reason != "":
+			failure := waitingNode(name, w.Failure)
+			if failures = append(failures, failure); failure.Reason != v1alpha1.ReasonDrainTimeout {
+				s.retrying = true
+			} else if s.timedOut == nil {
+				s.timedOut = &failure
+			}
+		case p.trouble[name] != "":
+			s.retrying = true
+			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: v1alpha1.ReasonRetrying, Message: p.trouble[name]})
+		case w.Waiting.Reason != "":
+			waits = append(waits, waitingNode(name, w.Waiting))
+		default:
+			s.advancing = append(s.advancing, name)
+		}
+	}
+	s.working = len(s.held) - len(failures)
+	if p.latest != nil {
+		s.failures = p.failures(p.memory.view, p.latest.Status.FailedNodes)
+		s.halted = p.failed(s.failures) >= decision.MaxFailures(&p.rollout.Spec, p.memory.budget(p.rollout).Limit)
+	}
+	for _, f := range s.failures {
+		if lost, ok := p.lost(f); ok {
+			failures = append(failures, lost)
+		}
+	}
+	if s.failed = len(failures); !p.counted {
+		known := &p.rollout.Status
+		s.nodes, s.updated, s.failed = int(known.Nodes), int(known.UpdatedNodes), int(known.FailedNodes)
+	}
+	if s.complete = p.counted && p.latest != nil && s.updated == s.nodes && len(s.held) == 0; !s.complete {
+		s.waiting = distinctNodes(slices.Concat(failures, waits, p.outOfService(), p.waiting))
+	}
+	// A conflict is no failure: the next pass reads again.
+	s.err = errors.Join(slices.DeleteFunc(slices.Clone(p.errs), apierrors.IsConflict)...)
+	s.retrying = s.retrying || s.err != nil
+	return s
+}
+
+func waitingNode(name string, cause nodestate.Cause) v1alpha1.WaitingNode {
+	return v1alpha1.WaitingNode{Node: name, Reason: cause.Reason, Message: clip(cause.Message)}
+}
+
+// outOfService has the first of the selected nodes that are down or cordoned. They hold the others back too.
+func (p *pass) outOfService() (out []v1alpha1.WaitingNode) {
+	names := p.index.Out(p.memory.spec.Nodes)
+	for _, name := range names[:min(len(names), maxWaiting)] {
+		out = append(out, waitingNode(name, p.index.Get(name).Out()))
+	}
+	return out
+}
+
+// distinctNodes keeps the first entry of each node, up to maxWaiting in all.
+func distinctNodes(all []v1alpha1.WaitingNode) (kept []v1alpha1.WaitingNode) {
+	for _, w := range all {
+		if len(kept) < maxWaiting && !slices.ContainsFunc(kept, func(k v1alpha1.WaitingNode) bool { return k.Node == w.Node }) {
+			kept = append(kept, w)
+		}
+	}
+	return kept
+}
+
+func (s summary) detail() string {
+	var b strings.Builder
+	if n := len(s.advancing); n > maxNamed {
+		fmt.Fprintf(&b, "; working on %d nodes", n)
+	} else if n > 0 {
+		b.WriteString("; working on " + strings.Join(s.advancing, ", "))
+	}
+	for _, w := range s.waiting[:min(len(s.waiting), maxNamed)] {
+		b.WriteString("; " + w.Node + ": " + w.Message)
+	}
+	return b.String()
+}
