@@ -96,7 +96,7 @@ func agentCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return agent.Run(cmd.Context(), nodehost.New(os.Getenv(agent.NodeEnv)), order)
+			return nodehost.Run(cmd.Context(), os.Getenv(agent.NodeEnv), order)
 		},
 	}
 }

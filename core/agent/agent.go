@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -20,18 +19,22 @@ const (
 const ExitCutShort = 78
 
 var (
-	errExpired         = errors.New("the permission has expired")
+	errNoPermit        = errors.New("there is no valid permit")
+	errExpired         = errors.New("gave up with nothing changed")
+	errCutShort        = errors.New("gave up with restarts still to make")
 	errWrongConfig     = errors.New("the mounted config is not the revision's")
 	errAlreadyRebooted = errors.New("the node has rebooted since the order was given")
 )
 
-// ExitCode is the status with which to exit after Run returned err.
+// ExitCode is the status with which to exit after an order has ended with err.
 func ExitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errExpired):
 		return ExitExpired
+	case errors.Is(err, errCutShort):
+		return ExitCutShort
 	case errors.Is(err, errWrongConfig):
 		return ExitWrongConfig
 	case errors.Is(err, errAlreadyRebooted):
@@ -41,111 +44,106 @@ func ExitCode(err error) int {
 	}
 }
 
-// Run carries out an order.
-func Run(ctx context.Context, host Host, order Order) error {
-	if order.Action == ActionCopy {
-		if err := host.CopyAgent(CopyPath); err != nil {
+// Agent carries out one order, in one container.
+type Agent struct {
+	host  Host
+	order Order
+	// giveUp is the Uptime at which it stops waiting for a permit.
+	giveUp time.Duration
+	// reloaded is set once systemd has read its units again, and restarted once something has restarted.
+	reloaded, restarted bool
+}
+
+// New returns an agent that has done nothing yet.
+func New(host Host, order Order) *Agent {
+	return &Agent{host: host, order: order, giveUp: host.Started() + PermitPatience}
+}
+
+// Progress says whether an order needs another Step.
+type Progress struct {
+	Done bool
+	// Within is the longest that the next Step may be put off. It is due sooner if the permit
+	// or a manifest changes, or a container of the pod starts. Zero sets no limit.
+	Within time.Duration
+}
+
+// Step does all that can be done without waiting for a permit. An error ends the
+// order, unless it is a guard's. Once ctx has ended, no permit is valid.
+func (a *Agent) Step(ctx context.Context) (Progress, error) {
+	if a.order.Action == ActionGuard {
+		return a.guard(ctx)
+	}
+	err := a.act(ctx)
+	left := a.giveUp - a.host.Uptime()
+	switch {
+	case !errors.Is(err, errNoPermit):
+	case left > 0 && ctx.Err() == nil && a.order.Version != expiringVersion:
+		return Progress{Within: left}, nil
+	case a.restarted:
+		err = fmt.Errorf("%w: %w", errCutShort, err)
+	default:
+		err = fmt.Errorf("%w: %w", errExpired, err)
+	}
+	return Progress{Done: true}, err
+}
+
+func (a *Agent) act(ctx context.Context) error {
+	switch {
+	case a.order.Action == ActionCopy:
+		if err := a.host.CopyAgent(CopyPath); err != nil {
 			return fmt.Errorf("copying the agent to %s: %w", CopyPath, err)
 		}
 		return nil
-	}
-	// This comes before the expiry, which would tell the operator that no reboot had happened.
-	if order.Action == ActionInterrupt && order.Reboot {
-		if err := sameBoot(host, order); err != nil {
-			return err
-		}
-	}
-	if !host.Now().Before(order.Expires) {
-		return fmt.Errorf("%w, at %s", errExpired, order.Expires.Format(time.RFC3339))
-	}
-	switch {
-	case order.Action == ActionAdmit:
-		return admit(host, order)
-	case order.Action != ActionInterrupt:
-		return fmt.Errorf("unknown action %q", order.Action)
-	case order.Reboot:
-		return reboot(ctx, host)
+	case a.order.Action == ActionAdmit:
+		return a.admit(ctx)
+	case a.order.Action != ActionInterrupt:
+		return fmt.Errorf("unknown action %q", a.order.Action)
+	case a.order.Reboot:
+		return a.reboot(ctx)
 	default:
-		return restart(ctx, host, order)
+		return a.restart(ctx)
 	}
 }
 
-func admit(host Host, order Order) error {
-	config, err := host.Config()
-	if err != nil {
-		return fmt.Errorf("reading the mounted config: %w", err)
-	}
-	if hash := HashConfig(config); hash != order.ConfigHash {
-		return fmt.Errorf("%w: its hash is %s, not %s", errWrongConfig, hash, order.ConfigHash)
-	}
-	if len(order.StaticPods) == 0 {
-		return nil
-	}
-	n := note{Installation: order.Installation, Manifests: map[string]string{}}
-	for _, name := range order.StaticPods {
-		if n.Manifests[name], err = host.StaticPodDigest(name); err != nil {
-			return fmt.Errorf("reading the manifest of static pod %s: %w", name, err)
-		}
-	}
-	return n.save(host, order)
-}
-
-// sameBoot is why a reboot needs no note to happen once: the boot that the order names ends with it.
-func sameBoot(host Host, order Order) error {
-	boot, err := host.BootID()
-	if err != nil {
-		return fmt.Errorf("reading the boot ID: %w", err)
-	}
-	if boot != order.BootID {
-		return errAlreadyRebooted
-	}
-	return nil
-}
-
-func reboot(ctx context.Context, host Host) error {
-	if err := host.Reboot(ctx); err != nil {
-		return fmt.Errorf("rebooting: %w", err)
-	}
-	return nil
-}
-
-// restart notes each restart after making it, so a crash can repeat one but never lose one.
-func restart(ctx context.Context, host Host, order Order) error {
-	n, err := loadNote(host, order)
-	if err != nil {
+// permitted returns errNoPermit unless this container may act at this moment.
+func (a *Agent) permitted(ctx context.Context) error {
+	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("%w: the pod is being stopped", errNoPermit)
+	case a.order.Version != expiringVersion:
+		_, err := a.permitLeft(a.host.Started())
 		return err
+	// Such an order needs only to begin in time.
+	case a.restarted || a.host.Now().Before(a.order.Expires):
+		return nil
+	default:
+		return fmt.Errorf("%w: the order expired at %s", errNoPermit, a.order.Expires.Format(time.RFC3339))
 	}
-	once := func(what string, do func() error) error {
-		if slices.Contains(n.Restarted, what) {
-			return nil
-		}
-		if err := do(); err != nil {
-			return fmt.Errorf("restarting %s: %w", what, err)
-		}
-		n.Restarted = append(n.Restarted, what)
-		return n.save(host, order)
-	}
-	for _, unit := range order.Services {
-		if err := once("service "+unit, func() error { return host.RestartService(ctx, unit) }); err != nil {
-			return err
-		}
-	}
-	for _, name := range order.StaticPods {
-		if err := once("static pod "+name, func() error { return restartStaticPod(ctx, host, n, name) }); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-// restartStaticPod leaves the restart to the kubelet if the installer replaced the manifest.
-func restartStaticPod(ctx context.Context, host Host, n note, name string) error {
-	digest, err := host.StaticPodDigest(name)
+// permitLeft returns how long the pod's permit still holds, if it counts from the given Uptime.
+func (a *Agent) permitLeft(from time.Duration) (time.Duration, error) {
+	value, pod := a.host.Permit()
+	if value == "" {
+		return 0, fmt.Errorf("%w: the operator has given none", errNoPermit)
+	}
+	permit, err := ParsePermit(value)
 	if err != nil {
-		return fmt.Errorf("reading its manifest: %w", err)
+		return 0, fmt.Errorf("%w: %w", errNoPermit, err)
 	}
-	if before, ok := n.Manifests[name]; ok && before != digest {
-		return host.AwaitStaticPod(ctx, name)
+	boot, err := a.host.BootID()
+	if err != nil {
+		return 0, fmt.Errorf("reading the boot ID: %w", err)
 	}
-	return host.RestartStaticPod(ctx, name)
+	// The clock is read last, so that slow reads count against the permit.
+	switch age := a.host.Uptime() - from; {
+	case pod == "" || permit.Pod != pod:
+		return 0, fmt.Errorf("%w: the last was for another pod", errNoPermit)
+	case permit.BootID != boot:
+		return 0, fmt.Errorf("%w: the last was for another boot", errNoPermit)
+	case age >= permit.Until:
+		return 0, fmt.Errorf("%w: the last lapsed %s ago", errNoPermit, (age - permit.Until).Round(time.Millisecond))
+	default:
+		return permit.Until - age, nil
+	}
 }

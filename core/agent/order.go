@@ -19,14 +19,29 @@ const (
 	// Binary is where the operator's image keeps its program. Its subcommand "agent" runs an order.
 	Binary = "/quorate-operator"
 	// CopyPath is where ActionCopy puts that program, on a volume that the pod's containers share.
-	CopyPath = "/quorate/bin/quorate-operator"
+	CopyPath = SharedDir + "/quorate-operator"
 	// HostRoot is where the node's root file system is mounted.
 	HostRoot = "/host"
 	// ConfigDir is where the rollout's config is mounted.
 	ConfigDir = "/quorate/config"
+	// PermitDir is where the downward API puts the files PermitFile and PodFile.
+	PermitDir = "/quorate/permit"
+	// PermitFile holds the pod's AnnotationPermit, and PodFile its UID.
+	PermitFile = "permit"
+	PodFile    = "uid"
+	// SharedDir is where the volume of CopyPath is mounted.
+	SharedDir = "/quorate/bin"
+
+	// ContainerGuard names the sidecar that holds the container ContainerInstall while the pod has no permit.
+	ContainerGuard   = "guard"
+	ContainerInstall = "install"
 )
 
-const orderVersion = 1
+const (
+	orderVersion = 2
+	// An order of expiringVersion takes no permit, and holds until its Expires.
+	expiringVersion = 1
+)
 
 // Action is what an order asks for.
 type Action string
@@ -34,8 +49,10 @@ type Action string
 const (
 	// ActionCopy copies the agent to CopyPath.
 	ActionCopy Action = "Copy"
-	// ActionAdmit lets the installer start, if the permission holds and the right config is mounted.
+	// ActionAdmit lets the installer start, once it has a permit and if the right config is mounted.
 	ActionAdmit Action = "Admit"
+	// ActionGuard freezes the installer whenever the permit has lapsed.
+	ActionGuard Action = "Guard"
 	// ActionInterrupt reboots the node, or restarts services and static pods.
 	ActionInterrupt Action = "Interrupt"
 )
@@ -49,7 +66,7 @@ type Order struct {
 	// Installation identifies one run of the installer. The interrupt that follows
 	// carries the same value however often it is ordered, and is carried out once.
 	Installation string `json:"installation,omitempty"`
-	// Expires is when the permission lapses. From then on the agent does nothing.
+	// Expires is when an order of version 1 lapses. Later versions wait for a Permit instead.
 	Expires time.Time `json:"expires,omitzero"`
 	// ConfigHash is the HashConfig of what must be mounted.
 	ConfigHash string `json:"configHash,omitempty"`
@@ -59,6 +76,8 @@ type Order struct {
 	Services []string `json:"services,omitempty"`
 	// StaticPods are to be restarted. With ActionAdmit they are those that the installer may restart itself.
 	StaticPods []string `json:"staticPods,omitempty"`
+	// Guarded are those of an installer's StaticPods that are members of a quorum.
+	Guarded []string `json:"guarded,omitempty"`
 }
 
 // Encode returns the value of OrderEnv.
@@ -83,8 +102,8 @@ func ParseOrder(value string) (Order, error) {
 	if err := json.Unmarshal([]byte(value), &o); err != nil {
 		return Order{}, fmt.Errorf("reading the order in %s: %w", OrderEnv, err)
 	}
-	if o.Version != orderVersion {
-		return Order{}, fmt.Errorf("the order has version %d, and this agent reads version %d", o.Version, orderVersion)
+	if o.Version != orderVersion && o.Version != expiringVersion {
+		return Order{}, fmt.Errorf("the order has version %d, and this agent reads versions %d and %d", o.Version, expiringVersion, orderVersion)
 	}
 	if o.Action != ActionCopy && !objectName.MatchString(o.Rollout) {
 		return Order{}, fmt.Errorf("the order's rollout %q is no object name", o.Rollout)
@@ -94,7 +113,7 @@ func ParseOrder(value string) (Order, error) {
 			return Order{}, fmt.Errorf("the order's service %q is no unit name", name)
 		}
 	}
-	for _, name := range o.StaticPods {
+	for _, name := range slices.Concat(o.StaticPods, o.Guarded) {
 		if !objectName.MatchString(name) {
 			return Order{}, fmt.Errorf("the order's static pod %q is no pod name", name)
 		}

@@ -64,9 +64,29 @@ type Program struct {
 	// Start runs when the container starts, and Finish when its time is up.
 	// Finish does not run if the container was killed first. Either may be nil.
 	Start, Finish func(Process) error
+	// Await, if set, runs after Start, and again whenever the pod or its downward API
+	// volumes may have changed, until it is done. Duration counts from then.
+	Await func(Waiter) (Wait, error)
 	// Duration is how long it runs. Zero means Timing.PodRun for a container
 	// that finishes, and no time for an init container.
 	Duration time.Duration
+}
+
+// Wait is the answer of a Program's Await.
+type Wait struct {
+	Done bool
+	// Within, unless zero, is how soon Await runs again though nothing changes.
+	Within time.Duration
+}
+
+// Waiter is the Process of a program that waits.
+type Waiter interface {
+	Process
+	// Monotonic reads a clock that is never set, and that the pod's containers share.
+	Monotonic() time.Duration
+	// Hold freezes or thaws another container of the pod, if that is running. A frozen
+	// container's time stands still, and stopping it takes the whole grace period.
+	Hold(container string, held bool)
 }
 
 // Process is what a running container can see and do.
@@ -75,8 +95,8 @@ type Process interface {
 	Pod() *corev1.Pod
 	// Env returns a variable of the container, with references resolved.
 	Env(name string) string
-	// Mount returns the files of the ConfigMap or Secret volume mounted at
-	// path, as they are now; nil if there is none.
+	// Mount returns the files of the ConfigMap, Secret or downward API volume
+	// mounted at path, as they are now; nil if there is none.
 	Mount(path string) map[string]string
 	// SetMessage sets the container's termination message.
 	SetMessage(message string)

@@ -30,3 +30,11 @@ func replaceFile(path string, content io.Reader, mode fs.FileMode) error {
 	}
 	return errors.Join(parent.Sync(), parent.Close())
 }
+
+func readIfPresent(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}

@@ -12,31 +12,56 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/quorate-dev/quorate/core/agent"
 )
 
 const notesDir = "/var/lib/quorate"
 
 type host struct {
-	root, configDir, node string
+	root, configDir, permitDir, sharedDir, node string
+	// proc is where the node's processes are listed.
+	proc    string
+	started time.Duration
 	// run carries out a command that has been set up to run on the node.
 	run func(*exec.Cmd) ([]byte, error)
 	// noticeTime is how long the kubelet may take to see that a manifest has changed.
 	noticeTime time.Duration
 	pollEvery  time.Duration
+	// runtimePatience is how long the container runtime may take to answer, as when it has just been restarted.
+	runtimePatience time.Duration
+	installer       installer
 }
 
-// New returns the node of that name, as a pod of the operator sees it.
-func New(node string) agent.Host {
-	return &host{
-		root: agent.HostRoot, configDir: agent.ConfigDir, node: node,
-		run: (*exec.Cmd).CombinedOutput, noticeTime: 30 * time.Second, pollEvery: time.Second,
+func newHost(node string) (*host, error) {
+	h := &host{
+		root: agent.HostRoot, configDir: agent.ConfigDir, permitDir: agent.PermitDir, sharedDir: agent.SharedDir,
+		node: node, proc: "/proc", run: (*exec.Cmd).CombinedOutput,
+		noticeTime: 30 * time.Second, pollEvery: 100 * time.Millisecond, runtimePatience: 2 * time.Minute,
 	}
+	// The runtime forks this process before it reports the container as running. The program may begin much later.
+	self, err := h.stat("self")
+	if err != nil {
+		return nil, fmt.Errorf("finding when the container started: %w", err)
+	}
+	h.started = self.started
+	return h, nil
 }
 
 func (h *host) path(onNode string) string { return filepath.Join(h.root, onNode) }
 
 func (*host) Now() time.Time { return time.Now() }
+
+func (*host) Uptime() time.Duration { return sinceBoot() }
+
+func (h *host) Started() time.Duration { return h.started }
+
+func (h *host) Permit() (string, types.UID) {
+	value, _ := os.ReadFile(filepath.Join(h.permitDir, agent.PermitFile))
+	pod, _ := os.ReadFile(filepath.Join(h.permitDir, agent.PodFile))
+	return string(value), types.UID(pod)
+}
 
 // BootID reads the node's /proc as the kubelet does: where the node is itself
 // a container, the pod's own /proc tells of the machine beneath it.
@@ -81,13 +106,7 @@ func (*host) CopyAgent(path string) error {
 
 func (h *host) notePath(name string) string { return h.path(filepath.Join(notesDir, name+".json")) }
 
-func (h *host) ReadNote(name string) ([]byte, error) {
-	data, err := os.ReadFile(h.notePath(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
-}
+func (h *host) ReadNote(name string) ([]byte, error) { return readIfPresent(h.notePath(name)) }
 
 func (h *host) WriteNote(name string, data []byte) error {
 	// Not MkdirAll: with no node mounted, a note must fail and not be lost with the pod.
@@ -95,4 +114,12 @@ func (h *host) WriteNote(name string, data []byte) error {
 		return err
 	}
 	return replaceFile(h.notePath(name), strings.NewReader(string(data)), 0o600)
+}
+
+func (h *host) sharedPath() string { return filepath.Join(h.sharedDir, "admission.json") }
+
+func (h *host) ReadShared() ([]byte, error) { return readIfPresent(h.sharedPath()) }
+
+func (h *host) WriteShared(data []byte) error {
+	return replaceFile(h.sharedPath(), strings.NewReader(string(data)), 0o600)
 }

@@ -25,6 +25,8 @@ func TestNodeHost(t *testing.T) {
 	RunSpecs(t, "nodehost")
 }
 
+func allowed() error { return nil }
+
 type fakeRuntime struct {
 	cri.UnimplementedRuntimeServiceServer
 	mu      sync.Mutex
@@ -172,13 +174,13 @@ var _ = Describe("a node", func() {
 		})
 
 		It("is stopped alone, with its own grace", func(ctx context.Context) {
-			Expect(h.RestartStaticPod(ctx, "etcd")).To(Succeed())
+			Expect(h.RestartStaticPod(ctx, "etcd", allowed)).To(Succeed())
 			Expect(runtime.stopped).To(Equal(map[string]int64{"old": 45}))
 		})
 
 		DescribeTable("is left running if it might not come back", func(ctx context.Context, content, complaint string) {
 			write(file, content)
-			Expect(h.RestartStaticPod(ctx, "etcd")).To(MatchError(ContainSubstring(complaint)))
+			Expect(h.RestartStaticPod(ctx, "etcd", allowed)).To(MatchError(ContainSubstring(complaint)))
 			Expect(runtime.stopped).To(BeEmpty())
 		},
 			Entry("by its policy", pod("restartPolicy: OnFailure"), "restartPolicy is OnFailure"),
@@ -187,7 +189,7 @@ var _ = Describe("a node", func() {
 		It("is awaited until only its successor runs", func(ctx context.Context) {
 			runtime.start("new", "etcd-cp-0", time.Now().Add(time.Second))
 			done := make(chan error, 1)
-			go func() { done <- h.AwaitStaticPod(ctx, "etcd") }()
+			go func() { done <- h.AwaitStaticPod(ctx, "etcd", allowed) }()
 			Consistently(done).ShouldNot(Receive())
 			runtime.exit("old")
 			Expect(<-done).To(Succeed())
@@ -196,7 +198,7 @@ var _ = Describe("a node", func() {
 
 		It("is restarted after all if the kubelet saw no change", func(ctx context.Context) {
 			h.noticeTime = -time.Minute
-			Expect(h.AwaitStaticPod(ctx, "etcd")).To(Succeed())
+			Expect(h.AwaitStaticPod(ctx, "etcd", allowed)).To(Succeed())
 			Expect(runtime.stopped).To(HaveKey("old"))
 		})
 	})

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -26,8 +24,8 @@ type staticPod struct {
 
 // RestartStaticPod stops the containers, and the kubelet starts them again. Moving
 // the manifest away and back would leave the pod down for good if the agent died in between.
-func (h *host) RestartStaticPod(ctx context.Context, name string) error {
-	return h.withStaticPod(name, func(p staticPod) error {
+func (h *host) RestartStaticPod(ctx context.Context, name string, permitted func() error) error {
+	return h.withStaticPod(ctx, name, func(p staticPod) error {
 		if policy := p.pod.Spec.RestartPolicy; policy != "" && policy != corev1.RestartPolicyAlways {
 			return fmt.Errorf("its restartPolicy is %s, so the kubelet might not start it again", policy)
 		}
@@ -35,12 +33,12 @@ func (h *host) RestartStaticPod(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		return p.stop(ctx, running)
+		return p.stop(ctx, running, permitted)
 	})
 }
 
-func (h *host) AwaitStaticPod(ctx context.Context, name string) error {
-	return h.withStaticPod(name, func(p staticPod) error {
+func (h *host) AwaitStaticPod(ctx context.Context, name string, permitted func() error) error {
+	return h.withStaticPod(ctx, name, func(p staticPod) error {
 		patience := p.written.Add(h.noticeTime + time.Duration(p.grace())*time.Second)
 		return wait.PollUntilContextCancel(ctx, h.pollEvery, true, func(ctx context.Context) (bool, error) {
 			old, err := p.containersBefore(ctx, p.written)
@@ -48,12 +46,12 @@ func (h *host) AwaitStaticPod(ctx context.Context, name string) error {
 				return len(old) == 0, err
 			}
 			// The kubelet saw no difference, as when a default is spelt out, yet a restart is owed.
-			return true, p.stop(ctx, old)
+			return true, p.stop(ctx, old, permitted)
 		})
 	})
 }
 
-func (h *host) withStaticPod(name string, use func(staticPod) error) error {
+func (h *host) withStaticPod(ctx context.Context, name string, use func(staticPod) error) error {
 	if h.node == "" {
 		return errors.New("the pod was not told its node's name")
 	}
@@ -64,21 +62,12 @@ func (h *host) withStaticPod(name string, use func(staticPod) error) error {
 	if m == nil {
 		return fmt.Errorf("node %s has no valid manifest of a static pod %s", h.node, name)
 	}
-	sockets := []string{"/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/cri-dockerd.sock"}
-	if path, ok := strings.CutPrefix(h.kubelet().ContainerRuntimeEndpoint, "unix://"); ok {
-		// /var/run is an absolute link, which would lead out of the node's root.
-		sockets = []string{strings.Replace(path, "/var/run/", "/run/", 1)}
-	}
-	socket, err := h.firstPresent("container runtime", sockets...)
+	runtime, err := h.connect(ctx, h.runtimePatience)
 	if err != nil {
 		return err
 	}
-	conn, err := grpc.NewClient("unix://"+h.path(socket), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	if err != nil {
-		return fmt.Errorf("connecting to %s: %w", socket, err)
-	}
-	defer conn.Close()
-	return use(staticPod{manifest: m, runtime: cri.NewRuntimeServiceClient(conn), node: h.node})
+	defer runtime.close()
+	return use(staticPod{manifest: m, runtime: runtime, node: h.node})
 }
 
 func (p staticPod) grace() int64 {
@@ -93,7 +82,7 @@ func (p staticPod) containersBefore(ctx context.Context, t time.Time) ([]*cri.Co
 			"io.kubernetes.pod.name":      p.pod.Name + "-" + p.node,
 			"io.kubernetes.pod.namespace": p.pod.Namespace,
 		},
-	}}, grpc.WaitForReady(true)) // The same order may just have restarted the runtime.
+	}}, grpc.WaitForReady(true)) // The runtime may be restarted during a long wait.
 	if err != nil {
 		return nil, fmt.Errorf("listing its containers: %w", err)
 	}
@@ -102,7 +91,10 @@ func (p staticPod) containersBefore(ctx context.Context, t time.Time) ([]*cri.Co
 	}), nil
 }
 
-func (p staticPod) stop(ctx context.Context, containers []*cri.Container) error {
+func (p staticPod) stop(ctx context.Context, containers []*cri.Container, permitted func() error) error {
+	if err := permitted(); err != nil {
+		return err
+	}
 	errs := make([]error, len(containers))
 	var stopping sync.WaitGroup
 	for i, c := range containers {

@@ -2,10 +2,15 @@ package nodehost
 
 import (
 	"io/fs"
+	"math"
 	"os/exec"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
+
+const freezeSignal, thawSignal = syscall.SIGSTOP, syscall.SIGCONT
 
 func confine(cmd *exec.Cmd, root string) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
@@ -18,4 +23,13 @@ func changeTime(info fs.FileInfo) time.Time {
 		return time.Unix(stat.Ctim.Unix())
 	}
 	return info.ModTime()
+}
+
+// sinceBoot reads the clock of a process's start time, which also runs while the machine is suspended.
+func sinceBoot() time.Duration {
+	var now unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) != nil {
+		return math.MaxInt64 // Every permit has lapsed by then.
+	}
+	return time.Duration(now.Nano())
 }

@@ -11,6 +11,8 @@ import (
 
 func (h *host) Reboot(ctx context.Context) error { return h.systemctl(ctx, "reboot") }
 
+func (h *host) ReloadUnits(ctx context.Context) error { return h.systemctl(ctx, "daemon-reload") }
+
 func (h *host) RestartService(ctx context.Context, unit string) error {
 	return h.systemctl(ctx, "restart", "--", unit)
 }
@@ -25,6 +27,9 @@ func (h *host) systemctl(ctx context.Context, args ...string) error {
 	cmd.Dir = "/"
 	// Where it suspects a chroot, systemctl otherwise does nothing and succeeds.
 	cmd.Env = []string{"SYSTEMD_IGNORE_CHROOT=1"}
+	// A reboot otherwise becomes a kexec if a kernel is loaded, which skips the boot loader and
+	// the firmware, or a soft reboot if /run/nextroot exists, which keeps the kernel and its boot ID.
+	cmd.Env = append(cmd.Env, "SYSTEMCTL_SKIP_AUTO_KEXEC=1", "SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1")
 	if err := confine(cmd, h.root); err != nil {
 		return err
 	}

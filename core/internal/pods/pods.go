@@ -28,15 +28,16 @@ func (b Builder) Build(rollout *v1alpha1.NodeRollout, node *corev1.Node, record 
 	if err != nil {
 		return nil, err
 	}
-	order := agent.Order{Rollout: rollout.Name, Revision: work.Revision, Expires: work.Order.Expires, StaticPods: work.Order.Interrupt.StaticPods}
+	order := agent.Order{Rollout: rollout.Name, Revision: work.Revision, StaticPods: work.Order.Interrupt.StaticPods}
 	if work.Order.Stage == v1alpha1.PodStageInterrupt {
 		order.Action, order.Services = agent.ActionInterrupt, work.Order.Interrupt.Services
 		order.Reboot, order.BootID = work.Order.Interrupt.Reboot, work.Order.BootID
 		if record.Staged != nil {
 			order.Installation = record.Staged.Installation
 		}
-		c, err := agentContainer("interrupt", b.AgentImage, agent.Binary, node.Name, order)
-		c.SecurityContext, c.VolumeMounts = privileged(), []corev1.VolumeMount{hostMount()}
+		c, err := agentContainer(agent.ContainerInterrupt, b.AgentImage, agent.Binary, node.Name, order)
+		c.SecurityContext, c.VolumeMounts = privileged(), []corev1.VolumeMount{hostMount(), permitMount()}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, permitVolume())
 		pod.Spec.Containers = []corev1.Container{c}
 		pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 		return pod, err
@@ -46,6 +47,7 @@ func (b Builder) Build(rollout *v1alpha1.NodeRollout, node *corev1.Node, record 
 		return pod, nil
 	}
 	order.Action, order.Installation, order.ConfigHash = agent.ActionAdmit, work.Order.Pod, agent.HashConfig(rollout.Spec.Config)
+	order.Guarded = work.Order.Guarded
 	return pod, b.addAdmission(pod, order)
 }
 
@@ -68,6 +70,7 @@ func (b Builder) shell(rollout *v1alpha1.NodeRollout, node *corev1.Node, work no
 		Spec: corev1.PodSpec{
 			NodeName:                     node.Name,
 			RestartPolicy:                corev1.RestartPolicyNever,
+			PriorityClassName:            priorityClass,
 			HostPID:                      true,
 			HostNetwork:                  true,
 			AutomountServiceAccountToken: new(false),
@@ -110,7 +113,7 @@ func OwnedBy(rollout *v1alpha1.NodeRollout) []metav1.OwnerReference {
 func addProgram(pod *corev1.Pod, rollout *v1alpha1.NodeRollout, stage string) {
 	user := decision.Container(&rollout.Spec, stage).DeepCopy()
 	pod.Spec.Containers = []corev1.Container{{
-		Name: stage, Image: user.Image, Command: user.Command, Args: user.Args, Env: user.Env, Resources: user.Resources,
+		Name: stage, Image: user.Image, Command: user.Command, Args: user.Args, Env: user.Env, Resources: withRequests(user.Resources),
 		SecurityContext:          privileged(),
 		VolumeMounts:             []corev1.VolumeMount{hostMount(), configMount()},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
@@ -128,23 +131,33 @@ func addProgram(pod *corev1.Pod, rollout *v1alpha1.NodeRollout, stage string) {
 }
 
 func (b Builder) addAdmission(pod *corev1.Pod, order agent.Order) error {
-	bin := corev1.VolumeMount{Name: "bin", MountPath: "/quorate/bin"}
+	bin := corev1.VolumeMount{Name: "bin", MountPath: agent.SharedDir}
 	installer := &pod.Spec.Containers[0]
 	copier, err := agentContainer("copy", b.AgentImage, agent.Binary, pod.Spec.NodeName, agent.Order{Action: agent.ActionCopy})
 	if err != nil {
 		return err
 	}
-	admit, err := agentContainer("admit", installer.Image, agent.CopyPath, pod.Spec.NodeName, order)
+	admit, err := agentContainer(agent.ContainerAdmit, installer.Image, agent.CopyPath, pod.Spec.NodeName, order)
 	if err != nil {
 		return err
 	}
 	copier.VolumeMounts = []corev1.VolumeMount{bin}
-	admit.SecurityContext, admit.VolumeMounts = privileged(), []corev1.VolumeMount{hostMount(), configMount(), bin}
-	// Admission has just pulled this image, and a second pull would outlast the permission.
+	admit.SecurityContext, admit.VolumeMounts = privileged(), []corev1.VolumeMount{hostMount(), configMount(), permitMount(), bin}
+	// Admission has just pulled this image, and a second pull would outlast the permit.
 	installer.ImagePullPolicy = corev1.PullIfNotPresent
 	pod.Spec.InitContainers = []corev1.Container{copier, admit}
-	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: bin.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
-	return nil
+	pod.Spec.Volumes = append(pod.Spec.Volumes, permitVolume(),
+		corev1.Volume{Name: bin.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	if len(order.Guarded) == 0 {
+		return nil
+	}
+	guard, err := agentContainer(agent.ContainerGuard, b.AgentImage, agent.Binary, pod.Spec.NodeName,
+		agent.Order{Action: agent.ActionGuard, Rollout: order.Rollout, Revision: order.Revision, Guarded: order.Guarded})
+	// As a sidecar it starts before the installer, is restarted if it dies, and is stopped last.
+	guard.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+	guard.SecurityContext, guard.VolumeMounts = privileged(), []corev1.VolumeMount{hostMount(), permitMount(), bin}
+	pod.Spec.InitContainers = []corev1.Container{copier, guard, admit}
+	return err
 }
 
 func agentContainer(name, image, binary, node string, order agent.Order) (corev1.Container, error) {
@@ -152,6 +165,7 @@ func agentContainer(name, image, binary, node string, order agent.Order) (corev1
 	return corev1.Container{
 		Name: name, Image: image, Command: []string{binary, "agent"},
 		Env:                      []corev1.EnvVar{{Name: agent.OrderEnv, Value: encoded}, {Name: agent.NodeEnv, Value: node}},
+		Resources:                withRequests(corev1.ResourceRequirements{}),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}, err
 }
@@ -166,4 +180,17 @@ func hostMount() corev1.VolumeMount {
 
 func configMount() corev1.VolumeMount {
 	return corev1.VolumeMount{Name: "config", MountPath: agent.ConfigDir, ReadOnly: true}
+}
+
+func permitMount() corev1.VolumeMount {
+	return corev1.VolumeMount{Name: "permit", MountPath: agent.PermitDir, ReadOnly: true}
+}
+
+func permitVolume() corev1.Volume {
+	return corev1.Volume{Name: "permit", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{
+		Items: []corev1.DownwardAPIVolumeFile{
+			{Path: agent.PermitFile, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + agent.AnnotationPermit + "']"}},
+			{Path: agent.PodFile, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.uid"}},
+		},
+	}}}
 }

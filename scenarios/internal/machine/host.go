@@ -4,12 +4,17 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // host is the agent's Host on a simulated machine. Nothing on it takes time.
-type host struct{ process kube.Process }
+type host struct {
+	process kube.Waiter
+	started time.Duration
+}
 
 var _ agent.Host = host{}
 
@@ -21,6 +26,33 @@ func (h host) Now() time.Time                     { return h.process.Now() }
 func (h host) BootID() (string, error)            { return h.process.BootID(), nil }
 func (h host) Config() (map[string]string, error) { return h.process.Mount(agent.ConfigDir), nil }
 func (host) CopyAgent(string) error               { return nil }
+
+func (h host) Uptime() time.Duration           { return h.process.Monotonic() }
+func (h host) Started() time.Duration          { return h.started }
+func (host) CanHold(context.Context) error     { return nil }
+func (host) ReloadUnits(context.Context) error { return nil }
+
+func (h host) Permit() (string, types.UID) {
+	files := h.process.Mount(agent.PermitDir)
+	return files[agent.PermitFile], types.UID(files[agent.PodFile])
+}
+
+func (h host) sharedPath() string { return "/var/lib/quorate-test/pods/" + string(h.process.Pod().UID) }
+
+func (h host) ReadShared() ([]byte, error) {
+	data, _ := h.process.ReadFile(h.sharedPath())
+	return data, nil
+}
+
+func (h host) WriteShared(data []byte) error {
+	h.process.WriteFile(h.sharedPath(), data)
+	return nil
+}
+
+func (h host) HoldInstaller(_ context.Context, held bool) error {
+	h.process.Hold(agent.ContainerInstall, held)
+	return nil
+}
 
 func (h host) ReadNote(name string) ([]byte, error) {
 	data, _ := h.process.ReadFile(notePath(name))
@@ -50,9 +82,12 @@ func (h host) StaticPodDigest(name string) (string, error) {
 	return "manifest " + string(manifest), nil
 }
 
-func (h host) RestartStaticPod(_ context.Context, name string) error {
+func (h host) RestartStaticPod(_ context.Context, name string, permitted func() error) error {
+	if err := permitted(); err != nil {
+		return err
+	}
 	return h.process.RestartStaticPod(name)
 }
 
 // AwaitStaticPod has nothing to wait for: a replaced manifest stops its pod at once.
-func (host) AwaitStaticPod(context.Context, string) error { return nil }
+func (host) AwaitStaticPod(context.Context, string, func() error) error { return nil }

@@ -38,9 +38,9 @@ func Programs(pod *corev1.Pod, container *corev1.Container) *kube.Program {
 	case stage == "" || pod.Labels[v1alpha1.LabelRollout] == "":
 		return nil
 	case runsAgent(container) && stage == v1alpha1.PodStageInterrupt:
-		return &kube.Program{Start: runAgent, Duration: interruptTime}
+		return &kube.Program{Await: newAgent(), Duration: interruptTime}
 	case runsAgent(container):
-		return &kube.Program{Start: runAgent}
+		return &kube.Program{Await: newAgent()}
 	case Fails(container.Command, container.Env, pod.Spec.NodeName):
 		return &kube.Program{Finish: func(kube.Process) error { return errors.New("it was told to fail") }}
 	case stage == v1alpha1.PodStageInstall:
@@ -87,15 +87,23 @@ func variable(env []corev1.EnvVar, name string) string {
 	return ""
 }
 
-func runAgent(p kube.Process) error {
-	order, err := agent.ParseOrder(p.Env(agent.OrderEnv))
-	if err == nil {
-		err = agent.Run(context.Background(), host{p}, order)
+// newAgent returns the Await of one run of a container.
+func newAgent() func(kube.Waiter) (kube.Wait, error) {
+	var running *agent.Agent
+	return func(p kube.Waiter) (kube.Wait, error) {
+		if running == nil {
+			order, err := agent.ParseOrder(p.Env(agent.OrderEnv))
+			if err != nil {
+				return kube.Wait{}, err
+			}
+			running = agent.New(host{process: p, started: p.Monotonic()}, order)
+		}
+		progress, err := running.Step(context.Background())
+		if err != nil {
+			return kube.Wait{}, exitError{err}
+		}
+		return kube.Wait(progress), nil
 	}
-	if err != nil {
-		return exitError{err}
-	}
-	return nil
 }
 
 // exitError gives the kubelet the agent's own exit code.

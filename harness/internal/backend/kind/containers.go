@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// lookEvery is how often a container that waits, or is frozen, is looked at.
+const lookEvery = time.Second
 
 // container is one life of a container on a machine.
 type container struct {
@@ -127,20 +131,48 @@ func (c *container) start(init bool) {
 		c.exit(err)
 		return
 	}
-	if !c.finishes {
+	c.await(&program, init)
+}
+
+// await gives a waiting program its turns, and then starts its time. Nothing tells
+// the harness when a real kubelet has refreshed a volume, so it looks again and again.
+func (c *container) await(program *kube.Program, init bool) {
+	if !c.alive() {
 		return
 	}
-	runFor := program.Duration
-	if runFor == 0 && !init {
-		runFor = p.spec.Timing.PodRun
+	wait := kube.Wait{Done: true}
+	var err error
+	if program.Await != nil {
+		err = c.call(func(kube.Process) (err error) {
+			wait, err = program.Await(process{c})
+			return err
+		})
 	}
-	p.host.After(runFor, func() { c.finish(program.Finish) })
+	host := c.machines.host
+	switch {
+	case err != nil:
+		c.exit(err)
+	case !wait.Done:
+		host.After(min(cmp.Or(wait.Within, lookEvery), lookEvery), func() { c.await(program, init) })
+	case !c.finishes:
+	case program.Duration == 0 && !init:
+		host.After(c.machines.spec.Timing.PodRun, func() { c.finish(program.Finish) })
+	default:
+		host.After(program.Duration, func() { c.finish(program.Finish) })
+	}
+}
+
+// frozen reports whether something has stopped the container's process, as a real guard does.
+func (c *container) frozen() bool {
+	return len(c.inside(`sed -n '/^State:.T/p' "/proc/$pid/status"`)) > 0
 }
 
 func (c *container) finish(last func(kube.Process) error) {
 	stored := c.machines.host.Get(kube.KeyOf(c.pod))
 	switch {
 	case !c.alive() || stored == nil || stored.GetUID() != c.pod.UID || stored.GetDeletionTimestamp() != nil:
+	case c.frozen():
+		c.machines.host.After(lookEvery, func() { c.finish(last) })
 	case c.machines.bites(kube.FailExit, c.pod):
 		c.exit(c.machines.exitOf(c.pod))
 	default:

@@ -15,13 +15,28 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// process implements kube.Process on a real node.
+// process implements kube.Waiter on a real node.
 type process struct{ *container }
 
 func (p process) Now() time.Time            { return p.machines.host.Now() }
 func (p process) Pod() *corev1.Pod          { return p.pod }
 func (p process) SetMessage(message string) { p.message = message }
 func (p process) Reboot()                   { p.rebootAsked = true }
+
+func (p process) Monotonic() time.Duration { return p.Now().Sub(p.pod.CreationTimestamp.Time) }
+
+// Hold signals the container's first process, which for a placeholder is all that acts.
+func (p process) Hold(name string, held bool) {
+	signal := "-CONT"
+	if held {
+		signal = "-STOP"
+	}
+	for _, c := range p.machines.containers {
+		if c.pod.UID == p.pod.UID && c.spec.Name == name && c.alive() {
+			c.inside(`kill "$1" "$pid"`, signal)
+		}
+	}
+}
 
 func (p process) Env(name string) string {
 	for variable := range strings.SplitSeq(string(p.inside(`cat "/proc/$pid/environ"`)), "\x00") {

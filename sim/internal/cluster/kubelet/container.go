@@ -37,6 +37,9 @@ type container struct {
 	// crashing marks a run that a fault has doomed from the start.
 	crashing  bool
 	crashCode int32
+	// held is set while another container keeps this one frozen, as it has since heldAt.
+	held   bool
+	heldAt time.Time
 	// due is when a running container ends, or an ended one restarts; zero is never.
 	due, startedAt time.Time
 	backoff        time.Duration
@@ -128,6 +131,7 @@ func (w *worker) run(c *container) {
 		}
 		w.start(c)
 	}
+	w.await(c)
 	if c.status.State.Running != nil {
 		w.keepRunning(c)
 	}
@@ -178,6 +182,21 @@ func (w *worker) launch(c *container, spec *corev1.Container, env map[string]str
 	if w.Programs != nil {
 		program = w.Programs(w.pod, spec)
 	}
+	waits := program != nil && program.Await != nil
+	if !waits {
+		w.setDue(c, program)
+	}
+	if program == nil {
+		return
+	}
+	c.process = &process{w: w, spec: spec, env: env, program: program, waiting: waits}
+	if code := c.process.call(program.Start); code != 0 {
+		w.exit(c, code)
+	}
+}
+
+// setDue starts the time that a container runs for.
+func (w *worker) setDue(c *container, program *kube.Program) {
 	switch {
 	case program != nil && program.Duration > 0:
 		c.due = w.Now().Add(program.Duration)
@@ -186,13 +205,6 @@ func (w *worker) launch(c *container, spec *corev1.Container, env map[string]str
 		c.due = w.Now()
 	case w.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways:
 		c.due = w.Now().Add(w.vary(w.Timing.PodRun))
-	}
-	if program == nil {
-		return
-	}
-	c.process = &process{w: w, spec: spec, env: env, program: program}
-	if code := c.process.call(program.Start); code != 0 {
-		w.exit(c, code)
 	}
 }
 
@@ -203,7 +215,7 @@ func (w *worker) keepRunning(c *container) {
 		w.exit(c, w.exitCode(w.pod))
 	case spec.Image != c.image && w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.exit(c, 0)
-	case c.due.IsZero() || !w.reached(c.due):
+	case c.held || c.due.IsZero() || !w.reached(c.due):
 		ready := !c.crashing && (!c.init || c.sidecar) && (!w.sick || w.asFound) &&
 			(c.status.Ready || w.reached(c.startedAt.Add(probeDelay(spec)))) && !w.fails(w.pod, kube.FailNotReady)
 		if ready != c.status.Ready {
@@ -258,5 +270,5 @@ func (w *worker) terminate(c *container, code int32, reason string) {
 		ended.Message = c.process.message
 	}
 	c.status.State, c.status.Ready, c.status.Started = corev1.ContainerState{Terminated: ended}, false, new(false)
-	c.process, c.due, w.changed = nil, time.Time{}, true
+	c.process, c.due, c.held, w.changed = nil, time.Time{}, false, true
 }

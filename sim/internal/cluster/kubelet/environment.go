@@ -36,7 +36,7 @@ func (w *worker) environment(spec *corev1.Container) (map[string]string, error) 
 		case from == nil:
 			env[v.Name] = expand(v.Value, env)
 		case from.FieldRef != nil:
-			env[v.Name] = w.field(from.FieldRef.FieldPath)
+			env[v.Name] = w.field(w.pod, from.FieldRef.FieldPath)
 		case from.ConfigMapKeyRef != nil:
 			ref := from.ConfigMapKeyRef
 			data, err = w.read(source{kube.ConfigMapKind, ref.Name, ref.Optional}, corev1.KeyToPath{Key: ref.Key, Path: v.Name})
@@ -54,29 +54,29 @@ func (w *worker) environment(spec *corev1.Container) (map[string]string, error) 
 	return env, nil
 }
 
-func (w *worker) field(path string) string {
+func (w *worker) field(pod *corev1.Pod, path string) string {
 	name, key, _ := strings.Cut(strings.TrimSuffix(path, "']"), "['")
 	switch name {
 	case "metadata.name":
-		return w.pod.Name
+		return pod.Name
 	case "metadata.namespace":
-		return w.pod.Namespace
+		return pod.Namespace
 	case "metadata.uid":
-		return string(w.pod.UID)
+		return string(pod.UID)
 	case "metadata.labels":
-		return w.pod.Labels[key]
+		return pod.Labels[key]
 	case "metadata.annotations":
-		return w.pod.Annotations[key]
+		return pod.Annotations[key]
 	case "spec.nodeName":
 		return w.name
 	case "spec.serviceAccountName":
-		return w.pod.Spec.ServiceAccountName
+		return pod.Spec.ServiceAccountName
 	case "status.hostIP", "status.hostIPs":
 		return w.address
 	case "status.podIP", "status.podIPs":
 		return w.ip
 	}
-	w.Fail(kube.NotModelled("the field %q in the environment of pod %s/%s", path, w.pod.Namespace, w.pod.Name))
+	w.Fail(kube.NotModelled("the field %q in the environment or a volume of pod %s/%s", path, pod.Namespace, pod.Name))
 	return ""
 }
 

@@ -13,13 +13,15 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// process implements kube.Process for one run of a container.
+// process implements kube.Waiter for one run of a container.
 type process struct {
 	w       *worker
 	spec    *corev1.Container
 	program *kube.Program
 	env     map[string]string
 	message string
+	// waiting is set until the program's Await is done.
+	waiting bool
 }
 
 // exitCoder is an error that chooses its exit code.
@@ -59,7 +61,11 @@ func (p *process) Mount(at string) map[string]string {
 			p.w.Fail(kube.NotModelled("reading %s in pod %s/%s, which is a subPath mount", at, p.w.pod.Namespace, p.w.pod.Name))
 		}
 		for i := range p.w.pod.Spec.Volumes {
-			if v := &p.w.pod.Spec.Volumes[i]; v.Name == mount.Name {
+			switch v := &p.w.pod.Spec.Volumes[i]; {
+			case v.Name != mount.Name:
+			case v.DownwardAPI != nil:
+				return p.w.downwardFiles(v.DownwardAPI)
+			default:
 				p.w.mount(v)
 				return maps.Clone(p.w.files[v.Name])
 			}

@@ -30,6 +30,9 @@ type worker struct {
 	next time.Time
 	// files holds each volume's content as last seen, by volume name.
 	files map[string]map[string]string
+	// shown is the version of the pod that its downward API volumes hold, if it has any. The next is due at showAt.
+	shown  *corev1.Pod
+	showAt time.Time
 
 	sandbox, stopped, pastDeadline bool
 	// changed means that the stored status is behind; reported, that it is this worker's.
@@ -149,11 +152,18 @@ func (w *worker) makeSandbox() bool {
 }
 
 func (w *worker) runContainers() {
+	w.showMetadata()
 	for i := range w.containers {
 		c := &w.containers[i]
 		w.run(c)
 		if c.init && !c.initialized {
 			break
+		}
+	}
+	// A sidecar sees at once what the containers after it have just done.
+	for i := range w.containers {
+		if c := &w.containers[i]; c.sidecar && w.changed {
+			w.await(c)
 		}
 	}
 	if w.phase() == corev1.PodSucceeded || w.phase() == corev1.PodFailed {
@@ -163,9 +173,10 @@ func (w *worker) runContainers() {
 
 // stop ends the containers after the time they take, or the grace period if that is shorter.
 func (w *worker) stop() {
-	running := false
+	running, held := false, false
 	for i := range w.containers {
 		running = running || w.containers[i].status.State.Running != nil
+		held = held || w.containers[i].held
 	}
 	if w.stopBegan.IsZero() {
 		w.stopBegan, w.stopAt = w.Now(), w.Now().Add(w.vary(w.Timing.PodStop))
@@ -183,7 +194,7 @@ func (w *worker) stop() {
 		w.endContainers(0, "Completed")
 	case w.reached(killAt):
 		w.endContainers(exitKilled, "Error")
-	case !w.reached(w.stopAt) || w.fails(w.pod, kube.FailSlowStop):
+	case held || !w.reached(w.stopAt) || w.fails(w.pod, kube.FailSlowStop):
 	case w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.endContainers(0, "Completed")
 	default:

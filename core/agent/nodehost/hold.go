@@ -1,0 +1,90 @@
+package nodehost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/quorate-dev/quorate/core/agent"
+)
+
+// recheckEvery is how often an installer that was found as it should be is looked at again.
+const recheckEvery = time.Second
+
+// installer is what the guard knows of the installer's container.
+type installer struct {
+	// id is kept once found, so that holding needs no runtime, which the installer may be restarting.
+	id   string
+	held bool
+	// settledUntil spares the node a search of all its processes at every poll.
+	settledUntil time.Duration
+}
+
+// CanHold tries on admit's own container what the guard will do with the installer's.
+func (h *host) CanHold(ctx context.Context) error {
+	id, err := h.containerID(ctx, agent.ContainerAdmit, 3*callPatience)
+	if err != nil {
+		return err
+	}
+	if !h.inContainer("self", id) {
+		return fmt.Errorf("the cgroup of container %q is not named after it", id)
+	}
+	return nil
+}
+
+// HoldInstaller uses signals. A container in a frozen cgroup of version 1 could not even be killed.
+func (h *host) HoldInstaller(ctx context.Context, held bool) (err error) {
+	in := &h.installer
+	if in.id == "" {
+		if in.id, err = h.containerID(ctx, agent.ContainerInstall, 0); in.id == "" {
+			return err
+		}
+	}
+	if held == in.held && h.Uptime() < in.settledUntil {
+		return nil
+	}
+	if held != in.held {
+		slog.Info("Guarding the installer", "frozen", held)
+	}
+	in.held, in.settledUntil = held, 0
+	// A process may fork just before it stops, so the work is done only when a search finds nothing to change.
+	for range 10 {
+		processes, changed := h.processesOf(in.id), false
+		for _, pid := range processes {
+			signalled, failure := h.setFrozen(pid, in.id, held)
+			changed, err = changed || signalled, errors.Join(err, failure)
+		}
+		if !changed {
+			if len(processes) > 0 && err == nil {
+				in.settledUntil = h.Uptime() + recheckEvery
+			}
+			break
+		}
+	}
+	return err
+}
+
+// setFrozen signals a process of the container, unless it is already as it should be.
+func (h *host) setFrozen(pid int, container string, frozen bool) (signalled bool, err error) {
+	// The handle is a pidfd. Taken before the last look at the cgroup, it cannot reach a later owner of the number.
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = process.Release() }()
+	name := fmt.Sprint(pid)
+	if stat, gone := h.stat(name); gone != nil || stat.stopped == frozen || !h.inContainer(name, container) {
+		return false, nil
+	}
+	signal := thawSignal
+	if frozen {
+		signal = freezeSignal
+	}
+	if err := process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+		return false, fmt.Errorf("signalling process %d: %w", pid, err)
+	}
+	return true, nil
+}
