@@ -13,7 +13,6 @@ import (
 	"github.com/quorate-dev/quorate/core"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
-	"github.com/quorate-dev/quorate/core/internal/pods"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
