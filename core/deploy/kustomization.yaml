@@ -6,6 +6,7 @@ labels:
       app.kubernetes.io/part-of: quorate
 resources:
   - manager/namespace.yaml
+  - manager/quota.yaml
   - crds/quorate.dev_noderolloutrevisions.yaml
   - crds/quorate.dev_noderollouts.yaml
   - crds/quorate.dev_quorums.yaml

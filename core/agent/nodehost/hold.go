@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/quorate-dev/quorate/core/agent"
@@ -75,7 +76,7 @@ func (h *host) setFrozen(pid int, container string, frozen bool) (signalled bool
 		return false, err
 	}
 	defer func() { _ = process.Release() }()
-	name := fmt.Sprint(pid)
+	name := strconv.Itoa(pid)
 	if stat, gone := h.stat(name); gone != nil || stat.stopped == frozen || !h.inContainer(name, container) {
 		return false, nil
 	}

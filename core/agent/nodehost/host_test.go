@@ -38,8 +38,22 @@ func (r *fakeRuntime) start(id, pod string, created time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running[id] = &cri.Container{Id: id, CreatedAt: created.UnixNano(), Labels: map[string]string{
-		"io.kubernetes.pod.name": pod, "io.kubernetes.pod.namespace": "kube-system",
+		"io.kubernetes.pod.name": pod, "io.kubernetes.pod.namespace": "kube-system", labelPodUID: pod,
 	}}
+}
+
+// serveRuntime starts a runtime with no containers at a path on the node.
+func serveRuntime(ctx context.Context, h *host, socket string) *fakeRuntime {
+	GinkgoHelper()
+	Expect(os.MkdirAll(filepath.Dir(h.path(socket)), 0o750)).To(Succeed())
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", h.path(socket))
+	Expect(err).NotTo(HaveOccurred())
+	runtime := &fakeRuntime{running: map[string]*cri.Container{}, stopped: map[string]int64{}}
+	server := grpc.NewServer()
+	cri.RegisterRuntimeServiceServer(server, runtime)
+	go func() { _ = server.Serve(listener) }()
+	DeferCleanup(server.Stop)
+	return runtime
 }
 
 func (r *fakeRuntime) exit(id string) {
@@ -125,12 +139,20 @@ var _ = Describe("a node", func() {
 
 		It("gets names as single arguments, inside the node's root", func(ctx context.Context) {
 			write("/usr/bin/systemctl", "")
+			Expect(h.ReloadUnits(ctx)).To(Succeed())
 			Expect(h.RestartService(ctx, "-a b;c")).To(Succeed())
 			Expect(h.Reboot(ctx)).To(Succeed())
 			Expect(ran).To(HaveExactElements(
+				HaveField("Args", []string{"/usr/bin/systemctl", "--no-ask-password", "daemon-reload"}),
 				HaveField("Args", []string{"/usr/bin/systemctl", "--no-ask-password", "restart", "--", "-a b;c"}),
 				HaveField("Args", []string{"/usr/bin/systemctl", "--no-ask-password", "reboot"})))
 			Expect(ran).To(HaveEach(HaveField("SysProcAttr.Chroot", h.root)))
+		})
+
+		It("is asked for a reboot through the firmware", func(ctx context.Context) {
+			write("/usr/bin/systemctl", "")
+			Expect(h.Reboot(ctx)).To(Succeed())
+			Expect(ran[0].Env).To(ContainElements("SYSTEMCTL_SKIP_AUTO_KEXEC=1", "SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1"))
 		})
 
 		It("has its complaint passed on", func(ctx context.Context) {
@@ -149,16 +171,12 @@ var _ = Describe("a node", func() {
 		BeforeEach(func(ctx context.Context) {
 			write(file, pod("terminationGracePeriodSeconds: 45"))
 			write("/var/lib/kubelet/config.yaml", "containerRuntimeEndpoint: unix:///var/run/cri")
-			write("/run/other", "")
-			listener, err := new(net.ListenConfig).Listen(ctx, "unix", h.path("/run/cri"))
-			Expect(err).NotTo(HaveOccurred())
-			runtime = &fakeRuntime{running: map[string]*cri.Container{}, stopped: map[string]int64{}}
+			h.permitDir = h.path("/permit")
+			write("/permit/uid", "agent")
+			runtime = serveRuntime(ctx, h, "/run/cri")
+			runtime.start("agent", "agent", time.Now())
 			runtime.start("old", "etcd-cp-0", time.Now().Add(-time.Hour))
 			runtime.start("other", "etcd-events-cp-0", time.Now().Add(-time.Hour))
-			server := grpc.NewServer()
-			cri.RegisterRuntimeServiceServer(server, runtime)
-			go func() { _ = server.Serve(listener) }()
-			DeferCleanup(server.Stop)
 		})
 
 		It("has a digest that follows its meaning, not its layout", func() {
@@ -176,6 +194,27 @@ var _ = Describe("a node", func() {
 		It("is stopped alone, with its own grace", func(ctx context.Context) {
 			Expect(h.RestartStaticPod(ctx, "etcd", allowed)).To(Succeed())
 			Expect(runtime.stopped).To(Equal(map[string]int64{"old": 45}))
+		})
+
+		It("is not stopped without a permit", func(ctx context.Context) {
+			lapsed := errors.New("lapsed")
+			h.noticeTime = -time.Minute
+			Expect(h.RestartStaticPod(ctx, "etcd", func() error { return lapsed })).To(MatchError(lapsed))
+			Expect(h.AwaitStaticPod(ctx, "etcd", func() error { return lapsed })).To(MatchError(lapsed))
+			Expect(runtime.stopped).To(BeEmpty())
+		})
+
+		It("is not taken for stopped on the word of another runtime", func(ctx context.Context) {
+			write("/var/lib/kubelet/config.yaml", "")
+			serveRuntime(ctx, h, "/run/containerd/containerd.sock").start("stranger", "stranger", time.Now())
+			Expect(h.RestartStaticPod(ctx, "etcd", allowed)).To(MatchError(ContainSubstring("no container runtime that runs this pod")))
+			Expect(h.AwaitStaticPod(ctx, "etcd", allowed)).To(MatchError(ContainSubstring("no container runtime that runs this pod")))
+
+			right := serveRuntime(ctx, h, "/run/crio/crio.sock")
+			right.start("agent", "agent", time.Now())
+			right.start("old", "etcd-cp-0", time.Now().Add(-time.Hour))
+			Expect(h.RestartStaticPod(ctx, "etcd", allowed)).To(Succeed())
+			Expect(right.stopped).To(HaveKey("old"))
 		})
 
 		DescribeTable("is left running if it might not come back", func(ctx context.Context, content, complaint string) {

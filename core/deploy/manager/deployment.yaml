@@ -16,6 +16,8 @@ spec:
         app.kubernetes.io/name: quorate-operator
     spec:
       serviceAccountName: quorate-operator
+      # Its own drains fill the other nodes, and it must still find room.
+      priorityClassName: system-cluster-critical
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:

@@ -27,6 +27,13 @@ spec:
           annotations:
             summary: Rollout {{ $labels.rollout }} has been blocked for an hour while it holds {{ $value }} nodes.
             description: Run kubectl quorate status {{ $labels.rollout }}
+        - alert: QuorateNodeHeldTooLong
+          # This fires whatever the reason. An installer may run for an hour by default, and a drain and a reboot come on top.
+          expr: time() - min by (rollout) (quorate_oldest_hold_start_timestamp_seconds) > 2 * 3600
+          labels: {severity: warning}
+          annotations:
+            summary: Rollout {{ $labels.rollout }} has held a node for {{ $value | humanizeDuration }}.
+            description: Run kubectl quorate status {{ $labels.rollout }}
         - alert: QuorateDeadlineExceeded
           expr: max by (rollout) (quorate_deadline_exceeded) > 0
           labels: {severity: warning}
@@ -34,7 +41,11 @@ spec:
             summary: Rollout {{ $labels.rollout }} has missed its progress deadline.
             description: Run kubectl quorate status {{ $labels.rollout }}
         - alert: QuoratePreconditionKeepsRefusing
-          expr: sum by (rollout) (increase(quorate_precondition_refusals_total[5m])) > 0
+          # A healthy rollout refuses nodes all the time, while it works on their peers. Nodes that it holds have the alerts above.
+          expr: >-
+            sum by (rollout) (increase(quorate_precondition_refusals_total[5m])) > 0
+            unless max by (rollout) (quorate_rollout_nodes{phase="working"}) > 0
+            unless max by (rollout) (changes(quorate_rollout_nodes{phase="updated"}[5m])) > 0
           for: 30m
           labels: {severity: warning}
           annotations:

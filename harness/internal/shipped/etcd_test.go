@@ -102,6 +102,7 @@ var _ = Describe("The shipped manifests and image, on real nodes", Label("kind")
 			for _, line := range []string{
 				"kubectl quorate status", "kubectl get nodes,pods --all-namespaces --output wide", "kubectl get events --all-namespaces",
 				"kubectl logs --namespace quorate-system --selector app.kubernetes.io/name=quorate-operator --tail 40",
+				"kubectl logs --namespace quorate-system --selector quorate.dev/stage --all-containers --prefix --ignore-errors",
 			} {
 				GinkgoWriter.Println(shell.run(ctx, line))
 			}
@@ -135,20 +136,28 @@ var _ = Describe("The shipped manifests and image, on real nodes", Label("kind")
 			"--output jsonpath={..restartCount}").Should(MatchRegexp(`^[1-9]\d* [1-9]\d*$`))
 	})
 
-	It("restart a service and a static pod once each, with no reboot", func(ctx context.Context) {
+	It("restart a changed service and a static pod once each, with no reboot", func(ctx context.Context) {
 		node := cluster.Workers[0]
 		Expect(node.WriteFile(ctx, "/etc/systemd/system/test-app.service",
 			[]byte("[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/sh -c 'echo started >>/run/test-app'\n"))).To(Succeed())
 		Expect(node.WriteFile(ctx, "/etc/kubernetes/manifests/any-name.yaml", must(os.ReadFile("testdata/static-pod.yaml")))).To(Succeed())
 		must(node.Exec(ctx, nil, "systemctl", "start", "test-app"))
+		must(node.Exec(ctx, nil, "sed", "-i", "s/started/reloaded/", "/etc/systemd/system/test-app.service"))
 		const restarts = "kubectl get pod proxy-worker-0 --output jsonpath={.status.phase},{..restartCount}"
 		Eventually(ctx, shell.run).WithArguments(restarts).Should(Equal("Running,0"))
 
 		must(shell.run(ctx, "kubectl apply --filename "+testdata+"restart-in-place.yaml"))
 		must(shell.run(ctx, "kubectl wait --for condition=Ready --timeout 5m noderollout/tuning"))
-		Expect(node.Exec(ctx, nil, "cat", "/run/test-app")).To(BeEquivalentTo("started\nstarted\n"))
+		Expect(node.Exec(ctx, nil, "cat", "/run/test-app")).To(BeEquivalentTo("started\nreloaded\n"))
 		Eventually(ctx, shell.run).WithArguments(restarts).Should(Equal("Running,1"))
 		Expect(reboots()).To(Equal(onceEach))
+	})
+
+	Describe("guard an installer that can restart a member", func() {
+		var rollout guardedRollout
+		BeforeAll(func(ctx context.Context) { rollout = startGuardedRollout(ctx, cluster, shell) })
+		It("by freezing it while a peer is unready", func(ctx context.Context) { rollout.isFrozenWhileAPeerIsUnready(ctx) })
+		It("until it is gone, if its pod is deleted", func(ctx context.Context) { rollout.isNotThawedByItsDeletion(ctx) })
 	})
 
 	It("are removed in the middle of a rollout, and leave nothing on the nodes", func(ctx context.Context) {
