@@ -11,14 +11,17 @@ test-alerts: $(PROMTOOL) ## Test the alerting rules with promtool
 	$(PROMTOOL) check rules '$(TOOLS)/alerts/rules.yaml'
 	$(PROMTOOL) test rules '$(TOOLS)/alerts/alerts_test.yaml'
 
-# Debian's package is unpacked, since installing it would start a server. Later releases have promtool in a package of its own.
+# Debian's package is unpacked, since installing it would start a server. From Debian 13 on,
+# promtool has a package of its own. conda-forge's Prometheus lacks it.
 $(PROMTOOL):
 	mkdir -p '$(@D)'
 	if command -v promtool >/dev/null; then \
 		ln -sf "$$(command -v promtool)" '$@'; \
-	elif command -v micromamba >/dev/null && micromamba create -q -y -p '$(TOOLS)/prometheus/conda' --override-channels -c conda-forge prometheus; then \
-		ln -sf ../conda/bin/promtool '$@'; \
+	elif ! command -v apt-get >/dev/null; then \
+		echo 'The tests of the alerts need promtool, which comes with Prometheus: put it on PATH.' >&2; exit 1; \
 	else \
-		cd '$(TOOLS)/prometheus' && { apt-get download promtool 2>/dev/null || apt-get download prometheus; } && \
-		dpkg-deb --extract prom*.deb debian && rm prom*.deb && ln -sf ../debian/usr/bin/promtool '$@'; \
+		cd '$(TOOLS)/prometheus' && rm -f prom*.deb && \
+		{ apt-cache show prometheus >/dev/null 2>&1 || $(SUDO) apt-get update; } && \
+		{ apt-get download promtool 2>/dev/null || apt-get download prometheus; } && \
+		dpkg-deb --fsys-tarfile prom*.deb | tar -x --strip-components 2 ./usr/bin/promtool && rm prom*.deb; \
 	fi

@@ -27,6 +27,7 @@ spec:
   installer: {image: example.test/installer:v1}
   config: {app.conf: workers=4}
   interrupt: {type: Reboot}
+  drain: {force: true}
 `
 	// barePod is bound by hand, since no scheduler runs. Its budget, if any, selects its label.
 	barePod = `
@@ -48,7 +49,7 @@ var _ = Describe("The installed operator, on a real API server", Ordered, func()
 		shell           terminal
 		nodes           *modelNodes
 		leader, standby *replica
-		// refused holds the first leader's metrics, from when its precondition was not met.
+		// refused holds the first leader's metrics, from when its precondition was not met and when it held a node.
 		refused string
 	)
 	status := func(ctx context.Context) string { return must(shell.run(ctx, "kubectl quorate status kernel")) }
@@ -92,6 +93,7 @@ var _ = Describe("The installed operator, on a real API server", Ordered, func()
 		refused = must(fetch(ctx, leader.metrics, "/metrics"))
 		must(shell.run(ctx, "kubectl delete quorum none"))
 		Eventually(ctx, status).Should(MatchRegexp(`worker-0 +Updated.*\n +worker-1 +Draining +- +yes .*default/closed`))
+		refused += must(fetch(ctx, leader.metrics, "/metrics"))
 		Expect(standby.leads(ctx)).To(BeFalse())
 		Eventually(ctx, shell.run).WithArguments("kubectl get noderollouts").Should(MatchRegexp(`PHASE +REVISION +NODES +UPDATED.*\nkernel +\w+ +1 +3 +1`))
 	})

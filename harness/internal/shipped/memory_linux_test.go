@@ -31,7 +31,7 @@ const (
     env: [{name: LOG_LEVEL, value: info}], ports: [{containerPort: 8080}], volumeMounts: [{name: config, mountPath: /etc/app}],
     readinessProbe: {httpGet: {path: /ready, port: 8080}}, resources: {requests: {cpu: 100m, memory: 128Mi}}}]}}`
 	fleetRollout = `{apiVersion: quorate.dev/v1alpha1, kind: NodeRollout, metadata: {name: kernel},
-  spec: {nodeSelector: {}, installer: {image: example.test/installer:v1}, interrupt: {type: Reboot}, maxUnavailable: 10%}}`
+  spec: {nodeSelector: {}, installer: {image: example.test/installer:v1}, interrupt: {type: Reboot}, drain: {force: true}, maxUnavailable: 10%}}`
 )
 
 // BenchmarkOperatorMemory measures the binary's peak resident memory from its start on 1,000 nodes and

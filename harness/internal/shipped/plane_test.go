@@ -22,7 +22,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// modelNodes is the kubelet model over a real API server, on which each interrupt's pod reboots its node.
+// modelNodes is the kubelet model over a real API server, on which each interrupt's pod reboots its node once it has a permit.
 type modelNodes struct {
 	mu      sync.Mutex
 	reboots map[string]int
@@ -50,16 +50,19 @@ func startModelNodes(config *rest.Config) *modelNodes {
 }
 
 func (n *modelNodes) program(pod *corev1.Pod, c *corev1.Container) *kube.Program {
-	if pod.Labels["quorate.dev/stage"] != "interrupt" {
+	if c.Name != "admit" && c.Name != "interrupt" {
 		return nil
 	}
-	return &kube.Program{Start: func(p kube.Process) error {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.reboots[pod.Spec.NodeName]++
-		n.agents[c.Image] = true
-		p.Reboot()
-		return nil
+	return &kube.Program{Await: func(p kube.Waiter) (kube.Wait, error) {
+		permitted := p.Mount("/quorate/permit")["permit"] != ""
+		if permitted && c.Name == "interrupt" {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			n.reboots[pod.Spec.NodeName]++
+			n.agents[c.Image] = true
+			p.Reboot()
+		}
+		return kube.Wait{Done: permitted}, nil
 	}}
 }
 
