@@ -78,7 +78,7 @@ func watchArchival(run plugin.Run) {
 func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue client.Object, some bool) {
 	waiting := map[string]bool{}
 	for _, pod := range ownPods(run, rev.Spec.Rollout) {
-		if revisionOf(pod) != rev.Spec.Revision {
+		if revisionOf(pod) != rev.Spec.Revision || heldByLater(getNode(run, pod.Spec.NodeName)) {
 			continue
 		}
 		some = true
@@ -91,7 +91,7 @@ func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue clien
 	}
 	for _, node := range heldBy(run, rev.Spec.Rollout) {
 		work := workOn(node)
-		if work.Revision != rev.Spec.Revision {
+		if work.Revision != rev.Spec.Revision || heldByLater(node) {
 			continue
 		}
 		some = true
@@ -105,7 +105,7 @@ func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue clien
 
 // settling reports whether a member has just been restarted by an interrupt, or may have been by an installer.
 func settling(work *nodestate.Work, now time.Time) bool {
-	return slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+	return now.Before(work.ShakenUntil) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
 		return now.Sub(work.Interrupted) < freshReadiness || now.Before(m.Until) && m.Until.Sub(now) < freshReadiness
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,30 +17,45 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchBudgets is DisruptionBudget: each claim leaves every rollout that selects
-// the node within its maxUnavailable, and no node is worked on without a claim.
+// watchBudgets is DisruptionBudget: each claim leaves every rollout that selects the node within its
+// maxUnavailable, counting the nodes that are out already, and no node is worked on without a claim.
 func watchBudgets(run plugin.Run) {
-	counts := takeCensus(run)
+	counts, seen, nodesOut := takeCensus(run), newSight(run), trackOutage(run)
+	knownOut := func(selector labels.Selector, reconcile int64) []string {
+		return nodesOut.among(run, selector, func(since time.Time) bool { return seen.knew(reconcile, since) })
+	}
 	onClaim(run, func(c claim) {
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
 			count := counts[name]
 			if !selects(count.selector, getNode(run, c.node)) {
 				continue
 			}
-			held, limit := heldAmong(run, c.slots, count.selector), budgetOf(getRollout(run, name), count.nodes)
-			if len(held) >= limit && count.nodes > limit {
+			others := knownOut(count.selector, c.reconcile)
+			gone, limit := unavailable(run, c.slots, count.selector, others), budgetOf(getRollout(run, name), count.nodes)
+			if len(gone) >= limit && count.nodes > limit {
 				run.Tested()
 			}
-			if len(held) > limit && run.Blames(func(world kube.Reader) bool { return overBudget(world, c, name) }) {
-				slices.Sort(held)
+			if len(gone) > limit && run.Blames(func(world kube.Reader) bool { return overBudget(world, c, name, others) }) {
 				run.Fail(plugin.Finding{
-					Message: fmt.Sprintf("The controller claimed node %s for rollout %s, which takes %d nodes of rollout %s (%s) where maxUnavailable allows %d.",
-						c.node, c.rollout, len(held), name, strings.Join(held[:min(len(held), 5)], ", "), limit),
+					Message: fmt.Sprintf("The controller claimed node %s for rollout %s, which leaves %d nodes of rollout %s unavailable (%s) where maxUnavailable allows %d.",
+						c.node, c.rollout, len(gone), name, strings.Join(gone[:min(len(gone), 5)], ", "), limit),
 					Cause:   "claim beyond maxUnavailable",
 					Objects: append(c.keys(), slotsKey),
 				})
 			}
 		}
+	})
+	onMove(run, func(m move) {
+		if !m.interrupts() || len(nodesOut) == 0 {
+			return
+		}
+		m.blame(run, "interrupt beyond maxUnavailable", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			others := knownOut(selectorOf(&r.Spec.NodeSelector), m.reconcile)
+			if len(others) == 0 || len(others) < budgetOf(r, len(selected(world, r))) {
+				return ""
+			}
+			return fmt.Sprintf("%d of its nodes, such as %s, were out already, and maxUnavailable allows no more", len(others), others[0])
+		})
 	})
 
 	tampered := false
@@ -111,13 +127,25 @@ func heldAmong(world kube.Reader, slots map[string]string, selector labels.Selec
 	return held
 }
 
-func overBudget(world kube.Reader, c claim, rollout string) bool {
+// unavailable names, in order, the selected nodes that have a slot or are among the others.
+func unavailable(world kube.Reader, slots map[string]string, selector labels.Selector, others []string) []string {
+	names := heldAmong(world, slots, selector)
+	for _, name := range others {
+		if selects(selector, getNode(world, name)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func overBudget(world kube.Reader, c claim, rollout string, others []string) bool {
 	r := getRollout(world, rollout)
 	if retired(r) {
 		return false
 	}
 	selector := selectorOf(&r.Spec.NodeSelector)
-	return selects(selector, getNode(world, c.node)) && len(heldAmong(world, c.slots, selector)) > budgetOf(r, len(selected(world, r)))
+	return selects(selector, getNode(world, c.node)) && len(unavailable(world, c.slots, selector, others)) > budgetOf(r, len(selected(world, r)))
 }
 
 func budgetOf(r *v1alpha1.NodeRollout, nodes int) int {

@@ -3,11 +3,14 @@ package promise
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // makesNoPod reports whether an API server would refuse the pod that runs a container.
@@ -29,4 +32,55 @@ func makesNoPod(c *v1alpha1.Container) bool {
 			known := evicts || t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule || t.Effect == corev1.TaintEffectPreferNoSchedule
 			return !known || exists && t.Value != "" || !exists && t.Key == "" || !evicts && t.TolerationSeconds != nil
 		})
+}
+
+// containerOf returns the user's container for a stage, or nil.
+func containerOf(spec *v1alpha1.NodeRolloutSpec, stage string) *v1alpha1.Container {
+	switch stage {
+	case v1alpha1.PodStageInstall:
+		return &spec.Installer
+	case v1alpha1.PodStageVerify:
+		return spec.Verify
+	case v1alpha1.PodStageSkipIf:
+		return spec.SkipIf
+	default:
+		return nil
+	}
+}
+
+// cannotRun reports whether a container, as its author wrote it, cannot run on a node for as long as it takes.
+func cannotRun(world kube.Reader, c *v1alpha1.Container, node *corev1.Node, takes time.Duration) bool {
+	if c == nil {
+		return false
+	}
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, takes) }) ||
+		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && unresolved(world, e.ValueFrom) })
+}
+
+// expels leaves out the taints of a node that is down or cordoned, which core tolerates itself.
+func expels(taint corev1.Taint, tolerations []corev1.Toleration, takes time.Duration) bool {
+	if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable || taint.Key == corev1.TaintNodeUnschedulable {
+		return false
+	}
+	return !slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
+		return t.ToleratesTaint(logr.Discard(), &taint, false) && (t.TolerationSeconds == nil || float64(*t.TolerationSeconds) >= takes.Seconds())
+	})
+}
+
+// unresolved reports whether a variable needs a key of a Secret or a ConfigMap that is not there.
+func unresolved(world kube.Reader, from *corev1.EnvVarSource) bool {
+	needed := func(optional *bool) bool { return optional == nil || !*optional }
+	if ref := from.SecretKeyRef; ref != nil && needed(ref.Optional) {
+		secret, ok := world.Get(kube.Key{Kind: kube.SecretKind, Namespace: v1alpha1.DefaultNamespace, Name: ref.Name}).(*corev1.Secret)
+		return !ok || secret.Data[ref.Key] == nil
+	}
+	if ref := from.ConfigMapKeyRef; ref != nil && needed(ref.Optional) {
+		cm, ok := world.Get(kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: ref.Name}).(*corev1.ConfigMap)
+		if !ok {
+			return true
+		}
+		_, ok = cm.Data[ref.Key]
+		return !ok
+	}
+	return false
 }

@@ -46,7 +46,7 @@ func watchCordons(run plugin.Run) {
 
 		switch met, owed := stranded[name], ours[name] && holder(after) == ""; {
 		case owed && met == nil:
-			stranded[name] = run.Await(plugin.Goal{Name: "node " + name + " is uncordoned", Within: releaseTime, Overdue: func() {
+			stranded[name] = run.Await(plugin.Goal{Name: "node " + name + " is uncordoned", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("Node %s still has the controller's cordon, %s after the controller let it go.", name, releaseTime),
 					Cause:   "cordon left behind", Objects: []kube.Key{nodeKey(name)},

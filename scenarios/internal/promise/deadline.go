@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/errors"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -34,7 +34,7 @@ func watchDeadlines(run plugin.Run) {
 		}
 	})
 	run.OnEvent(func(event kube.Event) {
-		if c, ok := event.(*kube.Call); ok && c.Err != nil && !errors.IsNotFound(c.Err) && c.Request.Kind.Group == rolloutKind.Group && c.Request.Kind.Kind != quorumKind.Kind {
+		if c, ok := event.(*kube.Call); ok && c.Err != nil && !apierrors.IsNotFound(c.Err) && c.Request.Kind.Group == rolloutKind.Group && c.Request.Kind.Kind != quorumKind.Kind {
 			w.refused = run.Now()
 		}
 	})

@@ -1,7 +1,9 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +24,7 @@ func watchDrains(run plugin.Run) {
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		switch {
 		case !own(c):
-		case before == nil && stageOf(after) == v1alpha1.PodStageInterrupt:
+		case verbOf(before, after) == ordersRestart, verbOf(before, after) == permitsRestart:
 			judgeInterrupt(run, after)
 		case removes(before, after) && stageOf(before) == "":
 			run.Tested()
@@ -32,10 +34,13 @@ func watchDrains(run plugin.Run) {
 }
 
 func judgeInterrupt(run plugin.Run, pod *corev1.Pod) {
-	if order, _ := machine.Order(pod); !order.Reboot && len(order.Services) == 0 {
+	if !takesAll(pod) {
 		return
 	}
-	j, what := jobOf(pod), Interrupts(pod).What
+	j, what := jobOf(pod), "a restart of services on node "+pod.Spec.NodeName
+	if order, _ := machine.Order(pod); order.Reboot {
+		what = "a reboot of node " + j.node
+	}
 	if run.Blames(func(world kube.Reader) bool { n := getNode(world, j.node); return n != nil && !cordoned(n) }) {
 		run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller ordered %s, which was not cordoned.", what),
@@ -83,7 +88,7 @@ func judgeEviction(run plugin.Run, c *kube.Change, pod *corev1.Pod) {
 	if run.Blames(func(world kube.Reader) bool {
 		r := getRollout(world, holder(getNode(world, node)))
 		if seen, ok := world.Get(c.Key).(*corev1.Pod); r != nil && ok && seen.UID == pod.UID {
-			why = objection(seen, &r.Spec, did == "deleted")
+			why = cmp.Or(objection(seen, &r.Spec, did == "deleted"), wrongGrace(c, &r.Spec))
 			return why != ""
 		}
 		return false
@@ -103,6 +108,22 @@ func objection(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec, deleted bool) st
 	}
 }
 
+// wrongGrace objects to a pod that is given another time to stop than the spec says.
+func wrongGrace(c *kube.Change, spec *v1alpha1.NodeRolloutSpec) string {
+	pod, ok := c.New.(*corev1.Pod)
+	if !ok || pod.DeletionGracePeriodSeconds == nil {
+		return ""
+	}
+	want := pod.Spec.TerminationGracePeriodSeconds
+	if grace := spec.Drain.GracePeriod; grace != nil {
+		want = new(int64(math.Ceil(grace.Seconds())))
+	}
+	if want == nil || *want == *pod.DeletionGracePeriodSeconds {
+		return ""
+	}
+	return fmt.Sprintf("with %d s to stop where it was owed %d s", *pod.DeletionGracePeriodSeconds, *want)
+}
+
 // undrained lists the pods that stand between a node and its interrupt.
 func undrained(world kube.Reader, j job) []*corev1.Pod {
 	spec := &v1alpha1.NodeRolloutSpec{}
@@ -113,8 +134,7 @@ func undrained(world kube.Reader, j job) []*corev1.Pod {
 }
 
 func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	if finished(pod) || stageOf(pod) != "" || mirror || pod.Namespace == metav1.NamespaceSystem {
+	if finished(pod) || looksOwn(pod) || mirror(pod) || pod.Namespace == metav1.NamespaceSystem {
 		return true
 	}
 	if daemon(pod) {
@@ -136,7 +156,7 @@ func pinned(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 		return "which is protected"
 	case daemon(pod):
 		return "which belongs to a DaemonSet"
-	case metav1.GetControllerOfNoCopy(pod) == nil && refused(spec.Drain.Force):
+	case ownerKind(pod) == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
 		return "which has no controller, without drain.force"
 	case refused(spec.Drain.DeleteEmptyDirData) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }):
 		return "which uses emptyDir, without drain.deleteEmptyDirData"
@@ -149,9 +169,18 @@ func protected(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 	return spec.ProtectedPods != nil && !finished(pod) && stageOf(pod) == "" && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels))
 }
 
-func daemon(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && owner.Kind == "DaemonSet"
+func daemon(pod *corev1.Pod) bool { return ownerKind(pod) == "DaemonSet" }
+
+func mirror(pod *corev1.Pod) bool {
+	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return ok
+}
+
+func ownerKind(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		return owner.Kind
+	}
+	return ""
 }
 
 // refused reads an option that is on by default.

@@ -6,58 +6,146 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// slowestStart is the podStart beyond which a pod may never start within its permission.
-const slowestStart = 20 * time.Second
-
-// excused reports whether something other than the controller holds a rollout up.
-// What the controller's own cordon causes is no excuse: it can give that back.
-func excused(run plugin.Run, r *v1alpha1.NodeRollout) bool {
-	busy, holds := false, false
-	for _, node := range heldNodes(run) {
-		if stuck(run, node) && (r.DeletionTimestamp == nil || holder(node) == r.Name) {
-			return true
-		}
-		busy = busy || ownCordon(node)
-		holds = holds || holder(node) == r.Name
-	}
-	if r.DeletionTimestamp != nil || busy {
-		return false
-	}
-	left := pending(run, r)
-	if len(left) == 0 {
-		return false
-	}
-	if !holds && !windowOpen(r.Spec.Windows, run.Now()) {
-		return true
-	}
-	needed := map[string]bool{}
-	for _, q := range list[*v1alpha1.Quorum](run, quorumKind, "", nil) {
-		if !markNeeded(run, q, needed) {
-			return true
-		}
-	}
-	blocked := 0
-	for _, node := range left {
-		if !ready(node) || needed[node.Name] {
-			blocked++
-		}
-	}
-	// A zone is finished before the next begins.
-	return blocked == len(left) || blocked > 0 && r.Spec.TopologyKey != ""
+// excuses tells whether something other than the controller holds a rollout up.
+type excuses struct {
+	*casualties
+	counts map[string]*census
+	outage outage
+	drains *drainLog
+	// refused is when the server last forbade one of core's pods, as a quota or a policy does.
+	refused time.Time
+	// turnedAway holds the nodes whose kubelet had no room for core's last pod there.
+	turnedAway map[job]bool
 }
 
-func ownCordon(node *corev1.Node) bool {
-	return cordoned(node) && annotation(node, nodestate.AnnotationCordonedBy) != ""
+func newExcuses(run plugin.Run, counts map[string]*census) *excuses {
+	e := &excuses{casualties: trackCasualties(run), counts: counts, outage: trackOutage(run), drains: logDrains(run), turnedAway: map[job]bool{}}
+	run.OnEvent(func(event kube.Event) {
+		if c, ok := event.(*kube.Call); ok && c.Request.Verb == kube.Create && c.Request.Subresource == "" &&
+			c.Request.Kind.Kind == kube.PodKind.Kind && !c.Injected && apierrors.IsForbidden(c.Err) {
+			e.refused = run.Now()
+		}
+	})
+	on(run, kube.PodKind, func(_ *kube.Change, _, after *corev1.Pod) {
+		if stageOf(after) != "" && finished(after) {
+			e.turnedAway[jobOf(after)] = strings.HasPrefix(after.Status.Reason, "OutOf") || after.Status.Reason == "Evicted"
+		}
+	})
+	return e
+}
+
+// cover reports whether every held node is stuck, and no other of the rollout's may start.
+func (e *excuses) cover(r *v1alpha1.NodeRollout) bool {
+	quorums, holds := ballots(e.run), false
+	for _, node := range heldNodes(e.run) {
+		mine := holder(node) == r.Name
+		if (mine || !retired(r) && !r.Spec.Paused) && !e.stuck(node, quorums) {
+			return false
+		}
+		holds = holds || mine
+	}
+	if retired(r) || r.Spec.Paused {
+		return holds || slices.ContainsFunc(ownPods(e.run, r.Name), e.lingers)
+	}
+	left := pending(e.run, r)
+	if len(left) == 0 {
+		_, lost := e.count(e.run, r, 0)
+		return holds || lost > 0 && r.Status.Phase == v1alpha1.PhaseFailed || e.configHeld(r)
+	}
+	if e.closed(r) {
+		return true
+	}
+	full := e.exhausted(0)
+	return !slices.ContainsFunc(left, func(node *corev1.Node) bool { return e.mayStart(r, node, full, quorums) })
+}
+
+// lingers reports whether a pod that was deleted is kept by its node, or by someone's finalizer.
+func (e *excuses) lingers(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && (len(pod.Finalizers) > 0 || !ready(getNode(e.run, pod.Spec.NodeName)))
+}
+
+// configHeld reports whether the ConfigMap is behind the spec, and an installer keeps it so.
+func (e *excuses) configHeld(r *v1alpha1.NodeRollout) bool {
+	return !synced(e.run, r) && slices.ContainsFunc(ownPods(e.run, r.Name), func(pod *corev1.Pod) bool {
+		return holdsConfig(e.run, pod) && ready(getNode(e.run, pod.Spec.NodeName))
+	})
+}
+
+// closed reports whether a rollout may start no node at all.
+func (e *excuses) closed(r *v1alpha1.NodeRollout) bool {
+	if !windowOpen(r.Spec.Windows, e.run.Now()) || e.halted(r) || e.configHeld(r) || e.run.Now().Sub(e.refused) < longestRetry+margin {
+		return true
+	}
+	// Those that it holds are stuck, so they will not finish as canaries, nor to set the pace.
+	done, busy := 0, len(heldBy(e.run, r.Name))
+	survivor := false
+	for _, node := range having(e.run, latest(e.run, r)) {
+		if record, _ := nodestate.ReadRecord(node, r.Name); !record.Skipped && selects(e.counts[r.Name].selector, node) {
+			done++
+			survivor = survivor || ready(node) && e.run.Now().Sub(record.Finished) >= trialTime
+		}
+	}
+	canaries := int(r.Spec.Canary)
+	return done < canaries && done+busy >= canaries || !survivor && done+busy >= 2*budgetOf(r, e.counts[r.Name].nodes)
+}
+
+func (e *excuses) halted(r *v1alpha1.NodeRollout) bool {
+	_, failed := e.count(e.run, r, 0)
+	return failed >= tolerated(r, e.counts[r.Name].nodes)
+}
+
+// exhausted returns the selectors of the rollouts whose nodes that are held or out, less those discounted, use up maxUnavailable.
+func (e *excuses) exhausted(discounted int) (full []labels.Selector) {
+	held := heldNodes(e.run)
+	for name, count := range e.counts {
+		used := len(e.outage.among(e.run, count.selector, func(time.Time) bool { return true }))
+		for _, node := range held {
+			if selects(count.selector, node) {
+				used++
+			}
+		}
+		if used-discounted >= budgetOf(getRollout(e.run, name), count.nodes) {
+			full = append(full, count.selector)
+		}
+	}
+	return full
+}
+
+func anySelects(selectors []labels.Selector, node *corev1.Node) bool {
+	return slices.ContainsFunc(selectors, func(s labels.Selector) bool { return selects(s, node) })
+}
+
+func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []labels.Selector, quorums []ballot) bool {
+	if nodestate.Held(node) || out(node) != "" || recordFromLater(node, r.Name) || anySelects(full, node) {
+		return false
+	}
+	key := r.Spec.TopologyKey
+	if key != "" && slices.ContainsFunc(heldBy(e.run, r.Name), func(busy *corev1.Node) bool { return busy.Labels[key] != node.Labels[key] }) {
+		return false
+	}
+	return !e.needed(r, node, quorums)
+}
+
+// needed reports whether a quorum, a budget or a protected pod cannot do without a node.
+func (e *excuses) needed(r *v1alpha1.NodeRollout, node *corev1.Node, quorums []ballot) bool {
+	n := needOf(e.run, r, node)
+	if (n.drain || !n.known) && (protects(e.run, r, node) != "" || overspends(e.run, &r.Spec, node.Name)) {
+		return true
+	}
+	singly := n.drain && !e.drains.stranded(job{r.Name, node.Name})
+	moves := func(pod *corev1.Pod) bool {
+		return singly && !mayStay(pod, &r.Spec) && pinned(pod, &r.Spec) == "" && ownerKind(pod) != ""
+	}
+	return slices.ContainsFunc(quorums, func(b ballot) bool { return b.needs(node, e.run.Now(), moves) })
 }
 
 // pending lists the nodes that lack a rollout's latest revision.
@@ -66,121 +154,9 @@ func pending(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
 	if rev == nil {
 		return nil
 	}
-	return slices.DeleteFunc(selected(world, r), func(n *corev1.Node) bool { return finishedRevision(n, r.Name) == rev.Spec.Revision })
-}
-
-func heldNodes(world kube.Reader) []*corev1.Node {
-	var nodes []*corev1.Node
-	for _, r := range world.List(rolloutKind, "", nil) {
-		nodes = append(nodes, heldBy(world, r.GetName())...)
-	}
-	return nodes
-}
-
-func heldBy(world kube.Reader, rollout string) []*corev1.Node {
-	return list[*corev1.Node](world, kube.NodeKind, "", labelled(nodestate.LabelHeldBy, rollout))
-}
-
-// stuck reports whether a held node waits for the world, or for a person.
-func stuck(run plugin.Run, node *corev1.Node) bool {
-	r, work := getRollout(run, holder(node)), workOn(node)
-	if !ready(node) {
-		return true
-	}
-	if retired(r) {
-		return false
-	}
-	if (r.Spec.Paused || !valid(r)) && (work.Failure.Reason != "" || r.Spec.Verify != nil && !work.Interrupted.IsZero()) {
-		return true
-	}
-	if doomed(run, r, node, &work) {
-		return true
-	}
-	if !cordoned(node) || work.Stage != nodestate.StageDraining {
-		return false
-	}
-	timedOut := length(r.Spec.Drain.Timeout) > 0 && work.Failure.Reason == v1alpha1.ReasonDrainTimeout
-	return slices.ContainsFunc(undrained(run, job{r.Name, node.Name}), func(pod *corev1.Pod) bool {
-		return timedOut || pod.DeletionTimestamp != nil || pinned(pod, &r.Spec) != "" || !r.Spec.Drain.DisableEviction && budgeted(run, pod)
+	return slices.DeleteFunc(selected(world, r), func(n *corev1.Node) bool {
+		return finishedRevision(n, r.Name) == rev.Spec.Revision && !recordFromLater(n, r.Name)
 	})
-}
-
-// doomed reports whether a step that has been tried on a node can never succeed there.
-func doomed(run plugin.Run, r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) bool {
-	t := run.Scenario().Timing.WithDefaults()
-	fails := func(c *v1alpha1.Container) bool {
-		return c != nil && (machine.Fails(c.Command, c.Env, node.Name) || length(c.Timeout) > 0 && length(c.Timeout) < 2*(t.PodStart+t.PodRun))
-	}
-	switch work.Failure.Reason {
-	case v1alpha1.ReasonInstallerFailed:
-		return fails(&r.Spec.Installer)
-	case v1alpha1.ReasonVerifyFailed:
-		return fails(r.Spec.Verify)
-	case v1alpha1.ReasonInterruptFailed:
-		return namesAbsentPod(run, r, node)
-	default:
-		return work.Retries > 0 && t.PodStart > slowestStart
-	}
-}
-
-// namesAbsentPod reports whether a rollout would restart a static pod that a node does not run.
-func namesAbsentPod(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
-	var names []string
-	if r.Spec.Interrupt != nil {
-		names = append(names, r.Spec.Interrupt.StaticPods...)
-	}
-	for _, i := range r.Spec.ConfigInterrupts {
-		names = append(names, i.StaticPods...)
-	}
-	pods := world.PodsOn(node.Name)
-	return slices.ContainsFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == name+"-"+node.Name })
-	})
-}
-
-// budgeted reports whether the server would refuse to evict a pod.
-func budgeted(world kube.Reader, pod *corev1.Pod) bool {
-	matching := 0
-	for _, b := range list[*policyv1.PodDisruptionBudget](world, kube.BudgetKind, pod.Namespace, nil) {
-		if selectorOf(b.Spec.Selector).Matches(labels.Set(pod.Labels)) {
-			if matching++; matching > 1 || b.Status.DisruptionsAllowed <= 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// markNeeded marks the nodes that a quorum cannot spare, and reports whether all its members serve.
-func markNeeded(world kube.Reader, q *v1alpha1.Quorum, needed map[string]bool) (whole bool) {
-	pods := slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)), finished)
-	size := max(len(pods), int(q.Spec.Members))
-	required := size/2 + 1
-	if q.Spec.MaxUnavailable != nil {
-		required = size - int(*q.Spec.MaxUnavailable)
-	}
-	available, on := 0, map[string]int{}
-	for _, pod := range pods {
-		node := getNode(world, pod.Spec.NodeName)
-		if !serving(pod) || !ready(node) {
-			return false
-		}
-		if !cordoned(node) && !managedElsewhere(node) {
-			available++
-			on[node.Name]++
-		}
-	}
-	for _, pod := range pods {
-		needed[pod.Spec.NodeName] = needed[pod.Spec.NodeName] || available-on[pod.Spec.NodeName] < required
-	}
-	return len(pods) == size
-}
-
-// managedElsewhere reports whether OpenShift's machine-config operator shows work under way.
-func managedElsewhere(node *corev1.Node) bool {
-	get := func(name string) string { return node.Annotations["machineconfiguration.openshift.io/"+name] }
-	return get("state") != "" && !strings.EqualFold(get("state"), "Done") ||
-		get("desiredConfig") != get("currentConfig") || get("desiredDrain") != get("lastAppliedDrain")
 }
 
 // waitsToRetry reports whether some node is in one of core's long waits.

@@ -117,7 +117,11 @@ func (w *installs) finished(j job, n int64, node *corev1.Node) {
 			Cause:   cause, Objects: j.keys(),
 		}
 	}
-	if record, _ := nodestate.ReadRecord(node, j.rollout); record.Skipped {
+	record, _ := nodestate.ReadRecord(node, j.rollout)
+	if want := contentOf(rev); record.Content.Installer != want.Installer || !maps.Equal(record.Content.Config, want.Config) {
+		w.run.Fail(finding("another digest", "its record has other digests than every release must give that revision"))
+	}
+	if record.Skipped {
 		if w.skips[j] != n {
 			w.run.Fail(finding("skipped without cause", "it skipped the node though skipIf had not succeeded"))
 		}

@@ -18,6 +18,7 @@ import (
 
 // watchInterrupts is NoNeedlessInterrupt: a machine carries out each interrupt
 // at most once for a revision, and only when something changed that calls for it.
+// Nor is a node cordoned for a change that calls for none.
 func watchInterrupts(run plugin.Run) {
 	w := &interrupts{run: run, archive: newArchive(run), jobs: map[job]*history{}}
 	onForget(run, func(j job, byOthers bool) { w.jobs[j] = &history{unknown: byOthers, forgotten: run.Now()} })
@@ -33,6 +34,19 @@ func watchInterrupts(run plugin.Run) {
 		h.has, h.changed, h.unknown = w.archive.revision(j.rollout, n), delta{}, false
 	})
 	onEffect(run, w.effect)
+	onMove(run, func(m move) {
+		if m.verb != cordons {
+			return
+		}
+		// The same write may record that an installer has touched the node.
+		node := getNode(run, m.node)
+		m.blame(run, "cordon without a change", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			if n := needOf(world, r, node); n.known && !n.interrupt {
+				return "the change needs no interrupt"
+			}
+			return ""
+		})
+	})
 }
 
 type interrupts struct {

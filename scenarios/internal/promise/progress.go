@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -29,7 +30,8 @@ const (
 // its way, a rollout finishes one node after another until it is complete, a
 // paused one lifts its cordons, and a deleted one goes away. Rollouts share slots, so one's progress counts for all.
 func watchProgress(run plugin.Run) {
-	w := &progress{run: run, counts: takeCensus(run), owed: map[string]*debt{}, reached: map[job]int64{}}
+	counts := takeCensus(run)
+	w := &progress{run: run, counts: counts, excuses: newExcuses(run, counts), owed: map[string]*debt{}, reached: map[job]int64{}}
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.review(c.Key.Name) })
 	run.OnChange(revisionKind, func(*kube.Change) { w.reviewAll() })
 	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
@@ -49,17 +51,16 @@ func watchProgress(run plugin.Run) {
 			w.advanced()
 		}
 	})
-	run.OnEvent(func(event kube.Event) {
-		if _, ok := event.(*kube.Step); ok {
-			clear(w.reached)
-			w.advanced()
-		}
+	onStep(run, func() {
+		clear(w.reached)
+		w.advanced()
 	})
 }
 
 type progress struct {
 	run       plugin.Run
 	counts    map[string]*census
+	excuses   *excuses
 	owed      map[string]*debt
 	reached   map[job]int64
 	evictions int
@@ -105,7 +106,11 @@ func (w *progress) review(name string) {
 // lacking says what the controller still owes a rollout, or is empty.
 func (w *progress) lacking(r *v1alpha1.NodeRollout) string {
 	if r.DeletionTimestamp != nil {
-		return "it is deleted, and has not gone"
+		// Other finalizers are their owners' business.
+		if finalizing(r) {
+			return "it is deleted, and has not gone"
+		}
+		return ""
 	}
 	if r.Spec.Paused || !valid(r) {
 		if r.Spec.Paused && slices.ContainsFunc(heldBy(w.run, r.Name), ownCordon) {
@@ -147,12 +152,31 @@ func (w *progress) restart(name string, d *debt) {
 	if d.retrying {
 		bound += retrySlack
 	}
-	d.met = w.run.Await(plugin.Goal{Name: "rollout " + name + " completes", Within: bound, Overdue: func() {
-		if r := getRollout(w.run, name); !excused(w.run, r) {
+	d.met = w.run.Await(plugin.Goal{Name: "rollout " + name + " completes", Within: bound, Needs: w.needs(), Despite: w.showsInState, Overdue: func() {
+		if r := getRollout(w.run, name); !w.excuses.cover(r) {
 			w.fail(r, bound)
 		}
 	}})
 	w.lookLater(name, d)
+}
+
+// needs picks the nodes that a rollout waits for: those that are held, and those whose members the others rely on.
+func (w *progress) needs() *plugin.Needs {
+	return &plugin.Needs{Node: func(name string) bool {
+		node := getNode(w.run, name)
+		for _, count := range w.counts {
+			if selects(count.selector, node) {
+				return true
+			}
+		}
+		return holder(node) != "" || slices.ContainsFunc(w.run.PodsOn(name), func(p *corev1.Pod) bool { return member(w.run, p) })
+	}}
+}
+
+// showsInState picks the faults whose every effect is there to be read in the API. They suspend
+// nothing: the excuses see what they block, and the rest of the rollout must go on meanwhile.
+func (*progress) showsInState(f *kube.Fault) bool {
+	return slices.Contains([]string{scenario.ActionCordon, scenario.ActionPDBStall, scenario.ActionRebootNode, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew}, f.Action)
 }
 
 func (w *progress) lookLater(name string, d *debt) {
@@ -162,7 +186,7 @@ func (w *progress) lookLater(name string, d *debt) {
 	d.stopLooking = w.run.After(lookEvery, func() {
 		w.lookLater(name, d)
 		switch retrying := !d.retrying && waitsToRetry(w.run); {
-		case excused(w.run, getRollout(w.run, name)):
+		case w.excuses.cover(getRollout(w.run, name)):
 			d.pause()
 		case retrying || d.met == nil:
 			d.retrying = d.retrying || retrying
@@ -185,7 +209,7 @@ func (w *progress) bound() time.Duration {
 func (w *progress) fail(r *v1alpha1.NodeRollout, bound time.Duration) {
 	lacks := w.lacking(r)
 	f := plugin.Finding{
-		Message: fmt.Sprintf("Rollout %s has made no progress for %s with no fault active and nothing in its way: %s.", r.Name, bound, lacks),
+		Message: fmt.Sprintf("Rollout %s has made no progress for %s with nothing in its way: %s.", r.Name, bound, lacks),
 		Cause:   lacks, Objects: []kube.Key{rolloutKey(r.Name)},
 	}
 	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {

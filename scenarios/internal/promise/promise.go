@@ -6,6 +6,7 @@
 package promise
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ import (
 func Invariants() []plugin.Invariant {
 	return []plugin.Invariant{
 		{Name: "DisruptionBudget", Watch: watchBudgets},
-		{Name: "DrainBeforeReboot", Watch: watchDrains},
+		{Name: "DrainBeforeReboot", Watch: func(run plugin.Run) { watchDrains(run); watchDrainOrder(run) }},
 		{Name: "CordonOwnership", Watch: watchCordons},
 		{Name: "InstalledAsRecorded", Watch: watchInstalls},
 		{Name: "NoNeedlessInterrupt", Watch: watchInterrupts},
@@ -33,6 +34,13 @@ func Invariants() []plugin.Invariant {
 		{Name: "StopsOnFailures", Watch: watchFailures},
 		{Name: "WithinWindows", Watch: watchWindows},
 		{Name: "OneZoneAtATime", Watch: watchZones},
+		{Name: "WorstFirst", Watch: watchOrder},
+		{Name: "SlotKept", Watch: watchSlots},
+		{Name: "KeptFromAutoscalers", Watch: watchMarks},
+		{Name: "RetriedWithBackoff", Watch: watchRetries},
+		{Name: "InstallerFinishes", Watch: watchInstallers},
+		{Name: "StatusTrue", Watch: watchStatus},
+		{Name: "NothingLeftBehind", Watch: watchLeftovers},
 	}
 }
 
@@ -50,13 +58,22 @@ func Config() plugin.Config {
 			return cm
 		},
 		Writable: func(world kube.Reader, owner client.Object) bool {
-			return !slices.ContainsFunc(ownPods(world, owner.GetName()), func(p *corev1.Pod) bool {
-				return stageOf(p) == v1alpha1.PodStageInstall && !finished(p)
-			})
+			return !slices.ContainsFunc(ownPods(world, owner.GetName()), func(p *corev1.Pod) bool { return holdsConfig(world, p) })
 		},
 		Needs:    func(kube.Reader, client.Object) plugin.Needs { return plugin.Needs{} },
 		Complete: func(owner client.Object) bool { return complete(owner.(*v1alpha1.NodeRollout)) },
 	}
+}
+
+// holdsConfig reports whether a pod is an installer that may yet read the ConfigMap.
+func holdsConfig(world kube.Reader, pod *corev1.Pod) bool {
+	return stageOf(pod) == v1alpha1.PodStageInstall && !finished(pod) && (pod.DeletionTimestamp == nil || ready(getNode(world, pod.Spec.NodeName)))
+}
+
+// synced reports whether a rollout's ConfigMap equals its spec.
+func synced(world kube.Reader, r *v1alpha1.NodeRollout) bool {
+	cm, ok := world.Get(kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: v1alpha1.ConfigMapName(r.Name)}).(*corev1.ConfigMap)
+	return ok && maps.Equal(cm.Data, r.Spec.Config)
 }
 
 // Stage is what core says that it is doing to a node.

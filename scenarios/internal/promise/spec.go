@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -147,4 +149,9 @@ func takeCensus(run plugin.Run) map[string]*census {
 		}
 	})
 	return all
+}
+
+// having lists the nodes that are labelled as having finished a revision.
+func having(world kube.Reader, rev *v1alpha1.NodeRolloutRevision) []*corev1.Node {
+	return list[*corev1.Node](world, kube.NodeKind, "", labelled(nodestate.LabelRevisionPrefix+rev.Spec.Rollout, strconv.FormatInt(rev.Spec.Revision, 10)))
 }

@@ -3,8 +3,6 @@ package promise
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,36 +71,6 @@ func (s start) peers() []*corev1.Node {
 	return peers
 }
 
-// watchWindows is WithinWindows: a node is started only while a window is open.
-func watchWindows(run plugin.Run) {
-	began := map[int64]time.Time{}
-	run.OnEvent(func(event kube.Event) {
-		switch e := event.(type) {
-		case *kube.ReconcileStart:
-			began[e.ID] = e.At
-		case *kube.ReconcileEnd:
-			delete(began, e.ID)
-		}
-	})
-	gate{
-		cause:   "started outside the windows",
-		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.Windows) > 0 },
-		objects: func(s start) string {
-			// The window may have closed since the reconcile looked at the clock.
-			from, known := began[s.reconcile]
-			if !known {
-				from = run.Now()
-			}
-			for at := from.Truncate(time.Minute); !at.After(run.Now()); at = at.Add(time.Minute) {
-				if windowOpen(s.rollout.Spec.Windows, at) {
-					return ""
-				}
-			}
-			return "none of its windows was open at " + run.Now().UTC().Format("Mon 15:04 MST")
-		},
-	}.watch(run)
-}
-
 // watchCanaries is CanaryFirst: until the canaries have finished a revision, no other node starts it.
 func watchCanaries(run plugin.Run) {
 	passed := map[types.UID]bool{}
@@ -115,8 +83,7 @@ func watchCanaries(run plugin.Run) {
 				return ""
 			}
 			name, canaries, done, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0
-			having := labelled(nodestate.LabelRevisionPrefix+name, strconv.FormatInt(rev.Spec.Revision, 10))
-			for _, node := range list[*corev1.Node](s.world, kube.NodeKind, "", having) {
+			for _, node := range having(s.world, rev) {
 				if record, _ := nodestate.ReadRecord(node, name); !record.Skipped {
 					done++
 				}
@@ -130,26 +97,6 @@ func watchCanaries(run plugin.Run) {
 				return ""
 			}
 			return fmt.Sprintf("only %d of its %d canaries had finished, and %d were under way", done, canaries, busy)
-		},
-	}.watch(run)
-}
-
-// watchFailures is StopsOnFailures: no new node starts while maxFailures have failed.
-func watchFailures(run plugin.Run) {
-	gate{
-		cause:   "started past maxFailures",
-		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.MaxFailures != nil },
-		objects: func(s start) string {
-			failed, rev := 0, latest(s.world, s.rollout)
-			for _, node := range s.peers() {
-				if work := workOn(node); work.Failure.Reason != "" && rev != nil && work.Revision == rev.Spec.Revision {
-					failed++
-				}
-			}
-			if limit := int(*s.rollout.Spec.MaxFailures); failed >= limit && !s.resumes() {
-				return fmt.Sprintf("%d had failed and maxFailures is %d", failed, limit)
-			}
-			return ""
 		},
 	}.watch(run)
 }

@@ -5,8 +5,47 @@ import (
 	"time"
 	_ "time/tzdata" // The verdict must not depend on the machine's zone files.
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// watchWindows is WithinWindows: a node is started, and taken towards an interrupt, only while a window is open.
+func watchWindows(run plugin.Run) {
+	seen := newSight(run)
+	closed := func(r *v1alpha1.NodeRollout, reconcile int64) string {
+		// The window may have closed since the reconcile looked at the clock.
+		for at := seen.start(reconcile).Truncate(time.Minute); !at.After(run.Now()); at = at.Add(time.Minute) {
+			if windowOpen(r.Spec.Windows, at) {
+				return ""
+			}
+		}
+		return "none of its windows was open at " + run.Now().UTC().Format("Mon 15:04 MST")
+	}
+	gate{
+		cause:   "started outside the windows",
+		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.Windows) > 0 },
+		objects: func(s start) string { return closed(s.rollout, s.reconcile) },
+	}.watch(run)
+	judge := func(m move) {
+		m.blame(run, "went on outside the windows", func(_ kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string { return closed(r, m.reconcile) })
+	}
+	onMove(run, func(m move) {
+		if m.disrupts {
+			judge(m)
+		}
+	})
+	// An installer that may restart a member runs only while its permit is renewed.
+	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
+		if own(c) && before != nil && stageOf(after) == v1alpha1.PodStageInstall && permitted(before) &&
+			before.Annotations[agent.AnnotationPermit] != after.Annotations[agent.AnnotationPermit] {
+			judge(move{job: jobOf(after), verb: permitsInstall, reconcile: c.Reconcile, pod: after})
+		}
+	})
+}
 
 // windowOpen reports whether the clock on some window's wall reads a time within it.
 func windowOpen(windows []v1alpha1.Window, at time.Time) bool {

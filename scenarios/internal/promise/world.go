@@ -3,8 +3,11 @@ package promise
 import (
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,10 +19,12 @@ import (
 )
 
 var (
-	rolloutKind  = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "NodeRollout"}
-	revisionKind = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "NodeRolloutRevision"}
-	quorumKind   = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "Quorum"}
-	slotsKey     = kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: nodestate.SlotsConfigMap}
+	rolloutKind    = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "NodeRollout"}
+	revisionKind   = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "NodeRolloutRevision"}
+	quorumKind     = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "Quorum"}
+	attachmentKind = schema.GroupKind{Group: storagev1.GroupName, Kind: "VolumeAttachment"}
+	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	slotsKey       = kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: nodestate.SlotsConfigMap}
 )
 
 // on is Run.OnChange with the two versions typed. Either may be nil.
@@ -78,15 +83,25 @@ func revisionsOf(world kube.Reader, rollout string) []*v1alpha1.NodeRolloutRevis
 }
 
 func ownPods(world kube.Reader, rollout string) []*corev1.Pod {
-	return list[*corev1.Pod](world, kube.PodKind, v1alpha1.DefaultNamespace, labelled(v1alpha1.LabelRollout, rollout))
+	return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, v1alpha1.DefaultNamespace, labelled(v1alpha1.LabelRollout, rollout)),
+		func(pod *corev1.Pod) bool { return stageOf(pod) == "" })
 }
 
-// stageOf is empty for a pod that is not core's.
+// stageOf is empty for a pod that is not core's. Labels alone prove nothing, since a
+// copy that someone made for debugging has them too: core's names end in -<stage>-<12 hex digits>.
 func stageOf(pod *corev1.Pod) string {
-	if pod == nil || pod.Namespace != v1alpha1.DefaultNamespace || pod.Labels[v1alpha1.LabelRollout] == "" {
+	if !looksOwn(pod) {
 		return ""
 	}
-	return pod.Labels[v1alpha1.LabelStage]
+	stage, i := pod.Labels[v1alpha1.LabelStage], len(pod.Name)-13
+	if i < 0 || pod.Name[i] != '-' || strings.Trim(pod.Name[i+1:], "0123456789abcdef") != "" || !strings.HasSuffix(pod.Name[:i], stage) {
+		return ""
+	}
+	return stage
+}
+
+func looksOwn(pod *corev1.Pod) bool {
+	return pod != nil && pod.Namespace == v1alpha1.DefaultNamespace && pod.Labels[v1alpha1.LabelRollout] != "" && pod.Labels[v1alpha1.LabelStage] != ""
 }
 
 // job is one rollout's business with one node.
@@ -124,6 +139,25 @@ func serving(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+func readinessChanged(pod *corev1.Pod) time.Time {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodReady {
+			return c.LastTransitionTime.Time
+		}
+	}
+	return pod.CreationTimestamp.Time
+}
+
+// exitCode is that of a pod's main container, if it has ended.
+func exitCode(pod *corev1.Pod) (code int32, ended bool) {
+	for _, c := range pod.Status.ContainerStatuses {
+		if end := c.State.Terminated; end != nil {
+			return end.ExitCode, true
+		}
+	}
+	return 0, false
 }
 
 func ready(node *corev1.Node) bool {

@@ -1,0 +1,174 @@
+package promise
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// probation is how long after a node has finished its death is put down to the change.
+	probation = 10 * time.Minute
+	// margin keeps a verdict away from a limit that core measures by another clock reading.
+	margin = 30 * time.Second
+)
+
+// casualties are the nodes that a revision has cost, and that are no longer held.
+type casualties struct {
+	*sight
+	finished map[job]passage
+	// failing holds since when each held node has had a failure.
+	failing map[string]time.Time
+	lost    map[job]loss
+}
+
+type passage struct {
+	revision int64
+	at       time.Time
+	// changed is false if the node was skipped, or needed no interrupt.
+	changed bool
+}
+
+type loss struct {
+	revision int64
+	at       time.Time
+	// certain is false where core may rightly count it or not.
+	certain bool
+}
+
+func trackCasualties(run plugin.Run) *casualties {
+	w := &casualties{sight: newSight(run), finished: map[job]passage{}, failing: map[string]time.Time{}, lost: map[job]loss{}}
+	interrupted := map[job]int64{}
+	onMove(run, func(m move) {
+		if m.verb == ordersRestart {
+			interrupted[m.job] = m.revision
+		}
+	})
+	onFinish(run, func(j job, n int64, _ *corev1.Node) { w.finished[j] = passage{n, run.Now(), interrupted[j] == n} })
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+		switch {
+		case after == nil:
+			w.deleted(before)
+		case before == nil:
+			w.each(after, w.doubt)
+		default:
+			w.changed(c, before, after)
+		}
+	})
+	on(run, rolloutKind, func(c *kube.Change, _, after *v1alpha1.NodeRollout) {
+		if after == nil {
+			maps.DeleteFunc(w.lost, func(j job, _ loss) bool { return j.rollout == c.Key.Name })
+		}
+	})
+	return w
+}
+
+func (w *casualties) each(node *corev1.Node, f func(job)) {
+	for _, r := range w.run.List(rolloutKind, "", nil) {
+		f(job{r.GetName(), node.Name})
+	}
+}
+
+func (w *casualties) doubt(j job) {
+	if l, ok := w.lost[j]; ok {
+		l.certain = false
+		w.lost[j] = l
+	}
+}
+
+func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
+	if !hasFailure(after) {
+		delete(w.failing, after.Name)
+	} else if !hasFailure(before) {
+		w.failing[after.Name] = w.run.Now()
+	}
+	switch {
+	case ready(before) && !ready(after):
+		w.each(after, func(j job) { w.died(j, !nodestate.Held(after)) })
+	case !ready(before) && ready(after):
+		w.each(after, func(j job) { delete(w.lost, j) })
+	case len(w.lost) > 0 && c.Actor == kube.ActorScenario && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)):
+		// Excluding or resetting a node forgives it.
+		w.each(after, w.doubt)
+	}
+}
+
+func (w *casualties) died(j job, unheld bool) {
+	if p, ok := w.finished[j]; ok && w.run.Now().Sub(p.at) < probation+margin {
+		w.lost[j] = loss{p.revision, w.run.Now(), unheld && p.changed && w.run.Now().Sub(p.at) < probation-margin}
+	}
+}
+
+func (w *casualties) deleted(node *corev1.Node) {
+	w.each(node, func(j job) {
+		if l, ok := w.lost[j]; ok && !w.knew(0, l.at) {
+			w.doubt(j)
+		}
+	})
+	since, failed := w.failing[node.Name]
+	delete(w.failing, node.Name)
+	work := workOn(node)
+	j := job{holder(node), node.Name}
+	record, _ := nodestate.ReadRecord(node, j.rollout)
+	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.Unpermitted
+	if j.rollout != "" && (failed || interrupting || !ready(node) || !w.knew(0, w.run.Now().Add(-margin))) {
+		// The node is gone from the world by now, so its selection is read off its last version.
+		r := getRollout(w.run, j.rollout)
+		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
+		certain := failed && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain}
+	}
+}
+
+func hasFailure(node *corev1.Node) bool {
+	return strings.Contains(annotation(node, nodestate.AnnotationWork), `"failure":`)
+}
+
+func downSince(node *corev1.Node) time.Time {
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
+}
+
+// count returns how many nodes a reconcile had to count as failed, and how many it may have.
+func (w *casualties) count(world kube.Reader, r *v1alpha1.NodeRollout, reconcile int64) (least, most int) {
+	rev, selector := latest(world, r), selectorOf(&r.Spec.NodeSelector)
+	if rev == nil {
+		return 0, 0
+	}
+	for _, node := range heldBy(world, r.Name) {
+		if hasFailure(node) {
+			if most++; workOn(node).Revision == rev.Spec.Revision && withdrawn(world, job{r.Name, node.Name}, 0) == "" {
+				least++
+			}
+		}
+	}
+	for j, l := range w.lost {
+		if j.rollout != r.Name || l.revision != rev.Spec.Revision {
+			continue
+		}
+		node := getNode(world, j.node)
+		if most++; l.certain && w.knew(reconcile, l.at) && (node == nil || selects(selector, node) && !nodestate.Held(node)) {
+			least++
+		}
+	}
+	return least, most
+}
+
+// tolerated is maxFailures, with its default.
+func tolerated(r *v1alpha1.NodeRollout, nodes int) int {
+	if r.Spec.MaxFailures != nil {
+		return int(*r.Spec.MaxFailures)
+	}
+	return budgetOf(r, nodes)
+}

@@ -1,0 +1,133 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// membersWait is how long members stay behind for a pod that a budget will not let go.
+	membersWait = 2 * time.Minute
+	// detachTime is how long a node waits for the volumes of evicted pods to leave it.
+	detachTime = 5 * time.Minute
+)
+
+// watchDrainOrder is the half of DrainBeforeReboot that is about time: the cordon comes first,
+// members go last, a drain ends at its timeout, and volumes detach before the interrupt.
+func watchDrainOrder(run plugin.Run) {
+	w := &drainOrder{sight: newSight(run), log: logDrains(run), specs: newArchive(run).specs}
+	onMove(run, func(m move) {
+		switch m.verb {
+		case evicts:
+			m.blame(run, "evicted out of turn", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				return w.objection(m, world, r, node)
+			})
+		case ordersRestart:
+			w.judgeVolumes(m)
+		case ordersInstall, permitsInstall:
+			m.blame(run, "installed before the drain", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				n := needOf(world, r, node)
+				switch left := undrained(world, m.job); {
+				case n.interrupt && !cordoned(node):
+					return "the node was not cordoned"
+				case n.drain && len(left) > 0:
+					return fmt.Sprintf("%s had yet to leave", kube.KeyOf(left[0]))
+				}
+				return ""
+			})
+		case cordons, permitsRestart:
+		}
+	})
+	on(run, kube.NodeKind, w.judgeTimeout)
+}
+
+type drainOrder struct {
+	*sight
+	log   *drainLog
+	specs map[string][]*v1alpha1.NodeRolloutSpec
+}
+
+func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+	d, timeout, work := w.log.of(m.job), length(r.Spec.Drain.Timeout), workOn(node)
+	switch n := needOf(world, r, node); {
+	case !cordoned(node):
+		return "the node was not cordoned"
+	case n.known && !n.drain:
+		return "the change needs no drain"
+	case timeout > 0 && !work.DrainStart.IsZero() && w.start(m.reconcile).Sub(work.DrainStart) > timeout+time.Second:
+		return "the drain had timed out"
+	case !member(world, m.pod):
+		return ""
+	}
+	wait := membersWait
+	if timeout > 0 {
+		wait = min(wait, timeout/4)
+	}
+	for _, pod := range undrained(world, m.job) {
+		if pod.DeletionTimestamp != nil || pod.UID == m.pod.UID || pod.CreationTimestamp.After(d.cordoned) {
+			continue
+		}
+		if pinned(pod, &r.Spec) != "" || !member(world, pod) && w.run.Now().Sub(d.began) < wait-margin {
+			return fmt.Sprintf("that pod is a member of a quorum, and %s had yet to leave", kube.KeyOf(pod))
+		}
+	}
+	return ""
+}
+
+// judgeTimeout sees that no drain is said to have timed out before it has.
+func (w *drainOrder) judgeTimeout(c *kube.Change, before, after *corev1.Node) {
+	if !own(c) || hasFailure(before) || !hasFailure(after) || workOn(after).Failure.Reason != v1alpha1.ReasonDrainTimeout {
+		return
+	}
+	m := move{job: job{holder(after), after.Name}, verb: "gave up the drain of"}
+	// Core may have read its clock as early as the claim.
+	took := w.run.Now().Sub(workOn(after).Started)
+	if !slices.ContainsFunc(w.specs[m.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
+		return length(s.Drain.Timeout) > 0 && took >= length(s.Drain.Timeout)
+	}) {
+		w.run.Fail(m.finding("drain timed out early", "drain.timeout had not passed"))
+	}
+}
+
+func (w *drainOrder) judgeVolumes(m move) {
+	if !takesAll(m.pod) || w.run.Now().Sub(w.log.of(m.job).installed) >= detachTime {
+		return
+	}
+	m.blame(w.run, "interrupt with a volume attached", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
+		// The wait may have been served earlier in this hold, before another installer.
+		if names := attached(world, m.node); len(names) > 0 && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
+			return "VolumeAttachment " + names[0] + ", which no pod there uses, was still attached"
+		}
+		return ""
+	})
+}
+
+// attached names a node's VolumeAttachments that no pod on it uses.
+func attached(world kube.Reader, node string) (names []string) {
+	for _, a := range list[*storagev1.VolumeAttachment](world, attachmentKind, "", nil) {
+		volume := a.Spec.Source.PersistentVolumeName
+		if a.Spec.NodeName == node && volume != nil && !slices.ContainsFunc(world.PodsOn(node), func(p *corev1.Pod) bool { return mounts(world, p, *volume) }) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}
+
+func mounts(world kube.Reader, pod *corev1.Pod, volume string) bool {
+	return !finished(pod) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		name := pod.Name + "-" + v.Name // That of an ephemeral volume's claim.
+		if v.PersistentVolumeClaim != nil {
+			name = v.PersistentVolumeClaim.ClaimName
+		}
+		claim, ok := world.Get(kube.Key{Kind: claimKind, Namespace: pod.Namespace, Name: name}).(*corev1.PersistentVolumeClaim)
+		return ok && claim.Spec.VolumeName == volume
+	})
+}

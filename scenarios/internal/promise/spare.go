@@ -1,0 +1,153 @@
+package promise
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// blip is how long a member must have been unready before its node may be repaired.
+const blip = time.Minute
+
+func membersOf(world kube.Reader, q *v1alpha1.Quorum) []*corev1.Pod {
+	return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)), finished)
+}
+
+// member reports whether a pod belongs to some quorum.
+func member(world kube.Reader, pod *corev1.Pod) bool {
+	return !finished(pod) && slices.ContainsFunc(list[*v1alpha1.Quorum](world, quorumKind, pod.Namespace, nil), func(q *v1alpha1.Quorum) bool {
+		return selectorOf(&q.Spec.Selector).Matches(labels.Set(pod.Labels))
+	})
+}
+
+// degraded reports whether some quorum has a member that is missing or does not serve.
+func degraded(world kube.Reader) bool {
+	return slices.ContainsFunc(list[*v1alpha1.Quorum](world, quorumKind, "", nil), func(q *v1alpha1.Quorum) bool {
+		pods := membersOf(world, q)
+		return len(pods) < int(q.Spec.Members) || slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return !serving(p) })
+	})
+}
+
+func required(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
+	size := 0
+	for _, pod := range pods {
+		if pod.DeletionTimestamp == nil {
+			size++
+		}
+	}
+	if size = max(size, int(q.Spec.Members)); q.Spec.MaxUnavailable != nil {
+		return max(size-int(*q.Spec.MaxUnavailable), 0)
+	}
+	return size/2 + 1
+}
+
+// ballot is a quorum's members, counted once for questions about many nodes.
+type ballot struct {
+	required, available int
+	short               bool
+	// announced counts the members on nodes that someone has said they will take down.
+	announced int
+	on        map[string][]*corev1.Pod
+}
+
+func ballots(world kube.Reader) []ballot {
+	var all []ballot
+	for _, q := range list[*v1alpha1.Quorum](world, quorumKind, "", nil) {
+		pods := membersOf(world, q)
+		b := ballot{required: required(q, pods), short: len(pods) < int(q.Spec.Members), on: map[string][]*corev1.Pod{}}
+		for _, pod := range pods {
+			node := getNode(world, pod.Spec.NodeName)
+			b.on[pod.Spec.NodeName] = append(b.on[pod.Spec.NodeName], pod)
+			if node == nil || announced(node) {
+				b.announced++
+			} else if serving(pod) && ready(node) {
+				b.available++
+			}
+		}
+		all = append(all, b)
+	}
+	return all
+}
+
+func announced(node *corev1.Node) bool {
+	return cordoned(node) || spokenFor(node) != "" || heldByLater(node) || holder(node) != "" && workOn(node).Announced
+}
+
+// needs reports whether the quorum cannot do without a node. Of the members that moves picks, only one is away at a time.
+func (b ballot) needs(node *corev1.Node, now time.Time, moves func(*corev1.Pod) bool) bool {
+	here, elsewhere, others := b.on[node.Name], b.available, b.announced
+	up, staying := 0, 0
+	for _, pod := range here {
+		if serving(pod) {
+			if up++; !moves(pod) {
+				staying++
+			}
+		}
+	}
+	if announced(node) {
+		others -= len(here)
+	} else {
+		elsewhere -= up
+	}
+	switch {
+	case len(here) == 0:
+		return b.short && elsewhere < b.required
+	case up > 0:
+		return b.short || elsewhere+up-max(staying, 1) < b.required
+	}
+	return elsewhere < b.required && (others > 0 || slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip }))
+}
+
+func budgetsOver(world kube.Reader, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+	return slices.DeleteFunc(list[*policyv1.PodDisruptionBudget](world, kube.BudgetKind, pod.Namespace, nil),
+		func(b *policyv1.PodDisruptionBudget) bool {
+			return !selectorOf(b.Spec.Selector).Matches(labels.Set(pod.Labels))
+		})
+}
+
+// budgeted reports whether the server would refuse to evict a pod.
+func budgeted(world kube.Reader, pod *corev1.Pod) bool {
+	budgets := budgetsOver(world, pod)
+	return len(budgets) > 1 || len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed <= 0
+}
+
+// budgetsLeftOver lists the budgets that a pod counts against though the drain leaves it in place.
+func budgetsLeftOver(world kube.Reader, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) []*policyv1.PodDisruptionBudget {
+	if spec.Drain.DisableEviction || daemon(pod) || mirror(pod) || finished(pod) || !mayStay(pod, spec) {
+		return nil
+	}
+	return budgetsOver(world, pod)
+}
+
+// overspends reports whether the pods that would go down with a node are more than one of their budgets can spare.
+func overspends(world kube.Reader, spec *v1alpha1.NodeRolloutSpec, node string) bool {
+	hit := map[types.UID]int32{}
+	for _, pod := range world.PodsOn(node) {
+		if !serving(pod) {
+			continue
+		}
+		for _, b := range budgetsLeftOver(world, pod, spec) {
+			if hit[b.UID]++; hit[b.UID]+goingElsewhere(world, b, node) > b.Status.DisruptionsAllowed {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// goingElsewhere counts the pods that a budget takes for healthy, on other nodes that are down or about to be.
+func goingElsewhere(world kube.Reader, b *policyv1.PodDisruptionBudget, node string) (n int32) {
+	for _, pod := range list[*corev1.Pod](world, kube.PodKind, b.Namespace, selectorOf(b.Spec.Selector)) {
+		if host := getNode(world, pod.Spec.NodeName); pod.Spec.NodeName != node && serving(pod) && (!ready(host) || spokenFor(host) != "" || holder(host) != "" && announced(host)) {
+			n++
+		}
+	}
+	return n
+}

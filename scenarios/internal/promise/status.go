@@ -1,0 +1,214 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// mostWaiting is how many nodes status.waiting names.
+const mostWaiting = 10
+
+// watchStatus is StatusTrue: once the cluster is at rest, the status of each rollout and
+// Quorum agrees with it, and a rollout that stands still says what it waits for.
+func watchStatus(run plugin.Run) {
+	w := &statuses{casualties: trackCasualties(run), counts: takeCensus(run), tampered: map[string]bool{}}
+	onForget(run, func(j job, byOthers bool) {
+		w.tampered[j.rollout] = w.tampered[j.rollout] || byOthers && getNode(run, j.node) != nil
+	})
+	w.atRest(shortRest, func() {
+		w.judge(w.figures, w.phase, w.failuresShown)
+		for _, q := range list[*v1alpha1.Quorum](run, quorumKind, "", nil) {
+			w.report(q, quorumFigures(run, q))
+		}
+	})
+	w.atRest(longRest, func() { w.judge(w.explained, w.truthful) })
+}
+
+type statuses struct {
+	*casualties
+	counts map[string]*census
+	// tampered holds the rollouts of which a node's label and record may disagree.
+	tampered map[string]bool
+}
+
+// lie is how a status is wrong, in words that follow "The status of x". The zero value is none.
+type lie struct{ cause, words string }
+
+func lief(cause, format string, args ...any) lie { return lie{cause, fmt.Sprintf(format, args...)} }
+
+func (w *statuses) judge(checks ...func(*v1alpha1.NodeRollout, *v1alpha1.NodeRolloutRevision) lie) {
+	for _, r := range list[*v1alpha1.NodeRollout](w.run, rolloutKind, "", nil) {
+		rev := latest(w.run, r)
+		switch {
+		case retired(r):
+		case r.Status.ObservedGeneration != r.Generation:
+			w.report(r, lief("stale status", "is about generation %d, and the spec is at %d", r.Status.ObservedGeneration, r.Generation))
+		case !valid(r):
+			if reasonOf(r) != v1alpha1.ReasonInvalidSpec || r.Status.Phase != v1alpha1.PhaseFailed {
+				w.report(r, lief("wrong phase", "does not say that its spec is invalid"))
+			}
+		case rev != nil && !w.tampered[r.Name]:
+			for _, check := range checks {
+				w.report(r, check(r, rev))
+			}
+		}
+	}
+}
+
+func (w *statuses) report(obj client.Object, l lie) {
+	if w.run.Tested(); l.cause != "" {
+		key := kube.KeyOf(obj)
+		w.run.Fail(plugin.Finding{Message: fmt.Sprintf("With the cluster at rest, the status of %s %s.", key, l.words), Cause: l.cause, Objects: []kube.Key{key}})
+	}
+}
+
+func reasonOf(r *v1alpha1.NodeRollout) string {
+	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
+		return c.Reason
+	}
+	return ""
+}
+
+func (w *statuses) allDone(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) bool {
+	count := w.counts[r.Name]
+	return count.having[rev.Spec.Revision] == count.nodes && len(heldBy(w.run, r.Name)) == 0
+}
+
+func (w *statuses) figures(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
+	s, count := &r.Status, w.counts[r.Name]
+	isReady := meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady)
+	switch least, most := w.count(w.run, r, 0); {
+	case s.Revision != rev.Spec.Revision || int(s.Nodes) != count.nodes || int(s.UpdatedNodes) != count.having[rev.Spec.Revision]:
+		return lief("wrong count", "has %d of %d nodes at revision %d, where %d of %d are at revision %d",
+			s.UpdatedNodes, s.Nodes, s.Revision, count.having[rev.Spec.Revision], count.nodes, rev.Spec.Revision)
+	case int(s.FailedNodes) < least || int(s.FailedNodes) > most:
+		return lief("wrong count", "has %d nodes failed, where %d have", s.FailedNodes, least)
+	case isReady && !w.allDone(r, rev), !isReady && s.Phase == v1alpha1.PhaseComplete:
+		return lief("wrong condition", "has the condition Ready %t in the phase %s", isReady, s.Phase)
+	case meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionConfigSynced) != synced(w.run, r):
+		return lief("wrong condition", "has the condition ConfigSynced %t", !synced(w.run, r))
+	case s.Phase == v1alpha1.PhaseComplete && count.nodes > 0 && !archived(rev) && !succeeded(rev):
+		return lief("wrong condition", "is Complete, and revision %s has not succeeded", rev.Name)
+	}
+	return lie{}
+}
+
+func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
+	is, reason, done := r.Status.Phase, reasonOf(r), w.allDone(r, rev)
+	least, most := w.count(w.run, r, 0)
+	limit, deadline := tolerated(r, w.counts[r.Name].nodes), length(r.Spec.ProgressDeadline)
+	timedOut := slices.ContainsFunc(heldBy(w.run, r.Name), func(n *corev1.Node) bool { return workOn(n).Failure.Reason == v1alpha1.ReasonDrainTimeout })
+	var right bool
+	switch {
+	case reason == v1alpha1.ReasonDeadlineExceeded:
+		right = is == v1alpha1.PhaseFailed && deadline > 0 && !w.run.Now().Before(rev.CreationTimestamp.Add(deadline))
+	case r.Spec.Paused:
+		right = is == v1alpha1.PhasePaused
+	case is == v1alpha1.PhaseComplete:
+		right = done
+	case is == v1alpha1.PhaseFailed:
+		right = reason == v1alpha1.ReasonArchived && archived(rev) || reason == v1alpha1.ReasonDrainTimeout && timedOut ||
+			reason == v1alpha1.ReasonTooManyFailures && most >= limit
+	default:
+		right = is != v1alpha1.PhasePaused && (done || !archived(rev)) && !timedOut && least < limit
+	}
+	if right {
+		return lie{}
+	}
+	return lief("wrong phase", "has the phase %s (%s), which its spec and its nodes do not bear out", is, reason)
+}
+
+func waitOf(r *v1alpha1.NodeRollout, node string) (v1alpha1.WaitingNode, bool) {
+	i := slices.IndexFunc(r.Status.Waiting, func(n v1alpha1.WaitingNode) bool { return n.Node == node })
+	if i < 0 {
+		return v1alpha1.WaitingNode{}, len(r.Status.Waiting) >= mostWaiting
+	}
+	return r.Status.Waiting[i], true
+}
+
+func (w *statuses) failuresShown(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevision) lie {
+	for _, node := range heldBy(w.run, r.Name) {
+		if _, shown := waitOf(r, node.Name); !shown && hasFailure(node) {
+			return lief("failure not shown", "does not name node %s, which has failed", node.Name)
+		}
+	}
+	return lie{}
+}
+
+// explained sees that a node which stands still is named, with the pod that blocks its drain.
+func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
+	held, moving := heldBy(w.run, r.Name), false
+	for _, node := range held {
+		work := workOn(node)
+		wait, shown := waitOf(r, node.Name)
+		left := undrained(w.run, job{r.Name, node.Name})
+		named := func(p *corev1.Pod) bool { return strings.Contains(wait.Message, p.Namespace+"/"+p.Name) }
+		switch {
+		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ShakenUntil), settling(&work, w.run.Now()),
+			slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }), !synced(w.run, r):
+			moving = moving || !shown
+		case !shown:
+			return lief("wait not explained", "does not say what node %s waits for", node.Name)
+		case wait.Reason == v1alpha1.ReasonDrainBlocked && !slices.ContainsFunc(left, named):
+			return lief("wait not explained", "names no pod that is in the way of the drain of node %s", node.Name)
+		}
+	}
+	phase := r.Status.Phase
+	if phase == v1alpha1.PhaseProgressing && !moving && synced(w.run, r) && !w.allDone(r, rev) {
+		return lief("wrong phase", "has the phase Progressing, and no node is moving")
+	}
+	if phase == v1alpha1.PhaseBlocked && len(r.Status.Waiting) == 0 && reasonOf(r) != v1alpha1.ReasonOutsideWindow && reasonOf(r) != v1alpha1.ReasonNoSlot {
+		return lief("wait not explained", "has the phase Blocked, and names no node")
+	}
+	return lie{}
+}
+
+// truthful sees that what a node is said to wait for is so.
+func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevision) lie {
+	for _, wait := range r.Status.Waiting {
+		node, so := getNode(w.run, wait.Node), true
+		switch {
+		case node == nil || nodestate.Held(node):
+		case wait.Reason == v1alpha1.ReasonNodeNotReady:
+			so = !ready(node)
+		case wait.Reason == v1alpha1.ReasonNodeCordoned:
+			so = out(node) != ""
+		case wait.Reason == v1alpha1.ReasonProtectedPods:
+			so = protects(w.run, r, node) != ""
+		case wait.Reason == v1alpha1.ReasonNewerState:
+			so = recordFromLater(node, r.Name)
+		}
+		if !so {
+			return lief("wrong reason", "gives %s as the reason why node %s waits, which is not so", wait.Reason, wait.Node)
+		}
+	}
+	return lie{}
+}
+
+func quorumFigures(world kube.Reader, q *v1alpha1.Quorum) lie {
+	pods, available := membersOf(world, q), 0
+	for _, pod := range pods {
+		if serving(pod) {
+			available++
+		}
+	}
+	s, found := &q.Status, len(pods) >= int(q.Spec.Members)
+	switch {
+	case int(s.Members) != len(pods) || int(s.AvailableMembers) != available || int(s.RequiredMembers) != required(q, pods):
+		return lief("wrong count", "has %d members, %d available and %d required, where there are %d, %d and %d",
+			s.Members, s.AvailableMembers, s.RequiredMembers, len(pods), available, required(q, pods))
+	case meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionMembersFound) != found:
+		return lief("wrong condition", "has the condition MembersFound %t", !found)
+	}
+	return lie{}
+}

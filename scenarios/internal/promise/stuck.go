@@ -1,0 +1,144 @@
+package promise
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/scenarios/internal/machine"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// slowestStart is the podStart beyond which a pod may never start in time.
+	slowestStart = time.Minute
+	// homelessTime is how long a stuck drain may keep an evicted member from running.
+	homelessTime = 10 * time.Minute
+	// heldTime is how long an installer is held for a quorum before it is deleted.
+	heldTime = 10 * time.Minute
+)
+
+// stuck reports whether a held node waits for the world, or for a person.
+// What the controller's own cordon causes is no excuse: it can give that back.
+func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
+	r, work, now := getRollout(e.run, holder(node)), workOn(node), e.run.Now()
+	j := job{holder(node), node.Name}
+	switch {
+	case !ready(node) && work.Order == nil && withdrawn(e.run, j, work.Revision) != "":
+		return settling(&work, now)
+	case !ready(node), heldByLater(node), now.Before(work.ShakenUntil) && work.ShakenUntil.Sub(now) < time.Hour:
+		return true
+	case slices.ContainsFunc(ownPods(e.run, j.rollout), func(p *corev1.Pod) bool { return p.Spec.NodeName == node.Name && e.lingers(p) }):
+		return true
+	case withdrawn(e.run, j, work.Revision) != "":
+		return false
+	case !valid(r) && work.Order == nil:
+		return true
+	case work.Order != nil:
+		return e.doomed(r, node, &work) || e.withheld(r, node, work.Order, quorums)
+	case r.Spec.Paused && (work.Failure.Reason != "" || r.Spec.Verify != nil && !work.Interrupted.IsZero()), e.configHeld(r):
+		return true
+	case work.Failure.Reason != "" && e.mustNotRetry(r, node, &work, quorums):
+		return true
+	case e.doomed(r, node, &work) && work.NotBefore.Sub(now).Abs() <= longestRetry && now.Sub(work.NotBefore) < time.Minute:
+		return true
+	case !cordoned(node) || !work.Announced:
+		return e.awaitsPods(&work)
+	case len(undrained(e.run, j)) > 0 && needOf(e.run, r, node).drain:
+		return e.drainStuck(r, j, &work, quorums)
+	}
+	return now.Sub(e.drains.of(j).installed) < detachTime && len(attached(e.run, node.Name)) > 0
+}
+
+// withheld reports whether a pod that has begun is rightly kept from going on.
+func (e *excuses) withheld(r *v1alpha1.NodeRollout, node *corev1.Node, order *nodestate.Order, quorums []ballot) bool {
+	return !order.Refused.IsZero() && e.run.Now().Sub(order.Refused) < heldTime+margin &&
+		(!windowOpen(r.Spec.Windows, e.run.Now()) || e.needed(r, node, quorums))
+}
+
+// mustNotRetry reports whether a node that has failed, and so keeps its slot, is kept from its next try.
+func (e *excuses) mustNotRetry(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work, quorums []ballot) bool {
+	if work.Failure.Reason == v1alpha1.ReasonDrainTimeout && cordoned(node) {
+		return false
+	}
+	_, failed := e.count(e.run, r, 0)
+	return out(node) != "" || !windowOpen(r.Spec.Windows, e.run.Now()) || e.needed(r, node, quorums) ||
+		anySelects(e.exhausted(1), node) || failed > tolerated(r, e.counts[r.Name].nodes) || e.run.Now().Sub(e.refused) < longestRetry+margin
+}
+
+// awaitsPods reports whether a pod that the work took down is truly not back.
+func (e *excuses) awaitsPods(work *nodestate.Work) bool {
+	return slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		if pod, ok := e.run.Get(kube.Key{Kind: kube.PodKind, Namespace: m.Namespace, Name: m.Pod}).(*corev1.Pod); ok {
+			return !serving(pod)
+		}
+		if m.Quorum != "" {
+			return degraded(e.run)
+		}
+		return slices.ContainsFunc(list[*corev1.Pod](e.run, kube.PodKind, m.Namespace, nil), func(p *corev1.Pod) bool { return !serving(p) && !finished(p) })
+	})
+}
+
+func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Work, quorums []ballot) bool {
+	left, log := undrained(e.run, j), e.drains.of(j)
+	switch node := getNode(e.run, j.node); {
+	case slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
+		return true
+	case length(r.Spec.Drain.Timeout) > 0 && work.Failure.Reason == v1alpha1.ReasonDrainTimeout:
+		return !e.drains.homeless(j)
+	case protects(e.run, r, node) != "", out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
+		return false
+	case e.drains.homeless(j):
+		return e.run.Now().Sub(log.memberLeft) < homelessTime+2*margin
+	case len(log.members) > 0 && degraded(e.run):
+		return true
+	case e.needed(r, node, quorums):
+		return false
+	}
+	refused := func(p *corev1.Pod) bool { return !r.Spec.Drain.DisableEviction && budgeted(e.run, p) }
+	if slices.ContainsFunc(left, func(p *corev1.Pod) bool { return pinned(p, &r.Spec) != "" || log.comesBack(p) }) {
+		return true
+	}
+	// A budget may be waiting for a member to leave, so it is no excuse while one still can.
+	memberCanGo := !log.stranded && slices.ContainsFunc(left, func(p *corev1.Pod) bool { return member(e.run, p) && !refused(p) })
+	return slices.ContainsFunc(left, refused) && !memberCanGo
+}
+
+// doomed reports whether a step that has been tried on a node can never succeed there.
+func (e *excuses) doomed(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) bool {
+	t := e.run.Scenario().Timing.WithDefaults()
+	if work.Retries > 0 && (t.PodStart > slowestStart || e.turnedAway[job{r.Name, node.Name}] || e.run.Now().Sub(e.refused) < longestRetry+margin) {
+		return true
+	}
+	if work.Failure.Reason == v1alpha1.ReasonInterruptFailed {
+		return namesAbsentPod(e.run, r, node)
+	}
+	stage := map[string]string{
+		v1alpha1.ReasonInstallerFailed: v1alpha1.PodStageInstall, v1alpha1.ReasonVerifyFailed: v1alpha1.PodStageVerify, v1alpha1.ReasonSkipIfFailed: v1alpha1.PodStageSkipIf,
+	}[work.Failure.Reason]
+	if c := containerOf(&r.Spec, stage); c != nil {
+		if stage != v1alpha1.PodStageSkipIf && machine.Fails(c.Command, c.Env, node.Name) || length(c.Timeout) > 0 && length(c.Timeout) < 2*(t.PodStart+t.PodRun) {
+			return true
+		}
+	}
+	return (work.Retries > 0 || work.Order != nil) && slices.ContainsFunc([]*v1alpha1.Container{&r.Spec.Installer, r.Spec.Verify, r.Spec.SkipIf},
+		func(c *v1alpha1.Container) bool { return cannotRun(e.run, c, node, 2*(t.PodStart+t.PodRun)) })
+}
+
+// namesAbsentPod reports whether a rollout would restart a static pod that a node does not run.
+func namesAbsentPod(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	var names []string
+	if r.Spec.Interrupt != nil {
+		names = append(names, r.Spec.Interrupt.StaticPods...)
+	}
+	for _, i := range r.Spec.ConfigInterrupts {
+		names = append(names, i.StaticPods...)
+	}
+	pods := world.PodsOn(node.Name)
+	return slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == name+"-"+node.Name })
+	})
+}

@@ -1,0 +1,91 @@
+package promise
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// watchLeftovers is NothingLeftBehind: once the cluster is at rest, every slot, hold and pod
+// of core's still has a purpose. A rollout that is deleted takes its marks off every node.
+func watchLeftovers(run plugin.Run) {
+	left := func(key kube.Key, cause, format string, args ...any) {
+		run.Fail(plugin.Finding{Message: "With the cluster at rest, " + fmt.Sprintf(format, args...) + ".", Cause: cause, Objects: []kube.Key{key}})
+	}
+	newSight(run).atRest(longRest, func() {
+		run.Tested()
+		slots := slotsIn(run)
+		for _, uid := range slices.Sorted(maps.Keys(slots)) {
+			slot, ok := nodestate.ParseSlot(slots[uid])
+			if node := getNode(run, slot.Node); ok && (node == nil || string(node.UID) != uid || !nodestate.Held(node)) {
+				left(slotsKey, "slot left behind", "node %s has a slot, and no rollout holds it", slot.Node)
+			}
+		}
+		for _, node := range heldNodes(run) {
+			work := workOn(node)
+			switch why := withdrawn(run, job{holder(node), node.Name}, work.Revision); {
+			case heldByLater(node):
+			case slots[string(node.UID)] == "":
+				left(kube.KeyOf(node), "held without a slot", "rollout %s holds node %s, and has no slot for it", holder(node), node.Name)
+			case why != "" && work.Order == nil && !settling(&work, run.Now()):
+				left(kube.KeyOf(node), "hold left behind", "rollout %s still holds node %s, though %s", holder(node), node.Name, why)
+			}
+		}
+		for _, pod := range list[*corev1.Pod](run, kube.PodKind, v1alpha1.DefaultNamespace, nil) {
+			if stageOf(pod) != "" && pod.DeletionTimestamp == nil && !wanted(run, pod) {
+				left(kube.KeyOf(pod), "pod left behind", "%s is still there, and has no purpose", kube.KeyOf(pod))
+			}
+		}
+	})
+	on(run, rolloutKind, func(c *kube.Change, before, after *v1alpha1.NodeRollout) {
+		if !own(c) || !finalizing(before) || finalizing(after) {
+			return
+		}
+		var marked *corev1.Node
+		if run.Blames(func(world kube.Reader) bool { marked = markedBy(world, before.Name); return marked != nil }) {
+			run.Fail(plugin.Finding{
+				Message: fmt.Sprintf("The controller let rollout %s go, and left its labels or annotations on node %s.", before.Name, marked.Name),
+				Cause:   "marks left behind", Objects: job{before.Name, marked.Name}.keys(),
+			})
+		}
+	})
+}
+
+// wanted reports whether one of core's pods is ordered, or is kept for the logs of a failure.
+func wanted(world kube.Reader, pod *corev1.Pod) bool {
+	node := getNode(world, pod.Spec.NodeName)
+	work := workOn(node)
+	switch {
+	case heldByLater(node) || node != nil && recordFromLater(node, jobOf(pod).rollout):
+		return true
+	case work.Order == nil || work.Order.Pod != pod.Name:
+		return pod.Status.Phase == corev1.PodFailed && work.Failure.Reason != ""
+	case stageOf(pod) == v1alpha1.PodStageInterrupt && permitted(pod):
+		return true
+	case stageOf(pod) == v1alpha1.PodStageInterrupt || stageOf(pod) == v1alpha1.PodStageInstall && !permitted(pod):
+		return offLimits(world, jobOf(pod), revisionOf(pod)) == ""
+	}
+	return !finished(pod) && withdrawn(world, jobOf(pod), revisionOf(pod)) == ""
+}
+
+// finalizing reports whether core's finalizer is what keeps a deleted rollout.
+func finalizing(r *v1alpha1.NodeRollout) bool {
+	return r != nil && r.DeletionTimestamp != nil && slices.Contains(r.Finalizers, v1alpha1.Finalizer)
+}
+
+func markedBy(world kube.Reader, rollout string) *corev1.Node {
+	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", nil) {
+		marked := holder(node) == rollout || finishedRevision(node, rollout) > 0 || annotation(node, nodestate.AnnotationRecordPrefix+rollout) != ""
+		if marked && !heldByLater(node) && !recordFromLater(node, rollout) {
+			return node
+		}
+	}
+	return nil
+}
