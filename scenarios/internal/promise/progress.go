@@ -38,6 +38,9 @@ func watchProgress(run plugin.Run) {
 		if before == nil || after == nil || cordoned(before) != cordoned(after) || !maps.Equal(before.Labels, after.Labels) {
 			w.reviewAll()
 		}
+		if after == nil {
+			w.advanced()
+		}
 	})
 	onFinish(run, func(j job, n int64, _ *corev1.Node) {
 		if w.reached[j] != n {
@@ -51,9 +54,13 @@ func watchProgress(run plugin.Run) {
 			w.advanced()
 		}
 	})
-	onStep(run, func() {
-		clear(w.reached)
-		w.advanced()
+	// What others do may rightly set the work back.
+	run.OnEvent(func(event kube.Event) {
+		switch event.(type) {
+		case *kube.Step, *kube.Fault:
+			clear(w.reached)
+			w.advanced()
+		}
 	})
 }
 
