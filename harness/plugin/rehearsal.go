@@ -44,10 +44,12 @@ type Progress struct {
 // Removal is what a drain does about a pod.
 type Removal int
 
-// The removals. A pod that Blocks has to leave, and may not be made to.
+// The removals. A pod that Blocks has to leave, and may not be made to. One that
+// StaysWithinBudget goes down with its node, but only when its disruption budget can spare it.
 const (
 	Stays Removal = iota
 	Evicted
 	Deleted
 	Blocks
+	StaysWithinBudget
 )

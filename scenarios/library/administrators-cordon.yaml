@@ -3,16 +3,14 @@ kind: Scenario
 metadata:
   name: administrators-cordon
 description: >
-  An administrator has cordoned worker-1 for reasons of their own. The rollout updates it like
-  the others, and leaves that cordon in place.
-duration: 30m
+  An administrator cordons worker-1 while an installer that needs no interrupt is running there.
+  The installer finishes, and the node is given back with that cordon in place.
+duration: 15m
 cluster:
   nodes:
     - {name: worker, count: 3, labels: {role: worker}}
 steps:
   - at: 0s
-    cordon: {node: worker-1}
-  - at: 5s
     apply:
       apiVersion: quorate.dev/v1alpha1
       kind: NodeRollout
@@ -20,7 +18,14 @@ steps:
       spec:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
-        interrupt: {type: Reboot}
+        maxUnavailable: 2
+  - when:
+      kind: Pod
+      namespace: quorate-system
+      cel: >
+        objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "install" &&
+        p.spec.nodeName == "worker-1" && p.status.phase == "Running")
+    cordon: {node: worker-1}
 expect:
   - atEnd:
       kind: NodeRollout

@@ -27,7 +27,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {deleteEmptyDirData: false}
+        drain: {force: true, deleteEmptyDirData: false}
   - at: 10m
     patch:
       kind: NodeRollout

@@ -32,7 +32,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {timeout: 1m}
+        drain: {force: true, timeout: 1m}
   - at: 12m
     delete: {kind: Pod, namespace: apps, name: db}
 expect:

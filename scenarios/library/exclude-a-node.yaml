@@ -26,7 +26,6 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {force: false}
   - at: 3m
     patch:
       kind: Node

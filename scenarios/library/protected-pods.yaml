@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: protected-pods
 description: >
-  A training job runs on the node. The node is cordoned, and nothing is evicted until the job
-  has gone, however short the drain's timeout.
+  A training job runs on the node. The node is not started, and so nothing is evicted, until the
+  job has gone, however short the drain's timeout.
 duration: 30m
 cluster:
   nodes:
@@ -33,7 +33,7 @@ steps:
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
         protectedPods: {matchLabels: {job: training}}
-        drain: {timeout: 1m}
+        drain: {force: true, timeout: 1m}
   - at: 10m
     delete: {kind: Pod, namespace: apps, name: trainer}
 expect:

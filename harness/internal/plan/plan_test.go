@@ -30,6 +30,9 @@ var _ = Describe("A dump", func() {
 	BeforeEach(func(ctx context.Context) { cluster = must(settle(ctx, must(os.ReadFile(clusterFile)))) })
 	dumped := func(without ...string) string { return file(must(listOf(cluster, without...))) }
 	rollout := func(more string) string { return file(append(must(os.ReadFile(rolloutFile)), more...)) }
+	edited := func(from, to string) string {
+		return text(strings.Replace(string(must(os.ReadFile(rolloutFile))), from, to, 1))
+	}
 	editPod := func(prefix string, edit func(*corev1.Pod)) {
 		i := slices.IndexFunc(cluster, func(o client.Object) bool {
 			return kube.KeyOf(o).Kind == kube.PodKind && strings.HasPrefix(o.GetName(), prefix)
@@ -69,6 +72,7 @@ var _ = Describe("A dump", func() {
 	It("rehearses the guide's rollout on every node, whatever skipIf would say", func(ctx context.Context) {
 		_, guide, _ := strings.Cut(string(must(os.ReadFile("../../../docs/from-kured.md"))), "```yaml\n")
 		guide, _, _ = strings.Cut(guide, "---")
+		cluster = slices.DeleteFunc(cluster, func(o client.Object) bool { return o.GetName() == "scratch" })
 		a := quorate(ctx, "plan", dumped(), text(relaxed), text(guide))
 		Expect(a.status).To(Equal(cli.Held))
 		Expect(a.order()).To(Equal([]string{"n0", "n1", "n2"}))
@@ -83,8 +87,9 @@ var _ = Describe("A dump", func() {
 		Expect(a.about(plan.Unprotected)).To(ConsistOf("StatefulSet default/cache"))
 	})
 
-	It("is blocked by a pod that the drain may not remove", func(ctx context.Context) {
-		a := quorate(ctx, "plan", dumped(), rollout("  drain: {force: false}"))
+	It("is blocked by a bare pod, unless the rollout says force", func(ctx context.Context) {
+		a := quorate(ctx, "plan", dumped(), text(relaxed), edited("{force: true}", "{}"))
+		Expect(a.status).To(Equal(cli.Violated))
 		Expect(a.about(plan.BlockingPod)).To(ConsistOf("Pod default/scratch"))
 		Expect(a.about(plan.LostPod)).To(BeEmpty())
 	})
@@ -101,21 +106,29 @@ var _ = Describe("A dump", func() {
 		Expect(quorate(ctx, "plan", dumped(), rolloutFile).about(plan.BlockingBudget)).To(ConsistOf("PodDisruptionBudget default/ledger"))
 	})
 
-	It("names the pod that someone else's cordon leaves pending", func(ctx context.Context) {
-		a := quorate(ctx, "plan", dumped(), text(relaxed), text("{apiVersion: v1, kind: Node, metadata: {name: n0}, spec: {unschedulable: true}}"), rolloutFile)
+	It("is blocked by someone else's cordon, and leaves that node alone", func(ctx context.Context) {
+		cordoned := text("{apiVersion: v1, kind: Node, metadata: {name: n0}, spec: {unschedulable: true}}")
+		a := quorate(ctx, "plan", dumped(), text(relaxed), cordoned, rolloutFile)
+		Expect(a.status).To(Equal(cli.Violated))
 		Expect(a.about(plan.CordonedNode)).To(ConsistOf("Node n0"))
-		Expect(a.about(plan.LeftPending)).To(ConsistOf("StatefulSet default/cache"))
+		Expect(a.order()).To(BeEmpty())
+		Expect(quorate(ctx, "plan", dumped(), text(relaxed), cordoned, rollout("  maxUnavailable: 2")).order()).To(Equal([]string{"n1", "n2"}))
+	})
+
+	It("names the pod that a taint leaves pending", func(ctx context.Context) {
+		tainted := text("{apiVersion: v1, kind: Node, metadata: {name: n0}, spec: {taints: [{key: retired, effect: NoSchedule}]}}")
+		Expect(quorate(ctx, "plan", dumped(), text(relaxed), tainted, rolloutFile).about(plan.LeftPending)).To(ConsistOf("StatefulSet default/cache"))
 	})
 
 	It("names a taint that would keep the installer off a node", func(ctx context.Context) {
 		const kind = "Taints that the rollout does not tolerate"
 		tainted := text("{apiVersion: v1, kind: Node, metadata: {name: n2}, spec: {taints: [{key: gpu, effect: NoExecute}]}}")
 		Expect(quorate(ctx, "plan", dumped(), tainted, rolloutFile).about(kind)).To(ConsistOf("Node n2"))
-		tolerant := strings.Replace(string(must(os.ReadFile(rolloutFile))), "installer: {", "installer: {tolerations: [{key: gpu, operator: Exists}], ", 1)
-		Expect(quorate(ctx, "plan", dumped(), tainted, text(tolerant)).about(kind)).To(BeEmpty())
+		tolerant := edited("installer: {", "installer: {tolerations: [{key: gpu, operator: Exists}], ")
+		Expect(quorate(ctx, "plan", dumped(), tainted, tolerant).about(kind)).To(BeEmpty())
 	})
 
-	It("counts no budget as protection where the drain does not ask it", func(ctx context.Context) {
+	It("counts a budget as protection for a pod that is left in place, unless eviction is disabled", func(ctx context.Context) {
 		editPod("db-", func(pod *corev1.Pod) {
 			pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 		})
@@ -123,8 +136,21 @@ var _ = Describe("A dump", func() {
 ---
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: cache}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: cache}}}}`)
 		a := quorate(ctx, "plan", dumped(), budgets, rolloutFile)
-		Expect(a.about(plan.BypassedBudget)).To(ConsistOf("PodDisruptionBudget default/db"))
-		Expect(a.about(plan.Unprotected)).To(ConsistOf("StatefulSet default/db"))
+		Expect(a.about(plan.BypassedBudget)).To(BeEmpty())
+		Expect(a.about(plan.Unprotected)).To(BeEmpty())
+		a = quorate(ctx, "plan", dumped(), budgets, edited("force: true", "force: true, disableEviction: true"))
+		Expect(a.about(plan.BypassedBudget)).To(ContainElement("PodDisruptionBudget default/db"))
+		Expect(a.about(plan.Unprotected)).To(ConsistOf("StatefulSet default/cache", "StatefulSet default/db"))
+	})
+
+	It("is blocked by the budget of a pod that is left in place", func(ctx context.Context) {
+		editPod("db-", func(pod *corev1.Pod) {
+			pod.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		})
+		strict := text("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: db}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: db}}}}")
+		a := quorate(ctx, "plan", dumped(), text(relaxed), strict, rolloutFile)
+		Expect(a.status).To(Equal(cli.Violated))
+		Expect(a.about(plan.BlockingBudget)).To(ConsistOf("PodDisruptionBudget default/db"))
 	})
 
 	It("finds a static etcd and another operator's stateful pods unprotected", func(ctx context.Context) {

@@ -46,7 +46,7 @@ func probe(ctx context.Context, in *Input, opts *Options, w *watcher) error {
 			left = newDepartures(&w.hazards, c.Now())
 			errs := []error{cordon(c, node, true)}
 			for _, pod := range c.PodsOn(d.node) {
-				if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && ref.Kind != "DaemonSet" && w.Removes(d.rollout, pod) != plugin.Stays {
+				if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && ref.Kind != "DaemonSet" && leaves(w.Removes(d.rollout, pod)) {
 					left.leave(pod)
 					_, err := c.Do(&kube.Request{Verb: kube.Delete, Kind: pod.GroupVersionKind(), Namespace: pod.Namespace, Name: pod.Name})
 					errs = append(errs, err)
@@ -59,6 +59,8 @@ func probe(ctx context.Context, in *Input, opts *Options, w *watcher) error {
 		return nil
 	})
 }
+
+func leaves(r plugin.Removal) bool { return r != plugin.Stays && r != plugin.StaysWithinBudget }
 
 func cordon(api kube.API, node *corev1.Node, unschedulable bool) error {
 	_, err := api.Do(&kube.Request{

@@ -41,16 +41,16 @@ func (w *watcher) reviewNode(node *corev1.Node) {
 	case !ready:
 		w.hazards.add(UnreadyNode, node.Name+" does not become Ready in a rehearsal", kube.KeyOf(node))
 	case node.Spec.Unschedulable && w.stageOf(node) == "":
-		w.hazards.add(CordonedNode, node.Name+" stays cordoned, so pods that are drained from it do not return to it", kube.KeyOf(node))
+		w.hazards.add(CordonedNode, node.Name+" is cordoned by someone else, and stays so in a rehearsal", kube.KeyOf(node))
 	}
 }
 
-// reviewProtection counts a budget only where the drain asks it.
+// reviewProtection counts a budget only where the operator heeds it.
 func (w *watcher) reviewProtection(pod *corev1.Pod, over []budget, removal plugin.Removal) {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	if pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil || owner != nil && owner.Kind == "DaemonSet" ||
-		len(over) > 0 && (removal == plugin.Evicted || removal == plugin.Blocks) || w.Protects != nil && w.Protects(&w.world, pod) {
+		len(over) > 0 && removal != plugin.Stays && removal != plugin.Deleted || w.Protects != nil && w.Protects(&w.world, pod) {
 		return
 	}
 	for _, b := range over {
@@ -78,6 +78,12 @@ func (w *watcher) reviewRemoval(pod *corev1.Pod, over []budget, removal plugin.R
 	key, where := kube.KeyOf(pod), fmt.Sprintf("%s/%s on %s", pod.Namespace, pod.Name, pod.Spec.NodeName)
 	switch removal {
 	case plugin.Stays:
+		return
+	case plugin.StaysWithinBudget:
+		// Nothing evicts it, so several budgets are no obstacle while each has room.
+		if podReady(pod) && slices.ContainsFunc(over, func(b budget) bool { return b.Status.DisruptionsAllowed <= 0 }) {
+			w.refused[key] = true
+		}
 		return
 	case plugin.Blocks:
 		why := " has to leave, and the rollout's settings do not let it be removed"

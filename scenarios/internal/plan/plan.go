@@ -105,6 +105,8 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 	// A protected pod is waited for even where the drain would pass over it.
 	case !finished(pod) && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels)):
 		return plugin.Blocks
+	case action == drain.Ignore && !spec.Drain.DisableEviction && movable(pod):
+		return plugin.StaysWithinBudget
 	case action == drain.Ignore || action == drain.Wait:
 		return plugin.Stays
 	case action == drain.Block:
@@ -113,6 +115,13 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 		return plugin.Deleted
 	}
 	return plugin.Evicted
+}
+
+// movable reports whether a pod could have run on another node, and so counts against its budget.
+func movable(pod *corev1.Pod) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return !mirror && !finished(pod) && (owner == nil || owner.Kind != "DaemonSet")
 }
 
 func finished(pod *corev1.Pod) bool {
