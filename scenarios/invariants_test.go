@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -33,10 +34,13 @@ cluster:
     - {name: east, count: 2, labels: {zone: east}}
     - {name: west, count: 1, labels: {zone: west}}
   objects:
-    - apiVersion: v1
-      kind: Pod
-      metadata: {name: bare, namespace: apps, labels: {app: bare}}
-      spec: {nodeName: east-0, containers: [{name: app, image: example.test/app:v1}]}
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: web, namespace: apps}
+      spec:
+        replicas: 3
+        selector: {matchLabels: {app: web}}
+        template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: example.test/app:v1}]}}
 steps:
   - at: 0s
     apply:
@@ -101,6 +105,11 @@ func (c hoarding) Delete(ctx context.Context, obj client.Object, opts ...client.
 	return c.Client.Delete(ctx, obj, opts...)
 }
 
+// littering deletes nothing.
+type littering struct{ client.Client }
+
+func (littering) Delete(context.Context, client.Object, ...client.DeleteOption) error { return nil }
+
 func only[T client.Object](edit func(T)) func(client.Object) {
 	return func(obj client.Object) {
 		if typed, ok := obj.(T); ok {
@@ -138,6 +147,31 @@ func decides(edit func(*decision.Step)) mistake {
 	}
 }
 
+// rewrites edits each rollout's status on its way out.
+func rewrites(edit func(*v1alpha1.NodeRolloutStatus)) mistake {
+	return func(o *core.Options) {
+		o.Customize = func(p *core.Parts) {
+			write := p.WriteStatus
+			p.WriteStatus = func(ctx context.Context, before, after client.Object) error {
+				only(func(r *v1alpha1.NodeRollout) { edit(&r.Status) })(after)
+				return write(ctx, before, after)
+			}
+		}
+	}
+}
+
+// sees edits what the decision about a node is made on.
+func sees(edit func(*decision.Observation)) mistake {
+	return func(o *core.Options) {
+		o.Customize = func(p *core.Parts) {
+			p.Decide = func(seen decision.Observation) decision.Step {
+				edit(&seen)
+				return decision.Decide(seen)
+			}
+		}
+	}
+}
+
 func takesBackDeadlines(o *core.Options) {
 	o.Customize = func(p *core.Parts) {
 		write := p.WriteStatus
@@ -154,6 +188,9 @@ func takesBackDeadlines(o *core.Options) {
 const (
 	check   = "{image: example.test/check:v1}"
 	failing = `{image: example.test/check:v1, command: ["false"]}`
+	// installing opens a step that fires while an installer runs.
+	installing = `- {when: {kind: Pod, namespace: quorate-system, cel: 'objects.exists(p, p.status.phase == "Running")'}, `
+	barePod    = "- {at: 0s, apply: {apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {nodeName: west-0, containers: [{name: app, image: example.test/app:v1}]}}}"
 )
 
 // The variants show that each invariant can fail. These mistakes reach the clauses that no variant does.
@@ -173,9 +210,9 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	},
 	Entry("rounds a percentage up", `maxUnavailable: "50%"`, "",
 		misreads(func(s *spec) { s.MaxUnavailable = new(intstr.FromInt32(2)) }), "DisruptionBudget", "allows 1"),
-	Entry("evicts a bare pod without force", "drain: {force: false}", "",
-		misreads(func(s *spec) { s.Drain.Force = nil }), "DrainBeforeReboot", "without drain.force"),
-	Entry("evicts a protected pod", "protectedPods: {matchLabels: {app: bare}}", "",
+	Entry("evicts a bare pod without force", "", barePod,
+		misreads(func(s *spec) { s.Drain.Force = new(true) }), "DrainBeforeReboot", "without drain.force"),
+	Entry("evicts a protected pod", "protectedPods: {matchLabels: {app: web}}", "",
 		misreads(func(s *spec) { s.ProtectedPods = nil }), "DrainBeforeReboot", "is protected"),
 	Entry("deletes where it should evict", "", "",
 		misreads(func(s *spec) { s.Drain.DisableEviction = true }), "DrainBeforeReboot", "bypassing"),
@@ -221,9 +258,36 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	Entry("has no canary", "canary: 1, maxUnavailable: 2", "", misreads(func(s *spec) { s.Canary = 0 }), "CanaryFirst", "0 of its 1"),
 	Entry("goes on after failures", "maxFailures: 1, verify: "+failing,
 		"- {at: 5m, patch: {kind: NodeRollout, name: kernel, merge: {spec: {maxUnavailable: 3}}}}",
-		misreads(func(s *spec) { s.MaxFailures = nil }), "StopsOnFailures", "1 had failed"),
+		misreads(func(s *spec) { s.MaxFailures = new(int32(9)) }), "StopsOnFailures", "1 had failed"),
 	Entry("ignores a time zone", `windows: [{start: "00:00", end: "02:00", timeZone: Asia/Tokyo}]`, "",
 		misreads(func(s *spec) { s.Windows[0].TimeZone = "" }), "WithinWindows", "none of its windows"),
 	Entry("ignores zones", "topologyKey: zone, maxUnavailable: 3", "",
 		misreads(func(s *spec) { s.TopologyKey = "" }), "OneZoneAtATime", `zone "west"`),
+	Entry("takes nodes by name, whatever their zone", "topologyKey: zone",
+		"- {at: 0s, patch: {kind: Node, name: west-0, merge: {metadata: {labels: {zone: central}}}}}",
+		misreads(func(s *spec) { s.TopologyKey = "" }), "WorstFirst", "west-0 was ahead of it"),
+	Entry("cuts a grace period short", "drain: {gracePeriod: 20s}", "",
+		misreads(func(s *spec) { s.Drain.GracePeriod.Duration = time.Second }), "DrainBeforeReboot", "owed 20 s"),
+	Entry("gives a drain up early", "drain: {timeout: 1h}", barePod,
+		misreads(func(s *spec) { s.Drain.Timeout.Duration = time.Minute }), "DrainBeforeReboot", "had not passed"),
+	Entry("installs without asking skipIf", "skipIf: "+check, "", misreads(func(s *spec) { s.SkipIf = nil }), "StopsOnFailures", "to an answer"),
+	Entry("stops an installer for a pause", "", installing+"patch: {kind: NodeRollout, name: kernel, merge: {spec: {paused: true}}}}",
+		sees(func(o *decision.Observation) {
+			if o.Standing == decision.Paused {
+				o.Standing = decision.Withdrawn
+			}
+		}), "InstallerFinishes", "deleted a running installer"),
+	Entry("retries at once", "verify: "+failing, "",
+		sees(func(o *decision.Observation) { o.Work.NotBefore = time.Time{} }), "RetriedWithBackoff", "where the backoff is"),
+	Entry("takes an accepted reboot for done", "", "- {at: 0s, badReboot: {mode: Late, delay: 3m}}",
+		sees(func(o *decision.Observation) {
+			if order := o.Work.Order; order != nil && order.BootID != "" && !order.Unpermitted && o.Now.Sub(order.At) > time.Minute {
+				o.Node = o.Node.DeepCopy()
+				o.Node.Status.NodeInfo.BootID = "another"
+			}
+		}), "SlotKept", "still to come"),
+	Entry("keeps its pods", "", "", mistake(func(o *core.Options) { o.Client = littering{o.Client} }), "NothingLeftBehind", "has no purpose"),
+	Entry("miscounts its nodes", "", "", rewrites(func(s *v1alpha1.NodeRolloutStatus) { s.Nodes = 7 }), "StatusTrue", "of 7 nodes"),
+	Entry("names nothing that it waits for", "", barePod,
+		rewrites(func(s *v1alpha1.NodeRolloutStatus) { s.Waiting = nil }), "StatusTrue", "what node west-0 waits for"),
 )

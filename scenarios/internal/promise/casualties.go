@@ -91,18 +91,21 @@ func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
 	}
 	switch {
 	case ready(before) && !ready(after):
-		w.each(after, func(j job) { w.died(j, !nodestate.Held(after)) })
+		w.each(after, func(j job) { w.died(j, !nodestate.Held(after) && !announced(after)) })
 	case !ready(before) && ready(after):
 		w.each(after, func(j job) { delete(w.lost, j) })
+	case len(w.lost) > 0 && announced(after):
+		// A node that someone has taken out of service may be their doing.
+		w.each(after, w.doubt)
 	case len(w.lost) > 0 && c.Actor == kube.ActorScenario && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)):
 		// Excluding or resetting a node forgives it.
 		w.each(after, w.doubt)
 	}
 }
 
-func (w *casualties) died(j job, unheld bool) {
+func (w *casualties) died(j job, unclaimed bool) {
 	if p, ok := w.finished[j]; ok && w.run.Now().Sub(p.at) < probation+margin {
-		w.lost[j] = loss{p.revision, w.run.Now(), unheld && p.changed && w.run.Now().Sub(p.at) < probation-margin}
+		w.lost[j] = loss{p.revision, w.run.Now(), unclaimed && p.changed && w.run.Now().Sub(p.at) < probation-margin}
 	}
 }
 
@@ -119,10 +122,10 @@ func (w *casualties) deleted(node *corev1.Node) {
 	record, _ := nodestate.ReadRecord(node, j.rollout)
 	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.Unpermitted
 	if j.rollout != "" && (failed || interrupting || !ready(node) || !w.knew(0, w.run.Now().Add(-margin))) {
-		// The node is gone from the world by now, so its selection is read off its last version.
 		r := getRollout(w.run, j.rollout)
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
-		certain := failed && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
+		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
+		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
 		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain}
 	}
 }

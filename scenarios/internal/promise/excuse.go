@@ -91,7 +91,7 @@ func (e *excuses) closed(r *v1alpha1.NodeRollout) bool {
 	for _, node := range having(e.run, latest(e.run, r)) {
 		if record, _ := nodestate.ReadRecord(node, r.Name); !record.Skipped && selects(e.counts[r.Name].selector, node) {
 			done++
-			survivor = survivor || ready(node) && e.run.Now().Sub(record.Finished) >= trialTime
+			survivor = survivor || e.run.Now().Sub(record.Finished) >= trialTime
 		}
 	}
 	canaries := int(r.Spec.Canary)
