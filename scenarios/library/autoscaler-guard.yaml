@@ -46,3 +46,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 2
+catches:
+  - {controller: leaves-autoscalers-free, invariant: KeptFromAutoscalers}

@@ -39,3 +39,5 @@ expect:
       kind: NodeRolloutRevision
       name: kernel-1
       cel: object.status.failedNodes.exists(f, f.node == "worker-0" && f.reason == "NodeLost")
+catches:
+  - {controller: trusts-finished-nodes, invariant: StopsOnFailures}

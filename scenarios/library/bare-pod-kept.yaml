@@ -39,3 +39,5 @@ expect:
       cel: >
         object.status.phase == "Blocked" && object.status.waiting.exists(w, w.node == "worker-0" &&
         w.reason == "DrainBlocked" && w.message.contains("apps/notebook"))
+catches:
+  - {controller: forces-by-default, invariant: DrainBeforeReboot}

@@ -50,3 +50,5 @@ expect:
       cel: >
         object.status.phase == "Failed" && object.status.waiting.exists(w, w.node == "worker-0" &&
         w.reason == "DaemonSetNotReady")
+catches:
+  - {controller: ignores-daemonsets, invariant: StopsOnFailures}

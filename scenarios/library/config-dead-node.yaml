@@ -43,3 +43,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.revision == 2 && object.status.updatedNodes == 2
+catches:
+  - {controller: waits-for-dead-installer, invariant: ConfigConvergence}

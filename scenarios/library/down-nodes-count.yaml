@@ -39,3 +39,5 @@ expect:
       cel: >
         object.status.phase == "Blocked" && object.status.waiting.exists(w, w.node == "worker-4" &&
         w.reason == "NodeNotReady")
+catches:
+  - {controller: ignores-down-nodes, invariant: DisruptionBudget}

@@ -35,3 +35,5 @@ expect:
       cel: >
         object.status.phase == "Blocked" && object.status.waiting.exists(w, w.node == "server-2" &&
         w.reason == "NodeNotReady")
+catches:
+  - {controller: ignores-down-nodes, invariant: DisruptionBudget}

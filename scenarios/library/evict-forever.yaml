@@ -42,3 +42,5 @@ expect:
       kind: Pod
       namespace: apps
       cel: size(objects) == 1 && !has(objects[0].metadata.deletionTimestamp)
+catches:
+  - {controller: evicts-for-ever, invariant: EvictionsEnd}

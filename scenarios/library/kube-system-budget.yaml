@@ -58,3 +58,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 4
+catches:
+  - {controller: bypasses-budgets, invariant: BudgetsSurviveReboots}

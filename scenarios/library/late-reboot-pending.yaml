@@ -41,3 +41,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: checks-only-once, invariant: QuorumSafety}

@@ -43,3 +43,5 @@ expect:
       kind: NodeRolloutRevision
       name: kernel-1
       cel: object.status.failedNodes.map(f, f.node) == ["worker-0"]
+catches:
+  - {controller: forgets-deleted-failures, invariant: StopsOnFailures}

@@ -61,3 +61,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.waiting.exists(w, w.node == "worker-2" && w.reason == "NewerState")
+catches:
+  - {controller: discards-newer-state, invariant: LeftAlone}

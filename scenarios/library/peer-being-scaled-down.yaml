@@ -40,3 +40,5 @@ expect:
         object.status.phase == "Blocked" &&
         object.status.waiting.exists(w, w.reason == "InstallerPreconditionNotMet" &&
         w.message.contains("data/zk"))
+catches:
+  - {controller: ignores-removal-taints, invariant: QuorumSafety}

@@ -34,3 +34,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: ignores-heartbeats, invariant: QuorumSafety}

@@ -32,3 +32,5 @@ expect:
       cel: >
         object.status.phase == "Failed" && object.status.waiting.exists(w, w.node == "worker-0" &&
         w.reason == "SkipIfFailed")
+catches:
+  - {controller: probe-error-means-due, invariant: StopsOnFailures}

@@ -43,3 +43,5 @@ expect:
       cel: >
         object.status.phase == "Blocked" && object.status.waiting.exists(w, w.node == "worker-0" &&
         w.reason == "ProtectedPods" && w.message.contains("apps/trainer"))
+catches:
+  - {controller: protected-pod-holds-slot, invariant: LeftAlone}

@@ -53,3 +53,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: interrupts-after-window, invariant: WithinWindows}

@@ -56,3 +56,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: trusts-restarted-services, invariant: SlotKept}

@@ -75,3 +75,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: members-always-last, invariant: RolloutCompletes}

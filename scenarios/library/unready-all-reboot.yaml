@@ -35,3 +35,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 3
+catches:
+  - {controller: repairs-all-at-once, invariant: QuorumSafety}

@@ -60,3 +60,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.phase == "Complete" && object.status.updatedNodes == 2
+catches:
+  - {controller: ignores-volumes, invariant: DrainBeforeReboot}
