@@ -14,11 +14,17 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// cordonedNode is drained and clear to go on, with every fact known.
+// cordonedNode is drained and clear to go on, with every fact known but the check.
 func cordonedNode() decision.Observation {
 	return decision.Observation{
-		Now: epoch(), Standing: decision.Active, Known: ^decision.Facts(0), ConfigSynced: true,
-		Node:   newNode("n", func(n *corev1.Node) { n.Spec.Unschedulable = true }),
+		Now: epoch(), Standing: decision.Active, Open: true,
+		Facts: decision.Facts{
+			Pods: podsHere(), Quorums: decision.Known([]decision.Quorum(nil)), ConfigSynced: decision.Known(true),
+			Volumes: decision.Known([]string(nil)), Overdrawn: decision.Known(nodestate.Cause{}),
+		},
+		Node: newNode("n", func(n *corev1.Node) {
+			n.Spec.Unschedulable, n.Annotations[nodestate.AnnotationCordonedBy] = true, "kernel"
+		}),
 		Work:   nodestate.Work{Rollout: "kernel", Revision: 2, Announced: true, Started: epoch()},
 		Target: decision.Target{Revision: 2, Content: nodestate.Content{Installer: "i", Config: map[string]string{"a.conf": "2", "b.yaml": "2"}}},
 		Spec:   &v1alpha1.NodeRolloutSpec{Interrupt: &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}},
@@ -26,6 +32,33 @@ func cordonedNode() decision.Observation {
 	}
 }
 
+func podsHere(all ...*corev1.Pod) decision.Fact[[]*corev1.Pod] { return decision.Known(all) }
+
+func quorumOf(size int32, members ...*corev1.Pod) decision.Fact[[]decision.Quorum] {
+	return decision.Known([]decision.Quorum{{Quorum: newQuorum(size), Pods: members}})
+}
+
+// decide answers a request for the check, with the objection if there is one.
+func decide(o decision.Observation, objection ...string) decision.Step {
+	step := decision.Decide(o)
+	for step.Need == decision.NeedCheck {
+		check := decision.Check{Question: step.Question, Began: o.Now}
+		for _, message := range objection {
+			check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: message}
+		}
+		o.Check = decision.Known(check)
+		step = decision.Decide(o)
+	}
+	return step
+}
+
+// later is the observation that follows a step.
+func later(o decision.Observation, step decision.Step, d time.Duration) decision.Observation {
+	o.Now, o.Work, o.Record = o.Now.Add(d), *step.Work, step.Record
+	return o
+}
+
+// ordered has a pod that has had its permit.
 func ordered(stage string, phase corev1.PodPhase) decision.Observation {
 	o := cordonedNode()
 	o.Work.Order = &nodestate.Order{Stage: stage, Pod: "own", At: epoch(), Expires: epoch().Add(time.Minute), Content: o.Target.Content}
@@ -47,7 +80,7 @@ var _ = Describe("the next step on a node", func() {
 				"a.*":    {Type: v1alpha1.InterruptRestartServices, Services: []string{"proxy", "app"}},
 				"*.yaml": {Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}},
 			}
-			Expect(decision.Decide(o).Work.Order.Interrupt).To(Equal(want))
+			Expect(decide(o).Work.Order.Interrupt).To(Equal(want))
 		},
 		Entry("nothing differs", "i", map[string]string{"a.conf": "2", "b.yaml": "2"}, nodestate.Interrupt{}),
 		Entry("the installer", "old", map[string]string{"a.conf": "2", "b.yaml": "2"}, nodestate.Interrupt{Reboot: true}),
@@ -60,7 +93,7 @@ var _ = Describe("the next step on a node", func() {
 		func(retries int, want time.Duration) {
 			o := ordered(v1alpha1.PodStageInstall, corev1.PodFailed)
 			o.Work.Retries = retries
-			step := decision.Decide(o)
+			step := decide(o)
 			Expect(step.After).To(Equal(want))
 			Expect(step.Work.Failure.Reason).To(Equal(v1alpha1.ReasonInstallerFailed))
 			Expect(step.Remove).To(BeEmpty(), "the pod is kept for its logs")
@@ -73,13 +106,13 @@ var _ = Describe("the next step on a node", func() {
 	DescribeTable("keeps slot and cordon for an ordered reboot until the boot ID changes",
 		func(standing decision.Standing) {
 			o := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded)
-			o.Standing, o.Objection, o.Now = standing, "no", epoch().Add(5*time.Minute)
-			step := decision.Decide(o)
+			o.Standing, o.Now = standing, epoch().Add(5*time.Minute)
+			step := decide(o)
 			Expect(step.Work.Order).NotTo(BeNil())
 			Expect(step.Cordon).NotTo(Equal(decision.LiftCordon))
 
 			o.Node.Status.NodeInfo.BootID = "second"
-			step = decision.Decide(o)
+			step = decide(o)
 			Expect(step.Work).To(BeNil())
 			Expect(step.Cordon).To(Equal(decision.LiftCordon))
 			Expect(step.Record.Revision).To(BeEquivalentTo(2))
@@ -93,14 +126,14 @@ var _ = Describe("the next step on a node", func() {
 		o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
 		ready := &member.Status.Conditions[0].LastTransitionTime
 		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: ready.Time}}
-		o.Quorums = []decision.Quorum{{Quorum: newQuorum(3), Pods: []*corev1.Pod{member}}}
+		o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
 		o.Node.Status.NodeInfo.BootID = "second"
-		step := decision.Decide(o)
+		step := decide(o)
 		Expect(step.Cordon).To(Equal(decision.LiftCordon))
 		Expect(step.Work.Stage).To(Equal(nodestate.StageSettling))
 
 		*ready = metav1.NewTime(epoch())
-		Expect(decision.Decide(o).Work).To(BeNil())
+		Expect(decide(o).Work).To(BeNil())
 	})
 
 	DescribeTable("keeps the slot while a member that may just have been restarted still reads ready",
@@ -112,16 +145,16 @@ var _ = Describe("the next step on a node", func() {
 				Terminated: &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(epoch())},
 			}}}
 			o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: ready.Time}}
-			o.Quorums = []decision.Quorum{{Quorum: newQuorum(3), Pods: []*corev1.Pod{member}}}
-			step := decision.Decide(o)
+			o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
+			step := decide(o)
 			Expect(step.Work).To(HaveField("Members", ConsistOf(HaveField("Restarted", true))))
 
 			o.Work, o.Record, o.OwnPods = *step.Work, step.Record, nil
-			later := o
-			later.Now = epoch().Add(3 * time.Minute)
-			Expect(decision.Decide(later).Work).To(BeNil(), "it was not restarted after all")
+			after := o
+			after.Now = epoch().Add(3 * time.Minute)
+			Expect(decide(after).Work).To(BeNil(), "it was not restarted after all")
 			*ready = metav1.NewTime(epoch())
-			Expect(decision.Decide(o).Work).To(BeNil(), "it is back")
+			Expect(decide(o).Work).To(BeNil(), "it is back")
 		},
 		Entry("excluded after its installer", v1alpha1.PodStageInstall, corev1.PodSucceeded, decision.Withdrawn),
 		Entry("paused after its installer", v1alpha1.PodStageInstall, corev1.PodSucceeded, decision.Paused),
@@ -130,34 +163,87 @@ var _ = Describe("the next step on a node", func() {
 
 	It("gives back slot and cordon when the check after the cordon fails", func() {
 		o := cordonedNode()
-		o.Objection, o.Pods = "no", []*corev1.Pod{newPod("web", "n")}
-		Expect(decision.Decide(o)).To(Equal(decision.Step{Cordon: decision.LiftCordon, Record: nodestate.Record{NotBefore: epoch().Add(15 * time.Second)}}))
+		o.Pods = podsHere(newPod("web", "n"))
+		Expect(decide(o, "no")).To(Equal(decision.Step{Cordon: decision.LiftCordon, Record: nodestate.Record{NotBefore: epoch().Add(15 * time.Second)}}))
 	})
 
 	It("cordons again before anything else if someone has lifted the cordon", func() {
 		o := cordonedNode()
 		o.Node.Spec.Unschedulable = false
-		Expect(decision.Decide(o)).To(And(HaveField("Cordon", decision.SetCordon), HaveField("Create", false), HaveField("Again", true)))
+		Expect(decide(o)).To(And(HaveField("Cordon", decision.SetCordon), HaveField("Create", false), HaveField("Again", true)))
 	})
 
 	It("evicts members last, and one at a time", func() {
 		o, first, second, web := cordonedNode(), newPod("zk-0", "n"), newPod("zk-1", "n"), newPod("web", "n")
-		o.Quorums = []decision.Quorum{{Quorum: newQuorum(5), Pods: []*corev1.Pod{first, second}}}
-		o.Pods = []*corev1.Pod{first, second, web}
-		Expect(decision.Decide(o).Evict).To(Equal([]decision.Eviction{{Pod: web}}))
-		o.Pods = o.Pods[:2]
-		Expect(decision.Decide(o).Evict).To(Equal([]decision.Eviction{{Pod: first}}))
+		o.Quorums, o.Pods = quorumOf(5, first, second), podsHere(first, second, web)
+		Expect(decide(o).Evict).To(Equal([]decision.Eviction{{Pod: web}}))
+		o.Pods = podsHere(first, second)
+		Expect(decide(o).Evict).To(Equal([]decision.Eviction{{Pod: first}}))
 	})
 
 	It("is not stranded by a stored time in the far future", func() {
 		o := cordonedNode()
 		o.Work.NotBefore = epoch().AddDate(100, 0, 0)
-		Expect(decision.Decide(o).Create).To(BeTrue())
+		Expect(decide(o).Create).To(BeTrue())
 	})
 
 	It("starts no installer until the ConfigMap is its revision's", func() {
 		o := cordonedNode()
-		o.ConfigSynced = false
-		Expect(decision.Decide(o).Create).To(BeFalse())
+		o.ConfigSynced = decision.Known(false)
+		Expect(decide(o).Create).To(BeFalse())
+	})
+
+	DescribeTable("reads skipIf's end",
+		func(code int32, failure string) {
+			o := ordered(v1alpha1.PodStageSkipIf, corev1.PodFailed)
+			o.Spec.SkipIf = &v1alpha1.Container{}
+			o.OwnPods[0].Status.ContainerStatuses = []corev1.ContainerStatus{ended(code)}
+			step := decide(o)
+			Expect(step.Work.Failure.Reason).To(Equal(failure))
+			Expect(step.Create).To(Equal(failure == ""))
+		},
+		Entry("as a no", int32(1), ""),
+		Entry("as a no, up to 125", int32(125), ""),
+		Entry("as a failure if the command cannot be run", int32(126), v1alpha1.ReasonSkipIfFailed),
+		Entry("as a failure if it was killed", int32(137), v1alpha1.ReasonSkipIfFailed),
+		Entry("as a failure if it has no exit code", int32(0), v1alpha1.ReasonSkipIfFailed),
+	)
+
+	It("waits for a volume to detach, but not for ever", func() {
+		o := cordonedNode()
+		o.Record.Staged, o.Volumes = &nodestate.Staged{Revision: 2, Content: o.Target.Content}, decision.Known([]string{"pv-1"})
+		step := decide(o)
+		Expect(decide(later(o, step, 5*time.Minute-time.Second))).To(HaveField("Work.Waiting.Message", ContainSubstring("pv-1")))
+		Expect(decide(later(o, step, 5*time.Minute)).Create).To(BeTrue())
+	})
+
+	DescribeTable("holds the slot after a restart of services",
+		func(probe *corev1.Probe, want time.Duration) {
+			o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
+			member.Spec.Containers = []corev1.Container{{ReadinessProbe: probe}}
+			o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
+			o.Work.Order.Interrupt = nodestate.Interrupt{Services: []string{"containerd"}}
+			o.Work.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Resident: true}}
+			step := decide(o)
+			Expect(decide(later(o, step, want-time.Second)).Work).NotTo(BeNil())
+			Expect(decide(later(o, step, want)).Work).To(BeNil())
+			unready(member)
+			Expect(decide(later(o, step, want)).Work).NotTo(BeNil())
+		},
+		Entry("for a minute", nil, time.Minute),
+		Entry("until a slow probe could have failed", &corev1.Probe{PeriodSeconds: 30, FailureThreshold: 5, TimeoutSeconds: 2}, 152*time.Second),
+	)
+
+	It("takes a member for restarted although its node's clock has stepped back", func() {
+		o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
+		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: epoch(), Restarts: new(int32(0))}}
+		o.Quorums, o.Node.Status.NodeInfo.BootID = quorumOf(3, member), "second"
+		Expect(decide(o).Work).NotTo(BeNil())
+		member.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
+		Expect(decide(o).Work).To(BeNil())
 	})
 })
+
+func ended(code int32) corev1.ContainerStatus {
+	return corev1.ContainerStatus{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, StartedAt: metav1.NewTime(epoch())}}}
+}

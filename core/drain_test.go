@@ -25,7 +25,7 @@ func terminating(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(epoch
 func unready(p *corev1.Pod)     { p.Status.Conditions[0].Status = corev1.ConditionFalse }
 
 func daemon(p *corev1.Pod) {
-	p.OwnerReferences = []metav1.OwnerReference{{Kind: "DaemonSet", Controller: new(true)}}
+	p.OwnerReferences = []metav1.OwnerReference{{Kind: "DaemonSet", Name: "cni", Controller: new(true)}}
 }
 
 func scratch(p *corev1.Pod) {
@@ -48,6 +48,7 @@ var _ = Describe("a drain", func() {
 	const cordon = corev1.TaintNodeUnschedulable
 	defaults := v1alpha1.Drain{}
 	strict := v1alpha1.Drain{Force: new(false), DeleteEmptyDirData: new(false), IgnoreDaemonSets: new(false)}
+	forced := v1alpha1.Drain{Force: new(true)}
 	deleting := v1alpha1.Drain{DisableEviction: true, Force: new(false)}
 
 	DescribeTable("decides by the first row that matches",
@@ -64,15 +65,15 @@ var _ = Describe("a drain", func() {
 		Entry("a mirror pod", strict, drain.Ignore, mirror, bare),
 		Entry("a DaemonSet's", defaults, drain.Ignore, daemon),
 		Entry("a DaemonSet's, not ignored", strict, drain.Block, daemon, tolerating("", "Exists", "", "")),
-		Entry("owned but not controlled by a DaemonSet", defaults, drain.Evict, daemon, func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil }),
+		Entry("owned but not controlled by a DaemonSet", forced, drain.Evict, daemon, func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil }),
 		Entry("tolerates the cordon", strict, drain.Ignore, tolerating(cordon, "Exists", "", "NoSchedule"), terminating),
 		Entry("tolerates everything", defaults, drain.Ignore, tolerating("", "Exists", "", "")),
 		Entry("tolerates the key with no value", defaults, drain.Ignore, tolerating(cordon, "Equal", "", "")),
 		Entry("tolerates the key with another effect", defaults, drain.Evict, tolerating(cordon, "Exists", "", "NoExecute")),
 		Entry("tolerates the key with another value", defaults, drain.Evict, tolerating(cordon, "Equal", "true", "NoSchedule")),
 		Entry("terminating", strict, drain.Wait, terminating, bare, scratch),
-		Entry("no controller", strict, drain.Block, bare),
-		Entry("no controller, forced", defaults, drain.Evict, bare),
+		Entry("no controller", defaults, drain.Block, bare),
+		Entry("no controller, forced", forced, drain.Evict, bare),
 		Entry("no controller, with eviction disabled", deleting, drain.Block, bare),
 		Entry("emptyDir", strict, drain.Block, scratch),
 		Entry("emptyDir, allowed", defaults, drain.Evict, scratch),
@@ -80,7 +81,7 @@ var _ = Describe("a drain", func() {
 		Entry("any other", strict, drain.Evict),
 	)
 
-	It("never removes a pod that an option or its kind protects, and never blocks under the defaults", func() {
+	It("never removes a pod that an option or its kind protects, and blocks none with force alone", func() {
 		traits := []trait{succeeded, system, mirror, bare, terminating, daemon, scratch, unready}
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			pod := newPod("p", "n")
@@ -100,7 +101,7 @@ var _ = Describe("a drain", func() {
 				g.Expect(opts.Force || len(pod.OwnerReferences) > 0).To(BeTrue())
 				g.Expect(opts.DeleteEmptyDirData || len(pod.Spec.Volumes) == 0).To(BeTrue())
 			}
-			g.Expect(drain.Decide(pod, drain.OptionsFor(defaults, "")).Action).NotTo(Equal(drain.Block))
+			g.Expect(drain.Decide(pod, drain.OptionsFor(forced, "")).Action).NotTo(Equal(drain.Block))
 		})
 	})
 

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -21,12 +24,14 @@ type ensemble struct {
 	quorum *v1alpha1.Quorum
 	nodes  []*corev1.Node
 	pods   []*corev1.Pod
+	leases []*coordinationv1.Lease
 }
 
 func newEnsemble() *ensemble {
 	e := &ensemble{quorum: newQuorum(3)}
 	for i := range 4 {
 		e.nodes = append(e.nodes, newNode(fmt.Sprint("n", i)))
+		e.leases = append(e.leases, newLease(fmt.Sprint("n", i), time.Now().Add(time.Hour)))
 		e.pods = append(e.pods, newPod(fmt.Sprint("zk-", i), fmt.Sprint("n", i)))
 	}
 	e.pods = e.pods[:3]
@@ -41,7 +46,21 @@ func (e *ensemble) objects() []client.Object {
 	for _, p := range e.pods {
 		objects = append(objects, p)
 	}
+	for _, l := range e.leases {
+		objects = append(objects, l)
+	}
 	return objects
+}
+
+func newLease(node string, renewed time.Time) *coordinationv1.Lease {
+	return &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: corev1.NamespaceNodeLease, Name: node},
+		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(renewed))},
+	}
+}
+
+func taint(node *corev1.Node, key string) {
+	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 }
 
 func setWork(node *corev1.Node, work nodestate.Work) {
@@ -69,6 +88,21 @@ var _ = Describe("the quorum check", func() {
 		Entry("with an unready peer", "n0", "zk-1 is not ready", func(e *ensemble) { unready(e.pods[1]) }),
 		Entry("with a cordoned peer", "n0", "n1, which is cordoned", func(e *ensemble) { e.nodes[1].Spec.Unschedulable = true }),
 		Entry("with a peer that is not Ready", "n0", "n1, which is not Ready", func(e *ensemble) { e.nodes[1].Status.Conditions = nil }),
+		Entry("with a peer that has gone silent", "n0", "missed its heartbeats", func(e *ensemble) { e.leases[1] = newLease("n1", time.Now().Add(-time.Minute)) }),
+		Entry("with a peer that has no Lease", "n0", "n2, which has no Lease", func(e *ensemble) { e.leases = e.leases[:2] }),
+		Entry("with a peer that the autoscaler is removing", "n0", "tainted for removal", func(e *ensemble) { taint(e.nodes[1], "ToBeDeletedByClusterAutoscaler") }),
+		Entry("with a peer that Karpenter is removing", "n0", "tainted for removal", func(e *ensemble) { taint(e.nodes[1], "karpenter.sh/disrupted") }),
+		Entry("with a peer that the autoscaler only has its eye on", "n0", safe, func(e *ensemble) { taint(e.nodes[1], "DeletionCandidateOfClusterAutoscaler") }),
+		Entry("with a peer that a later release holds", "n0", "being worked on", func(e *ensemble) { e.nodes[1].Annotations[nodestate.AnnotationWork] = `{"v":2}` }),
+		Entry("whose member is down, like that of a cordoned peer", "n0", "zk-1 is being disturbed", func(e *ensemble) {
+			unready(e.pods[0])
+			e.nodes[1].Spec.Unschedulable = true
+		}),
+		Entry("whose member is down, while another is being drained", "n0", "zk-1 is being disturbed", func(e *ensemble) {
+			unready(e.pods[0])
+			e.pods[1].Spec.NodeName, e.nodes[1].Labels[nodestate.LabelHeldBy] = "", "kernel"
+			setWork(e.nodes[1], nodestate.Work{Announced: true, Members: []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-1"}}})
+		}),
 		Entry("with a peer that is gone", "n0", "n2, which is gone", func(e *ensemble) { e.nodes = e.nodes[:2] }),
 		Entry("with a peer that awaits a machine config", "n0", "machine-config", func(e *ensemble) {
 			e.nodes[1].Annotations["machineconfiguration.openshift.io/desiredConfig"] = "next"

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,13 +21,35 @@ var _ = Describe("what is stored on a node", func() {
 	DescribeTable("is refused when malformed",
 		func(text string) {
 			_, err := nodestate.ParseWork(text)
-			Expect(err).To(HaveOccurred())
+			Expect(err).To(And(HaveOccurred(), Not(MatchError(nodestate.ErrNewer))))
 		},
 		Entry(nil, ``),
 		Entry(nil, `null`),
-		Entry(nil, `{"v":2,"rollout":"a"}`),
+		Entry(nil, `{"rollout":"a"}`),
 		Entry(nil, `{"v":1,"rollout":"a/b"}`),
 		Entry(nil, `{"v":1,"rollout":"a","order":{}}`),
+	)
+
+	It("is told from damage when a later release wrote it, whatever its fields", func() {
+		_, err := nodestate.ParseWork(`{"v":2,"rollout":{"name":"a"}}`)
+		Expect(err).To(MatchError(nodestate.ErrNewer))
+	})
+
+	DescribeTable("keeps autoscalers away during a hold, and then leaves their annotations as they were",
+		func(before map[string]string) {
+			node := newNode("n", func(n *corev1.Node) { maps.Copy(n.Annotations, before) })
+			for key, value := range nodestate.Guard(node) {
+				node.Annotations[key] = *value
+			}
+			Expect(node.Annotations).To(HaveKeyWithValue("cluster-autoscaler.kubernetes.io/scale-down-disabled", "true"))
+			Expect(node.Annotations).To(HaveKeyWithValue("karpenter.sh/do-not-disrupt", "true"))
+			Expect(nodestate.Guard(node)).To(BeEmpty())
+			nodestate.ForceRelease(node)
+			Expect(node.Annotations).To(Equal(before))
+		},
+		Entry("with none", map[string]string{}),
+		Entry("with one set", map[string]string{"karpenter.sh/do-not-disrupt": "true"}),
+		Entry("with one turned off", map[string]string{"cluster-autoscaler.kubernetes.io/scale-down-disabled": "false"}),
 	)
 
 	held := func(n *corev1.Node) {
@@ -86,6 +109,14 @@ var _ = Describe("the index of the fleet", func() {
 			g.Expect(candidates).To(Equal(slices.Collect(fresh.Candidates(urgent))))
 			g.Expect(candidates).To(HaveLen(kept.Nodes() - kept.Updated()))
 		})
+	})
+
+	It("puts the nodes that missed a round first", func() {
+		index := fleet.NewIndex()
+		for name, record := range map[string]string{"a": `{"v":1,"revision":1}`, "b": `{"v":1}`} {
+			index.Observe(newNode(name, func(n *corev1.Node) { n.Annotations[nodestate.AnnotationRecordPrefix+"r"] = record }))
+		}
+		Expect(slices.Collect(index.Watch(scope).Candidates(nil))).To(HaveExactElements(HaveField("Name", "b"), HaveField("Name", "a")))
 	})
 
 	It("does not go back to an older version of a node", func() {

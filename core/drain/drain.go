@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -73,7 +72,7 @@ func Decide(pod *corev1.Pod, opts Options) Decision {
 		return Decision{Ignore, "belongs to a DaemonSet"}
 	case daemon:
 		return Decision{Block, "belongs to a DaemonSet, and drain.ignoreDaemonSets is false"}
-	case toleratesCordon(pod):
+	case kube.Tolerates(pod, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}):
 		return Decision{Ignore, "tolerates the cordon"}
 	case pod.DeletionTimestamp != nil:
 		return Decision{Wait, "is terminating"}
@@ -86,14 +85,6 @@ func Decide(pod *corev1.Pod, opts Options) Decision {
 	default:
 		return Decision{Evict, "must leave"}
 	}
-}
-
-func toleratesCordon(pod *corev1.Pod) bool {
-	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-		// The taint has no value, so the numeric operators cannot match it.
-		return t.ToleratesTaint(logr.Discard(), &cordon, false)
-	})
 }
 
 func usesEmptyDir(pod *corev1.Pod) bool {

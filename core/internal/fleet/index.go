@@ -23,7 +23,7 @@ import (
 
 // Node is what is kept of a node.
 type Node struct {
-	// Meta has the labels, and the annotations of the operator's own.
+	// Meta has the labels, the NoExecute taints, and the annotations of the operator's own.
 	Meta  *corev1.Node
 	Ready bool
 	// Down is since when it has not been Ready.
@@ -84,6 +84,7 @@ func (x *Index) Observe(node *corev1.Node) {
 	n := &Node{Ready: kube.NodeReady(node), Held: nodestate.Held(node), Meta: &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels, Annotations: map[string]string{},
 	}}}
+	n.Meta.Spec.Taints = kube.Evicting(node)
 	n.Down, n.Claimed, n.Newer = kube.DownSince(node), nodestate.Claimed(node), nodestate.Newer(node)
 	if !n.Newer {
 		n.Work, _ = nodestate.ReadWork(node)

@@ -77,3 +77,8 @@ func Heartbeat(lease *coordinationv1.Lease) time.Time {
 	}
 	return last
 }
+
+// Evicting returns a node's NoExecute taints.
+func Evicting(node *corev1.Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectNoExecute })
+}

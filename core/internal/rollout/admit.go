@@ -20,12 +20,8 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-const (
-	// startBatch bounds the nodes that one pass starts, so that status and deadlines are served meanwhile.
-	startBatch = 25
-	// maxTrials bounds the nodes whose pods one pass has refused, as the cause is seldom the node.
-	maxTrials = 3
-)
+// startBatch bounds the nodes that one pass starts, so that status and deadlines are served meanwhile.
+const startBatch = 25
 
 // admission is the part of a pass that starts nodes.
 type admission struct {
@@ -185,9 +181,7 @@ func (a *admission) screen(ctx context.Context, v *visit) (nodestate.Cause, erro
 	check, err := v.check(ctx, o, decision.QuestionFor(plan, record, target.Revision))
 	objection := check.Objection
 	if err == nil && objection.Reason == "" {
-		if objection, err = v.tryPods(ctx, plan); objection.Reason != "" {
-			a.trials++
-		}
+		objection, err = a.tryPods(ctx, v.node, plan)
 	}
 	if delete(a.memory.refused, v.name); err != nil || objection.Reason == "" {
 		return objection, err

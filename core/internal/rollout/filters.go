@@ -51,6 +51,7 @@ func nodeChanged(old, node *corev1.Node) bool {
 	}
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
 		kube.Doomed(old) != kube.Doomed(node) ||
+		!slices.EqualFunc(kube.Evicting(old), kube.Evicting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
 		kube.NodeReady(old) != kube.NodeReady(node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||

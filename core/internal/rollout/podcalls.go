@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/agent"
-	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/internal/kube"
@@ -60,27 +59,6 @@ func (v *visit) permit(ctx context.Context, permit agent.Permit) error {
 		return fmt.Errorf("giving pod %s its permit: %w", kube.PodName(pod), err)
 	}
 	return nil
-}
-
-// tryPods says why the API server would refuse one of a node's pods, so that no node is drained for a pod that cannot be made.
-func (v *visit) tryPods(ctx context.Context, plan nodestate.Interrupt) (nodestate.Cause, error) {
-	for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify} {
-		if decision.Container(&v.rollout.Spec, stage) == nil && (stage != v1alpha1.PodStageInterrupt || !plan.Needed()) {
-			continue
-		}
-		order := &nodestate.Order{Stage: stage, Pod: decision.PodName(v.rollout.Name, stage, v.name), Interrupt: plan, Guarded: plan.StaticPods}
-		work := nodestate.Work{Rollout: v.rollout.Name, Revision: v.memory.situation.revision, Order: order}
-		pod, err := v.Pods.Build(v.rollout, v.node, nodestate.Record{}, work)
-		if err == nil {
-			err = client.IgnoreAlreadyExists(v.Client.Create(ctx, pod, client.DryRunAll))
-		}
-		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
-			return nodestate.Cause{Reason: v1alpha1.ReasonPodRefused, Message: clip("its " + stage + " pod would be refused: " + err.Error())}, nil
-		} else if err != nil {
-			return nodestate.Cause{}, fmt.Errorf("trying the %s pod for node %s: %w", stage, v.name, err)
-		}
-	}
-	return nodestate.Cause{}, nil
 }
 
 func (v *visit) removePod(ctx context.Context, pod *corev1.Pod, opts ...client.DeleteOption) error {
