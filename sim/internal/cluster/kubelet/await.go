@@ -29,7 +29,7 @@ func (w *worker) await(c *container) {
 	}
 }
 
-func (p *process) Monotonic() time.Duration { return p.w.Now().Sub(p.w.startTime.Time) }
+func (p *process) Monotonic() time.Duration { return p.w.Now().Sub(p.w.bootedAt) }
 
 func (p *process) Hold(name string, held bool) {
 	w := p.w

@@ -26,13 +26,14 @@ type machine struct {
 	outages int
 	// unreported is set until the Node shows this boot.
 	unreported, removed bool
+	bootedAt            time.Time
 	settings            []setting
 }
 
 func (k *kubelets) addMachine(node *corev1.Node) *machine {
 	k.nodeAddresses++
 	m := &machine{
-		kubelets: k, name: node.Name, rand: k.Rand("kubelet/" + node.Name),
+		kubelets: k, name: node.Name, bootedAt: k.Now(), rand: k.Rand("kubelet/" + node.Name),
 		address: address(172, 16<<16+k.nodeAddresses), bootID: node.Status.NodeInfo.BootID,
 		ready: model.NodeStatus(node, corev1.NodeReady),
 	}
@@ -93,7 +94,7 @@ func (m *machine) powerOn() {
 	if m.outages--; m.outages > 0 || m.removed {
 		return
 	}
-	m.bootID, m.ready, m.unreported = m.newID(), corev1.ConditionTrue, true
+	m.bootID, m.bootedAt, m.ready, m.unreported = m.newID(), m.Now(), corev1.ConditionTrue, true
 	m.beat(true)
 	// A kubelet reports its node before its pods, which for a moment still look ready.
 	m.nodes.After(m, m.vary(model.Latency/2))
