@@ -14,7 +14,7 @@ import (
 
 const (
 	// rebootPatience is how long a machine that was asked to reboot is expected to go down.
-	rebootPatience = 5 * time.Minute
+	rebootPatience = 10 * time.Minute
 	// restartTime bounds a restart in place, for a member whose status never shows its end.
 	restartTime = time.Minute
 )

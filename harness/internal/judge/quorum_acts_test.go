@@ -108,8 +108,8 @@ var _ = Describe("QuorumSafety", func() {
 		Entry("a held order", "", func() { s.order(1, "reboot held") }),
 		Entry("an order about to lapse", "already ordered", func() { s.order(1, "reboot 9s"); s.wait(8 * time.Second) }),
 		Entry("an order that has lapsed", "", func() { s.order(1, "reboot 9s"); s.wait(9 * time.Second) }),
-		Entry("a reboot that has yet to begin", "restarting", func() { s.machine(1, kube.EffectReboot); s.wait(4 * time.Minute) }),
-		Entry("a reboot that never came", "", func() { s.machine(1, kube.EffectReboot); s.wait(6 * time.Minute) }),
+		Entry("a reboot that has yet to begin", "restarting", func() { s.machine(1, kube.EffectReboot); s.wait(9 * time.Minute) }),
+		Entry("a reboot that never came", "", func() { s.machine(1, kube.EffectReboot); s.wait(11 * time.Minute) }),
 		Entry("a restart of its static pod", "restarting", func() { s.machine(1, kube.EffectRestartStaticPod) }),
 		Entry("a restart of services 59 s ago", "services had just been restarted", func() {
 			s.order(1, "service 1s")
