@@ -12,8 +12,12 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 )
 
-// recheckEvery is how often an installer that was found as it should be is looked at again.
-const recheckEvery = time.Second
+const (
+	// recheckEvery is how often an installer that was found as it should be is looked at again.
+	recheckEvery = time.Second
+	// maxSearches bounds one call. The next poll goes on where it left off.
+	maxSearches = 10
+)
 
 // installer is what the guard knows of the installer's container.
 type installer struct {
@@ -51,15 +55,18 @@ func (h *host) HoldInstaller(ctx context.Context, held bool) (err error) {
 		slog.Info("Guarding the installer", "frozen", held)
 	}
 	in.held, in.settledUntil = held, 0
-	// A process may fork just before it stops, so the work is done only when a search finds nothing to change.
-	for range 10 {
-		processes, changed := h.processesOf(in.id), false
-		for _, pid := range processes {
-			signalled, failure := h.setFrozen(pid, in.id, held)
-			changed, err = changed || signalled, errors.Join(err, failure)
+	// A process may fork just before it is signalled, so the search goes on until it finds no new one.
+	seen := map[int]bool{}
+	for range maxSearches {
+		signalled := false
+		for _, pid := range h.processesOf(in.id) {
+			if !seen[pid] {
+				sent, failure := h.setFrozen(pid, in.id, held)
+				seen[pid], signalled, err = true, signalled || sent, errors.Join(err, failure)
+			}
 		}
-		if !changed {
-			if len(processes) > 0 && err == nil {
+		if !signalled {
+			if len(seen) > 0 && err == nil {
 				in.settledUntil = h.Uptime() + recheckEvery
 			}
 			break
