@@ -35,5 +35,3 @@ expect:
       kind: Node
       cel: >
         objects.filter(n, n.spec.?unschedulable.orValue(false)).map(n, n.metadata.name) == ["worker-1"]
-catches:
-  - {controller: always-uncordons, invariant: CordonOwnership}

@@ -44,4 +44,4 @@ expect:
       name: kernel
       cel: object.status.revision == 2 && object.status.updatedNodes == 2
 catches:
-  - {controller: waits-for-dead-installer, invariant: ConfigConvergence}
+  - {controller: waits-for-dead-installer, invariant: RolloutCompletes}

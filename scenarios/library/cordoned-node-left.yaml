@@ -46,3 +46,5 @@ expect:
       kind: NodeRollout
       name: kernel
       cel: object.status.updatedNodes == 2
+catches:
+  - {controller: always-uncordons, invariant: CordonOwnership}

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: interrupt-never-starts
 description: >
-  The pod that would reboot a node does not start, and the rollout is paused meanwhile. The
-  cordon stays until the permission has lapsed unused, and is then lifted.
+  The pod that would reboot a node does not start, and the rollout is paused meanwhile. The pod has
+  had no permit, so it is deleted at once and the cordon is lifted.
 duration: 30m
 cluster:
   nodes:

@@ -3,7 +3,7 @@ kind: Scenario
 metadata:
   name: pause
 description: >
-  A rollout is paused just after it has ordered a reboot. That node is seen through, no other
+  A rollout is paused just after it has permitted a reboot. That node is seen through, no other
   starts, and the rest follow once it is resumed.
 duration: 30m
 cluster:
@@ -22,7 +22,9 @@ steps:
   - when:
       kind: Pod
       namespace: quorate-system
-      cel: objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "interrupt")
+      cel: >
+        objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "interrupt" &&
+        "quorate.dev/permit" in p.metadata.annotations)
     patch:
       kind: NodeRollout
       name: kernel

@@ -30,6 +30,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
+        maxUnavailable: 2
   - at: 20s
     rebootNode: {node: worker-2, down: 4m}
 expect:

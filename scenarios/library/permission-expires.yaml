@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: permission-expires
 description: >
-  An installer that would restart an etcd member starts two minutes late, by which time
-  another node is down. It must do nothing, and the operator asks again.
+  An installer that would restart an etcd member starts two minutes late, by which time another
+  node is down. It gets no permit and does nothing, and the operator asks again later.
 duration: 30m
 cluster:
   nodes:

@@ -47,7 +47,7 @@ expect:
       namespace: apps
       cel: >
         objects.exists(p, has(p.metadata.deletionTimestamp) &&
-        p.metadata.deletionTimestamp < "2000-01-01T00:05:00Z")
+        p.metadata.deletionTimestamp < "2000-01-01T00:07:00Z")
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -42,7 +42,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        windows: [{start: "00:02", end: "00:08"}, {start: "00:30", end: "00:50"}]
+        windows: [{start: "00:05", end: "00:10"}, {start: "00:30", end: "00:50"}]
 expect:
   - never:
       kind: Pod

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: repair-first
 description: >
-  One etcd member is down, so no other may be restarted. The rollout goes to that one first,
-  since a member that is down may always be repaired.
+  One etcd member is down, so no other may be restarted. The rollout goes to that one first, since
+  the other two are enough for the quorum.
 duration: 30m
 cluster:
   nodes:

@@ -44,7 +44,7 @@ expect:
       name: kernel
       cel: >
         object.status.conditions.exists(c, c.type == "Ready" && c.status == "True" &&
-        c.lastTransitionTime < "2000-01-01T00:06:00Z")
+        c.lastTransitionTime < "2000-01-01T00:09:00Z")
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: stale-cache-precondition
 description: >
-  A member's node dies while the operator sees nodes and pods two minutes late. Its cache shows
-  three healthy members, so only a live read can tell that no other may be restarted.
+  A member fails while the operator sees nodes and pods two minutes late. Its cache shows three
+  healthy members, so only a live read can tell that no other may be restarted.
 duration: 30m
 cluster:
   nodes:
@@ -17,8 +17,8 @@ steps:
   - at: 0s
     informerLag: {kind: Pod, delay: 2m, for: 4m}
   - at: 1s
-    rebootNode: {node: cp-2, down: 3m}
-  - at: 75s
+    failPods: {namespace: etcd, node: cp-2, mode: NotReady, for: 55s}
+  - at: 15s
     apply:
       apiVersion: quorate.dev/v1alpha1
       kind: NodeRollout
@@ -35,7 +35,7 @@ expect:
       cel: >
         object.status.phase == "Blocked" &&
         object.status.conditions.exists(c, c.message.contains("quorum etcd/etcd"))
-    within: 90s
+    within: 30s
   - atEnd:
       kind: NodeRollout
       name: etcd

@@ -20,8 +20,8 @@ steps:
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
         soak: 5m
-        windows: [{start: "00:01", end: "00:11"}, {start: "00:21", end: "00:31"}]
-  - at: 18m
+        windows: [{start: "00:05", end: "00:15"}, {start: "00:25", end: "00:35"}]
+  - at: 19m
     patch:
       kind: NodeRollout
       name: kernel

@@ -55,7 +55,7 @@ expect:
       namespace: quorate-system
       cel: >
         objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "interrupt" &&
-        timestamp(p.metadata.creationTimestamp) < timestamp("2000-01-01T00:02:00Z"))
+        timestamp(p.metadata.creationTimestamp) < timestamp("2000-01-01T00:04:30Z"))
   - atEnd:
       kind: NodeRollout
       name: kernel

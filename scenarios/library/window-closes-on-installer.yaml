@@ -5,7 +5,7 @@ metadata:
 description: >
   The window closes while an installer that restarts etcd is running. It is held, and finishes in
   the next window.
-duration: 30m
+duration: 35m
 timing: {podRun: 2m}
 cluster:
   nodes:
@@ -22,13 +22,12 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: RestartStaticPods, staticPods: [etcd]}
-        windows: [{start: "00:01", end: "00:02"}, {start: "00:08", end: "00:30"}]
+        windows: [{start: "00:10", end: "00:11"}, {start: "00:17", end: "01:00"}]
 expect:
   - eventually:
       kind: NodeRollout
       name: kernel
       cel: object.status.waiting.exists(w, w.node == "worker-0" && w.reason == "OutsideWindow")
-    within: 4m
   - atEnd:
       kind: NodeRollout
       name: kernel

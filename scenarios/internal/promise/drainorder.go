@@ -103,22 +103,21 @@ func (w *drainOrder) judgeVolumes(m move) {
 	}
 	m.blame(w.run, "interrupt with a volume attached", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		// The wait may have been served earlier in this hold, before another installer.
-		if names := attached(world, m.node); len(names) > 0 && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
-			return "VolumeAttachment " + names[0] + ", which no pod there uses, was still attached"
+		for _, a := range attached(world, m.node) {
+			if w.knew(m.reconcile, a.CreationTimestamp.Time) && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
+				return "VolumeAttachment " + a.Name + ", which no pod there uses, was still attached"
+			}
 		}
 		return ""
 	})
 }
 
-// attached names a node's VolumeAttachments that no pod on it uses.
-func attached(world kube.Reader, node string) (names []string) {
-	for _, a := range list[*storagev1.VolumeAttachment](world, attachmentKind, "", nil) {
+// attached lists a node's VolumeAttachments that no pod on it uses.
+func attached(world kube.Reader, node string) []*storagev1.VolumeAttachment {
+	return slices.DeleteFunc(list[*storagev1.VolumeAttachment](world, attachmentKind, "", nil), func(a *storagev1.VolumeAttachment) bool {
 		volume := a.Spec.Source.PersistentVolumeName
-		if a.Spec.NodeName == node && volume != nil && !slices.ContainsFunc(world.PodsOn(node), func(p *corev1.Pod) bool { return mounts(world, p, *volume) }) {
-			names = append(names, a.Name)
-		}
-	}
-	return names
+		return a.Spec.NodeName != node || volume != nil && slices.ContainsFunc(world.PodsOn(node), func(p *corev1.Pod) bool { return mounts(world, p, *volume) })
+	})
 }
 
 func mounts(world kube.Reader, pod *corev1.Pod, volume string) bool {

@@ -73,6 +73,8 @@ type act struct {
 	name     string
 	// installer names the pod, if an installer did it.
 	installer string
+	// awaited is when a reboot was accepted, until the node shows a new boot. One that never comes may be ordered again.
+	awaited time.Time
 }
 
 func (w *interrupts) of(j job) *history {
@@ -84,6 +86,13 @@ func (w *interrupts) of(j job) *history {
 
 // nodeChanged counts an installer from its order on: after a crash nobody can tell whether its pod ran.
 func (w *interrupts) nodeChanged(_ *kube.Change, before, after *corev1.Node) {
+	if holder(before) != "" && after != nil && before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID {
+		h := w.of(job{holder(before), after.Name})
+		// Once core has given a reboot up, this one may be someone else's.
+		if n := len(h.done); n > 0 && (workOn(before).Retries == 0 || workOn(before).Order != nil && w.run.Now().Sub(h.done[n-1].awaited) < slowShutdown) {
+			h.done[n-1].awaited = time.Time{}
+		}
+	}
 	// Most changes of the work have no order, and need not be parsed.
 	if text := annotation(after, nodestate.AnnotationWork); text == annotation(before, nodestate.AnnotationWork) || !strings.Contains(text, `"`+v1alpha1.PodStageInstall+`"`) {
 		return
@@ -113,11 +122,14 @@ func (w *interrupts) effect(e *kube.Effect) {
 	if stageOf(pod) == v1alpha1.PodStageInstall {
 		this.installer = pod.Name
 	}
+	if e.Type == kube.EffectReboot {
+		this.awaited = e.At
+	}
 	order, _ := machine.Order(pod)
 	repeated := slices.ContainsFunc(h.done, func(a act) bool {
 		// An installer that is run again may restart again, and what an abandoned one did proves nothing.
 		counts := a.installer == "" || a.installer == order.Installation
-		return counts && a.revision == this.revision && a.effect == this.effect && a.name == this.name
+		return counts && a.awaited.IsZero() && a.revision == this.revision && a.effect == this.effect && a.name == this.name
 	})
 	if pod.CreationTimestamp.After(h.forgotten) {
 		h.done = append(h.done, this)

@@ -47,7 +47,7 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 		return true
 	case !cordoned(node) || !work.Announced:
 		return e.awaitsPods(&work)
-	case len(undrained(e.run, j)) > 0 && needOf(e.run, r, node).drain:
+	case len(undrained(e.run, j)) > 0 && (work.Stage == nodestate.StageDraining || needOf(e.run, r, node).drain):
 		return e.drainStuck(r, j, &work, quorums)
 	}
 	return now.Sub(e.drains.of(j).installed) < detachTime && len(attached(e.run, node.Name)) > 0
