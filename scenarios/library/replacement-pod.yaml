@@ -23,6 +23,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
+        drain: {force: true}
 expect:
   - atEnd:
       kind: NodeRollout

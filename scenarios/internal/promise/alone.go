@@ -28,6 +28,8 @@ func watchBystanders(run plugin.Run) {
 				return "the node " + out(s.node)
 			case recordFromLater(s.node, s.rollout.Name):
 				return "a later release wrote its record"
+			case repels(s.node, &s.rollout.Spec):
+				return "the node has a NoExecute taint that the rollout's pods do not tolerate"
 			case n.drain && s.rollout.Spec.SkipIf == nil && protects(s.world, s.rollout, s.node) != "":
 				return protects(s.world, s.rollout, s.node)
 			}

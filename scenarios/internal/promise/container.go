@@ -48,13 +48,21 @@ func containerOf(spec *v1alpha1.NodeRolloutSpec, stage string) *v1alpha1.Contain
 	}
 }
 
+func containersOf(spec *v1alpha1.NodeRolloutSpec) []*v1alpha1.Container {
+	return slices.DeleteFunc([]*v1alpha1.Container{&spec.Installer, spec.Verify, spec.SkipIf}, func(c *v1alpha1.Container) bool { return c == nil })
+}
+
 // cannotRun reports whether a container, as its author wrote it, cannot run on a node for as long as it takes.
 func cannotRun(world kube.Reader, c *v1alpha1.Container, node *corev1.Node, takes time.Duration) bool {
-	if c == nil {
-		return false
-	}
 	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, takes) }) ||
 		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && unresolved(world, e.ValueFrom) })
+}
+
+// repels reports whether a node has a taint that one of a rollout's containers does not tolerate at all.
+func repels(node *corev1.Node, spec *v1alpha1.NodeRolloutSpec) bool {
+	return slices.ContainsFunc(containersOf(spec), func(c *v1alpha1.Container) bool {
+		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, 0) })
+	})
 }
 
 // expels leaves out the taints of a node that is down or cordoned, which core tolerates itself.

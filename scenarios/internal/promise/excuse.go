@@ -125,7 +125,7 @@ func anySelects(selectors []labels.Selector, node *corev1.Node) bool {
 }
 
 func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []labels.Selector, quorums []ballot) bool {
-	if nodestate.Held(node) || out(node) != "" || recordFromLater(node, r.Name) || anySelects(full, node) {
+	if nodestate.Held(node) || out(node) != "" || recordFromLater(node, r.Name) || repels(node, &r.Spec) || anySelects(full, node) {
 		return false
 	}
 	key := r.Spec.TopologyKey

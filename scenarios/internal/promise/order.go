@@ -136,7 +136,7 @@ func (w *order) claimed(c claim) {
 
 func (w *order) plainlyFree(c claim, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	n := needOf(w.run, r, node)
-	return n.known && !n.nothing && out(node) == "" && !nodestate.Held(node) && c.slots[string(node.UID)] == "" &&
+	return n.known && !n.nothing && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
 		w.knew(c.reconcile, w.stirred[node.Name].Add(calm)) &&
 		!slices.ContainsFunc(w.run.PodsOn(node.Name), func(pod *corev1.Pod) bool {
 			return member(w.run, pod) || protected(pod, &r.Spec) || len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0

@@ -124,7 +124,7 @@ func (e *excuses) doomed(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 			return true
 		}
 	}
-	return (work.Retries > 0 || work.Order != nil) && slices.ContainsFunc([]*v1alpha1.Container{&r.Spec.Installer, r.Spec.Verify, r.Spec.SkipIf},
+	return (work.Retries > 0 || work.Order != nil) && slices.ContainsFunc(containersOf(&r.Spec),
 		func(c *v1alpha1.Container) bool { return cannotRun(e.run, c, node, 2*(t.PodStart+t.PodRun)) })
 }
 
