@@ -234,6 +234,20 @@ var _ = Describe("the next step on a node", func() {
 		Entry("until a slow probe could have failed", &corev1.Probe{PeriodSeconds: 30, FailureThreshold: 5, TimeoutSeconds: 2}, 152*time.Second),
 	)
 
+	It("remembers a DaemonSet that was ready before the installer, though the node is given back in between", func() {
+		o, cni := asking(v1alpha1.PodStageInstall), newPod("cni", "n", daemon)
+		o.Pods = podsHere(cni)
+		o = later(o, decide(o), time.Minute)
+		o.OwnPods[0].Status.Phase, o.Open = corev1.PodSucceeded, false
+		given := decide(o)
+		Expect(given.Work).To(BeNil())
+
+		unready(cni)
+		o = ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded)
+		o.Record, o.Pods, o.Node.Status.NodeInfo.BootID = given.Record, podsHere(cni), "second"
+		Expect(decide(later(o, decide(o), 5*time.Minute))).To(HaveField("Work.Failure.Reason", v1alpha1.ReasonDaemonSetNotReady))
+	})
+
 	It("takes a member for restarted although its node's clock has stepped back", func() {
 		o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
 		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: epoch(), Restarts: new(int32(0))}}

@@ -15,7 +15,7 @@ const daemonPatience = 5 * time.Minute
 // takingEffect records that the staged revision is now what the node runs.
 func (t *turn) takingEffect() Step {
 	if s := t.record.Staged; s != nil {
-		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true}
+		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons}
 	}
 	t.work.Order, t.work.Interrupted = nil, t.Now
 	t.succeed()
@@ -25,6 +25,7 @@ func (t *turn) takingEffect() Step {
 
 // finishing verifies, uncordons, waits for the members, soaks, and gives the node back.
 func (t *turn) finishing() Step {
+	t.recallDaemons()
 	if !kube.NodeReady(t.Node) {
 		t.work.SoakStart = time.Time{}
 		t.noteLoss(t.work.Interrupted)

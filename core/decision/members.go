@@ -183,6 +183,16 @@ func (t *turn) remember(members ...nodestate.Member) {
 	}
 }
 
+// recallDaemons takes up those that were ready before an installer of an earlier hold.
+func (t *turn) recallDaemons() {
+	for _, m := range t.record.Daemons {
+		if !slices.ContainsFunc(t.work.Members, sameMember(m)) {
+			t.work.Members = append(t.work.Members, m)
+		}
+	}
+	t.record.Daemons = nil
+}
+
 // suspect distrusts, for a while, the readiness of the members that an order's pod may have restarted.
 func (t *turn) suspect(order *nodestate.Order) {
 	for _, m := range order.Members {

@@ -88,6 +88,10 @@ func (t *turn) blocked(reason, message string, d time.Duration) Step {
 }
 
 func (t *turn) release() Step {
+	if t.record.Unfinished {
+		t.recallDaemons()
+		t.record.Daemons = slices.DeleteFunc(t.work.Members, func(m nodestate.Member) bool { return m.DaemonSet == "" })
+	}
 	return Step{Record: t.record, Cordon: LiftCordon, Remove: t.leftovers(false)}
 }
 
