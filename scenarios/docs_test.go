@@ -32,11 +32,15 @@ func readAll(t *testing.T, paths []string) map[string]string {
 }
 
 // aroundManifests creates a page's manifests, which the API server checks strictly.
+// It gives the pages' Quorums their members, since one that never forms leaves no verdict.
 const aroundManifests = `apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata: {name: manifests}
 cluster:
-  nodes: [{name: worker, count: 3}]
+  nodes: [{name: worker, count: 3, labels: {pool: main}}]
+  quorums:
+    - {name: etcd, namespace: etcd, members: 3, staticOn: {pool: main}}
+    - {name: zookeeper, namespace: data, members: 3, statefulSetOn: {pool: main}}
   files: [example.yaml]
 `
 
