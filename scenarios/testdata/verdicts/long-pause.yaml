@@ -1,6 +1,6 @@
 apiVersion: quorate.dev/v1alpha1
 kind: Scenario
-metadata: {name: paused-before-verify}
+metadata: {name: long-pause}
 description: The rollout is paused during a reboot. The node must stay cordoned until it is verified, and status must say so.
 duration: 2h
 cluster:
