@@ -59,6 +59,7 @@ var _ = Describe("a goal", func() {
 			Expect(s.end()).To(violated("Done", "overdue"))
 		},
 		Entry("a fault that Despite picks", plugin.Goal{Despite: func(f *kube.Fault) bool { return !f.Blinds }}, kube.Fault{Node: "n0"}),
+		Entry("a node's wrong clock", plugin.Goal{}, kube.Fault{Action: scenario.ActionClockSkew, Node: "n0"}),
 		Entry("a fault on pods, if it needs only the controller", nothing, anyPods),
 		Entry("a fault on another node", oneNode, kube.Fault{Node: "n1"}),
 		Entry("a fault on a budget, if it needs only a node", oneNode, kube.Fault{Object: budget("zk")}),
@@ -66,13 +67,18 @@ var _ = Describe("a goal", func() {
 		Entry("a fault on another kind", oneKind, kube.Fault{Blinds: true, Kind: kube.SecretKind}),
 	)
 
-	It("is judged under a broken watch that has held nothing back", func() {
-		s := start(plugin.Goal{})
-		s.put(others, node(0))
-		s.fault(kube.Fault{Action: scenario.ActionWatchBreak, Blinds: true, Kind: kube.SecretKind}, kube.FaultBegan)
-		s.wait(time.Hour)
-		Expect(s.end()).To(violated("Done", "overdue"))
-	})
+	DescribeTable("is judged under a fault that has yet to bite",
+		func(f kube.Fault) {
+			s := start(plugin.Goal{})
+			s.put(others, node(0))
+			s.fault(f, kube.FaultBegan)
+			s.wait(time.Hour)
+			Expect(s.end()).To(violated("Done", "overdue"))
+		},
+		Entry("a broken watch", kube.Fault{Action: scenario.ActionWatchBreak, Blinds: true, Kind: kube.SecretKind}),
+		Entry("a bad reboot", kube.Fault{Action: scenario.ActionBadReboot}),
+		Entry("an autoscaler", kube.Fault{Action: scenario.ActionAutoscaler}),
+	)
 
 	DescribeTable("that comes to need a broken node",
 		func(heal []kube.FaultPhase, outcome OmegaMatcher) {
