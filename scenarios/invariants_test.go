@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -286,6 +287,15 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 				o.Node.Status.NodeInfo.BootID = "another"
 			}
 		}), "SlotKept", "still to come"),
+	Entry("lets a soak run on", "soak: 1m", "", decides(func(s *decision.Step) {
+		if s.Work != nil && s.Work.Stage == nodestate.StageSoaking {
+			s.After = 4 * time.Minute
+		}
+	}), "NoNeedlessWait", "end a soak"),
+	Entry("never times a drain out", "drain: {timeout: 10s}", barePod,
+		misreads(func(s *spec) { s.Drain.Timeout = nil }), "NoNeedlessWait", "time a drain out"),
+	Entry("fails an installer that has time left", "", "",
+		misreads(func(s *spec) { s.Installer.Timeout = &metav1.Duration{Duration: time.Second} }), "StatusTrue", "had time left"),
 	Entry("keeps its pods", "", "", mistake(func(o *core.Options) { o.Client = littering{o.Client} }), "NothingLeftBehind", "has no purpose"),
 	Entry("miscounts its nodes", "", "", rewrites(func(s *v1alpha1.NodeRolloutStatus) { s.Nodes = 7 }), "StatusTrue", "of 7 nodes"),
 	Entry("names nothing that it waits for", "", barePod,

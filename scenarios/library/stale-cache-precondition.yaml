@@ -4,7 +4,7 @@ metadata:
   name: stale-cache-precondition
 description: >
   A member fails while the operator sees nodes and pods two minutes late. Its cache shows three
-  healthy members, so only a live read can tell that no other may be restarted.
+  healthy members, so only a live read can tell that the failed one must be restarted first.
 duration: 30m
 cluster:
   nodes:
@@ -30,11 +30,9 @@ steps:
         interrupt: {type: RestartStaticPods, staticPods: [etcd]}
 expect:
   - eventually:
-      kind: NodeRollout
-      name: etcd
-      cel: >
-        object.status.phase == "Blocked" &&
-        object.status.conditions.exists(c, c.message.contains("quorum etcd/etcd"))
+      kind: Pod
+      namespace: quorate-system
+      cel: objects.exists(p, p.spec.nodeName == "cp-2")
     within: 30s
   - atEnd:
       kind: NodeRollout

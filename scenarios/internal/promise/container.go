@@ -48,6 +48,17 @@ func containerOf(spec *v1alpha1.NodeRolloutSpec, stage string) *v1alpha1.Contain
 	}
 }
 
+// timeoutOf is how long the user's container may take at a stage.
+func timeoutOf(spec *v1alpha1.NodeRolloutSpec, stage string) time.Duration {
+	if c := containerOf(spec, stage); c != nil && length(c.Timeout) > 0 {
+		return c.Timeout.Duration
+	}
+	if stage == v1alpha1.PodStageInstall {
+		return time.Hour
+	}
+	return 10 * time.Minute
+}
+
 func containersOf(spec *v1alpha1.NodeRolloutSpec) []*v1alpha1.Container {
 	return slices.DeleteFunc([]*v1alpha1.Container{&spec.Installer, spec.Verify, spec.SkipIf}, func(c *v1alpha1.Container) bool { return c == nil })
 }

@@ -39,7 +39,8 @@ func Invariants() []plugin.Invariant {
 		{Name: "KeptFromAutoscalers", Watch: watchMarks},
 		{Name: "RetriedWithBackoff", Watch: watchRetries},
 		{Name: "InstallerFinishes", Watch: watchInstallers},
-		{Name: "StatusTrue", Watch: watchStatus},
+		{Name: "StatusTrue", Watch: func(run plugin.Run) { watchStatus(run); watchCauses(run) }},
+		{Name: "NoNeedlessWait", Watch: watchIdling},
 		{Name: "NothingLeftBehind", Watch: watchLeftovers},
 	}
 }

@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	firstBackoff   = 10 * time.Second
-	longestRetry   = 10 * time.Minute
-	installTimeout = time.Hour
+	firstBackoff = 10 * time.Second
+	longestRetry = 10 * time.Minute
 )
 
 // watchRetries is RetriedWithBackoff: after a program has failed, its node keeps its slot and the
@@ -136,7 +135,7 @@ func watchInstallers(run plugin.Run) {
 		}
 		m := move{job: jobOf(before), verb: "deleted a running installer on", pod: before}
 		for _, spec := range edited.specs[m.rollout] {
-			if run.Now().Sub(before.CreationTimestamp.Time) >= cmp.Or(length(spec.Installer.Timeout), installTimeout)-2*margin {
+			if run.Now().Sub(before.CreationTimestamp.Time) >= timeoutOf(spec, v1alpha1.PodStageInstall)-2*margin {
 				return
 			}
 		}

@@ -29,6 +29,8 @@ type sight struct {
 	down     bool
 	// clear is when the controller last got its sight back.
 	clear time.Time
+	// troubled is the last time that it did, or that a reconcile failed and was backed off.
+	troubled time.Time
 }
 
 func newSight(run plugin.Run) *sight {
@@ -38,9 +40,11 @@ func newSight(run plugin.Run) *sight {
 		case *kube.ReconcileStart:
 			s.began[e.ID] = e.At
 		case *kube.ReconcileEnd:
-			delete(s.began, e.ID)
+			if delete(s.began, e.ID); e.Err != nil {
+				s.troubled = e.At
+			}
 		case *kube.ControllerState:
-			s.down, s.clear = !e.Up, e.At
+			s.down, s.clear, s.troubled = !e.Up, e.At, e.At
 		case *kube.Fault:
 			s.fault(e)
 		}
@@ -53,7 +57,7 @@ func (s *sight) fault(f *kube.Fault) {
 	switch {
 	case f.Phase == kube.FaultHealed && s.blinding[f.ID]:
 		delete(s.blinding, f.ID)
-		s.clear = f.At
+		s.clear, s.troubled = f.At, f.At
 	case f.Blinds && (f.Phase == kube.FaultBit || f.Phase == kube.FaultBegan && watches):
 		s.blinding[f.ID] = true
 	}

@@ -178,7 +178,10 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 	for _, wait := range r.Status.Waiting {
 		node, so := getNode(w.run, wait.Node), true
 		switch {
-		case node == nil || nodestate.Held(node):
+		case node == nil:
+		case holder(node) == r.Name:
+			so = w.stillSo(r, node, wait.Reason)
+		case nodestate.Held(node):
 		case wait.Reason == v1alpha1.ReasonNodeNotReady:
 			so = !ready(node)
 		case wait.Reason == v1alpha1.ReasonNodeCordoned:
@@ -193,6 +196,26 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 		}
 	}
 	return lie{}
+}
+
+// stillSo reports whether a held node may be waiting for this reason.
+func (w *statuses) stillSo(r *v1alpha1.NodeRollout, node *corev1.Node, reason string) bool {
+	work := workOn(node)
+	switch {
+	case w.run.Now().Before(work.NotBefore):
+		// A node that backs off keeps the reason of its last try.
+		return true
+	case reason == v1alpha1.ReasonNodeNotReady:
+		return !ready(node) || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt || node.Status.NodeInfo.BootID == ""
+	case reason == v1alpha1.ReasonPaused:
+		return r.Spec.Paused
+	case reason == v1alpha1.ReasonOutsideWindow:
+		return len(r.Spec.Windows) > 0
+	case reason == v1alpha1.ReasonPodNotStarted:
+		pod := orderedPod(w.run, work.Order)
+		return pod == nil || pod.Status.Phase == corev1.PodPending
+	}
+	return true
 }
 
 func quorumFigures(world kube.Reader, q *v1alpha1.Quorum) lie {

@@ -1,0 +1,64 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// watchCauses is the half of StatusTrue that is about nodes: no failure is recorded
+// that has not happened, since each one counts towards stopping the rollout.
+func watchCauses(run plugin.Run) {
+	specs := newArchive(run).specs
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+		if !own(c) || hasFailure(before) || !hasFailure(after) {
+			return
+		}
+		was, is := workOn(before), workOn(after)
+		// Work that was damaged is put back from a copy, old failure and all.
+		if was.Version == 0 {
+			return
+		}
+		m := move{job: job{is.Rollout, after.Name}, verb: verb("recorded the failure " + is.Failure.Reason + " of")}
+		m.blame(run, "failure without a cause", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			switch is.Failure.Reason {
+			case v1alpha1.ReasonNodeLost:
+				if ready(before) || run.Now().Sub(is.Started) < lossTime-margin && run.Now().Sub(downSince(before)) < lossTime-margin {
+					return "the node had not been down for long"
+				}
+			case v1alpha1.ReasonDaemonSetNotReady:
+				if run.Now().Sub(is.Interrupted) < daemonTime-margin {
+					return "its pods had had too little time to recover"
+				}
+			case v1alpha1.ReasonInstallerFailed, v1alpha1.ReasonVerifyFailed, v1alpha1.ReasonSkipIfFailed:
+				return blameless(world, was.Order, specs[m.rollout], run.Now())
+			}
+			return ""
+		})
+	})
+}
+
+// blameless says why the pod of an order has not failed, or is empty if it may have.
+func blameless(world kube.Reader, order *nodestate.Order, specs []*v1alpha1.NodeRolloutSpec, now time.Time) string {
+	pod := orderedPod(world, order)
+	switch {
+	case pod == nil:
+		return ""
+	case slices.ContainsFunc(specs, func(s *v1alpha1.NodeRolloutSpec) bool { return now.Sub(order.At) >= timeoutOf(s, order.Stage) }):
+		return ""
+	case !finished(pod):
+		return "pod " + pod.Name + " had time left"
+	}
+	if code, ended := exitCode(pod); ended && pod.Status.Reason == "" && pod.DeletionTimestamp == nil &&
+		(pod.Status.Phase == corev1.PodSucceeded || order.Stage == v1alpha1.PodStageSkipIf && code > 0 && code <= 125) {
+		return fmt.Sprintf("pod %s had exited with %d", pod.Name, code)
+	}
+	return ""
+}

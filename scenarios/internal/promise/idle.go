@@ -1,0 +1,165 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// briefRest is shorter than core's poll, so a step that only the poll brings about is seen to be late.
+	briefRest = 20 * time.Second
+	// startTime is how long an interrupt's pod may take to start, and daemonTime a DaemonSet's pod to recover.
+	startTime  = 5 * time.Minute
+	daemonTime = 5 * time.Minute
+	// lossTime is how long a node may be down under its installer, or after its interrupt, before it has failed.
+	lossTime = 10 * time.Minute
+)
+
+// watchIdling is NoNeedlessWait: the controller takes a step that is due without waiting for
+// its next poll, and ends each wait that has a limit. RolloutCompletes would see only a standstill.
+func watchIdling(run plugin.Run) {
+	w := &idling{newExcuses(run, takeCensus(run))}
+	for _, rest := range []time.Duration{briefRest, longRest} {
+		w.whileAtRest(rest, w.heldNode(w.stepDue))
+	}
+	w.whileAtRest(shortRest, w.startDue)
+	for _, rest := range []time.Duration{longRest, startTime + longRest, lossTime + longRest} {
+		w.whileAtRest(rest, w.heldNode(w.limitPassed))
+	}
+}
+
+type idling struct{ *excuses }
+
+// delay is something that the controller has yet to do for a job. The zero value is none.
+type delay struct {
+	job
+	what string
+}
+
+// whileAtRest fails a delay that is there twice in one rest. Once could be the instant in which it fell due.
+func (w *idling) whileAtRest(rest time.Duration, find func() delay) {
+	var first delay
+	w.atRest(rest, func() { first = find() })
+	w.atRest(rest+watchDelay, func() {
+		w.run.Tested()
+		if first.what != "" && find() == first && w.run.Now().Sub(w.troubled) > shortRest {
+			w.run.Fail(plugin.Finding{
+				Message: fmt.Sprintf("After %s with nothing changing, the controller had yet to %s, for rollout %s on node %s.", rest+watchDelay, first.what, first.rollout, first.node),
+				Cause:   "did not " + first.what, Objects: first.keys(),
+			})
+		}
+	})
+}
+
+func (w *idling) heldNode(due func(*v1alpha1.NodeRollout, *corev1.Node, *nodestate.Work) string) func() delay {
+	return func() delay {
+		for _, node := range heldNodes(w.run) {
+			r, work := getRollout(w.run, holder(node)), workOn(node)
+			j := job{r.Name, node.Name}
+			if work.Version == 0 || heldByLater(node) || !valid(r) || withdrawn(w.run, j, work.Revision) != "" || latest(w.run, r) == nil {
+				continue
+			}
+			if what := due(r, node, &work); what != "" {
+				return delay{j, what}
+			}
+		}
+		return delay{}
+	}
+}
+
+func orderedPod(world kube.Reader, order *nodestate.Order) *corev1.Pod {
+	if order == nil {
+		return nil
+	}
+	pod, _ := world.Get(kube.Key{Kind: kube.PodKind, Namespace: v1alpha1.DefaultNamespace, Name: order.Pod}).(*corev1.Pod)
+	return pod
+}
+
+func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) string {
+	now, order, pod := w.run.Now(), work.Order, orderedPod(w.run, work.Order)
+	switch {
+	case !ready(node):
+	case order != nil && order.BootID != "" && order.BootID != node.Status.NodeInfo.BootID:
+		return "notice a reboot"
+	case pod != nil && finished(pod) && order.Stage != v1alpha1.PodStageInterrupt:
+		return "take in the result of a pod"
+	case pod != nil && order.Recalled && pod.DeletionTimestamp == nil && !finished(pod):
+		return "delete a pod that it had recalled"
+	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ShakenUntil), !synced(w.run, r):
+	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != "" || work.Failure.Reason == v1alpha1.ReasonDrainTimeout):
+	case work.Stage == nodestate.StageSoaking:
+		if now.Sub(work.SoakStart) > length(r.Spec.Soak) {
+			return "end a soak"
+		}
+	case w.awaitsPods(work), settling(work, now), len(attached(w.run, node.Name)) > 0:
+	case work.Stage != nodestate.StageDraining || len(undrained(w.run, job{r.Name, node.Name})) == 0:
+		return "take the next step"
+	case !slices.ContainsFunc(undrained(w.run, job{r.Name, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
+		return "go on with a drain, or say what blocks it"
+	}
+	return ""
+}
+
+// limitPassed allows for core's slowest poll, since no event tells it that time is up.
+func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) string {
+	past := func(since time.Time, limit time.Duration) bool {
+		return !since.IsZero() && limit > 0 && w.run.Now().Sub(since) > limit+longRest-margin
+	}
+	order, pod := work.Order, orderedPod(w.run, work.Order)
+	acting := order != nil && !order.Unpermitted && (order.Stage == v1alpha1.PodStageInstall || order.Stage == v1alpha1.PodStageInterrupt)
+	runs := pod != nil && !finished(pod) && pod.DeletionTimestamp == nil
+	switch {
+	case runs && order.Stage == v1alpha1.PodStageInterrupt && order.Unpermitted && past(order.At, startTime):
+		return "give up on an interrupt that does not start"
+	case runs && order.Stage == v1alpha1.PodStageInstall && past(order.Refused, heldTime):
+		return "stop an installer that it has held for too long"
+	case runs && containerOf(&r.Spec, order.Stage) != nil && past(order.At, timeoutOf(&r.Spec, order.Stage)):
+		return "stop a pod that has run out of time"
+	case work.Failure.Reason != "":
+	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.Expires, lossTime):
+		return "count a node that stays down as failed"
+	case order != nil || r.Spec.Paused || !ready(node):
+	case work.Stage == nodestate.StageDraining && cordoned(node) && past(work.DrainStart, length(r.Spec.Drain.Timeout)):
+		return "time a drain out"
+	case work.Waiting.Reason == v1alpha1.ReasonVolumesAttached && past(work.DetachStart, detachTime):
+		return "stop waiting for a volume"
+	case work.Stage == nodestate.StageSettling && past(work.Interrupted, daemonTime) && lostDaemon(w.run, node, work):
+		return "count a node whose DaemonSet is broken as failed"
+	}
+	return ""
+}
+
+// lostDaemon reports whether a DaemonSet's pod that the work waits for is not ready.
+func lostDaemon(world kube.Reader, node *corev1.Node, work *nodestate.Work) bool {
+	return slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+		return !serving(pod) && pod.DeletionTimestamp == nil && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.DaemonSet != "" && m.UID == pod.UID })
+	})
+}
+
+// startDue finds a node that could start while none is held, and of which status says nothing.
+func (w *idling) startDue() delay {
+	if len(slotsIn(w.run)) > 0 {
+		return delay{}
+	}
+	for _, r := range list[*v1alpha1.NodeRollout](w.run, rolloutKind, "", nil) {
+		rev := latest(w.run, r)
+		if retired(r) || r.Spec.Paused || !valid(r) || rev == nil || archived(rev) || complete(r) || w.closed(r) {
+			continue
+		}
+		full, quorums := w.exhausted(0), ballots(w.run)
+		for _, node := range pending(w.run, r) {
+			if _, explained := waitOf(r, node.Name); !explained && w.mayStart(r, node, full, quorums) {
+				return delay{job{r.Name, node.Name}, "start a node"}
+			}
+		}
+	}
+	return delay{}
+}
