@@ -41,6 +41,8 @@ type loss struct {
 	at       time.Time
 	// certain is false where core may rightly count it or not.
 	certain bool
+	// healthy is true if it was deleted with no sign of harm. Core counts that only if it did not see how it went.
+	healthy bool
 }
 
 func trackCasualties(run plugin.Run) *casualties {
@@ -105,7 +107,7 @@ func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
 
 func (w *casualties) died(j job, unclaimed bool) {
 	if p, ok := w.finished[j]; ok && w.run.Now().Sub(p.at) < probation+margin {
-		w.lost[j] = loss{p.revision, w.run.Now(), unclaimed && p.changed && w.run.Now().Sub(p.at) < probation-margin}
+		w.lost[j] = loss{revision: p.revision, at: w.run.Now(), certain: unclaimed && p.changed && w.run.Now().Sub(p.at) < probation-margin}
 	}
 }
 
@@ -121,12 +123,12 @@ func (w *casualties) deleted(node *corev1.Node) {
 	j := job{holder(node), node.Name}
 	record, _ := nodestate.ReadRecord(node, j.rollout)
 	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.Unpermitted
-	if j.rollout != "" && (failed || interrupting || !ready(node) || !w.knew(0, w.run.Now().Add(-margin))) {
+	if j.rollout != "" {
 		r := getRollout(w.run, j.rollout)
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain}
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain, !failed && !interrupting && ready(node)}
 	}
 }
 
@@ -157,7 +159,7 @@ func (w *casualties) count(world kube.Reader, r *v1alpha1.NodeRollout, reconcile
 		}
 	}
 	for j, l := range w.lost {
-		if j.rollout != r.Name || l.revision != rev.Spec.Revision {
+		if j.rollout != r.Name || l.revision != rev.Spec.Revision || l.healthy && !w.blind() && w.troubled.Before(l.at.Add(-margin)) {
 			continue
 		}
 		node := getNode(world, j.node)
