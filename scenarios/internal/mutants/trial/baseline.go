@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,7 @@ func (b *Bench) Baseline(ctx context.Context, campaign int) ([]Run, error) {
 		return nil, err
 	}
 	runs := make([]Run, reply.Library+campaign)
+	failures := make([]error, len(runs))
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range b.Workers {
@@ -46,14 +48,14 @@ func (b *Bench) Baseline(ctx context.Context, campaign int) ([]Run, error) {
 					r.Reason = r.Violations[0].Invariant + ": " + r.Violations[0].Message
 				}
 				if r.Verdict != trace.Pass {
-					return fmt.Errorf("%s does not pass without a mutant: %s", reply.Name, r.Reason)
+					failures[i] = fmt.Errorf("%s does not pass without a mutant: %s", reply.Name, r.Reason)
 				}
 				runs[i] = Run{reply.Name, r.Digest, reply.Events, r.WallSeconds, reply.Marks}
 			}
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
+	if err := errors.Join(group.Wait(), errors.Join(failures...)); err != nil {
 		return nil, err
 	}
 	return runs, nil
