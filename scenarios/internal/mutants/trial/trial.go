@@ -103,7 +103,7 @@ func (b *Bench) Try(ctx context.Context, m mutate.Mutant) (o Outcome, err error)
 	for _, i := range runs {
 		base := &b.Runs[i]
 		task := Task{Run: i, Seed: b.Seed, MostEvents: 50_000 + 10*base.Events}
-		reply, err := w.Do(ctx, task, 20*time.Second+time.Duration(20*base.Seconds*float64(time.Second)))
+		reply, err := w.Do(ctx, task, time.Minute+time.Duration(20*base.Seconds*float64(time.Second)))
 		if ctx.Err() != nil || errors.Is(err, errNoWorker) {
 			return o, cmp.Or(ctx.Err(), err)
 		}
