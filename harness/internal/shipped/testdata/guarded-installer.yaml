@@ -21,4 +21,5 @@ spec:
         (until test -e go; do echo >>ticks; sleep 0.5; done; mv go /host/etc/kubernetes/manifests/member.yaml) &
         wait $!
   config: {member.conf: version=2}
-  interrupt: {type: RestartStaticPods, staticPods: [member]}
+  configInterrupts:
+    member.conf: {type: RestartStaticPods, staticPods: [member]}
