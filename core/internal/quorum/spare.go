@@ -104,7 +104,7 @@ func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 func (j *judge) disturbed(g Group) []string {
 	var names []string
 	for _, pod := range g.Pods {
-		if on := pod.Spec.NodeName; on != "" && on != j.node && j.peer(on).announced() != "" {
+		if on := pod.Spec.NodeName; on != "" && on != j.node && (j.peer(on).announced() != "" || j.justInterrupted(j.peer(on).Work)) {
 			names = append(names, pod.Name)
 		}
 	}
@@ -117,6 +117,11 @@ func (j *judge) disturbed(g Group) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// justInterrupted reports whether a node's members may still be down from its interrupt, whatever they read.
+func (j *judge) justInterrupted(work *nodestate.Work) bool {
+	return work != nil && (j.Now.Sub(work.Interrupted) < blip || j.Now.Before(work.ShakenUntil))
 }
 
 func membersIn(g Group, work *nodestate.Work) (names []string) {
