@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -15,8 +16,13 @@ const version = 1
 // the node may be in the middle of a reboot.
 var ErrNewer = errors.New("a later release of the operator wrote it")
 
-// decode looks at the version first, since a later one may give a field another type.
-func decode[T Work | Record | guarded](text string, into *T) error {
+// current reports whether a text begins as this release writes it, which saves parsing it twice.
+func current(text string) bool { return strings.HasPrefix(text, `{"v":1,`) }
+
+func checkVersion(text string) error {
+	if current(text) {
+		return nil
+	}
 	var head struct {
 		Version int `json:"v"`
 	}
@@ -28,15 +34,23 @@ func decode[T Work | Record | guarded](text string, into *T) error {
 	case head.Version != version:
 		return errors.New("it has no version")
 	}
+	return nil
+}
+
+// decode looks at the version first, since a later one may give a field another type.
+func decode[T Work | Record | guarded](text string, into *T) error {
+	if err := checkVersion(text); err != nil {
+		return err
+	}
 	return json.Unmarshal([]byte(text), into)
 }
 
 // Newer reports whether a node is held under state that a later release wrote.
 func Newer(node *corev1.Node) bool {
-	if !Held(node) {
-		return false
+	newer := func(key string) bool {
+		text, ok := node.Annotations[key]
+		return ok && errors.Is(checkVersion(text), ErrNewer)
 	}
-	_, errWork := ReadWork(node)
-	_, errRecord := ReadRecord(node, Holder(node))
-	return errors.Is(errWork, ErrNewer) || errors.Is(errRecord, ErrNewer)
+	holder, labelled := node.Labels[LabelHeldBy]
+	return newer(AnnotationWork) || (labelled && newer(AnnotationRecordPrefix+holder))
 }
