@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +12,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -104,6 +104,24 @@ func (c hoarding) Delete(ctx context.Context, obj client.Object, opts ...client.
 		return nil
 	}
 	return c.Client.Delete(ctx, obj, opts...)
+}
+
+// miswording edits the text of each patch.
+type miswording struct {
+	client.Client
+	from, to string
+}
+
+func (c miswording) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	data, err := patch.Data(obj)
+	if err != nil {
+		return err
+	}
+	return c.Client.Patch(ctx, obj, client.RawPatch(patch.Type(), bytes.ReplaceAll(data, []byte(c.from), []byte(c.to))), opts...)
+}
+
+func miswords(from, to string) mistake {
+	return func(o *core.Options) { o.Client = miswording{o.Client, from, to} }
 }
 
 // littering deletes nothing.
@@ -217,11 +235,8 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 		misreads(func(s *spec) { s.ProtectedPods = nil }), "DrainBeforeReboot", "is protected"),
 	Entry("deletes where it should evict", "", "",
 		misreads(func(s *spec) { s.Drain.DisableEviction = true }), "DrainBeforeReboot", "bypassing"),
-	Entry("never uncordons", "", "", decides(func(s *decision.Step) {
-		if s.Cordon == decision.LiftCordon {
-			s.Cordon = decision.KeepCordon
-		}
-	}), "CordonOwnership", "still has the controller's cordon"),
+	Entry("never uncordons", "", "", miswords(`"unschedulable":false`, `"unschedulable":true`), "CordonOwnership", "still has the controller's cordon"),
+	Entry("leaves its marks on", "", "", miswords(`do-not-disrupt":null`, `do-not-disrupt":"true"`), "KeptFromAutoscalers", "where it had been"),
 	Entry("runs another image", "", "",
 		installs(func(c *corev1.Container) { c.Image = "example.test/other:v1" }), "InstalledAsRecorded", "not that revision's"),
 	Entry("mounts no config", "config: {a: b}", "",
@@ -278,8 +293,11 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 				o.Standing = decision.Withdrawn
 			}
 		}), "InstallerFinishes", "deleted a running installer"),
-	Entry("retries at once", "verify: "+failing, "",
-		sees(func(o *decision.Observation) { o.Work.NotBefore = time.Time{} }), "RetriedWithBackoff", "where the backoff is"),
+	Entry("retries at once", "verify: "+failing, "", decides(func(s *decision.Step) {
+		if s.Work != nil && !s.Work.NotBefore.IsZero() {
+			s.Work.NotBefore, s.After = time.Time{}, time.Second
+		}
+	}), "RetriedWithBackoff", "where the backoff is"),
 	Entry("takes an accepted reboot for done", "", "- {at: 0s, badReboot: {mode: Late, delay: 3m}}",
 		sees(func(o *decision.Observation) {
 			if order := o.Work.Order; order != nil && order.BootID != "" && !order.Unpermitted && o.Now.Sub(order.At) > time.Minute {
@@ -294,8 +312,11 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	}), "NoNeedlessWait", "end a soak"),
 	Entry("never times a drain out", "drain: {timeout: 10s}", barePod,
 		misreads(func(s *spec) { s.Drain.Timeout = nil }), "NoNeedlessWait", "time a drain out"),
-	Entry("fails an installer that has time left", "", "",
-		misreads(func(s *spec) { s.Installer.Timeout = &metav1.Duration{Duration: time.Second} }), "StatusTrue", "had time left"),
+	Entry("fails an installer that has time left", "", "", decides(func(s *decision.Step) {
+		if s.Permit != nil && s.Work.Order.Stage == v1alpha1.PodStageInstall {
+			s.Work.Failure.Reason = v1alpha1.ReasonInstallerFailed
+		}
+	}), "StatusTrue", "had time left"),
 	Entry("keeps its pods", "", "", mistake(func(o *core.Options) { o.Client = littering{o.Client} }), "NothingLeftBehind", "has no purpose"),
 	Entry("miscounts its nodes", "", "", rewrites(func(s *v1alpha1.NodeRolloutStatus) { s.Nodes = 7 }), "StatusTrue", "of 7 nodes"),
 	Entry("names nothing that it waits for", "", barePod,

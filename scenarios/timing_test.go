@@ -85,10 +85,12 @@ var _ = Describe("on virtual time", func() {
 		s.Timing.PodRun, s.Expect = 100*time.Second, nil
 		s.Steps = slices.DeleteFunc(s.Steps, func(step scenario.Step) bool { return step.InformerLag != nil })
 		// No pod event arrives, and nodes look again too late to be of help.
-		events := play(customized(func(p *core.Parts) {
+		op := customized(func(p *core.Parts) {
 			p.Predicates.Pod = predicate.NewPredicateFuncs(func(client.Object) bool { return false })
 			p.Requeue = slowNodes(p.Requeue, 3*time.Minute)
-		}), s)
+		})
+		op.Invariants = slices.DeleteFunc(op.Invariants, func(i harness.Invariant) bool { return i.Name == "NoNeedlessWait" })
+		events := play(op, s)
 
 		finished := pick(events, func(c *kube.Change) bool {
 			pod, ok := c.New.(*corev1.Pod)
