@@ -121,9 +121,10 @@ var _ = Describe("on virtual time", func() {
 	})
 })
 
+// slowNodes leaves the short polls alone, without which no pod would get its permit.
 func slowNodes(policy requeue.Policy, wait time.Duration) requeue.Policy {
 	return func(o requeue.Outcome) (reconcile.Result, error) {
-		if o.Node != "" && o.After > 0 {
+		if o.Node != "" && o.After >= 30*time.Second {
 			o.After = wait
 		}
 		return policy(o)
