@@ -33,4 +33,5 @@ var _ = DescribeTable("core's invariants raise no alarm, on 50 seeds, over",
 	Entry("someone's finalizer on a rollout", "alarm-rollout-finalizer"),
 	Entry("someone's finalizer on an evicted pod", "alarm-pod-finalizer"),
 	Entry("delays that add up", "alarm-stacked-delays"),
+	Entry("a node that waits for its ConfigMap", "alarm-config-restored"),
 )

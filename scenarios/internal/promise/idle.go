@@ -26,7 +26,14 @@ const (
 // watchIdling is NoNeedlessWait: the controller takes a step that is due without waiting for
 // its next poll, and ends each wait that has a limit. RolloutCompletes would see only a standstill.
 func watchIdling(run plugin.Run) {
-	w := &idling{newExcuses(run, takeCensus(run))}
+	w := &idling{excuses: newExcuses(run, takeCensus(run)), configured: map[string]time.Time{}}
+	on(run, kube.ConfigMapKind, func(c *kube.Change, _, after *corev1.ConfigMap) {
+		if own(c) && after != nil && c.Key != slotsKey {
+			if rollout := after.Labels[v1alpha1.LabelRollout]; len(heldBy(run, rollout)) > 0 {
+				w.configured[rollout] = run.Now()
+			}
+		}
+	})
 	for _, rest := range []time.Duration{briefRest, longRest} {
 		w.whileAtRest(rest, w.heldNode(w.stepDue))
 	}
@@ -36,7 +43,11 @@ func watchIdling(run plugin.Run) {
 	}
 }
 
-type idling struct{ *excuses }
+type idling struct {
+	*excuses
+	// configured is when each rollout's ConfigMap was written under a held node. That node finds out at its next poll.
+	configured map[string]time.Time
+}
 
 // delay is something that the controller has yet to do for a job. The zero value is none.
 type delay struct {
@@ -93,7 +104,8 @@ func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 		return "take in the result of a pod"
 	case pod != nil && order.Recalled && pod.DeletionTimestamp == nil && !finished(pod):
 		return "delete a pod that it had recalled"
-	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ShakenUntil), !synced(w.run, r):
+	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ShakenUntil):
+	case !synced(w.run, r), now.Sub(w.configured[r.Name]) < shortRest:
 	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != "" || work.Failure.Reason == v1alpha1.ReasonDrainTimeout):
 	case work.Stage == nodestate.StageSoaking:
 		if now.Sub(work.SoakStart) > length(r.Spec.Soak) {
