@@ -60,14 +60,18 @@ func Overdrawn(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause 
 	return nodestate.Cause{}
 }
 
+// Interrupted reports whether work has let its node be interrupted, by the interrupt or by an installer that can.
+func Interrupted(work *nodestate.Work) bool {
+	if work == nil {
+		return false
+	}
+	o := work.Order
+	acting := o != nil && !o.Unpermitted && (o.Stage == v1alpha1.PodStageInterrupt || len(o.Interrupt.StaticPods) > 0)
+	return acting || !work.Interrupted.IsZero()
+}
+
 // Ahead reports whether other work goes before a node's own when there is not room for both:
 // it cannot be read or called off, or it began first.
 func Ahead(other, own *nodestate.Work) bool {
-	if other == nil || Broken(other.Failure) || !other.Interrupted.IsZero() {
-		return true
-	}
-	if o := other.Order; o != nil && needsPermit(o.Stage) && !o.Unpermitted && (o.Stage == v1alpha1.PodStageInterrupt || len(o.Interrupt.StaticPods) > 0) {
-		return true
-	}
-	return other.Started.Before(own.Started)
+	return other == nil || Broken(other.Failure) || Interrupted(other) || other.Started.Before(own.Started)
 }

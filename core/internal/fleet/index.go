@@ -66,13 +66,13 @@ type Index struct {
 	// Departed, if set, is told of each node that is deleted or replaced, as it was last seen.
 	Departed func(*Node)
 
-	nodes, held, out map[string]*Node
-	views            map[string]*View
+	nodes, held, out, down map[string]*Node
+	views                  map[string]*View
 }
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{nodes: map[string]*Node{}, held: map[string]*Node{}, out: map[string]*Node{}, views: map[string]*View{}}
+	return &Index{nodes: map[string]*Node{}, held: map[string]*Node{}, out: map[string]*Node{}, down: map[string]*Node{}, views: map[string]*View{}}
 }
 
 // Observe takes in a node, unless a newer version is known. It keeps the node's labels, which must not change.
@@ -99,6 +99,9 @@ func (x *Index) Observe(node *corev1.Node) {
 	}
 	x.drop(node.Name)
 	x.nodes[node.Name] = n
+	if !n.Ready {
+		x.down[node.Name] = n
+	}
 	if n.Out().Reason != "" {
 		x.out[node.Name] = n
 	}
@@ -123,6 +126,7 @@ func (x *Index) Remove(name string) {
 
 func (x *Index) drop(name string) {
 	delete(x.out, name)
+	delete(x.down, name)
 	delete(x.nodes, name)
 	delete(x.held, name)
 	for _, v := range x.views {
@@ -141,6 +145,9 @@ func (x *Index) All() iter.Seq2[string, *Node] { return maps.All(x.nodes) }
 
 // Held yields the nodes that any rollout holds, in no order.
 func (x *Index) Held() iter.Seq2[string, *Node] { return maps.All(x.held) }
+
+// Down yields the nodes that are not Ready, in no order.
+func (x *Index) Down() iter.Seq2[string, *Node] { return maps.All(x.down) }
 
 // Out names, in order, the nodes that a selector selects and that are out of service.
 func (x *Index) Out(selector labels.Selector) []string {

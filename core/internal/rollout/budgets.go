@@ -124,13 +124,9 @@ func (v *visit) overdrawn(ctx context.Context) (nodestate.Cause, error) {
 	}
 	b := v.memory.budget(v.rollout)
 	v.count(&b, v.rollout.Name, slices.DeleteFunc(v.holdings(""), behind))
-	var recorded []v1alpha1.FailedNode
-	if v.revision.Spec.Revision == v.memory.situation.revision {
-		recorded = v.revision.Status.FailedNodes
-	}
 	lost := 0
-	for _, f := range v.failures(v.memory.view, recorded) {
-		if n := v.index.Get(f.Node); n == nil || n.Meta.UID != f.UID || n.Work == nil {
+	for _, f := range v.failures(v.memory.view, v.revision.Status.FailedNodes) {
+		if n := v.index.Get(f.Node); n == nil || n.Meta.UID != f.UID || n.Holder() != v.rollout.Name {
 			lost++
 		}
 	}

@@ -33,16 +33,15 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 			all = append(all, failedNode(n.Meta.Name, n.Meta.UID, w.Failure))
 		}
 	}
-	for _, name := range c.index.Out(view.Selector) {
-		n := c.index.Get(name)
+	for name, n := range c.index.Down() {
 		record := fleet.Record(n.Meta, view.Rollout, view.Target)
-		if n.Ready || record.Skipped || !record.Has(view.Target.Revision, view.Target.Content) {
+		if !fleet.Selects(view.Selector, n.Meta.Labels) || record.Skipped || !record.Has(view.Target.Revision, view.Target.Content) {
 			continue
 		}
-		// A node that someone took out of service before it went down is their doing.
+		// A node that someone took out of service, or that another rollout interrupted, went down by their doing.
 		if i := slices.IndexFunc(recorded, func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }); i >= 0 {
 			all = append(all, recorded[i])
-		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && n.Claimed == "" {
+		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && n.Claimed == "" && !decision.Interrupted(n.Work) {
 			all = append(all, failedNode(name, n.Meta.UID, cause))
 		}
 	}
@@ -69,7 +68,7 @@ func (p *pass) lost(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
 	switch n := p.index.Get(f.Node); {
 	case n == nil || n.Meta.UID != f.UID:
 		f.Message += "; it has been deleted, and counts until the next revision: mend the change, or raise maxFailures"
-	case n.Work != nil:
+	case n.Holder() == p.rollout.Name:
 		return v1alpha1.WaitingNode{}, false
 	default:
 		f.Message += "; if the change is not to blame, label it " + v1alpha1.LabelExclude + "=true, or raise maxFailures"

@@ -58,7 +58,7 @@ func (v *visit) readOwnPods(ctx context.Context) error {
 	return err
 }
 
-// readRollout reads the holder and the work's revision, so that a pause or an archival is honoured at once.
+// readRollout reads the holder, the work's revision and the latest, so that a pause or an archival is honoured at once.
 func (v *visit) readRollout(ctx context.Context) error {
 	rollout := &v1alpha1.NodeRollout{}
 	if err := v.Live.Get(ctx, client.ObjectKey{Name: v.work.Rollout}, rollout); apierrors.IsNotFound(err) {
@@ -72,13 +72,19 @@ func (v *visit) readRollout(ctx context.Context) error {
 	} else {
 		v.inbox.wakeRollout(rollout.Name, 0)
 	}
-	revision := &v1alpha1.NodeRolloutRevision{}
-	name := v1alpha1.RevisionName(rollout.Name, v.work.Revision)
-	if err := v.Live.Get(ctx, client.ObjectKey{Name: name}, revision); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading revision %s: %w", name, err)
+	numbers := []int64{v.work.Revision}
+	if v.memory != nil && v.memory.situation.revision > 0 {
+		numbers = slices.Compact(append(numbers, v.memory.situation.revision))
 	}
-	if v.revision = revision; archived(revision) && metav1.IsControlledBy(revision, rollout) {
-		v.archived = v.work.Revision
+	for _, number := range numbers {
+		v.revision = &v1alpha1.NodeRolloutRevision{}
+		name := v1alpha1.RevisionName(rollout.Name, number)
+		if err := v.Live.Get(ctx, client.ObjectKey{Name: name}, v.revision); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading revision %s: %w", name, err)
+		}
+		if archived(v.revision) && metav1.IsControlledBy(v.revision, rollout) {
+			v.archived = append(v.archived, number)
+		}
 	}
 	return nil
 }
@@ -96,7 +102,7 @@ func (v *visit) standing() decision.Standing {
 		return decision.Withdrawn
 	case m.situation.revision == 0:
 		return decision.Undecided
-	case m.situation.archived || m.situation.revision == v.archived:
+	case m.situation.archived || slices.Contains(v.archived, m.situation.revision):
 		return decision.Withdrawn
 	case v.rollout.Spec.Paused:
 		return decision.Paused

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,10 +35,10 @@ type visit struct {
 	memory  *memory
 	ownPods []*corev1.Pod
 	asking  map[types.UID]time.Time
-	// revision is the one that the work was for when the visit began. It is empty if that is gone.
+	// revision is the latest, once that is known. It is empty if it is gone.
 	revision *v1alpha1.NodeRolloutRevision
-	// archived is the number of the work's revision, if that is archived.
-	archived int64
+	// archived has the numbers of the work's revision and of the latest, if they are archived.
+	archived []int64
 	// claimed says that a pass has just claimed the node, and will report on it.
 	claimed bool
 	// news says that the rollout's status may have to change.
@@ -152,7 +153,7 @@ func (v *visit) proceed(ctx context.Context) error {
 	o, windows := v.observation(), v.windows()
 	var refused []error
 	for range maxSteps {
-		o.Now, o.Node, o.Work, o.OwnPods, o.Archived = now(), v.node, *v.work, v.ownPods, v.work.Revision == v.archived
+		o.Now, o.Node, o.Work, o.OwnPods, o.Archived = now(), v.node, *v.work, v.ownPods, slices.Contains(v.archived, v.work.Revision)
 		o.Open = open(windows, o.Now)
 		step := v.Decide(o)
 		if step.Need != 0 {

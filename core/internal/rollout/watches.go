@@ -99,7 +99,7 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 		q.Add(nodeRequest(node.Name))
 	}
 	// A held node's own reconcile wakes its rollout when there is something to report.
-	if !held || !updated || !nodestate.Held(node) || !maps.Equal(e.old.Labels, node.Labels) {
+	if !held || !updated || !nodestate.Held(node) || !maps.Equal(e.old.Labels, node.Labels) || kube.NodeReady(e.old) != kube.NodeReady(node) {
 		c.inbox.wakeRollouts(q, gather)
 	}
 }
