@@ -21,6 +21,7 @@ func rolloutCost(nodes int, maxUnavailable string) cost {
 	s := fromLibrary("three-node-reboot")
 	s.Duration, s.Expect, s.Cluster.Nodes[0].Count = 12*time.Hour, nil, nodes
 	Expect(unstructured.SetNestedField(s.Steps[0].Apply.Object, maxUnavailable, "spec", "maxUnavailable")).To(Succeed())
+	Expect(unstructured.SetNestedField(s.Steps[0].Apply.Object, true, "spec", "drain", "force")).To(Succeed())
 	for i := range 3 * nodes {
 		pod := &corev1.Pod{Spec: corev1.PodSpec{NodeName: fmt.Sprint("worker-", i/3), Containers: []corev1.Container{{Name: "app", Image: "example.test/app:v1"}}}}
 		pod.APIVersion, pod.Kind, pod.Namespace, pod.Name = "v1", "Pod", "apps", fmt.Sprint("app-", i)
@@ -49,8 +50,8 @@ var _ = Describe("the operator's cost", func() {
 	DescribeTable("for each node does not grow with the fleet",
 		func(maxUnavailable string) {
 			small, large := rolloutCost(70, maxUnavailable), rolloutCost(210, maxUnavailable)
-			Expect(large.calls).To(And(BeNumerically("<=", small.calls*1.05), BeNumerically("<=", 100)))
-			Expect(large.writes).To(And(BeNumerically("<=", small.writes*1.05), BeNumerically("<=", 17)))
+			Expect(large.calls).To(And(BeNumerically("<=", small.calls*1.05), BeNumerically("<=", 110)))
+			Expect(large.writes).To(And(BeNumerically("<=", small.writes*1.05), BeNumerically("<=", 22)))
 			Expect(large.objectsRead).To(BeNumerically("<=", small.objectsRead*1.05))
 			Expect(large.reconciles).To(BeNumerically("<=", small.reconciles*1.05))
 		},

@@ -51,7 +51,10 @@ func watchPace(run plugin.Run, counts map[string]*census) {
 		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
 		objects: func(s start) string {
 			rev, count := latest(s.world, s.rollout), counts[s.rollout.Name]
-			if rev == nil || count == nil || proven[rev.UID] || s.resumes() || !needOf(s.world, s.rollout, s.node).drain {
+			if rev == nil || count == nil || proven[rev.UID] || count.having[rev.Spec.Revision]+len(s.slots) <= 2*budgetOf(s.rollout, count.nodes) {
+				return ""
+			}
+			if s.resumes() || !needOf(s.world, s.rollout, s.node).drain {
 				return ""
 			}
 			started := len(s.peers())
