@@ -92,7 +92,7 @@ var _ = Describe("A folder that holds a pass", func() {
 		command.Env = append(os.Environ(), asCommand+"=1")
 		Expect(command.Start()).To(Succeed())
 		DeferCleanup(func() { _ = command.Process.Kill() })
-		Eventually(filepath.Join(out, "three-node-reboot"), "5m").Should(BeADirectory())
+		Eventually(func() string { return filepath.Join(out, "three-node-reboot") }, "5m").Should(BeADirectory())
 		Expect(command.Process.Signal(signal)).To(Succeed())
 		Expect(command.Wait()).NotTo(Succeed())
 		expectNoPassToMerge()

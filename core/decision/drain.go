@@ -66,6 +66,9 @@ func (t *turn) draining() Step {
 	if t.strands(s, t.withinTimeout(homelessPatience, 2)) {
 		return t.unstrand()
 	}
+	if cause := t.starvation(); cause.Reason != "" && s.staying > 0 {
+		return t.refused(cause)
+	}
 	if m, ok := t.nextInLine(s); ok {
 		return t.awaitMember(m, t.drainRetry(poll))
 	}
@@ -116,7 +119,6 @@ func (t *turn) nextEvictions(s *survey) []Eviction {
 }
 
 // nextInLine returns an evicted member whose return another on this node has to wait for.
-// If its quorum is short even without that, nothing waits, and the check gives the node back.
 func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
 	for _, m := range t.work.Members {
 		if !t.away(m) {
@@ -124,7 +126,7 @@ func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
 		}
 		q, _ := t.quorumOf(m)
 		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
-		if q.Serving() == q.Required() && slices.ContainsFunc(s.untried, shares) {
+		if q.Serving() <= q.Required() && slices.ContainsFunc(s.untried, shares) {
 			return m, true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/core/agent"
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -124,5 +125,21 @@ func (t *turn) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
 	if cause := read(t, t.Overdrawn, NeedOverdrawn); cause.Reason != "" {
 		return cause
 	}
+	if cause := t.starvation(); cause.Reason != "" {
+		return cause
+	}
 	return t.objection(plan)
+}
+
+// objectionTo asks the same before an order and before its permit, or the two would undo each other for ever.
+func (t *turn) objectionTo(order *nodestate.Order) nodestate.Cause {
+	if takesDown(order) {
+		return t.finalObjection(order.Interrupt)
+	}
+	return t.objection(order.Interrupt)
+}
+
+// takesDown reports whether an order is an interrupt, or an installer that can act as one.
+func takesDown(order *nodestate.Order) bool {
+	return order.Stage == v1alpha1.PodStageInterrupt || len(order.Interrupt.StaticPods) > 0
 }

@@ -65,9 +65,7 @@ func Interrupted(work *nodestate.Work) bool {
 	if work == nil {
 		return false
 	}
-	o := work.Order
-	acting := o != nil && !o.Unpermitted && (o.Stage == v1alpha1.PodStageInterrupt || len(o.Interrupt.StaticPods) > 0)
-	return acting || !work.Interrupted.IsZero()
+	return !work.Interrupted.IsZero() || (work.Order != nil && !work.Order.Unpermitted && takesDown(work.Order))
 }
 
 // Ahead reports whether other work goes before a node's own when there is not room for both:

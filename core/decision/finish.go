@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"slices"
 	"time"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -9,7 +10,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// daemonPatience is how long a DaemonSet's pod has to be ready again after a change.
+// daemonPatience is how long a static pod or a DaemonSet's has to be ready again after a change.
 const daemonPatience = 5 * time.Minute
 
 // takingEffect records that the staged revision is now what the node runs.
@@ -44,7 +45,7 @@ func (t *turn) finishing() Step {
 		step.Work.SoakStart, step.Work.Failure = time.Time{}, t.brokenDaemon()
 		return step
 	}
-	if soak := duration(t.Spec.Soak, 0); soak > 0 {
+	if soak := t.soak(); soak > 0 {
 		// A node that crashes can be back before it is seen as NotReady.
 		if boot := t.Node.Status.NodeInfo.BootID; t.work.SoakStart.IsZero() || boot != t.work.SoakBoot {
 			t.work.SoakStart, t.work.SoakBoot = t.Now, boot
@@ -56,6 +57,14 @@ func (t *turn) finishing() Step {
 	}
 	t.record.Unfinished, t.record.NotBefore, t.record.Finished = false, time.Time{}, t.Now.Truncate(time.Second)
 	return t.release()
+}
+
+// soak has the first nodes of a revision watched for a while by default, since a pod that crashes in a loop reads ready between crashes.
+func (t *turn) soak() time.Duration {
+	if t.Spec.Soak == nil && t.Unproven && slices.ContainsFunc(t.work.Members, nodestate.Member.Bound) {
+		return time.Minute
+	}
+	return duration(t.Spec.Soak, 0)
 }
 
 func (t *turn) verifying() Step {
@@ -95,8 +104,12 @@ func (t *turn) awaitMember(m nodestate.Member, retry time.Duration) Step {
 // brokenDaemon is the failure of a node that is Ready, but has lost its network or storage, say.
 func (t *turn) brokenDaemon() nodestate.Cause {
 	for _, m := range t.work.Members {
-		if m.DaemonSet != "" && t.Now.Sub(t.work.Interrupted) >= daemonPatience && !t.recovered(m) {
-			return nodestate.Cause{Reason: v1alpha1.ReasonDaemonSetNotReady, Message: describeMember(m) + " was ready before the change, and no longer is"}
+		if m.Bound() && t.Now.Sub(t.work.Interrupted) >= daemonPatience && !t.recovered(m) {
+			cause := nodestate.Cause{Reason: v1alpha1.ReasonDaemonSetNotReady, Message: describeMember(m) + " was ready before the change, and no longer is"}
+			if m.Static {
+				cause.Reason = v1alpha1.ReasonStaticPodNotReady
+			}
+			return cause
 		}
 	}
 	return nodestate.Cause{}

@@ -26,13 +26,15 @@ func asItIs(pod *corev1.Pod) nodestate.Member {
 
 func resident(pod *corev1.Pod) nodestate.Member {
 	m := asItIs(pod)
-	m.Resident, m.DaemonSet = true, kube.DaemonSet(pod)
+	m.Resident, m.DaemonSet, m.Static = true, kube.DaemonSet(pod), kube.Mirror(pod)
 	return m
 }
 
-func memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
+func (t *turn) memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
 	m := asItIs(pod)
-	m.Quorum = q.Quorum.Name
+	if m.Quorum = q.Quorum.Name; !kube.Serving(pod) {
+		m.Down = t.Now
+	}
 	return m
 }
 
@@ -41,7 +43,7 @@ func (t *turn) membersOf(pod *corev1.Pod) []nodestate.Member {
 	var members []nodestate.Member
 	for _, q := range t.quorums() {
 		if q.Quorum.Namespace == pod.Namespace && q.Pod(pod.Name) != nil {
-			members = append(members, memberOf(q, pod))
+			members = append(members, t.memberOf(q, pod))
 		}
 	}
 	return members
@@ -53,12 +55,12 @@ func (t *turn) membersHere() []nodestate.Member {
 	for _, q := range t.quorums() {
 		for _, pod := range q.Pods {
 			if pod.Spec.NodeName == t.Node.Name {
-				members = append(members, memberOf(q, pod))
+				members = append(members, t.memberOf(q, pod))
 			}
 		}
 		for _, m := range q.Quorum.Status.StaticMembers {
 			if m.Node == t.Node.Name && q.Pod(m.Pod) == nil {
-				members = append(members, nodestate.Member{Namespace: q.Quorum.Namespace, Quorum: q.Quorum.Name, Pod: m.Pod})
+				members = append(members, nodestate.Member{Namespace: q.Quorum.Namespace, Quorum: q.Quorum.Name, Pod: m.Pod, Down: t.Now})
 			}
 		}
 	}
@@ -67,7 +69,7 @@ func (t *turn) membersHere() []nodestate.Member {
 
 func (t *turn) isStatic(name string, m nodestate.Member) bool { return m.Pod == name+"-"+t.Node.Name }
 
-// hitBy lists the members that an order's pod restarts, or as an installer may.
+// hitBy lists the members and static pods that an order's pod restarts, or as an installer may.
 func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
 	interrupt := order.Stage == v1alpha1.PodStageInterrupt
 	if interrupt && order.Interrupt.Reboot {
@@ -76,18 +78,30 @@ func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
 	if len(order.Interrupt.StaticPods) == 0 {
 		return nil
 	}
-	members := slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool {
-		return !slices.ContainsFunc(order.Interrupt.StaticPods, func(name string) bool { return t.isStatic(name, m) })
-	})
+	members := t.membersHere()
+	for _, m := range t.residents(order) {
+		if m.Static {
+			members = append(members, m)
+		}
+	}
 	if staged := t.record.Staged; interrupt && staged != nil {
 		// A restart by the installer is the one that was wanted, so readiness is judged from before it.
-		for i, m := range members {
-			if j := slices.IndexFunc(staged.Members, sameMember(m)); j >= 0 {
-				members[i] = staged.Members[j]
+		for _, before := range staged.Members {
+			if i := slices.IndexFunc(members, sameMember(before)); i >= 0 {
+				members[i] = before
+			} else if before.Static {
+				members = append(members, before)
 			}
 		}
 	}
-	return members
+	var hit []nodestate.Member
+	for _, m := range members {
+		if slices.ContainsFunc(order.Interrupt.StaticPods, func(name string) bool { return t.isStatic(name, m) }) {
+			m.Named = m.Static
+			hit = append(hit, m)
+		}
+	}
+	return hit
 }
 
 // guarded picks those of an interrupt's static pods that are members.
@@ -102,14 +116,14 @@ func (t *turn) guarded(plan nodestate.Interrupt) []string {
 }
 
 // residents are the ready pods that an order's pod could break without meaning to:
-// those of DaemonSets and, as there is no telling what a service takes with it, members.
+// static pods, those of DaemonSets and, as there is no telling what a service takes with it, members.
 func (t *turn) residents(order *nodestate.Order) []nodestate.Member {
 	var all []nodestate.Member
 	for _, pod := range t.pods() {
 		if !kube.Serving(pod) {
 			continue
 		}
-		if kube.DaemonSet(pod) != "" {
+		if kube.DaemonSet(pod) != "" || (kube.Mirror(pod) && len(t.membersOf(pod)) == 0) {
 			all = append(all, resident(pod))
 		}
 		if restartsServices(order) {
@@ -133,7 +147,7 @@ func (t *turn) shake(order *nodestate.Order) {
 	}
 	wait := minShake
 	for _, pod := range t.pods() {
-		if slices.ContainsFunc(t.work.Members, func(m nodestate.Member) bool { return m.UID == pod.UID && m.DaemonSet == "" }) {
+		if slices.ContainsFunc(t.work.Members, func(m nodestate.Member) bool { return m.UID == pod.UID && !m.Bound() }) {
 			for i := range pod.Spec.Containers {
 				c := &pod.Spec.Containers[i]
 				wait = max(wait, timeToFail(c.ReadinessProbe), timeToFail(c.LivenessProbe))
@@ -171,15 +185,22 @@ func (t *turn) remember(members ...nodestate.Member) {
 	for _, m := range members {
 		i := slices.IndexFunc(t.work.Members, sameMember(m))
 		if i < 0 {
+			if t.record.Unfinished {
+				// An installer has run since, and may be why it is down.
+				m.Down = time.Time{}
+			}
 			t.work.Members = append(t.work.Members, m)
 			continue
 		}
-		known := &t.work.Members[i]
-		stays := m.Resident || (known.Resident && m.UID == known.UID)
-		if m.Restarted || m.UID != known.UID || !known.Restarted || !m.Changed.Equal(known.Changed) {
-			*known = m
+		known := t.work.Members[i]
+		stays, wasDown := m.Resident || (known.Resident && m.UID == known.UID), !m.Down.IsZero()
+		if known.Restarted && !m.Restarted && m.UID == known.UID && m.Changed.Equal(known.Changed) {
+			m = known
 		}
-		known.Resident = stays
+		if m.Resident, m.Down = stays, (time.Time{}); wasDown {
+			m.Down = known.Down
+		}
+		t.work.Members[i] = m
 	}
 }
 
@@ -201,6 +222,17 @@ func (t *turn) suspect(order *nodestate.Order) {
 	}
 }
 
-func (t *turn) noLongerSuspect(m nodestate.Member) bool {
-	return !m.Until.IsZero() && (!t.Now.Before(m.Until) || m.Until.Sub(t.Now) > 2*doubt)
+// clearSuspects trusts again those that by now would have shown a restart. Only a resident is still waited for.
+func (t *turn) clearSuspects() {
+	var kept []nodestate.Member
+	for _, m := range t.work.Members {
+		if !m.Until.IsZero() && (!t.Now.Before(m.Until) || m.Until.Sub(t.Now) > 2*doubt) {
+			if !m.Resident && m.Down.IsZero() {
+				continue
+			}
+			m.Restarted, m.Until = false, time.Time{}
+		}
+		kept = append(kept, m)
+	}
+	t.work.Members = kept
 }

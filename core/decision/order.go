@@ -49,7 +49,7 @@ func (t *turn) installing() Step {
 	}
 	o := nodestate.Order{Stage: v1alpha1.PodStageInstall, Content: t.Target.Content, Interrupt: t.plan()}
 	o.Members, o.Guarded = t.hitBy(&o), t.guarded(o.Interrupt)
-	if objection := t.objection(o.Interrupt); objection.Reason != "" {
+	if objection := t.objectionTo(&o); objection.Reason != "" {
 		return t.refused(objection)
 	}
 	return t.order(o)
@@ -72,7 +72,7 @@ func (t *turn) ordering() Step {
 		}
 	}
 	o.Members = t.hitBy(&o)
-	if objection := t.finalObjection(o.Interrupt); objection.Reason != "" {
+	if objection := t.objectionTo(&o); objection.Reason != "" {
 		return t.refused(objection)
 	}
 	return t.order(o)

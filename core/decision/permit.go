@@ -67,7 +67,7 @@ func (t *turn) createAgain(order *nodestate.Order) Step {
 		t.askAgain("pod " + order.Pod + " could not be created, or was deleted")
 		return t.closeOrder()
 	}
-	if !kube.NodeReady(t.Node) || (order.Interrupt.Drains() && !t.drained()) || t.objection(order.Interrupt).Reason != "" {
+	if !kube.NodeReady(t.Node) || (order.Interrupt.Drains() && !t.drained()) || t.objectionTo(order).Reason != "" {
 		return t.closeOrder()
 	}
 	return t.create()
@@ -111,11 +111,7 @@ func (t *turn) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 		return t.closeOrder()
 	}
 	members, residents := t.hitBy(order), t.residents(order)
-	ask := t.finalObjection
-	if installer && len(order.Interrupt.StaticPods) == 0 {
-		ask = t.objection
-	}
-	if objection := ask(order.Interrupt); objection.Reason != "" {
+	if objection := t.objectionTo(order); objection.Reason != "" {
 		return t.withhold(order, objection, startPoll)
 	}
 	if !installer {
@@ -125,6 +121,9 @@ func (t *turn) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	}
 	if d := t.sameSecond(slices.Concat(members, residents)); d > 0 {
 		return t.wait(d)
+	}
+	if installer && order.Interrupt.Needed() {
+		t.remember(slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool { return m.Down.IsZero() })...)
 	}
 	t.remember(residents...)
 	order.Unpermitted, order.Members = false, members

@@ -67,6 +67,10 @@ func (t *turn) next() Step {
 	if t.need != 0 {
 		return Step{}
 	}
+	if r := t.record; t.Standing == Paused && t.Target.Revision == 0 && r.Revision == t.work.Revision && r.Staged == nil {
+		// An invalid spec has no revision. A node that is past its interrupt still needs its verify and its soak.
+		t.Target = Target{Revision: r.Revision, Content: r.Content}
+	}
 	return t.phase()(t)
 }
 

@@ -7,10 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
+
+// curePatience is how long a member that was broken before the work is waited for. The change
+// may not be its cure, or it may need a second member. Each check still counts it as down.
+const curePatience = 5 * time.Minute
 
 func describeMember(m nodestate.Member) string {
 	switch {
@@ -47,14 +52,18 @@ func (t *turn) falselyReady(m nodestate.Member) bool {
 func (t *turn) recovered(m nodestate.Member) bool {
 	if m.Quorum != "" {
 		q, declared := t.quorumOf(m)
-		return !declared || t.rejoined(q, m)
+		return !declared || t.rejoined(q, m) || t.givenUp(m)
 	}
 	// A pod that its owner has taken off the node is not waited for.
 	here := t.podsOf(m)
 	if m.DaemonSet == "" {
 		here = slices.DeleteFunc(here, kube.Finished)
 	}
-	return len(here) == 0 || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+	return (len(here) == 0 && !m.Named) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+}
+
+func (t *turn) givenUp(m nodestate.Member) bool {
+	return !m.Down.IsZero() && t.Now.Sub(m.Down) >= curePatience && t.Now.Sub(t.work.Interrupted) >= curePatience && !t.falselyReady(m)
 }
 
 func (t *turn) rejoined(q Quorum, m nodestate.Member) bool {
@@ -96,4 +105,17 @@ func (t *turn) homeless(m nodestate.Member) bool {
 	}
 	q, _ := t.quorumOf(m)
 	return q.Short() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
+}
+
+// starvation is the objection to keeping a cordon that is all that stands between a quorum and its majority.
+func (t *turn) starvation() nodestate.Cause {
+	for _, m := range t.work.Members {
+		if !t.work.Announced || !m.Down.IsZero() || !t.homeless(m) {
+			continue
+		}
+		if q, _ := t.quorumOf(m); q.Serving() < q.Required() {
+			return nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: describeMember(m) + " has no other node to run on, and is needed"}
+		}
+	}
+	return nodestate.Cause{}
 }

@@ -43,7 +43,7 @@ type turn struct {
 func Decide(o Observation) Step {
 	t := &turn{Observation: o, record: o.Record, work: o.Work}
 	t.work.Waiting = nodestate.Cause{}
-	t.work.Members = slices.DeleteFunc(slices.Clone(t.work.Members), t.noLongerSuspect)
+	t.clearSuspects()
 	if o.Work.Order != nil {
 		t.work.Order = new(*o.Work.Order)
 	}
@@ -90,7 +90,7 @@ func (t *turn) blocked(reason, message string, d time.Duration) Step {
 func (t *turn) release() Step {
 	if t.record.Unfinished {
 		t.recallDaemons()
-		t.record.Daemons = slices.DeleteFunc(t.work.Members, func(m nodestate.Member) bool { return m.DaemonSet == "" })
+		t.record.Daemons = slices.DeleteFunc(t.work.Members, func(m nodestate.Member) bool { return !m.Bound() })
 	}
 	return Step{Record: t.record, Cordon: LiftCordon, Remove: t.leftovers(false)}
 }

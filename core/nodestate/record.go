@@ -68,7 +68,7 @@ type Record struct {
 	Staged *Staged `json:"staged,omitempty"`
 	// Probed is the last revision for which skipIf said that the node needs it.
 	Probed int64 `json:"probed,omitempty"`
-	// Daemons are the DaemonSet pods that were ready before an installer ran, while the node is given back unfinished.
+	// Daemons are the DaemonSet and static pods that were ready before an installer ran, while the node is given back unfinished.
 	Daemons []Member `json:"daemons,omitempty"`
 	// Stranded is a revision whose drain evicted a member that then had nowhere to run.
 	Stranded int64 `json:"stranded,omitempty"`

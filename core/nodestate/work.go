@@ -116,13 +116,18 @@ func (i Interrupt) Needed() bool { return i.Drains() || len(i.StaticPods) > 0 }
 func (i Interrupt) Drains() bool { return i.Reboot || len(i.Services) > 0 }
 
 // Member is a pod as it was before the operator disturbed it. It belongs to
-// a Quorum, to a DaemonSet or, with neither, to a disruption budget.
+// a Quorum or to a DaemonSet, is a static pod, or else is under a disruption budget.
 type Member struct {
 	Namespace string    `json:"namespace"`
 	Quorum    string    `json:"quorum"`
 	Pod       string    `json:"pod"`
 	UID       types.UID `json:"uid,omitempty"`
 	DaemonSet string    `json:"daemonSet,omitempty"`
+	// Static is true for a static pod outside any quorum, and Named if the interrupt names it, so that it must not go missing.
+	Static bool `json:"static,omitempty"`
+	Named  bool `json:"named,omitempty"`
+	// Down is when it was found not ready, if it has been so since before the node was touched.
+	Down time.Time `json:"down,omitzero"`
 	// Resident is true if it was ready and stays on the node, and so has to be ready afterwards.
 	Resident bool `json:"resident,omitempty"`
 	// Restarts is the sum of its containers' restart counts.
@@ -134,6 +139,9 @@ type Member struct {
 	// Until is set if it is not known whether the restart happened. The entry is dropped then.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// Bound reports whether a pod outside any quorum belongs to its node, so that the node is broken without it.
+func (m Member) Bound() bool { return m.DaemonSet != "" || m.Static }
 
 // ReadWork returns the work on a node: nil if there is none, an error if the annotation is malformed.
 func ReadWork(node *corev1.Node) (*Work, error) {

@@ -71,6 +71,7 @@ const (
 	ReasonSkipIfFailed       = "SkipIfFailed"
 	ReasonNodeLost           = "NodeLost"
 	ReasonDaemonSetNotReady  = "DaemonSetNotReady"
+	ReasonStaticPodNotReady  = "StaticPodNotReady"
 	ReasonNodeCordoned       = "NodeCordoned"
 	ReasonNodesUnavailable   = "NodesUnavailable"
 	ReasonDisruptionBudget   = "DisruptionBudget"

@@ -31,7 +31,9 @@ type Peer struct {
 	Node *corev1.Node
 	// Heartbeat is zero if the node has no Lease.
 	Heartbeat time.Time
-	Work      *nodestate.Work
+	// Behind is how far the node's clock is behind the API server's.
+	Behind time.Duration
+	Work   *nodestate.Work
 	// Unreadable is true if the node has work that cannot be read.
 	Unreadable bool
 }
@@ -44,7 +46,10 @@ func NewPeer(node *corev1.Node, lease *coordinationv1.Lease) Peer {
 		p.Work, p.Unreadable = work, err != nil
 	}
 	if lease != nil {
-		p.Heartbeat = kube.Heartbeat(lease)
+		if p.Heartbeat = kube.Heartbeat(lease); lease.Spec.RenewTime != nil {
+			// The server's stamp is in whole seconds.
+			p.Behind = p.Heartbeat.Sub(lease.Spec.RenewTime.Time).Truncate(time.Second)
+		}
 	}
 	return p
 }

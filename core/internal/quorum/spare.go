@@ -89,7 +89,7 @@ func (j *judge) standingBy(here []*corev1.Pod) int {
 // may be the only cure. But a member that reads unready may still be voting, so not all go together.
 func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 	for _, pod := range here {
-		if pod.DeletionTimestamp == nil && j.Now.Sub(kube.UnreadySince(pod)) < blip {
+		if pod.DeletionTimestamp == nil && j.Now.Sub(kube.UnreadySince(pod))-j.peer(j.node).Behind < blip {
 			return shortfall + ", and " + pod.Name + " has been unready for less than a minute"
 		}
 	}

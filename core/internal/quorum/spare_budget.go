@@ -32,6 +32,9 @@ func WithinBudgets(snapshot *Snapshot, budgets []Budget, node string) Answer {
 // Someone else's cordon is no reason to discount a pod: their drain asks the budget itself.
 func (j *judge) budget(b Budget) (why string, ok bool) {
 	status := &b.Budget.Status
+	if most := int(status.ExpectedPods - status.DesiredHealthy); len(b.Hit) > max(most, 1, int(status.DisruptionsAllowed)) {
+		return fmt.Sprintf("; %d of its pods are on this node, and the drain does not move them, so delete one to have it start elsewhere", len(b.Hit)), false
+	}
 	if status.ObservedGeneration < b.Budget.Generation || int(status.DisruptionsAllowed) < len(b.Hit) {
 		return "", false
 	}

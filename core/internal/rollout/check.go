@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
@@ -21,6 +23,14 @@ import (
 
 // check asks, live, whether the visit's node may be disrupted.
 func (v *visit) check(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
+	check, err := v.ask(ctx, o, q)
+	if check.Objection.Reason == "" && time.Since(check.Began) >= agent.PermitValidity {
+		check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: "the check took the API server over " + agent.PermitValidity.String() + ", and so is too old to act on"}
+	}
+	return check, err
+}
+
+func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
 	check := decision.Check{Question: q, Began: now()}
 	var err error
 	if check.Objection, err = v.precondition(ctx, o, q); err != nil || check.Objection.Reason != "" || !q.Drains {

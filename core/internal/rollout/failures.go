@@ -29,7 +29,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 		}
 	}
 	for _, n := range c.index.HeldBy(view.Rollout) {
-		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.Broken(w.Failure) && fleet.Selects(view.Selector, n.Meta.Labels) {
+		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.Broken(w.Failure) && !n.Retired && fleet.Selects(view.Selector, n.Meta.Labels) {
 			all = append(all, failedNode(n.Meta.Name, n.Meta.UID, w.Failure))
 		}
 	}
@@ -56,7 +56,8 @@ func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 	count := len(failures)
 	for _, n := range p.index.HeldBy(p.rollout.Name) {
 		listed := func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }
-		if w := n.Work; w != nil && w.Revision == p.latest.Spec.Revision && w.Failure.Reason != "" && !slices.ContainsFunc(failures, listed) {
+		if w := n.Work; w != nil && w.Revision == p.latest.Spec.Revision && w.Failure.Reason != "" && !slices.ContainsFunc(failures, listed) &&
+			fleet.Selects(p.memory.spec.Nodes, n.Meta.Labels) {
 			count++
 		}
 	}
@@ -101,7 +102,7 @@ func (c *Controller) recordLoss(ctx context.Context, uid types.UID, slot nodesta
 	last := c.departed[uid]
 	if last != nil {
 		record, _ := nodestate.ReadRecord(last.Meta, slot.Rollout)
-		if cause = decision.Vanished(last.Work, record, last.Ready); cause.Reason == "" || v1alpha1.Excluded(last.Meta.Labels) {
+		if cause = decision.Vanished(last.Work, record, last.Ready); cause.Reason == "" || last.Retired || v1alpha1.Excluded(last.Meta.Labels) {
 			return nil
 		}
 	}

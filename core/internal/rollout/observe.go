@@ -118,7 +118,7 @@ func (v *visit) observation() decision.Observation {
 		o.Spec = &v.rollout.Spec
 	}
 	if v.memory != nil && v.memory.situation.revision > 0 {
-		o.Target = v.memory.target()
+		o.Target, o.Unproven = v.memory.target(), v.memory.view.Updated() == v.memory.view.Skipped
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
 	o.Drain = v.drainFor(o.Spec)

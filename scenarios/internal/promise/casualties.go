@@ -27,6 +27,8 @@ type casualties struct {
 	// failing holds since when each held node has had a failure.
 	failing map[string]time.Time
 	lost    map[job]loss
+	// retired holds the nodes whose removal someone announced while they were Ready.
+	retired map[string]bool
 }
 
 type passage struct {
@@ -46,7 +48,7 @@ type loss struct {
 }
 
 func trackCasualties(run plugin.Run) *casualties {
-	w := &casualties{sight: newSight(run), finished: map[job]passage{}, failing: map[string]time.Time{}, lost: map[job]loss{}}
+	w := &casualties{sight: newSight(run), finished: map[job]passage{}, failing: map[string]time.Time{}, lost: map[job]loss{}, retired: map[string]bool{}}
 	interrupted := map[job]int64{}
 	onMove(run, func(m move) {
 		if m.verb == ordersRestart {
@@ -86,6 +88,7 @@ func (w *casualties) doubt(j job) {
 }
 
 func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
+	w.retired[after.Name] = spokenFor(after) != "" && (ready(after) || w.retired[after.Name])
 	if !hasFailure(after) {
 		delete(w.failing, after.Name)
 	} else if !hasFailure(before) {
@@ -128,7 +131,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain, !failed && !interrupting && ready(node)}
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node)}
 	}
 }
 

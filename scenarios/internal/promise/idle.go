@@ -1,11 +1,13 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -19,6 +21,8 @@ const (
 	// startTime is how long an interrupt's pod may take to start, and daemonTime a DaemonSet's pod to recover.
 	startTime  = 5 * time.Minute
 	daemonTime = 5 * time.Minute
+	// firstSoak is how long the first nodes of a revision soak by default, if they have DaemonSet or static pods.
+	firstSoak = time.Minute
 	// lossTime is how long a node may be down under its installer, or after its interrupt, before it has failed.
 	lossTime = 10 * time.Minute
 )
@@ -108,7 +112,7 @@ func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 	case !synced(w.run, r), now.Sub(w.configured[r.Name]) < shortRest:
 	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != "" || work.Failure.Reason == v1alpha1.ReasonDrainTimeout):
 	case work.Stage == nodestate.StageSoaking:
-		if now.Sub(work.SoakStart) > length(r.Spec.Soak) {
+		if now.Sub(work.SoakStart) > length(cmp.Or(r.Spec.Soak, &metav1.Duration{Duration: firstSoak})) {
 			return "end a soak"
 		}
 	case w.awaitsPods(work), settling(work, now), len(attached(w.run, node.Name)) > 0:

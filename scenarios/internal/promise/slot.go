@@ -26,7 +26,7 @@ const (
 func watchSlots(run plugin.Run) {
 	w := &slotKeeper{run: run, debts: map[string]*disturbance{}}
 	onMove(run, func(m move) {
-		if m.verb == evicts && ownerKind(m.pod) == "StatefulSet" && member(run, m.pod) {
+		if m.verb == evicts && serving(m.pod) && ownerKind(m.pod) == "StatefulSet" && member(run, m.pod) {
 			w.of(m.node).down[kube.KeyOf(m.pod)] = true
 		}
 	})
