@@ -106,8 +106,10 @@ func (t *turn) nextEvictions(s *survey) []Eviction {
 	if len(ordinary) > 0 || len(members) == 0 || s.blocked != "" {
 		return ordinary
 	}
-	if t.record.Stranded == t.work.Revision && s.staying > 1 {
-		s.refused = cmp.Or(s.refused, "pod "+kube.PodName(members[0].Pod)+" has nowhere else to run, and so leaves only once it is the last")
+	if t.record.Stranded == t.work.Revision && s.left > 1 {
+		if s.staying > 1 {
+			s.refused = cmp.Or(s.refused, "pod "+kube.PodName(members[0].Pod)+" has nowhere else to run, and so leaves only once it is the last")
+		}
 		return nil
 	}
 	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
@@ -135,7 +137,7 @@ func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
 
 // strands reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.
 func (t *turn) strands(s survey, limit time.Duration) bool {
-	if s.staying == 0 || t.record.Stranded == t.work.Revision || !slices.ContainsFunc(t.work.Members, t.homeless) {
+	if s.staying == 0 || !slices.ContainsFunc(t.work.Members, t.homeless) {
 		t.work.Homeless = time.Time{}
 		return false
 	}

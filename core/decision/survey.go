@@ -21,8 +21,8 @@ const maxWaves = 4
 type survey struct {
 	// first is one of them, or nil if the node is drained.
 	first *corev1.Pod
-	// staying counts those that have not begun to leave.
-	staying int
+	// left counts them all, and staying those that have not begun to leave.
+	left, staying int
 	// blocked, refused and overdue each describe one pod, if there is such a one.
 	blocked, refused, overdue string
 	// untried must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
@@ -43,7 +43,7 @@ func (t *turn) survey() survey {
 		if d.Action == drain.Ignore {
 			continue
 		}
-		if s.first == nil {
+		if s.left++; s.first == nil {
 			s.first = pod
 		}
 		refusal, tried := t.Evictions[pod.UID]
