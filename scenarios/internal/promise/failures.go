@@ -46,6 +46,14 @@ func watchFailures(run plugin.Run) {
 // watchPace sees that a change which drains reaches few nodes until one has survived it for a while.
 func watchPace(run plugin.Run, counts map[string]*census) {
 	proven := map[types.UID]bool{}
+	// A node counts from when it finished, though it may have been removed since.
+	onFinish(run, func(j job, n int64, node *corev1.Node) {
+		if rev := getRevision(run, j.rollout, n); rev != nil && !proven[rev.UID] {
+			if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped {
+				run.After(trialTime-watchDelay, func() { proven[rev.UID] = true })
+			}
+		}
+	})
 	gate{
 		cause:   "spread before any node had survived",
 		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },

@@ -38,7 +38,12 @@ func watchOrder(run plugin.Run) {
 		}
 	})
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
-		w.stirred[cmp.Or(after, before).Spec.NodeName] = run.Now()
+		pod := cmp.Or(after, before)
+		w.stirred[pod.Spec.NodeName] = run.Now()
+		// A node whose member was down a moment ago may still go first.
+		if (before == nil || after == nil || serving(before) != serving(after)) && member(run, pod) {
+			w.unsettled = run.Now()
+		}
 	})
 	for _, kind := range []schema.GroupKind{quorumKind, kube.BudgetKind} {
 		run.OnChange(kind, func(*kube.Change) { w.unsettled = run.Now() })
