@@ -34,6 +34,7 @@ var _ = DescribeTable("core's invariants raise no alarm, on 50 seeds, over",
 	Entry("someone's finalizer on an evicted pod", "alarm-pod-finalizer"),
 	Entry("delays that add up", "alarm-stacked-delays"),
 	Entry("a node that waits for its ConfigMap", "alarm-config-restored"),
+	Entry("a deadline that is lifted too late", "alarm-deadline-lifted"),
 	Entry("a finished node that is removed", "alarm-first-node-removed"),
 	Entry("a node that goes first for a member that is just back", "alarm-member-just-back"),
 )

@@ -21,7 +21,7 @@ const mostWaiting = 10
 // watchStatus is StatusTrue: once the cluster is at rest, the status of each rollout and
 // Quorum agrees with it, and a rollout that stands still says what it waits for.
 func watchStatus(run plugin.Run) {
-	w := &statuses{casualties: trackCasualties(run), counts: takeCensus(run), tampered: map[string]bool{}}
+	w := &statuses{casualties: trackCasualties(run), counts: takeCensus(run), specs: newArchive(run).specs, tampered: map[string]bool{}}
 	onForget(run, func(j job, byOthers bool) {
 		w.tampered[j.rollout] = w.tampered[j.rollout] || byOthers && getNode(run, j.node) != nil
 	})
@@ -37,6 +37,7 @@ func watchStatus(run plugin.Run) {
 type statuses struct {
 	*casualties
 	counts map[string]*census
+	specs  map[string][]*v1alpha1.NodeRolloutSpec
 	// tampered holds the rollouts of which a node's label and record may disagree.
 	tampered map[string]bool
 }
@@ -106,12 +107,15 @@ func (w *statuses) figures(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRev
 func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
 	is, reason, done := r.Status.Phase, reasonOf(r), w.allDone(r, rev)
 	least, most := w.count(w.run, r, 0)
-	limit, deadline := tolerated(r, w.counts[r.Name].nodes), length(r.Spec.ProgressDeadline)
+	limit := tolerated(r, w.counts[r.Name].nodes)
 	timedOut := slices.ContainsFunc(heldBy(w.run, r.Name), func(n *corev1.Node) bool { return workOn(n).Failure.Reason == v1alpha1.ReasonDrainTimeout })
 	var right bool
 	switch {
 	case reason == v1alpha1.ReasonDeadlineExceeded:
-		right = is == v1alpha1.PhaseFailed && deadline > 0 && !w.run.Now().Before(rev.CreationTimestamp.Add(deadline))
+		// A deadline that was missed stays so, though it is lifted afterwards.
+		right = is == v1alpha1.PhaseFailed && slices.ContainsFunc(w.specs[r.Name], func(s *v1alpha1.NodeRolloutSpec) bool {
+			return length(s.ProgressDeadline) > 0 && w.run.Now().Sub(rev.CreationTimestamp.Time) >= length(s.ProgressDeadline)
+		})
 	case r.Spec.Paused:
 		right = is == v1alpha1.PhasePaused
 	case is == v1alpha1.PhaseComplete:
