@@ -128,8 +128,9 @@ func (w *order) claimed(c claim) {
 	w.run.Tested()
 	mine := q.places[c.node]
 	ahead, _ := slices.BinarySearchFunc(q.line, mine, place.compare)
+	anyZone := len(c.slots) == 1 && len(heldBy(w.run, c.rollout)) == 0
 	for _, p := range q.line[:min(ahead, mostAhead)] {
-		if node := getNode(w.run, p.node); (p.zone == mine.zone || len(c.slots) == 1) && mine.revision >= 0 && w.plainlyFree(c, q.rollout, node) {
+		if node := getNode(w.run, p.node); (p.zone == mine.zone || anyZone) && mine.revision >= 0 && w.plainlyFree(c, q.rollout, node) {
 			w.run.Fail(plugin.Finding{
 				Message: fmt.Sprintf("The controller started node %s for rollout %s, though node %s was ahead of it and could have started.", c.node, c.rollout, p.node),
 				Cause:   "started out of turn", Objects: append(c.keys(), nodeKey(p.node)),
@@ -141,6 +142,10 @@ func (w *order) claimed(c claim) {
 
 func (w *order) plainlyFree(c claim, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	n := needOf(w.run, r, node)
+	// Only nodes that drain wait for the first to have survived.
+	if n.drain && !needOf(w.run, r, getNode(w.run, c.node)).drain {
+		return false
+	}
 	return n.known && !n.nothing && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
 		w.knew(c.reconcile, w.stirred[node.Name].Add(calm)) &&
 		!slices.ContainsFunc(w.run.PodsOn(node.Name), func(pod *corev1.Pod) bool {
