@@ -27,9 +27,11 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 	r, work, now := getRollout(e.run, holder(node)), workOn(node), e.run.Now()
 	j := job{holder(node), node.Name}
 	switch {
+	case heldByLater(node):
+		return true
 	case !ready(node) && work.Order == nil && withdrawn(e.run, j, work.Revision) != "":
 		return settling(&work, now)
-	case !ready(node), heldByLater(node), now.Before(work.ShakenUntil) && work.ShakenUntil.Sub(now) < time.Hour:
+	case !ready(node), now.Before(work.ShakenUntil) && work.ShakenUntil.Sub(now) < time.Hour:
 		return true
 	case slices.ContainsFunc(ownPods(e.run, j.rollout), func(p *corev1.Pod) bool { return p.Spec.NodeName == node.Name && e.lingers(p) }):
 		return true
