@@ -67,6 +67,8 @@ func (n *Node) Holder() string {
 type Index struct {
 	// Departed, if set, is told of each node that is deleted or replaced, as it was last seen.
 	Departed func(*Node)
+	// Accepted, if set, is told of each version that is taken in.
+	Accepted func(name, version string)
 
 	nodes, held, out, down map[string]*Node
 	views                  map[string]*View
@@ -101,7 +103,9 @@ func (x *Index) Observe(node *corev1.Node) {
 		x.Remove(node.Name)
 	}
 	x.drop(node.Name)
-	x.nodes[node.Name] = n
+	if x.nodes[node.Name] = n; x.Accepted != nil {
+		x.Accepted(node.Name, node.ResourceVersion)
+	}
 	if !n.Ready {
 		x.down[node.Name] = n
 	}

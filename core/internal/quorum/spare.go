@@ -58,7 +58,7 @@ func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
 	required := g.Required()
 	available, down := j.countElsewhere(g.Pods, required, j.whyDown)
 	if available < required {
-		available += j.standingBy(here)
+		available += j.standingBy(g, here)
 	}
 	if available >= required {
 		return ""
@@ -68,7 +68,8 @@ func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
 
 // standingBy counts the node's own members that go on serving at the worst moment. Those that
 // the drain moves leave one at a time, and the rest then go down together with the node.
-func (j *judge) standingBy(here []*corev1.Pod) int {
+// Only one node at a time may count so, or two would evict members to each other for ever.
+func (j *judge) standingBy(g Group, here []*corev1.Pod) int {
 	serving, fixed := 0, 0
 	for _, pod := range here {
 		if !kube.Serving(pod) {
@@ -79,7 +80,7 @@ func (j *judge) standingBy(here []*corev1.Pod) int {
 		}
 	}
 	left := serving - max(fixed, 1)
-	if left <= 0 || j.whyOff(j.peer(j.node)) != "" {
+	if left <= 0 || j.whyOff(j.peer(j.node)) != "" || len(j.disturbed(g)) > 0 {
 		return 0
 	}
 	return left

@@ -83,6 +83,7 @@ func New(cfg Config, deadlines *Deadlines) *Controller {
 		trouble:  map[string]string{},
 		departed: map[types.UID]*fleet.Node{},
 	}
+	c.index.Accepted = c.inbox.accepted
 	c.index.Departed = func(n *fleet.Node) {
 		if _, slotted := c.ledger.Get(n.Meta.UID); slotted || !c.ledger.Loaded() {
 			c.departed[n.Meta.UID] = n

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/core/internal/kube"
@@ -34,6 +35,8 @@ type inbox struct {
 	watched map[string]bool
 	// awaited maps a node to the members whose return it waits for.
 	awaited map[string][]nodestate.Member
+	// indexed has the resource version of each node in the index.
+	indexed map[string]string
 	// asking has when each of the operator's pods was first seen to ask for a permit.
 	asking map[types.UID]time.Time
 	// written has the resource version of the operator's last write to each node,
@@ -52,7 +55,7 @@ func newInbox(deadlines *Deadlines) *inbox {
 	return &inbox{
 		deadlines: deadlines,
 		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: map[string][]nodestate.Member{},
-		asking: map[types.UID]time.Time{}, written: map[string]string{}, writing: map[string]string{},
+		indexed: map[string]string{}, asking: map[types.UID]time.Time{}, written: map[string]string{}, writing: map[string]string{},
 	}
 }
 
@@ -180,4 +183,18 @@ func (b *inbox) echo(old, node *corev1.Node) (echo bool) {
 		echo = (ok && !kube.Newer(node.ResourceVersion, written)) || b.writing[node.Name] == old.ResourceVersion
 	})
 	return echo
+}
+
+func (b *inbox) accepted(node, version string) {
+	b.locked(func() { b.indexed[node] = version })
+}
+
+// skips reports whether an update jumps over the version in the index, as one after a broken watch can.
+// The index may then hold something that neither end of the update shows, such as a cordon that came and went.
+func (b *inbox) skips(e event.UpdateEvent) (skips bool) {
+	b.locked(func() {
+		known, ok := b.indexed[e.ObjectNew.GetName()]
+		skips = ok && kube.Newer(known, e.ObjectOld.GetResourceVersion()) && kube.Newer(e.ObjectNew.GetResourceVersion(), known)
+	})
+	return skips
 }

@@ -79,7 +79,8 @@ func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answer
 		switch {
 		case err == nil || apierrors.IsNotFound(err):
 		case apierrors.IsConflict(err):
-			// Most likely the name now belongs to a replacement. The next look will tell.
+			// Most likely the name now belongs to a replacement. Until the next look tells, the pod has not left.
+			answers[e.Pod.UID] = "pod " + kube.PodName(e.Pod) + " changed while it was being removed"
 		case refusedByBudget(err):
 			answers[e.Pod.UID], err = v.refusal(ctx, e.Pod, budgets)
 			errs = append(errs, err)

@@ -35,6 +35,8 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode); err != nil {
 		return fmt.Errorf("indexing volume attachments: %w", err)
 	}
+	skipped := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
+	skipped.UpdateFunc = c.inbox.skips
 	return builder.ControllerManagedBy(mgr).Named("noderollout").
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			c.inbox.attach(q)
@@ -42,7 +44,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 		})).
 		Watches(&v1alpha1.NodeRollout{}, on(c.onRollout), builder.WithPredicates(filters.Rollout)).
 		Watches(&v1alpha1.NodeRolloutRevision{}, on(onRevision), builder.WithPredicates(filters.Revision)).
-		Watches(&corev1.Node{}, on(c.onNode), builder.WithPredicates(filters.Node)).
+		Watches(&corev1.Node{}, on(c.onNode), builder.WithPredicates(predicate.Or[client.Object](filters.Node, skipped))).
 		Watches(&corev1.Pod{}, on(c.onPod), builder.WithPredicates(filters.Pod)).
 		Watches(&corev1.ConfigMap{}, on(c.onConfigMap), builder.WithPredicates(filters.ConfigMap)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 1, RateLimiter: limiter}).
@@ -87,7 +89,10 @@ func onRevision(q queue, e change[*v1alpha1.NodeRolloutRevision]) {
 func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	node := e.latest
 	if e.deleted {
-		c.inbox.locked(func() { delete(c.inbox.written, node.Name) })
+		c.inbox.locked(func() {
+			delete(c.inbox.written, node.Name)
+			delete(c.inbox.indexed, node.Name)
+		})
 	}
 	c.inbox.changed(node.Name)
 	updated := e.old != nil && !e.deleted

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -55,6 +56,8 @@ type ballot struct {
 	// announced counts the members on nodes that someone has said they will take down.
 	announced int
 	on        map[string][]*corev1.Pod
+	// emptied names the nodes that members have been evicted from, and that are still cordoned.
+	emptied []string
 }
 
 func ballots(world kube.Reader) []ballot {
@@ -69,6 +72,11 @@ func ballots(world kube.Reader) []ballot {
 				b.announced++
 			} else if serving(pod) && ready(node) {
 				b.available++
+			}
+		}
+		for _, node := range heldNodes(world) {
+			if work := workOn(node); work.Announced && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.Quorum == q.Name }) {
+				b.emptied = append(b.emptied, node.Name)
 			}
 		}
 		all = append(all, b)
@@ -96,13 +104,14 @@ func (b ballot) needs(node *corev1.Node, now time.Time, moves func(*corev1.Pod) 
 	} else {
 		elsewhere -= up
 	}
+	contended := others > 0 || slices.ContainsFunc(b.emptied, func(name string) bool { return name != node.Name })
 	switch {
 	case len(here) == 0:
 		return b.short && elsewhere < b.required
 	case up > 0:
-		return b.short || elsewhere+up-max(staying, 1) < b.required
+		return b.short || elsewhere+up-max(staying, 1) < b.required || elsewhere < b.required && contended
 	}
-	return elsewhere < b.required && (others > 0 || slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip }))
+	return elsewhere < b.required && (contended || slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip }))
 }
 
 func budgetsOver(world kube.Reader, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
