@@ -57,6 +57,10 @@ func (t *turn) stands(order *nodestate.Order) bool {
 	if !t.wanted() || t.obstacle().Reason != "" || (order.Interrupt.Needed() && !t.announced()) {
 		return false
 	}
+	// An edit to the spec's interrupts makes no revision.
+	if plan := t.plan(); !plan.Equal(order.Interrupt) && (order.BootID == "" || !plan.Reboot) {
+		return false
+	}
 	// An installer with the wrong config could never be admitted, and it keeps the ConfigMap from being put right.
 	return order.Stage != v1alpha1.PodStageInstall || t.configSynced()
 }

@@ -98,12 +98,16 @@ func (t *turn) away(m nodestate.Member) bool {
 	return m.Quorum != "" && !m.Restarted && !m.Resident && !t.recovered(m)
 }
 
-// homeless reports whether a member is away, and its quorum has a pod that no node has taken.
+// homeless reports whether a member has left the node, and its quorum has a pod that no node has taken.
+// That may be another member, if this one's replacement took its place.
 func (t *turn) homeless(m nodestate.Member) bool {
-	if !t.away(m) {
+	if m.Quorum == "" || m.UID == "" || m.Restarted || m.Resident {
 		return false
 	}
-	q, _ := t.quorumOf(m)
+	q, declared := t.quorumOf(m)
+	if pod := q.Pod(m.Pod); !declared || (pod != nil && pod.UID == m.UID) {
+		return false
+	}
 	return q.Short() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,6 +112,11 @@ type Interrupt struct {
 
 // Needed reports whether there is anything to interrupt.
 func (i Interrupt) Needed() bool { return i.Drains() || len(i.StaticPods) > 0 }
+
+// Equal reports whether both do the same.
+func (i Interrupt) Equal(other Interrupt) bool {
+	return i.Reboot == other.Reboot && slices.Equal(i.Services, other.Services) && slices.Equal(i.StaticPods, other.StaticPods)
+}
 
 // Drains reports whether the node must be drained first.
 func (i Interrupt) Drains() bool { return i.Reboot || len(i.Services) > 0 }

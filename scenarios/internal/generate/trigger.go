@@ -65,8 +65,10 @@ func aimed(d dice, when scenario.Check) scenario.Step {
 	return scenario.Step{When: &when, After: d.seconds(0, 0, 0, 0.01, 0.3, 2, 8, 30)}
 }
 
+// node passes over one that a later release holds, since the rollout need not exist yet.
 func (*rollout) node(test string) scenario.Check {
-	return scenario.Check{Kind: "Node", CEL: "objects.exists(n, " + test + ")"}
+	later := fmt.Sprintf(`n.metadata.?annotations[?%q].orValue("").startsWith('{"v":99')`, nodestate.AnnotationWork)
+	return scenario.Check{Kind: "Node", CEL: "objects.exists(n, " + test + " && !" + later + ")"}
 }
 
 func (r *rollout) pod(stage, phase string) scenario.Check { return r.podOn("", stage, phase) }

@@ -45,6 +45,8 @@ type loss struct {
 	certain bool
 	// healthy is true if it was deleted with no sign of harm. Core counts that only if it did not see how it went.
 	healthy bool
+	// unseen is true if core could not see it go. It then puts the loss down to whichever revision is the latest.
+	unseen bool
 }
 
 func trackCasualties(run plugin.Run) *casualties {
@@ -131,7 +133,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node)}
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind()}
 	}
 }
 
@@ -162,11 +164,11 @@ func (w *casualties) count(world kube.Reader, r *v1alpha1.NodeRollout, reconcile
 		}
 	}
 	for j, l := range w.lost {
-		if j.rollout != r.Name || l.revision != rev.Spec.Revision || l.healthy && !w.blind() && w.troubled.Before(l.at.Add(-margin)) {
+		if j.rollout != r.Name || l.revision != rev.Spec.Revision && !l.unseen || l.healthy && !w.blind() && w.troubled.Before(l.at.Add(-margin)) {
 			continue
 		}
 		node := getNode(world, j.node)
-		if most++; l.certain && w.knew(reconcile, l.at) && (node == nil || selects(selector, node) && !nodestate.Held(node)) {
+		if most++; l.certain && l.revision == rev.Spec.Revision && w.knew(reconcile, l.at) && (node == nil || selects(selector, node) && !nodestate.Held(node)) {
 			least++
 		}
 	}

@@ -1,7 +1,6 @@
 package promise
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,20 +42,9 @@ func Heeds() plugin.Heeds {
 	}
 }
 
-// claimsCordon is false on a node with state of a later version: a later release cordoned it, for reasons unknown to this one.
+// claimsCordon is false on a node that a later release holds: that release cordoned it, for reasons unknown to this one.
 func claimsCordon(node *corev1.Node) bool {
-	for key, text := range node.Annotations {
-		if key != nodestate.AnnotationWork && !strings.HasPrefix(key, nodestate.AnnotationRecordPrefix) || strings.HasPrefix(text, `{"v":1,`) {
-			continue
-		}
-		var state struct {
-			Version int `json:"v"`
-		}
-		if json.Unmarshal([]byte(text), &state) == nil && state.Version > 1 {
-			return false
-		}
-	}
-	return node.Annotations[nodestate.AnnotationCordonedBy] != ""
+	return !heldByLater(node) && node.Annotations[nodestate.AnnotationCordonedBy] != ""
 }
 
 // Interrupts says what a pod of core's may yet do to its node. An installer that

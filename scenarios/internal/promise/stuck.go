@@ -94,7 +94,7 @@ func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Wor
 	case protects(e.run, r, node) != "", out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
 		return false
 	case e.drains.homeless(j):
-		return e.run.Now().Sub(log.memberLeft) < homelessTime+2*margin
+		return min(e.run.Now().Sub(log.memberLeft), e.run.Now().Sub(work.Homeless)) < homelessTime+2*margin
 	case len(log.members) > 0 && degraded(e.run):
 		return true
 	case e.needed(r, node, quorums):
