@@ -152,6 +152,8 @@ func (t *turn) unstrand() Step {
 	began := t.work.DrainStart
 	t.uncordon()
 	t.record.Stranded, t.work.Stage, t.work.DrainStart = t.work.Revision, nodestate.StageHolding, began
+	// The scheduler needs a moment in which the node is not cordoned.
+	t.work.NotBefore = t.Now.Add(poll)
 	return t.wait(poll)
 }
 

@@ -60,16 +60,16 @@ func Overdrawn(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause 
 	return nodestate.Cause{}
 }
 
-// Interrupted reports whether work has let its node be interrupted, by the interrupt or by an installer that can.
-func Interrupted(work *nodestate.Work) bool {
-	if work == nil {
-		return false
-	}
-	return !work.Interrupted.IsZero() || (work.Order != nil && !work.Order.Unpermitted && takesDown(work.Order))
+// Rebooting reports whether work has permitted a reboot that has yet to be proved.
+func Rebooting(work *nodestate.Work) bool {
+	return work != nil && work.Order != nil && work.Order.BootID != "" && !work.Order.Unpermitted
 }
 
 // Ahead reports whether other work goes before a node's own when there is not room for both:
 // it cannot be read or called off, or it began first.
 func Ahead(other, own *nodestate.Work) bool {
-	return other == nil || Broken(other.Failure) || Interrupted(other) || other.Started.Before(own.Started)
+	if other == nil || Broken(other.Failure) || !other.Interrupted.IsZero() {
+		return true
+	}
+	return (other.Order != nil && !other.Order.Unpermitted && takesDown(other.Order)) || other.Started.Before(own.Started)
 }

@@ -38,10 +38,10 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 		if !fleet.Selects(view.Selector, n.Meta.Labels) || record.Skipped || !record.Has(view.Target.Revision, view.Target.Content) {
 			continue
 		}
-		// A node that someone took out of service, or that another rollout interrupted, went down by their doing.
+		// A node that someone took out of service, or that another rollout is rebooting, went down by their doing.
 		if i := slices.IndexFunc(recorded, func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }); i >= 0 {
 			all = append(all, recorded[i])
-		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && n.Claimed == "" && !decision.Interrupted(n.Work) {
+		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && n.Claimed == "" && !decision.Rebooting(n.Work) {
 			all = append(all, failedNode(name, n.Meta.UID, cause))
 		}
 	}

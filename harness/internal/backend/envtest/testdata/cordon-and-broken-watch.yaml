@@ -4,7 +4,7 @@ metadata:
   name: cordon-and-broken-watch
 description: >
   An administrator has cordoned one of two nodes, and the watch of pods breaks during the
-  rollout. Both nodes are rebooted once, and the administrator's cordon stays.
+  rollout. Both nodes are rebooted once, the cordoned one only after the administrator is done.
 duration: 5m
 timing: {podStart: 500ms, podRun: 2s, podStop: 2s, reboot: 4s}
 cluster:
@@ -12,7 +12,7 @@ cluster:
     - {name: worker, count: 2, labels: {role: worker}}
 steps:
   - at: 0s
-    cordon: {node: worker-0}
+    cordon: {node: worker-0, for: 30s}
   - at: 1s
     apply:
       apiVersion: quorate.dev/v1alpha1
@@ -22,6 +22,7 @@ steps:
         nodeSelector: {matchLabels: {role: worker}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
+        maxUnavailable: 2
   - when:
       kind: Pod
       namespace: quorate-system

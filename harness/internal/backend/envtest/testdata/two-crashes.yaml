@@ -4,7 +4,7 @@ metadata:
   name: two-crashes
 description: >
   The controller dies between two writes and comes back on an older view. It dies again as soon as
-  it has ordered the reboot, and misses it. The node is rebooted once.
+  it has permitted the reboot, and misses it. The node is rebooted once.
 duration: 5m
 timing: {podStart: 500ms, podRun: 2s, podStop: 2s, reboot: 4s}
 cluster:
@@ -25,8 +25,10 @@ steps:
   - when:
       kind: Pod
       namespace: quorate-system
-      cel: objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "interrupt")
-    after: 500ms
+      cel: >
+        objects.exists(p, p.metadata.labels["quorate.dev/stage"] == "interrupt" &&
+        "quorate.dev/permit" in p.metadata.annotations)
+    after: 100ms
     crashController: {down: 12s}
 expect:
   - atEnd:
