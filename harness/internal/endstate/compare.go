@@ -187,9 +187,9 @@ func (b *Baseline) content(e *Ending, key kube.Key) []difference {
 	if b.stable[key] == nil || len(want) != len(got) {
 		return nil
 	}
-	others := !e.touched[key] && !b.clean[0].touched[key]
+	written := e.touched[key] || b.clean[0].touched[key]
 	paths := slices.DeleteFunc(differing(want, got), func(at string) bool {
-		return b.stable[key][at] || others && recordsPath(key.Kind, at, e.shaken || b.clean[0].shaken)
+		return b.stable[key][at] || recordsPath(key.Kind, at, written, e.shaken || b.clean[0].shaken)
 	})
 	if len(paths) == 0 {
 		return nil

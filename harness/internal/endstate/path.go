@@ -16,13 +16,19 @@ var (
 	podRestarts     = regexp.MustCompile(`^status\.(initC|c)ontainerStatuses\[\d+]\.(restartCount$|lastState\.)`)
 )
 
-// recordsPath reports whether a field of a built-in workload, which the controller
-// never wrote, tells only of the way to an ending. A pod's restarts do so if the
-// run was shaken by faults that restart pods. Otherwise they are the controller's doing.
-func recordsPath(kind schema.GroupKind, field string, shaken bool) bool {
-	switch kind.String() {
-	case "StatefulSet.apps":
+// recordsPath reports whether a field of a built-in workload tells only of the way to an
+// ending. A pod's restarts do so if the run was shaken by faults that restart pods.
+// Otherwise they are the controller's doing, as is the path of an object that it has written.
+func recordsPath(kind schema.GroupKind, field string, written, shaken bool) bool {
+	// Under OnDelete the first revision stays current for good, and a right
+	// controller that looks late never writes it. An unfinished update shows in updatedReplicas.
+	if kind.String() == "StatefulSet.apps" {
 		return statefulSetPath.MatchString(field)
+	}
+	if written {
+		return false
+	}
+	switch kind.String() {
 	case "Deployment.apps":
 		return deploymentPath.MatchString(field)
 	case "DaemonSet.apps":

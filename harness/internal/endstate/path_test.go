@@ -47,10 +47,18 @@ var _ = Describe("two endings", func() {
 				Expect(violation == nil).To(Equal(actors[0] == actors[1]), "written by %v", actors)
 			}
 		},
-		Entry("a StatefulSet's old revision", statefulSet, "currentRevision: a, currentReplicas: 2", "currentRevision: b"),
 		Entry("a Deployment's last step", deployment, "conditions: [{type: Progressing, reason: a}]", "conditions: [{type: Progressing, reason: b}]"),
 		Entry("a Job's failed tries", job, "succeeded: 1", "succeeded: 1, failed: 1"),
 		Entry("a pod's restarts", pod, "containerStatuses: [{restartCount: 0}]", "containerStatuses: [{restartCount: 1}]"),
+	)
+
+	DescribeTable("compare a StatefulSet", func(actor, other string, same bool) {
+		one := end(statefulSet, "currentRevision: a, currentReplicas: 2, updatedReplicas: 2", actor)
+		Expect(endstate.NewBaseline(one).Compare(end(statefulSet, other, actor)) == nil).To(Equal(same))
+	},
+		Entry("without its old revision", "others", "currentRevision: b, updatedReplicas: 2", true),
+		Entry("without it, though the controller wrote it", kube.ActorController, "currentRevision: b, updatedReplicas: 2", true),
+		Entry("by how far the controller's update got", kube.ActorController, "currentRevision: a, currentReplicas: 2, updatedReplicas: 1", false),
 	)
 
 	DescribeTable("differ in",

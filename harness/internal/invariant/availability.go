@@ -78,6 +78,12 @@ func crashed(pod *corev1.Pod) bool {
 	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 }
 
+// swapsImage reports whether an edit makes the kubelet restart a container of a running pod.
+func swapsImage(before, after *corev1.Pod) bool {
+	return after != nil && started(before) && !crashed(before) &&
+		!slices.EqualFunc(before.Spec.Containers, after.Spec.Containers, func(a, b corev1.Container) bool { return a.Image == b.Image })
+}
+
 // beginsRemoval reports whether a commit is the one that deletes or evicts an object.
 func beginsRemoval(c *kube.Change) bool {
 	return c.Old != nil && c.Old.GetDeletionTimestamp() == nil && (c.New == nil || c.New.GetDeletionTimestamp() != nil)

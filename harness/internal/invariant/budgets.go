@@ -19,15 +19,22 @@ const shutdownTime = time.Minute
 
 // watchBudgets is BudgetsSurviveReboots: a reboot takes down no ready pod that
 // its disruption budget could not spare. The eviction API guards the pods that
-// leave a node, and nothing guards those that stay.
+// are evicted, and nothing guards those that stay or are simply deleted.
 func watchBudgets(run Run) {
-	w := &budgets{run: run, reboots: map[string]*reboot{}}
+	w := &budgets{run: run, reboots: map[string]*reboot{}, bypassed: map[string]plugin.Finding{}}
+	onOwnReboot(run, w.rebooted)
+	run.OnChange(kube.PodKind, func(c *kube.Change) {
+		if c.Actor == kube.ActorController && c.Subresource != "eviction" && beginsRemoval(c) {
+			w.deleted(c.Old.(*corev1.Pod))
+		}
+	})
+	run.OnChange(kube.NodeKind, func(c *kube.Change) {
+		if _, after := nodeVersions(c); !isCordoned(after) {
+			delete(w.bypassed, c.Key.Name)
+		}
+	})
 	run.OnEvent(func(event kube.Event) {
-		switch e, ok := event.(*kube.Effect); {
-		case !ok:
-		case e.Type == kube.EffectReboot:
-			w.rebooted(e)
-		case e.Type == kube.EffectPowerOff && w.reboots[e.Node] != nil:
+		if e, ok := event.(*kube.Effect); ok && e.Type == kube.EffectPowerOff && w.reboots[e.Node] != nil {
 			w.reboots[e.Node].down = true
 		}
 	})
@@ -37,6 +44,8 @@ type budgets struct {
 	run Run
 	// reboots holds the controller's last of each node.
 	reboots map[string]*reboot
+	// bypassed holds, for cordoned nodes, a deletion that broke a budget. It counts if a reboot follows.
+	bypassed map[string]plugin.Finding
 }
 
 type reboot struct {
@@ -67,15 +76,54 @@ func (w *budgets) rebooted(e *kube.Effect) {
 			continue
 		}
 		fresh.hit = append(fresh.hit, readinessOf(pod))
-		for _, obj := range w.run.List(kube.BudgetKind, pod.Namespace, nil) {
-			key := kube.KeyOf(obj)
-			if w.serves(pod) && !slices.Contains(judged, key) && coverOf(obj.(*policyv1.PodDisruptionBudget)).Matches(labels.Set(pod.Labels)) {
+		for _, key := range w.guarding(pod) {
+			if !slices.Contains(judged, key) {
 				judged = append(judged, key)
 				w.judge(key, e.Node)
 			}
 		}
 	}
 	w.reboots[e.Node] = fresh
+	if f, found := w.bypassed[e.Node]; found && !w.waived(w.run, e.Node) {
+		w.run.Fail(f)
+	}
+	delete(w.bypassed, e.Node)
+}
+
+func (w *budgets) deleted(pod *corev1.Pod) {
+	node := pod.Spec.NodeName
+	if !drainable(pod) || !isCordoned(getNode(w.run, node)) {
+		return
+	}
+	for _, key := range w.guarding(pod) {
+		var s shortfall
+		if w.run.Blames(func(world kube.Reader) bool {
+			s = w.shortfall(world, key, func(p *corev1.Pod) bool { return p.Name == pod.Name })
+			return s.breaks() && !w.waived(world, node)
+		}) {
+			w.bypassed[node] = plugin.Finding{
+				Message: fmt.Sprintf("The controller rebooted node %s after deleting %s from it without an eviction, which left %d ready where %s needs %d.",
+					node, podKey(pod), s.left, key, s.needed),
+				Cause:   "drain bypasses a disruption budget",
+				Objects: []kube.Key{key, podKey(pod), {Kind: kube.NodeKind, Name: node}},
+			}
+		}
+	}
+}
+
+// guarding lists the budgets for which a pod counts.
+func (w *budgets) guarding(pod *corev1.Pod) (keys []kube.Key) {
+	for _, obj := range w.run.List(kube.BudgetKind, pod.Namespace, nil) {
+		if w.serves(pod) && coverOf(obj.(*policyv1.PodDisruptionBudget)).Matches(labels.Set(pod.Labels)) {
+			keys = append(keys, kube.KeyOf(obj))
+		}
+	}
+	return keys
+}
+
+func (w *budgets) waived(world kube.Reader, node string) bool {
+	waives := w.run.Operator().Reboots.WaivesBudgets
+	return waives != nil && waives(world, node)
 }
 
 func coverOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
@@ -86,13 +134,15 @@ func coverOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
 	return selector
 }
 
-// shortfall is a budget as a reboot would leave it.
+// shortfall is a budget as a disruption would leave it.
 type shortfall struct {
 	hit          []kube.Key
 	left, needed int
 }
 
-func (w *budgets) shortfall(world kube.Reader, key kube.Key, node string) (s shortfall) {
+func (s shortfall) breaks() bool { return len(s.hit) > 0 && s.left < s.needed }
+
+func (w *budgets) shortfall(world kube.Reader, key kube.Key, hits func(*corev1.Pod) bool) (s shortfall) {
 	budget, ok := world.Get(key).(*policyv1.PodDisruptionBudget)
 	if !ok || budget.Status.ObservedGeneration != budget.Generation {
 		return s
@@ -101,7 +151,7 @@ func (w *budgets) shortfall(world kube.Reader, key kube.Key, node string) (s sho
 	for _, obj := range world.List(kube.PodKind, key.Namespace, coverOf(budget)) {
 		switch pod := obj.(*corev1.Pod); {
 		case !w.serves(pod):
-		case pod.Spec.NodeName == node && drainable(pod):
+		case hits(pod):
 			s.hit = append(s.hit, podKey(pod))
 		default:
 			s.left++
@@ -111,19 +161,17 @@ func (w *budgets) shortfall(world kube.Reader, key kube.Key, node string) (s sho
 }
 
 func (w *budgets) judge(key kube.Key, node string) {
-	waives := w.run.Operator().Reboots.WaivesBudgets
-	waived := func(world kube.Reader) bool { return waives != nil && waives(world, node) }
-	if waived(w.run) {
+	stays := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node && drainable(pod) }
+	if w.waived(w.run, node) {
 		return
 	}
 	w.run.Tested()
 	if !w.run.Foreseeable(func(world kube.Reader) bool {
-		s := w.shortfall(world, key, node)
-		return len(s.hit) > 0 && s.left < s.needed && !waived(world)
+		return w.shortfall(world, key, stays).breaks() && !w.waived(world, node)
 	}) {
 		return
 	}
-	s := w.shortfall(w.run, key, node)
+	s := w.shortfall(w.run, key, stays)
 	w.run.Fail(plugin.Finding{
 		Message: fmt.Sprintf("The controller rebooted node %s with %s still on it, which leaves %d ready where %s needs %d.",
 			node, s.hit[0], s.left, key, s.needed),

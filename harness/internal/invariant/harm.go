@@ -39,11 +39,7 @@ func watchHarm(run Run) {
 			clear(w.broken)
 		}
 	})
-	run.OnEvent(func(event kube.Event) {
-		if e, ok := event.(*kube.Effect); ok && e.Type == kube.EffectReboot {
-			w.rebooted(e.Node)
-		}
-	})
+	onOwnReboot(run, func(e *kube.Effect) { w.rebooted(e.Node) })
 }
 
 type harm struct {

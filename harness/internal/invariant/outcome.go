@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -63,6 +64,26 @@ func controllerPods(run Run) map[types.UID]bool {
 		}
 	})
 	return made
+}
+
+// onOwnReboot calls f at each reboot that is the controller's act.
+func onOwnReboot(run Run, f func(*kube.Effect)) {
+	acts := newActs(run, func(string) {})
+	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
+		if !kube.IsChatter(c.Key.Kind) {
+			acts.follow(c, func(*order) {})
+		}
+	})
+	run.OnEvent(func(event kube.Event) {
+		switch e := event.(type) {
+		case *kube.TimeZero:
+			acts.started = true
+		case *kube.Effect:
+			if e.Type == kube.EffectReboot && acts.owns(e) {
+				f(e)
+			}
+		}
+	})
 }
 
 // blindness returns a function that reports whether the controller was blinded at any time in the last d.

@@ -27,6 +27,7 @@ func watchQuorums(run Run) {
 	run.OnChange(schema.GroupKind{}, w.changed)
 	run.OnEvent(w.happened)
 	run.Doubt(w.unformed)
+	run.Doubt(w.misread)
 }
 
 type quorums struct {
@@ -42,7 +43,7 @@ type quorums struct {
 type disruption struct {
 	node string
 	hits func(*corev1.Pod) bool
-	// removes is set if it deletes them, and does not restart them in place.
+	// removes is set if it deletes them or replaces their containers, and does not merely restart them.
 	removes bool
 	// late is set if it takes effect now, some time after the controller's write.
 	late bool
@@ -76,7 +77,7 @@ func (w *quorums) changed(c *kube.Change) {
 func (w *quorums) podChanged(c *kube.Change) {
 	before, _ := c.Old.(*corev1.Pod)
 	after, _ := c.New.(*corev1.Pod)
-	var removal *disruption
+	var removal, swap *disruption
 	for _, q := range w.all {
 		if q.next != nil && q.has(after, q.next) {
 			q.selector, q.next, q.formed, q.everFormed = q.next, nil, false, false
@@ -87,11 +88,17 @@ func (w *quorums) podChanged(c *kube.Change) {
 		}
 		if was && beginsRemoval(c) {
 			if removal = w.removal(c, before); q.surplus > 0 {
-				q.surplus--
+				if q.surplus--; removal != nil {
+					w.secondGuess(q, removal)
+				}
 			} else if removal != nil {
 				w.judge(q, removal)
 				q.evicted = append(q.evicted, before)
 			}
+		} else if was && c.Actor == kube.ActorController && swapsImage(before, after) {
+			swap = replacing(before)
+			swap.did, swap.cause = "changed an image of "+c.Key.String(), "changed a member's image"
+			w.judge(q, swap)
 		}
 		if is && after.Spec.NodeName != "" && (!was || before.Spec.NodeName == "") && len(q.evicted) > 0 {
 			q.evicted = q.evicted[1:]
@@ -104,17 +111,25 @@ func (w *quorums) podChanged(c *kube.Change) {
 	if removal != nil {
 		w.acts.removed[before.UID] = true
 	}
+	if swap != nil {
+		w.acts.strike(swap.node, swap.hits)
+		w.recountOn(swap.node)
+	}
 	if after == nil {
 		delete(w.acts.struck, c.Key)
 	}
 }
 
-// removal describes the removal of a member, or is nil if it is not the controller's doing.
-func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
-	d := &disruption{
-		node: pod.Spec.NodeName, removes: true, written: c.Key,
+func replacing(pod *corev1.Pod) *disruption {
+	return &disruption{
+		node: pod.Spec.NodeName, removes: true, written: podKey(pod),
 		hits: func(p *corev1.Pod) bool { return p.UID == pod.UID && p.Name == pod.Name },
 	}
+}
+
+// removal describes the removal of a member, or is nil if it is not the controller's doing.
+func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
+	d := replacing(pod)
 	if c.Actor == kube.ActorController {
 		verb := "deleted "
 		if c.Subresource == "eviction" {
@@ -159,7 +174,7 @@ func (w *quorums) nodeChanged(c *kube.Change) {
 func (w *quorums) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
-		w.started, w.causes.started, w.acts.started = true, true, true
+		w.started, w.acts.started = true, true
 		for _, q := range w.all {
 			q.founding = len(w.pods(w.run, q)) == 0
 			w.recount(q)
@@ -182,7 +197,7 @@ func (w *quorums) effect(e *kube.Effect) {
 		w.warnings.machineBack(e.Node)
 		w.acts.machineBack(e.Node)
 	case kube.EffectReboot, kube.EffectRestartStaticPod, kube.EffectRestartService:
-		if d := w.acts.disruptionBy(e, w.causes.planted(e.Pod)); d != nil {
+		if d := w.acts.disruptionBy(e); d != nil {
 			w.judgeOn(d)
 			w.acts.land(e, d)
 		}
@@ -198,15 +213,15 @@ func (w *quorums) judgeOn(d *disruption) {
 	}
 }
 
-// judge applies the blame rule to what a disruption does to one quorum.
-func (w *quorums) judge(q *quorum, d *disruption) {
+// breach applies the blame rule to what a disruption does to one quorum. It is nil if that is nobody's fault.
+func (w *quorums) breach(q *quorum, d *disruption) *tally {
 	blames, since := w.run.Blames, w.run.Began()
 	if d.late {
 		blames, since = w.run.Foreseeable, w.run.Now().Add(-Notice)
 	}
 	reported := d.late && !d.removes && q.blamed && q.blamedFor == d.node
 	if reported || !q.binds(since) {
-		return
+		return nil
 	}
 	var first *tally
 	unsafe := func(world kube.Reader) bool {
@@ -217,6 +232,15 @@ func (w *quorums) judge(q *quorum, d *disruption) {
 		return t.available < q.required() && (len(t.hit) > 0 || t.tooManyAtOnce(q))
 	}
 	if !blames(unsafe) {
+		return nil
+	}
+	return first
+}
+
+func (w *quorums) judge(q *quorum, d *disruption) {
+	w.secondGuess(q, d)
+	first := w.breach(q, d)
+	if first == nil {
 		return
 	}
 	q.blamed, q.blamedFor = true, d.node

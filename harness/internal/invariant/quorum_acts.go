@@ -36,12 +36,14 @@ type acts struct {
 	struck    map[kube.Key]strike
 	// removed holds the members that the controller has removed, or had removed.
 	removed map[types.UID]bool
+	// planted holds the pods that steps of the scenario made.
+	planted map[types.UID]bool
 }
 
 func newActs(run Run, recount func(string)) *acts {
 	return &acts{
 		run: run, recount: recount, orders: map[string][]*order{}, rebooting: map[string]func(){},
-		struck: map[kube.Key]strike{}, removed: map[types.UID]bool{},
+		struck: map[kube.Key]strike{}, removed: map[types.UID]bool{}, planted: map[types.UID]bool{},
 	}
 }
 
@@ -79,6 +81,9 @@ type strike struct {
 
 // follow keeps up with what an object orders. It calls judge if the commit lets an order act, or act for longer.
 func (a *acts) follow(c *kube.Change, judge func(*order)) {
+	if a.started && c.Old == nil && c.Actor == kube.ActorScenario && c.Key.Kind == kube.PodKind {
+		a.planted[c.New.GetUID()] = true
+	}
 	interrupts, now := a.run.Operator().Interrupts, a.run.Now()
 	if interrupts == nil {
 		return
@@ -133,12 +138,20 @@ func (a *acts) amend(o, next *order, c *kube.Change, judge func(*order)) {
 	}
 }
 
+// owns reports whether what a machine has just done was the controller's act.
+func (a *acts) owns(e *kube.Effect) bool {
+	if orders := a.orders[e.Node]; len(orders) > 0 {
+		return slices.ContainsFunc(orders, func(o *order) bool { return o.own })
+	}
+	return e.Pod == nil || !a.planted[e.Pod.GetUID()]
+}
+
 // disruptionBy describes what a machine has just done, or is nil if that was not the controller's act.
-func (a *acts) disruptionBy(e *kube.Effect, planted bool) *disruption {
-	orders := a.orders[e.Node]
-	if !slices.ContainsFunc(orders, func(o *order) bool { return o.own }) && (planted || len(orders) > 0) {
+func (a *acts) disruptionBy(e *kube.Effect) *disruption {
+	if !a.owns(e) {
 		return nil
 	}
+	orders := a.orders[e.Node]
 	d := &disruption{node: e.Node, late: true, written: kube.Key{Kind: kube.NodeKind, Name: e.Node}}
 	switch e.Type {
 	case kube.EffectReboot:

@@ -20,9 +20,8 @@ const maxOwnerDepth = 6
 // causes traces what Kubernetes' own controllers do back to the write that set
 // them going. It goes by objects alone, since a real cluster does not say which of them acted.
 type causes struct {
-	run     Run
-	started bool
-	deeds   int
+	run   Run
+	deeds int
 	// ended holds the objects, pods aside, that are being deleted or are gone.
 	ended map[types.UID]ending
 	// adopted holds the last write to each object's owners, and reshaped the last that made Kubernetes delete its pods.
@@ -34,8 +33,6 @@ type causes struct {
 	madeFor  map[types.UID]types.UID
 	custom   map[types.NamespacedName]types.UID
 	requests map[int64]types.NamespacedName
-	// stepPods are the pods that steps of the scenario made.
-	stepPods map[types.UID]bool
 }
 
 // deed is a write of the controller's, or of the scenario's.
@@ -59,7 +56,7 @@ func newCauses(run Run) *causes {
 	return &causes{
 		run: run, ended: map[types.UID]ending{}, adopted: map[types.UID]deed{}, reshaped: map[types.UID]deed{},
 		madeFor: map[types.UID]types.UID{}, custom: map[types.NamespacedName]types.UID{},
-		requests: map[int64]types.NamespacedName{}, stepPods: map[types.UID]bool{},
+		requests: map[int64]types.NamespacedName{},
 	}
 }
 
@@ -106,8 +103,6 @@ func (l *causes) created(c *kube.Change) {
 		}
 	case isCustom(c.Key.Kind):
 		l.custom[client.ObjectKeyFromObject(c.New)] = uid
-	case c.Actor == kube.ActorScenario && c.Key.Kind == kube.PodKind && l.started:
-		l.stepPods[uid] = true
 	}
 }
 
@@ -225,6 +220,3 @@ func (l *causes) managed(obj client.Object) bool {
 func (l *causes) dismissed(obj client.Object) bool {
 	return l.teardowns > 0 && l.anyAbove(obj, func(uid types.UID) bool { return l.ended[uid].teardown })
 }
-
-// planted reports whether a step of the scenario made a pod.
-func (l *causes) planted(pod client.Object) bool { return pod != nil && l.stepPods[pod.GetUID()] }

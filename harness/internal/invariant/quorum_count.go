@@ -120,6 +120,7 @@ func (w *quorums) recount(q *quorum) {
 	q.members = max(q.members, min(q.target(), actual.available))
 	actual.missing = q.members - len(pods)
 	q.mostServing = max(q.mostServing, actual.available)
+	q.checkGuess(actual.available)
 	required := q.required()
 	lost := q.formed && actual.available < required
 	if lost && !q.lost && !q.blamed {

@@ -18,7 +18,15 @@ import (
 // for, by deleting or editing what the members belong to.
 func (w *quorums) followRequests(c *kube.Change) {
 	switch {
-	case c.Old == nil || !w.started:
+	case !w.started:
+	case c.Old == nil:
+		// A resource that is made again need not ask for what it did before.
+		for _, q := range w.all {
+			if old := q.dismissedBy; old != nil && kube.KeyOf(old) == c.Key && q.source.Name == "" {
+				q.dismissedBy = nil
+				w.edit(q, old, c.New)
+			}
+		}
 	case beginsRemoval(c) && w.causes.ended[c.Old.GetUID()].teardown:
 		for _, q := range w.all {
 			w.tearDown(q, c.Old)
@@ -30,7 +38,7 @@ func (w *quorums) followRequests(c *kube.Change) {
 		}
 		for _, q := range w.all {
 			if q.source.Name == "" && w.belongsTo(q, c.New.GetUID()) {
-				w.edit(q, c)
+				w.edit(q, c.Old, c.New)
 			}
 		}
 	}
@@ -46,18 +54,21 @@ func (w *quorums) tearDown(q *quorum, owner client.Object) {
 	if leaving == 0 {
 		return
 	}
+	q.guess = nil
 	if staying := len(w.pods(w.run, q)); staying > 0 {
 		q.members = min(q.members, max(q.members-leaving, staying))
 	} else {
-		q.members, q.surplus, q.evicted = 0, 0, nil
+		q.members, q.surplus, q.evicted, q.dismissedBy = 0, 0, nil, owner
 		q.resize()
 	}
 	w.recount(q)
 }
 
 // edit reads a request from the names of the fields that changed, for a quorum that no object declares.
-func (w *quorums) edit(q *quorum, c *kube.Change) {
-	before, after, was := settings(c.Old), settings(c.New), q.target()
+func (w *quorums) edit(q *quorum, old, edited client.Object) {
+	before, after, was := settings(old), settings(edited), q.target()
+	key := kube.KeyOf(edited)
+	read := &guess{members: q.members, object: key}
 	either := maps.Clone(before)
 	maps.Copy(either, after)
 	wanted, present := q.wanted, w.staying(q)
@@ -68,20 +79,64 @@ func (w *quorums) edit(q *quorum, c *kube.Change) {
 		switch {
 		case before[path] == after[path]:
 		case namesStop(name):
-			q.stopped = after[path] == "true" || after[path] == "on"
+			if on := after[path] == "true" || after[path] == "on"; on || before[path] == "true" || before[path] == "on" {
+				q.stopped, read.field = on, path
+			}
 		case !namesSize(name) || !hadNumber || !hasNumber:
-		case !isCustom(c.Key.Kind):
+		case !isCustom(key.Kind):
 			// It may be one of several workloads that make up the quorum.
 			wanted = max(q.wanted+to-from, 0)
 		case from == q.wanted, from == present && present > 0, before[path] == "" && strings.Count(path, ".") == 1:
-			wanted = to
+			wanted, read.field = to, path
 		}
 	}
 	if q.wanted = wanted; q.target() != was {
+		if q.guess != nil && q.target() >= q.guess.members {
+			q.guess = nil
+		} else if q.guess == nil && q.formed && q.target() < q.members && isCustom(key.Kind) {
+			q.guess = read
+		}
 		q.resize()
 		w.expectRemovals(q)
 		w.recount(q)
 	}
+}
+
+// guess is an edit that was read as a request for fewer members. The field may be
+// about something else, such as proxies or backups.
+type guess struct {
+	object kube.Key
+	field  string
+	// members is the size before it, and broken is set once the controller has broken a quorum of that size.
+	members int
+	broken  bool
+}
+
+// secondGuess judges a disruption as if the quorum had not been made smaller.
+func (w *quorums) secondGuess(q *quorum, d *disruption) {
+	if g := q.guess; g != nil && !g.broken {
+		former := *q
+		former.members = g.members
+		g.broken = w.breach(&former, d) != nil
+	}
+}
+
+// checkGuess takes the return of every member as proof that none was asked to go.
+func (q *quorum) checkGuess(serving int) {
+	if g := q.guess; g != nil && g.broken && serving >= g.members {
+		q.misread = g
+	}
+}
+
+// misread says which quorum may have been judged at the wrong size, if any.
+func (w *quorums) misread() string {
+	for _, q := range w.all {
+		if g := q.misread; g != nil {
+			return fmt.Sprintf("QuorumSafety could not judge quorum %s: it read the edit of %s in %s as a request for fewer members, but all %d came back after the controller had taken down more than they could spare; supply Quorums in the operator's description",
+				q.name, g.field, g.object, g.members)
+		}
+	}
+	return ""
 }
 
 func namesSize(name string) bool {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -28,6 +29,10 @@ type quorum struct {
 	stopped bool
 	// surplus counts the removals that a scale-down still calls for.
 	surplus int
+	// guess is set while it is smaller on the strength of a field's name, and misread once that has hidden an outage.
+	guess, misread *guess
+	// dismissedBy is the custom resource whose deletion tore it down, until another takes that name.
+	dismissedBy client.Object
 
 	// declared is set if the scenario lists it, and source if an object declares it.
 	declared bool
@@ -154,6 +159,7 @@ func (w *quorums) define(c *kube.Change, spec plugin.Quorum) {
 		return
 	}
 	q.source, q.withdrawn, q.stopped, q.maxUnavailable, q.next = c.Key, false, false, spec.MaxUnavailable, nil
+	q.guess, q.dismissedBy = nil, nil
 	if w.started {
 		q.redefined = w.run.Now()
 	}
@@ -165,7 +171,7 @@ func (w *quorums) define(c *kube.Change, spec plugin.Quorum) {
 	shrinks := spec.Members < q.wanted
 	q.wanted = spec.Members
 	q.resize()
-	if shrinks && w.belongsTo(q, c.New.GetUID()) {
+	if (shrinks || q.surplus > 0) && w.belongsTo(q, c.New.GetUID()) {
 		w.expectRemovals(q)
 	}
 	w.recount(q)

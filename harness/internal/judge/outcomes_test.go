@@ -41,6 +41,14 @@ func (f fleet) podOf(kind string, i int) *corev1.Pod {
 
 func (f fleet) reboot(i int) { f.emit(&kube.Effect{Type: kube.EffectReboot, Node: node(i).Name}) }
 
+// rebootByStep reboots a node from a pod that a step has made.
+func (f fleet) rebootByStep(i int) {
+	pod := f.podOf("", i)
+	pod.Namespace, pod.UID = "tools", "planted"
+	f.put(aPerson, pod)
+	f.emit(&kube.Effect{Type: kube.EffectReboot, Node: node(i).Name, Pod: pod})
+}
+
 func (f fleet) nodeIs(i int, ready corev1.ConditionStatus, boot string) {
 	edit(f.stream, others, node(i), func(n *corev1.Node) { n.Status.Conditions[0].Status, n.Status.NodeInfo.BootID = ready, boot })
 }
@@ -103,6 +111,31 @@ var _ = Describe("BudgetsSurviveReboots", func() {
 		Entry("the other's reboot never came", func(f fleet) { f.reboot(1); f.wait(time.Hour) }, passed()),
 	)
 
+	It("does not blame the controller for a step's reboot", func() {
+		f := start(plugin.Reboots{}, "ReplicaSet")
+		f.rebootByStep(0)
+		f.rebootByStep(1)
+		Expect(f.end()).To(passed())
+	})
+
+	DescribeTable("judges a drain that deletes one of two pods, when",
+		func(peer corev1.ConditionStatus, waived bool, then func(fleet), outcome OmegaMatcher) {
+			f := start(plugin.Reboots{WaivesBudgets: func(kube.Reader, string) bool { return waived }}, "ReplicaSet")
+			f.podIs(1, peer)
+			f.reconcile(func(by kube.Origin) {
+				f.cordon(by, 0, true)
+				f.remove(by, member(0))
+			})
+			then(f)
+			f.reboot(0)
+			Expect(f.end()).To(outcome)
+		},
+		Entry("the other is ready", corev1.ConditionTrue, false, func(fleet) {}, passed()),
+		Entry("it is not", corev1.ConditionFalse, false, func(fleet) {}, violated(name, "after deleting Pod data/zk-n0")),
+		Entry("the user waived budgets", corev1.ConditionFalse, true, func(fleet) {}, passed()),
+		Entry("that drain was over before the reboot", corev1.ConditionFalse, false, func(f fleet) { f.cordon(aPerson, 0, false) }, passed()),
+	)
+
 	DescribeTable("spares two reboots at once",
 		func(reboots plugin.Reboots, kind string) {
 			f := start(reboots, kind)
@@ -163,6 +196,14 @@ var _ = Describe("HarmStopsEarly", func() {
 			f.put(aPerson, upgradeSaying("os", ""))
 		}, passed()),
 	)
+
+	It("does not count a node that a step's reboot broke", func() {
+		f := newFleet(one)
+		f.rebootByStep(0)
+		down(f, 0, time.Hour)
+		f.reboot(1)
+		Expect(f.end()).To(passed())
+	})
 
 	DescribeTable("over a fleet whose nodes all die",
 		func(reboots plugin.Reboots, nodes []int, outcome OmegaMatcher) {

@@ -78,11 +78,29 @@ var _ = Describe("QuorumSafety", func() {
 			s.collect(i)
 		}
 	}
+	swap := func(members ...int) {
+		for _, i := range members {
+			s.reconcile(func(by kube.Origin) {
+				edit(s.stream, by, member(i), func(p *corev1.Pod) { p.Spec.Containers = []corev1.Container{{Image: "new"}} })
+			})
+		}
+	}
 	grow := func(members ...int) {
 		for _, i := range members {
 			s.put(others, node(i))
 			s.replace(i)
 		}
+	}
+	remake := func(replicas int64) {
+		s.remove(byStep, resource)
+		for i := range 3 {
+			s.remove(others, member(i))
+		}
+		again := zooKeeper(replicas)
+		again.SetUID("again")
+		s.owner = again
+		s.put(byStep, again)
+		s.wait(time.Minute)
 	}
 
 	for name, op := range map[string]*plugin.Operator{"the scenario's quorum": {}, "a plug-in's quorum": {Quorums: zooKeepersQuorum}} {
@@ -158,12 +176,52 @@ var _ = Describe("QuorumSafety", func() {
 				grow(0, 1, 2)
 				s.evict(0, 1)
 			}),
+			Entry("a step asks for fewer, and takes it back", blamed("1 of its 3"), func() { ask("replicas", int64(1)); ask("replicas", int64(3)); s.evict(0, 1) }),
+			Entry("a step makes the resource again, larger", blamed("2 of its 5"), func() { remake(5); grow(0, 1, 2, 3, 4); s.evict(0, 1, 2) }),
+			Entry("a step makes it again, with no members to spare", blamed("1 of its 2"), func() { remake(2); grow(0, 1); s.evict(0) }),
+			Entry("it changes two members' images in place", blamed("changed an image of Pod data/zk-n1"), func() { swap(0, 1) }),
+			Entry("it changes one after the other has restarted", clean, func() {
+				swap(0)
+				edit(s.stream, others, member(0), func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime = metav1.NewTime(s.now) })
+				swap(1)
+			}),
+			Entry("it changes those of members that have crashed", lost, func() {
+				for i := range 3 {
+					edit(s.stream, others, member(i), func(p *corev1.Pod) { unready(p); p.Status.ContainerStatuses = []corev1.ContainerStatus{{}} })
+				}
+				swap(0, 1, 2)
+			}),
 			Entry("a step asks for more, which have yet to join", clean, func() { ask("replicas", int64(5)); s.evict(0) }),
 			Entry("a step asks for more, which have joined", blamed("2 of its 5"), func() { ask("replicas", int64(5)); grow(3, 4); s.evict(0, 1, 2) }),
 		)
 	}
 
+	DescribeTable("after an edit that only looks like a request for fewer members", func(field string, from, to any, evicted []int, verdict OmegaMatcher) {
+		first := zooKeeper(3)
+		Expect(unstructured.SetNestedField(first.Object, from, "spec", field)).To(Succeed())
+		s = newEnsemble(scenario.Quorum{Members: 3}, &plugin.Operator{}, first, set)
+		ask(field, to)
+		judged(verdict, func() { s.evict(evicted...); grow(evicted...) })
+	},
+		Entry("gives no verdict on an outage that a size hid", "proxyReplicas", int64(3), int64(1), []int{0, 1}, HaveField("Inconclusive", ContainSubstring("spec.proxyReplicas"))),
+		Entry("gives none on one that a suspension hid", "suspendBackups", false, true, []int{0, 1}, HaveField("Inconclusive", ContainSubstring("spec.suspendBackups"))),
+		Entry("passes what is safe at either size", "proxyReplicas", int64(3), int64(1), []int{0}, clean),
+	)
+
 	DescribeTable("without a plug-in's word", judged,
+		Entry("keeps a suspension when a timeout is edited", clean, func() {
+			s = newEnsemble(scenario.Quorum{Members: 3}, &plugin.Operator{}, resource, set)
+			ask("suspend", true)
+			ask("shutdownSeconds", int64(5))
+			s.evict(0, 1, 2)
+		}),
+		Entry("lets members return once a suspension is over", clean, func() {
+			s = newEnsemble(scenario.Quorum{Members: 3}, &plugin.Operator{}, resource, set)
+			ask("suspend", true)
+			s.evict(0, 1, 2)
+			ask("suspend", false)
+			grow(0, 1, 2)
+		}),
 		Entry("takes a suspension for a teardown", clean, func() {
 			s = newEnsemble(scenario.Quorum{Members: 3}, &plugin.Operator{}, resource, set)
 			ask("suspend", true)
