@@ -153,6 +153,21 @@ var _ = Describe("A campaign", func() {
 		Expect(run(3, "report", "a", "b")).To(ContainSubstring("1 of the 2 shards"))
 	})
 
+	DescribeTable("does not let the shard of another campaign stand in for a missing one", func(command, first, second string, status int) {
+		for _, name := range []string{"one", "two", "three"} {
+			text := strings.Replace(twinScenario, "{name: twin}", `{name: "`+name+`, shard 1"}`, 1)
+			Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)).To(Succeed())
+		}
+		run(0, strings.Fields(command+" --workers=1 --shard=1/2 --out=a "+first)...)
+		run(0, strings.Fields(command+" --workers=1 --shard=2/2 --out=b "+second)...)
+		run(status, "report", "a", "b")
+	},
+		Entry("with the same scenarios", "fuzz --runs=2", "one two", "one two", 0),
+		Entry("with another scenario", "fuzz --runs=2", "one", "two", 3),
+		Entry("with other scenarios", "fuzz --runs=2", "one two", "one three", 3),
+		Entry("with another seed", "sweep", "one --seed=1", "one --seed=2", 3),
+	)
+
 	DescribeTable("leaves no pass behind when it is stopped", func(signal syscall.Signal, args ...string) {
 		run(0, "fuzz", "--runs=1", "--workers=1")
 		session := start(append(args, scenarioFile(twinScenario))...)

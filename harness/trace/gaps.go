@@ -38,11 +38,12 @@ func (t *Totals) Gaps() []string {
 	shards := map[split]map[int]bool{}
 	for _, campaign := range t.Campaigns {
 		var index, of int
-		title, shard, _ := strings.Cut(campaign, ", shard ")
-		if _, err := fmt.Sscanf(shard, "%d/%d", &index, &of); err != nil || of < 1 {
+		// A scenario's name, which comes earlier, may hold the same words.
+		at := max(strings.LastIndex(campaign, ", shard "), 0)
+		if _, err := fmt.Sscanf(campaign[at:], ", shard %d/%d", &index, &of); err != nil || of < 1 {
 			continue
 		}
-		s := split{title, of}
+		s := split{campaign[:at], of}
 		if shards[s] == nil {
 			splits, shards[s] = append(splits, s), map[int]bool{}
 		}

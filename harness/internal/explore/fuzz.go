@@ -20,7 +20,7 @@ import (
 // else from the operator's own generator.
 func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario, seed int64) (*Plan, error) {
 	op := subject.Plugin
-	title := fmt.Sprintf("fuzz %s, seed %d", op.Name, seed)
+	title := titleOf("fuzz", op.Name, bases, &seed)
 	if len(bases) == 0 {
 		if op.Generate == nil {
 			return nil, fmt.Errorf("%s has no generator of scenarios, so name a scenario to draw faults around", op.Name)

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"hash/fnv"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,24 @@ type Plan struct {
 	Runs int
 	// Case always gives the same case for a number. It is safe for concurrent use.
 	Case func(run int) (Case, error)
+}
+
+// titleOf tells campaigns apart, so that a merge does not let the shard of one stand in for another's.
+func titleOf(command, controller string, bases []*scenario.Scenario, seed *int64) string {
+	title := command + " " + controller
+	if len(bases) == 1 {
+		title += " around " + bases[0].Name()
+	} else if len(bases) > 1 {
+		names := fnv.New32a()
+		for _, base := range bases {
+			_, _ = fmt.Fprintln(names, base.Name())
+		}
+		title += fmt.Sprintf(" around %d scenarios (%08x)", len(bases), names.Sum32())
+	}
+	if seed != nil {
+		title += fmt.Sprintf(", seed %d", *seed)
+	}
+	return title
 }
 
 // Case is one run. Its scenario names its controller and seed.

@@ -20,7 +20,7 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 		faults []scenario.Step
 	}
 	var points []point
-	plan := &Plan{Title: "sweep " + subject.Plugin.Name}
+	plan := &Plan{Title: titleOf("sweep", subject.Plugin.Name, bases, seed)}
 	for _, base := range bases {
 		from := base.FirstSeed()
 		if seed != nil {

@@ -86,6 +86,9 @@ func (w *quorums) podChanged(c *kube.Change) {
 		if !was && !is {
 			continue
 		}
+		if !was {
+			w.catchUp(q, after)
+		}
 		if was && beginsRemoval(c) {
 			if removal = w.removal(c, before); q.surplus > 0 {
 				if q.surplus--; removal != nil {

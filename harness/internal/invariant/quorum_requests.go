@@ -18,18 +18,11 @@ import (
 // for, by deleting or editing what the members belong to.
 func (w *quorums) followRequests(c *kube.Change) {
 	switch {
-	case !w.started:
-	case c.Old == nil:
-		// A resource that is made again need not ask for what it did before.
-		for _, q := range w.all {
-			if old := q.dismissedBy; old != nil && kube.KeyOf(old) == c.Key && q.source.Name == "" {
-				q.dismissedBy = nil
-				w.edit(q, old, c.New)
-			}
-		}
+	case c.Old == nil || !w.started:
 	case beginsRemoval(c) && w.causes.ended[c.Old.GetUID()].teardown:
 		for _, q := range w.all {
 			w.tearDown(q, c.Old)
+			w.readLater(q, c.Old)
 		}
 	case c.New != nil && c.Actor == kube.ActorScenario:
 		// An edit of a workload that an operator manages asks for nothing: the operator will undo it.
@@ -39,9 +32,32 @@ func (w *quorums) followRequests(c *kube.Change) {
 		for _, q := range w.all {
 			if q.source.Name == "" && w.belongsTo(q, c.New.GetUID()) {
 				w.edit(q, c.Old, c.New)
+			} else if isCustom(c.Key.Kind) {
+				w.readLater(q, c.Old)
 			}
 		}
 	}
+}
+
+// readLater keeps a resource's old version, since only a member can show which resource a quorum follows.
+func (w *quorums) readLater(q *quorum, old client.Object) {
+	kept := slices.ContainsFunc(q.unread, func(o client.Object) bool { return kube.KeyOf(o) == kube.KeyOf(old) })
+	if !kept && q.source.Name == "" && len(w.pods(w.run, q)) == 0 {
+		q.unread = append(q.unread, old)
+	}
+}
+
+// catchUp reads what has become of the resource that a first member belongs to.
+func (w *quorums) catchUp(q *quorum, member client.Object) {
+	if len(q.unread) == 0 || w.causes.dismissed(member) {
+		return
+	}
+	for _, old := range q.unread {
+		if now := w.run.Get(kube.KeyOf(old)); now != nil && w.causes.belongs(member, now.GetUID()) {
+			w.edit(q, old, now)
+		}
+	}
+	q.unread = nil
 }
 
 func (w *quorums) tearDown(q *quorum, owner client.Object) {
@@ -58,7 +74,7 @@ func (w *quorums) tearDown(q *quorum, owner client.Object) {
 	if staying := len(w.pods(w.run, q)); staying > 0 {
 		q.members = min(q.members, max(q.members-leaving, staying))
 	} else {
-		q.members, q.surplus, q.evicted, q.dismissedBy = 0, 0, nil, owner
+		q.members, q.surplus, q.evicted = 0, 0, nil
 		q.resize()
 	}
 	w.recount(q)

@@ -31,8 +31,8 @@ type quorum struct {
 	surplus int
 	// guess is set while it is smaller on the strength of a field's name, and misread once that has hidden an outage.
 	guess, misread *guess
-	// dismissedBy is the custom resource whose deletion tore it down, until another takes that name.
-	dismissedBy client.Object
+	// unread holds the custom resources that were edited or deleted while it had no members, as they were before.
+	unread []client.Object
 
 	// declared is set if the scenario lists it, and source if an object declares it.
 	declared bool
@@ -159,7 +159,7 @@ func (w *quorums) define(c *kube.Change, spec plugin.Quorum) {
 		return
 	}
 	q.source, q.withdrawn, q.stopped, q.maxUnavailable, q.next = c.Key, false, false, spec.MaxUnavailable, nil
-	q.guess, q.dismissedBy = nil, nil
+	q.guess, q.unread = nil, nil
 	if w.started {
 		q.redefined = w.run.Now()
 	}

@@ -196,6 +196,32 @@ var _ = Describe("QuorumSafety", func() {
 		)
 	}
 
+	DescribeTable("reads what was asked before the first member was made", func(asks func(), verdict OmegaMatcher) {
+		declared := scenario.Quorum{Name: "zk", Namespace: "data", Members: 5}
+		s = &ensemble{stream: newStream(&scenario.Scenario{Cluster: scenario.Cluster{Quorums: []scenario.Quorum{declared}}}, &plugin.Operator{}), owner: resource}
+		s.zero()
+		s.put(byStep, zooKeeper(5))
+		asks()
+		judged(verdict, func() { grow(0, 1, 2); s.evict(0) })
+	},
+		Entry("nothing", func() {}, blamed("2 of its 5")),
+		Entry("fewer, in two edits", func() { ask("replicas", int64(4)); ask("replicas", int64(3)) }, clean),
+		Entry("fewer, in a resource made again", func() {
+			s.remove(byStep, resource)
+			s.owner = zooKeeper(3)
+			s.owner.SetUID("again")
+			s.put(byStep, s.owner)
+		}, clean),
+		Entry("fewer, of another resource", func() {
+			for _, replicas := range []int64{5, 3} {
+				other := zooKeeper(replicas)
+				other.SetName("other")
+				other.SetUID("other")
+				s.put(byStep, other)
+			}
+		}, blamed("2 of its 5")),
+	)
+
 	DescribeTable("after an edit that only looks like a request for fewer members", func(field string, from, to any, evicted []int, verdict OmegaMatcher) {
 		first := zooKeeper(3)
 		Expect(unstructured.SetNestedField(first.Object, from, "spec", field)).To(Succeed())
