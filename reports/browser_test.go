@@ -150,13 +150,13 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 			Expect(b.text("h1")).To(ContainSubstring("no failures"))
 			Expect(b.follow(`#caught a[href*="/cached-precondition"]`)).To(Succeed())
 			Expect(b.text("h1")).To(MatchRegexp("Caught, as intended.*QuorumSafety was violated"))
-			Expect(b.text("#belief")).To(MatchRegexp(`(?s)Node cp-2\s+Ready, not cordoned.*stale read.*not Ready`))
+			Expect(b.text("#belief")).To(MatchRegexp(`(?s)Pod etcd/etcd-cp-2\s+Running, ready.*stale read.*not ready`))
 			Expect(b.eval("document.querySelector('.replay').getBoundingClientRect().bottom <= innerHeight")).To(Equal("true"), "on the first screen")
 
 			Expect(b.click("#belief a.stale")).To(Succeed())
 			Expect(b.text("#detail .chosen .believed")).To(ContainSubstring("Running, ready"))
 			Expect(b.text("#detail .chosen .true")).To(ContainSubstring("Running, not ready"))
-			Expect(b.text("#detail")).To(MatchRegexp(`(?si)violated QuorumSafety.*woken by.*NodeRollout etcd.*writes.*Created Pod.*returned`))
+			Expect(b.text("#detail")).To(MatchRegexp(`(?si)violated QuorumSafety.*woken by.*writes.*quorate.dev/permit.*returned`))
 		})
 
 		DescribeTable("say what the controller knew", func(report, story, belief string) {
@@ -165,7 +165,7 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 			Expect(b.text("#belief")).To(MatchRegexp("(?s)" + belief))
 			Expect(len(read(dir, report+"-1.html"))).To(BeNumerically("<", 1_000_000))
 		},
-			Entry(nil, "restart-during-reboot/no-precondition", "cordoned Node cp-2.*stale read.*violation", `Node cp-2\s+Ready, not cordoned.*Ready, cordoned`),
+			Entry(nil, "restart-during-reboot/no-precondition", "cordoned Node cp-2.*quorate.dev/permit.*violation", `Node cp-2\s+Nothing: this reconcile did not read it.*Ready, cordoned`),
 			Entry(nil, "pdb-stall/terminating-counts-as-drained", "evicted Pod data/zk.*violation", "was up to date.*terminating.*terminating"),
 			Entry(nil, "deferred-config/forgets-deferred-config", "workers=8.*requeue after 10m.*Succeeded", "changed after it looked.*Running.*Succeeded"),
 			Entry(nil, "cordoned-peer/ignores-cordons", "cordoned Node cp-2.*violation", `Node cp-2\s+Ready, cordoned.*Ready, cordoned`),

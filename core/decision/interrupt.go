@@ -67,7 +67,11 @@ func (t *turn) awaitPod(order *nodestate.Order, pod *corev1.Pod) Step {
 
 // lapse is when an interrupt whose pod has ended or gone can no longer take effect.
 func (t *turn) lapse(order *nodestate.Order, pod *corev1.Pod) time.Time {
-	if pod == nil {
+	switch {
+	case pod == nil && order.Interrupt.Reboot && !order.Recalled:
+		// Someone else removed the pod, and with it the sign of whether the reboot was accepted.
+		return order.Expires.Add(lapseUsed)
+	case pod == nil:
 		return order.Expires.Add(lapseUnused)
 	}
 	switch code := exitCode(pod.Status.ContainerStatuses); {

@@ -84,7 +84,9 @@ function beliefs(run, {r, n, concerned}) {
     return answer && answer.count > (answer.items?.length ?? 0) && run.keys[answer.key].kind === run.keys[key].kind;
   });
   for (const row of rows) row.unknown = !row.sighting && cutShort(row.key);
-  const weight = row => (row.telling ? 4 : 0) + (near.has(row.key) ? 2 : 0) + (row.differs ? 1 : 0);
+  // Trouble that someone else made explains more than the controller's own cordon.
+  const othersTrouble = key => run.keys[key].kind === 'Node' && wanted.has(key) && troubled(key) && run.changeBefore(key, n).change.actor !== 'controller';
+  const weight = row => (row.telling ? 4 : 0) + (near.has(row.key) ? 2 : 0) + (row.differs || othersTrouble(row.key) ? 1 : 0);
   return rows.sort((a, b) => weight(b) - weight(a));
 }
 

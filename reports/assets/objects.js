@@ -34,6 +34,8 @@ function differences(before, after) {
 function dullness(path) {
   if (/(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$/.test(path) && !path.endsWith('deletionTimestamp')) return 4;
   if (/^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$|\.stage$/.test(path)) return 0;
+  // A whole label or annotation says more than a field inside one.
+  if (/^metadata\.(labels|annotations)\[[^\]]*]$/.test(path)) return 2.5;
   return /^(spec|data)/.test(path) ? 1 : /^status/.test(path) ? 2 : 3;
 }
 

@@ -86,6 +86,10 @@ function leadUp(run, main, decision, rows) {
   for (const e of before.filter(e => /^Re(boot|start)/.test(e.effect?.type) && objects.includes(`Node ${e.effect.node}`)).slice(-2)) pick(e);
   pick(before.findLast(e => e.at >= 0 && e.change?.actor === 'controller' && run.keys[e.change.key].chatter && run.object(e.change.new)?.type === 'Warning'));
   // What befell pods and nodes explains more than the status of what owns them.
+  const othersDoing = key => run.history.get(key)?.findLast(e => e.at >= 0 && e.n < main.n && e.change.actor !== 'controller'
+    && gist(run.keys[key], run.object(e.change.old)) !== gist(run.keys[key], run.object(e.change.new)));
+  // A peer's cordon or death is often the whole reason, whether or not the controller looked.
+  if (invariant === 'QuorumSafety') for (const row of rows.slice(0, 4)) if (run.keys[row.key].kind === 'Node') pick(othersDoing(row.key));
   const rank = key => ['Node', 'Pod'].indexOf(run.keys[key].kind);
   for (const key of [...decision?.concerned ?? [], ...rows.slice(0, 4).map(row => row.key)].sort((a, b) => rank(b) - rank(a))) {
     const telling = e => e.at >= 0 && e.n < (main.write ?? main).n && (e.change.old || e.change.actor !== 'scenario')

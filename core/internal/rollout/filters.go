@@ -41,25 +41,36 @@ func updates[T client.Object](matters func(old, latest T) bool) predicate.Predic
 
 // nodeChanged is false for a heartbeat.
 func nodeChanged(old, node *corev1.Node) bool {
-	differs := func(a, b map[string]string) bool {
-		for key, value := range a {
-			if other, ok := b[key]; (!ok || other != value) && fleet.OwnKey(key) {
-				return true
-			}
-		}
-		return false
-	}
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
 		kube.Doomed(old) != kube.Doomed(node) ||
 		!slices.EqualFunc(kube.Evicting(old), kube.Evicting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
 		kube.NodeReady(old) != kube.NodeReady(node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||
-		differs(old.Annotations, node.Annotations) || differs(node.Annotations, old.Annotations)
+		differIn(old.Annotations, node.Annotations, fleet.OwnKey)
 }
 
 func podChanged(old, pod *corev1.Pod) bool {
 	return kube.Finished(old) != kube.Finished(pod) || kube.Serving(old) != kube.Serving(pod) ||
 		agent.Asking(old) != agent.Asking(pod) || old.Spec.NodeName != pod.Spec.NodeName || !maps.Equal(old.Labels, pod.Labels) ||
 		(kube.Serving(pod) && !kube.ReadinessChanged(old).Equal(kube.ReadinessChanged(pod)))
+}
+
+// othersChanged reports whether someone else's update bears on which rollouts select a node, or count it as lost.
+func othersChanged(old, node *corev1.Node) bool {
+	theirs := func(key string) bool { return key == v1alpha1.LabelExclude || !fleet.OwnKey(key) }
+	return kube.NodeReady(old) != kube.NodeReady(node) || differIn(old.Labels, node.Labels, theirs)
+}
+
+// differIn compares two maps by the keys that matter.
+func differIn(a, b map[string]string, matters func(key string) bool) bool {
+	lacks := func(from, to map[string]string) bool {
+		for key, value := range from {
+			if other, ok := to[key]; (!ok || other != value) && matters(key) {
+				return true
+			}
+		}
+		return false
+	}
+	return lacks(a, b) || lacks(b, a)
 }

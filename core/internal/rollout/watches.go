@@ -96,6 +96,10 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	}
 	c.inbox.changed(node.Name)
 	updated := e.old != nil && !e.deleted
+	// The worker may have seen this change in a node's own reconcile, which tells no rollout of it.
+	if updated && othersChanged(e.old, node) {
+		c.inbox.wakeRollouts(q, gather)
+	}
 	if updated && c.inbox.echo(e.old, node) {
 		return
 	}
@@ -104,7 +108,7 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 		q.Add(nodeRequest(node.Name))
 	}
 	// A held node's own reconcile wakes its rollout when there is something to report.
-	if !held || !updated || !nodestate.Held(node) || !maps.Equal(e.old.Labels, node.Labels) || kube.NodeReady(e.old) != kube.NodeReady(node) {
+	if !held || !updated || !nodestate.Held(node) || !maps.Equal(e.old.Labels, node.Labels) {
 		c.inbox.wakeRollouts(q, gather)
 	}
 }

@@ -33,6 +33,10 @@ func watchDrainOrder(run plugin.Run) {
 		case ordersRestart:
 			w.judgeVolumes(m)
 		case ordersInstall, permitsInstall:
+			if left := undrained(run, m.job); len(left) > 0 {
+				// The report follows the pod that is named.
+				m.pod = left[0]
+			}
 			m.blame(run, "installed before the drain", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 				n := needOf(world, r, node)
 				switch left := undrained(world, m.job); {
