@@ -135,7 +135,12 @@ var _ = Describe("the next step on a node", func() {
 		Expect(step.Work.Stage).To(Equal(nodestate.StageSettling))
 
 		*ready = metav1.NewTime(epoch())
-		Expect(decide(o).Work).To(BeNil())
+		Expect(decide(later(o, step, time.Second)).Work).To(BeNil())
+
+		By("distrusting for a while readiness that is there as soon as the node is")
+		step = decide(o)
+		Expect(decide(later(o, step, 29*time.Second)).Work).NotTo(BeNil())
+		Expect(decide(later(o, step, 30*time.Second)).Work).To(BeNil())
 	})
 
 	DescribeTable("keeps the slot while a member that may just have been restarted still reads ready",

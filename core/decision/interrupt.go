@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -123,5 +124,9 @@ func (t *turn) interrupted(order *nodestate.Order) Step {
 		}
 	}
 	t.shake(order)
+	// A pod that reads ready at once may be back already, or may have become so just before the node went down.
+	if order.Interrupt.Reboot && slices.ContainsFunc(t.work.Members, t.readsRestarted) {
+		t.work.ShakenUntil = t.Now.Add(poll)
+	}
 	return t.takingEffect()
 }

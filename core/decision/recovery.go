@@ -48,6 +48,11 @@ func (t *turn) falselyReady(m nodestate.Member) bool {
 	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && quorum.Stale(m, pod) })
 }
 
+// readsRestarted reports whether a restarted pod shows readiness newer than it had.
+func (t *turn) readsRestarted(m nodestate.Member) bool {
+	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+}
+
 // recovered reports whether a pod that was disturbed, or its replacement, is ready again.
 func (t *turn) recovered(m nodestate.Member) bool {
 	if m.Quorum != "" {

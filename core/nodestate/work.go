@@ -54,7 +54,7 @@ type Work struct {
 	Members []Member `json:"members,omitempty"`
 	// Interrupted is when the interrupt was proved.
 	Interrupted time.Time `json:"interrupted,omitzero"`
-	// ShakenUntil is how long a restart of services may take to show in the readiness of the node's pods.
+	// ShakenUntil is how long an interrupt may take to show in the readiness of the node's pods.
 	ShakenUntil time.Time `json:"shakenUntil,omitzero"`
 	SoakStart   time.Time `json:"soakStart,omitzero"`
 	// SoakBoot is the boot in which the soak began.

@@ -57,7 +57,7 @@ func (j *judge) whyUnsound(pod *corev1.Pod) string {
 	case p.Work == nil:
 		return ""
 	case j.Now.Before(p.Work.ShakenUntil):
-		return on(pod, "has just had its services restarted")
+		return on(pod, "has only just been interrupted")
 	case slices.ContainsFunc(p.Work.Members, func(m nodestate.Member) bool { return Stale(m, pod) }):
 		return "has not been ready since its restart"
 	}

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -51,7 +52,7 @@ func (p *pass) finalize(ctx context.Context) {
 	}
 	var marked []string
 	for node, n := range p.index.All() {
-		if slices.Contains(nodestate.Rollouts(n.Meta), name) {
+		if _, err := nodestate.ReadRecord(n.Meta, name); !errors.Is(err, nodestate.ErrNewer) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
 			marked = append(marked, node)
 		}
 	}
