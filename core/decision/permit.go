@@ -61,8 +61,12 @@ func (t *turn) stands(order *nodestate.Order) bool {
 	if plan := t.plan(); !plan.Equal(order.Interrupt) && (order.BootID == "" || !plan.Reboot) {
 		return false
 	}
+	// If the record has lost the installation, it has to be made again, and the interrupt would be wasted.
+	if order.Stage == v1alpha1.PodStageInterrupt {
+		return t.record.Staged != nil
+	}
 	// An installer with the wrong config could never be admitted, and it keeps the ConfigMap from being put right.
-	return order.Stage != v1alpha1.PodStageInstall || t.configSynced()
+	return t.configSynced()
 }
 
 // createAgain handles an order whose pod was never created, or has been deleted.

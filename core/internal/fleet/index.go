@@ -30,8 +30,8 @@ type Node struct {
 	Down time.Time
 	// Claimed is how someone else has taken it out of service, if they have.
 	Claimed string
-	// Retired is true if someone announced its removal while it was still Ready, so that its loss is their doing.
-	Retired bool
+	// Doomed is true if someone has announced its removal. Retired is true if it was Ready then, so that its loss is their doing.
+	Doomed, Retired bool
 	// Newer is true if it is held under state that a later release wrote.
 	Newer bool
 	// Held says that it has any mark of a hold. Work is nil if that cannot be read.
@@ -88,7 +88,11 @@ func (x *Index) Observe(node *corev1.Node) {
 	n := &Node{Ready: kube.NodeReady(node), Held: nodestate.Held(node), Meta: &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels, Annotations: map[string]string{},
 	}}}
-	n.Retired = kube.Doomed(node) != "" && (n.Ready || (known != nil && known.Retired && known.Meta.UID == node.UID))
+	if n.Doomed = kube.Doomed(node) != ""; known != nil && known.Doomed && known.Meta.UID == node.UID {
+		n.Retired = n.Doomed && known.Retired
+	} else {
+		n.Retired = n.Doomed && n.Ready
+	}
 	n.Meta.Spec.Taints = kube.Evicting(node)
 	n.Down, n.Claimed, n.Newer = kube.DownSince(node), nodestate.Claimed(node), nodestate.Newer(node)
 	if !n.Newer {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (v *visit) observe(ctx context.Context) error {
 		return err
 	}
 	if v.work = v.index.Get(v.name).Work; v.work == nil {
-		v.work = v.spareWork()
+		v.work = cmp.Or(v.spareWork(), v.guessWork())
 	}
 	if v.work == nil {
 		return nil
@@ -102,6 +103,20 @@ func (v *visit) spareWork() *nodestate.Work {
 		}
 	}
 	return newest
+}
+
+// guessWork stands in for damaged work on a node that may only just have been interrupted.
+// Which pods that disturbed is lost, so none on the node is trusted for a while.
+func (v *visit) guessWork() *nodestate.Work {
+	holder := v.node.Labels[nodestate.LabelHeldBy]
+	record, err := nodestate.ReadRecord(v.node, holder)
+	if holder == "" || err != nil || !record.Unfinished || record.Revision == 0 || record.Staged != nil {
+		return nil
+	}
+	return &nodestate.Work{
+		Rollout: holder, Revision: record.Revision, Stage: nodestate.StageHolding, Announced: v.node.Spec.Unschedulable,
+		Started: now(), Interrupted: now(), ShakenUntil: now().Add(time.Minute),
+	}
 }
 
 // holdSlot makes the record agree with the node, whose work is the better evidence.

@@ -54,7 +54,8 @@ type harm struct {
 // daemons are the DaemonSets that were ready on a node before the work on it.
 type daemons struct {
 	sets []types.UID
-	// begun is set once the controller has put a pod there, which may be what breaks them.
+	// pods are those that the controller has put there. Begun is set once one has run, which may be what breaks them.
+	pods  []types.UID
 	begun bool
 }
 
@@ -179,8 +180,12 @@ func (w *harm) podChanged(c *kube.Change) {
 	if pod == nil {
 		pod = before
 	}
-	if d := w.daemons[pod.Spec.NodeName]; d != nil && before == nil && c.Actor == kube.ActorController {
-		d.begin(w.readyDaemons(pod.Spec.NodeName))
+	if d := w.daemons[pod.Spec.NodeName]; d != nil && !d.begun {
+		if before == nil && c.Actor == kube.ActorController {
+			d.pods = append(d.pods, pod.UID)
+		} else if pod.Status.Phase != corev1.PodPending && slices.Contains(d.pods, pod.UID) {
+			d.begin(w.readyDaemons(pod.Spec.NodeName))
+		}
 	}
 	p := w.patients[pod.Spec.NodeName]
 	if p == nil || !slices.Contains(p.awaited, daemonSetOf(pod)) {

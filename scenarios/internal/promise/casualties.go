@@ -90,7 +90,7 @@ func (w *casualties) doubt(j job) {
 }
 
 func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
-	w.retired[after.Name] = spokenFor(after) != "" && (ready(after) || w.retired[after.Name])
+	w.retired[after.Name] = spokenFor(after) != "" && (ready(after) && spokenFor(before) == "" || w.retired[after.Name])
 	if !hasFailure(after) {
 		delete(w.failing, after.Name)
 	} else if !hasFailure(before) {
@@ -126,6 +126,13 @@ func (w *casualties) deleted(node *corev1.Node) {
 	delete(w.failing, node.Name)
 	work := workOn(node)
 	j := job{holder(node), node.Name}
+	if slot, claimed := nodestate.ParseSlot(slotsIn(w.run)[string(node.UID)]); claimed && j.rollout == "" {
+		// Only the slot tells of this hold, so core knows how it stood only if it was watching.
+		if j.rollout = slot.Rollout; w.lost[j] == (loss{}) {
+			w.lost[j] = loss{at: w.run.Now(), healthy: true, unseen: true}
+		}
+		return
+	}
 	record, _ := nodestate.ReadRecord(node, j.rollout)
 	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.Unpermitted
 	if j.rollout != "" {
@@ -133,7 +140,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind()}
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn}
 	}
 }
 
