@@ -128,7 +128,7 @@ func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
 		}
 		q, _ := t.quorumOf(m)
 		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
-		if q.Serving() <= q.Required() && slices.ContainsFunc(s.untried, shares) {
+		if (q.Serving() <= q.Required() || q.Short()) && slices.ContainsFunc(s.untried, shares) {
 			return m, true
 		}
 	}

@@ -75,6 +75,7 @@ func (t *turn) ordering() Step {
 	if objection := t.objectionTo(&o); objection.Reason != "" {
 		return t.refused(objection)
 	}
+	t.remember(t.residents(&o)...)
 	return t.order(o)
 }
 

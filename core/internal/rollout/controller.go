@@ -126,12 +126,18 @@ func (c *Controller) catchUp(ctx context.Context) error {
 	}
 	for i, name := range news.nodes {
 		node := &corev1.Node{}
-		switch err := c.Client.Get(ctx, client.ObjectKey{Name: name}, node); {
+		err := c.Client.Get(ctx, client.ObjectKey{Name: name}, node)
+		if known := c.index.Get(name); err == nil && (known == nil || known.Meta.UID != node.UID) {
+			// A cache that is behind would bring a deleted node back, and so erase its failure.
+			node = &corev1.Node{}
+			err = c.Live.Get(ctx, client.ObjectKey{Name: name}, node)
+		}
+		switch {
 		case apierrors.IsNotFound(err):
 			c.index.Remove(name)
 		case err != nil:
 			c.inbox.changed(news.nodes[i:]...)
-			return fmt.Errorf("reading node %s from the cache: %w", name, err)
+			return fmt.Errorf("reading node %s: %w", name, err)
 		default:
 			c.index.Observe(node)
 		}
