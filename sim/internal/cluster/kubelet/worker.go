@@ -263,6 +263,10 @@ func (w *worker) mirror() (bool, error) {
 		return false, w.release()
 	}
 	old := w.pod.DeepCopy()
+	// The present Node owns a new mirror. One of an earlier Node would be collected again and again.
+	if ref, node := metav1.GetControllerOfNoCopy(old), model.Get[*corev1.Node](w.Env, model.Node, "", w.name); ref != nil && ref.Kind == "Node" && node != nil {
+		ref.UID = node.UID
+	}
 	created, err := w.Create(model.Pod, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: old.Namespace, Name: old.Name, Labels: old.Labels,
