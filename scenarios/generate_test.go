@@ -33,7 +33,7 @@ var _ = Describe("core's generator", func() {
 			Expect(bytes.Contains(all, []byte(field+":"))).To(BeTrue(), "no scenario has %s", field)
 		}
 		for _, sign := range []string{
-			"mode: NeverReturns", "mode: DiesLater", "like: Karpenter", "error: Forbidden", "kind: VolumeAttachment", `"v":99`, "containerd",
+			"mode: NeverReturns", "mode: DiesLater", "mode: LateStatus", "like: Karpenter", "error: Forbidden", "kind: VolumeAttachment", `"v":99`, "containerd",
 			"name: kafka", "name: engine", "name: dns", "name: cni", "name: notebook", "name: trainer", "name: pinned", "status.revision == 2",
 		} {
 			Expect(bytes.Contains(all, []byte(sign))).To(BeTrue(), "no scenario has %s", sign)

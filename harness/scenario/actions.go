@@ -80,6 +80,8 @@ type FailPods struct {
 	Mode kube.PodFailure `yaml:"mode" scenario:"required"`
 	// ExitCode is what containers exit with in the mode Exit; 1 if left out.
 	ExitCode int `yaml:"exitCode" scenario:"positive"`
+	// Delay is how late their status is in the mode LateStatus.
+	Delay time.Duration `yaml:"delay" scenario:"positive"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
@@ -95,6 +97,13 @@ func (p *FailPods) validate(v *validator, at string) {
 		v.problem(at+".exitCode", "must be between 1 and %d", math.MaxUint8)
 	case p.ExitCode != 0 && p.Mode != kube.FailExit && p.Mode != "" && !v.failed[at+".mode"]:
 		v.problem(at+".exitCode", "means nothing in the mode %s", p.Mode)
+	}
+	switch late := p.Mode == kube.FailLateStatus; {
+	case p.Mode == "" || v.failed[at+".mode"] || v.failed[at+".delay"]:
+	case late && p.Delay == 0:
+		v.problem(at+".delay", "is required for the mode %s", p.Mode)
+	case !late && p.Delay != 0:
+		v.problem(at+".delay", "means nothing in the mode %s", p.Mode)
 	}
 }
 

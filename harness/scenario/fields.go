@@ -51,7 +51,7 @@ func namesOf(fields []field) []string {
 func valuesOf(t reflect.Type) []string {
 	switch t {
 	case reflect.TypeFor[kube.PodFailure]():
-		return texts(kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop)
+		return texts(kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop, kube.FailLateStatus)
 	case reflect.TypeFor[kube.Verb]():
 		return texts(kube.Get, kube.List, kube.Create, kube.Update, kube.Patch, kube.Delete, kube.DeleteCollection)
 	case reflect.TypeFor[APIError]():

@@ -91,6 +91,8 @@ var _ = Describe("Loading", func() {
 		Entry(nil, "steps: [{at: 1s, failPods: {mode: exit}}]", `6: steps[0].failPods.mode: unknown value "exit"; did you mean "Exit"?`),
 		Entry(nil, "steps: [{at: 1s, failPods: {mode: Exit, exitCode: 256}}]", "6: steps[0].failPods.exitCode: must be between 1 and 255"),
 		Entry(nil, "steps: [{at: 1s, failPods: {mode: NotReady, exitCode: 2}}]", "6: steps[0].failPods.exitCode: means nothing in the mode NotReady"),
+		Entry(nil, "steps: [{at: 1s, failPods: {mode: LateStatus}}]", "6: steps[0].failPods.delay: is required for the mode LateStatus"),
+		Entry(nil, "steps: [{at: 1s, failPods: {mode: Exit, delay: 1s}}]", "6: steps[0].failPods.delay: means nothing in the mode Exit"),
 		Entry(nil, "steps: [{at: 1s, badReboot: {mode: Slow}}]", "6: steps[0].badReboot.delay: is required for the mode Slow"),
 		Entry(nil, "steps: [{at: 1s, badReboot: {mode: Ignored, delay: 1s}}]", "6: steps[0].badReboot.delay: means nothing in the mode Ignored"),
 		Entry(nil, "steps: [{at: 1s, badReboot: {mode: slow}}]", "6: steps[0].badReboot.mode: unknown value"),

@@ -41,6 +41,8 @@ const (
 	FailNeverStart PodFailure = "NeverStart"
 	// FailSlowStop makes a deleted pod use its whole grace period.
 	FailSlowStop PodFailure = "SlowStop"
+	// FailLateStatus leaves a pod to run as usual, and has its kubelet report each change late.
+	FailLateStatus PodFailure = "LateStatus"
 )
 
 // PodFault says which pods fail and how.
@@ -49,6 +51,8 @@ type PodFault struct {
 	Matches func(*corev1.Pod) bool
 	// ExitCode is for FailExit; zero means 1.
 	ExitCode int32
+	// Delay is for FailLateStatus.
+	Delay time.Duration
 	// Bit is called whenever the fault changes what a pod does.
 	Bit func()
 }
@@ -107,7 +111,8 @@ type Process interface {
 	// Reboot takes the machine down just after the program returns, for Timing.Reboot.
 	Reboot()
 	RestartService(name string)
-	// RestartStaticPod restarts the static pod whose mirror is <name>-<node>.
+	// RestartStaticPod restarts the static pod whose mirror is <name>-<node>. In the simulator
+	// it returns at once, and the pod reads as it did until it has stopped, after Timing.PodStop.
 	RestartStaticPod(name string) error
 	// StaticPodStartedAt is when that pod's containers last started.
 	StaticPodStartedAt(name string) (at time.Time, found bool)

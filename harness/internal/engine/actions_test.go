@@ -132,6 +132,15 @@ var _ = Describe("An action", func() {
 		Entry(nil, "Orphan", 3, 1.0),
 	)
 
+	It("has a kubelet report its pods late", func() {
+		p := play(toy, base+`steps:
+  - {at: 0s, failPods: {node: n-2, mode: LateStatus, delay: 40s, for: 5m}}
+  - {at: 10s, failPods: {node: n-2, mode: NotReady, for: 1m}}
+`)
+		passes(p)
+		Expect(seconds(p, func(c *kube.Change) bool { return c.Key.Kind == kube.PodKind })).To(HaveExactElements(BeNumerically("~", 50, 1), BeNumerically("~", 110, 1)))
+	})
+
 	It("makes containers exit with a code, those that run and those that start", func() {
 		passes(play(toy, base+`steps: [{at: 1s, failPods: {node: n-2, mode: Exit, exitCode: 127, for: 1m}}]
 expect:

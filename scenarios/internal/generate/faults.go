@@ -13,6 +13,9 @@ func (w *world) faults() []move {
 		w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay,
 		w.badReboot, w.drain, w.autoscale, w.skewClock,
 	}
+	if len(w.Cluster.Quorums) > 0 {
+		all = append(all, w.lateStatus)
+	}
 	if len(w.budgets) > 0 {
 		all = append(all, w.stall)
 	}
@@ -93,6 +96,19 @@ func (w *world) failPods(d dice) scenario.Step {
 		step.FailPods.Node = pick(d, w.nodes...)
 	}
 	return step
+}
+
+func (w *world) lateStatus(d dice) scenario.Step {
+	step := w.anyTime(d)
+	step.FailPods = w.lateMembers(d, pick(d, "", pick(d, w.nodes...)), 2*lasting(d))
+	return step
+}
+
+// lateMembers keeps the delay and the slowest stop together within the three minutes for which core doubts a member.
+func (w *world) lateMembers(d dice, node string, length time.Duration) *scenario.FailPods {
+	late := w.unreadyMembers(node, length)
+	late.Mode, late.Delay = kube.FailLateStatus, d.seconds(20, 5, 45, 90)
+	return late
 }
 
 func drawKind(d dice) string {

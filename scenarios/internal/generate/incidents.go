@@ -35,6 +35,7 @@ func incidents() []incident {
 		{someQuorum, (*world).deadPeer},
 		{someQuorum, (*world).peerBeingRemoved},
 		{someQuorum, (*world).allUnready},
+		{staticQuorum, (*world).slowKubelets},
 		{someQuorum, (*world).servicesTakeMembers},
 		{evictableQuorum, (*world).storageBudget},
 		{stage: (*world).membersShareNode},

@@ -47,6 +47,18 @@ func (w *world) allUnready(d dice, r *rollout) {
 	w.then(scenario.Step{FailPods: w.unreadyMembers("", r.at+d.seconds(18, 90, 200))})
 }
 
+// slowKubelets has members read Ready long after an interrupt that is too quick for their node to be missed.
+func (w *world) slowKubelets(d dice, r *rollout) {
+	w.Timing.Reboot, w.Timing.PodRun = d.seconds(5, 25), d.seconds(1, 0)
+	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
+	if d.oneIn(2) {
+		r.reboots()
+	}
+	length := r.at + d.seconds(420, 150)
+	w.then(scenario.Step{FailPods: w.lateMembers(d, "", length)})
+	w.longer(length)
+}
+
 // servicesTakeMembers has each member fail its probes a while after its node's services restart.
 func (w *world) servicesTakeMembers(d dice, r *rollout) {
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartServices, Services: []string{"containerd"}}

@@ -89,5 +89,5 @@ func (h host) RestartStaticPod(_ context.Context, name string, permitted func() 
 	return h.process.RestartStaticPod(name)
 }
 
-// AwaitStaticPod has nothing to wait for: a replaced manifest stops its pod at once.
+// AwaitStaticPod does not wait, so the operator meets the worst case: a pod that is still stopping, and reads Ready.
 func (host) AwaitStaticPod(context.Context, string, func() error) error { return nil }

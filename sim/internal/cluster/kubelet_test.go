@@ -176,10 +176,34 @@ var _ = Describe("A kubelet", func() {
 			}, 1, func(w *world) {
 				static(w)
 				w.run("p", "restartPolicy: Never")
-				w.until(func() bool { return !w.ready("etcd-n0") })
-				w.Expect(w.until(func() bool { return w.ready("etcd-n0") })).To(BeNumerically(">", 5*time.Second))
+				w.until(func() bool { return len(w.effects()) > 0 })
+				w.Expect(w.until(func() bool { return !w.ready("etcd-n0") })).To(BeNumerically("~", 5*time.Second, 1400*time.Millisecond))
+				w.Expect(w.until(func() bool { return w.ready("etcd-n0") })).To(BeNumerically("~", 2*time.Second, 600*time.Millisecond))
+				w.Expect(w.container("etcd-n0").RestartCount).To(BeEquivalentTo(1))
 				w.Expect(w.effects()).To(Equal([]kube.EffectType{kube.EffectRestartStaticPod}))
 			})
 		})
+
+		DescribeTable("reports it late after a reboot, with the times of the real events", func(healAfter, shownAfter time.Duration) {
+			simulate(1, func(w *world) {
+				static(w)
+				before, booted, bites := w.pod("etcd-n0"), time.Now(), 0
+				heal := w.FailPods(kube.PodFault{Mode: kube.FailLateStatus, Delay: time.Minute, Matches: func(*corev1.Pod) bool { return true }, Bit: func() { bites++ }})
+				w.must(errors.Join(w.PowerOff("n0"), w.PowerOn("n0")))
+				if healAfter > 0 {
+					w.wait(healAfter)
+					heal()
+				}
+				w.until(func() bool { return w.pod("etcd-n0") != before })
+				w.Expect(time.Since(booted)).To(BeNumerically("~", shownAfter, time.Second))
+				w.Expect(w.pod("etcd-n0").Status.Conditions).To(ContainElement(And(HaveField("Type", corev1.PodReady), HaveField("Status", corev1.ConditionTrue),
+					HaveField("LastTransitionTime.Time", BeTemporally("~", booted.Add(2*time.Second), 1500*time.Millisecond)))))
+				w.Expect(w.container("etcd-n0").RestartCount).To(BeEquivalentTo(1))
+				w.Expect(bites).To(Equal(1))
+			})
+		},
+			Entry("after the delay", time.Duration(0), time.Minute),
+			Entry("when the fault ends", 20*time.Second, 20*time.Second),
+		)
 	})
 })

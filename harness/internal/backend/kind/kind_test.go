@@ -81,6 +81,7 @@ var _ = Describe("The kind backend", func() {
 
 	It("refuses only what real nodes cannot do", func() {
 		Expect(New().Refuses("failPods", "NotReady")).NotTo(Succeed())
+		Expect(New().Refuses("failPods", "LateStatus")).NotTo(Succeed())
 		Expect(New().Refuses("delete", "Node")).NotTo(Succeed())
 		Expect(New().Refuses("autoscaler", "")).NotTo(Succeed())
 		Expect(New().Refuses("clockSkew", "")).NotTo(Succeed())

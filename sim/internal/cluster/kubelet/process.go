@@ -99,11 +99,7 @@ func (p *process) RestartStaticPod(name string) error {
 		return fmt.Errorf("restarting static pod %q: node %s has none of that name", name, p.w.name)
 	}
 	p.Report(kube.EffectRestartStaticPod, name, nil)
-	if w.containers == nil {
-		w.admit()
-	}
-	w.recreate(0, "Completed", w.Now().Add(w.vary(w.Timing.PodStop)+w.vary(w.Timing.PodStart)))
-	w.wake()
+	w.restart()
 	return nil
 }
 

@@ -84,6 +84,9 @@ func (w *worker) writeStatus() error {
 		status.InitContainerStatuses = statuses[:inits:inits]
 	}
 	w.setConditions(&pod)
+	if w.unsent != nil {
+		w.unsent.backdate(&pod)
+	}
 
 	w.writing = true
 	stored, err := w.Update(&pod, "status")
@@ -91,7 +94,7 @@ func (w *worker) writeStatus() error {
 	if err != nil {
 		return err
 	}
-	w.pod, w.changed, w.reported = stored.(*corev1.Pod), false, true
+	w.pod, w.changed, w.reported, w.unsent = stored.(*corev1.Pod), false, true, nil
 	return nil
 }
 

@@ -26,6 +26,10 @@ type worker struct {
 	ip         string
 	// sandboxAt is when the sandbox is due, and stopAt when a stopping pod's containers end.
 	sandboxAt, stopBegan, stopAt time.Time
+	// restartAt is when the containers of a static pod that is being restarted will have stopped.
+	restartAt time.Time
+	// unsent is nil unless a fault has held the status back.
+	unsent *backlog
 	// next is the earliest time that this sync has found something to be due.
 	next time.Time
 	// files holds each volume's content as last seen, by volume name.
@@ -77,9 +81,14 @@ func (w *worker) sync() error {
 	}
 	w.next = time.Time{}
 	w.advance()
-	w.pods.At(w, w.next)
 	// The node lifecycle controller and readiness gates change what Ready should say.
-	if w.changed || w.reported && model.IsReady(w.pod) != w.isReady() {
+	behind := w.changed || w.unsent != nil || w.reported && model.IsReady(w.pod) != w.isReady()
+	late := behind && w.holdsBack()
+	w.pods.At(w, w.next)
+	if late {
+		return nil
+	}
+	if behind {
 		if err := w.writeStatus(); err != nil {
 			return err
 		}
@@ -112,6 +121,11 @@ func (w *worker) advance() {
 	case w.stopped:
 	case w.pod.DeletionTimestamp != nil || w.pastDeadline:
 		w.stop()
+	case !w.restartAt.IsZero():
+		if w.reached(w.restartAt) {
+			w.recreate(0, "Completed")
+			w.advance()
+		}
 	case w.asFound:
 		// Only a fault, or a new image, disturbs what runs already.
 		for i := range w.containers {
@@ -229,20 +243,36 @@ func (w *worker) rebooted() {
 	if w.containers == nil {
 		w.admit()
 	}
-	if !w.stopped {
-		w.recreate(exitUnknown, "Unknown", time.Time{})
+	if w.unsent = nil; !w.stopped {
+		w.recreate(exitUnknown, "Unknown")
+	}
+	w.wake()
+}
+
+// restart begins to stop a static pod. Its status stays as it is until its containers have ended.
+func (w *worker) restart() {
+	if w.containers == nil {
+		w.admit()
+	}
+	if w.restartAt.IsZero() {
+		takes := w.vary(w.Timing.PodStop)
+		if grace := w.pod.Spec.TerminationGracePeriodSeconds; grace != nil {
+			takes = min(takes, seconds(*grace))
+		}
+		w.restartAt = w.Now().Add(takes)
 	}
 	w.wake()
 }
 
 // recreate kills the sandbox. A new one runs the init containers again.
-func (w *worker) recreate(code int32, reason string, sandboxAt time.Time) {
+func (w *worker) recreate(code int32, reason string) {
 	for i := range w.containers {
 		if c := &w.containers[i]; c.status.State.Running != nil {
 			w.terminate(c, code, reason)
 		}
 	}
-	w.sandbox, w.sandboxAt, w.asFound, w.changed = false, sandboxAt, false, true
+	w.sandbox, w.asFound, w.changed = false, false, true
+	w.sandboxAt, w.restartAt = time.Time{}, time.Time{}
 	if w.phase() == corev1.PodSucceeded || w.phase() == corev1.PodFailed {
 		w.stopped = true
 		return
