@@ -19,12 +19,14 @@ const (
 	shakeTime = time.Minute
 	// slowShutdown is how long a reboot that was accepted may take to come.
 	slowShutdown = 10 * time.Minute
+	// checkAge is how old the last check may be when a machine acts.
+	checkAge = 10 * time.Second
 )
 
 // watchSlots is SlotKept: a node keeps its cordon until its reboot is over, and its slot until
 // the members and budgeted pods that the work took down are back.
 func watchSlots(run plugin.Run) {
-	w := &slotKeeper{run: run, debts: map[string]*disturbance{}}
+	w := &slotKeeper{run: run, debts: map[string]*disturbance{}, readyAt: map[kube.Key]time.Time{}}
 	onMove(run, func(m move) {
 		if m.verb == evicts && serving(m.pod) && ownerKind(m.pod) == "StatefulSet" && member(run, m.pod) {
 			w.of(m.node).down[kube.KeyOf(m.pod)] = true
@@ -33,6 +35,7 @@ func watchSlots(run plugin.Run) {
 	onEffect(run, w.effect)
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if after != nil && serving(after) && (before == nil || !serving(before) || !readinessChanged(before).Equal(readinessChanged(after))) {
+			w.readyAt[c.Key] = run.Now()
 			for _, d := range w.debts {
 				delete(d.down, c.Key)
 			}
@@ -45,6 +48,8 @@ func watchSlots(run plugin.Run) {
 type slotKeeper struct {
 	run   plugin.Run
 	debts map[string]*disturbance
+	// readyAt is when each pod was last shown to become ready.
+	readyAt map[kube.Key]time.Time
 }
 
 // disturbance is what the present hold has done to a node.
@@ -75,13 +80,15 @@ func (w *slotKeeper) effect(e *kube.Effect) {
 	}
 	for _, pod := range w.run.PodsOn(e.Node) {
 		belongs := serving(pod) && member(w.run, pod)
+		// A pod that became ready after the last check is one that no budget was asked to spare.
+		counted := serving(pod) && e.At.Sub(w.readyAt[kube.KeyOf(pod)]) >= checkAge
 		switch {
 		case belongs && e.Type == kube.EffectRestartService:
 			if until := e.At.Add(max(shakeTime, longestProbe(pod))); until.After(d.shakenUntil) {
 				d.shakenUntil = until
 			}
 		case belongs && e.Type == kube.EffectRestartStaticPod && pod.Name == e.Name+"-"+e.Node,
-			e.Type == kube.EffectReboot && (belongs || r != nil && serving(pod) && len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0):
+			e.Type == kube.EffectReboot && (belongs || r != nil && counted && len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0):
 			d.down[kube.KeyOf(pod)] = true
 		}
 	}

@@ -86,14 +86,16 @@ func (e *excuses) awaitsPods(work *nodestate.Work) bool {
 
 func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Work, quorums []ballot) bool {
 	left, log := undrained(e.run, j), e.drains.of(j)
+	// If the evicted member is back on this node, the one with nowhere to run is another, which the cordon may not be keeping out.
+	returned := slices.ContainsFunc(left, func(p *corev1.Pod) bool { return slices.Contains(log.members, kube.KeyOf(p)) })
 	switch node := getNode(e.run, j.node); {
 	case slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
 		return true
 	case length(r.Spec.Drain.Timeout) > 0 && work.Failure.Reason == v1alpha1.ReasonDrainTimeout:
-		return !e.drains.homeless(j)
+		return returned || !e.drains.homeless(j)
 	case protects(e.run, r, node) != "", out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
 		return false
-	case e.drains.homeless(j):
+	case e.drains.homeless(j) && !returned:
 		return min(e.run.Now().Sub(log.memberLeft), e.run.Now().Sub(work.Homeless)) < homelessTime+2*margin
 	case len(log.members) > 0 && degraded(e.run):
 		return true
