@@ -47,7 +47,7 @@ func rootCommand() *cobra.Command {
 	c := cluster{genericclioptions.NewConfigFlags(true)}
 	c.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().Lookup("namespace").Usage = "The operator's namespace (default " + v1alpha1.DefaultNamespace + ")"
-	root.AddCommand(statusCommand(c), pauseCommand(c), resumeCommand(c), archiveCommand(c), resetCommand(c))
+	root.AddCommand(statusCommand(c), pauseCommand(c), resumeCommand(c), archiveCommand(c), resetCommand(c), dumpCommand(c))
 	return root
 }
 

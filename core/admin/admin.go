@@ -1,5 +1,5 @@
-// Package admin holds what kubectl quorate does: it reports on rollouts, and
-// pauses, resumes, archives and resets them.
+// Package admin holds what kubectl quorate does: it reports on rollouts,
+// pauses, resumes, archives and resets them, and dumps a cluster for a plan.
 package admin
 
 import (

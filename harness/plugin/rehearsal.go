@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,6 +19,9 @@ type Rehearsal struct {
 	// Programs, if set, replaces the operator's own, and Assumes says in sentences what it takes for granted.
 	Programs kube.Programs
 	Assumes  []string
+	// Withhold, if set, replaces whatever in the operator's own kinds may hold a password. It is
+	// given all objects of Kind's group, and the nodes. Built-in kinds are scrubbed without it.
+	Withhold func(objects []*unstructured.Unstructured)
 	// Progress reads a rollout's status.
 	Progress func(rollout client.Object) Progress
 	// Drains lists the nodes that a rollout will empty, and Removes says how
@@ -39,6 +43,8 @@ type Progress struct {
 	Waiting []string
 	// Pause is how long it may now stand still by design, as for a maintenance window.
 	Pause time.Duration
+	// Invalid says why the operator refuses its spec, and Late that it has missed a deadline.
+	Invalid, Late string
 }
 
 // Removal is what a drain does about a pod.

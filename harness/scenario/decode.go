@@ -32,7 +32,7 @@ func (d *decoder) problem(path string, n *yaml.Node, format string, args ...any)
 
 func (d *decoder) is(path string, n *yaml.Node, kind yaml.Kind, what string) bool {
 	if n.Kind != kind && !document.IsNull(n) {
-		d.problem(path, n, "expected %s, but found %s", what, document.Describe(n))
+		d.problem(path, n, "expected %s, but found %s", what, document.Shape(n))
 	}
 	return n.Kind == kind
 }

@@ -86,7 +86,10 @@ var _ = Describe("Files as people save them", func() {
 		Entry("CR", func(s string) string { return strings.ReplaceAll(s, "\n", "\r") }),
 		Entry("a byte-order mark", func(s string) string { return "\uFEFF" + s }),
 		Entry("UTF-16 from PowerShell", utf16(unicode.LittleEndian, unicode.UseBOM)),
-		Entry("UTF-16 with no mark", utf16(unicode.BigEndian, unicode.IgnoreBOM)),
+		Entry("UTF-16 in big-endian order", utf16(unicode.BigEndian, unicode.UseBOM)),
+		Entry("kubectl's warnings", func(s string) string {
+			return "Warning: v1 x is deprecated: use y\n" + s + "W0102 03:04:05.6 7 a.go:8] slow\n"
+		}),
 		Entry("markers and empty documents", func(s string) string { return "# a\n---\n---\n# b\n--- # c\n" + s + "---\n...\n---" }),
 		Entry("a directive", func(s string) string { return "%YAML 1.2\n---\n" + s }),
 		Entry("JSON", func(s string) string { return asJSON(strings.Replace(s, "{<<: *workers, ", "{", 1)) }),
@@ -127,6 +130,9 @@ var _ = Describe("Files as people save them", func() {
 		Expect(failure(manifest.Read("d.json", []byte(text)))).To(MatchError(ContainSubstring("d.json" + want)))
 	},
 		Entry("Latin-1", "a: b\nc: Z\xfcrich", ":2: byte 0xFC is not valid UTF-8"),
+		Entry("UTF-16 with no mark", "a\x00:\x00", ":1: found a NUL byte"),
+		Entry("UTF-32", "\xff\xfe\x00\x00a\x00\x00\x00", ":1: found a NUL byte: this is not text, or it is UTF-32"),
+		Entry("a large List cut short", "apiVersion: v1\nitems:\n"+strings.Repeat("- a: "+strings.Repeat("x", 1<<20)+"\n", 5), ":7: the file is cut short"),
 		Entry("gzip", "\x1f\x8b\x08", ": the file is compressed"),
 		Entry("a table from kubectl", "NAME STATUS\na Ready", ":1: expected an object"),
 		Entry("dumps joined with >>", dump+dump, `:23: duplicate key "apiVersion", first on line 1; put a line of ---`),
@@ -135,7 +141,7 @@ var _ = Describe("Files as people save them", func() {
 		Entry("a label that is a number", "metadata:\n  labels:\n    v: 1.10", ":3: metadata.labels.v must be text"),
 		Entry("a template", "name: {{ .Name }}", ":1: a key must be text"),
 		Entry("aliases without bound", bomb, ":6: aliases expand to more than"),
-		Entry("an alias of itself", "a: &a [*a]", ":1: the alias *a is inside its own anchor"),
+		Entry("an alias of itself", "a: &a [*a]", ":1: this alias is inside its own anchor"),
 		Entry("deep nesting", "a: "+strings.Repeat("[", 300)+strings.Repeat("]", 300), ":1: values are nested deeper"),
 		Entry("endless nesting", "a: "+strings.Repeat("[", 20_000), ":1: values are nested deeper"),
 		Entry("a huge object", "a: "+strings.Repeat("x", document.MaxDocumentBytes), ":1: this document is larger"),

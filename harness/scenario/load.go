@@ -14,6 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/document"
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
+	"github.com/quorate-dev/quorate/internal/scrub"
 )
 
 // Load reads and validates the scenarios in files, and in the YAML and JSON
@@ -124,6 +125,7 @@ func (l *loader) scenario(file string, n *yaml.Node) *Scenario {
 // include moves the contents of Cluster.Files to the front of Cluster.Objects.
 func (l *loader) include(s *Scenario) (ok bool) {
 	var objects []Manifest
+	var scrubber scrub.Scrubber
 	before := len(l.problems)
 	for i, name := range s.Cluster.Files {
 		path := l.files.Beside(s.Pos.File, name)
@@ -138,7 +140,7 @@ func (l *loader) include(s *Scenario) (ok bool) {
 		}
 		l.problems.Join(manifest.Walk(l.files, []string{path}, func(obj *unstructured.Unstructured, pos Pos) {
 			if dump.Holds(obj) {
-				dump.Scrub(obj)
+				scrubber.Object(obj)
 			}
 			objects = append(objects, Manifest{Unstructured: *obj, Pos: pos})
 		}))

@@ -26,7 +26,7 @@ func Marshal(s *Scenario) ([]byte, error) {
 		document.String("apiVersion"), document.String(APIVersion), document.String("kind"), document.String(Kind),
 	}, root.Content...)
 	for key, value := range document.Pairs(root) {
-		layOut(value, len(key.Value), key.Value == "timing")
+		layOut(value, len(key.Value), key.Value == "timing" || key.Value == "valuesFrom")
 	}
 	var out bytes.Buffer
 	writer := yaml.NewEncoder(&out)

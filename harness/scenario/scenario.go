@@ -42,8 +42,18 @@ type Scenario struct {
 	Catches []Catch `yaml:"catches"`
 	// Sweep adjusts how the endings of two runs are compared.
 	Sweep Sweep `yaml:"sweep"`
+	// ValuesFrom names the scenario that has the private values for which this one has stand-ins. Reproducers set it.
+	ValuesFrom *ValuesFrom `yaml:"valuesFrom"`
 
 	source *source
+}
+
+// ValuesFrom names a scenario in a file.
+type ValuesFrom struct {
+	// File is looked for in the working directory, and then in each folder above the file that names it.
+	File string `yaml:"file" scenario:"required"`
+	// Name is the scenario's.
+	Name string `yaml:"name" scenario:"required"`
 }
 
 // Metadata names a scenario.

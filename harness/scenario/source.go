@@ -30,28 +30,8 @@ func (s *Scenario) Locate(path string) Pos {
 		}
 		path = "cluster.objects[" + strconv.Itoa(i-s.source.included) + "]" + rest
 	}
-	line, _ := s.source.find(path)
+	line, _ := document.Locate(s.source.root, path)
 	return Pos{File: s.Pos.File, Line: line}
-}
-
-func (s *source) find(path string) (line int, found bool) {
-	n := s.root
-	line = n.Line
-	for name := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '.' || c == '[' || c == ']' }) {
-		var next *yaml.Node
-		if i, err := strconv.Atoi(name); err == nil && n.Kind == yaml.SequenceNode && i >= 0 && i < len(n.Content) {
-			next, line = n.Content[i], n.Content[i].Line
-		}
-		for key, value := range document.Pairs(n) {
-			if key.Value == name {
-				next, line = value, max(key.Line, 1)
-			}
-		}
-		if n = next; n == nil {
-			return line, false
-		}
-	}
-	return line, true
 }
 
 // written reports whether the file has a field, which its zero value cannot tell.
@@ -59,6 +39,6 @@ func (s *source) written(path string) bool {
 	if s == nil {
 		return false
 	}
-	_, found := s.find(path)
+	_, found := document.Locate(s.root, path)
 	return found
 }

@@ -28,9 +28,20 @@ type Check struct {
 	// converted is keyed by address, which is safe because stored objects never change.
 	converted map[client.Object]map[string]any
 
-	err               error
-	worked, tooCostly bool
+	err    error
+	worked bool
+	// spent is what all evaluations have cost beyond their allowance, and tooCostly the limit that was passed.
+	spent     uint64
+	tooCostly error
 }
+
+// A check is evaluated at every change, so its total is bounded too. What grows only with the cluster's size is free.
+const (
+	maxTotalCost       = 20 * expression.MaxCost
+	allowancePerObject = 200
+)
+
+var errTotalCost = fmt.Errorf("%w: the limit for all its evaluations together is %d operations", expression.ErrTooCostly, maxTotalCost)
 
 // Compile prepares a check for one run. A name without a namespace is looked for in "default".
 func Compile(c scenario.Check, catalog kube.Catalog) (*Check, error) {
@@ -61,6 +72,9 @@ func (c *Check) Concerns(key kube.Key) bool {
 // Eval says whether the check holds. It is false, and not evaluated, while the
 // named object is absent or when the expression fails, as on a missing field.
 func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
+	if c.tooCostly != nil {
+		return false, false
+	}
 	var objects []client.Object
 	if c.name == "" {
 		objects = state.List(c.Kind, c.namespace, nil)
@@ -70,15 +84,21 @@ func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
 		return false, false
 	}
 	values, err := c.convert(objects)
+	var cost uint64
 	switch {
 	case err != nil:
 	case c.name == "":
-		holds, err = c.program.Eval(values)
+		holds, cost, err = c.program.Eval(values)
 	default:
-		holds, err = c.program.Eval(values[0])
+		holds, cost, err = c.program.Eval(values[0])
+	}
+	if c.spent += cost - min(cost, allowancePerObject*uint64(len(objects)+1)); c.spent > maxTotalCost {
+		err = errTotalCost
 	}
 	if err != nil {
-		c.err, c.tooCostly = err, c.tooCostly || errors.Is(err, expression.ErrTooCostly)
+		if c.err = err; errors.Is(err, expression.ErrTooCostly) {
+			c.tooCostly = err
+		}
 		return false, false
 	}
 	// An empty list says nothing about whether the fields are spelt right.
@@ -93,8 +113,8 @@ func (c *Check) Err() error { return c.err }
 // failed on every object that it was given, or ran past the limit on cost.
 func (c *Check) Broken() error {
 	switch {
-	case c.tooCostly:
-		return expression.ErrTooCostly
+	case c.tooCostly != nil:
+		return c.tooCostly
 	case c.worked:
 		return nil
 	}

@@ -1,18 +1,17 @@
 package check
 
 import (
-	"encoding/json"
-	"errors"
-	"reflect"
-	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	strictjson "sigs.k8s.io/json"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/quorate-dev/quorate/harness/internal/suggest"
+	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
+
+// MaxPods bounds the pods of a run. Kubernetes itself is made for 150,000.
+const MaxPods = 200_000
 
 func (v *validator) manifest(path string, m *scenario.Manifest) {
 	kind := m.GroupVersionKind()
@@ -33,50 +32,11 @@ func (v *validator) manifest(path string, m *scenario.Manifest) {
 		return
 	}
 	if typed, err := v.catalog.Scheme().New(kind); err == nil {
-		v.fields(path, m, typed)
-	}
-}
-
-func (v *validator) fields(path string, m *scenario.Manifest, typed runtime.Object) {
-	data, err := json.Marshal(m.Object)
-	var unknown []error
-	if err == nil {
-		unknown, err = strictjson.UnmarshalStrict(data, typed, strictjson.DisallowUnknownFields)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		v.problem(path+"."+mismatch.Field, "expected %s, but found %s", mismatch.Type, mismatch.Value)
-	} else if err != nil {
-		v.problem(path, "not a valid %s: %v", m.GetKind(), err)
-	}
-	for _, err := range unknown {
-		if field, ok := errors.AsType[strictjson.FieldError](err); ok {
-			names := strings.Split(field.FieldPath(), ".")
-			last := names[len(names)-1]
-			v.problem(path+"."+field.FieldPath(), "unknown field %q in a %s%s", last, m.GetKind(),
-				suggest.Hint(last, fieldNames(reflect.TypeOf(typed), names[:len(names)-1])))
+		for _, mismatch := range manifest.Mismatches(&m.Unstructured, typed) {
+			v.problem(strings.TrimSuffix(path+"."+mismatch.Path, "."), "%s", mismatch.Message)
 		}
 	}
-}
-
-// fieldNames lists the JSON fields of the struct that path leads to.
-func fieldNames(t reflect.Type, path []string) []string {
-	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-		t = t.Elem()
+	if replicas, _, _ := unstructured.NestedInt64(m.Object, "spec", "replicas"); replicas > MaxPods && kind.Group == appsv1.GroupName {
+		v.problem(path+".spec.replicas", "is %d, and the limit on a cluster's pods is %d", replicas, MaxPods)
 	}
-	if t.Kind() != reflect.Struct {
-		return nil
-	}
-	var names []string
-	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case name == "" && field.Anonymous:
-			names = slices.Concat(names, fieldNames(field.Type, path))
-		case name == "" || name == "-":
-		case len(path) == 0:
-			names = append(names, name)
-		case path[0] == name || strings.HasPrefix(path[0], name+"["):
-			return fieldNames(field.Type, path[1:])
-		}
-	}
-	return names
 }

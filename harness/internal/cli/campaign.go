@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,11 +15,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
 const maxWorkers = 1024
+
+var errTimeout = errors.New("there is no verdict")
+
+type planner func(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario) (*explore.Plan, error)
 
 type campaignFlags struct {
 	controller, out, shard string
@@ -38,17 +46,25 @@ func (a *app) campaignFlags(cmd *cobra.Command, f *campaignFlags) {
 	flags.IntVar(&f.workers, "workers", 0, "worker processes (default one per core)")
 	flags.StringVar(&f.shard, "shard", "", "do only part I of N, as I/N; count I from 0 or from 1")
 	flags.BoolVar(&f.failFast, "fail-fast", false, "stop at the first failure")
-	flags.DurationVar(&f.runTimeout, "run-timeout", 2*time.Minute, "replace a worker that takes longer than this over one run")
+	flags.DurationVar(&f.runTimeout, "run-timeout", 2*time.Minute, "give up on a run that takes longer than this")
 	flags.StringVar(&f.out, "out", "out", "folder for results, reports and the reproducers in failures/")
 }
 
-func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, plan func() (*explore.Plan, error)) error {
+func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan planner) error {
 	c, err := a.newCampaign(f)
 	if err != nil {
 		return err
 	}
 	p := newPrinter(cmd.OutOrStdout())
-	if c.Plan, err = plan(); errors.Is(err, explore.ErrNothingToSweep) {
+	subject, bases, err := explore.Bases(a.registry, f.controller, args)
+	if err != nil {
+		return err
+	}
+	// Planning makes a clean run of each scenario, in this process.
+	late := fmt.Errorf("%w: a scenario's clean run took longer than --run-timeout, which is %s", errTimeout, f.runTimeout)
+	ctx, cancel := context.WithTimeoutCause(cmd.Context(), time.Duration(min(float64(f.runTimeout)*float64(max(len(bases), 1)), math.MaxInt64/2)), late)
+	defer cancel()
+	if c.Plan, err = plan(ctx, subject, bases); errors.Is(err, explore.ErrNothingToSweep) || errors.Is(err, errTimeout) {
 		p.line("%v", err)
 		return a.noVerdict(err)
 	} else if err != nil {

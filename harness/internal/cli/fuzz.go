@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
+	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
 const defaultFuzzRuns = 1000
@@ -28,12 +31,8 @@ saved under --out as an ordinary scenario file.`,
 			case changed("time") && !changed("runs"):
 				f.runs = 0
 			}
-			return a.campaign(cmd, &f, func() (*explore.Plan, error) {
-				subject, bases, err := explore.Bases(a.registry, f.controller, args)
-				if err != nil {
-					return nil, err
-				}
-				return explore.Fuzz(cmd.Context(), subject, bases, f.seed)
+			return a.campaign(cmd, &f, args, func(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario) (*explore.Plan, error) {
+				return explore.Fuzz(ctx, subject, bases, f.seed)
 			})
 		},
 	}

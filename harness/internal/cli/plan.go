@@ -34,15 +34,20 @@ type planFlags struct {
 func (a *app) planCommand() *cobra.Command {
 	var f planFlags
 	cmd := &cobra.Command{
-		Use:   "plan FILE...",
+		Use:   "plan FILE|DIR|-...",
 		Short: "Rehearse the rollouts in these manifests on the cluster dump among them",
 		Long: `Load a dump of a cluster into the simulator, run the operator on it, and say what the
 rollouts would run into. No cluster is contacted. Take the dump with
 
   ` + plan.DumpCommand + `
 
-Exit status: 0 the rollouts would finish, 1 they would not, 2 bad input, 3 no verdict.`,
-		Example: "  quorate plan dump.yaml rollout.yaml\n  quorate plan dump.yaml quorums.yaml rollout.yaml --reboot 8m --pod-run 3m",
+or with
+
+  ` + plan.KubectlCommand + `
+
+Exit status: 0 the rollouts would finish, 1 they would not or are not safe, 2 bad input,
+3 no verdict, as when the dump may be incomplete.`,
+		Example: "  quorate plan dump.yaml rollout.yaml\n  quorate plan dump.yaml quorums.yaml rollout.yaml --reboot 8m --pod-run 3m\n  kubectl quorate dump | quorate plan - rollout.yaml",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(); err != nil {
@@ -52,13 +57,13 @@ Exit status: 0 the rollouts would finish, 1 they would not, 2 bad input, 3 no ve
 			if err != nil {
 				return err
 			}
-			defer limitMemory(args)()
 			status := newPrinter(cmd.ErrOrStderr())
 			status.line("Reading %s", strings.Join(args, ", "))
-			in, err := plan.Read(subject, args...)
+			in, err := plan.Read(subject, cmd.InOrStdin(), args...)
 			if err != nil {
 				return err
 			}
+			defer limitMemory(in.Bytes)()
 			nodes, pods := in.Size()
 			status.line("Rehearsing on %s and %s", count(nodes, "node"), count(pods, "pod"))
 			if f.Progress = planProgress(status); !cmd.Flags().Changed("timeline") {
@@ -72,6 +77,8 @@ Exit status: 0 the rollouts would finish, 1 they would not, 2 bad input, 3 no ve
 	flags.StringVar(&f.out, "out", "out", "folder for plan.html, plan.json, index.html and results.json")
 	flags.Int64Var(&f.Seed, "seed", 1, "seed, which varies timings and the scheduler's choices")
 	flags.StringVar(&f.start, "start", "", "when the rollouts would be applied, in RFC 3339, for maintenance windows (default: when the dump was taken)")
+	flags.BoolVar(&f.NoBudgets, "no-budgets", false, "the cluster has no PodDisruptionBudgets, so a dump without any is whole")
+	flags.BoolVar(&f.NoPods, "no-pods", false, "the cluster has no pods, so a dump without any is whole")
 	flags.BoolVar(&f.Trace, "timeline", false, fmt.Sprintf("also write a report of every step (default: up to %d pods)", tracedPods))
 	flags.DurationVar(&f.Timing.Reboot, "reboot", time.Minute, "how long a node takes to reboot")
 	flags.DurationVar(&f.Timing.PodRun, "pod-run", 10*time.Second, "how long an installer, or any pod that finishes, runs")
@@ -86,21 +93,15 @@ func (f *planFlags) check() (err error) {
 		return errors.New("--reboot, --pod-run, --pod-start and --pod-stop must each be above zero and at most 24h")
 	}
 	if f.start != "" {
-		if f.Start, err = time.Parse(time.RFC3339, f.start); err != nil {
-			return fmt.Errorf("--start is %q, and must be a time such as 2030-01-31T22:00:00Z", f.start)
+		if f.Start, err = time.Parse(time.RFC3339, f.start); err != nil || f.Start.Year() >= 2200 {
+			return fmt.Errorf("--start is %q, and must be a time before 2200, such as 2030-01-31T22:00:00Z", f.start)
 		}
 	}
 	return nil
 }
 
 // limitMemory makes the collector work harder as the heap nears 1 GiB, or what a larger dump needs.
-func limitMemory(paths []string) (restore func()) {
-	var size int64
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			size += info.Size()
-		}
-	}
+func limitMemory(size int64) (restore func()) {
 	before := debug.SetMemoryLimit(-1)
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(850<<20, 10*size))
@@ -143,10 +144,14 @@ func (a *app) rehearse(ctx context.Context, p *printer, in *plan.Input, f *planF
 		return err
 	}
 	p.line("Report: %s", filepath.Join(f.out, page))
-	if outcome.Result.Verdict != trace.Pass {
+	switch outcome.Result.Verdict {
+	case trace.Pass:
+		return nil
+	case trace.Fail:
 		return Violated
+	default:
+		return NoVerdict
 	}
-	return nil
 }
 
 func writePlan(out *reports.Output, result *plan.Plan, outcome *engine.Outcome) (page string, err error) {

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
+	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -21,16 +24,12 @@ unseen. Each run must end as the clean one did, so no expectations are needed.`,
 			if len(args) == 0 {
 				return errors.New("name a scenario to sweep; see 'quorate sweep --help'")
 			}
-			return a.campaign(cmd, &f, func() (*explore.Plan, error) {
-				subject, bases, err := explore.Bases(a.registry, f.controller, args)
-				if err != nil {
-					return nil, err
-				}
+			return a.campaign(cmd, &f, args, func(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario) (*explore.Plan, error) {
 				var seed *int64
 				if cmd.Flags().Changed("seed") {
 					seed = &f.seed
 				}
-				return explore.Sweep(cmd.Context(), subject, bases, seed)
+				return explore.Sweep(ctx, subject, bases, seed)
 			})
 		},
 	}

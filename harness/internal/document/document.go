@@ -1,5 +1,5 @@
-// Package document reads YAML and JSON as people save them: in any Unicode
-// encoding and line ending, with anchors, several documents and Lists. Scenarios,
+// Package document reads YAML and JSON as people save them: in UTF-8 or UTF-16, with any
+// line ending, with anchors, several documents and Lists. Scenarios,
 // manifests, CRDs and cluster dumps all come through it.
 package document
 
@@ -53,13 +53,31 @@ func (r *reader) emit(n, list *yaml.Node) {
 	if n = r.resolve(n); n == nil {
 		return
 	}
+	if list == nil && isCutShort(n) {
+		last := n
+		for len(last.Content) > 0 {
+			last = last.Content[len(last.Content)-1]
+		}
+		r.cutShort(last.Line)
+		return
+	}
 	for _, item := range Flatten(inherit(n, list)) {
 		if item.Kind == yaml.MappingNode {
 			r.visit(item)
 		} else {
-			r.problem(item.Line, "expected an object with apiVersion and kind, but found %s", Describe(item))
+			r.problem(item.Line, "expected an object with apiVersion and kind, but found %s", Shape(item))
 		}
 	}
+}
+
+// isCutShort reports whether a List lacks its kind, or has only the start of it. kubectl prints that after the items.
+func isCutShort(n *yaml.Node) bool {
+	kind := Text(n, "kind")
+	return Field(n, "items") != nil && Field(n, "apiVersion") != nil && kind != "List" && strings.HasPrefix("List", kind)
+}
+
+func (r *reader) cutShort(line int) {
+	r.problem(line, "the file is cut short: kubectl prints `kind: List` after the items, and it is missing; take the dump again")
 }
 
 // Flatten replaces Lists and sequences with their items, and drops what is empty.

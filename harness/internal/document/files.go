@@ -54,7 +54,7 @@ func (f Files) Find(root string) (names []string, folder bool, err error) {
 			return err
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))):
+		case !hidden && entry.Type()&^fs.ModeSymlink == 0 && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))):
 			names = append(names, join(name))
 		}
 		return nil
@@ -79,18 +79,36 @@ func (f Files) Read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, bare(err)
 	}
-	var data bytes.Buffer
-	if info.Size() <= MaxFileBytes {
-		// A pipe has no size, so the limit applies to the reading as well.
-		data.Grow(int(info.Size()) + bytes.MinRead)
-		if _, err := data.ReadFrom(io.LimitReader(file, MaxFileBytes+1)); err != nil {
+	if info.Size() > MaxFileBytes {
+		return nil, errTooLarge
+	}
+	return read(file, int(info.Size())+bytes.MinRead)
+}
+
+var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+
+// ReadAll is Read for a stream.
+func ReadAll(stream io.Reader) ([]byte, error) { return read(stream, bytes.MinRead) }
+
+// read joins its pieces only at the end. A stream may have none, and a buffer that doubled would take thrice the limit first.
+func read(stream io.Reader, size int) ([]byte, error) {
+	const largestPiece = 8 << 20
+	var pieces [][]byte
+	for total := 0; total <= MaxFileBytes; size = min(2*size, largestPiece) {
+		piece := make([]byte, size)
+		n, err := io.ReadFull(stream, piece)
+		pieces, total = append(pieces, piece[:n]), total+n
+		switch {
+		case err == nil || total > MaxFileBytes:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, bare(err)
+		case len(pieces) == 1:
+			return pieces[0], nil
+		default:
+			return slices.Concat(pieces...), nil
 		}
 	}
-	if max(info.Size(), int64(data.Len())) > MaxFileBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
-	}
-	return data.Bytes(), nil
+	return nil, errTooLarge
 }
 
 func bare(err error) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -20,6 +21,9 @@ func (r *reader) json(text []byte) (handled bool) {
 		// It may be YAML in flow style.
 		if !strings.HasSuffix(strings.ToLower(r.name), ".json") && len(text) <= MaxDocumentBytes {
 			return false
+		}
+		if strings.Contains(err.Error(), "unexpected end") {
+			err = fmt.Errorf("%w; the file is cut short", err)
 		}
 		r.problem(lineAt(text, offset), "invalid JSON: %v", err)
 		return true

@@ -1,8 +1,11 @@
 package document
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"strconv"
+	"strings"
 	"unique"
 
 	"go.yaml.in/yaml/v3"
@@ -40,6 +43,32 @@ func Text(n *yaml.Node, name string) string {
 	return ""
 }
 
+// Locate returns the line of a field such as "spec.ports[1].name", or else of the nearest thing that
+// holds it. Where a path has no index into a list, it takes the first item that has the field.
+func Locate(n *yaml.Node, path string) (line int, found bool) {
+	return locate(n, strings.FieldsFunc(path, func(c rune) bool { return c == '.' || c == '[' || c == ']' }), n.Line)
+}
+
+func locate(n *yaml.Node, path []string, line int) (at int, found bool) {
+	if len(path) == 0 {
+		return line, true
+	}
+	for key, value := range Pairs(n) {
+		if key.Value == path[0] {
+			return locate(value, path[1:], cmp.Or(key.Line, line))
+		}
+	}
+	for i := 0; n.Kind == yaml.SequenceNode && i < len(n.Content); i++ {
+		if path[0] == strconv.Itoa(i) {
+			return locate(n.Content[i], path[1:], n.Content[i].Line)
+		}
+		if at, found := locate(n.Content[i], path, line); found {
+			return at, true
+		}
+	}
+	return line, false
+}
+
 // IsNull reports whether a value is null or was left blank.
 func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
@@ -65,6 +94,20 @@ func Describe(n *yaml.Node) string {
 	return Quote(n.Value)
 }
 
+// Shape is Describe for a place where a password may stand. It quotes nothing.
+func Shape(n *yaml.Node) string {
+	if n.Kind != yaml.ScalarNode || IsNull(n) {
+		return Describe(n)
+	}
+	switch value, _ := scalar(n); value.(type) {
+	case bool:
+		return "true or false"
+	case int64, float64:
+		return "a number"
+	}
+	return "text"
+}
+
 // Value converts a node of the named file to what kubectl would send for it:
 // maps, slices, strings, bools, int64, float64 and nil.
 func Value(n *yaml.Node, file string, problems *Problems) any {
@@ -85,7 +128,7 @@ func Value(n *yaml.Node, file string, problems *Problems) any {
 	default:
 		value, ok := scalar(n)
 		if !ok {
-			problems.Add(Pos{file, n.Line}, "%s is not a value that JSON can hold; quote it if it is text", Quote(n.Value))
+			problems.Add(Pos{file, n.Line}, "this is not a value that JSON can hold; quote it if it is text")
 		}
 		return value
 	}

@@ -45,7 +45,7 @@ func (r *resolver) walk(n *yaml.Node, depth int) (*yaml.Node, extent) {
 		return n, extent{}
 	}
 	if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
-		r.problem(n.Line, "%s is read as a YAML tag; put a value that starts with ! in quotes", Quote(n.Tag))
+		r.problem(n.Line, "this value is read as a YAML tag; put a value that starts with ! in quotes")
 	}
 	// Long text counts for more, or an alias could repeat it without bound.
 	size := extent{values: 1 + len(n.Value)/64, depth: 1}
@@ -70,7 +70,7 @@ func (r *resolver) alias(n *yaml.Node, depth int) extent {
 	size, complete := r.anchors[n.Alias]
 	switch r.aliased += size.values; {
 	case !complete:
-		r.problem(n.Line, "the alias *%s is inside its own anchor", n.Value)
+		r.problem(n.Line, "this alias is inside its own anchor")
 	case r.aliased > MaxAliased:
 		r.problem(n.Line, "aliases expand to more than the limit of %d values", MaxAliased)
 	case depth+size.depth-1 > MaxDepth:
@@ -105,7 +105,7 @@ func (r *resolver) mapping(n *yaml.Node) {
 	}
 	for _, from := range merged {
 		if from.Kind != yaml.MappingNode {
-			r.problem(from.Line, "<< merges mappings, but found %s", Describe(from))
+			r.problem(from.Line, "<< merges mappings, but found %s", Shape(from))
 		}
 		for key, value := range Pairs(from) {
 			if _, set := lines[key.Value]; !set {

@@ -18,6 +18,10 @@ func (r *reader) syntaxError(doc span, err error) {
 	parts := parserError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	line, cause := max(line, 1), parts[2]
+	if strings.HasPrefix(cause, "unknown anchor") {
+		// The name may be a password that starts with a star.
+		cause = "this alias has no anchor; put a value that starts with * in quotes"
+	}
 	if strings.Contains(cause, "exceeded max depth") {
 		r.tooDeep(doc.line + line - 1)
 		return

@@ -2,42 +2,36 @@ package document
 
 import (
 	"bytes"
+	"regexp"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
-
-const byteOrderMark = "\uFEFF"
 
 // text returns data as UTF-8 with Unix line endings. It never edits data.
 func (r *reader) text(data []byte) ([]byte, bool) {
 	if len(data) > MaxFileBytes {
-		r.problem(0, "the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+		r.problem(0, "%v", errTooLarge)
 		return nil, false
 	}
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) || bytes.HasPrefix(data, []byte("PK\x03\x04")) {
 		r.problem(0, "the file is compressed; unpack it first")
 		return nil, false
 	}
-	if wide, unit := wideEncoding(data); wide != nil {
-		decoded, err := wide.NewDecoder().Bytes(data)
-		if err != nil || len(data)%unit != 0 {
-			r.problem(0, "the file starts as UTF-%d but is cut short or damaged; save it as UTF-8", 8*unit)
-			return nil, false
-		}
-		data = decoded
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		r.problem(0, "%v; save the file as UTF-8", err)
+		return nil, false
 	}
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	// Joining files with cat leaves their marks at the start of lines.
-	for _, ending := range []string{"\r\r\n", "\r\n", "\r", "\n" + byteOrderMark} {
+	for _, ending := range []string{"\r\r\n", "\r\n", "\r", "\n\uFEFF"} {
 		if bytes.Contains(data, []byte(ending)) {
 			data = bytes.ReplaceAll(data, []byte(ending), []byte("\n"))
 		}
 	}
 	if at := bytes.IndexByte(data, 0); at >= 0 {
-		r.problem(lineAt(data, at), "found a NUL byte: this is not a text file, or it mixes UTF-16 with UTF-8")
+		r.problem(lineAt(data, at), "found a NUL byte: this is not text, or it is UTF-32, or UTF-16 with no byte-order mark; save it as UTF-8")
 		return nil, false
 	}
 	if !utf8.Valid(data) {
@@ -45,24 +39,30 @@ func (r *reader) text(data []byte) ([]byte, bool) {
 		r.problem(lineAt(data, at), "byte 0x%02X is not valid UTF-8; save the file as UTF-8", data[at])
 		return nil, false
 	}
-	return data, true
+	return data, r.kubectlLines(data)
 }
 
-// wideEncoding tells UTF-16 and UTF-32 by their marks or, as YAML does, by the
-// zeros around a first character in ASCII.
-func wideEncoding(data []byte) (wide encoding.Encoding, unitBytes int) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case starts("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), 4
-	case starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), 4
-	case starts("\xff\xfe"), len(data) > 1 && data[0] != 0 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), 2
-	case starts("\xfe\xff"), len(data) > 1 && data[0] == 0 && data[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), 2
+var (
+	kubectlWarning = regexp.MustCompile(`^(Warning: |No resources found|[IWE]\d{4} \d\d:\d\d:\d\d)`)
+	kubectlError   = regexp.MustCompile(`^(Error from server|error: |Unable to connect to the server|The connection to the server)`)
+)
+
+// kubectlLines deals with what 2>&1 mixes into a dump. Warnings are blanked, in place.
+// An error means that something is missing, so it is a problem.
+func (r *reader) kubectlLines(text []byte) (ok bool) {
+	ok, number := true, 0
+	for line := range bytes.Lines(text) {
+		number++
+		switch line = bytes.TrimSuffix(line, []byte("\n")); {
+		case len(line) == 0 || line[0] == ' ' || line[0] == '-':
+		case kubectlWarning.Match(line):
+			copy(line, bytes.Repeat([]byte(" "), len(line)))
+		case kubectlError.Match(line):
+			r.problem(number, "kubectl failed while it wrote this file, so something is missing: %.300q", line)
+			ok = false
+		}
 	}
-	return nil, 1
+	return ok
 }
 
 func firstInvalid(data []byte) int {

@@ -52,6 +52,10 @@ func (r *reader) yamlDocument(doc span) {
 	if list == nil {
 		return
 	}
+	if isCutShort(list) {
+		r.cutShort(doc.line + bytes.Count(bytes.TrimSpace(doc.text), []byte("\n")))
+		return
+	}
 	if !isList(list) {
 		r.tooLarge(doc.line)
 		return

@@ -3,6 +3,7 @@
 package dump
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/manifest"
+	"github.com/quorate-dev/quorate/internal/scrub"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -28,6 +31,8 @@ type Dump struct {
 	Taken time.Time
 	// assumed holds, for each thing that had to be assumed, the objects concerned.
 	assumed map[string][]string
+	// listed and refused are the kinds that an index names.
+	listed, refused []string
 }
 
 // New returns an empty dump of the kinds that a catalog serves.
@@ -37,7 +42,7 @@ func New(catalog kube.Catalog) *Dump {
 
 // Holds reports whether an object came from a server, and not from a manifest.
 func Holds(obj *unstructured.Unstructured) bool {
-	if obj.GetUID() != "" {
+	if obj.GetUID() != "" || obj.GetResourceVersion() != "" {
 		return true
 	}
 	status, _ := obj.Object["status"].(map[string]any)
@@ -45,20 +50,21 @@ func Holds(obj *unstructured.Unstructured) bool {
 	return kind == kube.PodKind && status["phase"] != nil || kind == kube.NodeKind && status["conditions"] != nil
 }
 
-// Scrub blanks a Secret's values, and drops the metadata that may repeat them.
-func Scrub(obj *unstructured.Unstructured) {
-	unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
-	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	if obj.GroupVersionKind().GroupKind() != kube.SecretKind {
-		return
-	}
-	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations")
-	for _, field := range []string{"data", "stringData"} {
-		values, _ := obj.Object[field].(map[string]any)
-		for key := range values {
-			values[key] = ""
-		}
-	}
+// Ignores reports whether an object is one that no simulation loads.
+func Ignores(catalog kube.Catalog, obj *unstructured.Unstructured) bool {
+	kind := obj.GroupVersionKind()
+	_, err := catalog.Mapper().RESTMapping(kind.GroupKind(), kind.Version)
+	return err != nil && kind.GroupKind() != IndexKind || isIrrelevant(kube.KeyOf(obj))
+}
+
+// Identity returns as much of an object as it takes to list it as ignored.
+func Identity(obj *unstructured.Unstructured) map[string]any {
+	var bare unstructured.Unstructured
+	bare.SetGroupVersionKind(obj.GroupVersionKind())
+	bare.SetNamespace(obj.GetNamespace())
+	bare.SetName(obj.GetName())
+	bare.SetUID(cmp.Or(obj.GetUID(), "none"))
+	return bare.Object
 }
 
 // Reader shows what will be loaded.
@@ -67,23 +73,32 @@ func (d *Dump) Reader() kube.Reader { return &d.store }
 // Len counts the objects that were added.
 func (d *Dump) Len() int { return d.added }
 
-// Add takes an object, which it scrubs. A later one replaces an earlier one of the same name.
+// Add takes an object, without its values if it is a Secret. A later one replaces an earlier one of the same name.
 func (d *Dump) Add(raw *unstructured.Unstructured) error {
-	Scrub(raw)
+	scrub.Secrets(raw)
 	kind := raw.GroupVersionKind()
-	if _, err := d.catalog.Mapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil || isIrrelevant(kube.KeyOf(raw)) {
+	if kind.GroupKind() == IndexKind {
+		d.addIndex(raw)
+		return nil
+	}
+	if Ignores(d.catalog, raw) {
 		d.ignored[kind.GroupKind().String()]++
-		return nil //nolint:nilerr // A kind that is not served is listed, not refused.
+		return nil
 	}
 	var obj client.Object = raw
 	if typed, err := d.catalog.Scheme().New(kind); err == nil {
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, typed); err != nil {
+			// The converter is fast, but does not name the field.
+			if mismatches := manifest.Mismatches(raw, typed); len(mismatches) > 0 && !mismatches[0].Unknown {
+				err = mismatches[0]
+			}
 			return fmt.Errorf("reading %s: %w", kube.KeyOf(raw), err)
 		}
 		obj = typed.(client.Object)
 	}
-	d.store.Put(kube.KeyOf(obj), obj)
-	d.added++
+	if d.store.Put(kube.KeyOf(obj), obj) == nil {
+		d.added++
+	}
 	d.saw(obj.GetCreationTimestamp().Time)
 	switch o := obj.(type) {
 	case *corev1.Pod:

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -57,7 +58,29 @@ func (d *Dump) ownerOf(obj client.Object, ref *metav1.OwnerReference) client.Obj
 	return d.get(kindOf(ref), "", ref.Name)
 }
 
+// completeUIDs links by name the objects of a dump from which the UIDs were taken out.
+func (d *Dump) completeUIDs() {
+	for _, kind := range d.store.Kinds() {
+		for _, obj := range d.store.List(kind, "", nil) {
+			refs := obj.GetOwnerReferences()
+			for i := range refs {
+				ref := &refs[i]
+				if ref.UID != "" {
+					continue
+				}
+				ref.UID = types.UID(obj.GetNamespace() + "/" + kindOf(ref) + "/" + ref.Name)
+				if owner := d.ownerOf(obj, ref); owner != nil {
+					ref.UID = cmp.Or(owner.GetUID(), ref.UID)
+					owner.SetUID(ref.UID)
+				}
+				obj.SetOwnerReferences(refs)
+			}
+		}
+	}
+}
+
 func (d *Dump) completeOwners() {
+	d.completeUIDs()
 	var missing []types.UID
 	pods := map[types.UID][]*corev1.Pod{}
 	for _, pod := range all[*corev1.Pod](d, "Pod") {

@@ -20,12 +20,15 @@ func (d *Dump) completeSources(pod *corev1.Pod) {
 				d.invent(kind, &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{}})
 			}
 		}
-		// What came from the dump has a UID, and stays as it is.
+		// What came from the dump stays as it is.
 		source := d.get(kind, pod.Namespace, name)
+		if source.GetUID() != "" || source.GetResourceVersion() != "" {
+			return
+		}
 		for _, item := range items {
-			if secret, ok := source.(*corev1.Secret); ok && secret.UID == "" {
+			if secret, ok := source.(*corev1.Secret); ok {
 				secret.Data[item.Key] = nil
-			} else if config, ok := source.(*corev1.ConfigMap); ok && config.UID == "" {
+			} else if config, ok := source.(*corev1.ConfigMap); ok {
 				config.Data[item.Key] = ""
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"hash"
 	"time"
 
+	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -88,7 +89,8 @@ func (o *Outcome) describe(i int) string {
 	m := o.marks[i]
 	text := fmt.Sprintf("%s %s (%s) at %.6fs", m.what, m.key, m.actor, time.Unix(0, m.at).Sub(o.Zero).Seconds())
 	if m.content != "" && m.key.Kind != kube.SecretKind {
-		text += fmt.Sprintf(" with %.200s", m.content)
+		// Hiding comes first, since a cut could leave half a value that no longer matches.
+		text += fmt.Sprintf(" with %.200s", record.HideText(o.private, m.content))
 	}
 	return text
 }

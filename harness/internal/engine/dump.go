@@ -37,7 +37,7 @@ func refuseDump(s *scenario.Scenario, backend string) scenario.Problems {
 	}
 	return scenario.Problems{{
 		Pos:     s.Cluster.Objects[i].Pos,
-		Message: "this object has a UID or a status, so it is from a dump of a cluster, and the " + backend + " backend cannot load one",
+		Message: "this object has a UID, a resourceVersion or a status, so it is from a dump of a cluster, and the " + backend + " backend cannot load one",
 	}}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/fault"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
@@ -28,6 +29,7 @@ type Outcome struct {
 	EditOrder string
 
 	scenario *scenario.Scenario
+	private  private.Values
 	recorder *record.Recorder
 	marks    []mark
 	virtual  bool
@@ -58,12 +60,15 @@ type tally struct {
 	begun                             bool
 	allReconciles, reconciles, writes int
 	reboots                           map[string]int
+	demand                            demand
 }
 
 func (t *tally) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		t.begun = true
+	case *kube.Change:
+		t.demand.observe(e)
 	case *kube.ReconcileStart:
 		if t.allReconciles++; t.begun {
 			t.reconciles++
@@ -80,7 +85,7 @@ func (t *tally) observe(e kube.Event) {
 }
 
 func (r *run) outcome() *Outcome {
-	o := &Outcome{scenario: r.Scenario, virtual: r.Backend.Name() == simulated.Name, Result: trace.Result{
+	o := &Outcome{scenario: r.Scenario, private: r.Private, virtual: r.Backend.Name() == simulated.Name, Result: trace.Result{
 		Scenario: r.Scenario.Name(), Controller: r.Subject.Plugin.Name, Backend: r.Backend.Name(), Seed: r.Seed,
 		Verdict: trace.Inconclusive, Violations: []trace.Violation{}, Reboots: map[string]int{},
 	}}

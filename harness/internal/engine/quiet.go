@@ -50,8 +50,21 @@ func (r *run) longSilence() time.Duration {
 	return max(t.PodStart+t.PodRun, t.PodStop, t.Reboot)*5/4 + 20*time.Second
 }
 
-// settle waits for the cluster to stop changing.
-func (r *run) settle() error {
+// countBack begins a run early enough for the cluster to settle by a time zero that is given.
+func (r *run) countBack() {
+	lead := r.WarmUp + max(r.longSilence(), 10*time.Minute)
+	// No simulation can begin earlier.
+	if earliest := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC).Add(lead); r.Zero.Before(earliest) {
+		r.Zero = earliest
+	}
+	r.Start = r.Zero.Add(-lead)
+}
+
+// settle waits for the cluster to stop changing. If time zero is given, it waits until spare is left before that.
+func (r *run) settle(spare time.Duration) error {
+	if !r.Zero.IsZero() {
+		return r.advance(r.Zero.Add(-spare))
+	}
 	c, silence := r.cluster, r.longSilence()
 	start := c.Now()
 	limit, poll := start.Add(settleLimit), silence

@@ -13,6 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/internal/fault"
 	"github.com/quorate-dev/quorate/harness/internal/judge"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -27,8 +28,13 @@ type Request struct {
 	Seed    int64
 	// Start is the virtual time at which a simulated run begins.
 	Start time.Time
+	// Zero, if set, takes the place of Start. It is time zero, and the controller is started WarmUp before it.
+	Zero   time.Time
+	WarmUp time.Duration
 	// Dump is loaded before the scenario's objects. By default it is those of them that came from a cluster.
 	Dump *dump.Dump
+	// Private is hidden in the result, the trace and any error.
+	Private private.Values
 	// Trace asks for a trace. It does not change the run.
 	Trace bool
 	// Lenient lets steps stay unfired, as generated ones may.
@@ -47,10 +53,23 @@ func Run(ctx context.Context, req Request) (*Outcome, error) {
 	if req.Backend == nil {
 		req.Backend = simulated.New()
 	}
+	carryOut := runOnce
 	if req.Scenario.Sweep.SameEndState {
-		return runAndCompare(ctx, req)
+		carryOut = runAndCompare
 	}
-	return runOnce(ctx, req)
+	outcome, err := carryOut(ctx, req)
+	if len(req.Private) == 0 {
+		return outcome, err
+	}
+	if err == nil {
+		outcome.Result = record.Hide(req.Private, outcome.Result)
+	}
+	// A server's refusal quotes what it refuses.
+	problems, _ := errors.AsType[scenario.Problems](err)
+	for i := range problems {
+		problems[i].Message = record.HideText(req.Private, problems[i].Message)
+	}
+	return outcome, err
 }
 
 func runOnce(ctx context.Context, req Request) (*Outcome, error) {
@@ -102,7 +121,9 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 			return nil, err
 		}
 	}
-	if r.Dump != nil && r.Start.Before(r.Dump.Taken) {
+	if !r.Zero.IsZero() {
+		r.countBack()
+	} else if r.Dump != nil && r.Start.Before(r.Dump.Taken) {
 		r.Start = r.Dump.Taken
 	}
 	cfg := judge.Config{Scenario: s, Operator: req.Subject.Plugin, Catalog: catalog}
@@ -114,7 +135,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		r.Trace = true
 	}
 	if r.Trace {
-		r.recorder = record.New()
+		r.recorder = record.New(req.Private...)
 		cfg.Lanes = r.recorder.Lane
 	}
 	if r.judge, err = judge.New(cfg); err != nil {
@@ -153,25 +174,13 @@ func (r *run) drive(c backend.Cluster) error {
 	return err
 }
 
-var errRunaway = errors.New("the run was cut short: the controller reconciles without end")
-
 // advance lets time pass.
 func (r *run) advance(until time.Time) error {
-	// Far more than real work takes, yet seconds of CPU.
-	budget := 300_000 + 1000*len(r.Scenario.Cluster.Objects)
-	if r.Dump != nil {
-		budget += 1000 * r.Dump.Len()
-	}
-	for i := range r.Scenario.Cluster.Nodes {
-		budget += 1000 * r.Scenario.Cluster.Nodes[i].Count
-	}
+	work := r.workLimit()
 	err := r.cluster.RunUntil(until, func() bool {
-		return r.stepErr != nil || r.tally.allReconciles > budget || r.Done != nil && !r.zero.IsZero() && r.Done()
+		return r.stepErr != nil || r.pastLimit(work) != nil || r.Done != nil && !r.zero.IsZero() && r.Done()
 	})
-	if err == nil && r.tally.allReconciles > budget {
-		return errRunaway
-	}
-	return cmp.Or(err, r.stepErr)
+	return cmp.Or(err, r.pastLimit(work), r.stepErr)
 }
 
 func (r *run) live(e kube.Event) {

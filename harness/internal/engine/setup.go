@@ -39,17 +39,17 @@ func (r *run) setUp() error {
 	if err := r.create(objects); err != nil {
 		return err
 	}
-	if err := r.settle(); err != nil {
+	if err := r.settle(r.WarmUp); err != nil {
 		return err
 	}
 	r.cluster.Start(0)
-	if err := r.settle(); err != nil || len(admitted) == 0 {
+	if err := r.settle(0); err != nil || len(admitted) == 0 {
 		return err
 	}
 	if err := r.create(admitted); err != nil {
 		return err
 	}
-	return r.settle()
+	return r.settle(0)
 }
 
 func (r *run) initialObjects() []initial {

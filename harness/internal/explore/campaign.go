@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
@@ -211,9 +212,13 @@ func ask(ctx context.Context, w Worker, one Case, show bool) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, EditOrder: one.EditOrder, Show: show})
+	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, EditOrder: one.EditOrder, Private: one.Private, Show: show})
 	if err != nil {
 		return nil, err
+	}
+	if r.Stuck {
+		// These are the last words of a process, which hid nothing.
+		r.Result = record.Hide(one.Private, r.Result)
 	}
 	r.Result.Scenario, r.Result.Controller, r.Result.Backend, r.Result.Seed = s.Name(), s.Controller, simulated.Name, s.FirstSeed()
 	if one.WentWrong && r.Result.Verdict == trace.Pass {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -51,6 +52,9 @@ type Case struct {
 	WentWrong bool
 	// EditOrder, if set, is the order of steps on which the story's expectations rest.
 	EditOrder string
+	// Private is what no output may show, and From where a reproducer can find it.
+	Private private.Values
+	From    *scenario.ValuesFrom
 }
 
 // Shard is one of several equal parts of a campaign. Its zero value is the whole.

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"hash/fnv"
 	"path"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -21,7 +23,7 @@ func (c *Campaign) investigate(ctx context.Context, w Worker, f *Finding, origin
 		candidates = []Case{shrink(ctx, w, original, first, f.Cause), original}
 	}
 	best, shown := c.confirm(context.WithoutCancel(ctx), w, f, candidates, first)
-	text, err := scenario.Marshal(best.Scenario)
+	text, err := scenario.Marshal(conceal(context.WithoutCancel(ctx), w, best, shown))
 	if err != nil {
 		return err
 	}
@@ -60,6 +62,30 @@ func (c *Campaign) confirm(ctx context.Context, w Worker, f *Finding, candidates
 		fallback.Result.Reason = strings.TrimSpace("the run ended differently when replayed with the same seed. " + first.Result.Reason)
 	}
 	return one, &fallback
+}
+
+// conceal puts stand-ins in place of a reproducer's private values. If the run
+// is not the very same with those, the reproducer refers to the user's file for them.
+func conceal(ctx context.Context, w Worker, one Case, shown *reply) *scenario.Scenario {
+	if len(one.Private) == 0 {
+		return one.Scenario
+	}
+	whole := one.Scenario
+	if one.Scenario = one.Private.Conceal(whole); reflect.DeepEqual(one.Scenario, whole.Clone()) {
+		return whole
+	}
+	if !shown.Stuck {
+		r, err := ask(ctx, w, one, false)
+		if err == nil && r.Result.Digest == shown.Result.Digest && slices.Equal(causesOf(&r.Result), causesOf(&shown.Result)) {
+			return one.Scenario
+		}
+	}
+	if one.Scenario.ValuesFrom = one.From; one.From == nil {
+		const note = " Its private values are stand-ins, with which the run may go differently: put them back before replaying it."
+		one.Scenario.Description += note
+		shown.Result.Notes = append(shown.Result.Notes, "The reproducer is not exact."+note)
+	}
+	return one.Scenario
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

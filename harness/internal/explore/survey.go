@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -27,6 +28,9 @@ type survey struct {
 	// story is the scenario, made fit to have faults added. If it did not pass, it is as written.
 	story  *scenario.Scenario
 	passed bool
+	// private and from are those of every case.
+	private private.Values
+	from    *scenario.ValuesFrom
 
 	zero  time.Time
 	world *kube.Store
@@ -40,10 +44,14 @@ type survey struct {
 }
 
 func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scenario, seed int64) (*survey, error) {
-	v := &survey{subject: subject, story: base.Clone(), watched: map[schema.GroupKind]bool{}}
-	v.story.Controller, v.story.Seed, v.story.Catches = subject.Plugin.Name, &seed, nil
+	base, values, err := private.Open(base, subject.Loaded.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	v := &survey{subject: subject, story: base.Clone(), private: values, from: private.Reference(base), watched: map[schema.GroupKind]bool{}}
+	v.story.Controller, v.story.Seed, v.story.Catches, v.story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
 	outcome, err := engine.Run(ctx, engine.Request{
-		Scenario: base, Subject: subject, Seed: seed, Trace: true, Observe: v.observe,
+		Scenario: base, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
 		Restart: func() { v.zero, v.changes, v.calls, v.setUpWrites = time.Time{}, nil, nil, 0 },
 	})
 	if err != nil {
@@ -115,7 +123,7 @@ func (v *survey) with(faults ...scenario.Step) Case {
 		s.Sweep.OwnSteps = len(s.Steps)
 	}
 	s.Steps = slices.Concat(faults, s.Steps)
-	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order}
+	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order, Private: v.private, From: v.from}
 }
 
 // busyFor is the time of the last change.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 )
@@ -19,6 +20,7 @@ type task struct {
 	Added     int
 	Strict    bool
 	EditOrder string
+	Private   private.Values
 	// Show asks for a trace, and for a failure to be confirmed by a second run.
 	Show bool
 }
@@ -76,7 +78,7 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 		return nil, err
 	}
 	s := scenarios[0]
-	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Lenient: !t.Strict, Trace: t.Show}
+	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Trace: t.Show}
 	if req.Subject, err = l.registry.Subject(s.Controller); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/google/cel-go/ext"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 )
 
 // The limits on an expression.
@@ -19,6 +21,8 @@ const (
 	MaxLength = 10_000
 	// MaxCost bounds one evaluation, in CEL's units of about one operation.
 	MaxCost = 1_000_000
+	// MaxRange bounds lists.range. The time that CEL takes to count costs grows with the square of a loop's length.
+	MaxRange = 1000
 )
 
 // Subject is the variable that an expression sees.
@@ -39,7 +43,7 @@ func SubjectOf(name string) Subject {
 }
 
 // ErrTooCostly is the error of an evaluation that was cut short.
-var ErrTooCostly = fmt.Errorf("the expression costs more than the limit of %d operations", MaxCost)
+var ErrTooCostly = errors.New("the expression costs too much")
 
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
@@ -59,7 +63,7 @@ var (
 	environment = sync.OnceValues(func() (*cel.Env, error) {
 		return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 			cel.ParserExpressionSizeLimit(MaxLength), cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-			ext.Strings(), ext.Sets(), ext.Lists(), ext.Math(), ext.Bindings(), ext.Encoders(), ext.TwoVarComprehensions())
+			ext.Strings(), ext.Sets(), ext.Lists(ext.ListsMaxRangeSize(MaxRange)), ext.Math(), ext.Bindings(), ext.Encoders(), ext.TwoVarComprehensions())
 	})
 )
 
@@ -98,8 +102,12 @@ func Compile(text string, subject Subject) (*Program, error) {
 	return p, nil
 }
 
+var quotedString = regexp.MustCompile(`'[bBrR]*["'].*?'( expecting .*)?$`)
+
 func explain(issue *cel.Error) error {
 	message := strings.Join(strings.Fields(strings.TrimSuffix(issue.Message, " (in container '')")), " ")
+	// The parser quotes the token at which it stopped, and a string may be a password.
+	message = quotedString.ReplaceAllString(message, "a string$1")
 	switch {
 	case strings.HasSuffix(message, "reference to 'object'"):
 		return errors.New("a check without a name sees the list `objects`, not `object`")
@@ -111,17 +119,20 @@ func explain(issue *cel.Error) error {
 	return fmt.Errorf("%s (at %d:%d of the expression)", message, issue.Location.Line(), issue.Location.Column()+1)
 }
 
-// Eval evaluates the program on a map, or on a slice of maps.
-func (p *Program) Eval(subject any) (bool, error) {
-	out, _, err := p.program.Eval(map[string]any{string(p.subject): subject})
+// Eval evaluates the program on a map, or on a slice of maps, and says what that cost.
+func (p *Program) Eval(subject any) (holds bool, cost uint64, err error) {
+	out, details, err := p.program.Eval(map[string]any{string(p.subject): subject})
+	cost = ptr.Deref(details.ActualCost(), 0)
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
-		return false, ErrTooCostly
+		return false, cost, fmt.Errorf("%w: the limit is %d operations", ErrTooCostly, MaxCost)
+	} else if err != nil && strings.HasPrefix(err.Error(), "lists.range: size ") && strings.Contains(err.Error(), "exceeds") {
+		return false, cost, fmt.Errorf("%w: %w", ErrTooCostly, err)
 	} else if err != nil {
-		return false, err
+		return false, cost, err
 	}
-	holds, ok := out.(types.Bool)
+	answer, ok := out.(types.Bool)
 	if !ok {
-		return false, fmt.Errorf("the expression must be true or false, but gave a %s", out.Type().TypeName())
+		return false, cost, fmt.Errorf("the expression must be true or false, but gave a %s", out.Type().TypeName())
 	}
-	return bool(holds), nil
+	return bool(answer), cost, nil
 }

@@ -31,8 +31,7 @@ func Load(paths ...string) ([]*unstructured.Unstructured, error) {
 func Each(name string, data []byte, visit Visit) error {
 	var problems document.Problems
 	document.Each(name, data, &problems, func(n *yaml.Node) {
-		// Folders of manifests often hold one, and it is no object.
-		if kind := document.Text(n, "kind"); kind == "Kustomization" && document.Field(n, "spec") == nil {
+		if IsKustomization(n) {
 			return
 		}
 		if obj := FromNode(n, name, &problems); obj != nil {
@@ -40,6 +39,11 @@ func Each(name string, data []byte, visit Visit) error {
 		}
 	})
 	return problems.Err()
+}
+
+// IsKustomization reports whether a document is Kustomize's own. Folders of manifests often hold one, and it is no object.
+func IsKustomization(n *yaml.Node) bool {
+	return document.Text(n, "kind") == "Kustomization" && document.Field(n, "spec") == nil
 }
 
 // Walk is to Load what Each is to Read.
@@ -68,7 +72,7 @@ func FromNode(n *yaml.Node, file string, problems *document.Problems) *unstructu
 	pos := document.Pos{File: file, Line: n.Line}
 	fields, ok := document.Value(n, file, problems).(map[string]any)
 	if !ok {
-		problems.Add(pos, "expected a manifest, but found %s", document.Describe(n))
+		problems.Add(pos, "expected a manifest, but found %s", document.Shape(n))
 		return nil
 	}
 	obj := &unstructured.Unstructured{Object: fields}
@@ -102,7 +106,7 @@ func metadataIsText(n *yaml.Node, object map[string]any, file string, problems *
 	ok := true
 	need := func(what string, value any, at *yaml.Node) {
 		if _, text := value.(string); !text {
-			problems.Add(document.Pos{File: file, Line: at.Line}, "metadata.%s must be text, but %s is not; put it in quotes", what, document.Describe(at))
+			problems.Add(document.Pos{File: file, Line: at.Line}, "metadata.%s must be text, but is %s; put it in quotes", what, document.Shape(at))
 			ok = false
 		}
 	}
@@ -115,7 +119,7 @@ func metadataIsText(n *yaml.Node, object map[string]any, file string, problems *
 			need(key.Value, value, at)
 		case key.Value != "labels" && key.Value != "annotations":
 		case !isMap:
-			problems.Add(document.Pos{File: file, Line: at.Line}, "metadata.%s must be a mapping, but found %s", key.Value, document.Describe(at))
+			problems.Add(document.Pos{File: file, Line: at.Line}, "metadata.%s must be a mapping, but found %s", key.Value, document.Shape(at))
 			ok = false
 		default:
 			for name, entry := range document.Pairs(at) {

@@ -77,7 +77,7 @@ func BenchmarkFleet(b *testing.B) {
 	path := cmp.Or(os.Getenv("QUORATE_FLEET_DUMP"), filepath.Join(b.TempDir(), "dump.yaml"))
 	check(os.WriteFile(path, list, 0o600))
 	for b.Loop() {
-		in, err := plan.Read(core, path, rolloutFile)
+		in, err := plan.Read(core, nil, path, rolloutFile)
 		check(err)
 		p, _, err := plan.Rehearse(b.Context(), in, plan.Options{Seed: 1})
 		check(err)

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,11 +13,15 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/internal/scrub"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Input is what the files held.
 type Input struct {
+	// Bytes is how much text they held.
+	Bytes int64
+
 	subject *engine.Subject
 	dump    *dump.Dump
 	// rollouts are applied at time zero, and other manifests before it.
@@ -24,10 +29,25 @@ type Input struct {
 	// resumes says that the dump has rollouts of its own. They go on as soon as the
 	// operator starts, so the rehearsal begins then, and the new ones are among the others.
 	resumes bool
+	// dumped holds the dump's objects of the operator's own kinds.
+	dumped []scenario.Manifest
+	// dropped names the budgets in the dump whose version is not served.
+	dropped    []string
+	passedOver []string
 }
 
-// Read sorts the objects in files into the dump, the rollouts and other manifests.
-func Read(subject *engine.Subject, paths ...string) (*Input, error) {
+// reader fills an Input.
+type reader struct {
+	*Input
+	problems document.Problems
+	scrubber scrub.Scrubber
+	// related are the objects that the operator's Withhold is given.
+	related []*unstructured.Unstructured
+}
+
+// Read sorts the objects in files into the dump, the rollouts and other manifests. The path "-" is stdin.
+// Whatever may hold a password is replaced here, so that it enters no rehearsal.
+func Read(subject *engine.Subject, stdin io.Reader, paths ...string) (*Input, error) {
 	rehearsal := subject.Plugin.Rehearsal
 	if rehearsal == nil {
 		return nil, fmt.Errorf("the controller %s has no rollouts to plan", subject.Plugin.Name)
@@ -38,26 +58,14 @@ func Read(subject *engine.Subject, paths ...string) (*Input, error) {
 		subject = &engine.Subject{Plugin: subject.Plugin, Loaded: &loaded}
 	}
 	in := &Input{subject: subject, dump: dump.New(subject.Loaded.Catalog)}
-	var problems document.Problems
-	problems.Join(manifest.Walk(document.Files{}, paths, func(obj *unstructured.Unstructured, pos document.Pos) {
-		kind := obj.GroupVersionKind()
-		_, unserved := subject.Loaded.Catalog.Mapper().RESTMapping(kind.GroupKind())
-		switch {
-		// A slip in the name of one of the operator's kinds must not pass for a kind to ignore.
-		case dump.Holds(obj) || unserved != nil && kind.Group != rehearsal.Kind.Group:
-			if err := in.dump.Add(obj); err != nil {
-				problems.Add(pos, "%v", err)
-			}
-		case kind.GroupKind() == rehearsal.Kind:
-			in.rollouts = append(in.rollouts, scenario.Manifest{Unstructured: *obj, Pos: pos})
-		default:
-			if kind.GroupKind() == kube.SecretKind {
-				dump.Scrub(obj)
-			}
-			in.others = append(in.others, scenario.Manifest{Unstructured: *obj, Pos: pos})
-		}
-	}))
-	if err := problems.Err(); err != nil {
+	r := &reader{Input: in}
+	f := files{stdin: stdin, visit: r.take, problems: &r.problems}
+	for _, path := range paths {
+		f.read(path)
+	}
+	in.passedOver, in.Bytes = f.passedOver, f.bytes
+	r.withhold()
+	if err := r.problems.Err(); err != nil {
 		return nil, err
 	}
 	if in.resumes = len(in.dump.Reader().List(rehearsal.Kind, "", nil)) > 0; in.resumes {
@@ -66,14 +74,65 @@ func Read(subject *engine.Subject, paths ...string) (*Input, error) {
 		return nil, fmt.Errorf("there is no %s to rehearse in %s", rehearsal.Kind.Kind, strings.Join(paths, ", "))
 	}
 	if nodes, _ := in.Size(); nodes == 0 {
-		return nil, errors.New("the files hold no dump of a cluster's nodes; take one with\n  " + DumpCommand)
+		return nil, errors.New("the files hold no dump of a cluster's nodes; take one with\n  " + DumpCommand + "\nor\n  " + KubectlCommand)
 	}
 	in.dump.Complete()
 	return in, nil
 }
 
-// DumpCommand prints all that a rehearsal can use.
-const DumpCommand = "kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,jobs,pdb,pvc,pv,storageclasses,priorityclasses -A -o yaml > dump.yaml"
+func (r *reader) take(w written) {
+	obj, kind, rollouts := w.Unstructured, w.GroupVersionKind().GroupKind(), r.subject.Plugin.Rehearsal.Kind
+	r.scrubber.Object(obj)
+	r.scrubber.Notes(obj)
+	if !r.isSpeltRight(w) {
+		return
+	}
+	m := scenario.Manifest{Unstructured: *obj, Pos: w.at("")}
+	if kind.Group == rollouts.Group || kind == kube.NodeKind {
+		r.related = append(r.related, obj)
+	}
+	switch served := r.serves(obj); {
+	case dump.Holds(obj) || !served:
+		if err := r.dump.Add(obj); err != nil {
+			mismatch, _ := errors.AsType[manifest.Mismatch](err)
+			r.problems.Add(w.at(mismatch.Path), "%v", err)
+		}
+		if served && kind.Group == rollouts.Group {
+			r.dumped = append(r.dumped, m)
+		} else if !served && kind == kube.BudgetKind {
+			r.dropped = append(r.dropped, fmt.Sprintf("%s (%s)", kube.KeyOf(obj), obj.GetAPIVersion()))
+		}
+	case kind == rollouts:
+		r.rollouts = append(r.rollouts, m)
+	default:
+		r.others = append(r.others, m)
+	}
+}
+
+// withhold edits manifests in place, and gives the dump its objects afresh.
+func (r *reader) withhold() {
+	withhold := r.subject.Plugin.Rehearsal.Withhold
+	if withhold == nil || len(r.problems) > 0 {
+		return
+	}
+	withhold(r.related)
+	for _, obj := range r.related {
+		if dump.Holds(obj) && r.serves(obj) {
+			r.problems.Join(r.dump.Add(obj))
+		}
+	}
+}
+
+func (w written) at(path string) document.Pos {
+	line, _ := document.Locate(w.node, path)
+	return document.Pos{File: w.file, Line: line}
+}
+
+// DumpCommand and KubectlCommand each print all that a rehearsal can use.
+const (
+	DumpCommand    = "kubectl quorate dump > dump.yaml"
+	KubectlCommand = "kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,jobs,pdb,pvc,pv,storageclasses,priorityclasses -A -o yaml > dump.yaml"
+)
 
 // Size counts the dump's nodes and pods.
 func (in *Input) Size() (nodes, pods int) {

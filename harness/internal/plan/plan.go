@@ -26,6 +26,8 @@ type Plan struct {
 	Finishes  bool   `json:"finishes"`
 	// Passed is true if the rollouts finish and no invariant is violated, as exit status 0 says.
 	Passed bool `json:"passed"`
+	// Missing says what the dump may lack. It is set, and Finishes is not, if nothing else stands in the rollouts' way.
+	Missing []string `json:"missing,omitempty"`
 	// Error says why there is no plan.
 	Error string    `json:"error,omitempty"`
 	Start time.Time `json:"start"`
@@ -39,6 +41,8 @@ type Plan struct {
 	Hazards      []Hazard `json:"hazards"`
 	Assumptions  []string `json:"assumptions"`
 	IgnoredKinds []string `json:"ignoredKinds"`
+	// PassedOver names the files that were not read, since they hold no manifests.
+	PassedOver []string `json:"passedOver,omitempty"`
 }
 
 // None stands for a plan that was not made.
@@ -84,6 +88,7 @@ const (
 	BypassedBudget   = "Budgets that will not be asked"
 	LeftPending      = "Pods that would stay pending"
 	Stranded         = "Pods that will have nowhere to go"
+	MissedDeadline   = "Deadlines that would be missed"
 	LostData         = "emptyDir data that would be lost"
 	LostPod          = "Bare pods that would be lost"
 	Unprotected      = "StatefulSets that nothing protects"

@@ -54,7 +54,7 @@ func rollForReal(ctx context.Context) (r reality) {
 			return pod.(*corev1.Pod).Status.Phase != corev1.PodRunning
 		})) == 10
 	})
-	command, _, _ := strings.Cut(strings.TrimPrefix(plan.DumpCommand, "kubectl "), " >")
+	command, _, _ := strings.Cut(strings.TrimPrefix(plan.KubectlCommand, "kubectl "), " >")
 	kubectl := exec.CommandContext(ctx, must(assets.Find(assets.Kubectl))[assets.Kubectl],
 		append(strings.Fields(command), "--kubeconfig", plane.Kubeconfig, "--cache-dir", GinkgoT().TempDir())...)
 	r.dump = file(must(kubectl.Output()))

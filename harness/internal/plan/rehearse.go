@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
@@ -12,16 +14,22 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// horizon is the longest rollout that is followed to its end.
-const horizon = 5 * 365 * 24 * time.Hour
+const (
+	// horizon is the longest rollout that is followed to its end.
+	horizon = 5 * 365 * 24 * time.Hour
+	// warmUp is ample for the operator to report on what it finds.
+	warmUp = time.Minute
+)
 
 // Options adjust a rehearsal.
 type Options struct {
 	Timing scenario.Timing
 	Seed   int64
-	// Start is when the rollouts are applied, give or take the minutes that the cluster needs to settle.
+	// Start is when the rollouts are applied.
 	Start time.Time
 	Trace bool
+	// NoPods and NoBudgets vouch that the cluster has none, so that a dump without them is whole.
+	NoPods, NoBudgets bool
 	// Progress, if set, is told how many nodes are finished whenever that changes.
 	Progress func(finished, nodes int)
 }
@@ -39,26 +47,14 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	} else if opts.Start.Before(in.dump.Taken) {
 		return nil, nil, fmt.Errorf("the start is before the dump was taken, at %s", in.dump.Taken.Format(time.RFC3339))
 	}
-	s := &scenario.Scenario{
-		Metadata: scenario.Metadata{Name: "plan"}, Description: "A rehearsal on a dump of a cluster.",
-		Duration: horizon, Timing: opts.Timing, Cluster: scenario.Cluster{Objects: in.others},
-	}
-	for i := range in.rollouts {
-		s.Steps = append(s.Steps, scenario.Step{Pos: in.rollouts[i].Pos, Apply: &in.rollouts[i]})
-	}
-	w := newWatcher(in, &opts)
-	outcome, err := engine.Run(ctx, engine.Request{
-		Scenario: s, Subject: in.subject, Seed: opts.Seed, Start: opts.Start, Trace: opts.Trace, Dump: in.dump,
-		Observe: func(e kube.Event) { w.observe(e) }, Restart: func() { w = newWatcher(in, &opts) },
-		Done: func() bool { return w.over },
-	})
+	w, outcome, err := follow(ctx, in, &opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	if !w.over && outcome.Result.SimulatedSeconds < horizon.Seconds() {
-		return nil, nil, &NoVerdictError{outcome.Result.Reason}
-	}
 	p := w.conclude()
+	if err := in.needNodes(p, w); err != nil {
+		return nil, nil, err
+	}
 	if !p.Finishes {
 		if err := probe(ctx, in, &opts, w); err != nil {
 			return nil, nil, &NoVerdictError{fmt.Sprint("trying the nodes that it did not reach: ", err)}
@@ -71,7 +67,11 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	for _, v := range result.Violations {
 		w.hazards.add(Violation, v.Invariant+": "+v.Message)
 	}
+	if p.Finishes && len(result.Violations) == 0 {
+		p.Missing = in.missing(&opts)
+	}
 	p.Nodes, p.Pods = in.Size()
+	p.PassedOver = in.passedOver
 	p.Hazards, p.IgnoredKinds = w.hazards.sorted(), append([]string{}, in.dump.IgnoredKinds()...)
 	p.Assumptions = slices.Concat([]string{
 		fmt.Sprintf("A reboot takes %s, an installer or other pod that finishes runs for %s, a pod starts in %s and stops in %s; each varies by up to a quarter.",
@@ -81,6 +81,58 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	}, w.Assumes, in.dump.Assumptions())
 	p.judge(result, standstill)
 	return p, outcome, nil
+}
+
+// follow makes the run.
+func follow(ctx context.Context, in *Input, opts *Options) (*watcher, *engine.Outcome, error) {
+	if err := in.vet(ctx); err != nil {
+		return nil, nil, cmp.Or(context.Cause(ctx), err)
+	}
+	s := &scenario.Scenario{
+		Metadata: scenario.Metadata{Name: "plan"}, Description: "A rehearsal on a dump of a cluster.",
+		Duration: horizon, Timing: opts.Timing, Cluster: scenario.Cluster{Objects: in.others},
+	}
+	for i := range in.rollouts {
+		s.Steps = append(s.Steps, scenario.Step{Pos: in.rollouts[i].Pos, Apply: &in.rollouts[i]})
+	}
+	w := newWatcher(in, opts)
+	req := engine.Request{
+		// A dump that mentions no time gets the earliest that there is.
+		Scenario: s, Subject: in.subject, Seed: opts.Seed, Zero: cmp.Or(opts.Start, time.Unix(0, 0)), Trace: opts.Trace, Dump: in.dump,
+		Observe: func(e kube.Event) { w.observe(e) }, Restart: func() { w = newWatcher(in, opts) },
+		Done: func() bool { return w.over },
+	}
+	if !in.resumes {
+		req.WarmUp = warmUp
+	}
+	outcome, err := engine.Run(ctx, req)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case w.invalid != nil:
+		return nil, nil, w.invalid
+	case !w.over && outcome.Result.SimulatedSeconds < horizon.Seconds():
+		return nil, nil, &NoVerdictError{outcome.Result.Reason}
+	}
+	return w, outcome, nil
+}
+
+// needNodes refuses a rollout that selects no node, unless it is only one of the dump's, beside others that do.
+func (in *Input) needNodes(p *Plan, w *watcher) error {
+	anyNodes := slices.ContainsFunc(p.Rollouts, func(r Rollout) bool { return r.Nodes > 0 })
+	var problems scenario.Problems
+	for _, r := range p.Rollouts {
+		key := kube.Key{Kind: w.Kind, Name: r.Name}
+		candidates := slices.Concat(in.rollouts, in.others)
+		if !anyNodes {
+			candidates = append(candidates, in.dumped...)
+		}
+		i := slices.IndexFunc(candidates, func(m scenario.Manifest) bool { return m.GetKind() == key.Kind.Kind && m.GetName() == key.Name })
+		if r.Done && r.Nodes == 0 && i >= 0 {
+			problems.Add(candidates[i].Pos, "%s selects no node of the dump, so it would do nothing; check its nodeSelector against the nodes' labels", key)
+		}
+	}
+	return problems.Err()
 }
 
 // judge gives the run the plan's verdict, so that results.json and the timeline agree with it.
@@ -94,6 +146,9 @@ func (p *Plan) judge(result *trace.Result, standstill float64) {
 	}
 	if result.Verdict, result.Reason = trace.Pass, ""; len(result.Violations) > 0 {
 		result.Verdict = trace.Fail
+	}
+	if len(p.Missing) > 0 {
+		p.Finishes, result.Verdict, result.Reason = false, trace.Inconclusive, strings.Join(p.Missing, "\n")
 	}
 	p.Passed = result.Verdict == trace.Pass
 	result.Notes = []string{p.Verdict() + " The plan is in plan.html."}

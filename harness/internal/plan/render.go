@@ -34,8 +34,14 @@ func (p *Plan) Verdict() string {
 		finished, nodes = finished+r.Finished, nodes+r.Nodes
 	}
 	verdict := fmt.Sprintf("The rollout would not finish: it sticks after %s, with %d of %d nodes done", span(p.Seconds), finished, nodes)
-	if p.Finishes {
-		verdict = fmt.Sprintf("The rollout would finish: %d of %d nodes in an estimated %s", finished, nodes, span(p.Seconds))
+	estimate := fmt.Sprintf("%d of %d nodes in an estimated %s", finished, nodes, span(p.Seconds))
+	switch {
+	case len(p.Missing) > 0:
+		verdict = "There is no verdict, since the dump may be incomplete. On what it holds, the rollout gets through " + estimate
+	case p.Finishes && slices.ContainsFunc(p.Hazards, func(h Hazard) bool { return h.Kind == Violation }):
+		verdict = "The rollout is not safe: it violates an invariant on its way through " + estimate
+	case p.Finishes:
+		verdict = "The rollout would finish: " + estimate
 	}
 	// In a terminal, the order of a large fleet pushes the findings out of sight.
 	switch n := len(p.Hazards); n {
@@ -58,6 +64,7 @@ func (p *Plan) Sections() []Section {
 			sections = append(sections, Section{heading, slices.Clone(lines)})
 		}
 	}
+	add("What the dump may lack", p.Missing...)
 	for _, r := range p.Rollouts {
 		for _, reason := range r.Waiting {
 			add("What it waits for", r.Name+": "+reason)
@@ -80,6 +87,7 @@ func (p *Plan) Sections() []Section {
 	add("Assumptions", "It starts at "+p.Start.Format(time.RFC3339)+".")
 	add("Assumptions", p.Assumptions...)
 	add("Kinds that were ignored", p.IgnoredKinds...)
+	add("Files that hold no manifests", p.PassedOver...)
 	return sections
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/internal/cli"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
@@ -30,6 +32,14 @@ const (
 	clusterFile = "testdata/cluster.yaml"
 	rolloutFile = "testdata/rollout.yaml"
 )
+
+// TestMain lets a campaign start this binary as its worker.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
+		harness.Main(scenarios.Operators()...)
+	}
+	os.Exit(m.Run())
+}
 
 func TestPlan(t *testing.T) {
 	RegisterFailHandler(Fail)

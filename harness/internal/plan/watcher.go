@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,12 +33,16 @@ type watcher struct {
 	patience, pause      time.Duration
 	finished             int
 	reviewed, done, over bool
+	// invalid says why the operator refuses a rollout.
+	invalid error
 
 	order []Visit
 	// open holds the place in order of each node that is being worked on.
 	open map[string]int
 	// reached holds the stages that each node has been in, since going round them again is no progress.
 	reached map[[2]string]bool
+	// begun holds when each node was first worked on.
+	begun map[string]time.Time
 	// drained is nil before zero, and unplaced holds the pods that were pending then.
 	drained  *departures
 	unplaced map[types.UID][]*corev1.Pod
@@ -49,7 +55,7 @@ func newWatcher(in *Input, opts *Options) *watcher {
 	w := &watcher{
 		Rehearsal: in.subject.Plugin.Rehearsal, stageOf: in.subject.Plugin.Stage, opts: opts, awaited: len(in.rollouts), resumes: in.resumes,
 		patience: time.Hour + 2*(t.Reboot+t.PodStart+t.PodRun+t.PodStop),
-		open:     map[string]int{}, reached: map[[2]string]bool{}, refused: map[kube.Key]bool{},
+		open:     map[string]int{}, begun: map[string]time.Time{}, reached: map[[2]string]bool{}, refused: map[kube.Key]bool{},
 	}
 	if w.stageOf == nil {
 		w.stageOf = func(*corev1.Node) string { return "" }
@@ -87,7 +93,9 @@ func (w *watcher) observe(e kube.Event) {
 	}
 	still := at.Sub(w.moved)
 	// A pod that waits for the last node needs a moment to be placed.
-	w.over = w.done && len(w.open) == 0 && (len(w.drained.homeless) == 0 || still > placingTime) || still > w.patience+w.pause
+	finished := w.done && len(w.open) == 0 && (len(w.drained.homeless) == 0 || still > placingTime)
+	// The status in a dump may be out of date, so the operator gets time to correct it.
+	w.over = (finished || w.invalid != nil) && (!w.resumes || at.Sub(w.zero) > warmUp) || still > w.patience+w.pause
 }
 
 func (w *watcher) begin(at time.Time) {
@@ -107,7 +115,10 @@ func (w *watcher) changed(c *kube.Change) {
 			return
 		}
 		if c.Actor == kube.ActorController && now.DeletionTimestamp != nil && before.DeletionTimestamp == nil {
-			w.moved = c.At
+			// Removing a pod that has come since, as an installer that timed out, can go on for ever.
+			if begun, ok := w.begun[now.Spec.NodeName]; !ok || now.CreationTimestamp.Add(time.Second).Before(begun) {
+				w.moved = c.At
+			}
 			w.drained.leave(now)
 		}
 		w.drained.see(now)
@@ -128,6 +139,7 @@ func (w *watcher) nodeChanged(node *corev1.Node, at time.Time) {
 	if !isOpen {
 		return
 	}
+	w.begun[node.Name] = cmp.Or(w.begun[node.Name], at)
 	visit := &w.order[i]
 	if visit.StuckIn, visit.Seconds = stage, w.since(at)-visit.StartSeconds; stage == "" {
 		delete(w.open, node.Name)
@@ -149,10 +161,16 @@ func (w *watcher) rollouts() []client.Object { return w.world.List(w.Kind, "", n
 func (w *watcher) tally(at time.Time) {
 	var finished, nodes int
 	var pause time.Duration
-	w.done = true
+	w.done, w.invalid = true, nil
 	for _, rollout := range w.rollouts() {
 		p := w.Progress(rollout)
 		finished, nodes, pause, w.done = finished+p.Finished, nodes+p.Nodes, max(pause, p.Pause), w.done && p.Done
+		if p.Invalid != "" {
+			w.invalid = fmt.Errorf("%s is invalid: %s", kube.KeyOf(rollout), p.Invalid)
+		}
+		if p.Late != "" {
+			w.hazards.add(MissedDeadline, rollout.GetName()+": "+p.Late, kube.KeyOf(rollout))
+		}
 	}
 	if finished != w.finished || w.done {
 		w.finished, w.moved, w.pause = finished, at, 0

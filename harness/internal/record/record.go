@@ -2,6 +2,7 @@
 package record
 
 import (
+	"fmt"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quorate-dev/quorate/harness/internal/judge"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/version"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -19,13 +21,18 @@ import (
 // Recorder keeps the events of one run. It holds only pointers, since events and
 // their objects never change, and does all its work in Trace.
 type Recorder struct {
-	events []kube.Event
+	events  []kube.Event
+	private private.Values
 	// drawn counts the lanes taken since the last event.
 	drawn int
+	// idleFrom is where the events that change nothing begin, and thinAt the length at which to thin them again.
+	idleFrom, thinAt int
+	// leftOut counts the reconciles that were dropped.
+	leftOut int
 }
 
-// New returns an empty Recorder.
-func New() *Recorder { return &Recorder{} }
+// New returns an empty Recorder, whose trace will hide some values beside those of the run's Secrets.
+func New(values ...private.Value) *Recorder { return &Recorder{private: values} }
 
 // Observe takes the next event of the ordered stream. The judge sees an event
 // first, so lanes just drawn for the same instant are its consequences.
@@ -38,6 +45,7 @@ func (r *Recorder) Observe(e kube.Event) {
 		at--
 	}
 	r.events, r.drawn = slices.Insert(r.events, at, e), 0
+	r.thin(e)
 }
 
 // Lane takes a change in a row of the timeline.
@@ -46,10 +54,13 @@ func (r *Recorder) Lane(l *judge.Lane) { r.events, r.drawn = append(r.events, l)
 // Trace builds the trace, with the values of Secrets redacted. Its Result is
 // redacted too, and is the one to print and to list.
 func (r *Recorder) Trace(result trace.Result, scenarioYAML string) *trace.Trace {
-	secrets := newSecrets()
+	secrets := newSecrets(r.private)
 	secrets.learnEvents(r.events)
 	t := &trace.Trace{Scenario: secrets.scenario(scenarioYAML), Versions: versions(), Zero: r.zero()}
 	t.Result, t.Description = secrets.result(result), description(t.Scenario)
+	if r.leftOut > 0 {
+		t.Result.Notes = append(t.Result.Notes, fmt.Sprintf("The timeline leaves out %d reconciles from the middle of long stretches in which nothing changed.", r.leftOut))
+	}
 	c := converter{secrets: secrets, tables: newTables(secrets)}
 	t.Events = make([]trace.Event, 0, len(r.events))
 	for _, e := range r.events {

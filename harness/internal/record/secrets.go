@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -26,17 +27,49 @@ const (
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 )
 
-// secrets knows the values that Secrets held in a run, and hides them.
+// secrets knows a scenario's private values and those that Secrets held in a run, and hides them.
 type secrets struct {
 	// marks are numbered, not hashed: a change shows, and nothing can be guessed from them.
 	marks map[string]string
 	// spellings maps each way of writing a value to its mark.
 	spellings map[string]string
 	replacer  *strings.Replacer
+	// whole holds the marks of values that are hidden only where they fill a field.
+	whole map[string]string
 }
 
-func newSecrets() *secrets {
-	return &secrets{marks: map[string]string{}, spellings: map[string]string{}}
+func newSecrets(values private.Values) *secrets {
+	s := &secrets{marks: map[string]string{}, spellings: map[string]string{}, whole: map[string]string{}}
+	for _, v := range values {
+		switch {
+		case v.Encoded:
+			s.learnEncoded(v.Text)
+		case v.Within:
+			s.learn(v.Text)
+		case len(v.Text) >= shortestSought:
+			mark := s.mark(v.Text)
+			s.whole[v.Text] = mark
+			for _, quoted := range quotings(v.Text) {
+				s.seek(`"`+mark+`"`, `"`+quoted+`"`)
+			}
+		}
+	}
+	return s
+}
+
+// Hide returns a result with a scenario's private values redacted, for a run that may have no trace.
+func Hide(values private.Values, result trace.Result) trace.Result {
+	return newSecrets(values).result(result)
+}
+
+// HideText does the same for a message.
+func HideText(values private.Values, text string) string { return newSecrets(values).text(text) }
+
+func (s *secrets) mark(value string) string {
+	if s.marks[value] == "" {
+		s.marks[value] = fmt.Sprintf("(redacted %d)", len(s.marks)+1)
+	}
+	return s.marks[value]
 }
 
 // learn returns what stands for a value, and from now on looks for it in text.
@@ -44,8 +77,7 @@ func (s *secrets) learn(value string) string {
 	if mark, known := s.marks[value]; known || value == "" {
 		return mark
 	}
-	mark := fmt.Sprintf("(redacted %d)", len(s.marks)+1)
-	s.marks[value] = mark
+	mark := s.mark(value)
 	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestSought {
 		s.seek(mark, spellingsOf(value)...)
 		s.seek(mark, spellingsOf(trimmed)...)
@@ -103,6 +135,9 @@ func quotings(text string) []string {
 func (s *secrets) text(text string) string {
 	if len(s.spellings) == 0 {
 		return text
+	}
+	if mark, ok := s.whole[text]; ok {
+		return mark
 	}
 	if s.replacer == nil {
 		// Longest first, or a value that begins another would leave the rest of it showing.

@@ -62,14 +62,14 @@ func (s *secrets) learnPatch(patch []byte) {
 }
 
 // scenario redacts a scenario's text, and learns the values of steps that never
-// fired. Text that names no Secret keeps its layout.
+// fired. Text with nothing to hide keeps its layout.
 func (s *secrets) scenario(text string) string {
-	if !strings.Contains(strings.ToLower(text), "secret") {
-		return s.text(text)
+	found := len(s.spellings) > 0
+	if !found && !strings.Contains(strings.ToLower(text), "secret") {
+		return text
 	}
 	const withheld = "# Not shown: its Secrets could not be redacted.\n"
 	var documents []*yaml.Node
-	found := false
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		node := &yaml.Node{}
 		if err := decoder.Decode(node); errors.Is(err, io.EOF) {
@@ -81,7 +81,7 @@ func (s *secrets) scenario(text string) string {
 		done := map[*yaml.Node]bool{}
 		walk(node, func(n *yaml.Node) { found = s.manifest(n, done) || found })
 	}
-	if !found {
+	if !found || len(documents) == 0 {
 		return s.text(text)
 	}
 	var out strings.Builder

@@ -12,6 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/judge"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
@@ -31,6 +32,8 @@ type Job struct {
 	Source
 	Subject *engine.Subject
 	Backend backend.Backend
+	// Private is what its output must not show.
+	Private private.Values
 	// Catches is the invariant that the controller is meant to violate, if it is known to be bad.
 	Catches   string
 	FirstSeed int64
@@ -64,7 +67,11 @@ func Plan(registry *engine.Registry, sources []Source, opts Options) ([]Job, err
 			problem(s.Pos, err.Error())
 			continue
 		}
-		jobs, errs = append(jobs, job), append(errs, engine.Validate(s.Scenario, job.Subject, opts.Backend))
+		if job.Scenario, job.Private, err = private.Open(s.Scenario, job.Subject.Loaded.Catalog); err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		jobs, errs = append(jobs, job), append(errs, engine.Validate(job.Scenario, job.Subject, opts.Backend))
 		if opts.Controller != "" {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/admin"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
@@ -29,7 +30,7 @@ func Rehearsal() *plugin.Rehearsal {
 	return &plugin.Rehearsal{
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
 		Programs: programs, Assumes: []string{"Every installer and verify succeeds, and skipIf skips no node."},
-		Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
+		Withhold: admin.Withhold, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
 	}
 }
 
@@ -58,8 +59,17 @@ func progress(obj client.Object) plugin.Progress {
 		p.Waiting = append(p.Waiting, fmt.Sprintf("%s: %s (%s)", w.Node, w.Message, w.Reason))
 	}
 	if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionProgressing); c != nil {
-		if c.Reason == v1alpha1.ReasonOutsideWindow {
+		switch c.Reason {
+		case v1alpha1.ReasonInvalidSpec:
+			p.Invalid = c.Message
+		case v1alpha1.ReasonOutsideWindow:
 			p.Pause += longestClosure
+		case v1alpha1.ReasonDeadlineExceeded:
+			p.Late = "it misses its progressDeadline, so its phase is Failed until every node is done"
+			// This reason hides that of a closed window.
+			if len(rollout.Spec.Windows) > 0 {
+				p.Pause += longestClosure
+			}
 		}
 		if len(p.Waiting) == 0 {
 			p.Waiting = []string{fmt.Sprintf("%s (%s)", c.Message, c.Reason)}

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/quorate-dev/quorate/harness/internal/document"
+	"github.com/quorate-dev/quorate/harness/internal/manifest"
+	"github.com/quorate-dev/quorate/harness/scenario"
+)
+
+// stdinName stands for "-" in messages.
+const stdinName = "(standard input)"
+
+// written is an object and the text that it was read from.
+type written struct {
+	*unstructured.Unstructured
+	file string
+	node *yaml.Node
+}
+
+// files reads a command's arguments.
+type files struct {
+	stdin    io.Reader
+	visit    func(written)
+	problems *document.Problems
+	// passedOver names the files that hold no manifests.
+	passedOver []string
+	bytes      int64
+}
+
+func (f *files) read(root string) {
+	if root == "-" {
+		data, err := document.ReadAll(f.stdin)
+		f.parse(stdinName, data, err, false)
+		return
+	}
+	names, folder, err := document.Files{}.Find(root)
+	if err != nil {
+		f.problems.Add(document.Pos{File: root}, "%v", err)
+	} else if len(names) == 0 {
+		f.problems.Add(document.Pos{File: root}, "the folder holds no .yaml, .yml or .json file")
+	}
+	for _, name := range names {
+		data, err := document.Files{}.Read(name)
+		f.parse(name, data, err, folder)
+	}
+}
+
+// hasMetadata tells a damaged manifest, which must not be passed over, from another file.
+var hasMetadata = regexp.MustCompile(`\bmetadata"?\s*:`)
+
+// parse is lenient with a file in a folder, since a support bundle holds much besides manifests.
+func (f *files) parse(name string, data []byte, err error, inFolder bool) {
+	if err != nil {
+		f.problems.Add(document.Pos{File: name}, "%v", err)
+		return
+	}
+	f.bytes += int64(len(data))
+	if bytes.Contains(data[:min(len(data), 200)], []byte(JSONMark)) {
+		f.passedOver = append(f.passedOver, name)
+		return
+	}
+	var (
+		problems          document.Problems
+		manifests, others int
+	)
+	document.Each(name, data, &problems, func(n *yaml.Node) {
+		if manifest.IsKustomization(n) || inFolder && !meantAsManifest(n) {
+			others++
+			return
+		}
+		manifests++
+		if obj := manifest.FromNode(n, name, &problems); obj != nil {
+			f.visit(written{obj, name, n})
+		}
+	})
+	switch {
+	case !inFolder || manifests > 0 || len(problems) > 0 && hasMetadata.Match(data):
+		f.problems.Join(problems.Err())
+	case others+len(problems) > 0:
+		f.passedOver = append(f.passedOver, name)
+	}
+}
+
+// meantAsManifest is generous, so that a slip in one gets an error. A reproducer is none.
+func meantAsManifest(n *yaml.Node) bool {
+	kind, metadata := document.Text(n, "kind"), document.Field(n, "metadata")
+	if kind == scenario.Kind || kind == "SupportBundle" {
+		return false
+	}
+	return document.Text(metadata, "name") != "" || document.Text(metadata, "generateName") != "" ||
+		document.Field(n, "spec") != nil && (kind != "" || document.Field(n, "apiVersion") != nil)
+}
