@@ -60,6 +60,8 @@ type Config struct {
 	Observe func(kube.Event)
 	// Detailed adds the events and fields that only traces need.
 	Detailed bool
+	// Note gets a sentence for each thing that a real cluster would act on and this one only stores.
+	Note func(string)
 }
 
 // Cluster is a running simulation.
@@ -122,9 +124,11 @@ type KubeletConfig struct {
 	// Emit is given effects to stamp, and Fail whatever leaves the run without a verdict.
 	Emit func(kube.Event)
 	Fail func(error)
+	// Note is as in Config.
+	Note func(string)
 }
 
 // StartKubelets runs the kubelet model alone, against a real API server that has no Nodes yet.
 func StartKubelets(api kube.API, clock kube.Clock, cfg KubeletConfig) kube.Machines {
-	return cluster.StartKubelets(api, clock, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit, Fail: cfg.Fail})
+	return cluster.StartKubelets(api, clock, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit, Fail: cfg.Fail, Note: cfg.Note})
 }

@@ -38,7 +38,7 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 
 	w := &world{Clock: k, API: server, Controller: host, kernel: k, host: host}
 	if !cfg.NoModels {
-		w.Machines = cluster.Start(server, k, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: host.Emit, Fail: k.Fail}, server.Heartbeat)
+		w.Machines = cluster.Start(server, k, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: host.Emit, Fail: k.Fail, Note: cfg.Note}, server.Heartbeat)
 	}
 	return w
 }

@@ -25,12 +25,15 @@ type Config struct {
 	Emit func(kube.Event)
 	// Fail gets what is not modelled, and must end the run without a verdict.
 	Fail func(error)
+	// Note, if set, gets what is not modelled and lets the run go on.
+	Note func(string)
 }
 
 // Start runs all models. Call it before any Node exists. The server keeps the
 // nodes' Leases, from what leases is told.
 func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats) kube.Machines {
 	env := model.NewEnv(api, clock, cfg.Fail)
+	env.Notes = cfg.Note
 	scheduler.Start(env)
 	workload.Start(env)
 	lifecycle := control.Start(env)
@@ -47,6 +50,7 @@ func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats
 // before any Node exists.
 func StartKubelets(api kube.API, clock kube.Clock, cfg Config) kube.Machines {
 	env := model.NewEnv(api, clock, cfg.Fail)
+	env.Notes = cfg.Note
 	return kubelet.Start(env, kubelet.Config{
 		Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit,
 		Heartbeats: kubelet.Leases(env),

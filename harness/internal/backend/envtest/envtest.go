@@ -52,7 +52,7 @@ func (envtest) Run(ctx context.Context, spec *backend.Spec, drive func(backend.C
 	}()
 	return live.Run(ctx, spec, live.Target{Config: plane.Config, Dir: plane.Dir(), Machines: func(h live.Host) (kube.Machines, error) {
 		h.Subscribe(provisioner{h}.changed)
-		machines := sim.StartKubelets(h, h, sim.KubeletConfig{Timing: spec.Timing, Programs: spec.Operator.Programs, Emit: h.Emit, Fail: h.Fail})
+		machines := sim.StartKubelets(h, h, sim.KubeletConfig{Timing: spec.Timing, Programs: spec.Operator.Programs, Emit: h.Emit, Fail: h.Fail, Note: spec.Note})
 		return machines, spec.Provision(h)
 	}}, drive)
 }

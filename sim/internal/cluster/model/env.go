@@ -19,10 +19,14 @@ type Env struct {
 	kube.Clock
 	// Fail ends the run without a verdict.
 	Fail func(error)
+	// Notes, if set, gets what Unmodelled says.
+	Notes func(string)
 
 	byKind     map[schema.GroupKind][]func(*kube.Change)
 	everyKind  []func(*kube.Change)
 	dependents map[types.UID]*Set[types.UID, client.Object]
+	// noted holds the gaps that Unmodelled has named.
+	noted map[string]bool
 }
 
 // NewEnv subscribes to api once, on behalf of all models.
@@ -31,6 +35,7 @@ func NewEnv(api kube.API, clock kube.Clock, fail func(error)) *Env {
 		API: api, Clock: clock, Fail: fail,
 		byKind:     map[schema.GroupKind][]func(*kube.Change){},
 		dependents: map[types.UID]*Set[types.UID, client.Object]{},
+		noted:      map[string]bool{},
 	}
 	api.Subscribe(e.dispatch)
 	return e
@@ -43,6 +48,16 @@ func (e *Env) dispatch(c *kube.Change) {
 	}
 	for _, f := range e.everyKind {
 		f(c)
+	}
+}
+
+// Unmodelled says in the run's result that a real cluster would act on an object
+// and this one does not. The gap is a clause, such as "no load balancer is made".
+// Each gap is named once, with its first object. A watcher may call it.
+func (e *Env) Unmodelled(obj client.Object, gap string) {
+	if e.Notes != nil && !e.noted[gap] {
+		e.noted[gap] = true
+		e.Notes("Not modelled: " + gap + " (first met at " + kube.KeyOf(obj).String() + ").")
 	}
 }
 
