@@ -73,6 +73,30 @@ var _ = Describe("what can be spared", func() {
 		Entry("for a dead node whose clock was ahead", time.Duration(0), -21*time.Second, false),
 	)
 
+	DescribeTable("beside a peer that was restarted, and whose pod now shows",
+		func(newPod bool, restarts int32, started, ready time.Duration, want bool) {
+			members, before := membersOn("n0", "n1", "n2"), epoch().Add(-time.Hour)
+			s, peer := snapshotOf(members...), members[1]
+			s.Peers["n1"] = quorum.Peer{Node: newNode("n1"), Heartbeat: epoch(), Work: &nodestate.Work{Members: []nodestate.Member{
+				{Namespace: peer.Namespace, Pod: peer.Name, UID: peer.UID, Changed: before, Restarts: new(int32(0)), Restarted: true},
+			}}}
+			if newPod {
+				peer.UID = "new"
+			}
+			peer.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(before.Add(ready))}}
+			peer.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: restarts, State: corev1.ContainerState{
+				Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(before.Add(started))},
+			}}}
+			Expect(quorum.CanSpare(s, "n0").Yes).To(Equal(want))
+		},
+		Entry("nothing new", false, int32(0), -time.Second, time.Duration(0), false),
+		Entry("newer readiness in the old container", false, int32(0), -time.Second, time.Minute, false),
+		Entry("a new mirror of the old container", true, int32(0), -time.Second, time.Minute, false),
+		Entry("a new mirror of a new container", true, int32(0), time.Minute, time.Minute, true),
+		Entry("a new mirror, by a clock that has stepped back", true, int32(0), -time.Minute, -time.Minute, true),
+		Entry("a restart within the same second", false, int32(1), time.Duration(0), time.Duration(0), true),
+	)
+
 	DescribeTable("of a disruption budget",
 		func(want bool, edit func(*quorum.Snapshot, *policyv1.PodDisruptionBudget)) {
 			dns := membersOn("n0", "n1")

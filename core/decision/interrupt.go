@@ -124,9 +124,9 @@ func (t *turn) interrupted(order *nodestate.Order) Step {
 		}
 	}
 	t.shake(order)
-	// A pod that reads ready at once may be back already, or may have become so just before the node went down.
-	if order.Interrupt.Reboot && slices.ContainsFunc(t.work.Members, t.readsRestarted) {
-		t.work.ShakenUntil = t.Now.Add(poll)
+	// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
+	if slices.ContainsFunc(t.work.Members, t.readsRestarted) {
+		t.distrust(poll)
 	}
 	return t.takingEffect()
 }

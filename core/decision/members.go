@@ -85,14 +85,7 @@ func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
 		}
 	}
 	if staged := t.record.Staged; interrupt && staged != nil {
-		// A restart by the installer is the one that was wanted, so readiness is judged from before it.
-		for _, before := range staged.Members {
-			if i := slices.IndexFunc(members, sameMember(before)); i >= 0 {
-				members[i] = before
-			} else if before.Static {
-				members = append(members, before)
-			}
-		}
+		members = t.asBefore(members, staged.Members)
 	}
 	var hit []nodestate.Member
 	for _, m := range members {
@@ -102,6 +95,25 @@ func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
 		}
 	}
 	return hit
+}
+
+// asBefore has pods judged as they were before the installer, since a restart by it is the one that was wanted.
+func (t *turn) asBefore(members, before []nodestate.Member) []nodestate.Member {
+	for i := range members {
+		m := &members[i]
+		if j := slices.IndexFunc(before, samePod(*m)); j >= 0 {
+			m.UID, m.Changed, m.Restarts, m.Down = before[j].UID, before[j].Changed, before[j].Restarts, before[j].Down
+		} else if m.Static {
+			// It was not ready then, so the installer may have cured it, and no restart may be left to see.
+			m.Until = t.Now.Add(doubt)
+		}
+	}
+	for _, m := range before {
+		if m.Static && !slices.ContainsFunc(members, samePod(m)) {
+			members = append(members, m)
+		}
+	}
+	return members
 }
 
 // guarded picks those of an interrupt's static pods that are members.
@@ -154,7 +166,7 @@ func (t *turn) shake(order *nodestate.Order) {
 			}
 		}
 	}
-	t.work.ShakenUntil = t.Now.Add(wait)
+	t.distrust(wait)
 }
 
 func timeToFail(p *corev1.Probe) time.Duration {
@@ -165,13 +177,15 @@ func timeToFail(p *corev1.Probe) time.Duration {
 	return time.Duration(min(seconds, int64(maxShake/time.Second))) * time.Second
 }
 
-// sameSecond returns how long to hold off a restart so that it gets a timestamp of its own.
-func (t *turn) sameSecond(members []nodestate.Member) time.Duration {
-	second := t.Now.Truncate(time.Second)
-	if slices.ContainsFunc(members, func(m nodestate.Member) bool { return m.Changed.Equal(second) }) {
-		return second.Add(time.Second).Sub(t.Now)
+// distrust has no pod on the node counted on for a while.
+func (t *turn) distrust(d time.Duration) {
+	if until := t.Now.Add(d); until.After(t.work.ShakenUntil) {
+		t.work.ShakenUntil = until
 	}
-	return 0
+}
+
+func samePod(a nodestate.Member) func(nodestate.Member) bool {
+	return func(b nodestate.Member) bool { return a.Namespace == b.Namespace && a.Pod == b.Pod }
 }
 
 func sameMember(a nodestate.Member) func(nodestate.Member) bool {
@@ -194,7 +208,7 @@ func (t *turn) remember(members ...nodestate.Member) {
 		}
 		known := t.work.Members[i]
 		stays, wasDown := m.Resident || (known.Resident && m.UID == known.UID), !m.Down.IsZero()
-		if known.Restarted && !m.Restarted && m.UID == known.UID && m.Changed.Equal(known.Changed) {
+		if !m.Restarted && t.falselyReady(known) {
 			m = known
 		}
 		if m.Resident, m.Down = stays, (time.Time{}); wasDown {
@@ -219,6 +233,10 @@ func (t *turn) suspect(order *nodestate.Order) {
 	for _, m := range order.Members {
 		m.Restarted, m.Until = true, t.Now.Add(doubt)
 		t.remember(m)
+		// A replaced manifest makes a new mirror pod. A new container in the old one may be from a crash, with the restart still to show.
+		if t.readsRestarted(m) && slices.ContainsFunc(t.pods(), func(pod *corev1.Pod) bool { return pod.UID == m.UID }) {
+			t.distrust(doubt)
+		}
 	}
 }
 

@@ -127,9 +127,6 @@ func (t *turn) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 			residents = append(residents, resident(budgeted))
 		}
 	}
-	if d := t.sameSecond(slices.Concat(members, residents)); d > 0 {
-		return t.wait(d)
-	}
 	if installer && order.Interrupt.Needed() {
 		t.remember(slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool { return m.Down.IsZero() })...)
 	}

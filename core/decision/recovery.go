@@ -48,7 +48,7 @@ func (t *turn) falselyReady(m nodestate.Member) bool {
 	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && quorum.Stale(m, pod) })
 }
 
-// readsRestarted reports whether a restarted pod shows readiness newer than it had.
+// readsRestarted reports whether a restarted pod is ready in a newer container than it had.
 func (t *turn) readsRestarted(m nodestate.Member) bool {
 	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
 }

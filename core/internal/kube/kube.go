@@ -32,14 +32,24 @@ func Serving(pod *corev1.Pod) bool {
 // ReadinessChanged is when a pod's readiness last changed, by its node's clock.
 // A container's start counts too: a quick restart can leave the condition as it was.
 func ReadinessChanged(pod *corev1.Pod) time.Time {
-	var last time.Time
-	if c := readyCondition(pod); c != nil {
-		last = c.LastTransitionTime.Time
+	last := LastStarted(pod)
+	if c := readyCondition(pod); c != nil && c.LastTransitionTime.After(last) {
+		return c.LastTransitionTime.UTC()
 	}
+	return last
+}
+
+// LastStarted is when the youngest of a pod's running containers started, by its node's clock.
+// For a pod that shows none, it is the time of its Ready condition.
+func LastStarted(pod *corev1.Pod) time.Time {
+	var last time.Time
 	for i := range pod.Status.ContainerStatuses {
 		if running := pod.Status.ContainerStatuses[i].State.Running; running != nil && running.StartedAt.After(last) {
 			last = running.StartedAt.Time
 		}
+	}
+	if c := readyCondition(pod); c != nil && last.IsZero() {
+		last = c.LastTransitionTime.Time
 	}
 	return last.UTC()
 }

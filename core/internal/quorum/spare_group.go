@@ -67,15 +67,16 @@ func (g Group) Has(m nodestate.Member) bool {
 	return m.Namespace == g.Quorum.Namespace && m.Quorum == g.Quorum.Name
 }
 
-// Stale reports whether the pod is a restarted member whose readiness dates from before the restart.
+// Stale reports whether the pod is a restarted member whose status dates from before the restart.
+// Only a new container shows one: readiness may have come and gone while the old one still ran.
 func Stale(m nodestate.Member, pod *corev1.Pod) bool {
 	if !m.Restarted || m.Namespace != pod.Namespace || m.Pod != pod.Name {
 		return false
 	}
-	changed := kube.ReadinessChanged(pod)
-	// An earlier time on a pod that has visibly restarted means that the node's clock has stepped back.
-	if changed.Before(m.Changed) && m.Restarts != nil && (pod.UID != m.UID || kube.Restarts(pod) != *m.Restarts) {
+	// The count needs no clock, but a new mirror pod starts it afresh. An earlier time there means that the node's clock has stepped back.
+	steppedBack := pod.UID != m.UID && kube.ReadinessChanged(pod).Before(m.Changed)
+	if m.Restarts != nil && (kube.Restarts(pod) != *m.Restarts || steppedBack) {
 		return false
 	}
-	return !changed.After(m.Changed)
+	return !kube.LastStarted(pod).After(m.Changed)
 }
