@@ -11,6 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -23,115 +24,217 @@ const (
 	checkAge = 10 * time.Second
 )
 
-// watchSlots is SlotKept: a node keeps its cordon until its reboot is over, and its slot until
-// the members and budgeted pods that the work took down are back.
+// watchSlots is SlotKept: a node keeps its cordon until its reboot is over, and its slot until the
+// pods that the work took down are back. One that is given up keeps it while their status misleads.
 func watchSlots(run plugin.Run) {
-	w := &slotKeeper{run: run, debts: map[string]*disturbance{}, readyAt: map[kube.Key]time.Time{}}
-	onMove(run, func(m move) {
-		if m.verb == evicts && serving(m.pod) && ownerKind(m.pod) == "StatefulSet" && member(run, m.pod) {
-			w.of(m.node).down[kube.KeyOf(m.pod)] = true
-		}
-	})
+	w := &slotKeeper{run: run, holds: map[string]*disturbance{}, readyAt: map[kube.Key]time.Time{}}
+	onMove(run, w.moved)
 	onEffect(run, w.effect)
-	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
-		if after != nil && serving(after) && (before == nil || !serving(before) || !readinessChanged(before).Equal(readinessChanged(after))) {
-			w.readyAt[c.Key] = run.Now()
-			for _, d := range w.debts {
-				delete(d.down, c.Key)
-			}
+	on(run, kube.PodKind, w.podChanged)
+	onForget(run, func(j job, byOthers bool) {
+		if byOthers {
+			delete(w.holds, j.node)
+			w.of(j.node).damaged = true
 		}
 	})
-	onForget(run, func(j job, _ bool) { delete(w.debts, j.node) })
 	on(run, kube.NodeKind, w.nodeChanged)
 }
 
 type slotKeeper struct {
 	run   plugin.Run
-	debts map[string]*disturbance
+	holds map[string]*disturbance
 	// readyAt is when each pod was last shown to become ready.
 	readyAt map[kube.Key]time.Time
 }
 
 // disturbance is what the present hold has done to a node.
 type disturbance struct {
-	// down holds the pods that have not been ready since.
-	down map[kube.Key]bool
+	down map[kube.Key]*downed
+	// ordered holds the node's pods as they were at the last order, and sound those that served from an order to its permit.
+	ordered, sound map[kube.Key]*corev1.Pod
 	// boot is the one that a reboot was to end.
 	boot                  string
 	rebooted, shakenUntil time.Time
+	// damaged is set once someone else has edited what core remembers of the hold.
+	damaged bool
 }
 
 func (w *slotKeeper) of(node string) *disturbance {
-	if w.debts[node] == nil {
-		w.debts[node] = &disturbance{down: map[kube.Key]bool{}}
+	if w.holds[node] == nil {
+		w.holds[node] = &disturbance{down: map[kube.Key]*downed{}, sound: map[kube.Key]*corev1.Pod{}}
 	}
-	return w.debts[node]
+	return w.holds[node]
 }
+
+func (w *slotKeeper) moved(m move) {
+	switch d := w.of(m.node); {
+	case m.verb == evicts && serving(m.pod) && member(w.run, m.pod):
+		d.down[kube.KeyOf(m.pod)] = &downed{pod: m.pod, at: w.run.Now(), member: true}
+	case m.verb == ordersInstall || m.verb == ordersRestart:
+		d.ordered = map[kube.Key]*corev1.Pod{}
+		for _, pod := range w.run.PodsOn(m.node) {
+			d.ordered[kube.KeyOf(pod)] = pod
+		}
+	case m.verb == permitsInstall || m.verb == permitsRestart && takesAll(m.pod):
+		for _, pod := range w.run.PodsOn(m.node) {
+			if was := d.ordered[kube.KeyOf(pod)]; same(was, pod) && serving(was) && serving(pod) && readinessChanged(was).Equal(readinessChanged(pod)) {
+				d.sound[kube.KeyOf(pod)] = pod
+			}
+		}
+	}
+}
+
+func same(was, pod *corev1.Pod) bool { return was != nil && was.UID == pod.UID }
 
 func (w *slotKeeper) effect(e *kube.Effect) {
 	by, _ := e.Pod.(*corev1.Pod)
 	node := getNode(w.run, e.Node)
-	if stageOf(by) != v1alpha1.PodStageInterrupt || holder(node) == "" {
+	if what, _ := describe(e); what == "" || stageOf(by) == "" || holder(node) == "" {
 		return
 	}
-	d, r := w.of(e.Node), getRollout(w.run, holder(node))
+	d, order := w.of(e.Node), workOn(node).Order
+	remembered := !d.damaged && order != nil && order.Pod == by.Name
+	installer := stageOf(by) == v1alpha1.PodStageInstall
+	if installer && !remembered {
+		return
+	}
 	if e.Type == kube.EffectReboot {
 		d.boot, d.rebooted = node.Status.NodeInfo.BootID, e.At
 	}
 	for _, pod := range w.run.PodsOn(e.Node) {
-		belongs := serving(pod) && member(w.run, pod)
-		// A pod that became ready after the last check is one that no budget was asked to spare.
-		counted := serving(pod) && e.At.Sub(w.readyAt[kube.KeyOf(pod)]) >= checkAge
 		switch {
-		case belongs && e.Type == kube.EffectRestartService:
-			if until := e.At.Add(max(shakeTime, longestProbe(pod))); until.After(d.shakenUntil) {
+		case e.Type == kube.EffectRestartService:
+			if until := e.At.Add(max(shakeTime, longestProbe(pod))); serving(pod) && member(w.run, pod) && until.After(d.shakenUntil) {
 				d.shakenUntil = until
 			}
-		case belongs && e.Type == kube.EffectRestartStaticPod && pod.Name == e.Name+"-"+e.Node,
-			e.Type == kube.EffectReboot && (belongs || r != nil && counted && len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0):
-			d.down[kube.KeyOf(pod)] = true
+		case e.Type == kube.EffectReboot || pod.Name == e.Name+"-"+e.Node:
+			if owed := w.downedBy(pod, e, remembered); owed != nil {
+				owed.unproved = installer
+				d.down[kube.KeyOf(pod)] = owed
+			}
+		}
+	}
+}
+
+// downedBy is nil if nothing is promised about a pod that is being restarted.
+func (w *slotKeeper) downedBy(pod *corev1.Pod, e *kube.Effect, remembered bool) *downed {
+	d, key, r := w.of(e.Node), kube.KeyOf(pod), getRollout(w.run, holder(getNode(w.run, e.Node)))
+	owed := &downed{pod: pod, at: e.At, by: e.Type, member: member(w.run, pod)}
+	sound := remembered && same(d.sound[key], pod)
+	// A pod that became ready after the last check is one that no budget was asked to spare.
+	counted := serving(pod) && e.At.Sub(w.readyAt[key]) >= checkAge
+	switch {
+	case pod.DeletionTimestamp != nil:
+	case sound && (owed.member || daemon(pod) || mirror(pod)):
+		return owed
+	case owed.member && (serving(pod) || remembered && same(d.ordered[key], pod)):
+		owed.until = e.At.Add(cureTime - margin)
+		return owed
+	case e.Type == kube.EffectReboot && r != nil && counted && len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0:
+		return owed
+	}
+	return nil
+}
+
+func (w *slotKeeper) podChanged(c *kube.Change, before, after *corev1.Pod) {
+	if after == nil {
+		delete(w.readyAt, c.Key)
+		return
+	}
+	if serving(after) && (before == nil || !serving(before) || !readinessChanged(before).Equal(readinessChanged(after))) {
+		w.readyAt[c.Key] = w.run.Now()
+	}
+	for _, d := range w.holds {
+		if owed := d.down[c.Key]; owed != nil && serving(after) && owed.shownBy(after) {
+			delete(d.down, c.Key)
+		}
+	}
+	if d := w.holds[after.Spec.NodeName]; d != nil && stageOf(after) == v1alpha1.PodStageInterrupt && succeeds(before, after) {
+		order, _ := machine.Order(after)
+		for key, owed := range d.down {
+			if slices.ContainsFunc(order.StaticPods, func(name string) bool { return key.Name == name+"-"+after.Spec.NodeName }) {
+				owed.unproved = false
+			}
 		}
 	}
 }
 
 func (w *slotKeeper) nodeChanged(c *kube.Change, before, after *corev1.Node) {
-	d := w.debts[c.Key.Name]
+	d := w.holds[c.Key.Name]
 	if d == nil {
 		return
 	}
 	if holder(after) == "" {
-		delete(w.debts, c.Key.Name)
+		delete(w.holds, c.Key.Name)
 	}
 	if !own(c) || before == nil || after == nil {
 		return
 	}
-	m, now := move{job: job{holder(before), after.Name}, verb: "let go of"}, w.run.Now()
-	if cordoned(before) && !cordoned(after) && after.Status.NodeInfo.BootID == d.boot && now.Sub(d.rebooted) < slowShutdown-margin {
-		m.verb = "uncordoned"
-		w.run.Fail(m.finding("uncordoned under a reboot", "the reboot that it had accepted was still to come"))
+	m := move{job: job{holder(before), after.Name}, verb: "let go of"}
+	if d.boot != "" && after.Status.NodeInfo.BootID == d.boot {
+		if cordoned(before) && !cordoned(after) && w.run.Now().Sub(d.rebooted) < slowShutdown-margin {
+			m.verb = "uncordoned"
+			w.run.Fail(m.finding("uncordoned under a reboot", "the reboot that it had accepted was still to come"))
+		}
+		if w.run.Now().Sub(d.rebooted) >= slowShutdown-margin && workOn(after).Order == nil {
+			// The reboot has been given up, and took nothing down.
+			maps.DeleteFunc(d.down, func(_ kube.Key, owed *downed) bool { return owed.by == kube.EffectReboot })
+		}
 	}
-	if !releases(c, before, after) {
-		return
+	if releases(c, before, after) {
+		w.run.Tested()
+		w.judgeRelease(m, d, before)
 	}
-	w.run.Tested()
-	revision := workOn(before).Revision
-	if withdrawn(w.run, m.job, revision) != "" || annotation(before, nodestate.AnnotationReset) != "" {
-		return
-	}
+}
+
+func (w *slotKeeper) judgeRelease(m move, d *disturbance, held *corev1.Node) {
+	work, now := workOn(held), w.run.Now()
+	abandoned := withdrawn(w.run, m.job, work.Revision) != "" || annotation(held, nodestate.AnnotationReset) != ""
 	m.blame(w.run, "slot freed early", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-		if rev := latest(world, r); rev == nil || archived(rev) || withdrawn(world, m.job, revision) != "" {
+		rev := latest(world, r)
+		givenUp := abandoned || rev == nil || archived(rev) || withdrawn(world, m.job, work.Revision) != ""
+		if givenUp && d.damaged {
 			return ""
 		}
 		if now.Before(d.shakenUntil.Add(-time.Second)) && slices.ContainsFunc(world.PodsOn(m.node), func(p *corev1.Pod) bool { return member(world, p) }) {
 			return "its members had not outlasted their probes since its services were restarted"
 		}
 		for _, key := range slices.SortedFunc(maps.Keys(d.down), kube.Key.Compare) {
-			pod, ok := world.Get(key).(*corev1.Pod)
-			if ok && !finished(pod) && (member(world, pod) || pod.DeletionTimestamp == nil && len(budgetsLeftOver(world, pod, &r.Spec)) > 0) {
+			switch owed := d.down[key]; {
+			case owed.misleads(world, now):
+				return fmt.Sprintf("%s still read ready from before its restart", key)
+			case givenUp || owed.unproved || !owed.until.IsZero() && now.After(owed.until):
+			case owed.stillDown(world, &r.Spec):
 				return fmt.Sprintf("%s had not been ready since it was taken down", key)
+			case owed.unreplaced(world, d.down, work.Started):
+				return fmt.Sprintf("no replacement for %s was ready", key)
 			}
 		}
 		return ""
+	})
+}
+
+// watchLiftedCordons sees that a cordon which someone lifts under a permitted interrupt is put back.
+func watchLiftedCordons(run plugin.Run) {
+	lifted := map[string]func(){}
+	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
+		name, owed := c.Key.Name, false
+		if holder(after) != "" && !cordoned(after) && !heldByLater(after) {
+			order := workOn(after).Order
+			owed = order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.Unpermitted
+		}
+		switch met := lifted[name]; {
+		case owed && met == nil:
+			lifted[name] = run.Await(plugin.Goal{Name: "node " + name + " is cordoned again", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
+				run.Fail(plugin.Finding{
+					Message: fmt.Sprintf("Node %s has been without its cordon for %s, while its interrupt may still take effect.", name, releaseTime),
+					Cause:   "cordon not put back", Objects: []kube.Key{nodeKey(name)},
+				})
+			}})
+		case !owed && met != nil:
+			met()
+			delete(lifted, name)
+		}
 	})
 }
 

@@ -36,14 +36,19 @@ func degraded(world kube.Reader) bool {
 	})
 }
 
-func required(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
+func sizeOf(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
 	size := 0
 	for _, pod := range pods {
 		if pod.DeletionTimestamp == nil {
 			size++
 		}
 	}
-	if size = max(size, int(q.Spec.Members)); q.Spec.MaxUnavailable != nil {
+	return max(size, int(q.Spec.Members))
+}
+
+func required(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
+	size := sizeOf(q, pods)
+	if q.Spec.MaxUnavailable != nil {
 		return max(size-int(*q.Spec.MaxUnavailable), 0)
 	}
 	return size/2 + 1

@@ -1,0 +1,112 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// watchSparing is a part of LeftAlone: no installer or interrupt is ordered or permitted against core's rules
+// for quorums. These ask more than QuorumSafety, which waits until a majority is at stake.
+func watchSparing(run plugin.Run) {
+	w := &sparing{run: run, unready: map[kube.Key]time.Time{}}
+	late := slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.FailPods != nil && s.FailPods.Mode == kube.FailLateStatus })
+	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
+		switch {
+		case before == nil || after == nil || serving(after):
+			delete(w.unready, c.Key)
+		case serving(before) && c.Actor == kube.ActorKubelet && !late:
+			w.unready[c.Key] = run.Now()
+		}
+	})
+	run.OnEvent(func(event kube.Event) {
+		// A clock that is set changes how old its earlier stamps look.
+		if f, ok := event.(*kube.Fault); ok && f.Action == scenario.ActionClockSkew {
+			clear(w.unready)
+		}
+	})
+	onMove(run, func(m move) {
+		if !m.disrupts || m.verb == cordons || m.verb == evicts {
+			return
+		}
+		m.blame(run, "worked on a node that a quorum could not spare", func(world kube.Reader, _ *v1alpha1.NodeRollout, node *corev1.Node) string {
+			for _, q := range list[*v1alpha1.Quorum](world, quorumKind, "", nil) {
+				if why := w.objection(world, q, node); why != "" {
+					return fmt.Sprintf("quorum %s/%s %s", q.Namespace, q.Name, why)
+				}
+			}
+			return ""
+		})
+	})
+}
+
+type sparing struct {
+	run plugin.Run
+	// unready holds when pods stopped being ready, where that is known for sure.
+	unready map[kube.Key]time.Time
+}
+
+func (w *sparing) objection(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) string {
+	pods := membersOf(world, q)
+	var here []*corev1.Pod
+	elsewhere, going := 0, 0
+	for _, pod := range pods {
+		switch host := getNode(world, pod.Spec.NodeName); {
+		case pod.Spec.NodeName == node.Name:
+			here = append(here, pod)
+		case host == nil:
+		case announced(host) && !heldByLater(host):
+			going++
+		case serving(pod) && ready(host):
+			elsewhere++
+		}
+	}
+	needed, short, serves := required(q, pods), len(pods) < int(q.Spec.Members), slices.ContainsFunc(here, serving)
+	stumbled := func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp == nil && w.run.Now().Sub(w.unready[kube.KeyOf(pod)]) < blip-watchDelay
+	}
+	switch {
+	case short && serves:
+		return "matched fewer pods than it declares"
+	case elsewhere >= needed, len(here) == 0 && !short:
+	case serves:
+		return fmt.Sprintf("needs %d members, and had %d that it could count on elsewhere", needed, elsewhere)
+	case len(here) == 0 && !lostOne(world, q, node):
+		return "had none to spare, and a member that its selector misses could be on that node"
+	case slices.ContainsFunc(here, stumbled):
+		return "had none to spare, and its member there had been unready for less than a minute"
+	case going > 0 && going+max(len(here), 1) > sizeOf(q, pods)-needed:
+		return "had none to spare, and another member's node was about to be taken down"
+	}
+	return ""
+}
+
+// lostOne reports whether a member that is on record for a node no longer serves there.
+func lostOne(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
+	var names []string
+	for _, m := range q.Status.StaticMembers {
+		if m.Node == node.Name {
+			names = append(names, m.Pod)
+		}
+	}
+	work := workOn(node)
+	recorded := work.Members
+	if work.Order != nil {
+		recorded = slices.Concat(recorded, work.Order.Members)
+	}
+	for _, m := range recorded {
+		if m.Namespace == q.Namespace && m.Quorum == q.Name {
+			names = append(names, m.Pod)
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(world.PodsOn(node.Name), func(p *corev1.Pod) bool { return p.Namespace == q.Namespace && p.Name == name && serving(p) })
+	})
+}
