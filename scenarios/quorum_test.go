@@ -50,6 +50,10 @@ var _ = Describe("QuorumSafety", func() {
 			all := scenarios.Operators()
 			op := all[slices.IndexFunc(all, func(op harness.Operator) bool { return op.Name == controller })]
 			op.Faults = map[string]harness.Fault{"adopt": adoptStatefulSet}
+			if controller != "core" {
+				// Core's own invariants would also object to a missing check, and hide this verdict.
+				op.Invariants = nil
+			}
 			runner, err := batch.New(op)
 			Expect(err).NotTo(HaveOccurred())
 			loaded, err := scenario.Load(filepath.Join("testdata", "verdicts", name+".yaml"))
