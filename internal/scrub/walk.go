@@ -117,8 +117,11 @@ func (w *walker) value(value any, name string, c class) (edited string, changed 
 func isWord(text string) bool {
 	return !strings.Contains(text, "://") && !strings.ContainsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-._/:@+%*", r)
-	})
+	}) || spacedTime.MatchString(text)
 }
+
+// spacedTime is no time to Kubernetes, and the error that says so should show it.
+var spacedTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d [\d:.+Z -]+$`)
 
 // isActedOn reports whether Kubernetes, an autoscaler or the operator reads an annotation.
 func isActedOn(key string) bool {

@@ -85,6 +85,9 @@ func (d *Dump) Add(raw *unstructured.Unstructured) error {
 		d.ignored[kind.GroupKind().String()]++
 		return nil
 	}
+	if raw.GetName() == "" {
+		return fmt.Errorf("this %s is from a cluster, so it needs a metadata.name", kind.Kind)
+	}
 	var obj client.Object = raw
 	if typed, err := d.catalog.Scheme().New(kind); err == nil {
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, typed); err != nil {

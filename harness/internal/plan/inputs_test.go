@@ -84,6 +84,8 @@ var _ = Describe("Other people's files", func() {
 		ends(ctx, "plan shop/dump.yaml shop/rollout.yaml "+text(manifest), cli.BadInput, says)
 	},
 		Entry("a budget's group", "{apiVersion: policies/v1, kind: PodDisruptionBudget, metadata: {name: b}}", `did you mean "policy/v1"`),
+		Entry("a dumped node's kind", "{apiVersion: v1, kind: NODE, metadata: {name: w, uid: w}}", `did you mean "Node"`),
+		Entry("a dumped pod's name", "{apiVersion: v1, kind: Pod, metadata: {generateName: p, uid: p}}", "yaml:1: this Pod is from a cluster"),
 		Entry("a budget's field", "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b, uid: b}, spec: {minAvailible: 1}}", `did you mean "minAvailable"`),
 		Entry("a copied Quorum's group", "{apiVersion: quorate.io/v1alpha1, kind: Quorum, metadata: {name: q, uid: q}}", "quorate.dev/v1alpha1"),
 		Entry("a copied rollout's value", `{apiVersion: quorate.dev/v1alpha1, kind: NodeRollout, metadata: {name: r, uid: r},

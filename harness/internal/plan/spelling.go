@@ -60,13 +60,15 @@ func (r *reader) checkKind(w written) {
 	// What a server has stored is spelt right, but a rollout is often copied with its UID and then edited.
 	name, _, _ := strings.Cut(own, ".")
 	suspect := !dump.Holds(w.Unstructured) || strings.HasPrefix(kind.Group, name+".") || isNear(kind.Group, own)
+	// Kubernetes has kinds that are not served, and a later release has more, but the core group gains none.
+	known := r.subject.Loaded.Scheme.Recognizes(kind)
 	switch {
 	case meant.Kind == kind.Kind && suspect:
 		r.problems.Add(w.at("apiVersion"), "apiVersion: %s is not served as %q; did you mean %q?", kind.Kind, w.GetAPIVersion(), meant.GroupVersion())
-	case meant.Kind != "" && suspect:
+	case meant.Kind != "" && meant.Kind != kind.Kind && !known && (suspect || meant.Group == kind.Group):
 		r.problems.Add(w.at("kind"), "kind: unknown kind %s; did you mean %q?", document.Quote(kind.Kind), meant.Kind)
-	case kind.Group == own:
-		r.problems.Add(w.at("kind"), "kind: %s has no kind %s that a plan can use", own, document.Quote(kind.Kind))
+	case kind.Group == own || kind.Group == "" && !known:
+		r.problems.Add(w.at("kind"), "kind: %s has no kind %s that a plan can use", w.GetAPIVersion(), document.Quote(kind.Kind))
 	}
 }
 
