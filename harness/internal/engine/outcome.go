@@ -117,6 +117,9 @@ func (r *run) outcome() *Outcome {
 	case len(result.Violations) > 0:
 		result.Verdict, result.Reason = trace.Fail, ""
 	case runaway:
+		if o.Traced() && o.recorder.KeepStart() {
+			result.Notes = append(result.Notes, "The timeline shows only the start of the run.")
+		}
 	case findings.Inconclusive != "":
 		result.Reason = findings.Inconclusive
 	case r.Lenient:

@@ -54,3 +54,13 @@ func (r *Recorder) thin(latest kube.Event) {
 	r.events = slices.Delete(r.events, from+len(middle), to)
 	r.leftOut, r.thinAt = r.leftOut+len(whole), len(r.events)+idleKept
 }
+
+// KeepStart drops all but the first events of a run that went round in circles, and reports whether there were more.
+func (r *Recorder) KeepStart() bool {
+	const kept = 3 * idleKept
+	if len(r.events) <= kept {
+		return false
+	}
+	r.events, r.leftOut = slices.Clone(r.events[:kept]), 0
+	return true
+}
