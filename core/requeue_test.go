@@ -39,6 +39,14 @@ var _ = Describe("requeueing", func() {
 		Entry("a node that was given back", requeue.Outcome{Node: "n"}, time.Duration(0)),
 	)
 
+	DescribeTable("asks less often about nodes that have long been refused",
+		func(refusedFor, want time.Duration) { Expect(requeue.AfterRefusals(refusedFor)).To(Equal(want)) },
+		Entry("at first", time.Duration(0), 15*time.Second),
+		Entry("after an hour", time.Hour, 15*time.Second),
+		Entry("after four", 4*time.Hour, time.Minute),
+		Entry("after a week", 168*time.Hour, 2*time.Minute),
+	)
+
 	It("returns an error, for the backoff", func() {
 		broken := errors.New("broken")
 		_, err := requeue.Default(requeue.Outcome{Err: broken, After: time.Hour})

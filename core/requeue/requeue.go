@@ -16,6 +16,12 @@ const (
 	PreconditionRetry = 15 * time.Second
 )
 
+// AfterRefusals is how soon to ask again about nodes that have been refused for this long. It grows
+// only after an hour: by then they are waiting for a person, and each question costs live reads.
+func AfterRefusals(refusedFor time.Duration) time.Duration {
+	return min(max(PreconditionRetry, refusedFor/240), 2*time.Minute)
+}
+
 // Outcome is how a reconcile ended.
 type Outcome struct {
 	// Rollout is the one that was reconciled, or that holds the node.
@@ -28,7 +34,7 @@ type Outcome struct {
 	Gone bool
 	// ConfigDeferred says that the rollout's ConfigMap waits for an installer.
 	ConfigDeferred bool
-	// DrainTimedOut says that the node's drain has.
+	// DrainTimedOut is true once drain.timeout has passed with pods still on the node.
 	DrainTimedOut bool
 	Err           error
 }

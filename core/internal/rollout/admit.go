@@ -201,7 +201,7 @@ func (a *admission) start(ctx context.Context, v *visit) error {
 		return err
 	}
 	a.Metrics.Slots.Set(float64(a.ledger.Len()))
-	v.claimed = true
+	v.claimed, a.memory.refusedSince = true, time.Time{}
 	v.work = &nodestate.Work{Rollout: a.rollout.Name, Revision: a.latest.Spec.Revision, Stage: nodestate.StageHolding, Started: now()}
 	a.inbox.watch(v.name, nil)
 	a.handOver(v.conclude(a.rollout.Name, v.proceed(ctx)))

@@ -32,6 +32,8 @@ type memory struct {
 	// at retry, so that many blocked nodes cost no more passes than one.
 	refused map[string]nodestate.Cause
 	retry   time.Time
+	// refusedSince is when the refusals began that have gone on since, with no node starting.
+	refusedSince time.Time
 }
 
 // situation is what a pass settles for the rollout's nodes. They are woken when it changes.
@@ -45,8 +47,12 @@ type situation struct {
 }
 
 func (m *memory) refuse(node string, objection nodestate.Cause) {
-	if !time.Now().Before(m.retry) {
-		m.retry = time.Now().Add(requeue.PreconditionRetry)
+	now := time.Now()
+	if m.refusedSince.IsZero() || now.Sub(m.retry) > time.Minute {
+		m.refusedSince = now
+	}
+	if !now.Before(m.retry) {
+		m.retry = now.Add(requeue.AfterRefusals(now.Sub(m.refusedSince)))
 	}
 	m.refused[node] = objection
 }

@@ -128,7 +128,7 @@ var _ = Describe("Other people's files", func() {
 	})
 
 	It("leave a timeline that does not grow with a long block", func(ctx context.Context) {
-		a := ends(ctx, "run "+changed("limit-long-block.yaml", "duration: 240h", "duration: 10h"), cli.Held, "The timeline leaves out")
+		a := ends(ctx, "run limit-long-block.yaml", cli.Held, "The timeline leaves out")
 		packed := must(os.Open(filepath.Join(a.out, "blocked-240h", "core-1.trace.json.gz")))
 		defer packed.Close()
 		recorded := must(trace.Read(packed))
@@ -142,7 +142,8 @@ var _ = Describe("Other people's files", func() {
 			}
 		}
 		Expect(len(recorded.Events)).To(BeNumerically("<", 31_000))
+		Expect(recorded.Result.Reconciles).To(BeNumerically("<", 10_000), "core asks less often as the block goes on")
 		Expect(len(open)).To(BeNumerically("<=", 1), "reconciles go whole")
-		Expect(last).To(BeNumerically("~", 36_000, 60))
+		Expect(last).To(BeNumerically("~", 240*3600, 120))
 	})
 })

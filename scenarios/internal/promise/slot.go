@@ -55,6 +55,8 @@ type disturbance struct {
 	// boot is the one that a reboot was to end.
 	boot                  string
 	rebooted, shakenUntil time.Time
+	// touched is set once an installer has begun.
+	touched bool
 	// damaged is set once someone else has edited what core remembers of the hold.
 	damaged bool
 }
@@ -79,6 +81,9 @@ func (w *slotKeeper) moved(m move) {
 		for _, pod := range w.run.PodsOn(m.node) {
 			if was := d.ordered[kube.KeyOf(pod)]; same(was, pod) && serving(was) && serving(pod) && readinessChanged(was).Equal(readinessChanged(pod)) {
 				d.sound[kube.KeyOf(pod)] = pod
+			} else if m.verb == permitsInstall && !d.touched {
+				// No earlier permit was used, so whatever broke the pod since, it was not the change.
+				delete(d.sound, kube.KeyOf(pod))
 			}
 		}
 	}
@@ -89,6 +94,9 @@ func same(was, pod *corev1.Pod) bool { return was != nil && was.UID == pod.UID }
 func (w *slotKeeper) effect(e *kube.Effect) {
 	by, _ := e.Pod.(*corev1.Pod)
 	node := getNode(w.run, e.Node)
+	if e.Type == machine.EffectInstalling && holder(node) != "" {
+		w.of(e.Node).touched = true
+	}
 	if what, _ := describe(e); what == "" || stageOf(by) == "" || holder(node) == "" {
 		return
 	}
