@@ -78,7 +78,7 @@ func (t *turn) draining() Step {
 			return t.refused(objection)
 		}
 	}
-	batch := t.nextEvictions(&s)
+	batch := t.nextEvictions(s)
 	if len(batch) == 0 {
 		return t.awaitDrain(s)
 	}
@@ -94,7 +94,7 @@ func (t *turn) draining() Step {
 
 // nextEvictions takes ordinary pods together. Members go last, so that a drain
 // that is stuck costs no quorum anything, and singly, each after its own check.
-func (t *turn) nextEvictions(s *survey) []Eviction {
+func (t *turn) nextEvictions(s survey) []Eviction {
 	var ordinary, members []Eviction
 	for _, e := range s.untried {
 		if len(t.membersOf(e.Pod)) == 0 {
@@ -106,10 +106,8 @@ func (t *turn) nextEvictions(s *survey) []Eviction {
 	if len(ordinary) > 0 || len(members) == 0 || s.blocked != "" {
 		return ordinary
 	}
-	if t.record.Stranded == t.work.Revision && s.left > 1 {
-		if s.staying > 1 {
-			s.refused = cmp.Or(s.refused, "pod "+kube.PodName(members[0].Pod)+" has nowhere else to run, and so leaves only once it is the last")
-		}
+	// Members that had nowhere else to run leave only once nothing else holds the drain up.
+	if t.record.Stranded == t.work.Revision && s.left > len(members) {
 		return nil
 	}
 	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
