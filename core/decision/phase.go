@@ -6,6 +6,9 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
+// maxPhases is far more than one turn can pass through.
+const maxPhases = 32
+
 // phase is one part of the work on a node. It returns a step, or changes the state and calls next.
 type phase func(*turn) Step
 
@@ -66,6 +69,10 @@ func (t *turn) phase() phase {
 func (t *turn) next() Step {
 	if t.need != 0 {
 		return Step{}
+	}
+	if t.phases++; t.phases > maxPhases {
+		// A stack overflow cannot be recovered from, and would stop the work on every other node too.
+		return Step{Record: t.Record, Work: &t.Work, After: poll}
 	}
 	if r := t.record; t.Standing == Paused && t.Target.Revision == 0 && r.Revision == t.work.Revision && r.Staged == nil {
 		// An invalid spec has no revision. A node that is past its interrupt still needs its verify and its soak.

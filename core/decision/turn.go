@@ -37,6 +37,8 @@ type turn struct {
 	// need is the first fact that was looked for and not found. Question is that of a check.
 	need     Need
 	question Question
+	// phases counts those that the turn has entered.
+	phases int
 }
 
 // Decide is the operator's own Func.
