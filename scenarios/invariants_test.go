@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -317,6 +318,27 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 			s.Work.Failure.Reason = v1alpha1.ReasonInstallerFailed
 		}
 	}), "StatusTrue", "had time left"),
+	Entry("gives a node back for nothing", "", "", decides(func(s *decision.Step) {
+		if s.Work != nil && s.Work.Stage == nodestate.StageInterrupting {
+			*s = decision.Step{Record: s.Record, Cordon: decision.LiftCordon}
+		}
+	}), "SeenThrough", "nothing stood in its way"),
+	Entry("takes a soaking node past a new revision's canary", "canary: 1, soak: 5m",
+		"- {at: 4m, patch: {kind: NodeRollout, name: kernel, merge: {spec: {config: {a: b}}}}}",
+		sees(func(o *decision.Observation) {
+			o.Spec = o.Spec.DeepCopy()
+			o.Spec.Canary = 0
+		}), "SeenThrough", "had to wait its turn"),
+	Entry("gives another stage than it is at", "", "", miswords(`\"Installing\"`, `\"Verifying\"`), "StatusTrue", "that of the stage install"),
+	Entry("leaves out the exit code", "verify: "+failing, "", miswords("exit code 1", "an error"), "StatusTrue", "neither its exit code"),
+	Entry("calls a Ready node NotReady", "", barePod, miswords("DrainBlocked", "NodeNotReady"), "StatusTrue", "the node was Ready"),
+	Entry("relies on events alone", "", "", decides(func(s *decision.Step) { s.After = 0 }), "NoNeedlessWait", "should look again after"),
+	Entry("forgets what an installer has touched", "", "", decides(func(s *decision.Step) {
+		if s.Record.Staged != nil {
+			s.Record.Content = nodestate.Content{}
+		}
+	}), "InstalledAsRecorded", "may have changed it"),
+	Entry("soaks unasked", "", "", misreads(func(s *spec) { s.Soak = &metav1.Duration{Duration: time.Minute} }), "VerifiedAndSoaked", "asks for none"),
 	Entry("keeps its pods", "", "", mistake(func(o *core.Options) { o.Client = littering{o.Client} }), "NothingLeftBehind", "has no purpose"),
 	Entry("miscounts its nodes", "", "", rewrites(func(s *v1alpha1.NodeRolloutStatus) { s.Nodes = 7 }), "StatusTrue", "of 7 nodes"),
 	Entry("names nothing that it waits for", "", barePod,

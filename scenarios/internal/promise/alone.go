@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,8 +51,27 @@ func watchBystanders(run plugin.Run) {
 			return offLimits(world, m.job, m.revision)
 		})
 	})
+	watchOwnPods(run)
+	onRewrite(newSight(run), func(e *rewrite) {
+		if e.cordons() && e.is.Order != nil {
+			e.fail(cordons, "cordon without a change", when(!e.is.Order.Interrupt.Needed(), "its pod interrupts nothing"))
+		}
+	})
 	watchSkips(run)
 	watchLaterState(run)
+}
+
+// watchOwnPods sees that a user's program is run only where it is wanted, and only with the config of the spec.
+func watchOwnPods(run plugin.Run) {
+	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
+		if stage := stageOf(after); before != nil || !own(c) || stage == "" || stage == v1alpha1.PodStageInterrupt {
+			return
+		}
+		m := move{job: jobOf(after), verb: "ran a program on", pod: after}
+		m.blame(run, "ran a program that was not wanted", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			return cmp.Or(offLimits(world, m.job, revisionOf(after)), when(!ready(node), "the node was not Ready"), when(!synced(world, r), "the ConfigMap was not as in the spec"))
+		})
+	})
 }
 
 // watchSkips sees that no installer follows a skipIf that succeeded.

@@ -139,7 +139,8 @@ func (w *casualties) deleted(node *corev1.Node) {
 		r := getRollout(w.run, j.rollout)
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
-		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node))
+		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node)) ||
+			interrupting && w.knew(0, work.Order.Seen)
 		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn}
 	}
 }

@@ -16,6 +16,7 @@ import (
 // watchCauses is the half of StatusTrue that is about nodes: no failure is recorded
 // that has not happened, since each one counts towards stopping the rollout.
 func watchCauses(run plugin.Run) {
+	watchRebootsCounted(run)
 	specs := newArchive(run).specs
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || hasFailure(before) || !hasFailure(after) {
@@ -33,7 +34,11 @@ func watchCauses(run plugin.Run) {
 				if ready(before) || run.Now().Sub(is.Started) < lossTime-margin && run.Now().Sub(downSince(before)) < lossTime-margin {
 					return "the node had not been down for long"
 				}
-			case v1alpha1.ReasonDaemonSetNotReady:
+			case v1alpha1.ReasonDaemonSetNotReady, v1alpha1.ReasonStaticPodNotReady:
+				static := is.Failure.Reason == v1alpha1.ReasonStaticPodNotReady
+				if !slices.ContainsFunc(is.Members, func(m nodestate.Member) bool { return m.Bound() && m.Static == static }) {
+					return "it had no such pod"
+				}
 				if run.Now().Sub(is.Interrupted) < daemonTime-margin {
 					return "its pods had had too little time to recover"
 				}
@@ -42,6 +47,31 @@ func watchCauses(run plugin.Run) {
 			}
 			return ""
 		})
+	})
+}
+
+// watchRebootsCounted sees that a node which is down for one rollout's reboot is not counted as another's loss.
+func watchRebootsCounted(run plugin.Run) {
+	seen, rebooting := newSight(run), map[string]time.Time{}
+	onRewrite(seen, func(e *rewrite) {
+		if order := e.is.Order; order == nil || order.BootID == "" || order.Unpermitted {
+			delete(rebooting, e.node)
+		} else if rebooting[e.node].IsZero() {
+			rebooting[e.node] = run.Now()
+		}
+	})
+	onForget(run, func(j job, _ bool) { delete(rebooting, j.node) })
+	on(run, revisionKind, func(c *kube.Change, before, after *v1alpha1.NodeRolloutRevision) {
+		if !own(c) || before == nil || after == nil {
+			return
+		}
+		for _, f := range after.Status.FailedNodes {
+			since, node := rebooting[f.Node], getNode(run, f.Node)
+			if !since.IsZero() && seen.knew(c.Reconcile, since) && node != nil && holder(node) != after.Spec.Rollout && node.UID == f.UID &&
+				!slices.ContainsFunc(before.Status.FailedNodes, func(known v1alpha1.FailedNode) bool { return known.UID == f.UID }) {
+				run.Fail(move{job: job{after.Spec.Rollout, f.Node}, verb: "recorded the loss of"}.finding("failure without a cause", "rollout "+holder(node)+" was rebooting it"))
+			}
+		}
 	})
 }
 

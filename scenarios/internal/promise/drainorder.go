@@ -9,6 +9,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -16,6 +17,8 @@ import (
 const (
 	// membersWait is how long members stay behind for a pod that a budget will not let go.
 	membersWait = 2 * time.Minute
+	// mostWaves counts the pods that a drain finds, and the three times that they may come back.
+	mostWaves = 4
 	// detachTime is how long a node waits for the volumes of evicted pods to leave it.
 	detachTime = 5 * time.Minute
 )
@@ -68,9 +71,14 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		return "the change needs no drain"
 	case timeout > 0 && !work.DrainStart.IsZero() && w.start(m.reconcile).Sub(work.DrainStart) > timeout+time.Second:
 		return "the drain had timed out"
+	case work.Failure.Reason == v1alpha1.ReasonDrainTimeout:
+		return "it said that the drain had timed out"
+	case work.Waves > mostWaves:
+		return "pods had come back to it three times already"
 	case !member(world, m.pod):
 		return ""
 	}
+	record, _ := nodestate.ReadRecord(node, m.rollout)
 	wait := membersWait
 	if timeout > 0 {
 		wait = min(wait, timeout/4)
@@ -79,7 +87,7 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		if pod.DeletionTimestamp != nil || pod.UID == m.pod.UID || pod.CreationTimestamp.After(d.cordoned) {
 			continue
 		}
-		if pinned(pod, &r.Spec) != "" || !member(world, pod) && w.run.Now().Sub(d.began) < wait-margin {
+		if pinned(pod, &r.Spec) != "" || !member(world, pod) && (w.run.Now().Sub(d.began) < wait-margin || record.Stranded == m.revision) {
 			return fmt.Sprintf("that pod is a member of a quorum, and %s had yet to leave", kube.KeyOf(pod))
 		}
 	}

@@ -141,10 +141,11 @@ func watchDaemons(run plugin.Run) {
 		}
 		j := job{holder(before), after.Name}
 		d := wereReady[j]
-		delete(wereReady, j)
-		if d == nil || len(d.owners) == 0 || finishedRevision(after, j.rollout) != d.revision {
+		// A node that is given back unfinished still owes them.
+		if d == nil || finishedRevision(after, j.rollout) != d.revision {
 			return
 		}
+		delete(wereReady, j)
 		interrupted := cmp.Or(workOn(before).Interrupted, run.Now())
 		move{job: j, verb: "finished"}.blame(run, "finished with a DaemonSet broken", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 			for _, pod := range world.PodsOn(j.node) {

@@ -101,7 +101,11 @@ func orderedPod(world kube.Reader, order *nodestate.Order) *corev1.Pod {
 func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) string {
 	now, order, pod := w.run.Now(), work.Order, orderedPod(w.run, work.Order)
 	switch {
+	case !ready(node) && work.Stage == nodestate.StageSoaking && !work.SoakStart.IsZero():
+		return "break off the soak of a node that is down"
 	case !ready(node):
+	case order != nil && pod == nil && order.Stage != v1alpha1.PodStageInterrupt && (order.Recalled || len(order.Interrupt.StaticPods) == 0):
+		return "replace a pod that has gone"
 	case order != nil && order.BootID != "" && order.BootID != node.Status.NodeInfo.BootID:
 		return "notice a reboot"
 	case pod != nil && finished(pod) && order.Stage != v1alpha1.PodStageInterrupt:
@@ -139,18 +143,35 @@ func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *n
 		return "stop an installer that it has held for too long"
 	case runs && containerOf(&r.Spec, order.Stage) != nil && past(order.At, timeoutOf(&r.Spec, order.Stage)):
 		return "stop a pod that has run out of time"
+	case (order == nil || runs && !acting && order.Stage != v1alpha1.PodStageInterrupt) && !r.Spec.Paused && work.Revision != latest(w.run, r).Spec.Revision && !archived(latest(w.run, r)):
+		return "turn to the latest revision"
 	case work.Failure.Reason != "":
 	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.Expires, lossTime):
 		return "count a node that stays down as failed"
 	case order != nil || r.Spec.Paused || !ready(node):
 	case work.Stage == nodestate.StageDraining && cordoned(node) && past(work.DrainStart, length(r.Spec.Drain.Timeout)):
 		return "time a drain out"
+	case work.Waiting.Reason == v1alpha1.ReasonDrainBlocked && w.starves(node, work):
+		return "lift a cordon that keeps a quorum from its majority"
 	case work.Waiting.Reason == v1alpha1.ReasonVolumesAttached && past(work.DetachStart, detachTime):
 		return "stop waiting for a volume"
 	case work.Stage == nodestate.StageSettling && past(work.Interrupted, daemonTime) && lostDaemon(w.run, node, work):
 		return "count a node whose DaemonSet is broken as failed"
 	}
 	return ""
+}
+
+// starves reports whether a drain that is stuck has evicted a serving member, which has no node and which its quorum needs.
+func (w *idling) starves(node *corev1.Node, work *nodestate.Work) bool {
+	stuck := slices.ContainsFunc(undrained(w.run, job{work.Rollout, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
+	return stuck && ownCordon(node) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		q, _ := w.run.Get(kube.Key{Kind: quorumKind, Namespace: m.Namespace, Name: m.Quorum}).(*v1alpha1.Quorum)
+		if q == nil || !m.Down.IsZero() || m.Resident || m.Restarted {
+			return false
+		}
+		pods := membersOf(w.run, q)
+		return q.Status.AvailableMembers < q.Status.RequiredMembers && slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == m.Pod && p.Spec.NodeName == "" })
+	})
 }
 
 // lostDaemon reports whether a DaemonSet's pod that the work waits for is not ready.

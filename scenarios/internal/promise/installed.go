@@ -33,6 +33,27 @@ func watchInstalls(run plugin.Run) {
 		}
 	})
 	onFinish(run, w.finished)
+	onRewrite(newSight(run), judgeTouch)
+}
+
+// judgeTouch sees that what an installer may have changed no longer passes for what it was. A revert would otherwise skip the node's interrupt.
+func judgeTouch(e *rewrite) {
+	order := e.was.Order
+	if !e.closesOrder() && !e.recalls() || order.Stage != v1alpha1.PodStageInstall || order.Unpermitted || e.has.Revision == e.was.Revision {
+		return
+	}
+	has := e.has.Content
+	if e.has.Unfinished && (has.Installer == order.Content.Installer || has.Installer == nodestate.Unknown) &&
+		!slices.ContainsFunc(changedUnder("", has.Config, order.Content.Config), func(key string) bool { return has.Config[key] != nodestate.Unknown }) {
+		return
+	}
+	e.blame("kept the old record of", "installer's work not recorded", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+		pod := orderedPod(world, order)
+		ran := pod == nil || slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+			return c.State.Running != nil || c.State.Terminated != nil && !c.State.Terminated.StartedAt.IsZero()
+		})
+		return when(ran && e.has.Revision == e.had.Revision, "installer "+order.Pod+" may have changed it")
+	})
 }
 
 type installs struct {

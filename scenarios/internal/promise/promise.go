@@ -29,7 +29,7 @@ func Invariants() []plugin.Invariant {
 		{Name: "RolloutCompletes", Watch: func(run plugin.Run) { watchProgress(run); watchArchival(run) }},
 		{Name: "DeadlineReported", Watch: watchDeadlines},
 		{Name: "LeftAlone", Watch: func(run plugin.Run) { watchBystanders(run); watchSparing(run) }},
-		{Name: "VerifiedAndSoaked", Watch: watchVerification},
+		{Name: "VerifiedAndSoaked", Watch: func(run plugin.Run) { watchVerification(run); watchSoaks(run) }},
 		{Name: "CanaryFirst", Watch: watchCanaries},
 		{Name: "StopsOnFailures", Watch: watchFailures},
 		{Name: "WithinWindows", Watch: watchWindows},
@@ -39,8 +39,9 @@ func Invariants() []plugin.Invariant {
 		{Name: "KeptFromAutoscalers", Watch: watchMarks},
 		{Name: "RetriedWithBackoff", Watch: watchRetries},
 		{Name: "InstallerFinishes", Watch: watchInstallers},
-		{Name: "StatusTrue", Watch: func(run plugin.Run) { watchStatus(run); watchCauses(run) }},
-		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run) }},
+		{Name: "SeenThrough", Watch: watchRetreats},
+		{Name: "StatusTrue", Watch: func(run plugin.Run) { watchStatus(run); watchCauses(run); watchAccounts(run); watchOutcomes(run) }},
+		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run); watchLooks(run) }},
 		{Name: "NothingLeftBehind", Watch: watchLeftovers},
 	}
 }

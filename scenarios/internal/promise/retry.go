@@ -17,6 +17,8 @@ import (
 const (
 	firstBackoff = 10 * time.Second
 	longestRetry = 10 * time.Minute
+	// refusalRest is how long a node is left alone after its check has failed.
+	refusalRest = 15 * time.Second
 )
 
 // watchRetries is RetriedWithBackoff: after a program has failed, its node keeps its slot and the
@@ -27,6 +29,15 @@ func watchRetries(run plugin.Run) {
 	onStep(run, func() { clear(w.streaks) })
 	on(run, kube.PodKind, w.podChanged)
 	on(run, kube.NodeKind, w.nodeChanged)
+	gate{
+		cause:   "started again too soon",
+		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
+		objects: func(s start) string {
+			record, _ := nodestate.ReadRecord(s.node, s.rollout.Name)
+			left := record.NotBefore.Sub(run.Now())
+			return when(left > 0 && left <= refusalRest, "it had only just been given back")
+		},
+	}.watch(run)
 }
 
 type retries struct {

@@ -158,6 +158,8 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 		left := undrained(w.run, job{r.Name, node.Name})
 		named := func(p *corev1.Pod) bool { return strings.Contains(wait.Message, p.Namespace+"/"+p.Name) }
 		switch {
+		case !shown && w.overdue(node, &work, left):
+			return lief("wait not explained", "does not say what node %s has long been waiting for", node.Name)
 		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ShakenUntil), settling(&work, w.run.Now()),
 			slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }), !synced(w.run, r):
 			moving = moving || !shown
@@ -177,12 +179,29 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 	return lie{}
 }
 
+// overdue reports whether a node whose work looks under way has waited too long for that to be ordinary.
+func (w *statuses) overdue(node *corev1.Node, work *nodestate.Work, left []*corev1.Pod) bool {
+	switch pod := orderedPod(w.run, work.Order); {
+	case withdrawn(w.run, job{work.Rollout, node.Name}, work.Revision) != "":
+		return false
+	case pod != nil:
+		return pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil &&
+			(work.Order.Stage == v1alpha1.PodStageSkipIf || work.Order.Stage == v1alpha1.PodStageVerify)
+	case work.Stage == nodestate.StageDraining:
+		return slices.ContainsFunc(left, func(p *corev1.Pod) bool {
+			return p.DeletionTimestamp != nil && w.run.Now().Sub(p.DeletionTimestamp.Time) > 2*usualLook+watchDelay
+		})
+	}
+	return work.Stage == nodestate.StageSoaking && !ready(node)
+}
+
 // truthful sees that what a node is said to wait for is so.
 func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevision) lie {
 	for _, wait := range r.Status.Waiting {
 		node, so := getNode(w.run, wait.Node), true
 		switch {
 		case node == nil:
+			so = wait.Node != ""
 		case holder(node) == r.Name:
 			so = w.stillSo(r, node, wait.Reason)
 		case nodestate.Held(node):
@@ -192,6 +211,9 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 			so = out(node) != ""
 		case wait.Reason == v1alpha1.ReasonProtectedPods:
 			so = protects(w.run, r, node) != ""
+		case wait.Reason == v1alpha1.ReasonNoSlot:
+			// A rollout's own limits hold all of its nodes alike, and name none.
+			so = len(w.counts) > 1 || len(slotsIn(w.run)) != len(heldBy(w.run, r.Name)) || len(slotsIn(w.run)) >= nodestate.MaxSlots
 		case wait.Reason == v1alpha1.ReasonNewerState:
 			so = recordFromLater(node, r.Name)
 		}

@@ -36,6 +36,8 @@ func watchLeftovers(run plugin.Run) {
 				left(kube.KeyOf(node), "held without a slot", "rollout %s holds node %s, and has no slot for it", holder(node), node.Name)
 			case why != "" && work.Order == nil && !settling(&work, run.Now()):
 				left(kube.KeyOf(node), "hold left behind", "rollout %s still holds node %s, though %s", holder(node), node.Name, why)
+			case why != "" && work.Order == nil && valid(getRollout(run, holder(node))) && (ownCordon(node) || work.Failure.Reason != ""):
+				left(kube.KeyOf(node), "cordon or failure left behind", "node %s keeps its cordon or its failure, though %s", node.Name, why)
 			}
 		}
 		for _, pod := range list[*corev1.Pod](run, kube.PodKind, v1alpha1.DefaultNamespace, nil) {

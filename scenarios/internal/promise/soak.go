@@ -1,0 +1,72 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// watchSoaks is the half of VerifiedAndSoaked that holds across edits: a pause or an invalid spec skips no
+// verify, a reboot starts a soak again, and by default just the first nodes soak.
+func watchSoaks(run plugin.Run) {
+	booted := map[string]time.Time{}
+	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
+		if before != nil && after != nil && before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID {
+			booted[after.Name] = run.Now()
+		}
+	})
+	type change struct {
+		rollout  string
+		revision int64
+	}
+	// tried holds the changes that some node has finished, and forged the rollouts whose records others have edited.
+	tried, forged := map[change]bool{}, map[string]bool{}
+	onForget(run, func(j job, byOthers bool) { forged[j.rollout] = forged[j.rollout] || byOthers })
+	seen, edits := newSight(run), trackMeddling(run)
+	onRewrite(seen, func(e *rewrite) {
+		first := !tried[change{e.rollout, e.was.Revision}] && !forged[e.rollout]
+		switch {
+		case e.released() && e.had.Unfinished && !e.has.Unfinished && !e.has.Skipped:
+			e.blame("finished", "soak cut short", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+				soak := length(r.Spec.Soak)
+				if r.Spec.Soak == nil && first && slices.ContainsFunc(e.was.Members, nodestate.Member.Bound) && e.wanted(world, r) == e.was.Revision {
+					soak = firstSoak
+				}
+				soaked := min(run.Now().Sub(booted[e.node]), run.Now().Sub(e.was.Interrupted))
+				return when(soak > 0 && (soaked < soak || e.was.Stage != nodestate.StageSoaking), fmt.Sprintf("it had not been up for the %s of its soak", soak))
+			})
+		case e.is.Stage == nodestate.StageSoaking && e.was.Stage != nodestate.StageSoaking && !forged[e.rollout] && seen.knew(e.reconcile, edits.anywhere):
+			e.blame("began a soak of", "needless soak", func(world kube.Reader, r *v1alpha1.NodeRollout) string { return needlessSoak(e, world, r) })
+		}
+		if e.uncordons() && !slices.Contains([]nodestate.Stage{nodestate.StageVerifying, nodestate.StageSettling, nodestate.StageSoaking}, e.was.Stage) {
+			e.blame("uncordoned", "uncordoned before verify", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+				return when(r.Spec.Verify != nil && e.kept(world, r) && e.has.Revision == e.was.Revision && !e.has.Skipped, "verify had not run since its interrupt")
+			})
+		}
+	})
+	onFinish(run, func(j job, n int64, node *corev1.Node) {
+		if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped {
+			tried[change{j.rollout, n}] = true
+		}
+	})
+}
+
+func needlessSoak(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+	if r.Spec.Soak != nil || e.wanted(world, r) != e.is.Revision {
+		return ""
+	}
+	if !slices.ContainsFunc(e.is.Members, nodestate.Member.Bound) {
+		return "the spec asks for none, and the node has no DaemonSet or static pod to watch"
+	}
+	return when(slices.ContainsFunc(having(world, latest(world, r)), func(node *corev1.Node) bool {
+		record, _ := nodestate.ReadRecord(node, r.Name)
+		return !record.Finished.IsZero() && selects(selectorOf(&r.Spec.NodeSelector), node) && !nodestate.Held(node)
+	}), "the spec asks for none, and another node had finished the revision")
+}
