@@ -97,6 +97,7 @@ var _ = Describe("Loading", func() {
 		Entry(nil, "steps: [{at: 1s, badReboot: {mode: Ignored, delay: 1s}}]", "6: steps[0].badReboot.delay: means nothing in the mode Ignored"),
 		Entry(nil, "steps: [{at: 1s, badReboot: {mode: slow}}]", "6: steps[0].badReboot.mode: unknown value"),
 		Entry(nil, "steps: [{at: 1s, autoscaler: {replaceAfter: 1m}}]", "6: steps[0].autoscaler: it would remove nothing"),
+		Entry(nil, "steps: [{at: 1s, rebootNode: {node: worker-0, graceful: true}}]", "6: steps[0].rebootNode.graceful: needs timing.shutdownGracePeriod"),
 		Entry(nil, "steps: [{at: 1s, clockSkew: {node: worker-0}}]", "6: steps[0].clockSkew: the direction is missing"),
 		Entry(nil, "steps: [{at: 1s, clockSkew: {node: worker-0, ahead: 1s, behind: 1s}}]", "6: steps[0].clockSkew.behind: there can be only one direction"),
 		Entry(nil, "steps: [{at: 1s, drain: {node: worker-0-r1}}]", "6: steps[0].drain.node: unknown node"),
@@ -130,7 +131,7 @@ var _ = Describe("Writing", func() {
 	It("is short, and reads back the same", func() {
 		s := parse(everything())
 		text := marshal(s)
-		Expect(text).To(ContainSubstring("  - at: 2s\n    rebootNode: {node: worker-1, announce: 10s, down: 1m30s}\n"))
+		Expect(text).To(ContainSubstring("  - at: 2s\n    rebootNode: {node: worker-1, announce: 10s, down: 1m30s, graceful: true}\n"))
 		Expect(text).To(ContainSubstring("podStop: 0s"))
 		again := parse(text)
 		Expect(marshal(again)).To(Equal(text))

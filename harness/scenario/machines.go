@@ -16,12 +16,31 @@ type RebootNode struct {
 	Announce time.Duration `yaml:"announce" scenario:"instant"`
 	// Down is how long it stays down. If left out, it never returns.
 	Down time.Duration `yaml:"down" scenario:"instant"`
+	// Graceful lets its kubelet stop its pods first. It needs timing.shutdownGracePeriod.
+	Graceful bool `yaml:"graceful"`
 }
 
 // Outline implements Action.
 func (r *RebootNode) Outline() Outline {
-	return Outline{Node: &r.Node, Permanent: r.Down == 0, Simpler: []func(){without(&r.Announce)}}
+	return Outline{Node: &r.Node, Permanent: r.Down == 0, Simpler: []func(){without(&r.Announce), without(&r.Graceful)}}
 }
+
+func (r *RebootNode) validate(v *validator, at string) {
+	if r.Graceful && v.Timing.ShutdownGracePeriod == 0 && !v.failed[GracefulShutdown] {
+		v.problem(at+".graceful", "needs %s, without which a kubelet stops no pods", GracefulShutdown)
+	}
+}
+
+// NotReady makes a running kubelet report Ready=False, as when its network plug-in fails.
+type NotReady struct {
+	// Node names the node.
+	Node string `yaml:"node" scenario:"required"`
+	// For is how long the fault lasts. If left out, it never heals.
+	For time.Duration `yaml:"for" scenario:"instant"`
+}
+
+// Outline implements Action.
+func (n *NotReady) Outline() Outline { return Outline{Node: &n.Node, Permanent: n.For == 0} }
 
 // RebootFailure is a way for a reboot to go wrong.
 type RebootFailure string

@@ -30,7 +30,7 @@ type Scenario struct {
 	Seed *int64 `yaml:"seed"`
 	// Duration is the simulated time to run; 1h if left out.
 	Duration time.Duration `yaml:"duration" scenario:"positive"`
-	// Timing holds typical durations, which the seed varies by up to a quarter.
+	// Timing holds typical durations, which the seed varies by up to a quarter, and the grace period of a shutdown.
 	Timing Timing `yaml:"timing"`
 	// Cluster is what exists at time zero.
 	Cluster Cluster `yaml:"cluster"`
@@ -90,7 +90,12 @@ type Timing struct {
 	PodStop time.Duration `yaml:"podStop" scenario:"instant"`
 	// Reboot is how long a node takes to reboot; 60s if left out.
 	Reboot time.Duration `yaml:"reboot" scenario:"instant"`
+	// ShutdownGracePeriod turns on graceful node shutdown: kubelets get this long to stop their pods before a reboot.
+	ShutdownGracePeriod time.Duration `yaml:"shutdownGracePeriod"`
 }
+
+// GracefulShutdown is how files spell the field that turns it on. A backend may refuse it, as it may an action.
+const GracefulShutdown = "timing.shutdownGracePeriod"
 
 // WithDefaults fills in what was left out. The result converts to a kube.Timing.
 func (t Timing) WithDefaults() Timing {
@@ -99,6 +104,8 @@ func (t Timing) WithDefaults() Timing {
 		PodRun:   cmp.Or(t.PodRun, 10*time.Second),
 		PodStop:  cmp.Or(t.PodStop, 5*time.Second),
 		Reboot:   cmp.Or(t.Reboot, time.Minute),
+
+		ShutdownGracePeriod: t.ShutdownGracePeriod,
 	}
 }
 

@@ -50,6 +50,8 @@ type Step struct {
 	Autoscaler *Autoscaler `yaml:"autoscaler"`
 	// ClockSkew makes a node's clock wrong.
 	ClockSkew *ClockSkew `yaml:"clockSkew"`
+	// NotReady makes a running kubelet report Ready=False.
+	NotReady *NotReady `yaml:"notReady"`
 }
 
 // The actions, as files spell them.
@@ -70,6 +72,7 @@ const (
 	ActionDrain           = "drain"
 	ActionAutoscaler      = "autoscaler"
 	ActionClockSkew       = "clockSkew"
+	ActionNotReady        = "notReady"
 )
 
 // choice is one of several fields, of which exactly one must be set.

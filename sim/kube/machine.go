@@ -9,6 +9,9 @@ import (
 // Timing holds typical durations. The seed varies each use by up to a quarter.
 type Timing struct {
 	PodStart, PodRun, PodStop, Reboot time.Duration
+	// ShutdownGracePeriod, unless zero, is how long kubelets may hold a shutdown up to
+	// stop their pods. Its last third is for critical pods. The seed does not vary it.
+	ShutdownGracePeriod time.Duration
 }
 
 // Machines are the computers behind a cluster's Nodes. Creating a Node makes a
@@ -19,6 +22,12 @@ type Machines interface {
 	// boot ID. Calls nest: it is up when each PowerOff has had its PowerOn.
 	PowerOff(node string) error
 	PowerOn(node string) error
+	// ShutDown has a kubelet stop its pods within Timing.ShutdownGracePeriod, and calls then, which
+	// must power the machine off if it is still there. With no such period it calls it at once.
+	ShutDown(node string, then func()) error
+	// MakeUnready has a kubelet report Ready=False until healed, as when its network plug-in
+	// fails. Its pods run on, and new ones start only on the host's network.
+	MakeUnready(node string) (heal func(), err error)
 	// FailPods makes matching pods, present and future, fail until healed.
 	FailPods(PodFault) (heal func())
 	// DropReboots asks drops about each reboot that a pod orders, until healed.
@@ -108,7 +117,7 @@ type Process interface {
 	// ReadFile and WriteFile reach the machine's disk, which outlives reboots.
 	ReadFile(path string) (content []byte, found bool)
 	WriteFile(path string, content []byte)
-	// Reboot takes the machine down just after the program returns, for Timing.Reboot.
+	// Reboot shuts the machine down just after the program returns, for Timing.Reboot.
 	Reboot()
 	RestartService(name string)
 	// RestartStaticPod restarts the static pod whose mirror is <name>-<node>. In the simulator

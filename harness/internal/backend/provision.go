@@ -14,7 +14,7 @@ import (
 // Provision creates the spec's nodes and static pods, where a kubelet model will adopt them.
 func (s *Spec) Provision(api kube.API) error {
 	for _, node := range s.Nodes {
-		if err := create(api, "Node", node.DeepCopy()); err != nil {
+		if err := create(api, "Node", kube.WithUsualLabels(node.DeepCopy())); err != nil {
 			return err
 		}
 	}

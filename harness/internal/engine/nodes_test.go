@@ -159,6 +159,18 @@ var _ = Describe("An action on nodes", func() {
 		Expect(p.removals()).To(BeEmpty())
 	})
 
+	It("has a kubelet report Ready=False until healed", func() {
+		Expect(told("  - {at: 10s, notReady: {node: n-1, for: 2m}}\n").taintings(corev1.TaintNodeNotReady)).To(roughly(10, 130))
+	})
+
+	DescribeTable("powers a node off once its pods have stopped, if its shutdown is graceful", func(step string, off float64) {
+		p := told(step + "timing: {podStart: 0s, podStop: 1m, shutdownGracePeriod: 30s}\n")
+		Expect(p.effects(kube.EffectPowerOff)).To(roughly(off))
+	},
+		Entry("someone else's", "  - {at: 10s, rebootNode: {node: n-1, down: 20s, graceful: true}}\n", 30.0),
+		Entry("not a loss of power", "  - {at: 10s, rebootNode: {node: n-1, down: 20s}}\n", 10.0),
+	)
+
 	It("makes a node's clock wrong for its programs and in what its kubelet reports, until healed", func() {
 		p := told("  - {at: 0s, clockSkew: {node: n-1, ahead: 1h, for: 15s}}\n" + rebootAt10s)
 		hourAhead := p.Zero.Add(time.Hour + 10*time.Second)

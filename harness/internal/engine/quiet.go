@@ -47,7 +47,7 @@ func (a *activity) observe(e kube.Event) {
 // longSilence is longer than anything that a pod or a machine takes.
 func (r *run) longSilence() time.Duration {
 	t := r.Scenario.Timing.WithDefaults()
-	return max(t.PodStart+t.PodRun, t.PodStop, t.Reboot)*5/4 + 20*time.Second
+	return max(t.PodStart+t.PodRun, t.PodStop, t.Reboot, t.ShutdownGracePeriod)*5/4 + 20*time.Second
 }
 
 // countBack begins a run early enough for the cluster to settle by a time zero that is given.

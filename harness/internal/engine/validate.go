@@ -19,6 +19,11 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 		return err
 	}
 	problems = append(problems, refuseDump(s, b.Name())...)
+	if err := b.Refuses(scenario.GracefulShutdown, ""); err != nil && s.Timing.ShutdownGracePeriod > 0 {
+		problems = append(problems, scenario.Problem{
+			Pos: s.Locate(scenario.GracefulShutdown), Message: fmt.Sprintf("the %s backend cannot honour %s: %v", b.Name(), scenario.GracefulShutdown, err),
+		})
+	}
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		if err := b.Refuses(step.Action(), step.Outline().Mode); err != nil {

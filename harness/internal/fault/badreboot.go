@@ -85,8 +85,10 @@ func (b *badReboot) rebootLate(node *corev1.Node) {
 		return
 	}
 	delete(b.late, node.Name)
-	b.onMachine(node, b.cluster.PowerOff)
-	b.later(b.timing.Reboot, func() { b.onMachine(node, b.cluster.PowerOn) })
+	b.shutDown(node, func() {
+		b.onMachine(node, b.cluster.PowerOff)
+		b.later(b.timing.Reboot, func() { b.onMachine(node, b.cluster.PowerOn) })
+	})
 }
 
 func (b *badReboot) hear(e kube.Event) {

@@ -30,6 +30,19 @@ func (a *action) onMachine(node *corev1.Node, act func(name string) error) {
 	}
 }
 
+// shutDown calls then once a node's kubelet has stopped its pods, or the node has gone.
+func (a *action) shutDown(node *corev1.Node, then func()) {
+	if a.still(node) == nil {
+		then()
+		return
+	}
+	a.busy++
+	a.check(a.cluster.ShutDown(node.Name, func() {
+		a.busy--
+		then()
+	}))
+}
+
 func (s *Stage) nodeRequest(verb kube.Verb, name string) (*kube.Request, error) {
 	return s.request(verb, kube.NodeKind.WithVersion("v1"), "", name)
 }

@@ -17,9 +17,12 @@ type reboot struct {
 func (a *action) rebootNode(spec *scenario.RebootNode) error {
 	r := &reboot{action: a, RebootNode: spec}
 	event := kube.Fault{Node: r.Node, Announced: r.Announce > 0}
-	if event.Announced {
+	switch {
+	case event.Announced:
 		r.fault = a.begin(event, "someone else cordons %s, and %s later takes it down %s", r.Node, span(r.Announce), lasting(r.Down))
-	} else {
+	case r.Graceful:
+		r.fault = a.begin(event, "someone else shuts %s down %s", r.Node, lasting(r.Down))
+	default:
 		r.fault = a.begin(event, "%s goes down without warning %s", r.Node, lasting(r.Down))
 	}
 	if a.node(r.Node) == nil {
@@ -28,15 +31,22 @@ func (a *action) rebootNode(spec *scenario.RebootNode) error {
 	}
 	r.fault.bite()
 	if !event.Announced {
-		r.powerOff()
+		r.takeDown()
 		return nil
 	}
-	a.later(r.Announce, r.powerOff)
+	a.later(r.Announce, r.takeDown)
 	return a.takeCordon(r.Node)
 }
 
-func (r *reboot) powerOff() {
-	node := r.node(r.Node)
+func (r *reboot) takeDown() {
+	if node := r.node(r.Node); node != nil && r.Graceful {
+		r.shutDown(node, func() { r.powerOff(r.still(node)) })
+	} else {
+		r.powerOff(node)
+	}
+}
+
+func (r *reboot) powerOff(node *corev1.Node) {
 	if node == nil {
 		r.finish()
 		return

@@ -94,6 +94,8 @@ func (a *action) carryOut() error {
 		return a.autoscaler(spec)
 	case *scenario.ClockSkew:
 		return a.clockSkew(spec)
+	case *scenario.NotReady:
+		return a.notReady(spec)
 	case *scenario.PDBStall:
 		return a.pdbStall(spec)
 	case *scenario.FailPods:

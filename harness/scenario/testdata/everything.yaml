@@ -8,7 +8,7 @@ description: >
 controller: core
 seed: 7
 duration: 1h30m
-timing: {podStart: 1s, podRun: 20s, podStop: 0s, reboot: 2m}
+timing: {podStart: 1s, podRun: 20s, podStop: 0s, reboot: 2m, shutdownGracePeriod: 30s}
 cluster:
   nodes:
     - name: worker
@@ -39,7 +39,7 @@ steps:
   - afterWrite: 3
     crashController: {afterWrites: 1, down: 2s, staleBy: 30s}
   - {at: 1s, delete: {kind: Pod, namespace: data, propagationPolicy: Orphan, selector: {matchExpressions: [{key: app, operator: In, values: [zk]}]}}}
-  - {at: 2s, rebootNode: {node: worker-1, announce: 10s, down: 90s}}
+  - {at: 2s, rebootNode: {node: worker-1, announce: 10s, down: 90s, graceful: true}}
   - {at: 3s, cordon: {node: worker-2, for: 1m}}
   - {at: 4s, pdbStall: {namespace: data, name: zk, for: 2m}}
   - {at: 5s, failPods: {namespace: data, selector: {}, image: "zk:1", node: worker-0, mode: Exit, exitCode: 127, for: 1m}}
@@ -52,6 +52,7 @@ steps:
   - at: 12s
     autoscaler: {node: worker-2, notReadyFor: 5m, cordonedFor: 1m, selector: {}, like: Karpenter, notice: 10s, replaceAfter: 1m, for: 1h}
   - {at: 13s, clockSkew: {node: worker-2-r1, behind: 2m, for: 5m}}
+  - {at: 14s, notReady: {node: worker-0, for: 1m}}
 expect:
   - always: {kind: Node, cel: size(objects) == 4}
   - never: {kind: Pod, namespace: data, cel: size(objects) == 0}

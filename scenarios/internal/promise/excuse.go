@@ -37,7 +37,9 @@ func newExcuses(run plugin.Run, counts map[string]*census) *excuses {
 	})
 	on(run, kube.PodKind, func(_ *kube.Change, _, after *corev1.Pod) {
 		if stageOf(after) != "" && finished(after) {
-			e.turnedAway[jobOf(after)] = strings.HasPrefix(after.Status.Reason, "OutOf") || after.Status.Reason == "Evicted"
+			// A kubelet gives the last of these reasons when it cannot make room for a critical pod.
+			reason := after.Status.Reason
+			e.turnedAway[jobOf(after)] = strings.HasPrefix(reason, "OutOf") || reason == "Evicted" || reason == "UnexpectedAdmissionError"
 		}
 	})
 	return e

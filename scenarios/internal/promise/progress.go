@@ -183,7 +183,7 @@ func (w *progress) needs() *plugin.Needs {
 // showsInState picks the faults whose every effect is there to be read in the API. They suspend
 // nothing: the excuses see what they block, and the rest of the rollout must go on meanwhile.
 func (*progress) showsInState(f *kube.Fault) bool {
-	return slices.Contains([]string{scenario.ActionCordon, scenario.ActionPDBStall, scenario.ActionRebootNode, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew}, f.Action)
+	return slices.Contains([]string{scenario.ActionCordon, scenario.ActionPDBStall, scenario.ActionRebootNode, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, scenario.ActionNotReady}, f.Action)
 }
 
 func (w *progress) lookLater(name string, d *debt) {

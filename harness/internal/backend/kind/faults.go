@@ -29,6 +29,8 @@ func (p *machines) exitOf(pod *corev1.Pod) error {
 var (
 	errRealReboot = errors.New("a real machine cannot be kept from rebooting; the modes here are Slow, NeverReturns and DiesLater")
 	errOneClock   = errors.New("all nodes share the host's clock")
+	errNoShutdown = errors.New("a node's container is killed, so its kubelet hears of no shutdown")
+	errNoUnready  = errors.New("a real kubelet cannot be told to report that it is not ready")
 )
 
 // DropReboots implements kube.Machines, by ending the run without a verdict.
@@ -39,6 +41,15 @@ func (p *machines) DropReboots(func(string) bool) (heal func()) {
 
 // SkewClock implements kube.Machines, by refusing.
 func (*machines) SkewClock(string, time.Duration) error { return errOneClock }
+
+// ShutDown implements kube.Machines, for kubelets that have no grace period.
+func (*machines) ShutDown(_ string, then func()) error {
+	then()
+	return nil
+}
+
+// MakeUnready implements kube.Machines, by refusing.
+func (*machines) MakeUnready(string) (heal func(), err error) { return nil, errNoUnready }
 
 // FailPods implements kube.Machines, for placeholder containers.
 func (p *machines) FailPods(fault kube.PodFault) (heal func()) {

@@ -41,6 +41,10 @@ func (kind) Refuses(action, mode string) error {
 		return errRealReboot
 	case action == scenario.ActionClockSkew:
 		return errOneClock
+	case action == scenario.ActionNotReady:
+		return errNoUnready
+	case action == scenario.GracefulShutdown:
+		return errNoShutdown
 	case about == "Node", action == scenario.ActionAutoscaler:
 		return errors.New("the nodes are fixed when the cluster is made; patch and cordon work on them")
 	case about == "CustomResourceDefinition":

@@ -85,6 +85,8 @@ var _ = Describe("The kind backend", func() {
 		Expect(New().Refuses("delete", "Node")).NotTo(Succeed())
 		Expect(New().Refuses("autoscaler", "")).NotTo(Succeed())
 		Expect(New().Refuses("clockSkew", "")).NotTo(Succeed())
+		Expect(New().Refuses("notReady", "")).NotTo(Succeed())
+		Expect(New().Refuses("timing.shutdownGracePeriod", "")).NotTo(Succeed())
 		Expect(New().Refuses("badReboot", "Late")).NotTo(Succeed())
 		Expect(New().Refuses("badReboot", "NeverReturns")).To(Succeed())
 		Expect(New().Refuses("failPods", "Exit")).To(Succeed())

@@ -96,6 +96,10 @@ func (l *nodeLifecycle) giveUp(stored *corev1.Node) error {
 	if err := l.UpdateStatus(&node); err != nil {
 		return err
 	}
+	// The real controller marks pods only when it is the one that ends a node's readiness.
+	if model.NodeStatus(stored, corev1.NodeReady) != corev1.ConditionTrue {
+		return nil
+	}
 	for _, pod := range l.PodsOn(node.Name) {
 		if model.IsReady(pod) {
 			unready := model.WithCondition(pod, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}, now)

@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-const driver = "volumes.quorate.dev"
+const driver = model.VolumeDriver
 
 // provision makes a volume. One made for a pod's node is tied to that node's
 // zone or, where there are no zones, to the node. Class may be nil.

@@ -221,6 +221,9 @@ func (w *worker) keepRunning(c *container) {
 		if ready != c.status.Ready {
 			c.status.Ready, w.changed = ready, true
 		}
+		if !ready && (spec.LivenessProbe != nil || spec.StartupProbe != nil) && w.isFailing(w.pod, kube.FailNotReady) {
+			w.Unmodelled(w.pod, "no liveness or startup probe restarts a container that is kept unready")
+		}
 	case c.crashing:
 		w.exit(c, c.crashCode)
 	case c.process != nil:
@@ -236,6 +239,10 @@ func probeDelay(spec *corev1.Container) (d time.Duration) {
 		if probe != nil {
 			d = max(d, seconds(probe.InitialDelaySeconds), time.Second)
 		}
+	}
+	if hooks := spec.Lifecycle; hooks != nil && hooks.PostStart != nil {
+		hook, _ := sleeps(hooks.PostStart)
+		d = max(d, hook)
 	}
 	return d
 }

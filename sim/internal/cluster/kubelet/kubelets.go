@@ -28,11 +28,16 @@ type kubelets struct {
 	Config
 	machines      model.Set[string, *machine]
 	nodes         *model.Queue[*machine]
+	shutdowns     *model.Queue[*machine]
 	pods          *model.Queue[*worker]
 	faults        []*kube.PodFault
 	rebootFilters []*func(node string) bool
-	// waiting holds the pods that cannot start without a ConfigMap or Secret.
+	// waiting holds the pods that cannot start without a ConfigMap, a Secret or a claim.
 	waiting map[kube.Key]*model.Set[*worker, *worker]
+	// users holds the pods that have each claim mounted.
+	users map[kube.Key]*model.Set[*worker, *worker]
+	// shared holds the claims that arrived in use on several nodes, which shows that they can be.
+	shared map[kube.Key]bool
 	// Addresses and container IDs are handed out in order, and never again.
 	nodeAddresses, podAddresses uint32
 	containerIDs                int64
@@ -45,8 +50,12 @@ func Start(env *model.Env, cfg Config) kube.Machines {
 		PodRun:   cmp.Or(cfg.Timing.PodRun, 10*time.Second),
 		PodStop:  cmp.Or(cfg.Timing.PodStop, 5*time.Second),
 		Reboot:   cmp.Or(cfg.Timing.Reboot, time.Minute),
+
+		ShutdownGracePeriod: cfg.Timing.ShutdownGracePeriod,
 	}
 	k := &kubelets{Actor: env.As(kube.ActorKubelet), Config: cfg, waiting: map[kube.Key]*model.Set[*worker, *worker]{}}
+	k.users, k.shared = map[kube.Key]*model.Set[*worker, *worker]{}, map[kube.Key]bool{}
+	k.shutdowns = model.NewQueue(k.Actor, (*machine).continueShutdown)
 	k.nodes = model.NewQueue(k.Actor, (*machine).report)
 	k.pods = model.NewQueue(k.Actor, (*worker).sync)
 	model.Watch(env, model.Node, k.nodeChanged)
@@ -68,8 +77,13 @@ func (k *kubelets) nodeChanged(before, node *corev1.Node) {
 	if m == nil {
 		m = k.addMachine(node)
 	}
-	if m.up() && (m.unreported || model.NodeStatus(node, corev1.NodeReady) != m.ready) {
+	if m.up() && (m.unreported || model.NodeStatus(node, corev1.NodeReady) != m.readiness()) {
 		k.nodes.After(m, m.vary(model.Latency))
+	}
+	for _, pressure := range [...]corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		if model.NodeStatus(node, pressure) == corev1.ConditionTrue {
+			k.Unmodelled(node, "a kubelet under pressure neither evicts pods nor refuses them")
+		}
 	}
 }
 
@@ -87,13 +101,16 @@ func (k *kubelets) podChanged(before, pod *corev1.Pod) {
 }
 
 func (k *kubelets) sourceChanged(c *kube.Change) {
-	if len(k.waiting) == 0 || c.New == nil {
-		return
+	if len(k.waiting) > 0 && c.New != nil {
+		k.wakeWaiting(c.Key)
 	}
-	for _, w := range k.waiting[c.Key].Values() {
+}
+
+func (k *kubelets) wakeWaiting(key kube.Key) {
+	for _, w := range k.waiting[key].Values() {
 		w.wake()
 	}
-	delete(k.waiting, c.Key)
+	delete(k.waiting, key)
 }
 
 // PowerOff implements kube.Machines.
@@ -168,6 +185,11 @@ func (k *kubelets) fails(pod *corev1.Pod, mode kube.PodFailure) bool {
 		}
 	}
 	return found
+}
+
+// isFailing is fails for a question that changes nothing.
+func (k *kubelets) isFailing(pod *corev1.Pod, mode kube.PodFailure) bool {
+	return slices.ContainsFunc(k.faults, func(f *kube.PodFault) bool { return f.Mode == mode && f.Matches(pod) })
 }
 
 // isNewer orders two versions of an object, since a real server's watches trail its answers.

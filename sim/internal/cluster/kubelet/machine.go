@@ -19,11 +19,17 @@ type machine struct {
 	rand                  *rand.Rand
 	disk                  map[string][]byte
 	workers               model.Set[model.Name, *worker]
-	// ready is what its kubelet reports. Unknown stands for a machine that had
-	// stopped reporting before the run, which only a reboot brings back.
+	// ready is what its kubelet reports when it has no trouble. Unknown stands for a
+	// machine that had stopped reporting before the run, which only a reboot brings back.
 	ready corev1.ConditionStatus
 	// outages counts the PowerOffs that await their PowerOn.
 	outages int
+	// networkFaults counts the MakeUnreadys that are not healed.
+	networkFaults int
+	// shutdown is nil unless a graceful one is under way.
+	shutdown *shutdown
+	// mounted holds the pods that went while it was down, and whose volumes it has yet to give up.
+	mounted []*worker
 	// unreported is set until the Node shows this boot.
 	unreported, removed bool
 	bootedAt            time.Time
@@ -86,6 +92,7 @@ func (m *machine) powerOff() {
 	if m.outages++; m.outages > 1 || m.removed {
 		return
 	}
+	m.abandonShutdown()
 	m.beat(false)
 	m.emit(&kube.Effect{Type: kube.EffectPowerOff})
 }
@@ -101,6 +108,10 @@ func (m *machine) powerOn() {
 	for _, w := range m.workers.Values() {
 		w.rebooted()
 	}
+	for _, w := range m.mounted {
+		w.dropClaims()
+	}
+	m.mounted = nil
 	m.emit(&kube.Effect{Type: kube.EffectPowerOn})
 }
 
@@ -110,12 +121,18 @@ func (m *machine) reboot() {
 			return
 		}
 	}
-	m.powerOff()
-	m.After(m.vary(m.Timing.Reboot), m.powerOn)
+	m.shutDown(func() {
+		m.powerOff()
+		m.After(m.vary(m.Timing.Reboot), m.powerOn)
+	})
 }
 
 func (m *machine) remove() {
 	m.removed = true
+	m.abandonShutdown()
+	for _, w := range m.workers.Values() {
+		w.detach()
+	}
 	m.beat(false)
 	m.machines.Remove(m.name)
 }
@@ -145,6 +162,7 @@ func (m *machine) podRemoved(pod *corev1.Pod) {
 		w.wake()
 	default:
 		w.gone = true
+		w.vacate()
 		m.pods.Forget(w)
 		m.workers.Remove(model.NameOf(pod))
 	}

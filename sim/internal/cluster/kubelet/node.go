@@ -2,14 +2,50 @@ package kubelet
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// MakeUnready implements kube.Machines.
+func (k *kubelets) MakeUnready(node string) (heal func(), err error) {
+	m := k.machines.Get(node)
+	if m == nil {
+		return nil, fmt.Errorf("making %q unready: there is no such node", node)
+	}
+	m.networkFaults++
+	m.nodes.After(m, m.vary(model.Latency))
+	return func() {
+		m.networkFaults--
+		m.nodes.After(m, m.vary(model.Latency))
+		for _, w := range m.workers.Values() {
+			w.wake()
+		}
+	}, nil
+}
+
+// trouble is what a running kubelet says keeps its node from being ready, or "".
+func (m *machine) trouble() string {
+	switch {
+	case m.shutdown != nil:
+		return "node is shutting down"
+	case m.networkFaults > 0:
+		return "container runtime network not ready: NetworkReady=false"
+	}
+	return ""
+}
+
+func (m *machine) readiness() corev1.ConditionStatus {
+	if m.trouble() != "" {
+		return corev1.ConditionFalse
+	}
+	return m.ready
+}
 
 // report writes the Node's status, keeping whatever it was created with.
 func (m *machine) report() error {
@@ -17,23 +53,22 @@ func (m *machine) report() error {
 	if stored == nil || !m.up() {
 		return nil
 	}
-	if !m.unreported && model.NodeStatus(stored, corev1.NodeReady) == m.ready {
+	if !m.unreported && model.NodeStatus(stored, corev1.NodeReady) == m.readiness() {
 		return nil
 	}
-	node := *stored
-	if node.Labels[corev1.LabelHostname] == "" || node.Labels[corev1.LabelOSStable] == "" {
-		relabelled := node
-		relabelled.Labels = labels.Merge(labels.Set{
-			corev1.LabelHostname: m.name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
-		}, node.Labels)
-		labelled, err := m.Update(&relabelled, "")
+	if labelled := kube.WithUsualLabels(stored); labelled != stored {
+		updated, err := m.Update(labelled, "")
 		if err != nil {
 			return err
 		}
-		node = *labelled.(*corev1.Node)
+		stored = updated.(*corev1.Node)
 	}
+	node := *stored
+	info := &node.Status.NodeInfo
+	info.OperatingSystem = cmp.Or(info.OperatingSystem, node.Labels[corev1.LabelOSStable])
+	info.Architecture = cmp.Or(info.Architecture, node.Labels[corev1.LabelArchStable])
 	m.describe(&node.Status)
-	if model.NodeStatus(&node, corev1.NodeReady) != m.ready {
+	if model.NodeStatus(&node, corev1.NodeReady) != m.readiness() {
 		m.setConditions(&node.Status)
 	}
 	if err := m.UpdateStatus(&node); err != nil {
@@ -46,8 +81,6 @@ func (m *machine) report() error {
 func (m *machine) describe(status *corev1.NodeStatus) {
 	info := &status.NodeInfo
 	info.BootID = m.bootID
-	info.OperatingSystem = cmp.Or(info.OperatingSystem, "linux")
-	info.Architecture = cmp.Or(info.Architecture, "amd64")
 	info.KubeletVersion = cmp.Or(info.KubeletVersion, "v1.34.3")
 	if len(status.Capacity) == 0 && len(status.Allocatable) == 0 {
 		status.Capacity = corev1.ResourceList{
@@ -68,9 +101,9 @@ func (m *machine) describe(status *corev1.NodeStatus) {
 }
 
 func (m *machine) setConditions(status *corev1.NodeStatus) {
-	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: m.ready, Reason: "KubeletReady", Message: "kubelet is posting ready status"}
-	if m.ready != corev1.ConditionTrue {
-		ready.Reason, ready.Message = "KubeletNotReady", ""
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: m.readiness(), Reason: "KubeletReady", Message: "kubelet is posting ready status"}
+	if ready.Status != corev1.ConditionTrue {
+		ready.Reason, ready.Message = "KubeletNotReady", m.trouble()
 	}
 	now := m.Timestamp()
 	status.Conditions = slices.Clone(status.Conditions)

@@ -48,9 +48,17 @@ func (p *process) call(f func(kube.Process) error) int32 {
 
 func (p *process) Now() time.Time            { return p.w.local(p.w.Now()) }
 func (p *process) Pod() *corev1.Pod          { return p.w.pod }
-func (p *process) Env(name string) string    { return p.env[name] }
 func (p *process) SetMessage(message string) { p.message = message }
 func (p *process) BootID() string            { return p.w.bootID }
+
+func (p *process) Env(name string) string {
+	for _, v := range p.spec.Env {
+		if v.Name == name && v.ValueFrom != nil && v.ValueFrom.ResourceFieldRef != nil {
+			p.w.Fail(kube.NotModelled("reading $%s in pod %s/%s, which is a resourceFieldRef", name, p.w.pod.Namespace, p.w.pod.Name))
+		}
+	}
+	return p.env[name]
+}
 
 func (p *process) Mount(at string) map[string]string {
 	for _, mount := range p.spec.VolumeMounts {
@@ -66,7 +74,10 @@ func (p *process) Mount(at string) map[string]string {
 			case v.DownwardAPI != nil:
 				return p.w.downwardFiles(v.DownwardAPI)
 			default:
-				p.w.mount(v)
+				before := p.w.files[v.Name]
+				if p.w.mount(v); before != nil && !maps.Equal(before, p.w.files[v.Name]) {
+					p.w.Unmodelled(p.w.pod, "a running program sees an edit of a mounted ConfigMap or Secret at once, and not up to a minute later")
+				}
 				return maps.Clone(p.w.files[v.Name])
 			}
 		}

@@ -28,7 +28,7 @@ func (w *worker) phase() corev1.PodPhase {
 		}
 	}
 	switch {
-	case w.stopped && (pending || w.pastDeadline):
+	case w.stopped && (pending || w.fate != nil):
 		return corev1.PodFailed
 	case pending:
 		return corev1.PodPending
@@ -72,9 +72,6 @@ func (w *worker) writeStatus() error {
 	if w.ip != "" && status.PodIP != w.ip {
 		status.PodIP, status.PodIPs = w.ip, []corev1.PodIP{{IP: w.ip}}
 	}
-	if w.pastDeadline && w.stopped {
-		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
-	}
 	statuses := make([]corev1.ContainerStatus, len(w.containers))
 	for i := range w.containers {
 		statuses[i] = w.containers[i].status
@@ -84,6 +81,9 @@ func (w *worker) writeStatus() error {
 		status.InitContainerStatuses = statuses[:inits:inits]
 	}
 	w.setConditions(&pod)
+	if w.fate != nil && w.stopped && !w.static {
+		w.explainFate(&pod)
+	}
 	if w.unsent != nil {
 		w.unsent.backdate(&pod)
 	}
@@ -96,6 +96,19 @@ func (w *worker) writeStatus() error {
 	}
 	w.pod, w.changed, w.reported, w.unsent = stored.(*corev1.Pod), false, true, nil
 	return nil
+}
+
+func (w *worker) explainFate(pod *corev1.Pod) {
+	status := &pod.Status
+	status.Reason, status.Message = w.fate.reason, w.fate.message
+	if w.fate.rejected {
+		status.InitContainerStatuses, status.ContainerStatuses = nil, nil
+	}
+	if w.fate.disrupted {
+		model.SetCondition(pod, corev1.PodCondition{
+			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet, Message: w.fate.message,
+		}, w.Timestamp())
+	}
 }
 
 func (w *worker) setConditions(pod *corev1.Pod) {

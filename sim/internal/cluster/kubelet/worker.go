@@ -24,8 +24,19 @@ type worker struct {
 	containers []container
 	startTime  *metav1.Time
 	ip         string
-	// sandboxAt is when the sandbox is due, and stopAt when a stopping pod's containers end.
-	sandboxAt, stopBegan, stopAt time.Time
+	requests   model.Amounts
+	ports      []model.HostPort
+	// claims are those that it has mounted.
+	claims []kube.Key
+	// fate is nil unless the kubelet has decided to end the pod.
+	fate *fate
+	// victims are the pods that are stopped to make room for this one, which is their successor.
+	victims   []*worker
+	successor *worker
+	// sandboxAt is when the sandbox is due.
+	sandboxAt, stopBegan time.Time
+	// A stopping pod's preStop hooks take hookTakes, and its containers then take stopTakes.
+	hookTakes, stopTakes time.Duration
 	// restartAt is when the containers of a static pod that is being restarted will have stopped.
 	restartAt time.Time
 	// unsent is nil unless a fault has held the status back.
@@ -38,7 +49,7 @@ type worker struct {
 	shown  *corev1.Pod
 	showAt time.Time
 
-	sandbox, stopped, pastDeadline bool
+	sandbox, stopped bool
 	// changed means that the stored status is behind; reported, that it is this worker's.
 	changed, reported bool
 	// asFound marks a pod that arrived with a status, which stands until something
@@ -101,12 +112,13 @@ func (w *worker) sync() error {
 
 func (w *worker) admit() {
 	pod := w.pod
-	w.containers = newContainers(pod)
+	w.containers, w.requests, w.ports = newContainers(pod), model.RequestsOf(pod), model.HostPortsOf(pod)
 	w.startTime = pod.Status.StartTime
 	if w.startTime == nil {
 		w.startTime = new(w.Timestamp())
 	}
 	if len(pod.Status.ContainerStatuses) == 0 && (pod.Status.Phase == corev1.PodPending || pod.Status.Phase == "") {
+		w.vet()
 		return
 	}
 	w.asFound, w.sick, w.stopped = true, !model.IsReady(pod), model.IsFinished(pod)
@@ -114,12 +126,16 @@ func (w *worker) admit() {
 	for i := range w.containers {
 		w.containers[i].adopt(pod)
 	}
+	if pod.Status.Phase == corev1.PodRunning {
+		w.adoptClaims()
+	}
 }
 
 func (w *worker) advance() {
 	switch {
 	case w.stopped:
-	case w.pod.DeletionTimestamp != nil || w.pastDeadline:
+	case w.fate != nil && w.fate.rejected && w.pod.DeletionTimestamp == nil && !w.reached(w.fate.by):
+	case w.pod.DeletionTimestamp != nil || w.fate != nil:
 		w.stop()
 	case !w.restartAt.IsZero():
 		if w.reached(w.restartAt) {
@@ -138,7 +154,7 @@ func (w *worker) advance() {
 			w.advance()
 		}
 	case w.pod.Spec.ActiveDeadlineSeconds != nil && w.reached(w.startTime.Add(seconds(*w.pod.Spec.ActiveDeadlineSeconds)-w.skew())):
-		w.pastDeadline = true
+		w.fate = &fate{reason: "DeadlineExceeded", message: "Pod was active on the node longer than the specified deadline"}
 		w.stop()
 	case w.sandbox || w.makeSandbox():
 		w.runContainers()
@@ -153,7 +169,7 @@ func (w *worker) makeSandbox() bool {
 	if !w.reached(w.sandboxAt) {
 		return false
 	}
-	if !w.mountVolumes() {
+	if w.waitsForVictims() || w.networkFaults > 0 && !w.pod.Spec.HostNetwork || !w.attach() || !w.mountVolumes() {
 		w.changed = w.changed || !w.reported
 		return false
 	}
@@ -185,66 +201,18 @@ func (w *worker) runContainers() {
 	}
 }
 
-// stop ends the containers after the time they take, or the grace period if that is shorter.
-func (w *worker) stop() {
-	running, held := false, false
-	for i := range w.containers {
-		running = running || w.containers[i].status.State.Running != nil
-		held = held || w.containers[i].held
-	}
-	if w.stopBegan.IsZero() {
-		w.stopBegan, w.stopAt = w.Now(), w.Now().Add(w.vary(w.Timing.PodStop))
-	}
-	grace := w.pod.DeletionGracePeriodSeconds
-	if grace == nil {
-		grace = w.pod.Spec.TerminationGracePeriodSeconds
-	}
-	killAt := w.stopBegan
-	if grace != nil {
-		killAt = killAt.Add(seconds(*grace))
-	}
-	switch {
-	case !running:
-		w.endContainers(0, "Completed")
-	case w.reached(killAt):
-		w.endContainers(exitKilled, "Error")
-	case held || !w.reached(w.stopAt) || w.fails(w.pod, kube.FailSlowStop):
-	case w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
-		w.endContainers(0, "Completed")
-	default:
-		// Work that was cut short has not succeeded.
-		w.endContainers(exitTerminated, "Error")
-	}
-}
-
-func (w *worker) endContainers(code int32, reason string) {
-	for i := range w.containers {
-		switch c := &w.containers[i]; {
-		case c.status.State.Running != nil:
-			w.terminate(c, code, reason)
-		case c.status.State.Waiting != nil && c.status.LastTerminationState.Terminated != nil:
-			c.status.State, c.status.LastTerminationState = c.status.LastTerminationState, corev1.ContainerState{}
-		}
-	}
-	w.stopped, w.sandbox, w.changed, w.next = true, false, true, time.Time{}
-}
-
-// release lets the server remove a pod whose containers have ended.
-func (w *worker) release() error {
-	if grace := w.pod.DeletionGracePeriodSeconds; grace != nil && *grace == 0 {
-		return nil // Only finalizers hold it.
-	}
-	return w.DeleteNow(w.pod)
-}
-
 // rebooted is what a kubelet finds when it starts: every container that was
 // running has died of an unknown cause, and the sandbox is gone.
 func (w *worker) rebooted() {
 	if w.containers == nil {
 		w.admit()
 	}
+	w.forgetShutdown()
 	if w.unsent = nil; !w.stopped {
 		w.recreate(exitUnknown, "Unknown")
+		if node := model.Get[*corev1.Node](w.Env, model.Node, "", w.name); node != nil && w.fate == nil && !w.selects(node) {
+			w.Unmodelled(w.pod, "a kubelet that restarts does not fail the pods that no longer select its node")
+		}
 	}
 	w.wake()
 }
@@ -255,11 +223,8 @@ func (w *worker) restart() {
 		w.admit()
 	}
 	if w.restartAt.IsZero() {
-		takes := w.vary(w.Timing.PodStop)
-		if grace := w.pod.Spec.TerminationGracePeriodSeconds; grace != nil {
-			takes = min(takes, seconds(*grace))
-		}
-		w.restartAt = w.Now().Add(takes)
+		ends, killed := stopTimes(w.preStop(), w.vary(w.Timing.PodStop), w.grace())
+		w.restartAt = w.Now().Add(min(ends, killed))
 	}
 	w.wake()
 }
@@ -275,6 +240,7 @@ func (w *worker) recreate(code int32, reason string) {
 	w.sandboxAt, w.restartAt = time.Time{}, time.Time{}
 	if w.phase() == corev1.PodSucceeded || w.phase() == corev1.PodFailed {
 		w.stopped = true
+		w.vacate()
 		return
 	}
 	for i := range w.containers {

@@ -7,6 +7,9 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 )
 
+// VolumeDriver is the CSI driver of the volumes that the simulator provisions.
+const VolumeDriver = "volumes.quorate.dev"
+
 // ClassOf returns a claim's StorageClass, or nil.
 func (e *Env) ClassOf(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
 	return Get[*storagev1.StorageClass](e, StorageClass, "", volume.GetPersistentVolumeClaimClass(claim))

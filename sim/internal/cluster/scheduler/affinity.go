@@ -38,6 +38,8 @@ type topology struct {
 	// A term of near without counts holds anywhere: the pod is the first of its group.
 	near, avoid, ratherNear, ratherAvoid []domains
 	spread                               []spread
+	// shunned selects the pods that count against it, under its own anti-affinity and spread.
+	shunned []labels.Selector
 }
 
 func (t *topology) refusal(n *node) string {
@@ -85,32 +87,64 @@ func (s *scheduler) findTopology(p *placement) {
 		return
 	}
 	if a := pod.Spec.Affinity.PodAffinity; a != nil {
-		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
-			d := s.matching(pod.Namespace, &term)
-			if len(d.counts) == 0 && s.covers(pod.Namespace, &term, pod.Namespace) && model.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels)) {
-				d.counts = nil
-			}
-			p.near = append(p.near, d)
-		}
+		p.near = s.companions(pod, a.RequiredDuringSchedulingIgnoredDuringExecution)
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.ratherNear = append(p.ratherNear, s.matching(pod.Namespace, &term.PodAffinityTerm))
+			p.ratherNear = append(p.ratherNear, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 	if a := pod.Spec.Affinity.PodAntiAffinity; a != nil {
 		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
-			p.avoid = append(p.avoid, s.matching(pod.Namespace, &term))
+			selector := model.Selector(term.LabelSelector)
+			d := s.matching(pod.Namespace, &term, selector)
+			for _, other := range s.reserved {
+				if s.selects(pod.Namespace, &term, other) {
+					d.add(s.byName[other.Spec.NodeName])
+				}
+			}
+			p.avoid, p.shunned = append(p.avoid, d), append(p.shunned, selector)
 		}
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.ratherAvoid = append(p.ratherAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm))
+			p.ratherAvoid = append(p.ratherAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 }
 
+// companions counts, for each of a pod's required affinity terms, the placed pods that match all of them.
+func (s *scheduler) companions(pod *corev1.Pod, terms []corev1.PodAffinityTerm) []domains {
+	if len(terms) == 0 {
+		return nil
+	}
+	matchesAll := func(other *corev1.Pod) bool {
+		return !slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool { return !s.selects(pod.Namespace, &term, other) })
+	}
+	near := make([]domains, len(terms))
+	for i := range terms {
+		near[i] = domains{terms[i].TopologyKey, map[string]int{}}
+	}
+	for _, obj := range s.List(kube.PodKind, onlyNamespace(pod.Namespace, &terms[0]), model.Selector(terms[0].LabelSelector)) {
+		if other := obj.(*corev1.Pod); s.present(other) && matchesAll(other) {
+			for _, d := range near {
+				d.add(s.byName[other.Spec.NodeName])
+			}
+		}
+	}
+	if !slices.ContainsFunc(near, func(d domains) bool { return len(d.counts) > 0 }) && matchesAll(pod) {
+		for i := range near {
+			near[i].counts = nil
+		}
+	}
+	return near
+}
+
+func (s *scheduler) selects(home string, term *corev1.PodAffinityTerm, pod *corev1.Pod) bool {
+	return s.covers(home, term, pod.Namespace) && model.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels))
+}
+
 // matching counts the placed pods that a term of a pod in the namespace home selects.
-func (s *scheduler) matching(home string, term *corev1.PodAffinityTerm) domains {
+func (s *scheduler) matching(home string, term *corev1.PodAffinityTerm, selector labels.Selector) domains {
 	d := domains{term.TopologyKey, map[string]int{}}
-	for _, obj := range s.List(kube.PodKind, onlyNamespace(home, term), model.Selector(term.LabelSelector)) {
-		if pod := obj.(*corev1.Pod); occupies(pod) && s.covers(home, term, pod.Namespace) {
+	for _, obj := range s.List(kube.PodKind, onlyNamespace(home, term), selector) {
+		if pod := obj.(*corev1.Pod); s.present(pod) && s.covers(home, term, pod.Namespace) {
 			d.add(s.byName[pod.Spec.NodeName])
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/resource"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -16,70 +15,10 @@ import (
 // are bound to a node that does not exist.
 type node struct {
 	object            *corev1.Node
-	allocatable, used amounts
+	allocatable, used model.Amounts
 	// open says that it has neither cordon nor taints, which spares most placements a look at the object.
 	open  bool
-	ports map[port]int
-}
-
-type port struct {
-	protocol corev1.Protocol
-	number   int32
-}
-
-// amounts are in thousandths for CPU, and in units otherwise.
-type amounts struct {
-	pods, cpu, memory int64
-	other             map[corev1.ResourceName]int64
-}
-
-func amountsOf(list corev1.ResourceList) (a amounts) {
-	for name, q := range list {
-		switch name {
-		case corev1.ResourcePods:
-			a.pods = q.Value()
-		case corev1.ResourceCPU:
-			a.cpu = q.MilliValue()
-		case corev1.ResourceMemory:
-			a.memory = q.Value()
-		default:
-			if a.other == nil {
-				a.other = map[corev1.ResourceName]int64{}
-			}
-			a.other[name] = q.Value()
-		}
-	}
-	return a
-}
-
-func requestsOf(pod *corev1.Pod) (a amounts) {
-	if spec := &pod.Spec; len(spec.Containers) != 1 || len(spec.Containers[0].Resources.Requests) > 0 ||
-		len(spec.InitContainers) > 0 || spec.Resources != nil || spec.Overhead != nil {
-		a = amountsOf(resource.PodRequests(pod, resource.PodResourcesOptions{}))
-	}
-	a.pods = 1
-	return a
-}
-
-func (a *amounts) add(b amounts, sign int64) {
-	a.pods, a.cpu, a.memory = a.pods+sign*b.pods, a.cpu+sign*b.cpu, a.memory+sign*b.memory
-	for name, n := range b.other {
-		if a.other == nil {
-			a.other = map[corev1.ResourceName]int64{}
-		}
-		a.other[name] += sign * n
-	}
-}
-
-func portsOf(pod *corev1.Pod) (ports []port) {
-	for i := range pod.Spec.Containers {
-		for _, p := range pod.Spec.Containers[i].Ports {
-			if p.HostPort > 0 {
-				ports = append(ports, port{p.Protocol, p.HostPort})
-			}
-		}
-	}
-	return ports
+	ports map[model.HostPort]int
 }
 
 type label struct{ key, value string }
@@ -125,7 +64,7 @@ func (c *cache) putNode(before, after *corev1.Node) *node {
 		return n
 	}
 	n = c.node(after.Name)
-	n.object, n.allocatable = after, amountsOf(after.Status.Allocatable)
+	n.object, n.allocatable = after, model.AmountsOf(after.Status.Allocatable)
 	n.open = !after.Spec.Unschedulable && len(after.Spec.Taints) == 0
 	c.all.Put(n, n)
 	if relabelled {
@@ -139,7 +78,7 @@ func (c *cache) putNode(before, after *corev1.Node) *node {
 // count adds a pod to its node's sums, or with a sign of -1 takes it away.
 func (c *cache) count(pod *corev1.Pod, sign int) *node {
 	n := c.node(pod.Spec.NodeName)
-	n.used.add(requestsOf(pod), int64(sign))
+	n.used.Add(model.RequestsOf(pod), int64(sign))
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		siblings := c.owned[owner.UID]
 		tally(&siblings, n, sign)
@@ -147,7 +86,7 @@ func (c *cache) count(pod *corev1.Pod, sign int) *node {
 			delete(c.owned, owner.UID)
 		}
 	}
-	for _, p := range portsOf(pod) {
+	for _, p := range model.HostPortsOf(pod) {
 		tally(&n.ports, p, sign)
 	}
 	c.repel.count(pod, n, sign)

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -17,8 +18,8 @@ import (
 // placement is what a pod asks for, worked out once for all nodes.
 type placement struct {
 	pod       *corev1.Pod
-	requests  amounts
-	ports     []port
+	requests  model.Amounts
+	ports     []model.HostPort
 	required  nodeaffinity.RequiredNodeAffinity
 	preferred *nodeaffinity.PreferredSchedulingTerms
 	// siblings counts, by node, the pods that have the same controller.
@@ -30,7 +31,7 @@ type placement struct {
 }
 
 func (s *scheduler) place(pod *corev1.Pod) *placement {
-	p := &placement{pod: pod, requests: requestsOf(pod), ports: portsOf(pod), required: nodeaffinity.GetRequiredNodeAffinity(pod)}
+	p := &placement{pod: pod, requests: model.RequestsOf(pod), ports: model.HostPortsOf(pod), required: nodeaffinity.GetRequiredNodeAffinity(pod)}
 	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
 		// Terms that do not parse are ignored, as the server would have refused them.
 		p.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
@@ -45,7 +46,7 @@ func (s *scheduler) place(pod *corev1.Pod) *placement {
 
 // dependsOnOthers reports whether a change away from a node can make the pod fit it.
 func (p *placement) dependsOnOthers() bool {
-	return p.obstacle != "" || len(p.unbound) > 0 || len(p.near) > 0 || len(p.avoid) > 0 || len(p.spread) > 0
+	return p.obstacle != "" || len(p.unbound) > 0 || len(p.exclusive) > 0 || len(p.near) > 0 || len(p.avoid) > 0 || len(p.spread) > 0
 }
 
 // refusal says why the pod cannot run on a node, in the real scheduler's words, or "".
@@ -53,10 +54,10 @@ func (p *placement) refusal(n *node) string {
 	if why := p.suits(n); why != "" {
 		return why
 	}
-	if why := p.shortage(n.used, n.allocatable); why != "" {
+	if why := p.room(n); why != "" {
 		return why
 	}
-	return p.surroundings(n)
+	return cmp.Or(p.storage.refusal(n), p.neighbours(n))
 }
 
 // suits is the part of refusal that is about the node itself.
@@ -73,35 +74,40 @@ func (p *placement) suits(n *node) string {
 	if ok, _ := p.required.Match(n.object); !ok {
 		return "node(s) didn't match Pod's node affinity/selector"
 	}
+	return ""
+}
+
+// room is the part of refusal that is about ports and resources.
+func (p *placement) room(n *node) string {
 	for _, port := range p.ports {
-		if n.ports[port] > 0 {
-			return "node(s) didn't have free ports for the requested pod ports"
+		for taken := range n.ports {
+			if port.Clashes(taken) {
+				return "node(s) didn't have free ports for the requested pod ports"
+			}
 		}
 	}
-	return ""
-}
-
-func (p *placement) surroundings(n *node) string {
-	return cmp.Or(p.storage.refusal(n), p.topology.refusal(n))
-}
-
-func (p *placement) shortage(used, allocatable amounts) string {
-	switch r := p.requests; {
-	case used.pods >= allocatable.pods:
-		return "Too many pods"
-	case r.cpu > 0 && used.cpu+r.cpu > allocatable.cpu:
-		return "Insufficient cpu"
-	case r.memory > 0 && used.memory+r.memory > allocatable.memory:
-		return "Insufficient memory"
-	case len(r.other) == 0:
+	switch lacking := p.requests.Lacks(n.used, n.allocatable); lacking {
+	case "":
 		return ""
+	case corev1.ResourcePods:
+		return "Too many pods"
+	default:
+		return "Insufficient " + string(lacking)
 	}
-	for _, name := range sortedKeys(p.requests.other) {
-		if n := p.requests.other[name]; n > 0 && used.other[name]+n > allocatable.other[name] {
-			return "Insufficient " + string(name)
-		}
+}
+
+// neighbours is the part of refusal that is about which other pods there are.
+func (p *placement) neighbours(n *node) string {
+	if p.inUse {
+		return "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
 	}
-	return ""
+	return p.topology.refusal(n)
+}
+
+// minds reports whether another pod may be among the neighbours that are in the way.
+func (p *placement) minds(other *corev1.Pod) bool {
+	return other.Spec.Affinity != nil && other.Spec.Affinity.PodAntiAffinity != nil || p.sharesExclusive(other) ||
+		slices.ContainsFunc(p.shunned, func(s labels.Selector) bool { return s.Matches(labels.Set(other.Labels)) })
 }
 
 // score prefers, in about the real scheduler's proportions: no PreferNoSchedule
@@ -118,9 +124,9 @@ func (p *placement) score(n *node) int {
 	}
 	score -= 50 * p.siblings[n]
 	// A pod that requests nothing still weighs something.
-	cpu := max(n.used.cpu+p.requests.cpu, 100*(n.used.pods+1))
-	memory := max(n.used.memory+p.requests.memory, 200<<20*(n.used.pods+1))
-	return score - int(50*cpu/max(n.allocatable.cpu, 1)+50*memory/max(n.allocatable.memory, 1))
+	cpu := max(n.used.CPU+p.requests.CPU, 100*(n.used.Pods+1))
+	memory := max(n.used.Memory+p.requests.Memory, 200<<20*(n.used.Pods+1))
+	return score - int(50*cpu/max(n.allocatable.CPU, 1)+50*memory/max(n.allocatable.Memory, 1))
 }
 
 // explain counts the nodes by their reasons for refusing a pod.

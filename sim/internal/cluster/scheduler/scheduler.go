@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -35,11 +36,17 @@ type scheduler struct {
 	// something has changed since they were last tried.
 	stuck   model.Set[model.Name, *placement]
 	changed model.Set[*node, *node]
+	// nominated holds the pods that wait for their victims to go, as if placed, and
+	// reserved those of them that are counted while one pod is being scheduled.
+	nominated model.Set[model.Name, *corev1.Pod]
+	reserved  []*corev1.Pod
+	// imaginedGone holds the pods that a preemption is trying to do without.
+	imaginedGone map[types.UID]bool
 }
 
 // Start schedules the pods that are made from now on.
 func Start(env *model.Env) {
-	s := &scheduler{Actor: env.As("scheduler"), cache: newCache(), rand: env.Rand("scheduler/ties")}
+	s := &scheduler{Actor: env.As("scheduler"), cache: newCache(), rand: env.Rand("scheduler/ties"), imaginedGone: map[types.UID]bool{}}
 	s.queue = model.NewQueue(s.Actor, s.schedule)
 	s.retry = model.NewQueue(s.Actor, s.retryStuck)
 	model.Watch(env, model.Node, s.nodeChanged)
@@ -57,6 +64,7 @@ func (s *scheduler) nodeChanged(before, after *corev1.Node) {
 }
 
 func (s *scheduler) podChanged(before, pod *corev1.Pod) {
+	s.followNomination(before, pod)
 	was, is := occupies(before), occupies(pod)
 	if was && !is {
 		s.note(s.count(before, -1))
@@ -100,7 +108,8 @@ func (s *scheduler) retryStuck(struct{}) error {
 			a.pod.CreationTimestamp.Compare(b.pod.CreationTimestamp.Time))
 	})
 	for _, p := range stuck {
-		if p.dependsOnOthers() || slices.ContainsFunc(changed, func(n *node) bool { return n.object != nil && p.suits(n) == "" }) {
+		if p.dependsOnOthers() || slices.ContainsFunc(changed, func(n *node) bool { return n.object != nil && p.suits(n) == "" }) ||
+			s.nominated.Get(model.NameOf(p.pod)) != nil {
 			s.queue.After(model.NameOf(p.pod), 0)
 		}
 	}
@@ -119,6 +128,8 @@ func (s *scheduler) schedule(name model.Name) error {
 	if len(pod.Spec.ResourceClaims) > 0 {
 		return kube.NotModelled("dynamic resource allocation, which pod %s asks for", name)
 	}
+	s.reserve(pod)
+	defer s.release()
 	p := s.place(pod)
 	if p.obstacle == "" {
 		if best := s.choose(p); best != nil {
@@ -131,6 +142,9 @@ func (s *scheduler) schedule(name model.Name) error {
 
 // choose scores the first few nodes that fit, starting where the last search stopped.
 func (s *scheduler) choose(p *placement) *node {
+	if n := s.byName[nominee(p.pod)]; n != nil && n.object != nil && p.refusal(n) == "" {
+		return n
+	}
 	candidates := s.candidates(p)
 	var best *node
 	var top, fitting, ties int

@@ -36,8 +36,9 @@ func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) s
 	if selector.Empty() {
 		selector = labels.Nothing()
 	}
+	p.shunned = append(p.shunned, selector)
 	for _, obj := range s.List(kube.PodKind, p.pod.Namespace, selector) {
-		if pod := obj.(*corev1.Pod); occupies(pod) && pod.DeletionTimestamp == nil {
+		if pod := obj.(*corev1.Pod); s.present(pod) && pod.DeletionTimestamp == nil {
 			if n := s.byName[pod.Spec.NodeName]; n.object != nil && p.eligible(c, n) {
 				result.add(n)
 			}
@@ -71,7 +72,14 @@ func (s *scheduler) emptiest(p *placement, c *corev1.TopologySpreadConstraint, d
 	return least
 }
 
+// eligible reports whether a node counts for a constraint. It needs the labels of all those that are as strict.
 func (p *placement) eligible(c *corev1.TopologySpreadConstraint, n *node) bool {
+	for i := range p.pod.Spec.TopologySpreadConstraints {
+		other := &p.pod.Spec.TopologySpreadConstraints[i]
+		if _, labelled := n.object.Labels[other.TopologyKey]; !labelled && other.WhenUnsatisfiable == c.WhenUnsatisfiable {
+			return false
+		}
+	}
 	if ptr.Deref(c.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor {
 		if ok, _ := p.required.Match(n.object); !ok {
 			return false

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // storage is what a pod's claims ask of a node.
@@ -19,6 +21,9 @@ type storage struct {
 	unbound []unboundClaim
 	// free are the volumes that its unbound claims might take.
 	free []*corev1.PersistentVolume
+	// exclusive names its claims that only one pod may use, and inUse says that another has one of them.
+	exclusive []string
+	inUse     bool
 }
 
 type unboundClaim struct {
@@ -48,6 +53,16 @@ func (s *scheduler) findStorage(p *placement) string {
 		default:
 			return "pod has unbound immediate PersistentVolumeClaims"
 		}
+		if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+			p.exclusive = append(p.exclusive, name)
+		}
+	}
+	if len(p.exclusive) > 0 {
+		p.inUse = slices.ContainsFunc(s.reserved, p.sharesExclusive)
+		for _, obj := range s.List(kube.PodKind, p.pod.Namespace, nil) {
+			pod := obj.(*corev1.Pod)
+			p.inUse = p.inUse || s.present(pod) && p.sharesExclusive(pod)
+		}
 	}
 	if len(p.unbound) > 0 {
 		for _, obj := range s.List(model.Volume.GroupKind(), "", nil) {
@@ -57,6 +72,11 @@ func (s *scheduler) findStorage(p *placement) string {
 		}
 	}
 	return ""
+}
+
+func (p *placement) sharesExclusive(other *corev1.Pod) bool {
+	return len(p.exclusive) > 0 && other.Namespace == p.pod.Namespace &&
+		slices.ContainsFunc(model.ClaimsOf(other), func(name string) bool { return slices.Contains(p.exclusive, name) })
 }
 
 func (st *storage) refusal(n *node) string {

@@ -145,7 +145,8 @@ func (p *daemonPass) act() (err error) {
 	rolling := p.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
 	for i := range p.sites {
 		switch s := &p.sites[i]; {
-		case !s.start:
+		case !s.start && (!s.occupied || p.surge > 0):
+			// Without a surge, a node that takes no new pod still loses its old one.
 		case s.current == nil && s.outdated == nil:
 			busy += count(p.surge == 0)
 			if !s.occupied {
@@ -171,6 +172,27 @@ func (p *daemonPass) act() (err error) {
 	for _, s := range ready[:max(0, min(len(ready), int(cmp.Or(p.surge, p.unavailable)-busy)))] {
 		if err := p.replace(s); err != nil {
 			return err
+		}
+	}
+	if rolling && p.surge > 0 {
+		return p.dropStranded()
+	}
+	return nil
+}
+
+// dropStranded deletes old pods that no surge can replace, while more pods are available than are wanted.
+func (p *daemonPass) dropStranded() error {
+	var spare int32
+	for i := range p.sites {
+		s := &p.sites[i]
+		spare += count(p.isAvailable(cmp.Or(s.outdated, s.current))) - count(s.start)
+	}
+	for i := range p.sites {
+		if s := &p.sites[i]; spare > 0 && !s.start && p.isAvailable(s.outdated) {
+			if err := p.Delete(s.outdated); err != nil {
+				return err
+			}
+			spare--
 		}
 	}
 	return nil

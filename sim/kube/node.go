@@ -1,0 +1,33 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// WithUsualLabels returns the node itself if it has the labels that every real
+// one has, and otherwise a shallow copy with those that it lacks.
+func WithUsualLabels(node *corev1.Node) *corev1.Node {
+	info := &node.Status.NodeInfo
+	os := cmp.Or(node.Labels[corev1.LabelOSStable], info.OperatingSystem, "linux")
+	arch := cmp.Or(node.Labels[corev1.LabelArchStable], info.Architecture, "amd64")
+	labelled := node
+	for _, label := range [...][2]string{
+		{corev1.LabelHostname, node.Name},
+		{corev1.LabelOSStable, os}, {"beta.kubernetes.io/os", os},
+		{corev1.LabelArchStable, arch}, {"beta.kubernetes.io/arch", arch},
+	} {
+		if node.Labels[label[0]] != "" {
+			continue
+		}
+		if labelled == node {
+			labelled = new(*node)
+			labelled.Labels = map[string]string{}
+			maps.Copy(labelled.Labels, node.Labels)
+		}
+		labelled.Labels[label[0]] = label[1]
+	}
+	return labelled
+}
