@@ -57,7 +57,7 @@ func (t *turn) interrupting() Step {
 
 func (t *turn) awaitPod(order *nodestate.Order, pod *corev1.Pod) Step {
 	// Only a live kubelet completes a graceful deletion, so the pod's going is evidence too.
-	if !t.Now.Before(order.Expires.Add(lapseUsed)) || (!started(pod) && !t.Now.Before(order.Expires)) {
+	if !t.Now.Before(order.Expires.Add(lapseUsed)) {
 		order.Recalled, t.recall = true, pod
 	}
 	if renewable(order) && !order.Recalled && pod.DeletionTimestamp == nil && kube.NodeReady(t.Node) {
@@ -75,10 +75,11 @@ func (t *turn) lapse(order *nodestate.Order, pod *corev1.Pod) time.Time {
 	case pod == nil:
 		return order.Expires.Add(lapseUnused)
 	}
+	// A pod that had a permit has run, though a kubelet that lost its container says that it never started.
 	switch code := exitCode(pod.Status.ContainerStatuses); {
-	case code == agent.ExitExpired, !order.Interrupt.Reboot && started(pod):
+	case code == agent.ExitExpired, !order.Interrupt.Reboot:
 		return t.Now
-	case code == agent.ExitFailed || !started(pod):
+	case code == agent.ExitFailed:
 		return order.Expires.Add(lapseUnused)
 	}
 	return order.Expires.Add(lapseUsed)

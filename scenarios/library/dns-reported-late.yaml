@@ -45,11 +45,12 @@ steps:
         interrupt: {type: Reboot}
         maxUnavailable: 2
 expect:
-  - never:
-      kind: Node
+  - eventually:
+      kind: NodeRollout
+      name: kernel
       cel: >
-        objects.all(n, n.spec.?unschedulable.orValue(false)) && objects.all(n,
-        n.metadata.annotations["quorate.dev/work"].contains("Interrupting"))
+        object.status.waiting.exists(w, w.message.contains("has not been ready since its
+        restart"))
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -44,10 +44,10 @@ steps:
 expect:
   - never:
       kind: Pod
-      namespace: quorate-system
       cel: >
-        objects.exists(p, !(p.spec.nodeName == "cp-0") && p.metadata.creationTimestamp <
-        "2000-01-01T00:01:00Z")
+        objects.exists(p, p.metadata.namespace == "quorate-system" && p.spec.nodeName != "cp-0")
+        && objects.exists(p, p.metadata.name == "etcd-cp-0" &&
+        p.status.containerStatuses[0].restartCount < 2)
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -74,12 +74,10 @@ steps:
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
 expect:
-  - never:
-      kind: Pod
-      namespace: quorate-system
-      cel: >
-        objects.exists(p, p.metadata.labels["quorate.dev/rollout"] == "kernel" &&
-        p.metadata.creationTimestamp < "2000-01-01T00:03:00Z")
+  - eventually:
+      kind: NodeRollout
+      name: etcd
+      cel: object.status.waiting.exists(w, w.reason == "MembersNotReady")
   - atEnd:
       kind: NodeRollout
       name: kernel

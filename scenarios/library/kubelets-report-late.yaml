@@ -23,6 +23,15 @@ cluster:
           metadata: {labels: {app: cni}}
           spec:
             containers: [{name: main, image: example.test/app:v1}]
+    - apiVersion: apps/v1
+      kind: DaemonSet
+      metadata: {name: proxy, namespace: kube-system}
+      spec:
+        selector: {matchLabels: {app: proxy}}
+        template:
+          metadata: {labels: {app: proxy}}
+          spec:
+            containers: [{name: main, image: example.test/app:v1}]
 steps:
   - at: 0s
     failPods: {namespace: kube-system, selector: {app: etcd}, mode: LateStatus, delay: 60s, for: 8m}
@@ -41,10 +50,10 @@ steps:
 expect:
   - never:
       kind: Pod
-      namespace: quorate-system
       cel: >
-        objects.exists(p, !(p.spec.nodeName == "cp-0") && p.metadata.creationTimestamp <
-        "2000-01-01T00:01:00Z")
+        objects.exists(p, p.metadata.namespace == "quorate-system" && p.spec.nodeName != "cp-0")
+        && objects.exists(p, p.metadata.name == "etcd-cp-0" &&
+        p.status.containerStatuses[0].restartCount < 1)
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -34,10 +34,10 @@ steps:
 expect:
   - never:
       kind: Pod
-      namespace: quorate-system
       cel: >
-        objects.exists(p, p.spec.nodeName == "cp-1" && p.metadata.creationTimestamp <
-        "2000-01-01T00:15:00Z")
+        objects.exists(p, p.metadata.namespace == "quorate-system" && p.spec.nodeName == "cp-1")
+        && objects.exists(p, p.metadata.name == "etcd-cp-0" &&
+        !p.status.?conditions.orValue([]).exists(c, c.type == "Ready" && c.status == "True"))
   - atEnd:
       kind: NodeRollout
       name: kernel

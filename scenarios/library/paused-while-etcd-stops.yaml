@@ -48,10 +48,10 @@ steps:
 expect:
   - never:
       kind: Pod
-      namespace: quorate-system
       cel: >
-        objects.exists(p, p.metadata.labels["quorate.dev/rollout"] == "kernel" &&
-        p.metadata.creationTimestamp < "2000-01-01T00:01:00Z")
+        objects.exists(p, p.metadata.namespace == "quorate-system" &&
+        p.metadata.labels["quorate.dev/rollout"] == "kernel") && objects.exists(p,
+        p.metadata.name == "etcd-cp-0" && p.status.containerStatuses[0].restartCount < 1)
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: repair-beside-a-cordon
 description: >
-  Every member reads unready for six minutes, and an administrator has cordoned the node of one.
+  Every member reads unready for ten minutes, and an administrator has cordoned the node of one.
   They may all be voting still, so no other is rebooted as a repair until that cordon is lifted.
-duration: 15m
+duration: 18m
 cluster:
   nodes:
     - {name: cp, count: 1, labels: {role: etcd, pool: a}}
@@ -14,9 +14,9 @@ cluster:
     - {name: etcd, namespace: kube-system, members: 3, staticOn: {role: etcd}}
 steps:
   - at: 0s
-    failPods: {namespace: kube-system, selector: {app: etcd}, mode: NotReady, for: 6m}
+    failPods: {namespace: kube-system, selector: {app: etcd}, mode: NotReady, for: 10m}
   - at: 0s
-    cordon: {node: old-1, for: 4m}
+    cordon: {node: old-1, for: 5m}
   - at: 5s
     apply:
       apiVersion: quorate.dev/v1alpha1
@@ -27,10 +27,13 @@ steps:
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
 expect:
-  - never:
-      kind: Pod
-      namespace: quorate-system
-      cel: objects.exists(p, p.metadata.creationTimestamp < "2000-01-01T00:04:00Z")
+  - always:
+      kind: Node
+      cel: size(objects.filter(n, n.spec.?unschedulable.orValue(false))) <= 1
+  - eventually:
+      kind: NodeRollout
+      name: kernel
+      cel: object.status.waiting.exists(w, w.message.contains("is being disturbed already"))
   - atEnd:
       kind: NodeRollout
       name: kernel

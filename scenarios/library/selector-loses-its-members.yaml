@@ -41,10 +41,14 @@ steps:
       name: etcd
       merge: {spec: {selector: {matchLabels: {app: etcd}}}}
 expect:
-  - never:
-      kind: Pod
-      namespace: quorate-system
-      cel: objects.exists(p, p.metadata.creationTimestamp < "2000-01-01T00:04:00Z")
+  - eventually:
+      kind: NodeRollout
+      name: kernel
+      cel: object.status.waiting.exists(w, w.message.contains("matches only 0"))
+  - eventually:
+      kind: NodeRollout
+      name: kernel
+      cel: object.status.waiting.exists(w, w.message.contains("invalid selector"))
   - atEnd:
       kind: NodeRollout
       name: kernel

@@ -14,6 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -46,7 +47,13 @@ func watchBudgets(run plugin.Run) {
 		}
 	})
 	onMove(run, func(m move) {
-		if !m.interrupts() || len(nodesOut) == 0 {
+		// An installer that may restart a static pod is an interrupt in all but name.
+		restarts := false
+		if m.verb == ordersInstall || m.verb == permitsInstall {
+			order, _ := machine.Order(m.pod)
+			restarts = len(order.StaticPods) > 0
+		}
+		if !m.interrupts() && !restarts || len(nodesOut) == 0 {
 			return
 		}
 		m.blame(run, "interrupt beyond maxUnavailable", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {

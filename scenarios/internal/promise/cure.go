@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -50,6 +51,35 @@ func watchCures(run plugin.Run) {
 					Cause:   "did not give up on a member that was broken beforehand", Objects: append(j.keys(), key),
 				})
 			}
+		}
+	})
+}
+
+// watchDaemonFailures is a part of StatusTrue: no node fails for a DaemonSet that was broken there before the rollout was made.
+func watchDaemonFailures(run plugin.Run) {
+	type place struct{ node, daemonSet string }
+	// broke holds when each last stopped serving, unless it serves.
+	broke := map[place]time.Time{}
+	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
+		if after == nil || !daemon(after) {
+			return
+		}
+		switch at := (place{after.Spec.NodeName, after.Namespace + "/" + metav1.GetControllerOfNoCopy(after).Name}); {
+		case serving(after):
+			delete(broke, at)
+		case before != nil && serving(before):
+			broke[at] = run.Now()
+		}
+	})
+	onRewrite(newSight(run), func(e *rewrite) {
+		r := getRollout(run, e.rollout)
+		if r == nil || e.is.Failure.Reason != v1alpha1.ReasonDaemonSetNotReady || e.is.Failure == e.was.Failure {
+			return
+		}
+		for word := range strings.FieldsSeq(e.is.Failure.Message) {
+			since, known := broke[place{e.node, word}]
+			e.fail("recorded the failure DaemonSetNotReady of", "failure without a cause",
+				when(known && since.Before(r.CreationTimestamp.Time), "DaemonSet "+word+" had been broken there before the rollout was made"))
 		}
 	})
 }

@@ -39,9 +39,17 @@ func Invariants() []plugin.Invariant {
 		{Name: "KeptFromAutoscalers", Watch: watchMarks},
 		{Name: "RetriedWithBackoff", Watch: watchRetries},
 		{Name: "InstallerFinishes", Watch: watchInstallers},
-		{Name: "SeenThrough", Watch: watchRetreats},
-		{Name: "StatusTrue", Watch: func(run plugin.Run) { watchStatus(run); watchCauses(run); watchAccounts(run); watchOutcomes(run) }},
-		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run); watchLooks(run) }},
+		{Name: "SeenThrough", Watch: func(run plugin.Run) { watchRetreats(run); watchPermitted(run) }},
+		{Name: "StatusTrue", Watch: func(run plugin.Run) {
+			watchStatus(run)
+			watchCauses(run)
+			watchAccounts(run)
+			watchOutcomes(run)
+			watchRefusals(run)
+			watchOutages(run)
+			watchDaemonFailures(run)
+		}},
+		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run); watchLooks(run); watchLapses(run) }},
 		{Name: "NothingLeftBehind", Watch: watchLeftovers},
 	}
 }

@@ -52,6 +52,8 @@ type disturbance struct {
 	down map[kube.Key]*downed
 	// ordered holds the node's pods as they were at the last order, and sound those that served from an order to its permit.
 	ordered, sound map[kube.Key]*corev1.Pod
+	// exposed holds the members that served up to the last permit, and shaken those of them whose services were then restarted.
+	exposed, shaken []*corev1.Pod
 	// boot is the one that a reboot was to end.
 	boot                  string
 	rebooted, shakenUntil time.Time
@@ -78,9 +80,12 @@ func (w *slotKeeper) moved(m move) {
 			d.ordered[kube.KeyOf(pod)] = pod
 		}
 	case m.verb == permitsInstall || m.verb == permitsRestart && takesAll(m.pod):
+		d.exposed = nil
 		for _, pod := range w.run.PodsOn(m.node) {
 			if was := d.ordered[kube.KeyOf(pod)]; same(was, pod) && serving(was) && serving(pod) && readinessChanged(was).Equal(readinessChanged(pod)) {
-				d.sound[kube.KeyOf(pod)] = pod
+				if d.sound[kube.KeyOf(pod)] = pod; m.verb == permitsRestart && member(w.run, pod) {
+					d.exposed = append(d.exposed, pod)
+				}
 			} else if m.verb == permitsInstall && !d.touched {
 				// No earlier permit was used, so whatever broke the pod since, it was not the change.
 				delete(d.sound, kube.KeyOf(pod))
@@ -105,6 +110,9 @@ func (w *slotKeeper) effect(e *kube.Effect) {
 	installer := stageOf(by) == v1alpha1.PodStageInstall
 	if installer && !remembered {
 		return
+	}
+	if e.Type == kube.EffectRestartService && remembered {
+		d.shaken = append(d.shaken, d.exposed...)
 	}
 	if e.Type == kube.EffectReboot {
 		d.boot, d.rebooted = node.Status.NodeInfo.BootID, e.At
@@ -206,6 +214,11 @@ func (w *slotKeeper) judgeRelease(m move, d *disturbance, held *corev1.Node) {
 		}
 		if now.Before(d.shakenUntil.Add(-time.Second)) && slices.ContainsFunc(world.PodsOn(m.node), func(p *corev1.Pod) bool { return member(world, p) }) {
 			return "its members had not outlasted their probes since its services were restarted"
+		}
+		for _, was := range d.shaken {
+			if pod, ok := world.Get(kube.KeyOf(was)).(*corev1.Pod); ok && !givenUp && same(was, pod) && !serving(pod) && member(world, pod) {
+				return fmt.Sprintf("%s was not ready after the restart of its node's services", kube.KeyOf(pod))
+			}
 		}
 		for _, key := range slices.SortedFunc(maps.Keys(d.down), kube.Key.Compare) {
 			switch owed := d.down[key]; {

@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,13 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchSparing is a part of LeftAlone: no installer or interrupt is ordered or permitted against core's rules
-// for quorums. These ask more than QuorumSafety, which waits until a majority is at stake.
+// watchSparing is a part of LeftAlone: no node is cordoned, and no installer or interrupt ordered or permitted,
+// against core's rules for quorums and budgets. These ask more than QuorumSafety, which waits until a majority is at stake.
 func watchSparing(run plugin.Run) {
 	w := &sparing{run: run, unready: map[kube.Key]time.Time{}}
 	late := slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.FailPods != nil && s.FailPods.Mode == kube.FailLateStatus })
@@ -33,14 +35,21 @@ func watchSparing(run plugin.Run) {
 		}
 	})
 	onMove(run, func(m move) {
-		if !m.disrupts || m.verb == cordons || m.verb == evicts {
+		if !m.disrupts || m.verb == evicts {
 			return
 		}
-		m.blame(run, "worked on a node that a quorum could not spare", func(world kube.Reader, _ *v1alpha1.NodeRollout, node *corev1.Node) string {
+		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			for _, q := range list[*v1alpha1.Quorum](world, quorumKind, "", nil) {
-				if why := w.objection(world, q, node); why != "" {
+				// Members that share a node may yet leave it one at a time.
+				if m.verb == cordons && len(countAround(world, q, node).here) > 1 {
+					continue
+				}
+				if why := cmp.Or(w.objection(world, q, node), when(m.interrupts() && keptOut(world, q, node), "needed a member that only the cordon kept from running")); why != "" {
 					return fmt.Sprintf("quorum %s/%s %s", q.Namespace, q.Name, why)
 				}
+			}
+			if m.interrupts() && takesAll(m.pod) {
+				return spentBudget(world, &r.Spec, node.Name)
 			}
 			return ""
 		})
@@ -53,21 +62,32 @@ type sparing struct {
 	unready map[kube.Key]time.Time
 }
 
-func (w *sparing) objection(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) string {
-	pods := membersOf(world, q)
-	var here []*corev1.Pod
-	elsewhere, going := 0, 0
-	for _, pod := range pods {
+// headcount is a quorum as one node sees it.
+type headcount struct {
+	all, here []*corev1.Pod
+	// Of the members on other nodes, elsewhere can be counted on, and going are on nodes that are about to be taken down.
+	elsewhere, going int
+}
+
+func countAround(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) headcount {
+	h := headcount{all: membersOf(world, q)}
+	for _, pod := range h.all {
 		switch host := getNode(world, pod.Spec.NodeName); {
 		case pod.Spec.NodeName == node.Name:
-			here = append(here, pod)
+			h.here = append(h.here, pod)
 		case host == nil:
 		case announced(host) && !heldByLater(host):
-			going++
+			h.going++
 		case serving(pod) && ready(host):
-			elsewhere++
+			h.elsewhere++
 		}
 	}
+	return h
+}
+
+func (w *sparing) objection(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) string {
+	h := countAround(world, q, node)
+	pods, here, elsewhere, going := h.all, h.here, h.elsewhere, h.going
 	needed, short, serves := required(q, pods), len(pods) < int(q.Spec.Members), slices.ContainsFunc(here, serving)
 	stumbled := func(pod *corev1.Pod) bool {
 		return pod.DeletionTimestamp == nil && w.run.Now().Sub(w.unready[kube.KeyOf(pod)]) < blip-watchDelay
@@ -109,4 +129,33 @@ func lostOne(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		return !slices.ContainsFunc(world.PodsOn(node.Name), func(p *corev1.Pod) bool { return p.Namespace == q.Namespace && p.Name == name && serving(p) })
 	})
+}
+
+// keptOut reports whether a quorum lacks its majority while a serving member that the node's drain evicted has no other node.
+func keptOut(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
+	pods, work, up := membersOf(world, q), workOn(node), 0
+	for _, pod := range pods {
+		if serving(pod) {
+			up++
+		}
+	}
+	return work.Announced && up < required(q, pods) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		evicted := m.Namespace == q.Namespace && m.Quorum == q.Name && m.Down.IsZero() && !m.Resident && !m.Restarted
+		return evicted && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == m.Pod && pod.Spec.NodeName == "" })
+	})
+}
+
+// spentBudget names a disruption budget that allows nothing, over a ready pod that would go down with the node.
+func spentBudget(world kube.Reader, spec *v1alpha1.NodeRolloutSpec, node string) string {
+	for _, pod := range world.PodsOn(node) {
+		if !serving(pod) || stageOf(pod) != "" {
+			continue
+		}
+		for _, b := range budgetsLeftOver(world, pod, spec) {
+			if b.Status.DisruptionsAllowed <= 0 {
+				return fmt.Sprintf("%s allowed no disruption of %s", kube.KeyOf(b), kube.KeyOf(pod))
+			}
+		}
+	}
+	return ""
 }
