@@ -9,7 +9,7 @@ duration: 14m
 cluster:
   nodes:
     - {name: big, count: 1, labels: {role: worker}}
-    - {name: small, count: 2, labels: {role: other}}
+    - {name: small, count: 1, taints: [{key: new, effect: NoSchedule}]}
   quorums:
     - {name: zk, namespace: data, members: 3, selector: {app: zk}}
   objects:
@@ -23,10 +23,6 @@ cluster:
           metadata: {labels: {app: zk}}
           spec:
             containers: [{name: main, image: example.test/app:v1}]
-            affinity:
-              nodeAffinity:
-                preferredDuringSchedulingIgnoredDuringExecution:
-                  - {weight: 100, preference: {matchExpressions: [{key: role, operator: In, values: [worker]}]}}
     - apiVersion: v1
       kind: Pod
       metadata: {name: zk-legacy, namespace: data, labels: {app: zk}}
@@ -43,11 +39,12 @@ cluster:
           metadata: {labels: {app: zz-backup}}
           spec:
             containers: [{name: main, image: example.test/app:v1}]
-            affinity:
-              nodeAffinity:
-                preferredDuringSchedulingIgnoredDuringExecution:
-                  - {weight: 100, preference: {matchExpressions: [{key: role, operator: In, values: [worker]}]}}
 steps:
+  - at: 0s
+    patch:
+      kind: Node
+      name: small-0
+      merge: {spec: {taints: null}}
   - at: 0s
     failPods: {namespace: data, selector: {statefulset.kubernetes.io/pod-name: zk-1}, mode: NotReady, for: 4m}
   - at: 5s
