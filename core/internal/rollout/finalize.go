@@ -50,6 +50,10 @@ func (p *pass) finalize(ctx context.Context) {
 		p.check(p.reportRollout(ctx, p.summarize()))
 		return
 	}
+	// A record that the cache has yet to see would be taken up by the next rollout of this name.
+	if !p.check(p.census(ctx)) {
+		return
+	}
 	var marked []string
 	for node, n := range p.index.All() {
 		if _, err := nodestate.ReadRecord(n.Meta, name); !errors.Is(err, nodestate.ErrNewer) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
