@@ -23,11 +23,11 @@ func TestHarness(t *testing.T) {
 	RunSpecs(t, "Harness")
 }
 
-// onConfigMaps is an operator that acts on the ConfigMaps in the namespace "app".
+// onConfigMaps is an operator that acts on the ConfigMaps in the namespace "app", but for the one that Kubernetes puts there.
 func onConfigMaps(name string, act func(context.Context, client.Client, ctrl.Request) error) harness.Operator {
 	return harness.Operator{Name: name, Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		return ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-			if req.Namespace != "app" {
+			if req.Namespace != "app" || req.Name == "kube-root-ca.crt" {
 				return ctrl.Result{}, nil
 			}
 			return ctrl.Result{}, act(ctx, mgr.GetClient(), req)

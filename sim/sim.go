@@ -35,6 +35,9 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 	return &Catalog{compiled, compiled}, nil
 }
 
+// GapNote begins each sentence that Config.Note gets.
+const GapNote = cluster.GapNote
+
 // Config describes a run. Only Catalog is required.
 type Config struct {
 	Catalog *Catalog

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,8 +26,10 @@ func (p *ControlPlane) startDaemons(ctx context.Context, opts Options) error {
 	}
 	if opts.ControllerManager {
 		flags := map[string]string{
-			// The publisher would add a ConfigMap to each namespace; the others need keys or a cloud.
-			"controllers": "*,-root-ca-cert-publisher,-serviceaccount-token,-csrsigning,-ttl",
+			// These two would sign requests and annotate nodes, which the simulator does not.
+			"controllers": "*,-csrsigning,-ttl",
+			// This is the key with which envtest has the API server check tokens.
+			"service-account-private-key-file": filepath.Join(p.yard.path("certs"), "sa-signer.key"),
 			// The default lies outside the yard, and is created if it is missing.
 			"flex-volume-plugin-dir": p.yard.path("flexvolume"),
 			"kube-api-qps":           "200",

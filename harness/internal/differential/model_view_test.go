@@ -21,8 +21,11 @@ var (
 	storyKinds = []string{
 		"Namespace", "Node", "Pod", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "PersistentVolume", "PodDisruptionBudget.policy",
 		"StatefulSet.apps", "Deployment.apps", "ReplicaSet.apps", "DaemonSet.apps", "ControllerRevision.apps", "Job.batch",
+		"ReplicationController", "CronJob.batch", "HorizontalPodAutoscaler.autoscaling", "Secret", "Endpoints", "EndpointSlice.discovery.k8s.io", "ClusterRole.rbac.authorization.k8s.io",
 	}
 	storyUID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	// storyTick is the minute in the name of a CronJob's Job, or the year in its annotation.
+	storyTick = regexp.MustCompile(`\b[123]\d{7}\b|\b\d{4}-07-01T`)
 )
 
 // view describes the story's objects, one to a line, without what must differ:
@@ -32,7 +35,7 @@ func (s *storyStage) view() string {
 	for _, kind := range storyKinds {
 		for _, obj := range s.List(schema.ParseGroupKind(kind), "", nil) {
 			own := obj.GetNamespace() == s.name || obj.GetName() == s.name || obj.GetNamespace() == "" && strings.HasPrefix(obj.GetName(), s.name+"-")
-			if !own || obj.GetName() == "kube-root-ca.crt" {
+			if !own || obj.GetName() == "kube-root-ca.crt" && s.name != "credentials" {
 				continue
 			}
 			lines = append(lines, storyLine(obj))
@@ -49,7 +52,7 @@ func (s *storyStage) view() string {
 	}
 	replacer := strings.NewReplacer(hashes...)
 	for i, line := range lines {
-		lines[i] = replacer.Replace(storyUID.ReplaceAllString(line, "UID"))
+		lines[i] = replacer.Replace(storyTick.ReplaceAllString(storyUID.ReplaceAllString(line, "UID"), "TICK"))
 	}
 	slices.Sort(lines)
 	return strings.Join(append(lines, "order: "+strings.Join(s.order, " ")), "\n")
@@ -85,6 +88,7 @@ func storyLine(obj client.Object) string {
 			facts["replicas"], facts["volume"] = spec["replicas"], spec["volumeName"]
 		}
 	}
+	storyContent(obj, facts)
 	var parts []string
 	for key, value := range facts {
 		if text, _ := json.Marshal(value); !slices.Contains([]string{"null", "{}", "[]"}, string(text)) {

@@ -34,8 +34,7 @@ func (d *Dump) Load(api kube.API, clock kube.Clock) error {
 				return fmt.Errorf("loading %s: %w", req.Key(), err)
 			}
 			// The operator under test looks after the pods of its own kinds.
-			if ref := metav1.GetControllerOfNoCopy(obj); kind == kube.PodKind && isForeign(obj) &&
-				(kindOf(ref) == "ReplicationController" || d.ownerOf(obj, ref) == nil) {
+			if ref := metav1.GetControllerOfNoCopy(obj); kind == kube.PodKind && isForeign(obj) && d.ownerOf(obj, ref) == nil {
 				foreign[ref.UID] = true
 			}
 		}

@@ -24,7 +24,7 @@ func kindOf(ref *metav1.OwnerReference) string {
 }
 
 func isSimulated(ref *metav1.OwnerReference) bool {
-	return slices.Contains([]string{"ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "Node"}, kindOf(ref))
+	return slices.Contains([]string{"ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "ReplicationController", "Node"}, kindOf(ref))
 }
 
 // isForeign reports whether a pod has a controller that the simulator does not run.
@@ -47,6 +47,10 @@ func podSpecOf(obj client.Object) *corev1.PodSpec {
 		return &o.Spec.Template.Spec
 	case *batchv1.Job:
 		return &o.Spec.Template.Spec
+	case *corev1.ReplicationController:
+		if o.Spec.Template != nil {
+			return &o.Spec.Template.Spec
+		}
 	}
 	return nil
 }
@@ -141,6 +145,8 @@ func (d *Dump) inventOwner(pods []*corev1.Pod, served map[string]bool) {
 		set := &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: &live, Selector: selector, Template: template}}
 		d.joinDeployment(set, served)
 		owner = set
+	case "ReplicationController":
+		owner = &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: &live, Selector: template.Labels, Template: &template}}
 	case "StatefulSet":
 		owner = inventStatefulSet(meta, selector, &template, pods)
 	case "DaemonSet":

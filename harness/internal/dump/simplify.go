@@ -1,14 +1,22 @@
 package dump
 
 import (
+	"fmt"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const labelPodSecurity = "pod-security.kubernetes.io/enforce"
+
+// mostEndpoints bounds the cost of a Service, whose whole list is written again when one of its pods changes.
+const mostEndpoints = 100
 
 // simplify takes out what the simulator would refuse to judge or wait for in vain, and says so.
 func (d *Dump) simplify(obj client.Object) {
@@ -22,6 +30,17 @@ func (d *Dump) simplify(obj client.Object) {
 		if s := &o.Spec; s.PodFailurePolicy != nil || s.SuccessPolicy != nil || s.BackoffLimitPerIndex != nil {
 			s.PodFailurePolicy, s.SuccessPolicy, s.BackoffLimitPerIndex, s.MaxFailedIndexes = nil, nil, nil, nil
 			d.assume("Jobs run without their success, failure and per-index policies", obj)
+		}
+	case *batchv1.CronJob:
+		// A rehearsal may span years, and the dump lacks what the pods of new Jobs would need.
+		if !ptr.Deref(o.Spec.Suspend, false) {
+			o.Spec.Suspend = new(true)
+			d.assume("CronJobs are suspended", obj)
+		}
+	case *corev1.Service:
+		if len(o.Spec.Selector) > 0 && len(d.store.List(kube.PodKind, o.Namespace, labels.SelectorFromSet(o.Spec.Selector))) > mostEndpoints {
+			o.Spec.Selector = nil
+			d.assume(fmt.Sprintf("Services over more than %d pods have no selector, and so no endpoints", mostEndpoints), obj)
 		}
 	case *corev1.Pod:
 		// A pod that is terminating already may be stuck on its finalizer, so that one stays.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/routine"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -37,6 +38,8 @@ type History struct {
 	touched map[kube.Key]bool
 	// shaken is set once a fault has begun that may restart pods.
 	shaken bool
+	// routine knows what came of CronJobs' ticks, which depends on the time of day.
+	routine routine.Tracker
 }
 
 // deletion is one that the controller ordered.
@@ -60,6 +63,7 @@ func (h *History) Observe(e kube.Event) {
 	if !ok || kube.IsChatter(c.Key.Kind) {
 		return
 	}
+	h.routine.Observe(c)
 	if h.generated == nil {
 		h.generated, h.scheduled, h.touched = map[string]string{}, map[types.UID]bool{}, map[kube.Key]bool{}
 	}
@@ -116,7 +120,7 @@ func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	rules := compile(slices.Concat(builtIn(), ignores))
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
-			if skip, whole := rules.of(obj); !whole && !kube.IsChatter(kind) && !isHistory(obj) {
+			if skip, whole := rules.of(obj); !whole && !kube.IsChatter(kind) && !isHistory(obj) && !h.routine.Made(obj.GetUID()) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
 				e.touched[key] = e.touched[key] || h.touched[kube.KeyOf(obj)]

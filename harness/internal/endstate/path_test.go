@@ -72,3 +72,28 @@ var _ = Describe("two endings", func() {
 		Entry("restarts that no fault explains", pod, "containerStatuses: [{restartCount: 1}]", "containerStatuses: [{restartCount: 2}]", "restartCount"),
 	)
 })
+
+var _ = DescribeTable("a Job that a CronJob owns, and its pod, are compared", func(maker string, compared bool) {
+	end := func(jobs int) *endstate.Ending {
+		var (
+			history endstate.History
+			world   kube.Store
+		)
+		create := func(actor, kind, name, owner string) {
+			var obj unstructured.Unstructured
+			Expect(yaml.Unmarshal([]byte("{"+kind+", metadata: {name: "+name+", uid: "+name+", ownerReferences: [{uid: "+owner+", controller: true}]}}"), &obj)).To(Succeed())
+			world.Put(kube.KeyOf(&obj), &obj)
+			history.Observe(&kube.Change{Origin: kube.Origin{Actor: actor}, Key: kube.KeyOf(&obj), New: &obj})
+		}
+		create(kube.ActorController, "apiVersion: batch/v1, kind: CronJob", "cron", "app")
+		for range jobs {
+			create(maker, "apiVersion: batch/v1, kind: Job", "job", "cron")
+			create("job-controller", "apiVersion: v1, kind: Pod", "pod", "job")
+		}
+		return history.End(&world, nil)
+	}
+	Expect(endstate.NewBaseline(end(0)).Compare(end(1)) != nil).To(Equal(compared))
+},
+	Entry("if the controller made it", kube.ActorController, true),
+	Entry("and not if a tick did", "cronjob-controller", false),
+)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
@@ -12,6 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -35,6 +37,11 @@ type Outcome struct {
 	virtual  bool
 	// ended is set when the run lasted as long as it was meant to.
 	ended bool
+}
+
+// Gaps are the notes on what a real cluster would have acted on, and the simulated one only stored.
+func (o *Outcome) Gaps() []string {
+	return slices.DeleteFunc(slices.Clone(o.Result.Notes), func(note string) bool { return !strings.HasPrefix(note, sim.GapNote) })
 }
 
 // Traced reports whether the run was recorded.

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/routine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -18,16 +19,17 @@ const (
 	realSilence     = 3 * time.Second
 )
 
-// activity is when things last happened.
+// activity is when things last happened, other than by a CronJob's schedule.
 type activity struct {
 	change, outsideChange time.Time
 	machinesOff           int
+	routine               routine.Tracker
 }
 
 func (a *activity) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.Change:
-		if kube.IsChatter(e.Key.Kind) {
+		if kube.IsChatter(e.Key.Kind) || a.routine.Observe(e) != routine.None {
 			return
 		}
 		if a.change = e.At; e.Actor != kube.ActorController {

@@ -71,7 +71,13 @@ func (r *run) initialObjects() []initial {
 	return objects
 }
 
+// isToken picks a Secret that Kubernetes would delete if it came before its ServiceAccount.
+func isToken(obj client.Object) bool { return obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" }
+
 func neededToStart(obj client.Object) bool {
+	if isToken(obj) {
+		return false
+	}
 	switch obj.(type) {
 	case *corev1.Namespace, *corev1.ConfigMap, *corev1.Secret:
 		return true

@@ -24,12 +24,12 @@ func TestEngine(t *testing.T) {
 	RunSpecs(t, "Engine")
 }
 
-// onConfigMaps is an operator that acts on each ConfigMap in the namespace "app".
+// onConfigMaps is an operator that acts on each ConfigMap in the namespace "app", but for the one that Kubernetes puts there.
 func onConfigMaps(act func(context.Context, client.Client, *corev1.ConfigMap) error) plugin.Operator {
 	return plugin.Operator{Name: "toy", Setup: func(_ context.Context, mgr ctrl.Manager) error {
 		return ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 			var cm corev1.ConfigMap
-			if err := mgr.GetClient().Get(ctx, req.NamespacedName, &cm); err != nil || cm.Namespace != "app" || cm.Data == nil {
+			if err := mgr.GetClient().Get(ctx, req.NamespacedName, &cm); err != nil || cm.Namespace != "app" || cm.Data == nil || cm.Name == "kube-root-ca.crt" {
 				return ctrl.Result{}, client.IgnoreNotFound(err)
 			}
 			return ctrl.Result{}, act(ctx, mgr.GetClient(), &cm)

@@ -44,7 +44,11 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 	if plan := failingStories(title, surveys); plan != nil {
 		return plan, nil
 	}
-	return drawn(title, seed, func(t *rapid.T, run int) Case { return around(t, surveys[run%len(bases)], targets[run%len(bases)]) }), nil
+	plan := drawn(title, seed, func(t *rapid.T, run int) Case { return around(t, surveys[run%len(bases)], targets[run%len(bases)]) })
+	for _, v := range surveys {
+		plan.Notes = append(plan.Notes, v.gaps...)
+	}
+	return plan, nil
 }
 
 func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *Plan {

@@ -11,6 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/private"
+	"github.com/quorate-dev/quorate/harness/internal/routine"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -41,6 +42,10 @@ type survey struct {
 	changes     []*kube.Change
 	calls       []*kube.Call
 	setUpWrites int
+	// routine keeps the endless ticks of other people's CronJobs out of changes.
+	routine routine.Tracker
+	// gaps say what its cluster holds that is not modelled.
+	gaps []string
 }
 
 func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scenario, seed int64) (*survey, error) {
@@ -52,10 +57,13 @@ func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scen
 	v.story.Controller, v.story.Seed, v.story.Catches, v.story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
 	outcome, err := engine.Run(ctx, engine.Request{
 		Scenario: base, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
-		Restart: func() { v.zero, v.changes, v.calls, v.setUpWrites = time.Time{}, nil, nil, 0 },
+		Restart: func() { v.zero, v.changes, v.calls, v.setUpWrites, v.routine = time.Time{}, nil, nil, 0, routine.Tracker{} },
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, gap := range outcome.Gaps() {
+		v.gaps = append(v.gaps, base.Name()+": "+gap)
 	}
 	if v.passed = outcome.Result.Verdict == trace.Pass; v.passed {
 		v.world, v.order = outcome.World, outcome.EditOrder
@@ -81,7 +89,7 @@ func (v *survey) observe(e kube.Event) {
 		if c := e.New; e.Old == nil && e.Key.Kind == kube.PodKind && e.Actor == kube.ActorScenario && c.GetAnnotations()[corev1.MirrorPodAnnotationKey] == "" {
 			v.barePods = true
 		}
-		if !v.zero.IsZero() && !kube.IsChatter(e.Key.Kind) {
+		if v.routine.Observe(e) != routine.Others && !v.zero.IsZero() && !kube.IsChatter(e.Key.Kind) {
 			v.changes = append(v.changes, e)
 		}
 	case *kube.Call:

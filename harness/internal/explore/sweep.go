@@ -45,6 +45,7 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 		}
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d crashes, %d lost replies, %d restarts on an older view, %d states left unseen.",
 			base.Name(), len(crashes), len(lost), len(stale), len(unseen)))
+		plan.Notes = append(plan.Notes, v.gaps...)
 		if v.setUpWrites > 0 {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d writes came before time zero and are not swept. To include them, apply the objects in a step.", base.Name(), v.setUpWrites))
 		}

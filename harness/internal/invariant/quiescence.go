@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/quorate-dev/quorate/harness/internal/routine"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -23,6 +24,8 @@ const (
 	burstTime = 5 * time.Second
 	// maxRepeats is how many reactions that do nothing new are a violation.
 	maxRepeats = 2
+	// A reconcile that starts within wakeTime of a change may have been woken by it.
+	wakeTime = 100 * time.Millisecond
 )
 
 // watchQuiet is Quiescence: once nothing else has changed for a while, the
@@ -47,7 +50,7 @@ type quiet struct {
 	// since is the time of the last outside change.
 	since   time.Time
 	running map[int64]target
-	// excused are the running reconciles that try an eviction, or make or answer a renewal.
+	// excused are the running reconciles that try an eviction, make or answer a renewal, or answer a CronJob.
 	excused  map[int64]bool
 	renewals *renewals
 	// requeues are the periodic looks that the controller has asked for.
@@ -55,6 +58,11 @@ type quiet struct {
 	// stretch is nil until the controller does something after it should have settled.
 	stretch *stretch
 	probing bool
+
+	// Other people's CronJobs never stop, so their changes do not end a stretch. Each allows one reaction instead.
+	routine routine.Tracker
+	// ticked is the time of their last change, and answered that of the first write after one.
+	ticked, answered time.Time
 }
 
 type target struct {
@@ -130,7 +138,7 @@ func (w *quiet) happened(event kube.Event) {
 		w.disturb()
 	case *kube.ReconcileStart:
 		w.running[e.ID] = target{e.Controller, e.Request}
-		if w.renewals.woke(w.running[e.ID]) {
+		if w.renewals.woke(w.running[e.ID]) || w.run.Now().Sub(w.ticked) <= wakeTime {
 			w.excused[e.ID] = true
 		}
 	case *kube.Call:
@@ -170,9 +178,17 @@ func (w *quiet) changed(c *kube.Change) {
 	if kube.IsChatter(c.Key.Kind) {
 		return
 	}
+	now := w.run.Now()
+	if w.routine.Observe(c) == routine.Others {
+		w.ticked = now
+		return
+	}
 	if c.Actor != kube.ActorController {
 		w.disturb()
 		return
+	}
+	if w.ticked.After(w.answered) {
+		w.answered = now
 	}
 	s := w.settled()
 	if s == nil {
@@ -182,6 +198,9 @@ func (w *quiet) changed(c *kube.Change) {
 		if c.Reconcile != 0 {
 			w.excused[c.Reconcile] = true
 		}
+		return
+	}
+	if now.Sub(w.answered) < burstTime {
 		return
 	}
 	fields, onlyTimes := edit(c)

@@ -55,6 +55,8 @@ func shapeOf(obj client.Object) shape {
 		}
 	case *appsv1.ReplicaSet:
 		s = shape{template: &o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}
+	case *corev1.ReplicationController:
+		s = shape{template: o.Spec.Template, replicas: ptr.Deref(o.Spec.Replicas, 1)}
 	case *appsv1.DaemonSet:
 		if s.template = &o.Spec.Template; o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 			s.held = all

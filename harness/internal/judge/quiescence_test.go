@@ -6,6 +6,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
@@ -72,6 +74,39 @@ var _ = Describe("Quiescence", func() {
 			stamp(by)
 		})
 		Expect(s.end()).To(And(passed(), tested("Quiescence", false)))
+	})
+
+	Describe("beside a CronJob that ticks each minute", func() {
+		ticking := func(owner kube.Origin, period time.Duration, f func(kube.Origin)) {
+			cron := &batchv1.CronJob{
+				TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "tidy", UID: "tidy"},
+			}
+			key := kube.KeyOf(cron)
+			s.emit(&kube.Change{Origin: owner, Key: key, New: cron})
+			every(period, func(by kube.Origin) {
+				if s.now.Sub(cron.CreationTimestamp.Time) >= time.Minute {
+					cron.CreationTimestamp.Time = s.now
+					s.emit(&kube.Change{Origin: kube.Origin{Actor: "cronjob-controller"}, Key: key, Old: cron, New: cron})
+				}
+				f(by)
+			})
+		}
+		It("still fails a tight loop", func() {
+			ticking(others, 2*time.Second, idle)
+			Expect(s.end()).To(violated("Quiescence", "tight loop"))
+		})
+		It("still fails writes between the ticks", func() {
+			ticking(others, 20*time.Second, stamp)
+			Expect(s.end()).To(violated("Quiescence", "only a timestamp changes"))
+		})
+		It("passes a write for each tick", func() {
+			ticking(others, time.Minute, stamp)
+			Expect(s.end()).To(And(passed(), tested("Quiescence", true)))
+		})
+		It("takes the ticks of the controller's own for outside changes", func() {
+			ticking(kube.Origin{Actor: kube.ActorController}, 20*time.Second, stamp)
+			Expect(s.end()).To(And(passed(), tested("Quiescence", false)))
+		})
 	})
 
 	It("judges a blocked controller", func() {

@@ -78,7 +78,7 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 			opts.Timing.Reboot, opts.Timing.PodRun, opts.Timing.PodStart, opts.Timing.PodStop),
 		"Every node comes back, and nothing else changes: no autoscaler adds a node.",
 		"Pods that are running in the dump never finish by themselves, and those that are unready stay so until they are replaced.",
-	}, w.Assumes, in.dump.Assumptions())
+	}, w.Assumes, in.dump.Assumptions(), outcome.Gaps())
 	p.judge(result, standstill)
 	return p, outcome, nil
 }

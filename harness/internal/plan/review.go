@@ -65,7 +65,7 @@ func (w *watcher) reviewProtection(pod *corev1.Pod, over []budget, removal plugi
 	case static || owner == nil:
 	case owner.Kind == "StatefulSet":
 		w.hazards.add(Unprotected, fmt.Sprintf("%s/%s: its %s", pod.Namespace, owner.Name, risk), ownerKey(pod, owner))
-	case claims && owner.Kind != "ReplicaSet" && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+	case claims && owner.Kind != "ReplicaSet" && owner.Kind != "ReplicationController" && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s %s/%s: its %s", owner.Kind, pod.Namespace, owner.Name, risk), ownerKey(pod, owner))
 	}
 }

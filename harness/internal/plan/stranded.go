@@ -41,7 +41,7 @@ func newDepartures(h *hazards, since time.Time) *departures {
 }
 
 func placeOf(pod *corev1.Pod, owner *metav1.OwnerReference) place {
-	if owner.Kind == "ReplicaSet" || owner.Kind == "Job" {
+	if owner.Kind == "ReplicaSet" || owner.Kind == "ReplicationController" || owner.Kind == "Job" {
 		return place{controller: owner.UID}
 	}
 	return place{owner.UID, pod.Name}

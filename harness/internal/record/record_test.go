@@ -130,6 +130,12 @@ var _ = Describe("Redaction", func() {
 	}
 	revealing := Or(ContainSubstring("hunter2"), ContainSubstring("swordfish"), ContainSubstring(encoded[:12]), ContainSubstring("104 117 110"), ContainSubstring("68756e74"))
 
+	It("hides a token, and not the name of the namespace that comes with it", func() {
+		token := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "store"}, Data: map[string][]byte{"token": []byte(value), "namespace": []byte("store")}}
+		text := leaky("", &kube.Change{Key: key, New: token}, &kube.Log{Message: "looking in store"})
+		Expect(text).To(And(Not(revealing), ContainSubstring("looking in store")))
+	})
+
 	It("leaves text alone that is no Secret's", func() { Expect(leaky("")).To(revealing) })
 
 	DescribeTable("hides a value everywhere, wherever it came from", func(scenario string, source ...kube.Event) {

@@ -199,7 +199,7 @@ func (s *secrets) secret(content document) {
 	redact := func(field string, learn func(string) string) {
 		values, _ := content[field].(document)
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			if values[name] != nil {
+			if values[name] != nil && !namesItsNamespace(content, name, values[name]) {
 				values[name] = learn(fmt.Sprint(values[name]))
 			}
 		}
@@ -212,6 +212,13 @@ func (s *secrets) secret(content document) {
 		s.learnPatch([]byte(applied))
 		annotations[lastApplied] = "(redacted)"
 	}
+}
+
+// namesItsNamespace picks the value that Kubernetes puts in a token's Secret. It is no secret, and hiding it would hide the namespace everywhere.
+func namesItsNamespace(secret document, key string, value any) bool {
+	metadata, _ := secret["metadata"].(document)
+	namespace, _ := metadata["namespace"].(string)
+	return key == "namespace" && value == base64.StdEncoding.EncodeToString([]byte(namespace))
 }
 
 func (s *secrets) result(r trace.Result) trace.Result {

@@ -11,10 +11,14 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/control"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/kubelet"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/internal/cluster/network"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/scheduler"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/workload"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// GapNote begins each note about something that is not modelled.
+const GapNote = model.GapNote
 
 // Config is what the models need besides a server and a clock.
 type Config struct {
@@ -36,6 +40,7 @@ func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats
 	env.Notes = cfg.Note
 	scheduler.Start(env)
 	workload.Start(env)
+	network.Start(env)
 	lifecycle := control.Start(env)
 	return kubelet.Start(env, kubelet.Config{
 		Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit,

@@ -55,5 +55,9 @@ var _ = Describe("Sweep", func() {
 		harness.Sweep(GinkgoT(), operator("ledger-fixed", mistakes{}), "testdata/quorum.yaml")
 	})
 
+	It("takes nothing that Kubernetes' own controllers make for a difference", func() {
+		harness.Sweep(GinkgoT(), operator("ledger-fixed", mistakes{}), "testdata/neighbours.yaml")
+	})
+
 	It("reports nothing on the twin", func() { harness.Sweep(GinkgoT(), operator("ledger-fixed", mistakes{}), "life.yaml") })
 })

@@ -157,6 +157,15 @@ func replicationControllerHooks() hooks[corev1.ReplicationController] {
 				}
 			}
 		},
+		validate: func(rc, _ *corev1.ReplicationController) field.ErrorList {
+			var c check
+			notNegative(&c, specPath().Child("replicas"), rc.Spec.Replicas)
+			c.required(specPath().Child("selector"), len(rc.Spec.Selector) > 0)
+			if c.required(specPath().Child("template"), rc.Spec.Template != nil) && len(rc.Spec.Selector) > 0 {
+				c.keepsRunning(&metav1.LabelSelector{MatchLabels: rc.Spec.Selector}, rc.Spec.Template)
+			}
+			return c.errs
+		},
 		scale: func(rc *corev1.ReplicationController) (*autoscalingv1.Scale, error) {
 			return scaleOf(rc.Spec.Replicas, rc.Status.Replicas, &metav1.LabelSelector{MatchLabels: rc.Spec.Selector})
 		},

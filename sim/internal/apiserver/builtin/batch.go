@@ -3,6 +3,8 @@ package builtin
 import (
 	"math"
 	"strconv"
+	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
+	"github.com/quorate-dev/quorate/sim/internal/crontab"
 )
 
 func jobHooks() hooks[batchv1.Job] {
@@ -158,9 +161,18 @@ func defaultCronJob(job *batchv1.CronJob) {
 	defaultPodSpec(&spec.JobTemplate.Spec.Template.Spec)
 }
 
-func validateCronJob(job, _ *batchv1.CronJob) field.ErrorList {
+func validateCronJob(job, old *batchv1.CronJob) field.ErrorList {
 	var c check
-	c.required(specPath().Child("schedule"), job.Spec.Schedule != "")
+	if path, text := specPath().Child("schedule"), job.Spec.Schedule; c.required(path, text != "") {
+		if _, err := crontab.Parse(text, time.UTC); err != nil {
+			c.invalid(path, text, err.Error())
+		} else if strings.Contains(text, "TZ") && (old == nil || !strings.Contains(old.Spec.Schedule, "TZ")) {
+			c.invalid(path, text, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead")
+		}
+	}
+	if _, err := crontab.Zone(job.Spec.TimeZone); err != nil {
+		c.invalid(specPath().Child("timeZone"), *job.Spec.TimeZone, err.Error())
+	}
 	c.jobSpec(specPath().Child("jobTemplate", "spec"), &job.Spec.JobTemplate.Spec)
 	if len(job.Name) > 52 {
 		c.invalid(field.NewPath("metadata", "name"), job.Name, "must be no more than 52 characters")

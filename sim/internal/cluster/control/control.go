@@ -1,5 +1,6 @@
 // Package control models the controllers that keep a cluster in order:
-// disruption budgets, node lifecycle, garbage collection, namespaces and volumes.
+// disruption budgets, node lifecycle, garbage collection, namespaces, volumes,
+// credentials, roles and autoscalers.
 package control
 
 import "github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -12,5 +13,10 @@ func Start(env *model.Env) (heartbeats func(node string, beating bool)) {
 	startGarbageCollector(env)
 	startNamespaces(env)
 	startVolumes(env)
+	startRootCA(env)
+	startTokens(env)
+	startAggregator(env)
+	startAutoscalers(env)
+	nameGaps(env)
 	return startNodeLifecycle(env).heartbeats
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -43,7 +44,8 @@ func startNamespaces(env *model.Env) {
 		}
 	})
 	env.WatchAll(func(c *kube.Change) {
-		if c.New == nil && (n.terminating[c.Key.Namespace] || c.Key.Kind == model.ServiceAccount.GroupKind()) {
+		lessRemains := n.terminating[c.Key.Namespace] && c.Old != nil && (c.New == nil || len(c.New.GetFinalizers()) < len(c.Old.GetFinalizers()))
+		if lessRemains || c.New == nil && c.Key.Kind == model.ServiceAccount.GroupKind() {
 			n.queue.After(c.Key.Namespace, time.Second)
 		}
 	})
@@ -67,25 +69,55 @@ func (n *namespaces) finish(ns *corev1.Namespace) error {
 	if !slices.Contains(ns.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
-	for _, kinds := range [][]schema.GroupVersionKind{{model.Pod}, n.Kinds()} {
-		left := 0
-		for _, kind := range kinds {
-			for _, obj := range n.List(kind.GroupKind(), ns.Name, nil) {
-				if obj.GetDeletionTimestamp() != nil {
-					continue
-				}
-				if err := n.DeleteWith(obj, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}); err != nil {
-					return err
-				}
-			}
-			left += len(n.List(kind.GroupKind(), ns.Name, nil))
+	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
+	n.empty(ns.Name, model.Pod, &left)
+	podsStay := len(left.resources) > 0
+	if podsStay {
+		// Kubernetes 1.34 does not count pods, and reads as if nothing were left.
+		left.resources, left.finalizers = nil, nil
+	} else if len(left.failures) == 0 {
+		for _, kind := range n.Kinds() {
+			n.empty(ns.Name, kind, &left)
 		}
-		if left > 0 {
-			return nil
+	}
+	if conditions := left.conditions(ns.Status.Conditions, n.Timestamp()); !slices.Equal(conditions, ns.Status.Conditions) {
+		told := *ns
+		told.Status.Conditions = conditions
+		stored, err := n.Update(&told, "status")
+		if err != nil {
+			return err
 		}
+		ns = stored.(*corev1.Namespace)
+	}
+	if podsStay || len(left.resources)+len(left.failures) > 0 {
+		return errors.Join(left.failures...)
 	}
 	finished := ns.DeepCopy()
 	finished.Spec.Finalizers = slices.DeleteFunc(finished.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
 	_, err := n.Update(finished, "finalize")
 	return err
+}
+
+// empty deletes a namespace's objects of one kind, and adds to left what stays.
+func (n *namespaces) empty(namespace string, kind schema.GroupVersionKind, left *remains) {
+	for _, obj := range n.List(kind.GroupKind(), namespace, nil) {
+		if obj.GetDeletionTimestamp() != nil {
+			continue
+		}
+		if err := n.DeleteWith(obj, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}); err != nil {
+			left.failures = append(left.failures, errors.Unwrap(err))
+			return
+		}
+	}
+	for _, obj := range n.List(kind.GroupKind(), namespace, nil) {
+		mapping, err := n.Mapper().RESTMapping(kind.GroupKind())
+		if err != nil {
+			left.failures = append(left.failures, err)
+			return
+		}
+		left.resources[mapping.Resource.Resource+"."+kind.Group]++
+		for _, finalizer := range obj.GetFinalizers() {
+			left.finalizers[finalizer]++
+		}
+	}
 }

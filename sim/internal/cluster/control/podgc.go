@@ -10,9 +10,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// quarantine is how long a node must be missing before its pods are removed:
-// 40 s, found by a pass that runs every 20 s.
-const quarantine = 50 * time.Second
+const (
+	// quarantine is how long a node must be missing before its pods are removed:
+	// 40 s, found by a pass that runs every 20 s.
+	quarantine = 50 * time.Second
+	// nextPass is how far off that pass is, on average.
+	nextPass = 10 * time.Second
+)
 
 // podGC removes the pods that no kubelet ever will.
 type podGC struct {
@@ -30,13 +34,32 @@ func startPodGC(env *model.Env) {
 			g.look(node.Name)
 		}
 	})
+	unplaced := model.NewQueue(g.Actor, g.failUnplaced)
 	model.Watch(env, model.Pod, func(before, pod *corev1.Pod) {
+		if isDeletedUnplaced(pod) {
+			unplaced.After(model.NameOf(pod), nextPass)
+		}
 		if pod != nil && pod.Spec.NodeName != "" && (before == nil || before.Spec.NodeName == "" || pod.DeletionTimestamp != nil) {
 			if node := model.Get[*corev1.Node](env, model.Node, "", pod.Spec.NodeName); node == nil || outOfService(node) {
 				g.look(pod.Spec.NodeName)
 			}
 		}
 	})
+}
+
+func isDeletedUnplaced(pod *corev1.Pod) bool {
+	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil && !model.IsFinished(pod)
+}
+
+// failUnplaced ends a pod that was deleted before it had a node, and that a finalizer holds. Its Job may be waiting for that.
+func (g *podGC) failUnplaced(name model.Name) error {
+	pod := model.Get[*corev1.Pod](g.Env, model.Pod, name.Namespace, name.Name)
+	if !isDeletedUnplaced(pod) {
+		return nil
+	}
+	failed := *pod
+	failed.Status.Phase = corev1.PodFailed
+	return g.UpdateStatus(&failed)
 }
 
 func (g *podGC) look(node string) {

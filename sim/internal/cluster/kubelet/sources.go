@@ -97,14 +97,11 @@ func (w *worker) mount(v *corev1.Volume) bool {
 	return err == nil
 }
 
-// rootCA is published in every namespace of a real cluster, and not in a simulated one.
-const rootCA = "kube-root-ca.crt"
-
 func (w *worker) project(volume *corev1.ProjectedVolumeSource) (files map[string]string, err error) {
 	for _, s := range volume.Sources {
 		var part map[string]string
 		switch {
-		case s.ConfigMap != nil && s.ConfigMap.Name != rootCA:
+		case s.ConfigMap != nil:
 			part, err = w.read(source{kube.ConfigMapKind, s.ConfigMap.Name, s.ConfigMap.Optional}, s.ConfigMap.Items...)
 		case s.Secret != nil:
 			part, err = w.read(source{kube.SecretKind, s.Secret.Name, s.Secret.Optional}, s.Secret.Items...)

@@ -48,6 +48,14 @@ func (a Actor) Create(kind schema.GroupVersionKind, obj client.Object) (client.O
 	return a.Send(r)
 }
 
+// IgnoreTerminating drops the refusal to create something in a namespace that is being deleted, which no retry can cure.
+func IgnoreTerminating(err error) error {
+	if err != nil && apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	return err
+}
+
 // Update replaces an object, or one of its subresources.
 func (a Actor) Update(obj client.Object, subresource string) (client.Object, error) {
 	r := request(kube.Update, obj)

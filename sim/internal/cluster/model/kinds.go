@@ -2,10 +2,13 @@ package model
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 )
 
@@ -30,4 +33,10 @@ var (
 	ControllerRevision    = appsv1.SchemeGroupVersion.WithKind("ControllerRevision")
 	Job                   = batchv1.SchemeGroupVersion.WithKind("Job")
 	CronJob               = batchv1.SchemeGroupVersion.WithKind("CronJob")
+	Autoscaler            = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
+	Service               = corev1.SchemeGroupVersion.WithKind("Service")
+	Endpoints             = corev1.SchemeGroupVersion.WithKind("Endpoints")
+	EndpointSlice         = discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice")
+	ClusterRole           = rbacv1.SchemeGroupVersion.WithKind("ClusterRole")
+	Event                 = corev1.SchemeGroupVersion.WithKind("Event")
 )

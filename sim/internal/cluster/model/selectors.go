@@ -61,6 +61,9 @@ func (s *Selectors) Get(namespace, name string) labels.Selector {
 	return s.byName[[2]string{namespace, name}].Selector
 }
 
+// Empty reports whether there are no selectors.
+func (s *Selectors) Empty() bool { return len(s.byName) == 0 }
+
 // Remove forgets a selector.
 func (s *Selectors) Remove(namespace, name string) {
 	if entry, ok := s.byName[[2]string{namespace, name}]; ok {
@@ -71,7 +74,7 @@ func (s *Selectors) Remove(namespace, name string) {
 
 // Matching returns the sorted names of a namespace's selectors that match set.
 func (s *Selectors) Matching(namespace string, set labels.Set) []string {
-	if len(s.byName) == 0 {
+	if s.Empty() {
 		return nil
 	}
 	var names []string

@@ -55,7 +55,8 @@ func newController[C, O client.Object](actor model.Actor, kind, childKind schema
 			delete(c.unclaimed, name)
 			return
 		}
-		if change.Old == nil {
+		// Only a ReplicationController's selector can be edited.
+		if change.Old == nil || kind == model.ReplicationController && change.Subresource != "status" {
 			c.selectors.Put(name.Namespace, name.Name, model.Selector(selector(change.New.(O))))
 			c.unclaimed[name] = true
 		}

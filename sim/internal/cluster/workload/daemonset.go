@@ -211,8 +211,7 @@ func (p *daemonPass) createPod(node string) error {
 	pod.Labels[templateGenerationLabel] = cmp.Or(p.set.Annotations[appsv1.DeprecatedTemplateGeneration], "1")
 	pod.Spec.Tolerations = tolerationsOf(&pod.Spec)
 	pinTo(pod, node)
-	_, err := p.Create(model.Pod, pod)
-	return err
+	return p.makePod(p.set, pod)
 }
 
 func (p *daemonPass) report() error {

@@ -158,8 +158,7 @@ func (p *jobPass) createPod(index int) error {
 			}
 		}
 	}
-	_, err := p.Create(model.Pod, pod)
-	return err
+	return p.makePod(p.job, pod)
 }
 
 // parseIndexes reads the form "0-2,5".

@@ -11,24 +11,42 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-type replicaSets struct {
-	*controller[*appsv1.ReplicaSet, *corev1.Pod]
+// replicaSets keeps a number of like pods for each owner of type O.
+type replicaSets[O client.Object] struct {
+	*controller[O, *corev1.Pod]
 	tallies tallies
+	// asSet reads an owner, and withStatus makes a shallow copy of it to write.
+	asSet      func(O) *appsv1.ReplicaSet
+	withStatus func(O, appsv1.ReplicaSetStatus) O
 }
 
-func startReplicaSets(env *model.Env) {
-	r := &replicaSets{tallies: keepTallies(env)}
-	r.controller = newController[*corev1.Pod](env.As("replicaset-controller"), model.ReplicaSet, model.Pod,
-		func(set *appsv1.ReplicaSet) *metav1.LabelSelector { return set.Spec.Selector }, r.sync)
+func startReplicaSets(env *model.Env, counts tallies) {
+	r := &replicaSets[*appsv1.ReplicaSet]{
+		tallies: counts,
+		asSet:   func(set *appsv1.ReplicaSet) *appsv1.ReplicaSet { return set },
+		withStatus: func(stored *appsv1.ReplicaSet, status appsv1.ReplicaSetStatus) *appsv1.ReplicaSet {
+			set := *stored
+			set.Status = status
+			return &set
+		},
+	}
+	r.start(env.As("replicaset-controller"), model.ReplicaSet)
+}
+
+func (r *replicaSets[O]) start(actor model.Actor, kind schema.GroupVersionKind) {
+	r.controller = newController[*corev1.Pod](actor, kind, model.Pod,
+		func(owner O) *metav1.LabelSelector { return r.asSet(owner).Spec.Selector }, r.sync)
 	// It has counted its own writes, and stops counting a pod that terminates.
 	r.ignores = func(c *kube.Change) bool {
-		return c.Actor == r.Name || c.Old != nil && c.Old.GetDeletionTimestamp() != nil || countsTheSame(c)
+		return r.selectors.Empty() || c.Actor == r.Name || c.Old != nil && c.Old.GetDeletionTimestamp() != nil || countsTheSame(c)
 	}
 }
 
@@ -36,32 +54,35 @@ func isInactive(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || m
 
 func replicasOf(set *appsv1.ReplicaSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }
 
-func (r *replicaSets) activePods(set *appsv1.ReplicaSet) []*corev1.Pod {
-	return slices.DeleteFunc(r.children(set), isInactive)
+func (r *replicaSets[O]) activePods(owner O) []*corev1.Pod {
+	return slices.DeleteFunc(r.children(owner), isInactive)
 }
 
-func (r *replicaSets) sync(set *appsv1.ReplicaSet) error {
+func (r *replicaSets[O]) sync(owner O) error {
 	var failure error
-	counted := r.tallies.of(set, r.children)
+	set := r.asSet(owner)
+	counted := r.tallies.of(set, func() []*corev1.Pod { return r.children(owner) })
 	reason, surplus := "FailedCreate", int(counted.active-replicasOf(set))
 	switch {
 	case set.DeletionTimestamp != nil:
 	case surplus > 0:
 		reason = "FailedDelete"
-		pods := r.activePods(set)
+		pods := r.activePods(owner)
 		sortForDeletion(pods, r.Now())
 		for i := 0; i < surplus && failure == nil; i++ {
 			failure = r.Delete(pods[i])
 		}
 	default:
 		for i := surplus; i < 0 && failure == nil; i++ {
-			_, failure = r.Create(model.Pod, r.newPod(set, &set.Spec.Template))
+			failure = r.makePod(owner, r.newPod(owner, &set.Spec.Template))
 		}
+		failure = model.IgnoreTerminating(failure)
 	}
-	return errors.Join(failure, r.report(set, counted, reason, failure))
+	return errors.Join(failure, r.report(owner, counted, reason, failure))
 }
 
-func (r *replicaSets) report(stored *appsv1.ReplicaSet, counted *tally, reason string, failure error) error {
+func (r *replicaSets[O]) report(owner O, counted *tally, reason string, failure error) error {
+	stored := r.asSet(owner)
 	old := &stored.Status
 	status := appsv1.ReplicaSetStatus{
 		ObservedGeneration: stored.Generation, Replicas: counted.active, FullyLabeledReplicas: counted.labelled,
@@ -69,8 +90,8 @@ func (r *replicaSets) report(stored *appsv1.ReplicaSet, counted *tally, reason s
 	}
 	if wait := stored.Spec.MinReadySeconds; wait > 0 {
 		status.AvailableReplicas = 0
-		for _, pod := range r.activePods(stored) {
-			status.AvailableReplicas += count(r.available(stored, pod, wait))
+		for _, pod := range r.activePods(owner) {
+			status.AvailableReplicas += count(r.available(owner, pod, wait))
 		}
 	}
 	if failure != nil {
@@ -86,9 +107,7 @@ func (r *replicaSets) report(stored *appsv1.ReplicaSet, counted *tally, reason s
 		status.FullyLabeledReplicas == old.FullyLabeledReplicas && len(status.Conditions) == len(old.Conditions) {
 		return nil
 	}
-	set := *stored
-	set.Status = status
-	return r.writeStatus(&set)
+	return r.writeStatus(r.withStatus(owner, status))
 }
 
 func hasLabels(have, want map[string]string) bool {

@@ -161,8 +161,7 @@ func (p *statefulPass) createPod(ordinal int) error {
 	if err := p.syncClaims(ordinal, nil, false); err != nil {
 		return err
 	}
-	_, err := p.Create(model.Pod, pod)
-	return err
+	return p.makePod(set, pod)
 }
 
 func (p *statefulPass) report() error {

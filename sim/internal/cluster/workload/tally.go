@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // tally counts the pods of one generation of a ReplicaSet as they change, so that a sync need not read them all.
@@ -31,11 +32,13 @@ func keepTallies(env *model.Env) tallies {
 		all.add(before, -1)
 		all.add(after, +1)
 	})
-	model.Watch(env, model.ReplicaSet, func(before, after *appsv1.ReplicaSet) {
-		if before != nil && (after == nil || after.Generation != before.Generation) {
-			delete(all, before.UID)
+	forget := func(c *kube.Change) {
+		if c.Old != nil && (c.New == nil || c.New.GetGeneration() != c.Old.GetGeneration()) {
+			delete(all, c.Old.GetUID())
 		}
-	})
+	}
+	env.WatchKind(model.ReplicaSet, forget)
+	env.WatchKind(model.ReplicationController, forget)
 	return all
 }
 
@@ -49,11 +52,11 @@ func (all tallies) add(pod *corev1.Pod, by int32) {
 }
 
 // of returns a tally that stays current.
-func (all tallies) of(set *appsv1.ReplicaSet, pods func(*appsv1.ReplicaSet) []*corev1.Pod) *tally {
+func (all tallies) of(set *appsv1.ReplicaSet, pods func() []*corev1.Pod) *tally {
 	t := all[set.UID]
 	if t == nil {
 		t = &tally{set: set}
-		for _, pod := range pods(set) {
+		for _, pod := range pods() {
 			t.add(pod, +1)
 		}
 		all[set.UID] = t

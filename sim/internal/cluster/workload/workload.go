@@ -8,8 +8,11 @@ import (
 // Start runs them.
 func Start(env *model.Env) {
 	startStatefulSets(env)
-	startReplicaSets(env)
+	counts := keepTallies(env)
+	startReplicaSets(env, counts)
+	startReplicationControllers(env, counts)
 	startDeployments(env)
 	startDaemonSets(env)
 	startJobs(env)
+	startCronJobs(env)
 }

@@ -231,7 +231,7 @@ kinds:
   status: [{active: 1}]
 - kind: batch/v1 CronJob
   base: {spec: {schedule: "0 * * * *", jobTemplate: *job}}
-  edits: [{spec: {suspend: true}}, {spec: {schedule: null}}]
+  edits: [{spec: {suspend: true}}, {spec: {schedule: null}}, {spec: {schedule: "61 * * * *"}}, {spec: {schedule: "TZ=UTC 0 * * * *"}}, {spec: {timeZone: Mars/Olympus}}]
   status: [{lastScheduleTime: "2020-01-01T00:00:00Z"}]
 - kind: coordination.k8s.io/v1 Lease
   base: {spec: {holderIdentity: me}}

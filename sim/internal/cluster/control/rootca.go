@@ -1,0 +1,73 @@
+package control
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	rootCAName = "kube-root-ca.crt"
+	// rootCA parses, and is valid at any simulated time. It has signed nothing, and its key was not kept.
+	rootCA = `-----BEGIN CERTIFICATE-----
+MIIBajCCARGgAwIBAgIBATAKBggqhkjOPQQDAjAcMRowGAYDVQQDExFzaW11bGF0
+ZWQtY2x1c3RlcjAgFw05OTAxMDEwMDAwMDBaGA85OTk5MDEwMTAwMDAwMFowHDEa
+MBgGA1UEAxMRc2ltdWxhdGVkLWNsdXN0ZXIwWTATBgcqhkjOPQIBBggqhkjOPQMB
+BwNCAATUN1JCOAqvaqnF2g8R09nAnDrSPZDg5rWd9bkttnlMY48nrCVgGpVX0U7Q
+UrPTSruwfBWON+nSdQPkLMkD5LWko0IwQDAOBgNVHQ8BAf8EBAMCAgQwDwYDVR0T
+AQH/BAUwAwEB/zAdBgNVHQ4EFgQULh1aPDQQx5fy0wXGQX/sVr7T2R4wCgYIKoZI
+zj0EAwIDRwAwRAIgYAElKC7S99gSGBB3wmrlfkWSOz54PwzE74gLJANCr0QCIDf4
+2inos6bDmM/Kh8tNaGNQuN+JjZiaTEk3piL/jOue
+-----END CERTIFICATE-----
+`
+	descriptionKey = "kubernetes.io/description"
+	// rootCADescription is the value that a real cluster gives that annotation.
+	rootCADescription = "Contains a CA bundle that can be used to verify the kube-apiserver when using internal endpoints such as " +
+		"the internal service IP or kubernetes.default.svc. No other usage is guaranteed across distributions of Kubernetes clusters."
+)
+
+// publisher keeps the cluster's certificate in a ConfigMap in each namespace.
+type publisher struct{ model.Actor }
+
+func startRootCA(env *model.Env) {
+	p := publisher{env.As("root-ca-cert-publisher")}
+	queue := model.NewQueue(p.Actor, p.sync)
+	for _, ns := range env.List(kube.NamespaceKind, "", nil) {
+		queue.After(ns.GetName(), model.Latency/2)
+	}
+	// It comes before the pods that were made with the namespace can look for it.
+	env.WatchKind(model.Namespace, func(c *kube.Change) {
+		if c.Old == nil {
+			queue.After(c.Key.Name, model.Latency/2)
+		}
+	})
+	env.WatchKind(model.ConfigMap, func(c *kube.Change) {
+		if c.Key.Name == rootCAName && c.Actor != p.Name {
+			queue.Add(c.Key.Namespace)
+		}
+	})
+}
+
+func (p publisher) sync(namespace string) (err error) {
+	if ns := model.Get[*corev1.Namespace](p.Env, model.Namespace, "", namespace); ns == nil || ns.DeletionTimestamp != nil {
+		return nil
+	}
+	data := map[string]string{corev1.ServiceAccountRootCAKey: rootCA}
+	fill := func(cm *corev1.ConfigMap) {
+		cm.Data = data
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, descriptionKey, rootCADescription)
+	}
+	switch cm := model.Get[*corev1.ConfigMap](p.Env, model.ConfigMap, namespace, rootCAName); {
+	case cm == nil:
+		cm = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: rootCAName}}
+		fill(cm)
+		_, err = p.Create(model.ConfigMap, cm)
+	case !maps.Equal(cm.Data, data) || cm.Annotations[descriptionKey] == "":
+		_, err = model.Edit(p.Actor, cm, fill)
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package control
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// tokenDelay lets a new namespace get its default account before a Secret is found to lack one.
+const tokenDelay = 5 * model.Latency
+
+// tokens fills the Secrets that ask for a service account's token, and deletes those whose account is missing.
+type tokens struct{ model.Actor }
+
+func startTokens(env *model.Env) {
+	t := tokens{env.As("token-controller")}
+	queue := model.NewQueue(t.Actor, t.sync)
+	look := func(secret *corev1.Secret) {
+		if accountOf(secret) != "" {
+			queue.After(model.NameOf(secret), tokenDelay)
+		}
+	}
+	model.Watch(env, model.Secret, func(_, secret *corev1.Secret) { look(secret) })
+	model.Watch(env, model.ServiceAccount, func(before, account *corev1.ServiceAccount) {
+		if account == nil {
+			for _, obj := range env.List(kube.SecretKind, before.Namespace, nil) {
+				look(obj.(*corev1.Secret))
+			}
+		}
+	})
+}
+
+// accountOf is "" for other Secrets, and for those of a dump, which have lost their annotations.
+func accountOf(secret *corev1.Secret) string {
+	if secret == nil || secret.Type != corev1.SecretTypeServiceAccountToken {
+		return ""
+	}
+	return secret.Annotations[corev1.ServiceAccountNameKey]
+}
+
+func (t tokens) sync(name model.Name) error {
+	secret := model.Get[*corev1.Secret](t.Env, model.Secret, name.Namespace, name.Name)
+	if accountOf(secret) == "" {
+		return nil
+	}
+	account := model.Get[*corev1.ServiceAccount](t.Env, model.ServiceAccount, name.Namespace, accountOf(secret))
+	if uid := secret.Annotations[corev1.ServiceAccountUIDKey]; account == nil || uid != "" && uid != string(account.UID) {
+		return t.Delete(secret)
+	}
+	if len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 && len(secret.Data[corev1.ServiceAccountNamespaceKey]) > 0 &&
+		string(secret.Data[corev1.ServiceAccountRootCAKey]) == rootCA {
+		return nil
+	}
+	_, err := model.Edit(t.Actor, secret, func(s *corev1.Secret) {
+		if s.Data == nil {
+			s.Data = map[string][]byte{}
+		}
+		if len(s.Data[corev1.ServiceAccountTokenKey]) == 0 {
+			s.Data[corev1.ServiceAccountTokenKey] = tokenFor(account, s)
+		}
+		if len(s.Data[corev1.ServiceAccountNamespaceKey]) == 0 {
+			s.Data[corev1.ServiceAccountNamespaceKey] = []byte(s.Namespace)
+		}
+		s.Data[corev1.ServiceAccountRootCAKey], s.Annotations[corev1.ServiceAccountUIDKey] = []byte(rootCA), string(account.UID)
+	})
+	return err
+}
+
+// tokenFor has the form and the claims of a real token, and a signature that nothing accepts.
+func tokenFor(account *corev1.ServiceAccount, secret *corev1.Secret) []byte {
+	const claim = "kubernetes.io/serviceaccount/"
+	claims, _ := json.Marshal(map[string]string{ // Strings always encode.
+		"iss": "kubernetes/serviceaccount", "sub": "system:serviceaccount:" + account.Namespace + ":" + account.Name,
+		claim + "namespace": account.Namespace, claim + "secret.name": secret.Name,
+		claim + "service-account.name": account.Name, claim + "service-account.uid": string(account.UID),
+	})
+	signature, encode := sha256.Sum256(claims), base64.RawURLEncoding.EncodeToString
+	return []byte(strings.Join([]string{encode([]byte(`{"alg":"RS256"}`)), encode(claims), encode(signature[:])}, "."))
+}
