@@ -35,6 +35,11 @@ func watchInterrupts(run plugin.Run) {
 	})
 	onEffect(run, w.effect)
 	onMove(run, func(m move) {
+		if m.verb == permitsRestart {
+			m.blame(run, "permit for an outdated interrupt", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				return outdated(world, r, node, m)
+			})
+		}
 		if m.verb != cordons {
 			return
 		}
@@ -47,6 +52,20 @@ func watchInterrupts(run plugin.Run) {
 			return ""
 		})
 	})
+}
+
+// outdated says why an interrupt that was ordered is no longer the one that its node needs, or is empty.
+func outdated(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, m move) string {
+	order, _ := machine.Order(m.pod)
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	switch n := needOf(world, r, node); {
+	case !n.known || latest(world, r).Spec.Revision != m.revision:
+		return ""
+	case record.Staged == nil:
+		return "its record showed no installation to put into effect"
+	default:
+		return when(n.reboot != order.Reboot, "the spec had come to ask for another kind of interrupt")
+	}
 }
 
 type interrupts struct {

@@ -35,7 +35,7 @@ func contentOf(rev *v1alpha1.NodeRolloutRevisionSpec) nodestate.Content {
 
 // need is what a rollout's latest revision calls for on one node. The zero value is for when that cannot be told.
 type need struct {
-	known, interrupt, drain bool
+	known, interrupt, drain, reboot bool
 	// nothing is true if the node has finished the revision.
 	nothing bool
 }
@@ -58,6 +58,7 @@ func needOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) need 
 		known:     true,
 		interrupt: callsFor(&r.Spec, d, func(i v1alpha1.Interrupt) bool { return i.Type != v1alpha1.InterruptNone && i.Type != "" }),
 		drain:     callsFor(&r.Spec, d, func(i v1alpha1.Interrupt) bool { return isReboot(i) || i.Type == v1alpha1.InterruptRestartServices }),
+		reboot:    callsFor(&r.Spec, d, isReboot),
 		nothing:   record.Revision == rev.Spec.Revision && !record.Unfinished && !d.installer && len(d.keys) == 0,
 	}
 }
