@@ -4,11 +4,15 @@ metadata:
   name: rebooted-by-another
 description: >
   Someone else reboots a node after its installer, while the interrupt's pod has yet to start.
-  That reboot does the job, and there is no second one.
+  That reboot does the job, and there is no second one. The slot is kept for the node's etcd
+  member all the same.
 duration: 15m
 cluster:
   nodes:
-    - {name: worker, count: 1, labels: {role: worker}}
+    - {name: worker, count: 1, labels: {role: worker, etcd: member}}
+    - {name: peer, count: 2, labels: {etcd: member}}
+  quorums:
+    - {name: etcd, namespace: etcd, members: 3, staticOn: {etcd: member}}
 steps:
   - at: 0s
     failPods: {selector: {quorate.dev/stage: interrupt}, mode: NeverStart, for: 10m}

@@ -28,6 +28,7 @@ func watchRetreats(run plugin.Run) {
 			w.faulted = true
 		}
 	})
+	edits := trackMeddling(run)
 	onRewrite(newSight(run), func(e *rewrite) {
 		if e.was.Version == 0 {
 			return
@@ -42,6 +43,7 @@ func watchRetreats(run plugin.Run) {
 		judge(givesBack, "gave back", "given back without a cause", needlessReturn)
 		judge(givesBack && e.was.Stage == nodestate.StageDraining, "broke off the drain of", "drain broken off", w.needlessUncordon)
 		judge(broken(e.was.Failure) && e.was.Order == nil, "eased its hold on", "failure forgotten", forgottenFailure)
+		judge(e.released() && e.was.Order != nil && e.was.Order.BootID != "" && !edits.since(e.node, e.was.Order.At.Add(-watchDelay)), "let go of", "let go at its reboot", hastyFinish)
 		judge(e.recalls(), "stopped a program on", "stopped without a cause", needlessRecall)
 		judge(!e.released() && e.is.Revision != e.was.Revision, "turned to a new revision on", "wrong turn to a new revision", wrongTurn)
 	})
@@ -96,6 +98,14 @@ func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.N
 		return protected(pod, &r.Spec) || len(budgetsLeftOver(world, pod, &r.Spec)) > 0 || isMember(pod) && (mayStay(pod, &r.Spec) || pinned(pod, &r.Spec) != "")
 	})
 	return when(!others && !stays && !slices.ContainsFunc(world.PodsOn(""), isMember), "it had only to wait for an evicted member's replacement")
+}
+
+// hastyFinish objects to a node that is finished at its new boot ID, with a member down.
+// The reboot may be someone else's, which SlotKept does not follow.
+func hastyFinish(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+	return when(e.wanted(world, r) == e.was.Revision && !e.has.Unfinished && slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
+		return mirror(pod) && member(world, pod) && !serving(pod) && pod.CreationTimestamp.Time.Before(e.was.Started)
+	}), "a member there was not ready again")
 }
 
 func forgottenFailure(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
