@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,9 +19,12 @@ func Broken(failure nodestate.Cause) bool {
 	return failure.Reason != "" && failure.Reason != v1alpha1.ReasonDrainTimeout && failure.Reason != v1alpha1.ReasonSkipIfFailed
 }
 
-func (t *turn) undecided() Step {
-	t.work.Waiting = t.Work.Waiting
-	return t.wait(poll)
+func (t *turn) undecided() Step { return t.keepWaiting(poll) }
+
+// keepWaiting leaves the node its last reason to wait, unless this turn has found a newer one.
+func (t *turn) keepWaiting(d time.Duration) Step {
+	t.work.Waiting = cmp.Or(t.work.Waiting, t.Work.Waiting)
+	return t.wait(d)
 }
 
 func (t *turn) pausing() Step {
@@ -69,12 +73,7 @@ func (t *turn) yielding() Step {
 	return t.giveBack(poll)
 }
 
-func (t *turn) backingOff() Step {
-	if t.work.Waiting.Reason == "" {
-		t.work.Waiting = t.Work.Waiting
-	}
-	return t.wait(t.work.NotBefore.Sub(t.Now))
-}
+func (t *turn) backingOff() Step { return t.keepWaiting(t.work.NotBefore.Sub(t.Now)) }
 
 func (t *turn) notReady() Step {
 	return t.blocked(v1alpha1.ReasonNodeNotReady, "the node is not Ready", poll)
