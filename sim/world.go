@@ -24,7 +24,7 @@ type world struct {
 func newWorld(k *kernel.Kernel, cfg *Config) *world {
 	server := apiserver.New(cfg.Catalog.compiled, k)
 	host := manager.NewHost(k, server, manager.Config{
-		Catalog: cfg.Catalog.compiled, Wiring: cfg.Wiring, Detailed: cfg.Detailed, Rewinds: cfg.Rewinds, Emit: cfg.Observe,
+		Catalog: server.Catalog, Wiring: cfg.Wiring, Detailed: cfg.Detailed, Rewinds: cfg.Rewinds, Emit: cfg.Observe,
 	})
 	server.SetWebhooks(cfg.Mutating, cfg.Validating, host.Webhooks)
 	for _, namespace := range server.List(kube.NamespaceKind, "", nil) {
@@ -38,6 +38,7 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 
 	w := &world{Clock: k, API: server, Controller: host, kernel: k, host: host}
 	if !cfg.NoModels {
+		server.AdmitAccounts()
 		w.Machines = cluster.Start(server, k, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: host.Emit, Fail: k.Fail, Note: cfg.Note}, server.Heartbeat)
 	}
 	return w

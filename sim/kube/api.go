@@ -27,7 +27,7 @@ type API interface {
 	Subscribe(f func(*Change))
 }
 
-// Catalog says which kinds a server serves.
+// Catalog says which kinds a server serves. A server's own follows its CRDs.
 type Catalog interface {
 	// Scheme holds the built-in types and the operator's. Stored objects have
 	// the Go type that it gives their kind's storage version, and are
@@ -89,6 +89,8 @@ type Request struct {
 	// Limit and Continue page a List.
 	Limit    int64
 	Continue string
+	// Cached marks a Get or List at resourceVersion 0, whose answer may be stale.
+	Cached bool
 	// Delete holds the options of a Delete or DeleteCollection.
 	Delete       metav1.DeleteOptions
 	DryRun       bool

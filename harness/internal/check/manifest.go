@@ -23,10 +23,6 @@ func (v *validator) manifest(path string, m *scenario.Manifest) {
 		v.problem(path+".kind", "%v", err)
 		return
 	}
-	// The scenario's own CRDs have no version here, and no Go type.
-	if served.Version == "" {
-		return
-	}
 	if _, err := v.catalog.Mapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil || served.Group != kind.Group {
 		v.problem(path+".apiVersion", "%s is not served as %q; did you mean %q?", kind.Kind, m.GetAPIVersion(), served.GroupVersion())
 		return

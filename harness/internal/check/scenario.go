@@ -2,12 +2,11 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/internal/document"
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -18,13 +17,8 @@ import (
 // kinds that have none, and fields that a manifest's Go type does not have. It
 // also takes the incomplete scenarios that a failed Load returns.
 func Scenario(s *scenario.Scenario, catalog kube.Catalog) error {
-	v := &validator{scenario: s, catalog: catalog, kinds: slices.Clone(catalog.Kinds())}
-	for i := range s.Cluster.Objects {
-		v.define(&s.Cluster.Objects[i])
-	}
-	for i := range s.Steps {
-		v.define(s.Steps[i].Apply)
-	}
+	catalog = definition.Foresee(catalog, s)
+	v := &validator{scenario: s, catalog: catalog, kinds: catalog.Kinds()}
 	for i := range s.Cluster.Objects {
 		// A dump may hold kinds and fields that are not served, which loading leaves out.
 		if m := &s.Cluster.Objects[i]; !dump.Holds(&m.Unstructured) {
@@ -50,24 +44,12 @@ func Scenario(s *scenario.Scenario, catalog kube.Catalog) error {
 type validator struct {
 	scenario *scenario.Scenario
 	catalog  kube.Catalog
-	// kinds are the catalog's, and those that the scenario's own CRDs define.
 	kinds    []schema.GroupVersionKind
 	problems document.Problems
 }
 
 func (v *validator) problem(path, format string, args ...any) {
 	v.problems.Add(v.scenario.Locate(path), "%s: %s", path, fmt.Sprintf(format, args...))
-}
-
-func (v *validator) define(m *scenario.Manifest) {
-	if m == nil || m.GetKind() != "CustomResourceDefinition" {
-		return
-	}
-	group, _, _ := unstructured.NestedString(m.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(m.Object, "spec", "names", "kind")
-	if _, err := resolve(v.kinds, kind+"."+group); err != nil {
-		v.kinds = append(v.kinds, schema.GroupVersionKind{Group: group, Kind: kind})
-	}
 }
 
 func (v *validator) step(path string, step *scenario.Step) {

@@ -29,6 +29,8 @@ type Options struct {
 	// CRDs are served when Start returns.
 	CRDs                         []*apiextensionsv1.CustomResourceDefinition
 	ControllerManager, Scheduler bool
+	// ServiceAccounts turns that admission plugin on. It needs the controller manager, which makes the default accounts.
+	ServiceAccounts bool
 	// APIServerFlags and ControllerManagerFlags add or replace flags, named without dashes.
 	APIServerFlags, ControllerManagerFlags map[string]string
 }
@@ -90,8 +92,13 @@ func environment(y *yard, opts Options) *envtest.Environment {
 		Set("endpoint-reconciler-type", "none").
 		// Old revisions must stay readable for a controller that starts on an older view.
 		Set("etcd-compaction-interval", "0").
+		Set("egress-selector-config-file", y.path(egressFile)).
 		Set("enable-priority-and-fairness", "false").
 		Set("service-cluster-ip-range", "10.96.0.0/16")
+	if opts.ServiceAccounts {
+		// envtest turns this one plugin off.
+		flags.Disable("disable-admission-plugins")
+	}
 	for name, value := range opts.APIServerFlags {
 		flags.Set(name, value)
 	}
@@ -113,6 +120,9 @@ func environment(y *yard, opts Options) *envtest.Environment {
 
 func (p *ControlPlane) start(ctx context.Context, opts Options) error {
 	if err := os.Mkdir(p.yard.path("certs"), 0o700); err != nil {
+		return err
+	}
+	if err := p.yard.closeEgress(); err != nil {
 		return err
 	}
 	config, err := p.env.Start()

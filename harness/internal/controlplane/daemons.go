@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,10 +79,14 @@ func (p *ControlPlane) awaitScheduler(ctx context.Context, c client.Client) erro
 		ObjectMeta: metav1.ObjectMeta{Name: probe, Namespace: metav1.NamespaceDefault},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: probe, Image: "localhost/" + probe}}},
 	}
-	if err := c.Create(ctx, pod); err != nil {
-		return err
-	}
 	err := p.await(ctx, func(ctx context.Context) (bool, error) {
+		if pod.UID == "" {
+			// It is refused until the controller manager has made its service account.
+			if err := c.Create(ctx, pod); !apierrors.IsForbidden(err) {
+				return false, err
+			}
+			return false, nil
+		}
 		err := c.Get(ctx, client.ObjectKeyFromObject(pod), pod)
 		return len(pod.Status.Conditions) > 0, err
 	})

@@ -120,7 +120,8 @@ func (r *storyRun) step() bool {
 
 func enactStories(ctx context.Context, stories []story, want map[string][]storyCheckpoint) (runs map[string]*storyRun, err error) {
 	plane, err := controlplane.Start(ctx, controlplane.Options{
-		ControllerManager: true, Scheduler: true, ControllerManagerFlags: map[string]string{"pvclaimbinder-sync-period": "2s", "horizontal-pod-autoscaler-sync-period": "2s"},
+		ControllerManager: true, Scheduler: true, ServiceAccounts: true,
+		ControllerManagerFlags: map[string]string{"pvclaimbinder-sync-period": "2s", "horizontal-pod-autoscaler-sync-period": "2s"},
 	})
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ var (
 	storyUID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// storyTick is the minute in the name of a CronJob's Job, or the year in its annotation.
 	storyTick = regexp.MustCompile(`\b[123]\d{7}\b|\b\d{4}-07-01T`)
+	// storyRefused finds the generated name of a pod that admission refused.
+	storyRefused = regexp.MustCompile(`(-)[a-z0-9]{5}(" is forbidden)`)
 )
 
 // view describes the story's objects, one to a line, without what must differ:
@@ -110,7 +112,7 @@ func storyStatus(status map[string]any, generation int64) map[string]any {
 			var conditions []string
 			for _, c := range value.([]any) {
 				c := c.(map[string]any)
-				conditions = append(conditions, fmt.Sprint(c["type"], "=", c["status"], " ", c["reason"], " ", cmp.Or(c["message"], "")))
+				conditions = append(conditions, fmt.Sprint(c["type"], "=", c["status"], " ", c["reason"], " ", storyRefused.ReplaceAllString(fmt.Sprint(cmp.Or(c["message"], "")), "${1}*${2}")))
 			}
 			status[key] = slices.Sorted(slices.Values(conditions))
 		}

@@ -17,6 +17,7 @@ import (
 // be collected as garbage, or their replacements never start, for no fault of the cluster's.
 func (d *Dump) Complete() {
 	d.completeOwners()
+	d.completeAccounts()
 	for _, pod := range all[*corev1.Pod](d, "Pod") {
 		d.completeSources(pod)
 		d.completeClaims(pod)

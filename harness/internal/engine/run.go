@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/internal/fault"
 	"github.com/quorate-dev/quorate/harness/internal/judge"
@@ -126,7 +127,8 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	} else if r.Dump != nil && r.Start.Before(r.Dump.Taken) {
 		r.Start = r.Dump.Taken
 	}
-	cfg := judge.Config{Scenario: s, Operator: req.Subject.Plugin, Catalog: catalog}
+	named := definition.Foresee(catalog, s)
+	cfg := judge.Config{Scenario: s, Operator: req.Subject.Plugin, Catalog: named}
 	if req.Backend.Name() != simulated.Name {
 		if r.liveJudge, err = judge.New(cfg); err != nil {
 			return nil, err
@@ -141,7 +143,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	if r.judge, err = judge.New(cfg); err != nil {
 		return nil, err
 	}
-	if r.steps, err = newDirector(s, catalog); err != nil {
+	if r.steps, err = newDirector(s, named); err != nil {
 		return nil, err
 	}
 	r.err = req.Backend.Run(ctx, &backend.Spec{

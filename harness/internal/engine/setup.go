@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/internal/dump"
@@ -22,6 +23,7 @@ type initial struct {
 
 // setUp makes the scenario's objects, starts the controller, and waits for time zero.
 func (r *run) setUp() error {
+	r.showDefinitions()
 	if err := r.loadDump(); err != nil {
 		return err
 	}
@@ -68,11 +70,25 @@ func (r *run) initialObjects() []initial {
 			objects = append(objects, initial{&m.Unstructured, m.Pos})
 		}
 	}
+	slices.SortStableFunc(objects, func(a, b initial) int { return rank(a.object) - rank(b.object) })
 	return objects
 }
 
 // isToken picks a Secret that Kubernetes would delete if it came before its ServiceAccount.
 func isToken(obj client.Object) bool { return obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" }
+
+// rank puts what a server would refuse after what it needs, since a folder's files come in no useful order.
+func rank(obj client.Object) int {
+	if kube.KeyOf(obj).Kind == kube.DefinitionKind {
+		return -1
+	}
+	if u, ok := obj.(*unstructured.Unstructured); ok && kube.KeyOf(u).Kind == kube.PodKind {
+		if spec, _ := u.Object["spec"].(map[string]any); spec["serviceAccountName"] != nil || spec["serviceAccount"] != nil || spec["runtimeClassName"] != nil {
+			return 1
+		}
+	}
+	return 0
+}
 
 func neededToStart(obj client.Object) bool {
 	if isToken(obj) {
@@ -83,7 +99,7 @@ func neededToStart(obj client.Object) bool {
 		return true
 	}
 	kind := kube.KeyOf(obj).Kind
-	return kind == kube.NamespaceKind || kind == kube.ConfigMapKind || kind == kube.SecretKind
+	return kind == kube.NamespaceKind || kind == kube.ConfigMapKind || kind == kube.SecretKind || kind == kube.DefinitionKind
 }
 
 // create repeats what is refused for the moment, as by a webhook that is not up yet.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/internal/check"
+	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/routine"
@@ -57,7 +58,9 @@ func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scen
 	v.story.Controller, v.story.Seed, v.story.Catches, v.story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
 	outcome, err := engine.Run(ctx, engine.Request{
 		Scenario: base, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
-		Restart: func() { v.zero, v.changes, v.calls, v.setUpWrites, v.routine = time.Time{}, nil, nil, 0, routine.Tracker{} },
+		Restart: func() {
+			v.zero, v.changes, v.calls, v.setUpWrites, v.routine = time.Time{}, nil, nil, 0, routine.Tracker{}
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func (v *survey) lastingExpectations() []scenario.Expectation {
 	var kept []scenario.Expectation
 	for _, e := range v.story.Expect {
 		if e.Eventually != nil {
-			compiled, err := check.Compile(*e.Eventually, v.subject.Loaded.Catalog)
+			compiled, err := check.Compile(*e.Eventually, v.catalog())
 			if err != nil {
 				continue
 			}
@@ -142,9 +145,11 @@ func (v *survey) busyFor() time.Duration {
 	return v.changes[len(v.changes)-1].At.Sub(v.zero)
 }
 
+func (v *survey) catalog() kube.Catalog { return definition.Foresee(v.subject.Loaded.Catalog, v.story) }
+
 // nameOf gives a kind its shortest name.
 func (v *survey) nameOf(kind schema.GroupKind) string {
-	if found, err := check.ResolveKind(v.subject.Loaded.Catalog, kind.Kind); err == nil && found.GroupKind() == kind {
+	if found, err := check.ResolveKind(v.catalog(), kind.Kind); err == nil && found.GroupKind() == kind {
 		return kind.Kind
 	}
 	return kind.String()

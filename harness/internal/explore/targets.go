@@ -24,7 +24,7 @@ func (v *survey) targets() draw.Targets {
 			targets.Writes++
 		}
 	}
-	for _, served := range v.subject.Loaded.Catalog.Kinds() {
+	for _, served := range v.catalog().Kinds() {
 		if kind := served.GroupKind(); kinds[kind] && !kube.IsChatter(kind) {
 			targets.Kinds = append(targets.Kinds, v.nameOf(kind))
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/check"
+	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
@@ -22,8 +23,10 @@ import (
 // Stage is the cluster of one run, with what its actions have to share.
 type Stage struct {
 	cluster backend.Cluster
-	custom  map[string]plugin.Fault
-	timing  scenario.Timing
+	// named has the kinds that steps may name, since a fault may begin before the CRD of its kind is applied.
+	named  kube.Catalog
+	custom map[string]plugin.Fault
+	timing scenario.Timing
 	// fail is told of a step that could not be carried out.
 	fail func(*scenario.Step, error)
 
@@ -50,7 +53,7 @@ type Stage struct {
 // NewStage prepares a cluster for a scenario's actions.
 func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Stage {
 	stage := &Stage{
-		cluster: c, custom: op.Faults, fail: fail, timing: s.Timing.WithDefaults(),
+		cluster: c, named: definition.Foresee(c, s), custom: op.Faults, fail: fail, timing: s.Timing.WithDefaults(),
 		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{},
 		applied: map[kube.Key]client.Object{}, existed: map[kube.Key]bool{}, cordons: map[string]int{}, stalls: map[kube.Key]*stall{},
 	}
@@ -180,7 +183,7 @@ func (s *Stage) kind(name string) (schema.GroupKind, error) {
 	if name == "" {
 		return schema.GroupKind{}, nil
 	}
-	gvk, err := check.ResolveKind(s.cluster, name)
+	gvk, err := check.ResolveKind(s.named, name)
 	return gvk.GroupKind(), err
 }
 

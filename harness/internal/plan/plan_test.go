@@ -200,7 +200,7 @@ var _ = Describe("A dump", func() {
 		in := must(plan.Read(must(loadCore()), nil, dumped(), foreign, text(relaxed), rolloutFile))
 		p, outcome, err := plan.Rehearse(ctx, in, plan.Options{})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(p.IgnoredKinds).To(ConsistOf("Lease.coordination.k8s.io (3)", "PodSet.example.test (1)"))
+		Expect(p.IgnoredKinds).To(ConsistOf("CustomResourceDefinition.apiextensions.k8s.io (3)", "Lease.coordination.k8s.io (3)", "PodSet.example.test (1)"))
 		Expect(outcome.World.Get(kube.Key{Kind: kube.PodKind, Namespace: "default", Name: "scratch"})).To(HaveField("Status.Phase", corev1.PodRunning))
 	})
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -59,7 +60,7 @@ func (e ending) comparable() (pods []corev1.Pod, services []corev1.ServiceSpec, 
 		case *corev1.Pod:
 			pod := corev1.Pod{Spec: o.Spec, Status: corev1.PodStatus{Phase: o.Status.Phase, QOSClass: o.Status.QOSClass}}
 			pod.GenerateName, pod.Labels, pod.Annotations, pod.Spec.NodeName = o.GenerateName, o.Labels, o.Annotations, ""
-			pods = append(pods, pod)
+			pods = append(pods, withPlainTokenName(pod))
 		case *corev1.Service:
 			services = append(services, o.Spec)
 		case *rayv1.RayCluster:
@@ -74,6 +75,25 @@ func (e ending) comparable() (pods []corev1.Pod, services []corev1.ServiceSpec, 
 		}
 	}
 	return pods, services, clusters
+}
+
+// withPlainTokenName takes the random letters off the volume that admission adds.
+func withPlainTokenName(pod corev1.Pod) corev1.Pod {
+	const prefix = "kube-api-access-"
+	plain := func(name *string) {
+		if strings.HasPrefix(*name, prefix) {
+			*name = prefix
+		}
+	}
+	for i := range pod.Spec.Volumes {
+		plain(&pod.Spec.Volumes[i].Name)
+	}
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for i := range c.VolumeMounts {
+			plain(&c.VolumeMounts[i].Name)
+		}
+	}
+	return pod
 }
 
 func TestLifecycleEndsAsOnEnvtest(t *testing.T) {

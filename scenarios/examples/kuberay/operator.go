@@ -18,15 +18,24 @@ import (
 	"github.com/quorate-dev/quorate/harness"
 )
 
-func operator() (harness.Operator, error) {
+// configDir is KubeRay's folder of manifests.
+func configDir() (string, error) {
 	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/ray-project/kuberay/ray-operator").Output()
 	if err != nil {
-		return harness.Operator{}, fmt.Errorf("finding KubeRay's CRDs with `go list`, which must run in this module's folder: %w", err)
+		return "", fmt.Errorf("finding KubeRay's CRDs with `go list`, which must run in this module's folder: %w", err)
+	}
+	return filepath.Join(strings.TrimSpace(string(dir)), "config"), nil
+}
+
+func operator() (harness.Operator, error) {
+	config, err := configDir()
+	if err != nil {
+		return harness.Operator{}, err
 	}
 	return harness.Operator{
 		Name:        "kuberay",
 		AddToScheme: rayv1.AddToScheme,
-		CRDs:        []string{filepath.Join(strings.TrimSpace(string(dir)), "config", "crd", "bases", "ray.io_rayclusters.yaml")},
+		CRDs:        []string{filepath.Join(config, "crd", "bases", "ray.io_rayclusters.yaml")},
 		Setup: func(ctx context.Context, mgr ctrl.Manager) error {
 			return ray.NewReconciler(ctx, mgr, ray.RayClusterReconcilerOptions{}).SetupWithManager(mgr, 1)
 		},

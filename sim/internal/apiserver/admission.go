@@ -94,8 +94,8 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	target := webhook.Target{
 		Operation: operation, Resource: traits.Kind.GroupVersion().WithResource(traits.Plural), Subresource: c.part, Namespaced: traits.Namespaced,
 	}
-	if traits.Custom {
-		for _, r := range c.versions[c.key.Kind] {
+	if versions := c.now().versions[c.key.Kind]; traits.Custom || len(versions) > 1 {
+		for _, r := range versions {
 			target.Versions = append(target.Versions, r.traits.Kind.Version)
 		}
 	}
@@ -104,7 +104,7 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	}
 	r := &webhook.Review{Target: target, Kind: traits.Kind, Namespace: c.key.Namespace, Name: c.key.Name, User: c.req.Actor, DryRun: c.dryRun}
 	r.Convert = func(content map[string]any, version string) (map[string]any, error) {
-		return c.served[c.key.Kind.WithVersion(version)].Recast(content)
+		return c.now().known[c.key.Kind.WithVersion(version)].Recast(content)
 	}
 	r.Default = c.redefault
 	switch c.part {

@@ -77,6 +77,9 @@ func (c *call) restore(obj rules.Object) (res kube.Response, err error) {
 	}
 	m.ManagedFields = nil
 	settleMeta(m, nil)
+	if err := c.define(obj, nil); err != nil {
+		return res, err
+	}
 	res.Object, err = c.commit(obj)
 	res.Created = true
 	return res, err
@@ -93,6 +96,9 @@ func (c *call) insert(obj rules.Object) (res kube.Response, err error) {
 		return res, err
 	}
 	if err := c.admitToNamespace(cmp.Or(c.key.Name, obj.GetGenerateName())); err != nil {
+		return res, err
+	}
+	if err := c.admitToDefinition(); err != nil {
 		return res, err
 	}
 	if obj, err = c.mutate(obj, nil); err != nil {
@@ -152,12 +158,19 @@ func (c *call) vet(obj, old rules.Object) error {
 	if len(errs) > 0 {
 		return c.invalid(errs)
 	}
-	if c.part == "" {
-		if err := c.kind.Approve(obj, old, c); err != nil {
-			return err
-		}
+	if c.part != "" {
+		return c.ask(operationOn(old), obj, old, false)
 	}
-	return c.ask(operationOn(old), obj, old, false)
+	if err := c.define(obj, old); err != nil {
+		return err
+	}
+	if err := c.kind.Approve(obj, old, c); err != nil {
+		return err
+	}
+	if err := c.ask(operationOn(old), obj, old, false); err != nil {
+		return err
+	}
+	return c.chargeQuotas(obj, old)
 }
 
 // strategy is the subresource whose rules apply. Scaling is a plain update.

@@ -9,6 +9,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -51,6 +52,10 @@ func (c *call) delete(options metav1.DeleteOptions) (res kube.Response, err erro
 		if err := c.askAll(admissionv1.Delete, nil, old); err != nil {
 			return res, err
 		}
+	}
+	if crd, ok := obj.(*apiextensionsv1.CustomResourceDefinition); ok && m.DeletionTimestamp == nil {
+		res.Object, err = c.commit(c.terminating(crd))
+		return res, err
 	}
 	m.Finalizers = c.propagate(m.Finalizers, &options)
 	if ns, ok := obj.(*corev1.Namespace); ok && m.DeletionTimestamp == nil {

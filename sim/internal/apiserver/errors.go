@@ -21,6 +21,10 @@ func (c *call) noSuchPart() error {
 	if c.kind.traits.Custom {
 		return c.notFound()
 	}
+	return noSuchResource()
+}
+
+func noSuchResource() error {
 	return failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
 }
 

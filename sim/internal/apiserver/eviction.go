@@ -102,8 +102,8 @@ func (c *call) spendBudget(pod *corev1.Pod) error {
 	spent.Status.DisruptedPods[pod.Name] = now
 	// A real server makes this write as its own client.
 	req := *c.req
-	req.FieldManager = "kube-apiserver"
-	inner := call{Server: c.Server, req: &req, kind: c.storage[kube.BudgetKind], key: kube.KeyOf(budget), part: rules.Status, dryRun: c.dryRun}
+	req.FieldManager = ownActor
+	inner := call{Server: c.Server, req: &req, kind: c.now().storage[kube.BudgetKind], key: kube.KeyOf(budget), part: rules.Status, dryRun: c.dryRun}
 	_, err := inner.replace(&spent, budget)
 	return err
 }

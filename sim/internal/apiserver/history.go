@@ -64,7 +64,7 @@ func (c *call) movesOwnership() bool {
 	history := c.histories[c.key]
 	scaled := w.part == rules.Scale || len(history) > 0 && history[len(history)-1].part == rules.Scale
 	// A status write cannot take the spec from its owners, unless they wrote another version.
-	specIgnored := w.part == rules.Status && len(c.versions[c.key.Kind]) == 1
+	specIgnored := w.part == rules.Status && len(c.now().versions[c.key.Kind]) == 1
 	if !scaled && sameMeta(&asked, rules.Meta(w.old)) && (specIgnored || c.kind.SameContent(w.new, w.old, false)) {
 		return false
 	}

@@ -105,7 +105,7 @@ func (c *call) selected() ([]client.Object, error) {
 
 // CheckFields returns the error with which a server refuses a field selector for a served kind, or nil.
 func (c *Catalog) CheckFields(kind schema.GroupVersionKind, selector fields.Selector) error {
-	r := c.served[kind]
+	r := c.now().known[kind]
 	for _, requirement := range selector.Requirements() {
 		name := requirement.Field
 		if name == metav1.ObjectNameField || name == namespaceField && (r.traits.Namespaced || r.Fields(nil) == nil && !r.traits.Custom) {

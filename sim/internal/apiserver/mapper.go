@@ -1,11 +1,37 @@
 package apiserver
 
 import (
+	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 )
+
+func newMapper(resources []*rules.Traits) meta.RESTMapper {
+	var versions []schema.GroupVersion
+	for _, t := range resources {
+		versions = append(versions, t.Kind.GroupVersion())
+	}
+	versions = slices.Compact(versions)
+	mapper := meta.NewDefaultRESTMapper(versions)
+	for _, t := range resources {
+		scope, gv := meta.RESTScopeRoot, t.Kind.GroupVersion()
+		if t.Namespaced {
+			scope = meta.RESTScopeNamespace
+		}
+		mapper.AddSpecific(t.Kind, gv.WithResource(t.Plural), gv.WithResource(strings.ToLower(t.Kind.Kind)), scope)
+	}
+	preferring := meta.PriorityRESTMapper{Delegate: mapper}
+	for _, gv := range versions {
+		preferring.ResourcePriority = append(preferring.ResourcePriority, gv.WithResource(meta.AnyResource))
+		preferring.KindPriority = append(preferring.KindPriority, gv.WithKind(meta.AnyKind))
+	}
+	return &rememberingMapper{RESTMapper: preferring}
+}
 
 // rememberingMapper keeps the mapping of each kind and version, which clients
 // ask for on every call and which is costly to work out.
@@ -27,4 +53,35 @@ func (m *rememberingMapper) RESTMapping(kind schema.GroupKind, versions ...strin
 		m.known.Store(key, *mapping)
 	}
 	return mapping, err
+}
+
+// followingMapper maps whatever a catalog serves when it is asked, since clients keep their mapper.
+type followingMapper struct{ catalog *Catalog }
+
+func (m followingMapper) KindFor(r schema.GroupVersionResource) (schema.GroupVersionKind, error) {
+	return m.catalog.now().mapper.KindFor(r)
+}
+
+func (m followingMapper) KindsFor(r schema.GroupVersionResource) ([]schema.GroupVersionKind, error) {
+	return m.catalog.now().mapper.KindsFor(r)
+}
+
+func (m followingMapper) ResourceFor(r schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+	return m.catalog.now().mapper.ResourceFor(r)
+}
+
+func (m followingMapper) ResourcesFor(r schema.GroupVersionResource) ([]schema.GroupVersionResource, error) {
+	return m.catalog.now().mapper.ResourcesFor(r)
+}
+
+func (m followingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+	return m.catalog.now().mapper.RESTMapping(kind, versions...)
+}
+
+func (m followingMapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
+	return m.catalog.now().mapper.RESTMappings(kind, versions...)
+}
+
+func (m followingMapper) ResourceSingularizer(resource string) (string, error) {
+	return m.catalog.now().mapper.ResourceSingularizer(resource)
 }

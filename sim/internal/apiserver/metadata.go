@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // newUID draws from the object's own stream, so that no other object shifts it.
@@ -151,7 +152,7 @@ func differing(m, old map[string]string, values bool) (out map[string]string) {
 
 // validateFinalizerNames holds a rule that most built-in kinds have.
 func (c *call) validateFinalizerNames(finalizers []string) (errs field.ErrorList) {
-	if group := c.key.Kind.Group; c.kind.traits.Custom || group == "policy" || group == "coordination.k8s.io" {
+	if group := c.key.Kind.Group; c.kind.traits.Custom || group == "policy" || group == "coordination.k8s.io" || c.key.Kind == kube.DefinitionKind {
 		return nil
 	}
 	for i, name := range finalizers {

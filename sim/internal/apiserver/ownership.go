@@ -80,7 +80,7 @@ func restamp(entries, before []metav1.ManagedFieldsEntry, now time.Time) []metav
 type unstructuredWorld struct{ *Catalog }
 
 func (w unstructuredWorld) New(kind schema.GroupVersionKind) (runtime.Object, error) {
-	if r := w.served[kind]; r != nil {
+	if r := w.now().known[kind]; r != nil {
 		return unstructure(r, nil)
 	}
 	u := &unstructured.Unstructured{}
@@ -103,7 +103,7 @@ func (w unstructuredWorld) ConvertToVersion(in runtime.Object, to runtime.GroupV
 	if wanted == kind {
 		return in, nil
 	}
-	from, target := w.served[kind], w.served[wanted]
+	from, target := w.now().known[kind], w.now().known[wanted]
 	if from == nil || target == nil {
 		return nil, runtime.NewNotRegisteredErrForKind("apiserver", wanted)
 	}
@@ -114,7 +114,7 @@ func (w unstructuredWorld) ConvertToVersion(in runtime.Object, to runtime.GroupV
 
 func (w unstructuredWorld) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
 	kind := obj.GetObjectKind().GroupVersionKind()
-	r := w.served[kind]
+	r := w.now().known[kind]
 	if r == nil {
 		return nil, fmt.Errorf("no schema for %s", kind)
 	}

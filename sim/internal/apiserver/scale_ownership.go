@@ -24,7 +24,7 @@ func scaleKind() schema.GroupVersionKind { return autoscalingv1.SchemeGroupVersi
 
 func (c *call) lendReplicas(kind *resource, old rules.Object, owners []metav1.ManagedFieldsEntry) (*scaleOwnership, error) {
 	paths := managedfields.ResourcePathMappings{}
-	for _, r := range c.versions[kind.traits.Kind.GroupKind()] {
+	for _, r := range c.now().versions[kind.traits.Kind.GroupKind()] {
 		var path fieldpath.Path
 		for i := range r.traits.Replicas {
 			path = append(path, fieldpath.PathElement{FieldName: &r.traits.Replicas[i]})

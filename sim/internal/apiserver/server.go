@@ -35,18 +35,26 @@ type Server struct {
 	// padded holds the objects whose next update is a write whatever it says.
 	padded   map[kube.Key]bool
 	webhooks *webhook.Chain
+	// accounts turns the admission plugin ServiceAccount on.
+	accounts bool
 	heartbeats
 }
 
 var _ kube.API = (*Server)(nil)
 
-// New returns a server that holds the default namespaces.
+// ownActor makes the writes that a real server makes as its own client.
+const ownActor = "kube-apiserver"
+
+// New returns a server that holds the default namespaces and the catalog's CRDs.
 func New(cat *Catalog, clock kube.Clock) *Server {
-	s := &Server{Catalog: cat, Clock: clock, exact: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, padded: map[kube.Key]bool{}}
+	s := &Server{Catalog: cat.fork(), Clock: clock, exact: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, padded: map[kube.Key]bool{}}
 	s.pulses = map[string]*pulse{}
+	for _, crd := range cat.installed {
+		s.store.Put(kube.KeyOf(crd), crd)
+	}
 	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
 		if _, err := s.Do(&kube.Request{
-			Origin: kube.Origin{Actor: "kube-apiserver"}, Verb: kube.Create, Kind: kube.NamespaceKind.WithVersion("v1"),
+			Origin: kube.Origin{Actor: ownActor}, Verb: kube.Create, Kind: kube.NamespaceKind.WithVersion("v1"),
 			Object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
 		}); err != nil {
 			panic(fmt.Sprintf("creating namespace %s in an empty server: %v", name, err))
@@ -56,11 +64,11 @@ func New(cat *Catalog, clock kube.Clock) *Server {
 }
 
 // Get implements kube.Reader.
-func (s *Server) Get(key kube.Key) client.Object { return s.renewed(s.storeOf(key.Kind).Get(key)) }
+func (s *Server) Get(key kube.Key) client.Object { return s.renewed(s.store.Get(key)) }
 
 // List implements kube.Reader.
 func (s *Server) List(kind schema.GroupKind, namespace string, selector labels.Selector) []client.Object {
-	items := s.storeOf(kind).List(kind, namespace, selector)
+	items := s.store.List(kind, namespace, selector)
 	if kind == kube.LeaseKind {
 		for i := range items {
 			items[i] = s.renewed(items[i])
@@ -78,12 +86,11 @@ func (s *Server) Revision() uint64 { return s.revision }
 // Subscribe implements kube.API. Subscribers run in the order they subscribed.
 func (s *Server) Subscribe(f func(*kube.Change)) { s.subscribers = append(s.subscribers, f) }
 
-func (s *Server) storeOf(kind schema.GroupKind) *kube.Store {
-	if kind == definitionKind() {
-		return &s.definitions
-	}
-	return &s.store
-}
+// AdmitAccounts turns the admission plugin ServiceAccount on. A server with no controllers runs without it.
+func (s *Server) AdmitAccounts() { s.accounts = true }
+
+// AdmitsAccounts implements rules.Cluster.
+func (s *Server) AdmitsAccounts() bool { return s.accounts }
 
 // call is one request on its way through the server.
 type call struct {
@@ -101,6 +108,8 @@ type call struct {
 	replayed []metav1.ManagedFieldsEntry
 	// note is this write, for the object's history.
 	note write
+	// redefined is what this write to a CRD does to its kind.
+	redefined *redefinition
 }
 
 // DefaultedOnRead implements rules.Cluster.
@@ -108,7 +117,7 @@ func (c *call) DefaultedOnRead() { c.pads = true }
 
 // Do implements kube.API.
 func (s *Server) Do(req *kube.Request) (kube.Response, error) {
-	c := call{Server: s, req: req, kind: s.served[req.Kind], key: req.Key(), part: req.Subresource, dryRun: req.DryRun || len(req.Delete.DryRun) > 0}
+	c := call{Server: s, req: req, kind: s.now().known[req.Kind], key: req.Key(), part: req.Subresource, dryRun: req.DryRun || len(req.Delete.DryRun) > 0}
 	if err := c.address(); err != nil {
 		return kube.Response{}, err
 	}
@@ -131,7 +140,9 @@ func (c *call) address() error {
 	switch {
 	case c.kind == nil:
 		return &meta.NoKindMatchError{GroupKind: req.Kind.GroupKind(), SearchedVersions: []string{req.Kind.Version}}
-	case c.kind.traits.Unmodelled, c.key.Kind == definitionKind() && req.Verb.IsWrite():
+	case c.kind.traits.Custom && !c.now().serves(req.Kind):
+		return noSuchResource()
+	case c.kind.traits.Unmodelled:
 		return kube.NotModelled("%s at %s", req, req.Kind.GroupVersion())
 	case req.Object == nil && (req.Verb == kube.Create || req.Verb == kube.Update):
 		return apierrors.NewBadRequest(req.String() + ": the request has no body")

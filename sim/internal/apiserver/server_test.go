@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/quorate-dev/quorate/sim/internal/apiserver"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -139,6 +140,17 @@ var _ = Describe("The server", func() {
 			To(HaveField("Status.Conditions", ContainElement(HaveField("Type", apiextensionsv1.Established))))
 	})
 
+	It("keeps a change to a CRD from the other servers of its catalog", func() {
+		other := &server{apiserver.New(s.Catalog, s.clock), s.clock, Default}
+		s.must(s.patch(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("timers.example.com")}, types.JSONPatchType,
+			`[{"op":"replace","path":"/spec/versions/0/served","value":false}]`))
+		Expect(s.Do(s.request(kube.Create, &oldTimer{ObjectMeta: named("a")}))).Error().To(Satisfy(apierrors.IsNotFound))
+		other.create(&oldTimer{ObjectMeta: named("a")})
+		Expect(s.Mapper().RESTMapping(timerKind("").GroupKind(), "v1beta1")).Error().NotTo(HaveOccurred())
+		s.Rediscover()
+		Expect(s.Mapper().RESTMapping(timerKind("").GroupKind(), "v1beta1")).Error().To(HaveOccurred())
+	})
+
 	DescribeTable("fails loudly on",
 		func(what string, call func() *kube.Request) {
 			Expect(s.Do(call())).Error().To(And(Satisfy(kube.IsNotModelled), MatchError(ContainSubstring(what))))
@@ -149,10 +161,10 @@ var _ = Describe("The server", func() {
 			return req
 		}),
 		Entry("a review", "SubjectAccessReview", func() *kube.Request { return s.request(kube.Create, &authorizationv1.SubjectAccessReview{}) }),
-		Entry("a new CRD", "CustomResourceDefinition", func() *kube.Request { return s.request(kube.Create, &apiextensionsv1.CustomResourceDefinition{}) }),
-		Entry("a pod under a quota", "ResourceQuota", func() *kube.Request {
-			s.create(&corev1.ResourceQuota{ObjectMeta: named("q")})
-			return s.request(kube.Create, newPod("a"))
+		Entry("a second CRD for one kind", "taken in its group", func() *kube.Request {
+			crd := s.Get(kube.Key{Kind: kube.DefinitionKind, Name: "timers.example.com"}).(*apiextensionsv1.CustomResourceDefinition).DeepCopy()
+			crd.Name, crd.Spec.Names.Plural, crd.ResourceVersion = "clocks.example.com", "clocks", ""
+			return s.request(kube.Create, crd)
 		}),
 		Entry("a value that the operator's type cannot hold", "Timer a", func() *kube.Request {
 			made := s.create(&timer{ObjectMeta: named("a")})

@@ -63,7 +63,13 @@ func (c *call) commit(obj rules.Object) (client.Object, error) {
 		c.padded[c.key] = true
 	}
 	c.remember()
+	if c.redefined != nil {
+		c.latest.Store(c.redefined.kinds)
+	}
 	c.put(view)
+	if c.redefined != nil {
+		c.migrate(c.redefined.instances)
+	}
 	return view, nil
 }
 
@@ -78,6 +84,7 @@ func (c *call) isNoOp(obj, old rules.Object) bool {
 
 func (c *call) remove() {
 	if !c.dryRun {
+		c.undefine()
 		delete(c.exact, c.key)
 		delete(c.histories, c.key)
 		delete(c.padded, c.key)

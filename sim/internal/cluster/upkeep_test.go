@@ -152,12 +152,12 @@ var _ = Describe("What no model acts on", func() {
 		modelled := []string{
 			"ClusterRole", "ConfigMap", "ControllerRevision", "CronJob", "CustomResourceDefinition", "DaemonSet", "Deployment", "EndpointSlice", "Endpoints",
 			"HorizontalPodAutoscaler", "Job", "Lease", "LimitRange", "Namespace", "Node", "PersistentVolume", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget",
-			"PriorityClass", "ReplicaSet", "ReplicationController", "ResourceQuota", "RuntimeClass", "Secret", "Service", "ServiceAccount", "StatefulSet", "StorageClass",
+			"CustomResourceDefinition", "PriorityClass", "ReplicaSet", "ReplicationController", "ResourceQuota", "RuntimeClass", "Secret", "Service", "ServiceAccount", "StatefulSet", "StorageClass",
 		}
 		// Some of these are named by the harness, and some only through the object that puts them to use.
 		named := []string{
 			"APIService", "CSIDriver", "CSINode", "CSIStorageCapacity", "CertificateSigningRequest", "DeviceClass", "FlowSchema", "IPAddress", "Ingress",
-			"MutatingWebhookConfiguration", "PriorityLevelConfiguration", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice", "ServiceCIDR",
+			"APIService", "MutatingWebhookConfiguration", "PriorityLevelConfiguration", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice", "ServiceCIDR",
 			"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
 		}
 		// No controller, scheduler or kubelet acts on these.

@@ -81,6 +81,9 @@ func (in *informer) admit(stored client.Object) client.Object {
 }
 
 func (in *informer) deliver(c *kube.Change) {
+	if truth := in.cache.hub.truth; truth.Traits(in.Kind) == nil && truth.Get(c.Key) != nil {
+		in.cache.k.Fail(kube.NotModelled("watching %s at %s, which its CRD no longer serves", in.Kind.Kind, in.Kind.Version))
+	}
 	in.cache.cfg.Guard(func() {
 		obj := in.admit(c.New)
 		old := in.put(c.Key, obj)
@@ -109,25 +112,35 @@ func (in *informer) put(key kube.Key, obj client.Object) client.Object {
 	return in.store.Put(key, obj)
 }
 
-// relist jumps to the present: the states in between are never seen. As in client-go,
-// an object that was replaced under its name looks updated, and so does an unchanged one.
+// relist jumps to the present: the states in between are never seen. As in client-go, the
+// whole cache is replaced before any handler runs, an object that was replaced under its
+// name looks updated, and so does an unchanged one.
 func (in *informer) relist() {
-	truth := in.cache.hub.truth
-	for _, old := range in.all() {
-		key := in.key(old)
-		if now := truth.Get(key); now == nil || !in.scope.matches(now) {
-			in.cache.cfg.Guard(func() {
-				in.put(key, nil)
+	in.cache.cfg.Guard(func() {
+		before := in.store
+		in.store = kube.Store{}
+		for _, now := range in.cache.hub.truth.List(in.kind, "", nil) {
+			if obj := in.admit(now); obj != nil {
+				in.put(kube.KeyOf(now), obj)
+			}
+		}
+		for _, old := range before.List(in.kind, "", nil) {
+			if key := in.key(old); in.store.Get(key) == nil {
 				gone := toolscache.DeletedFinalStateUnknown{Key: toolscache.MetaObjectToName(old).String(), Obj: old}
 				in.notify(in.handlers, kube.Cause{Type: kube.CauseWatch, Key: key}, func(h toolscache.ResourceEventHandler) { h.OnDelete(gone) })
+			}
+		}
+		for _, obj := range in.all() {
+			key := in.key(obj)
+			in.notify(in.handlers, kube.Cause{Type: kube.CauseWatch, Key: key, Revision: kube.RevisionOf(obj)}, func(h toolscache.ResourceEventHandler) {
+				if old := before.Get(key); old != nil {
+					h.OnUpdate(old, obj)
+				} else {
+					h.OnAdd(obj, false)
+				}
 			})
 		}
-	}
-	for _, now := range truth.List(in.kind, "", nil) {
-		if in.scope.matches(now) {
-			in.deliver(&kube.Change{Key: kube.KeyOf(now), New: now, Revision: kube.RevisionOf(now)})
-		}
-	}
+	})
 }
 
 func (in *informer) planResync() {

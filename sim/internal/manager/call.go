@@ -101,7 +101,7 @@ func (p *process) carryOut(c *pendingCall, injection kube.Injection) {
 	}
 	if injection.Err == nil || injection.LostReply {
 		before := p.commits
-		event.Response, event.Err = p.api.Do(req)
+		event.Response, event.Err = p.do(req)
 		event.Committed, event.LostReply = p.commits != before, injection.Err != nil
 		if kube.IsNotModelled(event.Err) {
 			p.k.Fail(fmt.Errorf("the operator called %s: %w", req, event.Err))
@@ -117,11 +117,23 @@ func (p *process) carryOut(c *pendingCall, injection kube.Injection) {
 	}
 }
 
+func (p *process) do(req *kube.Request) (kube.Response, error) {
+	// A real server keeps no cache of Events, and the renewals of a node's Lease are in no history here.
+	if !req.Cached || req.Continue != "" || kube.IsChatter(req.Kind.GroupKind()) {
+		return p.api.Do(req)
+	}
+	newest := p.hub.Revision()
+	if p.k.Now().Before(p.staleUntil) {
+		newest = p.staleRevision
+	}
+	return p.hub.ReadCached(req, newest)
+}
+
 // content tells apart the calls that parked in one step.
 func (c *pendingCall) content() string {
 	r := c.request
 	body, _ := json.Marshal(r.Object)
 	options, _ := json.Marshal(r.Delete)
 	return fmt.Sprintln(r.Reconcile, r.Verb, r.Kind, r.Namespace, r.Name, r.Subresource, r.Labels, r.Fields,
-		r.Limit, r.Continue, r.DryRun, r.FieldManager, r.Force, string(r.Patch), string(body), string(options))
+		r.Limit, r.Continue, r.Cached, r.DryRun, r.FieldManager, r.Force, string(r.Patch), string(body), string(options))
 }

@@ -24,8 +24,11 @@ type liveClient struct{ p *process }
 
 var _ client.Client = (*liveClient)(nil)
 
-func (c *liveClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	return c.exchange(ctx, &kube.Request{Verb: kube.Get, Namespace: key.Namespace, Name: key.Name}, obj, obj)
+func (c *liveClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	var options client.GetOptions
+	raw := options.ApplyOptions(opts).Raw
+	req := &kube.Request{Verb: kube.Get, Namespace: key.Namespace, Name: key.Name, Cached: raw != nil && raw.ResourceVersion == "0"}
+	return c.exchange(ctx, req, obj, obj)
 }
 
 func (c *liveClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
@@ -66,6 +69,7 @@ func (c *liveClient) setListOptions(req *kube.Request, o *client.ListOptions) (e
 	if o.Raw.ResourceVersionMatch == metav1.ResourceVersionMatchExact {
 		return c.p.unmodelled(kube.NotModelled("a list at an exact resourceVersion"))
 	}
+	req.Cached = o.Raw.ResourceVersion == "0"
 	if o.LabelSelector == nil {
 		req.Labels, err = labels.Parse(o.Raw.LabelSelector)
 	}

@@ -93,6 +93,7 @@ func (h *Host) Start(staleBy time.Duration) {
 	if h.startUp.since.IsZero() {
 		h.startUp.since = h.k.Now()
 	}
+	h.cfg.Catalog.Rediscover()
 	h.current = newProcess(h, staleBy)
 	h.processes = append(slices.DeleteFunc(h.processes, (*process).ended), h.current)
 	h.Emit(&kube.ControllerState{Up: true})

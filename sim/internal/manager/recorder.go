@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -54,7 +55,9 @@ func (p *process) storeEvent(key eventKey, e *corev1.Event) {
 	}
 	e.Count, e.LastTimestamp = e.Count+1, now
 	req.Object = e
-	_, _ = p.api.Do(req)
+	if _, err := p.api.Do(req); apierrors.IsInvalid(err) {
+		p.logger(0).Error(err, "the server rejected an Event")
+	}
 }
 
 type legacyRecorder struct{ eventSource }
@@ -83,6 +86,8 @@ func (r eventsRecorder) AnnotatedEventf(about, related runtime.Object, annotatio
 	e := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Annotations: annotations}, Type: eventType, Reason: reason, Action: action, Message: fmt.Sprintf(format, args...),
 	}
+	// These make the server check the Event as it would one of events.k8s.io.
+	e.EventTime, e.ReportingInstance = metav1.NowMicro(), r.name+"-operator"
 	if related != nil {
 		e.Related, _ = reference.GetReference(r.p.cfg.Catalog.Scheme(), related)
 	}

@@ -37,6 +37,7 @@ func (x *exchange) parse(info *request.RequestInfo) (*internalversion.ListOption
 	if x.call = call; x.traits.Namespaced {
 		call.Namespace = info.Namespace
 	}
+	call.Cached = (call.Verb == kube.Get && call.Subresource == "" || call.Verb == kube.List) && query.Get("resourceVersion") == "0"
 	switch call.Verb {
 	case kube.Get:
 		return options, nil

@@ -84,7 +84,7 @@ func (t *Transport) route(r *http.Request) (*http.Response, error) {
 	if !info.IsResourceRequest {
 		return t.discover(r)
 	}
-	if info.APIGroup == "apiregistration.k8s.io" || len(info.Parts) > 3 || isStream(info.Subresource) {
+	if len(info.Parts) > 3 || isStream(info.Subresource) {
 		return nil, t.unmodelled(r, "")
 	}
 	x := &exchange{Transport: t, http: r}

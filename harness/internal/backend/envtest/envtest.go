@@ -6,7 +6,6 @@ package envtest
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/backend/live"
@@ -26,16 +25,11 @@ type envtest struct{}
 func (envtest) Name() string { return Name }
 func (envtest) Close() error { return nil }
 
-func (envtest) Refuses(_, mode string) error {
-	if kind, _, _ := strings.Cut(mode, "."); kind == "CustomResourceDefinition" {
-		return errors.New("the kinds are fixed when a run begins: list the definition in the operator's CRDs")
-	}
-	return nil
-}
+func (envtest) Refuses(_, _ string) error { return nil }
 
 func (envtest) Run(ctx context.Context, spec *backend.Spec, drive func(backend.Cluster) error) (err error) {
 	// The garbage collector looks for new kinds only twice a minute, so the CRDs come first.
-	plane, err := controlplane.Start(ctx, controlplane.Options{CRDs: spec.Operator.CRDs, ControllerManager: true, Scheduler: true})
+	plane, err := controlplane.Start(ctx, controlplane.Options{CRDs: spec.Operator.CRDs, ControllerManager: true, Scheduler: true, ServiceAccounts: true})
 	if err != nil {
 		return err
 	}

@@ -47,8 +47,6 @@ func (kind) Refuses(action, mode string) error {
 		return errNoShutdown
 	case about == "Node", action == scenario.ActionAutoscaler:
 		return errors.New("the nodes are fixed when the cluster is made; patch and cordon work on them")
-	case about == "CustomResourceDefinition":
-		return errors.New("no kind can be added during a run: list the definition in the operator's CRDs")
 	}
 	return nil
 }

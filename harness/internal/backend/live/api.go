@@ -16,7 +16,7 @@ import (
 
 // API is a real API server, and the loop on which its watches are delivered.
 // Subscribers run only inside Do, Sync and RunUntil. The changes that they get
-// do not say who made them. Kinds that are defined later are not served.
+// do not say who made them.
 type API struct {
 	*loop
 	*server
@@ -24,7 +24,9 @@ type API struct {
 
 	store kube.Store
 	// seen is the revision that each kind's watch has reached.
-	seen        map[schema.GroupKind]uint64
+	seen map[schema.GroupKind]uint64
+	// editions holds, for each CRD whose kind is followed, the spec under which that was last listed.
+	editions    map[string]edition
 	subscribers []func(*kube.Change)
 	watchers    sync.WaitGroup
 
@@ -45,7 +47,7 @@ var errClosed = errors.New("the connection to the cluster is closed")
 // scheme must hold the built-in types, and the seed is that of Rand.
 func Connect(ctx context.Context, config *rest.Config, scheme *runtime.Scheme, seed int64) (*API, error) {
 	a := &API{
-		loop: newLoop(ctx, seed), server: &server{}, seen: map[schema.GroupKind]uint64{},
+		loop: newLoop(ctx, seed), server: &server{}, seen: map[schema.GroupKind]uint64{}, editions: map[string]edition{},
 		changed: func(*kube.Change) {}, called: func(*outcome) {},
 	}
 	a.Reader = &a.store
@@ -65,15 +67,18 @@ func (a *API) connect(config *rest.Config, scheme *runtime.Scheme) (err error) {
 	if a.http, err = rest.HTTPClientFor(config); err != nil {
 		return err
 	}
-	if a.catalog, err = discover(a.ctx, config, scheme); err != nil {
+	kinds, definitions, err := discover(a.ctx, config)
+	if err != nil {
 		return err
 	}
+	a.catalog = &catalog{scheme: scheme}
+	a.served.Store(kinds)
 	// An older view must not predate the kinds that it is a view of.
 	if err := a.sample(a.ctx); err != nil {
 		return err
 	}
 	for _, kind := range a.Kinds() {
-		if err := a.follow(kind); err != nil {
+		if err := a.follow(kind, definitions[kind.GroupKind()]); err != nil {
 			return err
 		}
 	}
@@ -109,6 +114,9 @@ func (a *API) Do(req *kube.Request) (kube.Response, error) {
 		return kube.Response{}, err
 	}
 	a.called(o)
+	if written := o.response.Object; written != nil && req.Verb.IsWrite() && !req.DryRun && req.Kind.GroupKind() == kube.DefinitionKind {
+		return o.response, a.awaitDefinition(written)
+	}
 	return o.response, o.err
 }
 
@@ -116,7 +124,7 @@ func (a *API) Do(req *kube.Request) (kube.Response, error) {
 // or of every kind if none is given.
 func (a *API) Sync(kinds ...schema.GroupKind) error {
 	if len(kinds) == 0 {
-		for kind := range a.watched {
+		for kind := range a.watched() {
 			kinds = append(kinds, kind)
 		}
 	}

@@ -40,7 +40,7 @@ func (c *observedCache) Get(ctx context.Context, name client.ObjectKey, obj clie
 	}
 	kind, _ := apiutil.GVKForObject(obj, c.scheme)
 	read := &kube.CacheRead{Reconcile: reconcileOf(ctx), Verb: kube.Get, Key: kube.Key{Kind: kind.GroupKind(), Name: name.Name}}
-	if namespaced, _ := apiutil.IsGVKNamespaced(kind, c.process.cluster.mapper); namespaced {
+	if namespaced, _ := apiutil.IsGVKNamespaced(kind, c.process.cluster.Mapper()); namespaced {
 		read.Key.Namespace = name.Namespace
 	}
 	if err == nil {

@@ -3,8 +3,10 @@ package live
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,24 +22,30 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// catalog is what the server served when the run began. It never changes.
+// catalog is what the server serves. The loop adds the kinds of new CRDs, and any goroutine may read it.
 type catalog struct {
 	scheme *runtime.Scheme
+	served atomic.Pointer[served]
+}
+
+// served keeps the kinds whose CRDs have gone. The server answers calls about them with a 404.
+type served struct {
 	mapper meta.RESTMapper
 	// watched holds each kind that can be watched, at its storage version.
 	watched map[schema.GroupKind]schema.GroupVersionKind
 }
 
-func discover(ctx context.Context, config *rest.Config, scheme *runtime.Scheme) (*catalog, error) {
+// discover also returns the CRDs, by the kinds that they define.
+func discover(ctx context.Context, config *rest.Config) (*served, map[schema.GroupKind]client.Object, error) {
 	clients, err := apiextensions.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	groups, err := restmapper.GetAPIGroupResources(clients.Discovery())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	c := &catalog{scheme, restmapper.NewDiscoveryRESTMapper(groups), map[schema.GroupKind]schema.GroupVersionKind{}}
+	c := &served{restmapper.NewDiscoveryRESTMapper(groups), map[schema.GroupKind]schema.GroupVersionKind{}}
 	for _, group := range groups {
 		// The preferred version comes first, and so is written last.
 		for _, version := range slices.Backward(group.Group.Versions) {
@@ -51,35 +59,32 @@ func discover(ctx context.Context, config *rest.Config, scheme *runtime.Scheme) 
 	}
 	crds, err := clients.ApiextensionsV1().CustomResourceDefinitions().List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, crd := range crds.Items {
-		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
-		for _, version := range crd.Spec.Versions {
-			if version.Storage && version.Served {
-				c.watched[kind] = kind.WithVersion(version.Name)
-			}
+	definitions := map[schema.GroupKind]client.Object{}
+	for i := range crds.Items {
+		if kind := servedAs(&crds.Items[i]); kind.Version != "" {
+			c.watched[kind.GroupKind()], definitions[kind.GroupKind()] = kind, &crds.Items[i]
 		}
 	}
-	return c, nil
+	return c, definitions, nil
+}
+
+func (c *catalog) watched() map[schema.GroupKind]schema.GroupVersionKind {
+	return c.served.Load().watched
 }
 
 // Scheme implements kube.Catalog.
 func (c *catalog) Scheme() *runtime.Scheme { return c.scheme }
 
 // Mapper implements kube.Catalog.
-func (c *catalog) Mapper() meta.RESTMapper { return c.mapper }
+func (c *catalog) Mapper() meta.RESTMapper { return c.served.Load().mapper }
 
 // Kinds implements kube.Catalog.
 func (c *catalog) Kinds() []schema.GroupVersionKind {
-	kinds := make([]schema.GroupVersionKind, 0, len(c.watched))
-	for _, kind := range c.watched {
-		kinds = append(kinds, kind)
-	}
-	slices.SortFunc(kinds, func(a, b schema.GroupVersionKind) int {
+	return slices.SortedFunc(maps.Values(c.watched()), func(a, b schema.GroupVersionKind) int {
 		return kube.Key{Kind: a.GroupKind()}.Compare(kube.Key{Kind: b.GroupKind()})
 	})
-	return kinds
 }
 
 // decode gives JSON the Go type and TypeMeta of a stored object.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -83,7 +84,7 @@ func (s *server) carryOut(ctx context.Context, req *kube.Request, send func() (*
 
 // scopesOf says where a call may change something.
 func (s *server) scopesOf(req *kube.Request) []kube.Key {
-	if _, watched := s.watched[req.Kind.GroupKind()]; !watched || !req.Verb.IsWrite() || req.DryRun {
+	if _, watched := s.watched()[req.Kind.GroupKind()]; !watched || !req.Verb.IsWrite() || req.DryRun {
 		return nil
 	}
 	if isEviction(req) {
@@ -106,11 +107,15 @@ func isSpent(obj metav1.Object) bool {
 }
 
 func (s *server) look(ctx context.Context, scope kube.Key) (view, error) {
-	req := &kube.Request{Verb: kube.List, Kind: s.watched[scope.Kind], Namespace: scope.Namespace}
+	req := &kube.Request{Verb: kube.List, Kind: s.watched()[scope.Kind], Namespace: scope.Namespace}
 	if scope.Name != "" {
 		req.Fields = fields.OneTermEqualSelector(metav1.ObjectNameField, scope.Name)
 	}
 	list, err := s.list(ctx, req, nil, acceptMetadata)
+	if apierrors.IsNotFound(err) {
+		// Its CRD has gone, or is not in force yet.
+		return view{scope: scope, revision: s.timeline.now().revision}, nil
+	}
 	if err != nil {
 		return view{}, fmt.Errorf("reading %s: %w", scope, err)
 	}

@@ -26,7 +26,7 @@ const verbWatch kube.Verb = "watch"
 
 // parse reads the address and query of an operator's request. It returns nil
 // for one that is not about stored objects, such as discovery or a pod's log.
-// The kind is empty if the server did not serve it when the run began.
+// The kind is empty if the server has not served it.
 func (c *catalog) parse(r *http.Request) *kube.Request {
 	resolver := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := resolver.NewRequestInfo(r)
@@ -44,7 +44,7 @@ func (c *catalog) parse(r *http.Request) *kube.Request {
 		Continue: q.Get("continue"), DryRun: q.Has("dryRun"), Force: q.Get("force") == "true",
 		FieldManager: q.Get("fieldManager"), FieldValidation: q.Get("fieldValidation"),
 	}
-	req.Kind, _ = c.mapper.KindFor(schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource})
+	req.Kind, _ = c.Mapper().KindFor(schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource})
 	if req.Kind.GroupKind() == kube.NamespaceKind {
 		req.Namespace = ""
 	}

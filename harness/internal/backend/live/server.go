@@ -102,7 +102,7 @@ func (s *server) encode(ctx context.Context, req *kube.Request, extra url.Values
 }
 
 func (s *server) address(req *kube.Request) (*url.URL, error) {
-	mapping, err := s.mapper.RESTMapping(req.Kind.GroupKind(), req.Kind.Version)
+	mapping, err := s.Mapper().RESTMapping(req.Kind.GroupKind(), req.Kind.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (s *server) answer(req *kube.Request, r *reply) (response kube.Response, er
 	}
 	response.Created = r.code == http.StatusCreated && req.Subresource == ""
 	// A dry run, or a kind that is not stored, echoes whatever revision it was sent.
-	if _, stored := s.watched[req.Kind.GroupKind()]; stored && !req.DryRun {
+	if _, stored := s.watched()[req.Kind.GroupKind()]; stored && !req.DryRun {
 		response.Revision = revisionOf(&body.Metadata)
 		s.timeline.learn(response.Revision)
 	}

@@ -24,8 +24,8 @@ const retryPause = 100 * time.Millisecond
 // actorCluster made the changes that no call of ours explains.
 const actorCluster = "kubernetes"
 
-// follow lists a kind and then watches it until the run ends.
-func (a *API) follow(kind schema.GroupVersionKind) error {
+// follow lists a kind and then watches it until the run ends. A built-in kind has no CRD.
+func (a *API) follow(kind schema.GroupVersionKind, crd client.Object) error {
 	// A list from the server's cache has a revision from which that cache can be watched.
 	list, err := a.list(a.ctx, &kube.Request{Verb: kube.List, Kind: kind}, url.Values{"resourceVersion": {"0"}}, runtime.ContentTypeJSON)
 	if err != nil {
@@ -36,32 +36,55 @@ func (a *API) follow(kind schema.GroupVersionKind) error {
 	}
 	a.seen[kind.GroupKind()] = list.Revision
 	w := &watcher{api: a, kind: kind, revision: list.Revision}
-	a.watchers.Go(func() {
-		a.fail(fmt.Errorf("the record of %s has a gap after revision %d: %w", kind.GroupKind(), w.revision, w.run(a.ctx)))
-	})
+	if crd != nil {
+		w.definition, w.edition = crd.GetName(), editionOf(crd)
+		a.editions[w.definition] = w.edition
+	}
+	a.start(w)
 	return nil
+}
+
+func (a *API) start(w *watcher) {
+	a.watchers.Go(func() {
+		if err := w.run(a.ctx); err != nil {
+			a.fail(fmt.Errorf("the record of %s has a gap after revision %d: %w", w.kind.GroupKind(), w.revision, err))
+		}
+	})
 }
 
 type watcher struct {
 	api      *API
 	kind     schema.GroupVersionKind
 	revision uint64
+	// definition names the CRD of a custom kind, and edition is the spec under which it is watched.
+	definition string
+	edition    edition
 }
 
-// run resumes a watch that ends, and never relists: that would hide changes.
+// run resumes a watch that ends, and relists only for a new CRD: that hides changes.
+// It returns nil once the kind is no longer served, or the run has ended.
 func (w *watcher) run(ctx context.Context) error {
+	var lost error
 	for contact := time.Now(); ; {
-		resp, err := w.open(ctx)
-		if err == nil {
-			err = w.consume(json.NewDecoder(resp.Body))
-			_ = resp.Body.Close()
-			if err != nil {
+		before := w.edition
+		if w.definition != "" {
+			if served, err := w.redefined(ctx); !served {
 				return err
 			}
-			contact = time.Now()
 		}
-		if apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || time.Since(contact) > patience || !sleep(ctx, retryPause) {
-			return err
+		if lost != nil && w.edition == before {
+			return lost
+		}
+		resp, err := w.open(ctx)
+		if lost = nil; err == nil {
+			lost = w.consume(json.NewDecoder(resp.Body))
+			_ = resp.Body.Close()
+			contact = time.Now()
+		} else if apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || time.Since(contact) > patience {
+			lost = err
+		}
+		if !sleep(ctx, retryPause) {
+			return nil
 		}
 	}
 }
@@ -98,14 +121,14 @@ func (w *watcher) consume(stream *json.Decoder) error {
 		w.revision = revisionOf(obj)
 		w.api.timeline.learn(w.revision)
 		if kind != watch.Bookmark {
-			w.api.Post(func() { w.api.apply(kind, obj) })
+			w.api.Post(func() { w.api.apply(kind, obj, revisionOf(obj)) })
 		}
 	}
 	return nil
 }
 
-func (a *API) apply(event watch.EventType, obj client.Object) {
-	c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Update, Key: kube.KeyOf(obj), New: obj, Revision: revisionOf(obj)}
+func (a *API) apply(event watch.EventType, obj client.Object, revision uint64) {
+	c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Update, Key: kube.KeyOf(obj), New: obj, Revision: revision}
 	c.At = time.Now()
 	if event == watch.Deleted {
 		c.Verb, c.New = kube.Delete, nil
@@ -117,7 +140,9 @@ func (a *API) apply(event watch.EventType, obj client.Object) {
 		a.fail(fmt.Errorf("the record of %s has a gap: it cannot have been %s at revision %d", c.Key, event, c.Revision))
 		return
 	}
-	a.seen[c.Key.Kind] = c.Revision
+	if a.seen[c.Key.Kind] = c.Revision; c.Key.Kind == kube.DefinitionKind {
+		a.define(c.New)
+	}
 	for _, f := range a.subscribers {
 		f(c)
 	}

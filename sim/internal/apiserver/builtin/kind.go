@@ -9,6 +9,7 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -36,6 +37,10 @@ type hooks[T any] struct {
 	scale          func(obj *T) (*autoscalingv1.Scale, error)
 	// newGeneration names changes beyond the spec that count for the generation.
 	newGeneration func(obj, old *T) bool
+	// convert is for a kind with two versions. It takes the other one, and shares what it can.
+	convert func(other rules.Object) *T
+	// types replaces client-go's schemas, for a kind that they lack.
+	types func() managedfields.TypeConverter
 }
 
 // common is the part of a kind that does not depend on its Go type.
@@ -49,21 +54,16 @@ type common struct {
 }
 
 type shared struct {
-	decoder *shape.Decoder
-	types   func() managedfields.TypeConverter
+	scheme      *runtime.Scheme
+	decoder     *shape.Decoder
+	clientTypes func() managedfields.TypeConverter
 }
 
 func (k *common) Traits() *rules.Traits { return &k.traits }
 
-func (k *common) Types() (managedfields.TypeConverter, error) { return k.types(), nil }
-
-func (k *common) Import(obj rules.Object) (rules.Object, error) { return obj, nil }
-
 func (k *common) Encode(obj rules.Object) (map[string]any, error) {
 	return runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 }
-
-func (k *common) Recast(content map[string]any) (map[string]any, error) { return content, nil }
 
 func (k *common) Zero() map[string]any {
 	// Zero values of the built-in types always encode.
@@ -185,6 +185,37 @@ func (k *kind[T]) defaulted(obj rules.Object, err error) (rules.Object, error) {
 		k.defaults(typed[T](obj))
 	}
 	return obj, nil
+}
+
+func (k *kind[T]) Types() (managedfields.TypeConverter, error) {
+	if k.types != nil {
+		return k.types(), nil
+	}
+	return k.clientTypes(), nil
+}
+
+func (k *kind[T]) Import(obj rules.Object) (rules.Object, error) {
+	if k.convert == nil || typed[T](obj) != nil {
+		return obj, nil
+	}
+	return k.defaulted(any(k.convert(obj)).(rules.Object), nil)
+}
+
+func (k *kind[T]) Recast(content map[string]any) (map[string]any, error) {
+	from := (&unstructured.Unstructured{Object: content}).GroupVersionKind()
+	if k.convert == nil || from == k.traits.Kind {
+		return content, nil
+	}
+	other, err := k.scheme.New(from)
+	if err != nil {
+		return nil, err
+	}
+	if err := k.decoder.Decode(reflect.ValueOf(other).Elem(), content); err != nil {
+		return nil, err
+	}
+	obj := any(k.convert(other.(rules.Object))).(rules.Object)
+	obj.GetObjectKind().SetGroupVersionKind(k.traits.Kind)
+	return k.Encode(obj)
 }
 
 func (k *kind[T]) Decode(body client.Object, strict bool) (rules.Object, error) {

@@ -12,7 +12,7 @@ import (
 
 func namespaceHooks() hooks[corev1.Namespace] {
 	return hooks[corev1.Namespace]{
-		defaults: defaultNamespace, prepare: prepareNamespace, validateStatus: validateNamespaceStatus,
+		defaults: defaultNamespace, prepare: prepareNamespace, approve: approveSecurityLabels, validateStatus: validateNamespaceStatus,
 		fields: func(ns *corev1.Namespace) fields.Set { return fields.Set{"status.phase": string(ns.Status.Phase)} },
 	}
 }

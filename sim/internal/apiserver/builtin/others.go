@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -12,7 +11,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -91,17 +89,6 @@ func validateRoleRef(role, old rbacv1.RoleRef, kinds ...string) field.ErrorList 
 	return c.errs
 }
 
-func eventFields(e *corev1.Event) fields.Set {
-	about := &e.InvolvedObject
-	return fields.Set{
-		"involvedObject.kind": about.Kind, "involvedObject.namespace": about.Namespace, "involvedObject.name": about.Name,
-		"involvedObject.uid": string(about.UID), "involvedObject.apiVersion": about.APIVersion,
-		"involvedObject.resourceVersion": about.ResourceVersion, "involvedObject.fieldPath": about.FieldPath,
-		"reason": e.Reason, "reportingComponent": e.ReportingController,
-		"source": cmp.Or(e.Source.Component, e.ReportingController), "type": e.Type,
-	}
-}
-
 func defaultEndpoints(e *corev1.Endpoints) { //nolint:staticcheck // Still served.
 	for _, subset := range e.Subsets {
 		for i := range subset.Ports {
@@ -140,17 +127,4 @@ func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
 
 func defaultPriorityClass(class *schedulingv1.PriorityClass) {
 	orNew(&class.PreemptionPolicy, corev1.PreemptLowerPriority)
-}
-
-func defaultAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) {
-	orNew(&hpa.Spec.MinReplicas, 1)
-	if len(hpa.Spec.Metrics) == 0 {
-		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{{
-			Type: autoscalingv2.ResourceMetricSourceType,
-			Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(80))},
-			},
-		}}
-	}
 }

@@ -14,12 +14,11 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 func podHooks() hooks[corev1.Pod] {
 	return hooks[corev1.Pod]{
-		defaults: defaultPod, admit: admitPod, prepare: preparePod, validate: validatePod,
+		defaults: defaultPod, admit: admitPod, approve: approvePod, prepare: preparePod, validate: validatePod,
 		prepareStatus: preparePodStatus, validateStatus: validatePodStatus, fields: podFields,
 	}
 }
@@ -37,7 +36,7 @@ func podFields(pod *corev1.Pod) fields.Set {
 	}
 }
 
-// admitPod stands for the plugins DefaultTolerationSeconds and Priority.
+// admitPod stands for the plugins DefaultTolerationSeconds, LimitRanger, ServiceAccount, Priority and RuntimeClass.
 func admitPod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
@@ -53,28 +52,35 @@ func admitPod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 		orElse(&pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
 		return nil
 	}
-	if err := refuseUnenforced(pod.Namespace, cluster); err != nil {
-		return err
+	defaultLimits(pod, cluster)
+	if err := admitAccount(pod, cluster); err != nil {
+		return forbidPod(pod, err)
 	}
 	if err := admitPriority(&pod.Spec, cluster); err != nil {
-		return apierrors.NewForbidden(corev1.Resource("pods"), cmp.Or(pod.Name, pod.GenerateName), err)
+		return forbidPod(pod, err)
 	}
-	return nil
+	return forbidPod(pod, admitRuntime(&pod.Spec, cluster))
 }
 
-// refuseUnenforced fails loudly where a real server would consult a policy.
-func refuseUnenforced(namespace string, cluster rules.Cluster) error {
-	for _, kind := range []string{"LimitRange", "ResourceQuota"} {
-		if len(cluster.List(schema.GroupKind{Kind: kind}, namespace, nil)) > 0 {
-			return kube.NotModelled("admitting a pod to namespace %s, which has a %s", namespace, kind)
+// approvePod stands for the validating halves of LimitRanger and ServiceAccount, and for PodSecurity.
+func approvePod(pod, old *corev1.Pod, cluster rules.Cluster) error {
+	var err error
+	if old == nil {
+		if err = checkPodLimits(pod, cluster); err == nil {
+			_, err = accountOf(pod, cluster)
 		}
 	}
-	if ns := cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: namespace}); ns != nil {
-		if level := ns.GetLabels()["pod-security.kubernetes.io/enforce"]; level != "" && level != "privileged" {
-			return kube.NotModelled("admitting a pod to namespace %s, which enforces the %s security level", namespace, level)
-		}
+	if err == nil {
+		err = checkSecurity(pod, old, cluster)
 	}
-	return nil
+	return forbidPod(pod, err)
+}
+
+func forbidPod(pod *corev1.Pod, why error) error {
+	if why == nil {
+		return nil
+	}
+	return apierrors.NewForbidden(corev1.Resource("pods"), cmp.Or(pod.Name, pod.GenerateName), why)
 }
 
 func admitPriority(spec *corev1.PodSpec, cluster rules.Cluster) error {
@@ -116,6 +122,7 @@ func preparePod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	if old != nil {
 		return nil
 	}
+	mergeLabelKeys(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{

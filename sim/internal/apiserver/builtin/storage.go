@@ -19,7 +19,7 @@ import (
 
 func claimHooks() hooks[corev1.PersistentVolumeClaim] {
 	return hooks[corev1.PersistentVolumeClaim]{
-		defaults: defaultClaim, admit: admitClaim, approve: approveResize, validate: validateClaim,
+		defaults: defaultClaim, admit: admitClaim, approve: approveClaim, validate: validateClaim,
 		prepare: func(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
 			if old == nil {
 				defaultClaim(claim)
@@ -28,6 +28,13 @@ func claimHooks() hooks[corev1.PersistentVolumeClaim] {
 			return nil
 		},
 	}
+}
+
+func approveClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
+	if err := checkClaimLimits(claim, cluster); err != nil {
+		return err
+	}
+	return approveResize(claim, old, cluster)
 }
 
 func defaultClaim(claim *corev1.PersistentVolumeClaim) {

@@ -9,8 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -32,6 +30,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
@@ -53,19 +52,18 @@ const (
 
 type table struct {
 	*shared
-	scheme *runtime.Scheme
-	kinds  []rules.Kind
-	err    error
+	kinds []rules.Kind
+	err   error
 }
 
 // Kinds adds the built-in types to the scheme and returns their kinds. Of two
 // versions of a kind, the stored one comes first.
 func Kinds(scheme *runtime.Scheme, decoder *shape.Decoder) ([]rules.Kind, error) {
-	builder := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, registrationv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("registering the built-in types: %w", err)
 	}
-	t := &table{scheme: scheme, shared: &shared{decoder, sync.OnceValue(func() managedfields.TypeConverter {
+	t := &table{shared: &shared{scheme, decoder, sync.OnceValue(func() managedfields.TypeConverter {
 		return applyconfigurations.NewTypeConverter(scheme)
 	})}}
 	t.addCore()
@@ -83,13 +81,13 @@ func (t *table) addCore() {
 	add(t, "secrets", namespaced, secretHooks())
 	add(t, "services", namespaced|createOnUpdate|returnsDeleted|serviceName, serviceHooks())
 	add(t, "endpoints", namespaced|createOnUpdate, hooks[corev1.Endpoints]{defaults: defaultEndpoints}) //nolint:staticcheck // Still served.
-	add(t, "events", namespaced|createOnUpdate|anyName, hooks[corev1.Event]{fields: eventFields})
+	add(t, "events", namespaced|createOnUpdate|anyName, hooks[corev1.Event]{fields: eventFields, validate: validateEvent})
 	add(t, "persistentvolumeclaims", namespaced|returnsDeleted, claimHooks())
 	add(t, "persistentvolumes", returnsDeleted, volumeHooks())
 	add(t, "podtemplates", namespaced|generation|returnsDeleted, podTemplateHooks())
 	add(t, "replicationcontrollers", namespaced|generation, replicationControllerHooks())
 	plain[corev1.ServiceAccount](t, "serviceaccounts", namespaced|returnsDeleted)
-	plain[corev1.LimitRange](t, "limitranges", namespaced|createOnUpdate)
+	add(t, "limitranges", namespaced|createOnUpdate, hooks[corev1.LimitRange]{defaults: defaultLimitRange})
 	plain[corev1.ResourceQuota](t, "resourcequotas", namespaced|returnsDeleted)
 }
 
@@ -103,8 +101,8 @@ func (t *table) addWorkloads() {
 	add(t, "cronjobs", namespaced|generation, hooks[batchv1.CronJob]{defaults: defaultCronJob, validate: validateCronJob})
 	add(t, "poddisruptionbudgets", namespaced|generation|needsVersion|anyName,
 		hooks[policyv1.PodDisruptionBudget]{validate: validateBudget, validateStatus: validateBudgetStatus})
-	add(t, "horizontalpodautoscalers", namespaced, hooks[autoscalingv2.HorizontalPodAutoscaler]{defaults: defaultAutoscaler})
-	plain[autoscalingv1.HorizontalPodAutoscaler](t, "horizontalpodautoscalers", namespaced|unmodelled)
+	add(t, "horizontalpodautoscalers", namespaced, autoscalerHooks())
+	add(t, "horizontalpodautoscalers", namespaced, oldAutoscalerHooks())
 }
 
 func (t *table) addOthers() {
@@ -117,7 +115,9 @@ func (t *table) addOthers() {
 	add(t, "storageclasses", returnsDeleted, hooks[storagev1.StorageClass]{defaults: defaultStorageClass})
 	plain[rbacv1.Role](t, "roles", namespaced|createOnUpdate|anyName)
 	plain[rbacv1.ClusterRole](t, "clusterroles", createOnUpdate|anyName)
-	plain[eventsv1.Event](t, "events", namespaced|createOnUpdate)
+	add(t, "events", namespaced|createOnUpdate, hooks[eventsv1.Event]{validate: validateNewEvent})
+	add(t, "customresourcedefinitions", generation|needsVersion, definitionHooks(t.scheme))
+	add(t, "apiservices", needsVersion|anyName, apiServiceHooks())
 	plain[networkingv1.Ingress](t, "ingresses", namespaced|generation)
 }
 
@@ -127,7 +127,6 @@ func (t *table) addStoredOnly() {
 	plain[admissionv1.ValidatingWebhookConfiguration](t, "validatingwebhookconfigurations", versioned)
 	plain[admissionv1.ValidatingAdmissionPolicy](t, "validatingadmissionpolicies", versioned)
 	plain[admissionv1.ValidatingAdmissionPolicyBinding](t, "validatingadmissionpolicybindings", versioned)
-	plain[apiextensionsv1.CustomResourceDefinition](t, "customresourcedefinitions", versioned)
 	plain[certificatesv1.CertificateSigningRequest](t, "certificatesigningrequests", anyName)
 	plain[flowcontrolv1.FlowSchema](t, "flowschemas", generation)
 	plain[flowcontrolv1.PriorityLevelConfiguration](t, "prioritylevelconfigurations", generation)

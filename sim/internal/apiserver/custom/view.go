@@ -81,6 +81,26 @@ func (k *kind) Import(obj rules.Object) (rules.Object, error) {
 	return out, err
 }
 
+// Reread returns a stored object as a new definition's storage version shows it. A real server
+// gives it the defaults of the version that it was written in, and not those of the one that is read.
+func Reread(stored rules.Object, storage rules.Kind) (rules.Object, error) {
+	k, old := storage.(*kind), stored.(*object)
+	o := &object{TypeMeta: old.TypeMeta, ObjectMeta: old.ObjectMeta, content: maps.Clone(old.content)}
+	if written := k.versions[o.APIVersion]; written != nil {
+		if _, err := written.tidy(o.content, nil); err != nil || written == k {
+			return o, err
+		}
+	}
+	content, err := o.encode()
+	if err == nil {
+		content, err = k.Recast(content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k.parse(&unstructured.Unstructured{Object: content})
+}
+
 func (k *kind) Zero() map[string]any { return nil }
 
 func (k *kind) Recast(content map[string]any) (map[string]any, error) {
@@ -108,6 +128,9 @@ func (k *kind) convert(o *object) (client.Object, error) {
 		if h, ok := version.blank().(conversion.Hub); ok {
 			hub = h
 		}
+	}
+	if k.versions[o.APIVersion] == nil {
+		return nil, kube.NotModelled("converting %s by webhook from %s, which is no longer served", o.Kind, o.APIVersion)
 	}
 	from, err := k.versions[o.APIVersion].Publish(o.DeepCopyObject().(*object), nil, nil)
 	if err != nil {

@@ -74,6 +74,8 @@ type Cluster interface {
 	// DefaultedOnRead says that a real server would store something else than it
 	// shows when the object is read. Neither this write nor the next is then a no-op.
 	DefaultedOnRead()
+	// AdmitsAccounts reports whether the admission plugin ServiceAccount is on.
+	AdmitsAccounts() bool
 }
 
 // Kind is one served version of a kind. Arguments named old are never edited,

@@ -12,6 +12,8 @@ func Start(env *model.Env) (heartbeats func(node string, beating bool)) {
 	startPodGC(env)
 	startGarbageCollector(env)
 	startNamespaces(env)
+	startDefinitions(env)
+	startQuotas(env)
 	startVolumes(env)
 	startRootCA(env)
 	startTokens(env)

@@ -3,12 +3,14 @@ package control
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +33,11 @@ func nameGaps(env *model.Env) {
 		func(r *certificatesv1.CertificateSigningRequest) bool { return len(r.Status.Certificate) == 0 })
 	kindGap(env, networkingv1.SchemeGroupVersion, "Services get their addresses from 10.96.0.0/16, with no ServiceCIDRs or IPAddresses", "ServiceCIDR", "IPAddress")
 	kindGap(env, flowcontrolv1.SchemeGroupVersion, "no request is queued or refused by priority and fairness", "FlowSchema", "PriorityLevelConfiguration")
+	admission := admissionv1.SchemeGroupVersion
+	kindGap(env, admission, "a webhook configuration is stored, and its webhooks are not called", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+	kindGap(env, admission, "an admission policy is stored, and not enforced", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
+	gap(env, registrationv1.SchemeGroupVersion.WithKind("APIService"), "an APIService is stored, and nothing serves its API",
+		func(s *registrationv1.APIService) bool { return s.Spec.Service != nil })
 	nameStorageGaps(env)
 }
 

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/quorate-dev/quorate/harness/internal/check"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// showDefinitions adds the operator's own CRDs to the run's events if an expectation is about CRDs.
+// They are left out otherwise, since they would be most of a trace.
+func (r *run) showDefinitions() {
+	about := func(c *scenario.Check) bool {
+		if c == nil {
+			return false
+		}
+		kind, _ := check.ResolveKind(r.cluster, c.Kind)
+		return kind.GroupKind() == kube.DefinitionKind
+	}
+	if !slices.ContainsFunc(r.Scenario.Expect, func(e scenario.Expectation) bool {
+		return about(e.Always) || about(e.Never) || about(e.Eventually) || about(e.AtEnd)
+	}) {
+		return
+	}
+	for _, crd := range r.cluster.List(kube.DefinitionKind, "", nil) {
+		r.cluster.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(crd), New: crd, Revision: kube.RevisionOf(crd)})
+	}
+}

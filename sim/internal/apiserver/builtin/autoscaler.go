@@ -1,0 +1,210 @@
+package builtin
+
+import (
+	"encoding/json"
+	"maps"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
+
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
+)
+
+// Version 1 keeps in annotations what it has no field for, so that its clients lose nothing.
+const (
+	metricsAnnotation    = "autoscaling.alpha.kubernetes.io/metrics"
+	behaviorAnnotation   = "autoscaling.alpha.kubernetes.io/behavior"
+	conditionsAnnotation = "autoscaling.alpha.kubernetes.io/conditions"
+)
+
+func autoscalerHooks() hooks[autoscalingv2.HorizontalPodAutoscaler] {
+	return hooks[autoscalingv2.HorizontalPodAutoscaler]{defaults: defaultAutoscaler, convert: autoscalerFromV1}
+}
+
+func oldAutoscalerHooks() hooks[autoscalingv1.HorizontalPodAutoscaler] {
+	keep := func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, key string) {
+		if old != nil && old.Annotations[key] != "" {
+			hpa.Annotations = with(hpa.Annotations, key, old.Annotations[key])
+		} else {
+			hpa.Annotations = without(hpa.Annotations, key)
+		}
+	}
+	return hooks[autoscalingv1.HorizontalPodAutoscaler]{
+		defaults: func(hpa *autoscalingv1.HorizontalPodAutoscaler) { orNew(&hpa.Spec.MinReplicas, 1) },
+		convert:  autoscalerToV1,
+		// The annotations are parts of the spec and the status, and each write may set only its own.
+		prepare: func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, _ rules.Cluster) error {
+			keep(hpa, old, conditionsAnnotation)
+			return nil
+		},
+		prepareStatus: func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, _ rules.Cluster) {
+			keep(hpa, old, metricsAnnotation)
+			keep(hpa, old, behaviorAnnotation)
+		},
+	}
+}
+
+func without(m map[string]string, keys ...string) map[string]string {
+	m = maps.Clone(m)
+	for _, key := range keys {
+		delete(m, key)
+	}
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
+
+func defaultAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) {
+	orNew(&hpa.Spec.MinReplicas, 1)
+	if len(hpa.Spec.Metrics) == 0 {
+		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{cpuMetric(new(int32(80)))}
+	}
+}
+
+func cpuMetric(percent *int32) autoscalingv2.MetricSpec {
+	return autoscalingv2.MetricSpec{
+		Type:     autoscalingv2.ResourceMetricSourceType,
+		Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: metricTarget(percent, nil, nil)},
+	}
+}
+
+func autoscalerFromV1(obj rules.Object) *autoscalingv2.HorizontalPodAutoscaler {
+	in := obj.(*autoscalingv1.HorizontalPodAutoscaler)
+	out := &autoscalingv2.HorizontalPodAutoscaler{
+		ObjectMeta: in.ObjectMeta,
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(in.Spec.ScaleTargetRef), MinReplicas: in.Spec.MinReplicas, MaxReplicas: in.Spec.MaxReplicas,
+		},
+		Status: autoscalingv2.HorizontalPodAutoscalerStatus{
+			ObservedGeneration: in.Status.ObservedGeneration, LastScaleTime: in.Status.LastScaleTime,
+			CurrentReplicas: in.Status.CurrentReplicas, DesiredReplicas: in.Status.DesiredReplicas,
+		},
+	}
+	out.Annotations = without(in.Annotations, metricsAnnotation, behaviorAnnotation, conditionsAnnotation)
+	// A real server passes over an annotation that it cannot read.
+	var others []autoscalingv1.MetricSpec
+	_ = json.Unmarshal([]byte(in.Annotations[metricsAnnotation]), &others)
+	_ = json.Unmarshal([]byte(in.Annotations[behaviorAnnotation]), &out.Spec.Behavior)
+	_ = json.Unmarshal([]byte(in.Annotations[conditionsAnnotation]), &out.Status.Conditions)
+	for _, metric := range others {
+		out.Spec.Metrics = append(out.Spec.Metrics, metricFromV1(metric))
+	}
+	if percent := in.Spec.TargetCPUUtilizationPercentage; percent != nil {
+		out.Spec.Metrics = append(out.Spec.Metrics, cpuMetric(percent))
+	}
+	if percent := in.Status.CurrentCPUUtilizationPercentage; percent != nil {
+		out.Status.CurrentMetrics = []autoscalingv2.MetricStatus{{
+			Type:     autoscalingv2.ResourceMetricSourceType,
+			Resource: &autoscalingv2.ResourceMetricStatus{Name: corev1.ResourceCPU, Current: autoscalingv2.MetricValueStatus{AverageUtilization: percent}},
+		}}
+	}
+	return out
+}
+
+func autoscalerToV1(obj rules.Object) *autoscalingv1.HorizontalPodAutoscaler {
+	in := obj.(*autoscalingv2.HorizontalPodAutoscaler)
+	out := &autoscalingv1.HorizontalPodAutoscaler{
+		ObjectMeta: in.ObjectMeta,
+		Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv1.CrossVersionObjectReference(in.Spec.ScaleTargetRef), MinReplicas: in.Spec.MinReplicas, MaxReplicas: in.Spec.MaxReplicas,
+		},
+		Status: autoscalingv1.HorizontalPodAutoscalerStatus{
+			ObservedGeneration: in.Status.ObservedGeneration, LastScaleTime: in.Status.LastScaleTime,
+			CurrentReplicas: in.Status.CurrentReplicas, DesiredReplicas: in.Status.DesiredReplicas,
+		},
+	}
+	var others []autoscalingv1.MetricSpec
+	for _, metric := range in.Spec.Metrics {
+		if r := metric.Resource; r != nil && r.Name == corev1.ResourceCPU && r.Target.AverageUtilization != nil {
+			orElse(&out.Spec.TargetCPUUtilizationPercentage, r.Target.AverageUtilization)
+		} else {
+			others = append(others, metricToV1(metric))
+		}
+	}
+	for _, metric := range in.Status.CurrentMetrics {
+		if r := metric.Resource; r != nil && r.Name == corev1.ResourceCPU {
+			out.Status.CurrentCPUUtilizationPercentage = r.Current.AverageUtilization
+		}
+	}
+	annotate(out, metricsAnnotation, others)
+	annotate(out, behaviorAnnotation, in.Spec.Behavior)
+	annotate(out, conditionsAnnotation, in.Status.Conditions)
+	return out
+}
+
+func annotate[T any](hpa *autoscalingv1.HorizontalPodAutoscaler, key string, value T) {
+	// What was decoded from JSON can be encoded again.
+	if data, _ := json.Marshal(value); string(data) != "null" {
+		hpa.Annotations = with(hpa.Annotations, key, string(data))
+	}
+}
+
+func metricTarget(percent *int32, average, value *resource.Quantity) autoscalingv2.MetricTarget {
+	target := autoscalingv2.MetricTarget{Type: autoscalingv2.ValueMetricType, AverageUtilization: percent, AverageValue: average, Value: value}
+	if percent != nil {
+		target.Type = autoscalingv2.UtilizationMetricType
+	} else if average != nil {
+		target.Type = autoscalingv2.AverageValueMetricType
+	}
+	return target
+}
+
+func metricFromV1(in autoscalingv1.MetricSpec) autoscalingv2.MetricSpec {
+	out := autoscalingv2.MetricSpec{Type: autoscalingv2.MetricSourceType(in.Type)}
+	if m := in.Resource; m != nil {
+		out.Resource = &autoscalingv2.ResourceMetricSource{Name: m.Name, Target: metricTarget(m.TargetAverageUtilization, m.TargetAverageValue, nil)}
+	}
+	if m := in.ContainerResource; m != nil {
+		out.ContainerResource = &autoscalingv2.ContainerResourceMetricSource{
+			Name: m.Name, Container: m.Container, Target: metricTarget(m.TargetAverageUtilization, m.TargetAverageValue, nil),
+		}
+	}
+	if m := in.Pods; m != nil {
+		out.Pods = &autoscalingv2.PodsMetricSource{
+			Metric: autoscalingv2.MetricIdentifier{Name: m.MetricName, Selector: m.Selector}, Target: metricTarget(nil, &m.TargetAverageValue, nil),
+		}
+	}
+	if m := in.Object; m != nil {
+		out.Object = &autoscalingv2.ObjectMetricSource{
+			DescribedObject: autoscalingv2.CrossVersionObjectReference(m.Target),
+			Metric:          autoscalingv2.MetricIdentifier{Name: m.MetricName, Selector: m.Selector}, Target: metricTarget(nil, m.AverageValue, &m.TargetValue),
+		}
+	}
+	if m := in.External; m != nil {
+		out.External = &autoscalingv2.ExternalMetricSource{
+			Metric: autoscalingv2.MetricIdentifier{Name: m.MetricName, Selector: m.MetricSelector}, Target: metricTarget(nil, m.TargetAverageValue, m.TargetValue),
+		}
+	}
+	return out
+}
+
+func metricToV1(in autoscalingv2.MetricSpec) autoscalingv1.MetricSpec {
+	out := autoscalingv1.MetricSpec{Type: autoscalingv1.MetricSourceType(in.Type)}
+	if m := in.Resource; m != nil {
+		out.Resource = &autoscalingv1.ResourceMetricSource{Name: m.Name, TargetAverageUtilization: m.Target.AverageUtilization, TargetAverageValue: m.Target.AverageValue}
+	}
+	if m := in.ContainerResource; m != nil {
+		out.ContainerResource = &autoscalingv1.ContainerResourceMetricSource{
+			Name: m.Name, Container: m.Container, TargetAverageUtilization: m.Target.AverageUtilization, TargetAverageValue: m.Target.AverageValue,
+		}
+	}
+	if m := in.Pods; m != nil {
+		out.Pods = &autoscalingv1.PodsMetricSource{MetricName: m.Metric.Name, Selector: m.Metric.Selector, TargetAverageValue: ptr.Deref(m.Target.AverageValue, resource.Quantity{})}
+	}
+	if m := in.Object; m != nil {
+		out.Object = &autoscalingv1.ObjectMetricSource{
+			Target: autoscalingv1.CrossVersionObjectReference(m.DescribedObject), MetricName: m.Metric.Name, Selector: m.Metric.Selector,
+			TargetValue: ptr.Deref(m.Target.Value, resource.Quantity{}), AverageValue: m.Target.AverageValue,
+		}
+	}
+	if m := in.External; m != nil {
+		out.External = &autoscalingv1.ExternalMetricSource{
+			MetricName: m.Metric.Name, MetricSelector: m.Metric.Selector, TargetValue: m.Target.Value, TargetAverageValue: m.Target.AverageValue,
+		}
+	}
+	return out
+}
