@@ -11,7 +11,7 @@ import (
 func (w *world) faults() []move {
 	all := []move{
 		w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay,
-		w.badReboot, w.drain, w.autoscale, w.skewClock,
+		w.badReboot, w.drain, w.autoscale, w.skewClock, w.notReady,
 	}
 	if len(w.Cluster.Quorums) > 0 {
 		all = append(all, w.lateStatus)
@@ -27,6 +27,12 @@ func lasting(d dice) time.Duration { return d.seconds(5, 20, 60, 150, 420) }
 func (w *world) reboot(d dice) scenario.Step {
 	step := w.anyTime(d)
 	step.RebootNode = &scenario.RebootNode{Node: pick(d, w.nodes...), Announce: d.seconds(0, 5, 30, 90), Down: lasting(d)}
+	return step
+}
+
+func (w *world) notReady(d dice) scenario.Step {
+	step := w.anyTime(d)
+	step.NotReady = &scenario.NotReady{Node: pick(d, w.nodes...), For: lasting(d)}
 	return step
 }
 

@@ -105,6 +105,8 @@ func (w *world) drawTiming(d dice) {
 			PodRun:   d.seconds(0, 1, 45),
 			PodStop:  d.seconds(0, 0.5, 25, 60),
 			Reboot:   d.seconds(0, 5, 25, 150),
+
+			ShutdownGracePeriod: d.seconds(0, 0, 0, 30),
 		}
 	}
 }

@@ -55,7 +55,8 @@ func (d *downed) stillDown(world kube.Reader, spec *v1alpha1.NodeRolloutSpec) bo
 	case d.member:
 		return member(world, pod)
 	default:
-		return pod.DeletionTimestamp == nil && (daemon(pod) || mirror(pod) || len(budgetsLeftOver(world, pod, spec)) > 0)
+		// One that has been made again elsewhere is its budget's to count.
+		return pod.DeletionTimestamp == nil && pod.Spec.NodeName == d.pod.Spec.NodeName && (daemon(pod) || mirror(pod) || len(budgetsLeftOver(world, pod, spec)) > 0)
 	}
 }
 
