@@ -5,7 +5,8 @@ metadata:
 description: >
   Just after a node is cordoned for a restart of its static pod, someone cordons another. That
   uses up maxUnavailable, so the first is given back until the other returns.
-duration: 15m
+duration: 18m
+timing: {podStart: 15s}
 cluster:
   nodes:
     - {name: worker, count: 5, labels: {role: worker}}
