@@ -104,7 +104,7 @@ func (f *planFlags) check() (err error) {
 func limitMemory(size int64) (restore func()) {
 	before := debug.SetMemoryLimit(-1)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(850<<20, 10*size))
+		debug.SetMemoryLimit(min(before, max(850<<20, 10*size)))
 	}
 	return func() { debug.SetMemoryLimit(before) }
 }

@@ -3,6 +3,7 @@
 package heap
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -15,7 +16,11 @@ const (
 )
 
 // Pace sets the room for garbage anew after each collection, unless GOGC is set.
+// Under a cap on memory it gives that room up before the cap is reached, unless GOMEMLIMIT is set.
 func Pace() {
+	if most := allowed(); most < math.MaxInt64 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(most/4*3, leastRoom))
+	}
 	if os.Getenv("GOGC") == "" {
 		preferHugePages()
 		adjust(struct{}{})

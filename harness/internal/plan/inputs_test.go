@@ -127,6 +127,12 @@ var _ = Describe("Other people's files", func() {
 		ends(ctx, "run "+changed("limit-replicas.yaml", "replicas: 100000000", "replicas: 1", "steps:", step), cli.NoVerdict, "is to have 100000003 pods")
 	})
 
+	It("cannot spend without end on a check whose each evaluation is within the limit", func(ctx context.Context) {
+		costly := "lists.range(5).all(i, !'" + strings.Repeat("a", 4000) + "'.contains('" + strings.Repeat("b", 4000) + "'))"
+		ends(ctx, "run "+changed("limit-replicas.yaml", "replicas: 100000000", "replicas: 1", "expect:", "expect:\n  - always: {kind: Pod, cel: \""+costly+"\"}"),
+			cli.NoVerdict, "all its evaluations together")
+	})
+
 	It("leave a timeline that does not grow with a long block", func(ctx context.Context) {
 		a := ends(ctx, "run limit-long-block.yaml", cli.Held, "The timeline leaves out")
 		packed := must(os.Open(filepath.Join(a.out, "blocked-240h", "core-1.trace.json.gz")))
