@@ -4,6 +4,7 @@ package scrub
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,9 @@ const Withheld = "withheld"
 // The zero value is ready.
 type Scrubber struct{ standIns map[string]string }
 
+// binaryFields hold base64, which a stand-in is not.
+var binaryFields = []string{"caBundle", "request", "certificate", "pkixPublicKey", "proofOfPossession", "stubPKCS10Request"}
+
 // IsCustom reports whether an API group is none of Kubernetes' own.
 func IsCustom(group string) bool { return !scheme.Scheme.IsGroupRegistered(group) }
 
@@ -33,12 +37,19 @@ func (s *Scrubber) Object(obj *unstructured.Unstructured) {
 	if kind.Kind == "ConfigMap" {
 		blank(obj, "binaryData")
 	}
-	Walk(obj.Object, kind.Kind, false, func(_, value string, free bool) string {
-		if free {
-			return s.standIn(value)
+	hooks := hooksIn(obj.Object)
+	Walk(obj.Object, kind.Kind, false, func(name, value string, free bool) string {
+		if !free {
+			return withoutMessages(value)
 		}
-		return withoutMessages(value)
+		if slices.Contains(binaryFields, name) {
+			return ""
+		}
+		return s.standIn(value)
 	})
+	for _, h := range hooks {
+		s.keepSleeps(h)
+	}
 }
 
 // Notes replaces the annotations and status messages of a custom kind.

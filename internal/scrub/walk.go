@@ -26,7 +26,6 @@ const (
 func Walk(content map[string]any, kind string, custom bool, edit Edit) {
 	w := walker{edit: edit, custom: custom}
 	meta := unstructured.Unstructured{Object: content}
-	_, w.agent, _ = unstructured.NestedFieldNoCopy(content, "metadata", "labels", "quorate.dev/stage")
 	switch kind {
 	case "Secret":
 		w.data = free
@@ -46,8 +45,8 @@ func Walk(content map[string]any, kind string, custom bool, edit Edit) {
 
 type walker struct {
 	edit Edit
-	// custom is set for a kind that is not built in, and agent for a pod of the operator's.
-	custom, agent bool
+	// custom is set for a kind that is not built in.
+	custom bool
 	// data is the class of the object's data.
 	data class
 }
@@ -59,9 +58,7 @@ func (w *walker) fields(fields map[string]any, parent string, inherited class) {
 		case c != byShape:
 		case key == "value" && (parent == "env" || parent == "httpHeaders"):
 			name, _ = fields["name"].(string)
-			if c = free; w.agent && (name == "QUORATE_ORDER" || name == "QUORATE_NODE") {
-				c = kept
-			}
+			c = free
 		default:
 			c = w.classOf(parent, key)
 		}
@@ -115,7 +112,7 @@ func (w *walker) value(value any, name string, c class) (edited string, changed 
 
 // isWord reports whether text has the shape of a name, an address, a path, a quantity or a time.
 func isWord(text string) bool {
-	return !strings.Contains(text, "://") && !strings.ContainsFunc(text, func(r rune) bool {
+	return !strings.Contains(text, "://") && len(passwordsOfLogins(text)) == 0 && !strings.ContainsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-._/:@+%*", r)
 	}) || spacedTime.MatchString(text)
 }
@@ -137,14 +134,4 @@ func isActedOn(key string) bool {
 		return strings.HasPrefix(name, "config.") || strings.HasPrefix(name, "service-account.")
 	}
 	return false
-}
-
-var (
-	credential = regexp.MustCompile(`(?i)passw(or)?d|passphrase|token|secret|credential|authorization|(api|access|private).?key`)
-	reference  = regexp.MustCompile(`(?i)(name|ref|file|path|dir|secrets|seconds)$`)
-)
-
-// NamesCredential reports whether a name says that its value is one. It is a guess, for text that cannot simply be left out.
-func NamesCredential(name string) bool {
-	return credential.MatchString(name) && !reference.MatchString(name)
 }

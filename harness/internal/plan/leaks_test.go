@@ -129,6 +129,29 @@ expect: [{atEnd: {kind: Secret, name: s, cel: 'size(object.data.p) != size("1234
 		Expect(quorate(ctx, "replay", saved).status).To(Equal(cli.BadInput))
 	})
 
+	It("that a scenario writes as programs do reach no reproducer, which replays", func(ctx context.Context) {
+		a := quorate(ctx, "fuzz", "testdata/private-scenario.yaml", "--workers", "1")
+		Expect(a.status).To(Equal(cli.Violated))
+		Expect(a.leaks()).To(BeEmpty())
+		Expect(os.ReadFile(a.reproducer())).To(And(ContainSubstring("api:v1.2.3@sha256:"), ContainSubstring("--log-level debug")))
+		Expect(quorate(ctx, "replay", a.reproducer()).output).To(ContainSubstring("Expectation 2 does not hold"))
+	})
+
+	It("go from a hook, whose sleeps stay", func(ctx context.Context) {
+		took := func(command string) float64 {
+			GinkgoHelper()
+			cluster := must(settle(ctx, []byte(`{apiVersion: v1, kind: Node, metadata: {name: n0}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {terminationGracePeriodSeconds: 3000,
+  containers: [{name: c, image: i, lifecycle: {preStop: {exec: {command: `+command+`}}}}]}}`)))
+			a := quorate(ctx, "plan", file(must(listOf(cluster))), privateRolloutFile, "--no-budgets")
+			Expect(a.leaks()).To(BeEmpty())
+			return a.Seconds
+		}
+		Expect(took(`[sleep, "600"]`)).To(BeNumerically("~", 700, 100))
+		Expect(took(`[/bin/sh, -c, "login CANARYa; sleep 5m && sleep 300\nlogout CANARYb"]`)).To(BeNumerically("~", 700, 100))
+	})
+
 	It("reach no message about a Secret's value that starts with a star", func(ctx context.Context) {
 		a := quorate(ctx, "plan", inputs+"secret-value-starts-with-star.yaml")
 		Expect(a.output).To(ContainSubstring("yaml:5: invalid YAML"))

@@ -38,7 +38,20 @@ func (values Values) restore(s *scenario.Scenario) *scenario.Scenario {
 	return rewrite(s, func(text string, _ bool) string { return replacer.Replace(text) })
 }
 
-var literal = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+var literal = regexp.MustCompile(`[rR]"[^"]*"|[rR]'[^']*'|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+
+// editLiteral edits what a CEL string stands for, since its escapes would hide a value.
+func editLiteral(quoted string, edit func(text string, free bool) string) string {
+	quote := quoted[len(quoted)-1:]
+	opening := strings.Index(quoted, quote) + 1
+	body := quoted[opening : len(quoted)-1]
+	escape := strings.NewReplacer(`\`, `\\`, quote, `\`+quote, "\n", `\n`)
+	plain := strings.NewReplacer(`\\`, `\`, `\`+quote, quote, `\n`, "\n").Replace(body)
+	if raw := opening > 1; raw || escape.Replace(plain) != body {
+		return quoted[:opening] + edit(body, false) + quote
+	}
+	return quote + escape.Replace(edit(plain, false)) + quote
+}
 
 // rewrite returns a copy in which all text that may hold a value is edited.
 func rewrite(s *scenario.Scenario, edit func(text string, free bool) string) *scenario.Scenario {
@@ -53,9 +66,7 @@ func rewrite(s *scenario.Scenario, edit func(text string, free bool) string) *sc
 	}
 	check := func(c *scenario.Check) {
 		if c != nil {
-			c.CEL = literal.ReplaceAllStringFunc(c.CEL, func(quoted string) string {
-				return quoted[:1] + edit(quoted[1:len(quoted)-1], false) + quoted[:1]
-			})
+			c.CEL = literal.ReplaceAllStringFunc(c.CEL, func(quoted string) string { return editLiteral(quoted, edit) })
 		}
 	}
 	for i := range s.Steps {

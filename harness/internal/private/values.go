@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"hash/fnv"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -84,9 +83,6 @@ type collector struct {
 	places  map[string]int
 }
 
-// embedded finds a password in a URL, and what follows a word such as "token=".
-var embedded = regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@|(?i:passw(?:or)?d|token|secret|api.?key)["']?[ \t]*[=:][ \t]*["']?([^\s"',;&]+)`)
-
 // collect adds to known the values of Secrets, all free text that was brought in,
 // and whatever in the scenario's own text is named as a credential.
 func collect(s *scenario.Scenario, known Values) Values {
@@ -117,8 +113,8 @@ func collect(s *scenario.Scenario, known Values) Values {
 		})
 	}
 	for _, one := range candidates {
-		for _, match := range embedded.FindAllStringSubmatch(one.text, -1) {
-			c.text(one.part, one.name, match[1]+match[2], shortestSecret)
+		for _, password := range scrub.CredentialsIn(one.text) {
+			c.text(one.part, one.name, password, shortestSecret)
 		}
 		if scrub.NamesCredential(one.name) {
 			c.text(one.part, one.name, one.text, shortestSecret)
