@@ -22,6 +22,9 @@ type Rehearsal struct {
 	// Withhold, if set, replaces whatever in the operator's own kinds may hold a password. It is
 	// given all objects of Kind's group, and the nodes. Built-in kinds are scrubbed without it.
 	Withhold func(objects []*unstructured.Unstructured)
+	// Installed, if set, reports whether a dump shows that the operator runs in its cluster.
+	// Such a dump is not taken to be whole if it has no object of Kind's group.
+	Installed func(world kube.Reader) bool
 	// Progress reads a rollout's status.
 	Progress func(rollout client.Object) Progress
 	// Drains lists the nodes that a rollout will empty, and Removes says how

@@ -139,6 +139,9 @@ func (l *loader) include(s *Scenario) (ok bool) {
 			continue
 		}
 		l.problems.Join(manifest.Walk(l.files, []string{path}, func(obj *unstructured.Unstructured, pos Pos) {
+			if dump.IsWorkPod(obj) {
+				return
+			}
 			if dump.Holds(obj) {
 				scrubber.Object(obj)
 			}

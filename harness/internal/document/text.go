@@ -45,7 +45,15 @@ func (r *reader) text(data []byte) ([]byte, bool) {
 var (
 	kubectlWarning = regexp.MustCompile(`^(Warning: |No resources found|[IWE]\d{4} \d\d:\d\d:\d\d)`)
 	kubectlError   = regexp.MustCompile(`^(Error from server|error: |Unable to connect to the server|The connection to the server)`)
+	manifestKey    = regexp.MustCompile(`\b(metadata|apiVersion)"?\s*:`)
 )
+
+// WasManifest reports whether a file that cannot be read is a damaged manifest, or kubectl's error in place of one.
+func WasManifest(data []byte) bool {
+	// Without its mark and its NULs, ASCII in UTF-16 or UTF-32 is ASCII.
+	text := bytes.TrimLeft(bytes.ReplaceAll(data, []byte{0}, nil), "\uFEFF\uFFFD")
+	return manifestKey.Match(text) || kubectlError.Match(text)
+}
 
 // kubectlLines deals with what 2>&1 mixes into a dump. Warnings are blanked, in place.
 // An error means that something is missing, so it is a problem.

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -19,6 +20,10 @@ func (d *Dump) Complete() {
 	d.completeOwners()
 	d.completeAccounts()
 	for _, pod := range all[*corev1.Pod](d, "Pod") {
+		if d.isAllButGone(pod) {
+			d.store.Put(kube.KeyOf(pod), nil)
+			continue
+		}
 		d.completeSources(pod)
 		d.completeClaims(pod)
 		if name := pod.Spec.PriorityClassName; name != "" && d.get("PriorityClass.scheduling.k8s.io", "", name) == nil {
@@ -48,6 +53,12 @@ func (d *Dump) Complete() {
 			}
 		}
 	}
+}
+
+// isAllButGone picks a deleted pod that has just stopped. Its kubelet was about to remove it, and a simulated one never would.
+func (d *Dump) isAllButGone(pod *corev1.Pod) bool {
+	stopped := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return stopped && len(pod.Finalizers) == 0 && pod.DeletionTimestamp != nil && d.Taken.Sub(pod.DeletionTimestamp.Time) < time.Minute
 }
 
 // fixBudget pins a budget whose size comes from a controller that cannot be asked for its scale.

@@ -3,7 +3,6 @@ package plan
 import (
 	"bytes"
 	"io"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,9 +50,6 @@ func (f *files) read(root string) {
 	}
 }
 
-// hasMetadata tells a damaged manifest, which must not be passed over, from another file.
-var hasMetadata = regexp.MustCompile(`\bmetadata"?\s*:`)
-
 // parse is lenient with a file in a folder, since a support bundle holds much besides manifests.
 func (f *files) parse(name string, data []byte, err error, inFolder bool) {
 	if err != nil {
@@ -80,7 +76,7 @@ func (f *files) parse(name string, data []byte, err error, inFolder bool) {
 		}
 	})
 	switch {
-	case !inFolder || manifests > 0 || len(problems) > 0 && hasMetadata.Match(data):
+	case !inFolder || manifests > 0 || len(problems) > 0 && document.WasManifest(data):
 		f.problems.Join(problems.Err())
 	case others+len(problems) > 0:
 		f.passedOver = append(f.passedOver, name)

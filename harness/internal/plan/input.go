@@ -34,6 +34,8 @@ type Input struct {
 	// dropped names the budgets in the dump whose version is not served.
 	dropped    []string
 	passedOver []string
+	// gaps are the signs that the dump is only a part of its cluster.
+	gaps []string
 }
 
 // reader fills an Input.
@@ -76,12 +78,16 @@ func Read(subject *engine.Subject, stdin io.Reader, paths ...string) (*Input, er
 	if nodes, _ := in.Size(); nodes == 0 {
 		return nil, errors.New("the files hold no dump of a cluster's nodes; take one with\n  " + DumpCommand + "\nor\n  " + KubectlCommand)
 	}
+	in.gaps = in.dump.Gaps(in.namespaces())
 	in.dump.Complete()
 	return in, nil
 }
 
 func (r *reader) take(w written) {
 	obj, kind, rollouts := w.Unstructured, w.GroupVersionKind().GroupKind(), r.subject.Plugin.Rehearsal.Kind
+	if dump.IsWorkPod(obj) {
+		return
+	}
 	r.scrubber.Object(obj)
 	r.scrubber.Notes(obj)
 	if !r.isSpeltRight(w) {

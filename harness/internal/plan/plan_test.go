@@ -238,9 +238,9 @@ var _ = Describe("A dump", func() {
 		Expect(a.output).To(ContainSubstring("cannot load one"))
 	})
 
-	It("of nodes, pods and budgets alone can be rehearsed, with its gaps named", func(ctx context.Context) {
+	It("of nodes, namespaces, pods and budgets alone can be rehearsed, with its gaps named", func(ctx context.Context) {
 		a := quorate(ctx, "plan", text(relaxed), rolloutFile, dumped("ControllerRevision", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet",
-			"Namespace", "Secret", "PersistentVolume", "PersistentVolumeClaim"))
+			"Secret", "PersistentVolume", "PersistentVolumeClaim"))
 		Expect(a.status).To(Equal(cli.Held))
 		Expect(a.Assumptions).To(ContainElements(ContainSubstring("rebuilt from their pods"), ContainSubstring("Volumes that the dump lacks")))
 	})

@@ -56,6 +56,9 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 		return nil, nil, err
 	}
 	if !p.Finishes {
+		if reason := in.recovering(p, w); reason != "" {
+			return nil, nil, &NoVerdictError{reason}
+		}
 		if err := probe(ctx, in, &opts, w); err != nil {
 			return nil, nil, &NoVerdictError{fmt.Sprint("trying the nodes that it did not reach: ", err)}
 		}

@@ -65,7 +65,7 @@ func (r *reader) checkKind(w written) {
 	switch {
 	case meant.Kind == kind.Kind && suspect:
 		r.problems.Add(w.at("apiVersion"), "apiVersion: %s is not served as %q; did you mean %q?", kind.Kind, w.GetAPIVersion(), meant.GroupVersion())
-	case meant.Kind != "" && meant.Kind != kind.Kind && !known && (suspect || meant.Group == kind.Group):
+	case meant.Kind != "" && meant.Kind != kind.Kind && !known && (suspect || meant.GroupVersion() == kind.GroupVersion()):
 		r.problems.Add(w.at("kind"), "kind: unknown kind %s; did you mean %q?", document.Quote(kind.Kind), meant.Kind)
 	case kind.Group == own || kind.Group == "" && !known:
 		r.problems.Add(w.at("kind"), "kind: %s has no kind %s that a plan can use", w.GetAPIVersion(), document.Quote(kind.Kind))

@@ -4,6 +4,8 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,8 +32,21 @@ func Rehearsal() *plugin.Rehearsal {
 	return &plugin.Rehearsal{
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
 		Programs: programs, Assumes: []string{"Every installer and verify succeeds, and skipIf skips no node."},
-		Withhold: admin.Withhold, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
+		Withhold: admin.Withhold, Installed: installed, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
 	}
+}
+
+func installed(world kube.Reader) bool {
+	return len(world.List(kube.PodKind, v1alpha1.DefaultNamespace, nil)) > 0 || slices.ContainsFunc(world.List(kube.NodeKind, "", nil), isRecorded)
+}
+
+func isRecorded(node client.Object) bool {
+	for key := range node.GetAnnotations() {
+		if key == nodestate.AnnotationWork || strings.HasPrefix(key, nodestate.AnnotationRecordPrefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // programs takes the worse answer for skipIf, since a skipped node shows none of its hazards.

@@ -1,0 +1,14 @@
+package dump
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// IsWorkPod reports whether an object is a dumped pod in which Quorate's operator ran a step on a node.
+// Loaded, it would never finish, and its command is withheld. Left out, the operator makes it again.
+func IsWorkPod(obj *unstructured.Unstructured) bool {
+	_, staged, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "labels", "quorate.dev/stage")
+	return staged && obj.GroupVersionKind().GroupKind() == kube.PodKind && Holds(obj)
+}
