@@ -3,7 +3,6 @@ package cluster_test
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"slices"
 	"time"
 
@@ -80,7 +79,7 @@ var _ = Describe("A CronJob", func() {
 var _ = DescribeTable("A workload whose pods are refused says so, and makes them once it may",
 	func(kind, spec, restart string) {
 		simulate(1, func(w *world) {
-			w.create(kind+" app")("spec: {template: {metadata: {labels: {app: a}}, spec: {priorityClassName: late, restartPolicy: %s, containers: [{name: main, image: i}]}}, %s}", restart, spec)
+			w.create("%s app", kind)("spec: {template: {metadata: {labels: {app: a}}, spec: {priorityClassName: late, restartPolicy: %s, containers: [{name: main, image: i}]}}, %s}", restart, spec)
 			w.wait(time.Hour)
 			w.Expect(w.List(kube.EventKind, "default", nil)).To(ConsistOf(And(
 				HaveField("Reason", "FailedCreate"), HaveField("Message", ContainSubstring("no PriorityClass")), HaveField("Count", BeNumerically(">", 10)))))
@@ -125,7 +124,7 @@ var _ = Describe("What no model acts on", func() {
 		GinkgoHelper()
 		Expect(try(sim.Config{Note: func(note string) { notes = append(notes, note) }}, 1, func(w *world) {
 			for i := range 2 {
-				w.create(fmt.Sprint(object, " x", i))("%s", body)
+				w.create("%s x%d", object, i)("%s", body)
 			}
 			w.wait(time.Minute)
 		})).To(Succeed())
