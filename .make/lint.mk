@@ -6,6 +6,7 @@ lint: $(GOLANGCI) ## Run go vet and golangci-lint, tests included
 	$(GO) vet -tags kind ./...
 	$(GOLANGCI) run ./...
 	cd $(KUBERAY) && $(GO) vet . && $(GOLANGCI) run .
+	cd $(LWS) && $(GO) vet . && $(GOLANGCI) run .
 
 # conda-forge's build saves compiling it.
 $(GOLANGCI):
