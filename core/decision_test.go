@@ -139,8 +139,8 @@ var _ = Describe("the next step on a node", func() {
 
 		By("distrusting for a while readiness that is there as soon as the node is")
 		step = decide(o)
-		Expect(decide(later(o, step, 179*time.Second)).Work).NotTo(BeNil())
-		Expect(decide(later(o, step, 3*time.Minute)).Work).To(BeNil())
+		Expect(decide(later(o, step, 29*time.Second)).Work).NotTo(BeNil())
+		Expect(decide(later(o, step, 30*time.Second)).Work).To(BeNil())
 	})
 
 	DescribeTable("keeps the slot while a member that may just have been restarted still reads ready",

@@ -126,11 +126,7 @@ func (t *turn) interrupted(order *nodestate.Order) Step {
 	}
 	t.shake(order)
 	// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
-	// After a reboot that is rare, and a kubelet that has just started is slowest to report.
-	switch early := slices.ContainsFunc(t.work.Members, t.readsRestarted); {
-	case early && order.Interrupt.Reboot:
-		t.distrust(doubt)
-	case early:
+	if slices.ContainsFunc(t.work.Members, t.readsRestarted) {
 		t.distrust(poll)
 	}
 	return t.takingEffect()
