@@ -59,7 +59,7 @@ func (d Dump) Write(ctx context.Context, api client.Reader, out io.Writer) error
 	}
 	for _, kind := range []string{
 		"Namespace", "Pod", "PodDisruptionBudget.policy", "Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch",
-		"PersistentVolumeClaim", "PersistentVolume", "StorageClass.storage.k8s.io", "PriorityClass.scheduling.k8s.io",
+		"PersistentVolumeClaim", "PersistentVolume", "StorageClass.storage.k8s.io", "PriorityClass.scheduling.k8s.io", "ResourceQuota", "LimitRange",
 	} {
 		if err := w.list(ctx, kind, w.print); err != nil {
 			return err

@@ -126,7 +126,7 @@ func isActedOn(key string) bool {
 	switch domain {
 	case "deployment.kubernetes.io", "batch.kubernetes.io", "controller.kubernetes.io", "deprecated.daemonset.template.generation",
 		"pv.kubernetes.io", "volume.kubernetes.io", "volumes.kubernetes.io", "storageclass.kubernetes.io", "storageclass.beta.kubernetes.io",
-		"cluster-autoscaler.kubernetes.io", "karpenter.sh", "quorate.dev", "state.quorate.dev":
+		"container.apparmor.security.beta.kubernetes.io", "cluster-autoscaler.kubernetes.io", "karpenter.sh", "quorate.dev", "state.quorate.dev":
 		return true
 	case "volume.beta.kubernetes.io":
 		return strings.HasPrefix(name, "storage-")

@@ -19,6 +19,7 @@ import (
 func (d *Dump) Complete() {
 	d.completeOwners()
 	d.completeAccounts()
+	d.liftPolicies()
 	for _, pod := range all[*corev1.Pod](d, "Pod") {
 		if d.isAllButGone(pod) {
 			d.store.Put(kube.KeyOf(pod), nil)

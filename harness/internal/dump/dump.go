@@ -126,7 +126,7 @@ func (d *Dump) saw(t time.Time) {
 func isIrrelevant(key kube.Key) bool {
 	return kube.IsChatter(key.Kind) || key.Kind.String() == "VolumeAttachment.storage.k8s.io" ||
 		slices.Contains([]string{"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "discovery.k8s.io"}, key.Kind.Group) ||
-		key.Kind.Group == "" && slices.Contains([]string{"Endpoints", "ResourceQuota", "LimitRange", "ComponentStatus"}, key.Kind.Kind)
+		key.Kind.Group == "" && slices.Contains([]string{"Endpoints", "ComponentStatus"}, key.Kind.Kind)
 }
 
 func (d *Dump) assume(what string, about client.Object) {

@@ -13,19 +13,12 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-const labelPodSecurity = "pod-security.kubernetes.io/enforce"
-
 // mostEndpoints bounds the cost of a Service, whose whole list is written again when one of its pods changes.
 const mostEndpoints = 100
 
 // simplify takes out what the simulator would refuse to judge or wait for in vain, and says so.
 func (d *Dump) simplify(obj client.Object) {
 	switch o := obj.(type) {
-	case *corev1.Namespace:
-		if level := o.Labels[labelPodSecurity]; level != "" && level != "privileged" {
-			delete(o.Labels, labelPodSecurity)
-			d.assume("Pod Security admits every pod", obj)
-		}
 	case *batchv1.Job:
 		if s := &o.Spec; s.PodFailurePolicy != nil || s.SuccessPolicy != nil || s.BackoffLimitPerIndex != nil {
 			s.PodFailurePolicy, s.SuccessPolicy, s.BackoffLimitPerIndex, s.MaxFailedIndexes = nil, nil, nil, nil

@@ -137,7 +137,7 @@ func (w written) at(path string) document.Pos {
 // DumpCommand and KubectlCommand each print all that a rehearsal can use.
 const (
 	DumpCommand    = "kubectl quorate dump > dump.yaml"
-	KubectlCommand = "kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,jobs,pdb,pvc,pv,storageclasses,priorityclasses -A -o yaml > dump.yaml"
+	KubectlCommand = "kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,jobs,pdb,pvc,pv,storageclasses,priorityclasses,quota,limits -A -o yaml > dump.yaml"
 )
 
 // Size counts the dump's nodes and pods.

@@ -86,6 +86,7 @@ const (
 	UnreadyNode      = "Nodes that are not Ready"
 	CordonedNode     = "Nodes that are cordoned already"
 	BypassedBudget   = "Budgets that will not be asked"
+	NotAdmitted      = "Pods that would not be admitted again"
 	LeftPending      = "Pods that would stay pending"
 	Stranded         = "Pods that will have nowhere to go"
 	MissedDeadline   = "Deadlines that would be missed"
@@ -128,7 +129,7 @@ func (h *hazards) addAll(findings []plugin.Finding) {
 // sorted puts what stops a rollout before what it would cost, and the longest lists last.
 func (h *hazards) sorted() []Hazard {
 	rank := map[string]int{
-		Violation: -4, BlockingBudget: -3, BlockingPod: -2, UnreadyNode: -1,
+		Violation: -5, NotAdmitted: -4, BlockingBudget: -3, BlockingPod: -2, UnreadyNode: -1,
 		Unprotected: 1, UnprotectedOther: 2, BypassedBudget: 3, LeftPending: 4, CordonedNode: 5, Stranded: 6, LostPod: 7, LostData: 8,
 	}
 	list := append([]Hazard{}, h.list...)

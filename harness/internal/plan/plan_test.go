@@ -167,12 +167,7 @@ var _ = Describe("A dump", func() {
 		Expect(a.about(plan.BlockingPod)).To(HaveLen(3))
 	})
 
-	It("is rehearsed despite Pod Security, device claims and others' finalizers", func(ctx context.Context) {
-		for _, obj := range cluster {
-			if ns, ok := obj.(*corev1.Namespace); ok && ns.Name == "default" {
-				ns.Labels["pod-security.kubernetes.io/enforce"] = "baseline"
-			}
-		}
+	It("is rehearsed despite device claims and others' finalizers", func(ctx context.Context) {
 		editPod("cache-", func(pod *corev1.Pod) {
 			pod.Finalizers = []string{"example.test/cleanup"}
 			pod.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: new("gpu")}}
@@ -181,7 +176,7 @@ var _ = Describe("A dump", func() {
 		a := quorate(ctx, "plan", dumped("StatefulSet"), text(relaxed), rolloutFile)
 		Expect(a.status).To(Equal(cli.Held))
 		Expect(a.about(plan.Stranded)).To(ContainElement("StatefulSet default/cache"), "its pod was replaced")
-		Expect(a.Assumptions).To(ContainElements(HavePrefix("Pod Security"), HavePrefix("Devices"), HavePrefix("Finalizers")))
+		Expect(a.Assumptions).To(ContainElements(HavePrefix("Devices"), HavePrefix("Finalizers")))
 	})
 
 	It("follows a rollout that is in the dump from the start", func(ctx context.Context) {

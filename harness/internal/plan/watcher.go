@@ -43,9 +43,10 @@ type watcher struct {
 	reached map[[2]string]bool
 	// begun holds when each node was first worked on.
 	begun map[string]time.Time
-	// drained is nil before zero, and unplaced holds the pods that were pending then.
+	// drained and refusals are nil before zero, and unplaced holds the pods that were pending then.
 	drained  *departures
 	unplaced map[types.UID][]*corev1.Pod
+	refusals *refusals
 	// refused holds the pods whose last eviction failed, or whose first would have.
 	refused map[kube.Key]bool
 }
@@ -92,8 +93,8 @@ func (w *watcher) observe(e kube.Event) {
 		w.tally(at)
 	}
 	still := at.Sub(w.moved)
-	// A pod that waits for the last node needs a moment to be placed.
-	finished := w.done && len(w.open) == 0 && (len(w.drained.homeless) == 0 || still > placingTime)
+	// A pod that waits for the last node needs a moment to be placed, and one that was refused needs another try.
+	finished := w.done && len(w.open) == 0 && (len(w.drained.homeless) == 0 || still > placingTime) && (len(w.refusals.last) == 0 || still > retryTime)
 	// The status in a dump may be out of date, so the operator gets time to correct it.
 	w.over = (finished || w.invalid != nil) && (!w.resumes || at.Sub(w.zero) > warmUp) || still > w.patience+w.pause
 }
@@ -101,7 +102,7 @@ func (w *watcher) observe(e kube.Event) {
 func (w *watcher) begin(at time.Time) {
 	if w.zero.IsZero() {
 		w.zero, w.moved = at, at
-		w.drained, w.unplaced = newDepartures(&w.hazards, at), unplaced(&w.world)
+		w.drained, w.unplaced, w.refusals = newDepartures(&w.hazards, at), unplaced(&w.world), newRefusals(&w.world)
 	}
 }
 
@@ -122,6 +123,10 @@ func (w *watcher) changed(c *kube.Change) {
 			w.drained.leave(now)
 		}
 		w.drained.see(now)
+	case *corev1.Event:
+		if !w.zero.IsZero() {
+			w.refusals.see(now)
+		}
 	default:
 		if c.Key.Kind == w.Kind && w.reviewed {
 			w.tally(c.At)
@@ -191,5 +196,6 @@ func (w *watcher) conclude() *Plan {
 		w.blameBudgets()
 	}
 	w.findLeftPending()
+	w.refusals.report(&w.world, &w.hazards)
 	return p
 }
