@@ -93,6 +93,9 @@ func (l *causes) changed(c *kube.Change) {
 	if verb := reshapes(c.Old, c.New); verb != "" {
 		l.reshaped[c.New.GetUID()] = l.deed(c, verb)
 	}
+	if target := outOfBounds(l.run, c.New); target != nil {
+		l.reshaped[target.GetUID()] = l.deed(c, "set too low a maximum in")
+	}
 }
 
 func (l *causes) created(c *kube.Change) {

@@ -2,10 +2,14 @@ package invariant
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // reshapes words an edit that makes Kubernetes delete the pods of a workload or a node, and is empty for any other.
@@ -28,6 +32,20 @@ func reshapes(before, after client.Object) string {
 		return "let the update go on in"
 	}
 	return ""
+}
+
+// outOfBounds returns the workload that an autoscaler is about to scale down to its maximum, if obj is such an autoscaler.
+func outOfBounds(world kube.Reader, obj client.Object) client.Object {
+	hpa, ok := obj.(*autoscalingv2.HorizontalPodAutoscaler)
+	if !ok {
+		return nil
+	}
+	ref := &hpa.Spec.ScaleTargetRef
+	target := world.Get(kube.Key{Kind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: hpa.Namespace, Name: ref.Name})
+	if shapeOf(target).replicas <= hpa.Spec.MaxReplicas {
+		return nil
+	}
+	return target
 }
 
 // shape is what decides which pods a workload keeps.

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,6 +42,16 @@ func membersSet(replicas int32, owners []metav1.OwnerReference) *appsv1.Stateful
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: "data", Name: "zk", UID: "set", OwnerReferences: owners},
 		Spec:       appsv1.StatefulSetSpec{Replicas: &replicas},
+	}
+}
+
+func autoscaler(most int32) *autoscalingv2.HorizontalPodAutoscaler {
+	return &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "data", Name: "zk", UID: "autoscaler"},
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			MaxReplicas: most, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "StatefulSet", Name: "zk"},
+		},
 	}
 }
 
@@ -120,6 +131,16 @@ var _ = Describe("QuorumSafety", func() {
 				s.collect(0, 1)
 			}),
 			Entry("it scales down unasked", blamed("scaled down StatefulSet"), func() { write(scale(1)); s.collect(2, 1) }),
+			Entry("it has an autoscaler scale down", blamed("set too low a maximum in HorizontalPodAutoscaler"), func() {
+				s.reconcile(func(by kube.Origin) { s.put(by, autoscaler(1)) })
+				edit(s.stream, others, set, scale(1))
+				s.collect(2, 1)
+			}),
+			Entry("its autoscaler has room, and another scales down", lost, func() {
+				s.reconcile(func(by kube.Origin) { s.put(by, autoscaler(3)) })
+				edit(s.stream, others, set, scale(1))
+				s.collect(2, 1)
+			}),
 			Entry("it scales down after an edit of another field", blamed("scaled down"), func() {
 				ask("retries", int64(1))
 				write(scale(1))
