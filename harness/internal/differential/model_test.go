@@ -32,7 +32,7 @@ func storyDifference(simulated, actual string) string {
 }
 
 var _ = Describe("The models, beside the real controllers", Ordered, ContinueOnFailure, Label("models"), func() {
-	stories := slices.Concat(storiesOfWorkloads(), storiesOfControl(), storiesOfNodes(), storiesOfUpkeep(), storiesOfAdmission(), storiesOfKinds())
+	stories := slices.Concat(storiesOfWorkloads(), storiesOfControl(), storiesOfNodes(), storiesOfUpkeep(), storiesOfAdmission(), storiesOfKinds(), storiesOfManifests())
 	if only := os.Getenv("QUORATE_STORIES"); only != "" {
 		stories = slices.DeleteFunc(stories, func(st story) bool { return !slices.Contains(strings.Split(only, ","), st.name) })
 	}

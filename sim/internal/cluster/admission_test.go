@@ -32,6 +32,8 @@ var _ = Describe("A kubelet that is given a pod by name", func() {
 		Entry("for want of room", large, large, "OutOfcpu"),
 		Entry("for its node selector", "", "nodeSelector: {zone: z1}", "NodeAffinity"),
 		Entry("not for a usual label", "", "nodeSelector: {beta.kubernetes.io/arch: amd64}", ""),
+		Entry("for its operating system", "", "os: {name: windows}", "PodOSNotSupported"),
+		Entry("not for the node's own", "", "os: {name: linux}", ""),
 		Entry("for a port", sidecarWith("ports: [{containerPort: 53, hostPort: 53}]"), sidecarWith("ports: [{containerPort: 53, hostPort: 53, hostIP: 10.0.0.1}]"), "NodePorts"),
 		Entry("not for a device that its node does not list", "", sidecarWith("resources: {limits: {example.test/gpu: 1}}"), ""),
 		Entry("when only its equals could make room", critical+large, critical+large, "UnexpectedAdmissionError"),
@@ -47,6 +49,17 @@ var _ = Describe("A kubelet that is given a pod by name", func() {
 			w.until(func() bool { return w.ready("agent") })
 			w.Expect(w.pod("small").Status).To(And(HaveField("Phase", corev1.PodFailed), HaveField("Reason", "Preempting")))
 			w.Expect(w.ready("big") && w.ready("idle")).To(BeTrue())
+		})
+	})
+
+	It("starts no container that is root and must not be", func() {
+		simulate(1, func(w *world) {
+			const nonRoot = "nodeName: n0, securityContext: {runAsNonRoot: true, runAsUser: 1000}, "
+			w.run("root", nonRoot+sidecarWith("securityContext: {runAsUser: 0}"))
+			w.run("excused", nonRoot+sidecarWith("securityContext: {runAsUser: 0, runAsNonRoot: false}"))
+			w.wait(time.Minute)
+			w.Expect(w.pod("root").Status.InitContainerStatuses[0].State.Waiting).To(HaveField("Reason", "CreateContainerConfigError"))
+			w.Expect(w.ready("excused")).To(BeTrue())
 		})
 	})
 

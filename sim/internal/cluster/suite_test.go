@@ -104,7 +104,7 @@ func request(verb kube.Verb, object string) *kube.Request {
 	words := strings.Fields(object)
 	r := &kube.Request{Verb: verb, Kind: schema.FromAPIVersionAndKind(words[0], words[1]), Namespace: "default", Name: words[2]}
 	switch words[1] {
-	case "Node", "PersistentVolume", "StorageClass", "PriorityClass", "CSIDriver":
+	case "Node", "Namespace", "PersistentVolume", "StorageClass", "PriorityClass", "CSIDriver":
 		r.Namespace = ""
 	}
 	return r

@@ -8,9 +8,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -94,6 +96,78 @@ var _ = DescribeTable("A workload whose pods are refused says so, and makes them
 	Entry("a Job", "batch/v1 Job", "", "Never"),
 )
 
+var _ = It("A StatefulSet whose claim is refused says so", func() {
+	simulate(1, func(w *world) {
+		w.create("v1 ResourceQuota cap")("spec: {hard: {persistentvolumeclaims: 0}}")
+		w.create("apps/v1 StatefulSet db")(`spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: i}]}},
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}`)
+		w.wait(time.Minute)
+		w.Expect(w.List(kube.EventKind, "default", nil)).To(ConsistOf(HaveField("Message", ContainSubstring("exceeded quota"))))
+	})
+})
+
+var _ = It("A Deployment whose ReplicaSet is refused says so, and goes on once it may", func() {
+	simulate(1, func(w *world) {
+		conditions := func() []appsv1.DeploymentCondition {
+			return get[*appsv1.Deployment](w, "apps/v1 Deployment web").Status.Conditions
+		}
+		w.create("v1 ResourceQuota cap")("spec: {hard: {count/replicasets.apps: 0}}")
+		w.workload("Deployment", "web", 1, "")
+		w.wait(time.Minute)
+		w.Expect(conditions()).To(ConsistOf(And(HaveField("Reason", "ReplicaSetCreateError"), HaveField("Message", ContainSubstring("exceeded quota")))))
+		w.remove("v1 ResourceQuota cap")
+		w.wait(5 * time.Minute)
+		w.Expect(conditions()).To(ContainElement(HaveField("Reason", "NewReplicaSetAvailable")))
+	})
+})
+
+var _ = It("A pod is scheduled once a namespace gets the label that its affinity asks for", func() {
+	simulate(1, func(w *world) {
+		w.run("first", "")
+		w.run("second", `affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
+  {topologyKey: zone, labelSelector: {matchLabels: {app: first}}, namespaceSelector: {matchLabels: {team: red}}}]}}`)
+		w.wait(time.Minute)
+		w.Expect(w.ready("second")).To(BeFalse())
+		w.patch("v1 Namespace default", "", "metadata: {labels: {team: red}}")
+		w.until(func() bool { return w.ready("second") })
+	})
+})
+
+var _ = It("A claim that a dump lacks gets a volume, whatever the default class", func() {
+	simulate(1, func(w *world) {
+		w.create("storage.k8s.io/v1 StorageClass local")(`{metadata: {annotations: {storageclass.kubernetes.io/is-default-class: "true"}}, provisioner: kubernetes.io/no-provisioner}`)
+		r, claim := request(kube.Create, "v1 PersistentVolumeClaim data"), &corev1.PersistentVolumeClaim{}
+		w.must(yaml.Unmarshal([]byte(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`), claim))
+		r.Object, r.Restore = claim, true
+		w.do(r)
+		w.wait(time.Minute)
+		w.Expect(get[*corev1.PersistentVolumeClaim](w, "v1 PersistentVolumeClaim data").Status.Phase).To(Equal(corev1.ClaimBound))
+	})
+})
+
+var _ = It("A second default PriorityClass is refused", func() {
+	Expect(try(sim.Config{}, 0, func(w *world) {
+		for i := range 2 {
+			w.create("scheduling.k8s.io/v1 PriorityClass p%d", i)("{value: 1, globalDefault: true}")
+		}
+	})).To(MatchError(ContainSubstring("p0 is already marked as default")))
+})
+
+var _ = It("A load balancer that keeps traffic local gets a port for its health check", func() {
+	simulate(0, func(w *world) {
+		w.create("v1 Service front")("spec: {type: LoadBalancer, externalTrafficPolicy: Local, ports: [{port: 80}]}")
+		spec := get[*corev1.Service](w, "v1 Service front").Spec
+		w.Expect(spec.HealthCheckNodePort).To(And(BeNumerically(">=", 30000), Not(Equal(spec.Ports[0].NodePort))))
+	})
+})
+
+var _ = It("A Service that requires both address families gives no verdict", func() {
+	Expect(try(sim.Config{}, 0, func(w *world) {
+		w.create("v1 Service both")("spec: {ipFamilyPolicy: RequireDualStack, ports: [{port: 80}]}")
+	})).To(Satisfy(kube.IsNotModelled))
+})
+
 var _ = It("A large Service fills slices of 100, and a pod's change writes only its own", func() {
 	simulate(3, func(w *world) {
 		w.create("v1 Service web")("spec: {selector: {app: web}, ports: [{port: 80}]}")
@@ -126,11 +200,12 @@ var _ = Describe("What no model acts on", func() {
 			for i := range 2 {
 				w.create("%s x%d", object, i)("%s", body)
 			}
-			w.wait(time.Minute)
+			w.wait(2 * time.Minute)
 		})).To(Succeed())
 		return notes
 	}
 	const claim = "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}"
+	pod := func(spec string) string { return "spec: {containers: [{name: main, image: i}], " + spec + "}" }
 
 	DescribeTable("is named once, with its first object", func(object, body, words string) {
 		Expect(notesOf(object, body)).To(ConsistOf(And(HavePrefix(sim.GapNote), ContainSubstring(words), ContainSubstring("x0"))))
@@ -140,11 +215,18 @@ var _ = Describe("What no model acts on", func() {
 		Entry(nil, "networking.k8s.io/v1 Ingress", "spec: {defaultBackend: {service: {name: a, port: {number: 80}}}}", "Ingress"),
 		Entry(nil, "v1 PersistentVolumeClaim", "spec: {dataSource: {kind: PersistentVolumeClaim, name: other}, "+claim+"}", "data source"),
 		Entry(nil, "v1 PersistentVolume", "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: disks.example.test, volumeHandle: a}}", "attached"),
+		Entry(nil, "v1 PersistentVolume", `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data},
+  persistentVolumeReclaimPolicy: Delete, claimRef: {namespace: default, name: gone, uid: gone}}`, "no provisioner made"),
+		Entry(nil, "v1 Pod", pod("volumes: [{name: v, secret: {secretName: absent}}]"), "writes the Secret"),
+		Entry(nil, "v1 Pod", pod(sidecarWith("envFrom: [{configMapRef: {name: absent}}]")), "writes the ConfigMap"),
+		Entry(nil, "v1 Pod", pod("securityContext: {sysctls: [{name: net.core.somaxconn, value: '9'}]}"), "sysctl"),
 	)
 
 	DescribeTable("does not include", func(object, body string) { Expect(notesOf(object, body)).To(BeEmpty()) },
 		Entry(nil, "v1 Service", "spec: {ports: [{port: 80}]}"),
 		Entry(nil, "v1 PersistentVolumeClaim", "spec: {"+claim+"}"),
+		Entry(nil, "v1 Pod", pod("volumes: [{name: v, secret: {secretName: absent, optional: true}}]")),
+		Entry(nil, "v1 Pod", pod("securityContext: {sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: '0'}]}")),
 	)
 
 	It("has been decided for each kind that is stored", func() {

@@ -34,6 +34,9 @@ func Tracked(hard corev1.ResourceList, of schema.GroupResource) []corev1.Resourc
 	})
 }
 
+// IsKnown reports whether anything can add to a name.
+func IsKnown(name corev1.ResourceName) bool { return !resourceOf(string(name)).Empty() }
+
 // resourceOf is the resource whose objects add to a name. It is empty for a name that nothing adds to.
 func resourceOf(name string) schema.GroupResource {
 	if counted, ok := strings.CutPrefix(name, "count/"); ok {

@@ -8,6 +8,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
@@ -21,7 +22,7 @@ const (
 )
 
 func autoscalerHooks() hooks[autoscalingv2.HorizontalPodAutoscaler] {
-	return hooks[autoscalingv2.HorizontalPodAutoscaler]{defaults: defaultAutoscaler, convert: autoscalerFromV1}
+	return hooks[autoscalingv2.HorizontalPodAutoscaler]{defaults: defaultAutoscaler, validate: validateAutoscaler, convert: autoscalerFromV1}
 }
 
 func oldAutoscalerHooks() hooks[autoscalingv1.HorizontalPodAutoscaler] {
@@ -35,6 +36,9 @@ func oldAutoscalerHooks() hooks[autoscalingv1.HorizontalPodAutoscaler] {
 	return hooks[autoscalingv1.HorizontalPodAutoscaler]{
 		defaults: func(hpa *autoscalingv1.HorizontalPodAutoscaler) { orNew(&hpa.Spec.MinReplicas, 1) },
 		convert:  autoscalerToV1,
+		validate: func(hpa, _ *autoscalingv1.HorizontalPodAutoscaler) field.ErrorList {
+			return validateAutoscaler(autoscalerFromV1(hpa), nil)
+		},
 		// The annotations are parts of the spec and the status, and each write may set only its own.
 		prepare: func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, _ rules.Cluster) error {
 			keep(hpa, old, conditionsAnnotation)
@@ -63,6 +67,34 @@ func defaultAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	if len(hpa.Spec.Metrics) == 0 {
 		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{cpuMetric(new(int32(80)))}
 	}
+	if behavior := hpa.Spec.Behavior; behavior != nil {
+		double := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
+		defaultScaling(&behavior.ScaleUp, autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}, double)
+		orNew(&behavior.ScaleUp.StabilizationWindowSeconds, 0)
+		defaultScaling(&behavior.ScaleDown, double)
+	}
+}
+
+func defaultScaling(scaling **autoscalingv2.HPAScalingRules, policies ...autoscalingv2.HPAScalingPolicy) {
+	orNew(scaling, autoscalingv2.HPAScalingRules{})
+	orNew(&(*scaling).SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+	if (*scaling).Policies == nil {
+		(*scaling).Policies = policies
+	}
+}
+
+func validateAutoscaler(hpa, _ *autoscalingv2.HorizontalPodAutoscaler) field.ErrorList {
+	var c check
+	spec, path := &hpa.Spec, specPath()
+	c.required(path.Child("scaleTargetRef", "kind"), spec.ScaleTargetRef.Kind != "")
+	c.required(path.Child("scaleTargetRef", "name"), spec.ScaleTargetRef.Name != "")
+	if *spec.MinReplicas < 1 {
+		c.invalid(path.Child("minReplicas"), *spec.MinReplicas, "must be greater than or equal to 1")
+	}
+	if spec.MaxReplicas < max(1, *spec.MinReplicas) {
+		c.invalid(path.Child("maxReplicas"), spec.MaxReplicas, "must be greater than 0, and greater than or equal to `minReplicas`")
+	}
+	return c.errs
 }
 
 func cpuMetric(percent *int32) autoscalingv2.MetricSpec {

@@ -173,6 +173,10 @@ func validateCronJob(job, old *batchv1.CronJob) field.ErrorList {
 	if _, err := crontab.Zone(job.Spec.TimeZone); err != nil {
 		c.invalid(specPath().Child("timeZone"), *job.Spec.TimeZone, err.Error())
 	}
+	oneOf(&c, specPath().Child("concurrencyPolicy"), job.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent)
+	notNegative(&c, specPath().Child("startingDeadlineSeconds"), job.Spec.StartingDeadlineSeconds)
+	notNegative(&c, specPath().Child("successfulJobsHistoryLimit"), job.Spec.SuccessfulJobsHistoryLimit)
+	notNegative(&c, specPath().Child("failedJobsHistoryLimit"), job.Spec.FailedJobsHistoryLimit)
 	c.jobSpec(specPath().Child("jobTemplate", "spec"), &job.Spec.JobTemplate.Spec)
 	if len(job.Name) > 52 {
 		c.invalid(field.NewPath("metadata", "name"), job.Name, "must be no more than 52 characters")

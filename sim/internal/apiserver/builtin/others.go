@@ -9,8 +9,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -22,7 +20,7 @@ func validateBudget(budget, _ *policyv1.PodDisruptionBudget) field.ErrorList {
 	}
 	c.share(path.Child("minAvailable"), spec.MinAvailable)
 	c.share(path.Child("maxUnavailable"), spec.MaxUnavailable)
-	c.add(metavalidation.ValidateLabelSelector(spec.Selector, metavalidation.LabelSelectorValidationOptions{}, path.Child("selector"))...)
+	c.labelSelector(path.Child("selector"), spec.Selector)
 	if policy := spec.UnhealthyPodEvictionPolicy; policy != nil {
 		oneOf(&c, path.Child("unhealthyPodEvictionPolicy"), *policy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
 	}
@@ -123,8 +121,4 @@ func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
 	for _, rule := range spec.Egress {
 		defaultPorts(rule.Ports)
 	}
-}
-
-func defaultPriorityClass(class *schedulingv1.PriorityClass) {
-	orNew(&class.PreemptionPolicy, corev1.PreemptLowerPriority)
 }

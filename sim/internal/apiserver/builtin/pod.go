@@ -2,15 +2,13 @@ package builtin
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
@@ -83,47 +81,12 @@ func forbidPod(pod *corev1.Pod, why error) error {
 	return apierrors.NewForbidden(corev1.Resource("pods"), cmp.Or(pod.Name, pod.GenerateName), why)
 }
 
-func admitPriority(spec *corev1.PodSpec, cluster rules.Cluster) error {
-	value, policy := int32(0), corev1.PreemptLowerPriority
-	switch name := spec.PriorityClassName; name {
-	case "system-cluster-critical":
-		value = 2_000_000_000
-	case "system-node-critical":
-		value = 2_000_001_000
-	default:
-		if class := priorityClass(name, cluster); class != nil {
-			spec.PriorityClassName, value, policy = class.Name, class.Value, *class.PreemptionPolicy
-		} else if name != "" {
-			return fmt.Errorf("no PriorityClass with name %s was found", name)
-		}
-	}
-	if spec.Priority != nil && *spec.Priority != value {
-		return fmt.Errorf("the integer value of priority (%d) must not be provided in pod spec; priority admission controller computed %d from the given PriorityClass name", *spec.Priority, value)
-	}
-	if spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != policy {
-		return fmt.Errorf("the string value of PreemptionPolicy (%s) must not be provided in pod spec; priority admission controller computed %s from the given PriorityClass name", *spec.PreemptionPolicy, policy)
-	}
-	spec.Priority, spec.PreemptionPolicy = &value, &policy
-	return nil
-}
-
-// priorityClass finds a class by name, or the lowest default one for "".
-func priorityClass(name string, cluster rules.Cluster) (found *schedulingv1.PriorityClass) {
-	for _, obj := range cluster.List(schema.GroupKind{Group: schedulingv1.GroupName, Kind: "PriorityClass"}, "", nil) {
-		class := obj.(*schedulingv1.PriorityClass)
-		if class.Name == name || name == "" && class.GlobalDefault && (found == nil || class.Value < found.Value) {
-			found = class
-		}
-	}
-	return found
-}
-
 func preparePod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	if old != nil {
 		return nil
 	}
 	mergeLabelKeys(pod)
-	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
+	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(pod)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonSchedulingGated,
@@ -139,14 +102,21 @@ func preparePodStatus(pod, old *corev1.Pod, _ rules.Cluster) {
 	orElse(&pod.Status.ObservedGeneration, old.Status.ObservedGeneration)
 }
 
-func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
+func qosClass(pod *corev1.Pod) corev1.PodQOSClass {
 	asks, guaranteed := false, true
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-				request, limit := containers[i].Resources.Requests[name], containers[i].Resources.Limits[name]
-				asks = asks || request.Sign() > 0 || limit.Sign() > 0
-				guaranteed = guaranteed && limit.Sign() > 0 && request.Cmp(limit) == 0
+	weigh := func(r *corev1.ResourceRequirements) {
+		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+			request, limit := r.Requests[name], r.Limits[name]
+			asks = asks || request.Sign() > 0 || limit.Sign() > 0
+			guaranteed = guaranteed && limit.Sign() > 0 && request.Cmp(limit) == 0
+		}
+	}
+	if resourcehelper.IsPodLevelResourcesSet(pod) {
+		weigh(pod.Spec.Resources)
+	} else {
+		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+			for i := range containers {
+				weigh(&containers[i].Resources)
 			}
 		}
 	}

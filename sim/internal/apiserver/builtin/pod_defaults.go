@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 )
 
 func defaultPod(pod *corev1.Pod) {
@@ -15,6 +16,7 @@ func defaultPod(pod *corev1.Pod) {
 	orNew(&spec.EnableServiceLinks, true)
 	spec.Containers = defaultRunning(spec.Containers, spec.HostNetwork)
 	spec.InitContainers = defaultRunning(spec.InitContainers, spec.HostNetwork)
+	defaultPodRequests(pod)
 	if grace := spec.TerminationGracePeriodSeconds; *grace < 0 {
 		spec.TerminationGracePeriodSeconds = new(int64(1))
 	}
@@ -23,6 +25,20 @@ func defaultPod(pod *corev1.Pod) {
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	} else if len(status.PodIPs) > 0 {
 		orElse(&status.PodIP, status.PodIPs[0].IP)
+	}
+}
+
+// defaultPodRequests gives a pod with limits of its own the requests of its containers, or else those limits.
+func defaultPodRequests(pod *corev1.Pod) {
+	if pod.Spec.Resources == nil || len(pod.Spec.Resources.Limits) == 0 {
+		return
+	}
+	own, summed := *pod.Spec.Resources, resourcehelper.AggregateContainerRequests(pod, resourcehelper.PodResourcesOptions{})
+	maps.DeleteFunc(summed, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return name != corev1.ResourceCPU && name != corev1.ResourceMemory
+	})
+	if len(fill(&own.Requests, summed))+len(fill(&own.Requests, own.Limits)) > 0 {
+		pod.Spec.Resources = &own
 	}
 }
 

@@ -113,10 +113,13 @@ func (c *check) podSpec(path *field.Path, spec *corev1.PodSpec) {
 	c.required(path.Child("containers"), len(spec.Containers) > 0)
 	for i := range spec.Containers {
 		c.container(path.Child("containers").Index(i), &spec.Containers[i], volumes, &containers)
+		c.withinPod(path.Child("containers").Index(i), &spec.Containers[i], spec)
 	}
 	for i := range spec.InitContainers {
 		c.container(path.Child("initContainers").Index(i), &spec.InitContainers[i], volumes, &containers)
+		c.hookSleeps(path.Child("initContainers").Index(i), spec.InitContainers[i].Lifecycle, spec.TerminationGracePeriodSeconds)
 	}
+	c.placement(path, spec)
 	oneOf(c, path.Child("restartPolicy"), spec.RestartPolicy, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
 	oneOf(c, path.Child("dnsPolicy"), spec.DNSPolicy, corev1.DNSClusterFirstWithHostNet, corev1.DNSClusterFirst, corev1.DNSDefault, corev1.DNSNone)
 	c.labels(path.Child("nodeSelector"), spec.NodeSelector)
@@ -188,6 +191,29 @@ func (c *check) container(path *field.Path, container *corev1.Container, volumes
 		}
 	}
 	c.resources(path.Child("resources"), &container.Resources)
+}
+
+// withinPod checks what a container asks of its pod.
+func (c *check) withinPod(path *field.Path, container *corev1.Container, spec *corev1.PodSpec) {
+	c.hookSleeps(path, container.Lifecycle, spec.TerminationGracePeriodSeconds)
+	for i, port := range container.Ports {
+		if spec.HostNetwork && port.HostPort != 0 && port.HostPort != port.ContainerPort {
+			c.invalid(path.Child("ports").Index(i).Child("hostPort"), port.HostPort, "must match `containerPort` when `hostNetwork` is true")
+		}
+	}
+}
+
+func (c *check) hookSleeps(path *field.Path, hooks *corev1.Lifecycle, grace *int64) {
+	if hooks == nil || grace == nil {
+		return
+	}
+	within := func(name string, hook *corev1.LifecycleHandler) {
+		if hook != nil && hook.Sleep != nil && (hook.Sleep.Seconds < 0 || hook.Sleep.Seconds > *grace) {
+			c.invalid(path.Child("lifecycle", name, "sleep"), hook.Sleep.Seconds, fmt.Sprintf("must be non-negative and less than terminationGracePeriodSeconds (%d)", *grace))
+		}
+	}
+	within("postStart", hooks.PostStart)
+	within("preStop", hooks.PreStop)
 }
 
 func (c *check) containerPorts(path *field.Path, ports []corev1.ContainerPort) {

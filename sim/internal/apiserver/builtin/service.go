@@ -1,16 +1,14 @@
 package builtin
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	names "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -27,6 +25,14 @@ func serviceHooks() hooks[corev1.Service] {
 
 func hasNodePorts(spec *corev1.ServiceSpec) bool {
 	return spec.Type == corev1.ServiceTypeNodePort || spec.Type == corev1.ServiceTypeLoadBalancer
+}
+
+func isExternal(spec *corev1.ServiceSpec) bool {
+	return hasNodePorts(spec) || spec.Type == corev1.ServiceTypeClusterIP && len(spec.ExternalIPs) > 0
+}
+
+func needsHealthCheck(spec *corev1.ServiceSpec) bool {
+	return spec.Type == corev1.ServiceTypeLoadBalancer && spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 }
 
 func defaultService(s *corev1.Service) {
@@ -47,7 +53,7 @@ func defaultService(s *corev1.Service) {
 			port.TargetPort = intstr.FromInt32(port.Port)
 		}
 	}
-	if hasNodePorts(spec) || spec.Type == corev1.ServiceTypeClusterIP && len(spec.ExternalIPs) > 0 {
+	if isExternal(spec) {
 		orElse(&spec.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster)
 	}
 	if spec.Type != corev1.ServiceTypeExternalName {
@@ -69,18 +75,21 @@ func prepareService(s, old *corev1.Service, cluster rules.Cluster) error {
 	if spec.Type == corev1.ServiceTypeExternalName {
 		return nil
 	}
-	if len(spec.IPFamilies) > 1 || slices.Contains(spec.IPFamilies, corev1.IPv6Protocol) {
+	// One that has neither an address nor pods may ask for both families in any cluster.
+	bare := spec.ClusterIP == corev1.ClusterIPNone && len(spec.Selector) == 0
+	needsBoth := old == nil && !bare && ptr.Deref(spec.IPFamilyPolicy, "") == corev1.IPFamilyPolicyRequireDualStack
+	if needsBoth || len(spec.IPFamilies) > 1 || slices.Contains(spec.IPFamilies, corev1.IPv6Protocol) {
 		return kube.NotModelled("Service %s/%s with IPv6", s.Namespace, s.Name)
 	}
 	spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
-	if spec.ClusterIP == corev1.ClusterIPNone && len(spec.Selector) == 0 {
+	if bare {
 		orNew(&spec.IPFamilyPolicy, corev1.IPFamilyPolicyRequireDualStack)
 		if *spec.IPFamilyPolicy != corev1.IPFamilyPolicySingleStack {
 			spec.IPFamilies = append(spec.IPFamilies, corev1.IPv6Protocol)
 		}
 	}
 	orNew(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
-	return allocate(s, cluster)
+	return allocate(s, old, cluster)
 }
 
 func carryAllocations(spec, old *corev1.ServiceSpec) {
@@ -92,6 +101,14 @@ func carryAllocations(spec, old *corev1.ServiceSpec) {
 		}
 	} else if old.Type != spec.Type && spec.ClusterIP == old.ClusterIP {
 		spec.ClusterIP, spec.ClusterIPs, spec.IPFamilies, spec.IPFamilyPolicy = "", nil, nil, nil
+	}
+	if isExternal(old) && !isExternal(spec) && spec.ExternalTrafficPolicy == old.ExternalTrafficPolicy {
+		spec.ExternalTrafficPolicy = ""
+	}
+	if needsHealthCheck(spec) {
+		orElse(&spec.HealthCheckNodePort, old.HealthCheckNodePort)
+	} else if spec.HealthCheckNodePort == old.HealthCheckNodePort {
+		spec.HealthCheckNodePort = 0
 	}
 	if !hasNodePorts(old) {
 		return
@@ -106,9 +123,6 @@ func carryAllocations(spec, old *corev1.ServiceSpec) {
 			}
 		}
 	}
-	if !hasNodePorts(spec) && len(spec.ExternalIPs) == 0 && spec.ExternalTrafficPolicy == old.ExternalTrafficPolicy {
-		spec.ExternalTrafficPolicy = ""
-	}
 	if spec.Type != corev1.ServiceTypeLoadBalancer {
 		spec.AllocateLoadBalancerNodePorts = nil
 	}
@@ -116,49 +130,6 @@ func carryAllocations(spec, old *corev1.ServiceSpec) {
 
 func usesNodePort(spec *corev1.ServiceSpec, port int32) bool {
 	return slices.ContainsFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == port })
-}
-
-func allocate(s *corev1.Service, cluster rules.Cluster) error {
-	spec, kind := &s.Spec, schema.GroupKind{Kind: "Service"}
-	ips, ports := map[string]bool{}, map[int32]bool{}
-	for _, obj := range cluster.List(kind, "", nil) {
-		if other := obj.(*corev1.Service); other.Name != s.Name || other.Namespace != s.Namespace {
-			ips[other.Spec.ClusterIP] = other.Spec.ClusterIP != corev1.ClusterIPNone && other.Spec.ClusterIP != ""
-			for _, port := range other.Spec.Ports {
-				ports[port.NodePort] = port.NodePort != 0
-			}
-		}
-	}
-	taken := func(path *field.Path, value any, what string) error {
-		return apierrors.NewInvalid(kind, s.Name, field.ErrorList{field.Invalid(path, value, "provided "+what+" is already allocated")})
-	}
-	if ips[spec.ClusterIP] {
-		return taken(specPath().Child("clusterIPs"), []string{spec.ClusterIP}, "IP")
-	}
-	random := cluster.Rand("apiserver/service/" + s.Namespace + "/" + s.Name)
-	for spec.ClusterIP == "" || ips[spec.ClusterIP] {
-		spec.ClusterIP = fmt.Sprintf("10.96.%d.%d", 1+random.IntN(255), 1+random.IntN(254))
-	}
-	spec.ClusterIPs = []string{spec.ClusterIP}
-	if !hasNodePorts(spec) || spec.AllocateLoadBalancerNodePorts != nil && !*spec.AllocateLoadBalancerNodePorts {
-		return nil
-	}
-	const first, count = 30000, 2768
-	if len(ports)+len(spec.Ports) > count {
-		return kube.NotModelled("running out of node ports for Service %s/%s", s.Namespace, s.Name)
-	}
-	for i := range spec.Ports {
-		port := &spec.Ports[i]
-		if ports[port.NodePort] {
-			return taken(specPath().Child("ports").Index(i).Child("nodePort"), port.NodePort, "port")
-		}
-		for port.NodePort == 0 {
-			if n := first + random.Int32N(count); !ports[n] && !usesNodePort(spec, n) {
-				port.NodePort = n
-			}
-		}
-	}
-	return nil
 }
 
 func validateService(s, old *corev1.Service) field.ErrorList {
@@ -178,6 +149,12 @@ func validateService(s, old *corev1.Service) field.ErrorList {
 	}
 	if old != nil && old.Spec.ClusterIP != "" && !external && spec.ClusterIP != old.Spec.ClusterIP {
 		c.invalid(path.Child("clusterIPs").Index(0), spec.ClusterIPs, "may not change once set")
+	}
+	if spec.ExternalTrafficPolicy != "" && !isExternal(spec) {
+		c.invalid(path.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, "may only be set for externally-accessible services")
+	}
+	if port := spec.HealthCheckNodePort; port != 0 && !needsHealthCheck(spec) {
+		c.invalid(path.Child("healthCheckNodePort"), port, "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'")
 	}
 	var seen []string
 	for i, port := range spec.Ports {

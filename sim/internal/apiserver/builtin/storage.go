@@ -10,10 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
+	"github.com/quorate-dev/quorate/sim/internal/storageclass"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -53,19 +55,8 @@ func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster)
 		return nil
 	}
 	protect(&claim.ObjectMeta, "kubernetes.io/pvc-protection")
-	if claim.Spec.StorageClassName != nil {
-		return nil
-	}
-	var newest *storagev1.StorageClass
-	for _, obj := range cluster.List(classKind(), "", nil) {
-		class := obj.(*storagev1.StorageClass)
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
-			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
-			newest = class
-		}
-	}
-	if newest != nil {
-		claim.Spec.StorageClassName = new(newest.Name)
+	if class := storageclass.Default(cluster.List(classKind(), "", nil)); class != nil && !storageclass.IsNamed(claim) {
+		claim.Spec.StorageClassName = new(class.Name)
 	}
 	return nil
 }
@@ -75,7 +66,7 @@ func approveResize(claim, old *corev1.PersistentVolumeClaim, cluster rules.Clust
 	if old == nil || claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 || old.Status.Phase != corev1.ClaimBound {
 		return nil
 	}
-	key := kube.Key{Kind: classKind(), Name: ptr.Deref(old.Spec.StorageClassName, "")}
+	key := kube.Key{Kind: classKind(), Name: volume.GetPersistentVolumeClaimClass(old)}
 	if class, ok := cluster.Get(key).(*storagev1.StorageClass); ok && ptr.Deref(class.AllowVolumeExpansion, false) {
 		return nil
 	}
@@ -151,4 +142,29 @@ func volumeHooks() hooks[corev1.PersistentVolume] {
 func defaultStorageClass(class *storagev1.StorageClass) {
 	orNew(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 	orNew(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
+}
+
+func validateStorageClass(class, old *storagev1.StorageClass) field.ErrorList {
+	var c check
+	c.required(field.NewPath("provisioner"), class.Provisioner != "")
+	if old != nil {
+		immutable(&c, field.NewPath("provisioner"), &class.Provisioner, &old.Provisioner)
+		immutable(&c, field.NewPath("parameters"), &class.Parameters, &old.Parameters)
+		immutable(&c, field.NewPath("reclaimPolicy"), &class.ReclaimPolicy, &old.ReclaimPolicy)
+		immutable(&c, field.NewPath("volumeBindingMode"), &class.VolumeBindingMode, &old.VolumeBindingMode)
+	}
+	return c.errs
+}
+
+func defaultDriver(driver *storagev1.CSIDriver) {
+	spec := &driver.Spec
+	orNew(&spec.AttachRequired, true)
+	orNew(&spec.PodInfoOnMount, false)
+	orNew(&spec.StorageCapacity, false)
+	orNew(&spec.RequiresRepublish, false)
+	orNew(&spec.SELinuxMount, false)
+	orNew(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
+	if len(spec.VolumeLifecycleModes) == 0 {
+		spec.VolumeLifecycleModes = []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent}
+	}
 }

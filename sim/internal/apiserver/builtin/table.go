@@ -21,7 +21,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	resourcev1 "k8s.io/api/resource/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -88,7 +87,7 @@ func (t *table) addCore() {
 	add(t, "replicationcontrollers", namespaced|generation, replicationControllerHooks())
 	plain[corev1.ServiceAccount](t, "serviceaccounts", namespaced|returnsDeleted)
 	add(t, "limitranges", namespaced|createOnUpdate, hooks[corev1.LimitRange]{defaults: defaultLimitRange})
-	plain[corev1.ResourceQuota](t, "resourcequotas", namespaced|returnsDeleted)
+	add(t, "resourcequotas", namespaced|returnsDeleted, hooks[corev1.ResourceQuota]{validate: validateQuota})
 }
 
 func (t *table) addWorkloads() {
@@ -111,20 +110,20 @@ func (t *table) addOthers() {
 	add(t, "clusterrolebindings", createOnUpdate|anyName, clusterRoleBindingHooks())
 	add(t, "endpointslices", namespaced|generation, hooks[discoveryv1.EndpointSlice]{defaults: defaultEndpointSlice})
 	add(t, "networkpolicies", namespaced|generation, hooks[networkingv1.NetworkPolicy]{defaults: defaultNetworkPolicy})
-	add(t, "priorityclasses", generation|needsVersion, hooks[schedulingv1.PriorityClass]{defaults: defaultPriorityClass})
-	add(t, "storageclasses", returnsDeleted, hooks[storagev1.StorageClass]{defaults: defaultStorageClass})
+	add(t, "priorityclasses", generation|needsVersion, priorityClassHooks())
+	add(t, "storageclasses", returnsDeleted, hooks[storagev1.StorageClass]{defaults: defaultStorageClass, validate: validateStorageClass})
 	plain[rbacv1.Role](t, "roles", namespaced|createOnUpdate|anyName)
 	plain[rbacv1.ClusterRole](t, "clusterroles", createOnUpdate|anyName)
 	add(t, "events", namespaced|createOnUpdate, hooks[eventsv1.Event]{validate: validateNewEvent})
 	add(t, "customresourcedefinitions", generation|needsVersion, definitionHooks(t.scheme))
 	add(t, "apiservices", needsVersion|anyName, apiServiceHooks())
-	plain[networkingv1.Ingress](t, "ingresses", namespaced|generation)
+	add(t, "ingresses", namespaced|generation, hooks[networkingv1.Ingress]{admit: admitIngress})
 }
 
 func (t *table) addStoredOnly() {
 	const versioned = generation | needsVersion
-	plain[admissionv1.MutatingWebhookConfiguration](t, "mutatingwebhookconfigurations", versioned)
-	plain[admissionv1.ValidatingWebhookConfiguration](t, "validatingwebhookconfigurations", versioned)
+	add(t, "mutatingwebhookconfigurations", versioned, hooks[admissionv1.MutatingWebhookConfiguration]{defaults: defaultMutating})
+	add(t, "validatingwebhookconfigurations", versioned, hooks[admissionv1.ValidatingWebhookConfiguration]{defaults: defaultValidating})
 	plain[admissionv1.ValidatingAdmissionPolicy](t, "validatingadmissionpolicies", versioned)
 	plain[admissionv1.ValidatingAdmissionPolicyBinding](t, "validatingadmissionpolicybindings", versioned)
 	plain[certificatesv1.CertificateSigningRequest](t, "certificatesigningrequests", anyName)
@@ -138,7 +137,7 @@ func (t *table) addStoredOnly() {
 	plain[resourcev1.ResourceClaim](t, "resourceclaims", namespaced|returnsDeleted)
 	plain[resourcev1.ResourceClaimTemplate](t, "resourceclaimtemplates", namespaced|returnsDeleted)
 	plain[resourcev1.ResourceSlice](t, "resourceslices", generation|returnsDeleted)
-	plain[storagev1.CSIDriver](t, "csidrivers", needsVersion|returnsDeleted)
+	add(t, "csidrivers", needsVersion|returnsDeleted, hooks[storagev1.CSIDriver]{defaults: defaultDriver})
 	plain[storagev1.CSINode](t, "csinodes", needsVersion|returnsDeleted)
 	plain[storagev1.CSIStorageCapacity](t, "csistoragecapacities", namespaced|needsVersion)
 	plain[storagev1.VolumeAttachment](t, "volumeattachments", needsVersion|returnsDeleted)

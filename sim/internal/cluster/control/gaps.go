@@ -10,6 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/component-helpers/storage/volume"
 	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,6 +62,10 @@ func nameStorageGaps(env *model.Env) {
 	})
 	gap(env, model.Volume, "a released volume is not recycled", func(pv *corev1.PersistentVolume) bool {
 		return pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle
+	})
+	gap(env, model.Volume, "a released volume that no provisioner made is deleted, where a real cluster may have nothing that can delete it", func(pv *corev1.PersistentVolume) bool {
+		return pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
+			pv.Spec.CSI == nil && pv.Annotations[volume.AnnDynamicallyProvisioned] == ""
 	})
 	gap(env, model.Claim, "a claim is bound without waiting for its data source", func(c *corev1.PersistentVolumeClaim) bool {
 		return c.Spec.VolumeName == "" && (c.Spec.DataSource != nil || c.Spec.DataSourceRef != nil)

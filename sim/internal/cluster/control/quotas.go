@@ -25,8 +25,16 @@ func startQuotas(env *model.Env) {
 	model.Watch(env, quota.Kind, func(before, after *corev1.ResourceQuota) {
 		if before == nil {
 			q.inNamespace[after.Namespace]++
+			// It must hold before a workload that was made with it creates a pod, whatever the seed.
+			q.queue.After(after.Namespace, model.Latency/4)
 		} else if after == nil {
 			q.inNamespace[before.Namespace]--
+		}
+	})
+	// A quota refuses the objects of a new kind until it has counted them.
+	env.WatchKind(kube.DefinitionKind.WithVersion("v1"), func(*kube.Change) {
+		for _, obj := range env.List(quota.Kind.GroupKind(), "", nil) {
+			q.queue.After(obj.GetNamespace(), model.Latency/4)
 		}
 	})
 	env.WatchAll(func(c *kube.Change) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/internal/storageclass"
 )
 
 const (
@@ -117,7 +118,8 @@ func (v *volumes) syncClaim(name model.Name) error {
 func (v *volumes) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, error) {
 	if claim.Spec.VolumeName != "" {
 		pv := model.Get[*corev1.PersistentVolume](v.Env, model.Volume, "", claim.Spec.VolumeName)
-		if pv == nil || pv.Spec.ClaimRef != nil && !volume.IsVolumeBoundToClaim(pv, claim) {
+		if pv == nil || pv.Spec.ClaimRef != nil && !volume.IsVolumeBoundToClaim(pv, claim) ||
+			pv.Spec.ClaimRef == nil && claim.Status.Phase == corev1.ClaimPending && !satisfies(pv, claim) {
 			return nil, nil
 		}
 		return pv, nil
@@ -129,11 +131,26 @@ func (v *volumes) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.Persis
 	if pv, err := volume.FindMatchingVolume(claim, usable, nil, nil, model.WaitsForPod(class), true); pv != nil || err != nil {
 		return pv, err
 	}
-	// A claim that names no class gets a volume as if the cluster had a default one.
-	if claim.Spec.StorageClassName != nil && !model.Provisions(class) || model.WaitsForPod(class) && claim.Annotations[volume.AnnSelectedNode] == "" {
+	named := storageclass.IsNamed(claim)
+	// A claim that never passed admission was made up for a dump, and must get a volume that any node can reach.
+	admitted := slices.Contains(claim.Finalizers, claimProtection)
+	if late := storageclass.Default(v.List(model.StorageClass.GroupKind(), "", nil)); late != nil && !named && admitted {
+		// The edit brings the claim back here.
+		_, err := model.Edit(v.Actor, claim, func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new(late.Name) })
+		return nil, err
+	}
+	// A claim that names no class gets a volume as if the cluster had a default one. No provisioner serves one with a selector.
+	if named && !model.Provisions(class) || claim.Spec.Selector != nil || model.WaitsForPod(class) && claim.Annotations[volume.AnnSelectedNode] == "" {
 		return nil, nil
 	}
 	return v.provision(claim, class)
+}
+
+// satisfies reports whether a free volume will do for a claim that names it.
+func satisfies(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
+	return pv.DeletionTimestamp == nil && pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
+		volume.GetPersistentVolumeClass(pv) == volume.GetPersistentVolumeClaimClass(claim) &&
+		!volume.CheckVolumeModeMismatches(&claim.Spec, &pv.Spec) && volume.CheckAccessModes(claim, pv)
 }
 
 func (v *volumes) bind(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) (err error) {

@@ -43,6 +43,9 @@ func (w *worker) vet() {
 	if node == nil || w.static || w.pod.DeletionTimestamp != nil {
 		return
 	}
+	if hasUnsafeSysctl(w.pod) {
+		w.Unmodelled(w.pod, "every sysctl is allowed, where a kubelet rejects the unsafe ones unless it is told otherwise")
+	}
 	if reason, message := w.objection(node); reason != "" {
 		w.fate = &fate{reason: reason, message: "Pod was rejected: " + message, rejected: true, by: w.Now().Add(rejectAfter)}
 	}
@@ -63,6 +66,8 @@ func (w *worker) objection(node *corev1.Node) (reason, message string) {
 	switch lacking := w.requests.Lacks(used, limits); {
 	case w.shutdown != nil:
 		return "NodeShutdown", "the node is shutting down"
+	case w.pod.Spec.OS != nil && string(w.pod.Spec.OS.Name) != kube.WithUsualLabels(node).Labels[corev1.LabelOSStable]:
+		return "PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"
 	case lacking != "" && !isCritical(w.pod):
 		return "OutOf" + string(lacking), "Node didn't have enough resource: " + string(lacking)
 	case !w.selects(node):

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -154,7 +155,7 @@ func (w *worker) start(c *container) {
 		return
 	}
 	env, err := w.environment(spec)
-	if err != nil {
+	if err = cmp.Or(err, checkUser(w.pod, spec)); err != nil {
 		w.wait(c, "CreateContainerConfigError", err.Error())
 		return
 	}

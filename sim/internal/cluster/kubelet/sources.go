@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +14,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
+
+// sourcePatience is longer than an operator takes to make a source after its pod.
+const sourcePatience = time.Minute
 
 // source is a ConfigMap or Secret that a pod refers to.
 type source struct {
@@ -29,6 +33,7 @@ func (w *worker) read(s source, items ...corev1.KeyToPath) (map[string]string, e
 	data, found := dataOf(w.Get(key))
 	if !found && required {
 		model.PutIn(w.waiting, key, w, w)
+		w.noteIfMissing(key)
 		return nil, fmt.Errorf("%s %q not found", strings.ToLower(s.kind.Kind), s.name)
 	}
 	if len(items) == 0 {
@@ -44,6 +49,20 @@ func (w *worker) read(s source, items ...corev1.KeyToPath) (map[string]string, e
 		}
 	}
 	return chosen, nil
+}
+
+// noteIfMissing names a pod that goes on waiting. Many install files count on a
+// hook Job or a controller to write such a source, and their images do not run here.
+func (w *worker) noteIfMissing(key kube.Key) {
+	if w.missed == key {
+		return
+	}
+	w.missed = key
+	w.After(sourcePatience, func() {
+		if !w.gone && !w.stopped && w.pod.Status.Phase == corev1.PodPending && w.Get(key) == nil {
+			w.Unmodelled(w.pod, "no image is run, so none writes the "+key.Kind.Kind+" that a pod waits for")
+		}
+	})
 }
 
 func dataOf(obj client.Object) (data map[string]string, found bool) {

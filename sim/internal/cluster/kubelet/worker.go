@@ -45,6 +45,8 @@ type worker struct {
 	next time.Time
 	// files holds each volume's content as last seen, by volume name.
 	files map[string]map[string]string
+	// missed is the last source that it did not find.
+	missed kube.Key
 	// shown is the version of the pod that its downward API volumes hold, if it has any. The next is due at showAt.
 	shown  *corev1.Pod
 	showAt time.Time

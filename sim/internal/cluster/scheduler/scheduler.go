@@ -51,6 +51,12 @@ func Start(env *model.Env) {
 	s.retry = model.NewQueue(s.Actor, s.retryStuck)
 	model.Watch(env, model.Node, s.nodeChanged)
 	model.Watch(env, model.Pod, s.podChanged)
+	// An affinity term may select namespaces by their labels.
+	model.Watch(env, model.Namespace, func(before, ns *corev1.Namespace) {
+		if before != nil && ns != nil && !maps.Equal(before.Labels, ns.Labels) {
+			s.note(nil)
+		}
+	})
 	env.WatchAll(func(c *kube.Change) {
 		switch c.Key.Kind {
 		case model.Claim.GroupKind(), model.Volume.GroupKind(), model.StorageClass.GroupKind():

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -192,6 +194,8 @@ func (p *deploymentPass) create(replicas int32, revision int) error {
 	created, err := p.Create(model.ReplicaSet, set)
 	if err == nil {
 		p.latest, p.created = created.(*appsv1.ReplicaSet), true
+	} else if apierrors.IsForbidden(err) && model.IgnoreTerminating(err) != nil {
+		return errors.Join(err, p.reportRefusal(set.Name, errors.Unwrap(err)))
 	}
 	return err
 }

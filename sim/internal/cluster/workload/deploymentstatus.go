@@ -68,6 +68,17 @@ func (p *deploymentPass) report() error {
 	return p.writeStatus(&deployment)
 }
 
+// reportRefusal says that a ReplicaSet could not be made, and leaves the rest of the status as it is.
+func (p *deploymentPass) reportRefusal(name string, why error) error {
+	if deadline := p.deployment.Spec.ProgressDeadlineSeconds; deadline == nil || *deadline == math.MaxInt32 {
+		return nil
+	}
+	deployment := *p.deployment
+	deployment.Status.Conditions = slices.Clone(deployment.Status.Conditions)
+	p.set(&deployment.Status, appsv1.DeploymentProgressing, corev1.ConditionFalse, "ReplicaSetCreateError", fmt.Sprintf("Failed to create new replica set %q: %v", name, why), false)
+	return p.writeStatus(&deployment)
+}
+
 func (p *deploymentPass) progress(status *appsv1.DeploymentStatus, deadline time.Duration) {
 	was, old := conditionOf(status, appsv1.DeploymentProgressing), &p.deployment.Status
 	subject := fmt.Sprintf("Deployment %q", p.deployment.Name)

@@ -8,15 +8,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// makePod creates a pod. A refusal is recorded as an Event, which is all that most workloads show of it.
 func (c *controller[O, C]) makePod(owner O, pod *corev1.Pod) error {
-	_, err := c.Create(model.Pod, pod)
+	return c.createFor(owner, model.Pod, pod)
+}
+
+// createFor records a refusal as an Event, which is all that most workloads show of it.
+func (c *controller[O, C]) createFor(owner O, kind schema.GroupVersionKind, obj client.Object) error {
+	_, err := c.Create(kind, obj)
 	if model.IgnoreTerminating(err) == nil || apierrors.IsAlreadyExists(err) || kube.IsNotModelled(err) {
 		return err
 	}

@@ -74,8 +74,7 @@ func (p *statefulPass) createClaim(stored *corev1.PersistentVolumeClaim, name st
 	if owner != nil {
 		claim.OwnerReferences = append(claim.OwnerReferences, *owner)
 	}
-	_, err := p.Create(model.Claim, claim)
-	return err
+	return p.createFor(p.set, model.Claim, claim)
 }
 
 // setOwner leaves alone a claim that something else controls.
