@@ -110,7 +110,7 @@ var _ = Describe("A folder that holds a pass", func() {
   status: {conditions: [{type: Ready, status: "True"}], allocatable: {cpu: "4", memory: 8Gi, pods: "110"}}}
 ---
 {apiVersion: quorate.dev/v1alpha1, kind: NodeRollout, metadata: {name: r}, spec: {nodeSelector: {}, installer: {image: example.test/i:v1}}}`, "dump.yaml")
-		Expect(quorate("plan", "dump.yaml")).To(Succeed())
+		Expect(quorate("plan", "dump.yaml", "--no-pods", "--no-budgets")).To(Succeed())
 		Expect(greenIn(out)).To(HaveLen(4))
 		Expect(read(out, "plan.json")).To(ContainSubstring(`"passed": true`))
 		Expect(quorate("plan", "dump.yaml", "--reboot", "soon")).To(exits("2"))

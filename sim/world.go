@@ -1,7 +1,10 @@
 package sim
 
 import (
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/sim/internal/ambient"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
@@ -27,8 +30,8 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 		Catalog: server.Catalog, Wiring: cfg.Wiring, Detailed: cfg.Detailed, Rewinds: cfg.Rewinds, Emit: cfg.Observe,
 	})
 	server.SetWebhooks(cfg.Mutating, cfg.Validating, host.Webhooks)
-	for _, namespace := range server.List(kube.NamespaceKind, "", nil) {
-		host.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(namespace), New: namespace, Revision: kube.RevisionOf(namespace)})
+	for _, obj := range slices.Concat(server.List(kube.NamespaceKind, "", nil), server.List(schema.GroupKind{Kind: "Service"}, "", nil)) {
+		host.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)})
 	}
 	target := &ambient.Target{API: host, Refuse: host.Refuse}
 	if cfg.Detailed {

@@ -83,8 +83,11 @@ func rank(obj client.Object) int {
 		return -1
 	}
 	if u, ok := obj.(*unstructured.Unstructured); ok && kube.KeyOf(u).Kind == kube.PodKind {
-		if spec, _ := u.Object["spec"].(map[string]any); spec["serviceAccountName"] != nil || spec["serviceAccount"] != nil || spec["runtimeClassName"] != nil {
-			return 1
+		spec, _ := u.Object["spec"].(map[string]any)
+		for _, reference := range []string{"serviceAccountName", "serviceAccount", "runtimeClassName", "priorityClassName"} {
+			if spec[reference] != nil {
+				return 1
+			}
 		}
 	}
 	return 0

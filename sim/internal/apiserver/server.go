@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
@@ -45,7 +46,7 @@ var _ kube.API = (*Server)(nil)
 // ownActor makes the writes that a real server makes as its own client.
 const ownActor = "kube-apiserver"
 
-// New returns a server that holds the default namespaces and the catalog's CRDs.
+// New returns a server that holds the default namespaces, its own Service and the catalog's CRDs.
 func New(cat *Catalog, clock kube.Clock) *Server {
 	s := &Server{Catalog: cat.fork(), Clock: clock, exact: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, padded: map[kube.Key]bool{}}
 	s.pulses = map[string]*pulse{}
@@ -53,14 +54,21 @@ func New(cat *Catalog, clock kube.Clock) *Server {
 		s.store.Put(kube.KeyOf(crd), crd)
 	}
 	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
-		if _, err := s.Do(&kube.Request{
-			Origin: kube.Origin{Actor: ownActor}, Verb: kube.Create, Kind: kube.NamespaceKind.WithVersion("v1"),
-			Object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
-		}); err != nil {
-			panic(fmt.Sprintf("creating namespace %s in an empty server: %v", name, err))
-		}
+		s.bootstrap("Namespace", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
+	s.bootstrap("Service", &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes", Labels: map[string]string{"component": "apiserver", "provider": "kubernetes"}},
+		Spec:       corev1.ServiceSpec{ClusterIP: "10.96.0.1", Ports: []corev1.ServicePort{{Name: "https", Port: 443, TargetPort: intstr.FromInt32(6443)}}},
+	})
 	return s
+}
+
+func (s *Server) bootstrap(kind string, obj client.Object) {
+	if _, err := s.Do(&kube.Request{
+		Origin: kube.Origin{Actor: ownActor}, Verb: kube.Create, Kind: corev1.SchemeGroupVersion.WithKind(kind), Namespace: obj.GetNamespace(), Object: obj,
+	}); err != nil {
+		panic(fmt.Sprintf("creating %s %s in an empty server: %v", kind, obj.GetName(), err))
+	}
 }
 
 // Get implements kube.Reader.

@@ -22,6 +22,8 @@ const (
 	headStart = time.Second
 )
 
+var classKind = schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}
+
 // provisioner stands in for storage drivers, and makes the volumes that the
 // simulator would. The real volume controller binds them.
 type provisioner struct{ live.Host }
@@ -41,9 +43,10 @@ func (p provisioner) sync(obj client.Object) error {
 	req := &kube.Request{Origin: kube.Origin{Actor: "provisioner"}, Kind: corev1.SchemeGroupVersion.WithKind("PersistentVolume")}
 	switch obj := obj.(type) {
 	case *corev1.PersistentVolumeClaim:
-		// The volume controller says when a class's driver should act. A claim with no class gets a volume too.
-		wanted := obj.Spec.StorageClassName == nil || obj.Annotations[volume.AnnStorageProvisioner] != ""
-		if wanted && obj.Spec.VolumeName == "" && obj.DeletionTimestamp == nil {
+		// The volume controller says when a class's driver should act. A claim with no class gets a volume too, unless it is about to get the default class.
+		classless := !kube.NamesClass(obj) && kube.DefaultClass(p.List(classKind, "", nil)) == nil
+		wanted := classless || obj.Annotations[volume.AnnStorageProvisioner] != ""
+		if wanted && obj.Spec.Selector == nil && obj.Spec.VolumeName == "" && obj.DeletionTimestamp == nil {
 			pv := p.volumeFor(obj.DeepCopy())
 			req.Verb, req.Name, req.Object = kube.Create, pv.Name, pv
 			_, err := p.Do(req)
@@ -70,8 +73,7 @@ func (p provisioner) volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.Pers
 	spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: pv.Name}
 	spec.StorageClassName, spec.PersistentVolumeReclaimPolicy = volume.GetPersistentVolumeClaimClass(claim), corev1.PersistentVolumeReclaimDelete
 
-	classKey := kube.Key{Kind: schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}, Name: spec.StorageClassName}
-	if class, ok := p.Get(classKey).(*storagev1.StorageClass); ok {
+	if class, ok := p.Get(kube.Key{Kind: classKind, Name: spec.StorageClassName}).(*storagev1.StorageClass); ok {
 		spec.PersistentVolumeReclaimPolicy = ptr.Deref(class.ReclaimPolicy, spec.PersistentVolumeReclaimPolicy)
 	}
 	if node := p.Get(kube.Key{Kind: kube.NodeKind, Name: claim.Annotations[volume.AnnSelectedNode]}); node != nil {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
-	"github.com/quorate-dev/quorate/sim/internal/storageclass"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -55,7 +54,7 @@ func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster)
 		return nil
 	}
 	protect(&claim.ObjectMeta, "kubernetes.io/pvc-protection")
-	if class := storageclass.Default(cluster.List(classKind(), "", nil)); class != nil && !storageclass.IsNamed(claim) {
+	if class := kube.DefaultClass(cluster.List(classKind(), "", nil)); class != nil && !kube.NamesClass(claim) {
 		claim.Spec.StorageClassName = new(class.Name)
 	}
 	return nil

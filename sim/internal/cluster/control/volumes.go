@@ -10,7 +10,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
-	"github.com/quorate-dev/quorate/sim/internal/storageclass"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
@@ -131,10 +131,10 @@ func (v *volumes) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.Persis
 	if pv, err := volume.FindMatchingVolume(claim, usable, nil, nil, model.WaitsForPod(class), true); pv != nil || err != nil {
 		return pv, err
 	}
-	named := storageclass.IsNamed(claim)
+	named := kube.NamesClass(claim)
 	// A claim that never passed admission was made up for a dump, and must get a volume that any node can reach.
 	admitted := slices.Contains(claim.Finalizers, claimProtection)
-	if late := storageclass.Default(v.List(model.StorageClass.GroupKind(), "", nil)); late != nil && !named && admitted {
+	if late := kube.DefaultClass(v.List(model.StorageClass.GroupKind(), "", nil)); late != nil && !named && admitted {
 		// The edit brings the claim back here.
 		_, err := model.Edit(v.Actor, claim, func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new(late.Name) })
 		return nil, err
