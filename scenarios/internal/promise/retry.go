@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,7 +25,7 @@ const (
 // watchRetries is RetriedWithBackoff: after a program has failed, its node keeps its slot and the
 // failed pod, and the next try comes after the backoff. That it does come is RolloutCompletes.
 func watchRetries(run plugin.Run) {
-	w := &retries{run: run, streaks: map[job]*streak{}}
+	w := &retries{run: run, edited: newArchive(run), streaks: map[job]*streak{}}
 	// Many steps rightly start a node afresh, and the others are not worth telling apart.
 	onStep(run, func() { clear(w.streaks) })
 	on(run, kube.PodKind, w.podChanged)
@@ -42,6 +43,7 @@ func watchRetries(run plugin.Run) {
 
 type retries struct {
 	run     plugin.Run
+	edited  *archive
 	streaks map[job]*streak
 }
 
@@ -83,7 +85,7 @@ func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
 		if waited := w.run.Now().Sub(s.at); waited < backoff(s.failures)-time.Second {
 			w.fail(j, "retried too soon", "ran another pod %s after failure %d in a row, where the backoff is %s", waited.Round(time.Second), s.failures, backoff(s.failures).Round(time.Second))
 		}
-	case removes(before, after) && pod.UID == s.pod.UID && w.run.Now().Sub(s.at) < backoff(s.failures)-time.Second:
+	case removes(before, after) && pod.UID == s.pod.UID && w.run.Now().Sub(s.at) < backoff(s.failures)-time.Second && !w.edited.timedOut(pod, w.run.Now()):
 		w.fail(j, "failed pod removed", "removed the failed pod %s, and its logs with it, before the next try", pod.Name)
 	}
 }
@@ -133,6 +135,13 @@ func (w *retries) fail(j job, cause, format string, args ...any) {
 	})
 }
 
+// timedOut reports whether a pod has had its time under any spec. Core may then stop it, though it has ended that instant.
+func (a *archive) timedOut(pod *corev1.Pod, now time.Time) bool {
+	return slices.ContainsFunc(a.specs[jobOf(pod).rollout], func(spec *v1alpha1.NodeRolloutSpec) bool {
+		return now.Sub(pod.CreationTimestamp.Time) >= timeoutOf(spec, stageOf(pod))-2*margin
+	})
+}
+
 // watchInstallers is InstallerFinishes: an installer that is running is not deleted for a pause or a new revision.
 func watchInstallers(run plugin.Run) {
 	edited := newArchive(run)
@@ -141,15 +150,10 @@ func watchInstallers(run plugin.Run) {
 			return
 		}
 		run.Tested()
-		if !own(c) || !removes(before, after) {
+		if !own(c) || !removes(before, after) || edited.timedOut(before, run.Now()) {
 			return
 		}
 		m := move{job: jobOf(before), verb: "deleted a running installer on", pod: before}
-		for _, spec := range edited.specs[m.rollout] {
-			if run.Now().Sub(before.CreationTimestamp.Time) >= timeoutOf(spec, v1alpha1.PodStageInstall)-2*margin {
-				return
-			}
-		}
 		m.blame(run, "installer stopped halfway", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			order := workOn(node).Order
 			// One that can restart a member is stopped for its quorum's sake.
