@@ -78,7 +78,7 @@ var _ = Describe("what can be spared", func() {
 			members, before := membersOn("n0", "n1", "n2"), epoch().Add(-time.Hour)
 			s, peer := snapshotOf(members...), members[1]
 			s.Peers["n1"] = quorum.Peer{Node: newNode("n1"), Heartbeat: epoch(), Work: &nodestate.Work{Members: []nodestate.Member{
-				{Namespace: peer.Namespace, Pod: peer.Name, UID: peer.UID, Changed: before, Restarts: new(int32(0)), Restarted: true},
+				{Namespace: peer.Namespace, Pod: peer.Name, UID: peer.UID, Changed: before, Started: before.Add(-time.Second), Restarts: new(int32(0)), Restarted: true},
 			}}}
 			if newPod {
 				peer.UID = "new"
@@ -94,6 +94,7 @@ var _ = Describe("what can be spared", func() {
 		Entry("a new mirror of the old container", true, int32(0), -time.Second, time.Minute, false),
 		Entry("a new mirror of a new container", true, int32(0), time.Minute, time.Minute, true),
 		Entry("a new mirror, by a clock that has stepped back", true, int32(0), -time.Minute, -time.Minute, true),
+		Entry("a new mirror of the old container, by such a clock", true, int32(0), -time.Second, -time.Minute, false),
 		Entry("a restart within the same second", false, int32(1), time.Duration(0), time.Duration(0), true),
 	)
 

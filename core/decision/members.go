@@ -21,7 +21,7 @@ const (
 )
 
 func asItIs(pod *corev1.Pod) nodestate.Member {
-	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Changed: kube.ReadinessChanged(pod), Restarts: new(kube.Restarts(pod))}
+	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Changed: kube.ReadinessChanged(pod), Started: kube.LastStarted(pod), Restarts: new(kube.Restarts(pod))}
 }
 
 func resident(pod *corev1.Pod) nodestate.Member {
@@ -102,7 +102,8 @@ func (t *turn) asBefore(members, before []nodestate.Member) []nodestate.Member {
 	for i := range members {
 		m := &members[i]
 		if j := slices.IndexFunc(before, samePod(*m)); j >= 0 {
-			m.UID, m.Changed, m.Restarts, m.Down = before[j].UID, before[j].Changed, before[j].Restarts, before[j].Down
+			was := &before[j]
+			m.UID, m.Changed, m.Started, m.Restarts, m.Down = was.UID, was.Changed, was.Started, was.Restarts, was.Down
 		} else if m.Static {
 			// It was not ready then, so the installer may have cured it, and no restart may be left to see.
 			m.Until = t.Now.Add(doubt)

@@ -140,6 +140,8 @@ type Member struct {
 	Restarts *int32 `json:"restarts,omitempty"`
 	// Changed is when its readiness last changed, by its node's clock.
 	Changed time.Time `json:"changed,omitzero"`
+	// Started is when its youngest container started, by that clock. It tells the same container under a new mirror pod.
+	Started time.Time `json:"started,omitzero"`
 	// Restarted says that an interrupt hit it, so readiness no newer than Changed is stale.
 	Restarted bool `json:"restarted,omitempty"`
 	// Until is set if it is not known whether the restart happened. The entry is dropped then.

@@ -73,10 +73,13 @@ func Stale(m nodestate.Member, pod *corev1.Pod) bool {
 	if !m.Restarted || m.Namespace != pod.Namespace || m.Pod != pod.Name {
 		return false
 	}
-	// The count needs no clock, but a new mirror pod starts it afresh. An earlier time there means that the node's clock has stepped back.
-	steppedBack := pod.UID != m.UID && kube.ReadinessChanged(pod).Before(m.Changed)
-	if m.Restarts != nil && (kube.Restarts(pod) != *m.Restarts || steppedBack) {
+	// The count needs no clock, but a new mirror pod starts it afresh.
+	if m.Restarts != nil && kube.Restarts(pod) != *m.Restarts {
 		return false
 	}
-	return !kube.LastStarted(pod).After(m.Changed)
+	// A node's clock may step either way, so any other start is a new container.
+	if !m.Started.IsZero() && pod.UID != m.UID {
+		return kube.LastStarted(pod).Equal(m.Started)
+	}
+	return kube.LastStarted(pod).Equal(m.Started) || !kube.LastStarted(pod).After(m.Changed)
 }
