@@ -27,7 +27,6 @@ import (
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
-	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/metrics"
 	"github.com/quorate-dev/quorate/core/internal/pods"
 	"github.com/quorate-dev/quorate/core/internal/quorum"
@@ -121,9 +120,7 @@ func (c *Controller) catchUp(ctx context.Context) error {
 		c.counted = true
 	}
 	news := c.inbox.take()
-	if news.slotsDeleted || (news.slotsVersion != "" && kube.Newer(news.slotsVersion, c.ledger.Version())) {
-		c.ledger.Invalidate()
-	}
+	c.ledger.Watched(news.slotsVersion, news.slotsDeleted, now())
 	for i, name := range news.nodes {
 		node := &corev1.Node{}
 		err := c.Client.Get(ctx, client.ObjectKey{Name: name}, node)

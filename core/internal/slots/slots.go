@@ -7,12 +7,14 @@ import (
 	"iter"
 	"maps"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -25,6 +27,28 @@ type Ledger struct {
 
 	// stored is nil when it has to be read, and has no resource version when there is none yet.
 	stored *corev1.ConfigMap
+	// shown is true while the watch shows a record, and unseen is since when it has missed the one at hand.
+	shown  bool
+	unseen time.Time
+}
+
+// patience is how long the watch may take to show a new record.
+const patience = time.Minute
+
+// Watched takes in what the watch has shown since the last call, and drops the copy if it may be out of date.
+// A record that is made and deleted while the watch is broken is never shown, so silence counts too.
+func (l *Ledger) Watched(version string, deleted bool, now time.Time) {
+	l.shown = !deleted && (l.shown || version != "")
+	switch {
+	case deleted, version != "" && kube.Newer(version, l.version()):
+		l.stored, l.unseen = nil, time.Time{}
+	case l.shown || l.version() == "":
+		l.unseen = time.Time{}
+	case l.unseen.IsZero():
+		l.unseen = now
+	case now.Sub(l.unseen) >= patience:
+		l.stored, l.unseen = nil, now
+	}
 }
 
 // Load reads the record if no copy is at hand, and reports whether it did.
@@ -50,14 +74,11 @@ func (l *Ledger) Load(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// Invalidate drops the copy.
-func (l *Ledger) Invalidate() { l.stored = nil }
-
 // Loaded reports whether a copy is at hand. A failed write drops it.
 func (l *Ledger) Loaded() bool { return l.stored != nil }
 
-// Version is the resource version of the copy.
-func (l *Ledger) Version() string {
+// version is the resource version of the copy.
+func (l *Ledger) version() string {
 	if l.stored == nil {
 		return ""
 	}
