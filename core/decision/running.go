@@ -93,7 +93,8 @@ func (t *turn) supervise(order *nodestate.Order, pod *corev1.Pod) Step {
 }
 
 func (t *turn) downFor(d time.Duration) bool {
-	return !kube.NodeReady(t.Node) && t.Now.Sub(kube.DownSince(t.Node)) >= d
+	since := kube.DownSince(t.Node)
+	return !since.IsZero() && t.Now.Sub(since) >= d
 }
 
 // unguarded reports whether an installer that cannot be held may restart a member that cannot be spared.

@@ -7,6 +7,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // NodeReady reports whether the node's Ready condition is true.
@@ -15,10 +16,20 @@ func NodeReady(node *corev1.Node) bool {
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// DownSince is when a node stopped being Ready, or zero if it is Ready or has never said.
+// DownSince is when a node stopped being Ready, by the control plane's clock. It is zero if the node is Ready, or that is not known yet.
 func DownSince(node *corev1.Node) time.Time {
-	if c := nodeCondition(node); c != nil && c.Status != corev1.ConditionTrue {
+	c := nodeCondition(node)
+	if c == nil || c.Status == corev1.ConditionTrue {
+		return time.Time{}
+	}
+	if c.Status == corev1.ConditionUnknown {
 		return c.LastTransitionTime.UTC()
+	}
+	// A kubelet dates its own report, and its clock may be wrong. The node controller dates the taint that follows.
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule {
+			return ptr.Deref(taint.TimeAdded, c.LastTransitionTime).UTC()
+		}
 	}
 	return time.Time{}
 }

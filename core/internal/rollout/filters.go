@@ -44,10 +44,14 @@ func nodeChanged(old, node *corev1.Node) bool {
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
 		kube.Doomed(old) != kube.Doomed(node) ||
 		!slices.EqualFunc(kube.Evicting(old), kube.Evicting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
-		kube.NodeReady(old) != kube.NodeReady(node) ||
+		readinessChanged(old, node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||
 		differIn(old.Annotations, node.Annotations, fleet.OwnKey)
+}
+
+func readinessChanged(old, node *corev1.Node) bool {
+	return kube.NodeReady(old) != kube.NodeReady(node) || kube.DownSince(old).IsZero() != kube.DownSince(node).IsZero()
 }
 
 func podChanged(old, pod *corev1.Pod) bool {
@@ -59,7 +63,7 @@ func podChanged(old, pod *corev1.Pod) bool {
 // othersChanged reports whether someone else's update bears on which rollouts select a node, or count it as lost.
 func othersChanged(old, node *corev1.Node) bool {
 	theirs := func(key string) bool { return key == v1alpha1.LabelExclude || !fleet.OwnKey(key) }
-	return kube.NodeReady(old) != kube.NodeReady(node) || differIn(old.Labels, node.Labels, theirs)
+	return readinessChanged(old, node) || differIn(old.Labels, node.Labels, theirs)
 }
 
 // differIn compares two maps by the keys that matter.

@@ -149,7 +149,13 @@ func hasFailure(node *corev1.Node) bool {
 	return strings.Contains(annotation(node, nodestate.AnnotationWork), `"failure":`)
 }
 
+// downSince prefers the node controller's date to a kubelet's, whose clock may be skewed.
 func downSince(node *corev1.Node) time.Time {
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeNotReady && taint.Effect == corev1.TaintEffectNoSchedule && taint.TimeAdded != nil {
+			return taint.TimeAdded.Time
+		}
+	}
 	for _, c := range node.Status.Conditions {
 		if c.Type == corev1.NodeReady {
 			return c.LastTransitionTime.Time
