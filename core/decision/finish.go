@@ -47,7 +47,7 @@ func (t *turn) finishing() Step {
 	}
 	if soak := t.soak(); soak > 0 {
 		// A node that crashes can be back before it is seen as NotReady.
-		if boot := t.Node.Status.NodeInfo.BootID; t.work.SoakStart.IsZero() || boot != t.work.SoakBoot {
+		if boot := t.Node.Status.NodeInfo.BootID; t.work.SoakStart.IsZero() || t.work.SoakStart.Before(t.work.Interrupted) || boot != t.work.SoakBoot {
 			t.work.SoakStart, t.work.SoakBoot = t.Now, boot
 		}
 		if left := t.work.SoakStart.Add(soak).Sub(t.Now); left > 0 {
