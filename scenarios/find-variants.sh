@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes each known-bad variant on one core until it fails, from several seeds,
-# replays each reproducer in a new process, and prints the table of docs/variants.md.
+# replays each reproducer in a new process, and prints a table of the searches.
 # It exits 1 unless every search succeeds within LIMIT seconds of CPU.
 #
 # usage: find-variants.sh QUORATE OUT [VARIANT...]
