@@ -1,6 +1,10 @@
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 
+# Cached findings name files by their full path. In a cache that checkouts share, one would get another's,
+# without the nolint comments that excuse them.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-cache
+
 .PHONY: lint
 lint: $(GOLANGCI) ## Run go vet and golangci-lint, tests included
 	$(GO) vet -tags kind ./...

@@ -1,0 +1,162 @@
+// Package lockstep builds a Go program, unmodified, so that it runs on a host's clock and
+// network, and runs it. Only the standard library changes, so the program's dependencies do not
+// matter. The program and the host take turns, and a seed decides all that is left to chance.
+package lockstep
+
+import (
+	"bufio"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Program says what to build.
+type Program struct {
+	// Dir is a folder of the Go module, and Package a main package as go build would take it there.
+	Dir, Package string
+	Tags         []string
+	LDFlags      string
+	// Ordinary leaves the standard library alone, for a binary that runs on real time.
+	Ordinary bool
+}
+
+// Build returns the path of a program's binary, which later builds leave alone. Go's own cache
+// spares what has not changed. Progress is called with each package that had to be compiled.
+// A program that cannot run in lockstep is a *LimitError.
+func Build(ctx context.Context, p Program, progress func(compiled, packages int)) (string, error) {
+	t, err := findToolchain(ctx, p.Dir)
+	if err != nil {
+		return "", err
+	}
+	cache, err := cacheDir()
+	if err != nil {
+		return "", fmt.Errorf("making a folder for builds: %w", err)
+	}
+	// An image has time zones, and the folder that stands for it has none.
+	tags := append(slices.Clone(p.Tags), "timetzdata")
+	if !p.Ordinary {
+		if err := t.adapt(cache); err != nil {
+			return "", err
+		}
+		tags = append(tags, "faketime")
+	}
+	flags := []string{"-tags", strings.Join(tags, ",")}
+	packages, err := t.inspect(ctx, p.Package, flags)
+	if err != nil {
+		return "", err
+	}
+	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags))
+	flags = append(flags, "-v", "-ldflags", "-s -w "+p.LDFlags, "-o", latest, "--", p.Package)
+	if err := t.compile(ctx, flags, func(compiled int) { progress(compiled, packages) }); err != nil {
+		return "", err
+	}
+	return keep(latest)
+}
+
+func cacheDir() (string, error) {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir = filepath.Join(dir, "quorate", "builds")
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// inspect counts a program's packages, and refuses what no build could mend.
+func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (packages int, err error) {
+	out, err := output(t.command(ctx, "list", slices.Concat(flags, []string{"-deps", "-f", "{{.ImportPath}} {{.Name}} {{.DepOnly}}", "--", main})...))
+	if err != nil {
+		return 0, t.blameCgo(ctx, main, flags, err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+	named := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasSuffix(line, " false") })
+	if len(named) != 1 || !strings.HasSuffix(named[0], " main false") {
+		return 0, fmt.Errorf("%s is not one main package", main)
+	}
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "net net ") }) {
+		return 0, limit("%s does not use package net, through which the simulator reaches a program", main)
+	}
+	return len(lines), nil
+}
+
+// blameCgo returns a *LimitError if a build that failed has packages that use cgo, and otherwise the failure.
+func (t *toolchain) blameCgo(ctx context.Context, main string, flags []string, failure error) error {
+	cmd := t.command(ctx, "list", slices.Concat(flags, []string{"-e", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", "--", main})...)
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
+	out, _ := output(cmd)
+	for name := range strings.FieldsSeq(string(out)) {
+		if strings.Contains(failure.Error(), name) || strings.Contains(failure.Error(), filepath.Base(name)+".") {
+			return limit("%s needs cgo, in %s, and the simulator cannot run C code:\n%v", main, name, failure)
+		}
+	}
+	return failure
+}
+
+func (t *toolchain) compile(ctx context.Context, flags []string, progress func(compiled int)) error {
+	cmd := t.command(ctx, "build", flags...)
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	var complaints []string
+	lines := bufio.NewScanner(stderr)
+	lines.Buffer(nil, 1<<24)
+	for compiled := 0; lines.Scan(); {
+		// With -v, a line that is one word names a package.
+		if line := lines.Text(); strings.ContainsAny(line, " \t") {
+			complaints = append(complaints, line)
+		} else {
+			compiled++
+			progress(compiled)
+		}
+	}
+	switch err := cmd.Wait(); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case len(complaints) == 0:
+		return err
+	}
+	return t.blameCgo(ctx, flags[len(flags)-1], flags[:2], errors.New(strings.Join(complaints, "\n")))
+}
+
+// keptFor is how long a binary stays after it was last asked for: longer than any campaign runs.
+const keptFor = 7 * 24 * time.Hour
+
+// keep gives a binary a name of its own, so that a campaign's workers all run the same one.
+func keep(latest string) (string, error) {
+	binary, err := elf.Open(latest)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = binary.Close() }()
+	id, err := binary.Section(".note.go.buildid").Data()
+	if err != nil {
+		return "", err
+	}
+	kept := latest + "-" + fingerprint(string(id))
+	if err := os.Link(latest, kept); err != nil && !errors.Is(err, os.ErrExist) {
+		return "", err
+	}
+	now := time.Now()
+	if err := os.Chtimes(kept, now, now); err != nil {
+		return "", err
+	}
+	others, _ := filepath.Glob(filepath.Join(filepath.Dir(latest), "program-*"))
+	for _, other := range others {
+		if info, err := os.Stat(other); err == nil && now.Sub(info.ModTime()) > keptFor {
+			_ = os.Remove(other)
+		}
+	}
+	return kept, nil
+}

@@ -1,0 +1,186 @@
+package lockstep
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+var probe struct {
+	sync.Once
+	binary string
+	err    error
+}
+
+// host is a network of one echo server, at 10.0.0.1:7.
+type host struct {
+	Config
+	// poke, if set, runs once the program has had ten seconds, and its frames are sent.
+	poke func() []Frame
+
+	output     string
+	unmodelled []string
+	digest     [sha256.Size]byte
+	status     int
+}
+
+func newHost(t *testing.T, argument string) *host {
+	probe.Do(func() {
+		probe.binary, probe.err = Build(t.Context(), Program{Dir: ".", Package: "./testdata/probe"}, func(int, int) {})
+	})
+	root := filepath.Join(t.TempDir(), "outer", "root")
+	NewWithT(t).Expect(errors.Join(probe.err, os.MkdirAll(root+"/etc", 0o700), os.Mkdir(root+"/tmp", 0o700))).To(Succeed())
+	return &host{Config: Config{Binary: probe.binary, Args: []string{"/probe", argument}, Root: root, Now: epoch, Seed: 1}}
+}
+
+func (h *host) run() error {
+	p, turn, err := Start(h.Config)
+	for now := h.Now; err == nil; {
+		h.output, h.status = h.output+string(turn.Output), turn.Status
+		h.digest = sha256.Sum256(fmt.Append(h.digest[:], turn))
+		if turn.Exited {
+			return nil
+		}
+		frames := h.answer(turn.Frames)
+		if len(frames) == 0 {
+			now = turn.Next
+		}
+		if h.poke != nil && now.Sub(h.Now) >= 10*time.Second {
+			frames, h.poke = h.poke(), nil
+		}
+		turn, err = p.Resume(now, h.Skew, frames)
+	}
+	return err
+}
+
+func (h *host) answer(frames []Frame) (answers []Frame) {
+	for _, f := range frames {
+		switch text := string(f.Data); {
+		case f.Kind == Dial && text == "10.0.0.1:7", f.Kind == Lookup && text == "echo.example":
+			answers = append(answers, Answer(f.ID, netip.MustParseAddr("10.0.0.1")))
+		case f.Kind == Dial:
+			answers = append(answers, Reset(f.ID, syscall.ECONNREFUSED))
+		case f.Kind == Lookup:
+			answers = append(answers, Answer(f.ID))
+		case f.Kind == Data, f.Kind == End:
+			answers = append(answers, f)
+		case f.Kind == Unmodelled:
+			h.unmodelled = append(h.unmodelled, text)
+		}
+	}
+	return answers
+}
+
+func TestASeedFixesEveryTurn(t *testing.T) {
+	g := NewWithT(t)
+	const seeds, repeats = 4, 10
+	hosts := make([]*host, seeds*repeats)
+	var running sync.WaitGroup
+	for i := range hosts {
+		hosts[i] = newHost(t, "chance")
+		hosts[i].Seed = uint64(i % seeds)
+		// They all run at once, which keeps the machine busy.
+		running.Go(func() { g.Expect(hosts[i].run()).To(Succeed()) })
+	}
+	running.Wait()
+	for i, h := range hosts {
+		g.Expect(strings.Count(h.output, "\n")).To(Equal(3200))
+		for j, other := range hosts[:seeds] {
+			g.Expect(h.digest == other.digest).To(Equal(i%seeds == j), "runs %d and %d", i, j)
+		}
+	}
+	// Each source of chance must vary by itself, or the digests would differ for another's sake.
+	for column := 1; column <= 4; column++ {
+		values := map[string]bool{}
+		for line := range strings.Lines(hosts[0].output) {
+			values[strings.Fields(line)[column]] = true
+		}
+		g.Expect(len(values)).To(BeNumerically(">", 1), "column %d", column)
+	}
+}
+
+func TestFilesStayUnderTheRoot(t *testing.T) {
+	g, h := NewWithT(t), newHost(t, "files")
+	h.Dir, h.Writable = "/etc", map[string]bool{"/sealed": false, "/sealed/open": true}
+	g.Expect(errors.Join(os.WriteFile(h.Root+"/etc/given", []byte("this"), 0o600), os.MkdirAll(h.Root+"/sealed/open", 0o700), h.run())).To(Succeed())
+	g.Expect(strings.Split(strings.TrimSpace(h.output), "\n")).To(Equal([]string{
+		"read this: <nil>", "write: <nil>", "write: <nil>", "write: <nil>", "write: <nil>",
+		"write: open /sealed/e: read-only file system", "write: <nil>", "write: <nil>",
+		"link out: symlink / /tmp/out: operation not permitted", "link up: symlink ../.. /tmp/up: operation not permitted", "link down: <nil>",
+		"rename: <nil>", "from a folder: permission denied", "enter: <nil>", "in /tmp: <nil>", "make: <nil>", "make: <nil>", "remove: <nil>",
+		"proc: stat /proc/self: no such file or directory",
+	}))
+	for _, name := range []string{"b", "c", "etc/d", "sealed/open/f", "g"} {
+		g.Expect(filepath.Join(h.Root, name)).To(BeARegularFile())
+	}
+	g.Expect(os.ReadDir(filepath.Dir(h.Root))).To(HaveLen(1))
+	g.Expect(os.ReadDir(filepath.Dir(filepath.Dir(h.Root)))).To(HaveLen(1))
+}
+
+func TestTheNetworkIsTheHosts(t *testing.T) {
+	g, h := NewWithT(t), newHost(t, "network")
+	g.Expect(h.run()).To(Succeed())
+	g.Expect(strings.Split(strings.TrimSpace(h.output), "\n")).To(Equal([]string{
+		"dial tcp 192.0.2.1:80: connect: connection refused",
+		"dial tcp: lookup nowhere.example: no such host",
+		"dial udp 192.0.2.1:53: connect: network is unreachable",
+		"address family not supported by protocol",
+		`exec: "/bin/true": executable file not found in $PATH`,
+		"[10.0.0.1] <nil>", "true 1m0s", "1048576 <nil>",
+	}))
+	g.Expect(h.unmodelled).To(Equal([]string{"opens a udp socket for 192.0.2.1:53", "starts the program /bin/true"}))
+}
+
+func TestAProcessSeesAContainer(t *testing.T) {
+	g, h := NewWithT(t), newHost(t, "identity")
+	h.Hostname, h.Env, h.Now, h.Skew = "pod-0", []string{"GIVEN=yes", "GOMAXPROCS=4"}, epoch.Add(time.Hour), -time.Minute
+	g.Expect(h.run()).To(Succeed())
+	g.Expect(h.output).To(Equal("pod-0 1 1 1 yes 2000-01-01T09:59:00+09:00\n"))
+}
+
+func TestSignalsAndExits(t *testing.T) {
+	for argument, want := range map[string]struct {
+		status int
+		output string
+	}{"signals": {7, "^stopping at 10s\n$"}, "idle": {2, "^$"}, "panic": {2, "^panic: planted\n"}} {
+		g, h := NewWithT(t), newHost(t, argument)
+		h.poke = func() []Frame { return []Frame{Signal(syscall.SIGTERM)} }
+		g.Expect(h.run()).To(Succeed())
+		g.Expect(h.status).To(Equal(want.status), argument)
+		g.Expect(h.output).To(MatchRegexp(want.output))
+	}
+}
+
+func TestAChangedFileIsNoticedInTheNextTurn(t *testing.T) {
+	g, h := NewWithT(t), newHost(t, "notify")
+	h.poke = func() []Frame {
+		g.Expect(os.WriteFile(h.Root+"/etc/new", nil, 0o600)).To(Succeed())
+		return nil
+	}
+	g.Expect(h.run()).To(Succeed())
+	g.Expect(h.output).To(Equal("noticed at 10s <nil>\n"))
+}
+
+func TestAProgramThatNeverYieldsIsNamed(t *testing.T) {
+	for argument, want := range map[string]string{"spin": "spins", "block": "waits in a system call", "hoard": "more than 4 GiB"} {
+		g, h := NewWithT(t), newHost(t, argument)
+		if argument != "hoard" {
+			h.Patience = 300 * time.Millisecond
+		}
+		err := h.run()
+		g.Expect(err).To(BeAssignableToTypeOf(&LimitError{}))
+		g.Expect(err).To(MatchError(And(ContainSubstring(want), ContainSubstring("It is in main."+argument))))
+	}
+}

@@ -1,0 +1,203 @@
+package lockstep
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Config describes a process.
+type Config struct {
+	// Binary is from Build. Args begins with the name that the program knows itself by.
+	Binary    string
+	Args, Env []string
+	// Root is the folder that it sees as /, and Dir its working directory there.
+	Root, Dir string
+	// Writable says of folders under its root whether it may write there. The innermost counts; the default is that it may.
+	Writable map[string]bool
+	Hostname string
+	Seed     uint64
+	// Now is when it starts, and Skew how far its wall clock is ahead.
+	Now  time.Time
+	Skew time.Duration
+	// Patience is how much processor time one turn may take. Zero means 20 s.
+	Patience time.Duration
+	// Waiting, if set, is called now and then during a long turn.
+	Waiting func()
+}
+
+// Turn is what a program did until all its goroutines were blocked, or it exited.
+type Turn struct {
+	Frames []Frame
+	// Output is what it wrote to its standard output and error.
+	Output []byte
+	// Next is the time of its next timer, or zero.
+	Next   time.Time
+	Exited bool
+	Status int
+}
+
+// Process is a program between two turns. It is not safe for concurrent use.
+type Process struct {
+	cfg Config
+	cmd *exec.Cmd
+	// socket is the host's end of the channel between the two.
+	socket  int
+	log     *os.File
+	logRead int64
+	buffer  []byte
+	// effort stands for the garbage made since the last collection. Memory itself varies from run to run.
+	effort int
+	ended  bool
+}
+
+const (
+	// A collection is due after about 50 MB of garbage.
+	effortPerTurn, effortPerByte, collectAfter = 1000, 4, 6_000_000
+	memoryLimit                                = 4 << 30
+)
+
+// Start runs a program's first turn. An error is a *LimitError if the program is the cause.
+func Start(cfg Config) (*Process, *Turn, error) {
+	cfg.Patience = cmp.Or(cfg.Patience, 20*time.Second)
+	log, err := openLog(cfg.Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &Process{cfg: cfg, log: log, buffer: make([]byte, 1<<16)}
+	p.cmd = &exec.Cmd{Path: cfg.Binary, Args: cfg.Args, Env: cfg.environment(), Dir: cfg.Root, Stdout: log, Stderr: log}
+	if err := p.spawn(); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("starting %s: %w", cfg.Args[0], err), log.Close())
+	}
+	turn, err := p.receive()
+	return p, turn, err
+}
+
+// openLog makes a file with no name, beside the root.
+func openLog(root string) (*os.File, error) {
+	name := root + ".log"
+	log, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return log, os.Remove(name)
+}
+
+func (c *Config) environment() []string {
+	folder := func(name string) string { return strings.TrimPrefix(path.Join("/", name, "_"), "/") }
+	var access strings.Builder
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(c.Writable))) {
+		access.WriteString(map[bool]string{true: "+", false: "-"}[c.Writable[name]] + strings.TrimSuffix(folder(name), "_") + ":")
+	}
+	debug := "asyncpreemptoff=1"
+	for _, v := range c.Env {
+		if own, found := strings.CutPrefix(v, "GODEBUG="); found {
+			debug = own + "," + debug
+		}
+	}
+	// Of a variable that is set twice, the last value counts.
+	return append(slices.Clone(c.Env), "GOMAXPROCS=1", "GODEBUG="+debug,
+		fmt.Sprint("LOCKSTEP_SEED=", c.Seed), fmt.Sprint("LOCKSTEP_TIME=", c.Now.UnixNano()), fmt.Sprint("LOCKSTEP_SKEW=", uint64(c.Skew)),
+		"LOCKSTEP_HOSTNAME="+c.Hostname, "LOCKSTEP_DIR="+strings.TrimSuffix(folder(c.Dir), "_"), "LOCKSTEP_ACCESS="+access.String())
+}
+
+// Resume runs a turn. After an exit or an error there is no other.
+func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Turn, error) {
+	b := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p.buffer[:4], uint64(now.UnixNano())), uint64(skew))
+	for _, f := range frames {
+		b = f.appendTo(b)
+	}
+	if p.effort += effortPerTurn + effortPerByte*(len(b)-downHeader); p.effort > collectAfter {
+		b, p.effort = Frame{Kind: collect}.appendTo(b), 0
+	}
+	binary.LittleEndian.PutUint32(b, uint32(len(b)))
+	for len(b) > 0 {
+		n, err := syscall.Write(p.socket, b)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			// It has died, and receive says how.
+			break
+		}
+		b = b[max(n, 0):]
+	}
+	return p.receive()
+}
+
+func (p *Process) receive() (*Turn, error) {
+	var watch watchdog
+	got, size := 0, upHeader
+	for got < size {
+		n, err := syscall.Read(p.socket, p.buffer[got:])
+		switch {
+		case errors.Is(err, syscall.EINTR):
+			continue
+		case errors.Is(err, syscall.EAGAIN):
+			if err := watch.check(p); err != nil {
+				return nil, err
+			}
+			continue
+		case n <= 0:
+			return p.exit()
+		}
+		if got += n; got >= upHeader {
+			size = int(binary.LittleEndian.Uint32(p.buffer))
+			p.buffer = append(p.buffer, make([]byte, max(size-len(p.buffer), 0))...)
+		}
+	}
+	p.effort += effortPerByte * (size - upHeader)
+	turn := &Turn{Frames: parseFrames(slices.Clone(p.buffer[upHeader:size]))}
+	if next := int64(binary.LittleEndian.Uint64(p.buffer[4:])); next != 0 {
+		turn.Next = time.Unix(0, next)
+	}
+	if last := len(turn.Frames) - 1; last >= 0 && turn.Frames[last].Kind == logged {
+		turn.Frames, turn.Output = turn.Frames[:last], p.readLog()
+	}
+	return turn, nil
+}
+
+func (p *Process) readLog() []byte {
+	const keptBelow = 1 << 20
+	output, _ := io.ReadAll(io.NewSectionReader(p.log, p.logRead, memoryLimit))
+	if p.logRead += int64(len(output)); p.logRead > keptBelow && p.log.Truncate(0) == nil {
+		p.logRead = 0
+	}
+	return output
+}
+
+func (p *Process) exit() (*Turn, error) {
+	turn := &Turn{Exited: true, Output: p.reap()}
+	switch turn.Status = p.cmd.ProcessState.ExitCode(); {
+	case turn.Status < 0:
+		return nil, fmt.Errorf("%s was ended from outside the simulation (%s)", p.cfg.Args[0], p.cmd.ProcessState)
+	case turn.Status == 2 && outOfMemory.Match(turn.Output):
+		return nil, limit("%s took more than %d GiB of memory. Its garbage is collected only when all its goroutines wait: one may be spinning%s",
+			p.cfg.Args[0], memoryLimit>>30, busyAt(turn.Output))
+	}
+	return turn, nil
+}
+
+// reap waits for a process that is ending, and returns its last output.
+func (p *Process) reap() []byte {
+	_ = p.cmd.Wait() // Its state says how it ended.
+	output := p.readLog()
+	p.ended = true
+	_, _ = syscall.Close(p.socket), p.log.Close()
+	return output
+}
+
+// Kill ends the process at once, if it has not ended.
+func (p *Process) Kill() {
+	if !p.ended {
+		_ = p.cmd.Process.Kill()
+		p.reap()
+	}
+}

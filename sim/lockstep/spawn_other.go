@@ -1,0 +1,7 @@
+//go:build !linux
+
+package lockstep
+
+import "errors"
+
+func (p *Process) spawn() error { return errors.ErrUnsupported }
