@@ -18,6 +18,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // Catalog holds the kinds that a cluster serves. It is costly to make, and runs share it.
@@ -35,9 +36,6 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 	return &Catalog{compiled, compiled}, nil
 }
 
-// GapNote begins each sentence that Config.Note gets.
-const GapNote = cluster.GapNote
-
 // Config describes a run. Only Catalog is required.
 type Config struct {
 	Catalog *Catalog
@@ -52,6 +50,8 @@ type Config struct {
 	Wiring     kube.Wiring
 	Mutating   []*admissionv1.MutatingWebhookConfiguration
 	Validating []*admissionv1.ValidatingWebhookConfiguration
+	// Binaries, if set, run in the pods that have their images, in place of Wiring.
+	Binaries *supervise.Binaries
 	// Inline carries the operator's calls out on its own goroutines, in no
 	// time. That suits one that holds a lock across them, but nothing can then
 	// come between two calls, and those of parallel goroutines are not ordered.
@@ -75,6 +75,8 @@ type Cluster interface {
 	kube.Controller
 	// Emit stamps an event and adds it to the stream.
 	Emit(kube.Event)
+	// Replicas is nil unless the operator has Binaries.
+	Replicas() kube.Replicas
 	// RunUntil lets time pass until the deadline, or until done (which may be
 	// nil) holds. After an error the run cannot go on.
 	RunUntil(deadline time.Time, done func() bool) error
@@ -124,6 +126,8 @@ func IsLockHeld(err error) bool {
 type KubeletConfig struct {
 	Timing   kube.Timing
 	Programs kube.Programs
+	// Runtime, if set, runs the containers that have no Program and that it knows.
+	Runtime kube.Runtime
 	// Emit is given effects to stamp, and Fail whatever leaves the run without a verdict.
 	Emit func(kube.Event)
 	Fail func(error)

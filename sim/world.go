@@ -52,3 +52,5 @@ func (w *world) Emit(e kube.Event) { w.host.Emit(e) }
 func (w *world) RunUntil(deadline time.Time, done func() bool) error {
 	return w.kernel.RunUntil(deadline, done)
 }
+
+func (w *world) Replicas() kube.Replicas { return nil }

@@ -32,6 +32,8 @@ type Operator struct {
 	// Setup adds its controllers to a manager. It runs again after each crash.
 	Setup func(context.Context, manager.Manager) error
 
+	// Packaged, if set, runs in place of Setup.
+	Packaged *Packaged
 	// Options edits the manager's options, as its main function would.
 	Options func(*manager.Options)
 	// Init runs once per process, and never on a simulated restart.

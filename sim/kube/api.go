@@ -69,6 +69,9 @@ type Origin struct {
 	// Reconcile and Call number the controller's reconciles and calls from 1.
 	// Reconcile is 0 when the call's context came from no reconcile.
 	Reconcile, Call int64
+	// Process and User are set for the calls of a binary: its pod's name, and whom its token
+	// names. RBAC applies to a call that has a User.
+	Process, User string
 }
 
 // Request is one call to an API server.
@@ -127,6 +130,9 @@ type Response struct {
 	// Created is set when the call made the object.
 	Created bool
 }
+
+// GapNote begins each note on something that a real cluster would act on, and this one does not.
+const GapNote = "Not modelled: "
 
 // NotModelledError reports something that the simulator cannot answer for a
 // real cluster. It leaves a run without a verdict.

@@ -81,6 +81,10 @@ type ReconcileStart struct {
 	Request    reconcile.Request
 	// Causes say what woke it. Only detailed runs have them.
 	Causes []Cause
+	// Inferred marks a burst of a binary's calls, which stands for the reconciles that it cannot
+	// report. Controller is then the process, and Request names the object of the first call.
+	// Its end has no Result, and has an Err if its last call failed.
+	Inferred bool
 }
 
 // CauseType is a way of being queued.
@@ -115,13 +119,16 @@ type ReconcileEnd struct {
 type Log struct {
 	Stamp
 	Reconcile int64
-	IsError   bool
-	Message   string
+	// Process is set for a binary's.
+	Process string
+	IsError bool
+	Message string
 	// Fields alternates keys and values.
 	Fields []string
 }
 
-// ControllerState says that the controller's process started or died.
+// ControllerState says that the controller's process started or died. An operator that
+// runs from binaries is up while each of its workloads has a replica that is free to act.
 type ControllerState struct {
 	Stamp
 	Up bool

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // Backend makes clusters. One run at a time.
@@ -43,6 +44,9 @@ type Operator struct {
 	Validating []*admissionv1.ValidatingWebhookConfiguration
 	Wiring     kube.Wiring
 	Programs   kube.Programs
+	// Binaries, if set, run in the pods that have their images, in place of Wiring. Webhooks
+	// are then those that the cluster's own configurations name.
+	Binaries *supervise.Binaries
 }
 
 // Spec describes one run.
@@ -85,6 +89,8 @@ type Cluster interface {
 	// RunUntil runs the loop until the deadline, or until done (which may be
 	// nil) holds between two callbacks. An error ends the run with no verdict.
 	RunUntil(deadline time.Time, done func() bool) error
+	// Replicas is nil unless the operator has Binaries.
+	Replicas() kube.Replicas
 	// Virtual reports whether time is simulated, and so idling is free.
 	Virtual() bool
 }

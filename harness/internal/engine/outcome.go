@@ -13,7 +13,6 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
-	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -41,7 +40,7 @@ type Outcome struct {
 
 // Gaps are the notes on what a real cluster would have acted on, and the simulated one only stored.
 func (o *Outcome) Gaps() []string {
-	return slices.DeleteFunc(slices.Clone(o.Result.Notes), func(note string) bool { return !strings.HasPrefix(note, sim.GapNote) })
+	return slices.DeleteFunc(slices.Clone(o.Result.Notes), func(note string) bool { return !strings.HasPrefix(note, kube.GapNote) })
 }
 
 // Traced reports whether the run was recorded.

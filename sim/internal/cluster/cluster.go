@@ -17,9 +17,6 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// GapNote begins each note about something that is not modelled.
-const GapNote = model.GapNote
-
 // Config is what the models need besides a server and a clock.
 type Config struct {
 	// Timing's zero fields take their defaults.

@@ -208,7 +208,7 @@ var _ = Describe("What no model acts on", func() {
 	pod := func(spec string) string { return "spec: {containers: [{name: main, image: i}], " + spec + "}" }
 
 	DescribeTable("is named once, with its first object", func(object, body, words string) {
-		Expect(notesOf(object, body)).To(ConsistOf(And(HavePrefix(sim.GapNote), ContainSubstring(words), ContainSubstring("x0"))))
+		Expect(notesOf(object, body)).To(ConsistOf(And(HavePrefix(kube.GapNote), ContainSubstring(words), ContainSubstring("x0"))))
 	},
 		Entry(nil, "v1 Service", "spec: {type: LoadBalancer, ports: [{port: 80}]}", "no address"),
 		Entry(nil, "v1 Service", "spec: {trafficDistribution: PreferClose, ports: [{port: 80}]}", "hints"),

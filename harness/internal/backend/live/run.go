@@ -127,3 +127,6 @@ func (c *cluster) Emit(e kube.Event) {
 
 // Virtual implements backend.Cluster.
 func (*cluster) Virtual() bool { return false }
+
+// Replicas implements backend.Cluster.
+func (*cluster) Replicas() kube.Replicas { return nil }

@@ -25,7 +25,7 @@ func (simulator) Run(ctx context.Context, spec *backend.Spec, drive func(backend
 	op := spec.Operator
 	return sim.Run(ctx, sim.Config{
 		Catalog: op.Catalog, Seed: spec.Seed, Start: spec.Start, Timing: spec.Timing, Programs: op.Programs,
-		Wiring: op.Wiring, Mutating: op.Mutating, Validating: op.Validating,
+		Wiring: op.Wiring, Binaries: op.Binaries, Mutating: op.Mutating, Validating: op.Validating,
 		Inline: spec.Inline, Rewinds: spec.Rewinds, Detailed: spec.Detailed, Note: spec.Note,
 		Observe: func(e kube.Event) {
 			spec.Ordered(e)

@@ -8,22 +8,11 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/pki"
 )
 
 const (
-	rootCAName = "kube-root-ca.crt"
-	// rootCA parses, and is valid at any simulated time. It has signed nothing, and its key was not kept.
-	rootCA = `-----BEGIN CERTIFICATE-----
-MIIBajCCARGgAwIBAgIBATAKBggqhkjOPQQDAjAcMRowGAYDVQQDExFzaW11bGF0
-ZWQtY2x1c3RlcjAgFw05OTAxMDEwMDAwMDBaGA85OTk5MDEwMTAwMDAwMFowHDEa
-MBgGA1UEAxMRc2ltdWxhdGVkLWNsdXN0ZXIwWTATBgcqhkjOPQIBBggqhkjOPQMB
-BwNCAATUN1JCOAqvaqnF2g8R09nAnDrSPZDg5rWd9bkttnlMY48nrCVgGpVX0U7Q
-UrPTSruwfBWON+nSdQPkLMkD5LWko0IwQDAOBgNVHQ8BAf8EBAMCAgQwDwYDVR0T
-AQH/BAUwAwEB/zAdBgNVHQ4EFgQULh1aPDQQx5fy0wXGQX/sVr7T2R4wCgYIKoZI
-zj0EAwIDRwAwRAIgYAElKC7S99gSGBB3wmrlfkWSOz54PwzE74gLJANCr0QCIDf4
-2inos6bDmM/Kh8tNaGNQuN+JjZiaTEk3piL/jOue
------END CERTIFICATE-----
-`
+	rootCAName     = "kube-root-ca.crt"
 	descriptionKey = "kubernetes.io/description"
 	// rootCADescription is the value that a real cluster gives that annotation.
 	rootCADescription = "Contains a CA bundle that can be used to verify the kube-apiserver when using internal endpoints such as " +
@@ -56,7 +45,7 @@ func (p publisher) sync(namespace string) (err error) {
 	if ns := model.Get[*corev1.Namespace](p.Env, model.Namespace, "", namespace); ns == nil || ns.DeletionTimestamp != nil {
 		return nil
 	}
-	data := map[string]string{corev1.ServiceAccountRootCAKey: rootCA}
+	data := map[string]string{corev1.ServiceAccountRootCAKey: pki.Root()}
 	fill := func(cm *corev1.ConfigMap) {
 		cm.Data = data
 		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, descriptionKey, rootCADescription)

@@ -1,15 +1,11 @@
 package control
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/pki"
 )
 
 // tokenDelay lets a new namespace get its default account before a Secret is found to lack one.
@@ -54,7 +50,7 @@ func (t tokens) sync(name model.Name) error {
 		return t.Delete(secret)
 	}
 	if len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 && len(secret.Data[corev1.ServiceAccountNamespaceKey]) > 0 &&
-		string(secret.Data[corev1.ServiceAccountRootCAKey]) == rootCA {
+		string(secret.Data[corev1.ServiceAccountRootCAKey]) == pki.Root() {
 		return nil
 	}
 	_, err := model.Edit(t.Actor, secret, func(s *corev1.Secret) {
@@ -67,19 +63,16 @@ func (t tokens) sync(name model.Name) error {
 		if len(s.Data[corev1.ServiceAccountNamespaceKey]) == 0 {
 			s.Data[corev1.ServiceAccountNamespaceKey] = []byte(s.Namespace)
 		}
-		s.Data[corev1.ServiceAccountRootCAKey], s.Annotations[corev1.ServiceAccountUIDKey] = []byte(rootCA), string(account.UID)
+		s.Data[corev1.ServiceAccountRootCAKey], s.Annotations[corev1.ServiceAccountUIDKey] = []byte(pki.Root()), string(account.UID)
 	})
 	return err
 }
 
-// tokenFor has the form and the claims of a real token, and a signature that nothing accepts.
 func tokenFor(account *corev1.ServiceAccount, secret *corev1.Secret) []byte {
 	const claim = "kubernetes.io/serviceaccount/"
-	claims, _ := json.Marshal(map[string]string{ // Strings always encode.
-		"iss": "kubernetes/serviceaccount", "sub": "system:serviceaccount:" + account.Namespace + ":" + account.Name,
+	return []byte(pki.Token(map[string]string{
+		"iss": "kubernetes/serviceaccount", "sub": kube.UserOf(account.Namespace, account.Name),
 		claim + "namespace": account.Namespace, claim + "secret.name": secret.Name,
 		claim + "service-account.name": account.Name, claim + "service-account.uid": string(account.UID),
-	})
-	signature, encode := sha256.Sum256(claims), base64.RawURLEncoding.EncodeToString
-	return []byte(strings.Join([]string{encode([]byte(`{"alg":"RS256"}`)), encode(claims), encode(signature[:])}, "."))
+	}))
 }

@@ -51,16 +51,13 @@ func (e *Env) dispatch(c *kube.Change) {
 	}
 }
 
-// GapNote begins each note of Unmodelled's.
-const GapNote = "Not modelled: "
-
 // Unmodelled says in the run's result that a real cluster would act on an object
 // and this one does not. The gap is a clause, such as "no load balancer is made".
 // Each gap is named once, with its first object. A watcher may call it.
 func (e *Env) Unmodelled(obj client.Object, gap string) {
 	if e.Notes != nil && !e.noted[gap] {
 		e.noted[gap] = true
-		e.Notes(GapNote + gap + " (first met at " + kube.KeyOf(obj).String() + ").")
+		e.Notes(kube.GapNote + gap + " (first met at " + kube.KeyOf(obj).String() + ").")
 	}
 }
 

@@ -1,0 +1,81 @@
+package supervise
+
+import (
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// election is a replica's part in one, as far as its calls show.
+type election struct {
+	// candidate is set if it does nothing without a Lease.
+	candidate bool
+	// asked is the Lease that it last read, and leases those that it holds.
+	asked  kube.Key
+	leases []kube.Key
+	// wrote is the time of its last write.
+	wrote time.Time
+}
+
+// candidacy is how long a replica is taken for a candidate because an earlier one was.
+const candidacy = 3 * time.Minute
+
+func (r *Replica) standFor() {
+	if r.candidate = r.pods.elects[r.workload]; r.candidate {
+		r.pods.host.Clock.After(candidacy, func() {
+			if r.asked == (kube.Key{}) && !r.ended {
+				r.candidate = false
+				r.pods.review()
+			}
+		})
+	}
+}
+
+func (e *election) acts() bool { return !e.candidate || len(e.leases) > 0 }
+
+func (r *Replica) outranks(other *Replica) bool {
+	if leads := len(r.leases) > 0; leads != (len(other.leases) > 0) {
+		return leads
+	}
+	return r.wrote.After(other.wrote)
+}
+
+// follow takes a write to a Lease that the replica had read, and that then names a holder, for its own claim.
+func (r *Replica) follow(call *kube.Call) {
+	key, p := call.Request.Key(), r.pods
+	lease, answered := call.Response.Object.(*coordinationv1.Lease)
+	switch {
+	case r.workload == nil || kube.IsNodeLease(key):
+	case key.Kind != kube.LeaseKind:
+		if call.Committed && !kube.IsChatter(key.Kind) {
+			r.wrote = p.host.Clock.Now()
+		}
+	case call.Request.Verb == kube.Get:
+		if r.asked = key; p.elects[r.workload] && !r.candidate {
+			r.candidate = true
+			p.review()
+		}
+	case !answered || !call.Committed:
+	case ptr.Deref(lease.Spec.HolderIdentity, "") == "":
+		p.vacate(key)
+		p.review()
+	case key == r.asked && !slices.Contains(r.leases, key):
+		p.vacate(key)
+		r.leases, p.elects[r.workload] = append(r.leases, key), true
+		for _, peer := range p.running {
+			peer.candidate = peer.candidate || peer.workload == r.workload
+		}
+		r.emit(kube.ProcessLeads, key.String())
+		p.review()
+	}
+}
+
+func (p *Pods) vacate(lease kube.Key) {
+	for _, r := range p.running {
+		r.leases = slices.DeleteFunc(r.leases, func(k kube.Key) bool { return k == lease })
+	}
+}

@@ -1,0 +1,57 @@
+// Package supervise starts, stops and watches the operator under test, in the same way on every
+// backend. An operator is either code in this process, or binaries that run in pods.
+package supervise
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/stub"
+)
+
+// Binaries describes an operator that runs in pods.
+type Binaries struct {
+	// Images says what runs for an image. The first that matches counts.
+	Images []Image
+	// Workloads are those of its manifests that keep such a container running.
+	Workloads []Workload
+	Stubs     stub.Set
+}
+
+// Image stands for a container image.
+type Image struct {
+	// Pattern is matched by stub.Matches.
+	Pattern string
+	// Binary is the path of the program, built for the backend.
+	Binary string
+	// Entrypoint stands for the image's own: it is used if the container has no command.
+	Entrypoint []string
+	// Args follow the container's, and Env overrides the container's.
+	Args []string
+	Env  map[string]string
+	// Files maps paths in the image to files or folders on this machine, and Dir is its working directory.
+	Files map[string]string
+	Dir   string
+}
+
+// Workload is a Deployment, StatefulSet or DaemonSet.
+type Workload struct {
+	Key      kube.Key
+	Selector labels.Selector
+}
+
+// Owns reports whether a pod is one of the workload's.
+func (w *Workload) Owns(pod *corev1.Pod) bool {
+	return pod.Namespace == w.Key.Namespace && w.Selector.Matches(labels.Set(pod.Labels))
+}
+
+// Image returns what stands for an image, or nil.
+func (b *Binaries) Image(name string) *Image {
+	for i := range b.Images {
+		if stub.Matches(b.Images[i].Pattern, name) {
+			return &b.Images[i]
+		}
+	}
+	return nil
+}

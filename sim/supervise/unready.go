@@ -1,0 +1,105 @@
+package supervise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// Unready implements kube.Replicas. A pod that no node has room for is not waited for while another runs.
+func (p *Pods) Unready() error {
+	idle := p.idle()
+	for i := range p.binaries.Workloads {
+		w := &p.binaries.Workloads[i]
+		pods := p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector)
+		for _, obj := range pods {
+			if pod := obj.(*corev1.Pod); pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
+				return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, trouble(pod), p.lastWords(w))
+			}
+		}
+		switch {
+		case w != idle:
+		case len(pods) == 0:
+			return fmt.Errorf("%s has no pod%s", w.Key, p.refusal(w))
+		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.workload == w }):
+			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w))
+		default:
+			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].GetName(), trouble(pods[0].(*corev1.Pod)))
+		}
+	}
+	return nil
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+func trouble(pod *corev1.Pod) string {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return "fits on no node of the scenario's cluster: " + c.Message
+		}
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "PodInitializing" {
+			if waiting.Reason == "ContainerCreating" {
+				return "waits for a volume" + sourcesOf(pod)
+			}
+			return strings.TrimSuffix(fmt.Sprintf("is in %s: %s", waiting.Reason, waiting.Message), ": ")
+		}
+	}
+	return "is not ready"
+}
+
+func sourcesOf(pod *corev1.Pod) (text string) {
+	for _, v := range pod.Spec.Volumes {
+		switch {
+		case v.Secret != nil:
+			text += ", Secret " + v.Secret.SecretName
+		case v.ConfigMap != nil:
+			text += ", ConfigMap " + v.ConfigMap.Name
+		case v.PersistentVolumeClaim != nil:
+			text += ", claim " + v.PersistentVolumeClaim.ClaimName
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return " (it mounts " + text[2:] + ")"
+}
+
+// refusal is why a Deployment's pods could not be made.
+func (p *Pods) refusal(w *Workload) string {
+	if d, ok := p.host.Cluster.Get(w.Key).(*appsv1.Deployment); ok {
+		for _, c := range d.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure {
+				return ": " + c.Message
+			}
+		}
+	}
+	return ""
+}
+
+func (p *Pods) lastWords(w *Workload) string {
+	r := p.last[w]
+	for _, running := range p.running {
+		if running.workload == w && (r == nil || running.probeErr != nil) {
+			r = running
+		}
+	}
+	if r == nil {
+		return ""
+	}
+	text := ""
+	if r.probeErr != nil {
+		text = ". Its last probe failed: " + r.probeErr.Error()
+	}
+	return text + r.output.lastWords()
+}
