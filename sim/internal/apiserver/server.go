@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/rbac"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/webhook"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -38,6 +39,8 @@ type Server struct {
 	webhooks *webhook.Chain
 	// accounts turns the admission plugin ServiceAccount on.
 	accounts bool
+	// policy is nil from a write of a role or binding until it is next needed.
+	policy *rbac.Policy
 	heartbeats
 }
 

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"strconv"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
@@ -94,6 +95,9 @@ func (c *call) remove() {
 
 func (c *call) put(view client.Object) {
 	c.revision++
+	if c.key.Kind.Group == rbacv1.GroupName {
+		c.policy = nil
+	}
 	if kube.IsNodeLease(c.key) {
 		view = c.leaseWritten(view)
 	}

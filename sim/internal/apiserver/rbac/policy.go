@@ -1,0 +1,164 @@
+// Package rbac decides what users may do, from the stored roles and bindings and Kubernetes' default ones.
+package rbac
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	role               = "Role"
+	clusterRole        = "ClusterRole"
+	roleBinding        = "RoleBinding"
+	clusterRoleBinding = "ClusterRoleBinding"
+)
+
+// Policy reads roles and bindings as it needs them, so it holds only until one of them is written.
+type Policy struct {
+	store    kube.Reader
+	byKind   map[string][]*Entry
+	holdings map[holder]*holding
+}
+
+// New returns the policy of what is in a store now.
+func New(store kube.Reader) *Policy {
+	return &Policy{store: store, byKind: map[string][]*Entry{}, holdings: map[holder]*holding{}}
+}
+
+type holder struct{ user, groups, namespace string }
+
+// holding is all that a user may do in one namespace, or outside any.
+type holding struct {
+	grants []grant
+	// dangling has an error for each of the user's bindings whose role does not exist.
+	dangling []error
+}
+
+type grant struct {
+	rules  []rbacv1.PolicyRule
+	source string
+}
+
+func (p *Policy) held(user string, groups []string, namespace string) *holding {
+	key := holder{user, strings.Join(groups, "\x00"), namespace}
+	if h := p.holdings[key]; h != nil {
+		return h
+	}
+	h := &holding{}
+	for _, b := range slices.Concat(p.entries(clusterRoleBinding), p.entries(roleBinding)) {
+		if b.Namespace != "" && b.Namespace != namespace {
+			continue
+		}
+		subject := b.subjectFor(user, groups)
+		if subject == "" {
+			continue
+		}
+		rules, err := p.rulesOf(b.Role, b.Namespace)
+		if err != nil {
+			h.dangling = append(h.dangling, err)
+			continue
+		}
+		name := strings.TrimSuffix(b.Name+"/"+b.Namespace, "/")
+		h.grants = append(h.grants, grant{rules, fmt.Sprintf("%s %q of %s %q to %s", b.Kind, name, b.Role.Kind, b.Role.Name, subject)})
+	}
+	p.holdings[key] = h
+	return h
+}
+
+// subjectFor describes the first subject that takes in the user. It is empty if none does.
+func (e *Entry) subjectFor(user string, groups []string) string {
+	for _, s := range e.Subjects {
+		if s.Namespace == "" {
+			s.Namespace = e.Namespace
+		}
+		switch {
+		case s.Kind == rbacv1.UserKind && s.Name == user, s.Kind == rbacv1.GroupKind && slices.Contains(groups, s.Name):
+			return fmt.Sprintf("%s %q", s.Kind, s.Name)
+		case s.Kind == rbacv1.ServiceAccountKind && s.Namespace != "" && kube.UserOf(s.Namespace, s.Name) == user:
+			return fmt.Sprintf("%s %q", s.Kind, s.Name+"/"+s.Namespace)
+		}
+	}
+	return ""
+}
+
+// rulesOf resolves the reference of a binding in a namespace.
+func (p *Policy) rulesOf(ref rbacv1.RoleRef, namespace string) ([]rbacv1.PolicyRule, error) {
+	switch ref.Kind {
+	case role:
+	case clusterRole:
+		namespace = ""
+	default:
+		return nil, fmt.Errorf("unsupported role reference kind: %q", ref.Kind)
+	}
+	for _, r := range p.entries(ref.Kind) {
+		if r.Name == ref.Name && r.Namespace == namespace {
+			return p.gather(r, map[*Entry]bool{}), nil
+		}
+	}
+	return nil, apierrors.NewNotFound(rbacv1.Resource(strings.ToLower(ref.Kind)), ref.Name)
+}
+
+// gather follows aggregation, since the model of that controller neither sees nor writes default roles.
+func (p *Policy) gather(whole *Entry, seen map[*Entry]bool) []rbacv1.PolicyRule {
+	seen[whole] = true
+	if whole.Aggregation == nil {
+		return whole.Rules
+	}
+	rules := slices.Clone(whole.Rules)
+	for i := range whole.Aggregation.ClusterRoleSelectors {
+		selector, err := metav1.LabelSelectorAsSelector(&whole.Aggregation.ClusterRoleSelectors[i])
+		if err != nil {
+			continue
+		}
+		for _, part := range p.entries(clusterRole) {
+			if !seen[part] && selector.Matches(labels.Set(part.Labels)) {
+				rules = append(rules, p.gather(part, seen)...)
+			}
+		}
+	}
+	return rules
+}
+
+// entries lists the stored objects of a kind, and the default ones whose names those have not taken.
+func (p *Policy) entries(kind string) []*Entry {
+	entries, known := p.byKind[kind]
+	if known {
+		return entries
+	}
+	stored := schema.GroupKind{Group: rbacv1.GroupName, Kind: kind}
+	for _, obj := range p.store.List(stored, "", nil) {
+		entries = append(entries, EntryOf(obj))
+	}
+	for _, e := range defaults()[kind] {
+		if p.store.Get(kube.Key{Kind: stored, Namespace: e.Namespace, Name: e.Name}) == nil {
+			entries = append(entries, e)
+		}
+	}
+	p.byKind[kind] = entries
+	return entries
+}
+
+// EntryOf returns nil for an object that is no role or binding.
+func EntryOf(obj client.Object) *Entry {
+	switch o := obj.(type) {
+	case *rbacv1.Role:
+		return &Entry{Kind: role, Namespace: o.Namespace, Name: o.Name, Rules: o.Rules}
+	case *rbacv1.ClusterRole:
+		return &Entry{Kind: clusterRole, Name: o.Name, Labels: o.Labels, Rules: o.Rules, Aggregation: o.AggregationRule}
+	case *rbacv1.RoleBinding:
+		return &Entry{Kind: roleBinding, Namespace: o.Namespace, Name: o.Name, Role: o.RoleRef, Subjects: o.Subjects}
+	case *rbacv1.ClusterRoleBinding:
+		return &Entry{Kind: clusterRoleBinding, Name: o.Name, Role: o.RoleRef, Subjects: o.Subjects}
+	}
+	return nil
+}
