@@ -5,6 +5,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -93,14 +94,17 @@ func Run(ctx context.Context, cfg Config, drive func(Cluster) error) error {
 	if cfg.Observe == nil {
 		cfg.Observe = func(kube.Event) {}
 	}
-	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start}, func(k *kernel.Kernel) error {
+	if cfg.Note == nil {
+		cfg.Note = func(string) {}
+	}
+	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start}, func(k *kernel.Kernel) (err error) {
 		w := newWorld(k, &cfg)
-		err := drive(w)
-		if err == nil {
-			err = w.host.Stuck()
+		// A panic must not leave processes behind either.
+		defer func() { err = cmp.Or(err, w.close()) }()
+		if err := drive(w); err != nil {
+			return err
 		}
-		w.host.Close()
-		return err
+		return w.Stuck()
 	})
 }
 
@@ -137,5 +141,5 @@ type KubeletConfig struct {
 
 // StartKubelets runs the kubelet model alone, against a real API server that has no Nodes yet.
 func StartKubelets(api kube.API, clock kube.Clock, cfg KubeletConfig) kube.Machines {
-	return cluster.StartKubelets(api, clock, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit, Fail: cfg.Fail, Note: cfg.Note})
+	return cluster.StartKubelets(api, clock, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Runtime: cfg.Runtime, Emit: cfg.Emit, Fail: cfg.Fail, Note: cfg.Note})
 }

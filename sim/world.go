@@ -1,17 +1,19 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/ambient"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
 	"github.com/quorate-dev/quorate/sim/internal/cluster"
+	"github.com/quorate-dev/quorate/sim/internal/gate"
+	"github.com/quorate-dev/quorate/sim/internal/guest"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/internal/manager"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // world joins the parts of a simulation.
@@ -19,38 +21,66 @@ type world struct {
 	kube.Clock
 	kube.API
 	kube.Machines
-	kube.Controller
-	kernel *kernel.Kernel
-	host   *manager.Host
+	supervise.Controller
+	kernel   *kernel.Kernel
+	journal  *gate.Journal
+	replicas kube.Replicas
+	// close ends the operator's processes.
+	close func() error
 }
 
 func newWorld(k *kernel.Kernel, cfg *Config) *world {
 	server := apiserver.New(cfg.Catalog.compiled, k)
-	host := manager.NewHost(k, server, manager.Config{
-		Catalog: server.Catalog, Wiring: cfg.Wiring, Detailed: cfg.Detailed, Rewinds: cfg.Rewinds, Emit: cfg.Observe,
-	})
-	server.SetWebhooks(cfg.Mutating, cfg.Validating, host.Webhooks)
-	for _, obj := range slices.Concat(server.List(kube.NamespaceKind, "", nil), server.List(schema.GroupKind{Kind: "Service"}, "", nil)) {
-		host.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)})
+	journal := &gate.Journal{Clock: k, Detailed: cfg.Detailed, Observe: cfg.Observe}
+	g := gate.New(k, server, journal, cfg.Rewinds)
+	w := &world{Clock: k, API: server, Controller: supervise.Controller{Watches: g.Hub, Calls: &g.Faults}, kernel: k, journal: journal}
+	for _, obj := range server.Bootstrapped() {
+		w.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)})
 	}
+
+	backend := supervise.Host{Cluster: server, Clock: k, Emit: w.Emit, Fail: k.Fail, Note: cfg.Note, Detailed: cfg.Detailed}
+	models := cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: w.Emit, Fail: k.Fail, Note: cfg.Note}
+	if cfg.Binaries == nil {
+		w.hostCode(g, backend, cfg)
+	} else {
+		models.Runtime, models.CallsWebhook = w.hostBinaries(g, backend, cfg)
+	}
+	if !cfg.NoModels {
+		server.AdmitAccounts()
+		w.Machines = cluster.Start(server, k, models, server.Heartbeat)
+	}
+	return w
+}
+
+func (w *world) hostCode(g *gate.Gate, backend supervise.Host, cfg *Config) {
+	host := manager.NewHost(w.kernel, g, backend, cfg.Wiring)
+	w.Supervisor, w.close = host.Lives, host.Close
+	g.Server.SetWebhooks(cfg.Mutating, cfg.Validating, host.Webhooks)
 	target := &ambient.Target{API: host, Refuse: host.Refuse}
 	if cfg.Detailed {
 		target.Log = host.Log
 	}
 	ambient.Aim(target)
-
-	w := &world{Clock: k, API: server, Controller: host, kernel: k, host: host}
-	if !cfg.NoModels {
-		server.AdmitAccounts()
-		w.Machines = cluster.Start(server, k, cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: host.Emit, Fail: k.Fail, Note: cfg.Note}, server.Heartbeat)
-	}
-	return w
 }
 
-func (w *world) Emit(e kube.Event) { w.host.Emit(e) }
+func (w *world) hostBinaries(g *gate.Gate, backend supervise.Host, cfg *Config) (kube.Runtime, func(*admissionv1.WebhookClientConfig) bool) {
+	host := guest.NewHost(w.kernel, g, backend, cfg.Binaries)
+	w.Supervisor, w.replicas = host.Pods, host.Pods
+	stopFollowing := g.Server.FollowWebhooks(host.Serves, host.CallWebhook)
+	w.close = func() error {
+		stopFollowing()
+		return host.Pods.Close()
+	}
+	w.journal.Observe = func(e kube.Event) {
+		host.Pods.Observe(e)
+		cfg.Observe(e)
+	}
+	return host.Pods.Runtime(), host.Serves
+}
+
+func (w *world) Emit(e kube.Event)       { w.journal.Emit(e) }
+func (w *world) Replicas() kube.Replicas { return w.replicas }
 
 func (w *world) RunUntil(deadline time.Time, done func() bool) error {
 	return w.kernel.RunUntil(deadline, done)
 }
-
-func (w *world) Replicas() kube.Replicas { return nil }

@@ -35,12 +35,12 @@ func (r *Replica) makeRoot(image *Image) (err error) {
 	r.Writable = map[string]bool{"/": !sealed, r.Container.TerminationMessagePath: true}
 	search := fmt.Sprintf("%s.svc.%[2]s svc.%[2]s %[2]s", r.Pod.Namespace, podnet.Domain)
 	err = errors.Join(
-		os.MkdirAll(r.inRoot("/tmp"), 0o700), os.MkdirAll(r.inRoot(r.Dir), 0o700),
-		r.writeFile(r.inRoot("/etc/resolv.conf"), "search "+search+"\nnameserver "+Nameserver+"\noptions ndots:5\n"),
-		r.writeFile(r.inRoot("/etc/hosts"), "127.0.0.1\tlocalhost\n"+r.IP+"\t"+r.Hostname+"\n"),
+		os.MkdirAll(r.InRoot("/tmp"), 0o700), os.MkdirAll(r.InRoot(r.Dir), 0o700),
+		r.writeFile(r.InRoot("/etc/resolv.conf"), "search "+search+"\nnameserver "+Nameserver+"\noptions ndots:5\n"),
+		r.writeFile(r.InRoot("/etc/hosts"), "127.0.0.1\tlocalhost\n"+r.IP+"\t"+r.Hostname+"\n"),
 		// Stubs that speak TLS are then trusted, as public hosts are.
-		r.writeFile(r.inRoot("/etc/ssl/certs/ca-certificates.crt"), pki.Root()),
-		r.writeFile(r.inRoot(r.Container.TerminationMessagePath), ""),
+		r.writeFile(r.InRoot("/etc/ssl/certs/ca-certificates.crt"), pki.Root()),
+		r.writeFile(r.InRoot(r.Container.TerminationMessagePath), ""),
 	)
 	for _, name := range slices.Sorted(maps.Keys(image.Files)) {
 		err = errors.Join(err, r.copyIn(name, image.Files[name]))
@@ -60,8 +60,8 @@ func (p *Pods) newFolder() string {
 	return filepath.Join(p.folder, strconv.Itoa(p.starts))
 }
 
-// inRoot follows the mounts of storage, so that one volume can be mounted inside another.
-func (r *Replica) inRoot(name string) string {
+// InRoot is where a path of the container is on this machine. It follows the mounts of storage, so that one volume can be inside another.
+func (r *Replica) InRoot(name string) string {
 	name = path.Join("/", name)
 	for dir := path.Dir(name); dir != "/"; dir = path.Dir(dir) {
 		if folder, found := r.Storage[dir]; found {
@@ -78,20 +78,20 @@ func (r *Replica) writeFile(name, content string) error {
 }
 
 func (r *Replica) readFile(name string) string {
-	content, _ := os.ReadFile(r.inRoot(name))
+	content, _ := os.ReadFile(r.InRoot(name))
 	return string(content)
 }
 
 func (r *Replica) copyIn(name, source string) error {
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
-		return os.CopyFS(r.inRoot(name), os.DirFS(source))
+		return os.CopyFS(r.InRoot(name), os.DirFS(source))
 	}
 	content, err := os.ReadFile(source)
-	return errors.Join(err, r.writeFile(r.inRoot(name), string(content)))
+	return errors.Join(err, r.writeFile(r.InRoot(name), string(content)))
 }
 
 func (r *Replica) mount(m kube.Mount) error {
-	p, at := r.pods, r.inRoot(m.Path)
+	p, at := r.pods, r.InRoot(m.Path)
 	if path.Join("/", m.Path) == "/" {
 		return kube.NotModelled("a volume that is mounted at /")
 	}

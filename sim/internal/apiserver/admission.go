@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"net/http"
-
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,16 +11,6 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/webhook"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
-
-// SetWebhooks makes every later write pass these webhooks. Handler serves their
-// paths, and returns nil while the operator is down. It is called within Do and
-// on its goroutine, and may call Do for reads.
-func (s *Server) SetWebhooks(mutating []*registrationv1.MutatingWebhookConfiguration, validating []*registrationv1.ValidatingWebhookConfiguration, handler func() http.Handler) {
-	s.webhooks = nil
-	if len(mutating)+len(validating) > 0 {
-		s.webhooks = webhook.New(mutating, validating, handler, &s.conditions)
-	}
-}
 
 // mutate runs the server's own mutating plugins, and then the webhooks.
 func (c *call) mutate(obj, old rules.Object) (rules.Object, error) {

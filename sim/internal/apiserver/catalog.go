@@ -39,6 +39,8 @@ type foundation struct {
 	installed []*apiextensionsv1.CustomResourceDefinition
 	// compiled holds the kinds of the CRDs that runs have written, since a campaign writes the same ones in each run.
 	compiled sync.Map
+	// converter is set while a server calls conversion webhooks.
+	converter atomic.Pointer[custom.Converter]
 }
 
 var _ kube.Catalog = (*Catalog)(nil)
@@ -55,7 +57,7 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 		if kind := kube.DefinedBy(crd).GroupKind(); set.storage[kind] != nil {
 			return nil, fmt.Errorf("loading CRD %s: kind %s is already defined", crd.Name, kind)
 		}
-		if kinds, err = custom.Kinds(crd, scheme, &c.decoder); err != nil {
+		if kinds, err = custom.Kinds(crd, scheme, &c.decoder, c.converter.Load); err != nil {
 			return nil, err
 		}
 		set.add(kinds)

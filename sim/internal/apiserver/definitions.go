@@ -109,7 +109,7 @@ func (c *Catalog) compile(crd *apiextensionsv1.CustomResourceDefinition) ([]rule
 	if kinds, ok := c.compiled.Load(sum); ok {
 		return kinds.([]rules.Kind), nil
 	}
-	kinds, err := custom.Kinds(crd, c.scheme, &c.decoder)
+	kinds, err := custom.Kinds(crd, c.scheme, &c.decoder, c.converter.Load)
 	if err == nil {
 		c.compiled.Store(sum, kinds)
 	}

@@ -38,7 +38,8 @@ type Server struct {
 	padded   map[kube.Key]bool
 	webhooks *webhook.Chain
 	// accounts turns the admission plugin ServiceAccount on.
-	accounts bool
+	accounts     bool
+	bootstrapped []client.Object
 	// policy is nil from a write of a role or binding until it is next needed.
 	policy *rbac.Policy
 	heartbeats
@@ -67,12 +68,17 @@ func New(cat *Catalog, clock kube.Clock) *Server {
 }
 
 func (s *Server) bootstrap(kind string, obj client.Object) {
-	if _, err := s.Do(&kube.Request{
+	made, err := s.Do(&kube.Request{
 		Origin: kube.Origin{Actor: ownActor}, Verb: kube.Create, Kind: corev1.SchemeGroupVersion.WithKind(kind), Namespace: obj.GetNamespace(), Object: obj,
-	}); err != nil {
+	})
+	if err != nil {
 		panic(fmt.Sprintf("creating %s %s in an empty server: %v", kind, obj.GetName(), err))
 	}
+	s.bootstrapped = append(s.bootstrapped, made.Object)
 }
+
+// Bootstrapped lists what New made, but for the CRDs.
+func (s *Server) Bootstrapped() []client.Object { return s.bootstrapped }
 
 // Get implements kube.Reader.
 func (s *Server) Get(key kube.Key) client.Object { return s.renewed(s.store.Get(key)) }

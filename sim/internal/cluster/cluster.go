@@ -8,6 +8,8 @@ package cluster
 import (
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/quorate-dev/quorate/sim/internal/cluster/control"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/kubelet"
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -22,6 +24,9 @@ type Config struct {
 	// Timing's zero fields take their defaults.
 	Timing   kube.Timing
 	Programs kube.Programs
+	// Runtime, if set, runs the operator's containers, and CallsWebhook picks the webhooks that the server calls.
+	Runtime      kube.Runtime
+	CallsWebhook func(*admissionv1.WebhookClientConfig) bool
 	// Emit gets what happens on machines.
 	Emit func(kube.Event)
 	// Fail gets what is not modelled, and must end the run without a verdict.
@@ -39,8 +44,9 @@ func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats
 	workload.Start(env)
 	network.Start(env)
 	lifecycle := control.Start(env)
+	control.NameWebhookGaps(env, cfg.CallsWebhook)
 	return kubelet.Start(env, kubelet.Config{
-		Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit,
+		Timing: cfg.Timing, Programs: cfg.Programs, Runtime: cfg.Runtime, Emit: cfg.Emit,
 		Heartbeats: func(node string, beating bool, skew time.Duration) {
 			lifecycle(node, beating)
 			leases(node, beating, skew)
@@ -54,7 +60,7 @@ func StartKubelets(api kube.API, clock kube.Clock, cfg Config) kube.Machines {
 	env := model.NewEnv(api, clock, cfg.Fail)
 	env.Notes = cfg.Note
 	return kubelet.Start(env, kubelet.Config{
-		Timing: cfg.Timing, Programs: cfg.Programs, Emit: cfg.Emit,
+		Timing: cfg.Timing, Programs: cfg.Programs, Runtime: cfg.Runtime, Emit: cfg.Emit,
 		Heartbeats: kubelet.Leases(env),
 	})
 }

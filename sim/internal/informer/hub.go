@@ -74,6 +74,9 @@ func (h *Hub) RevisionAt(t time.Time) uint64 {
 	return h.history[i].Revision - 1
 }
 
+// KeepsAll reports whether it can show any earlier state.
+func (h *Hub) KeepsAll() bool { return h.keepAll }
+
 // Remembers reports whether the history reaches back to a revision.
 func (h *Hub) Remembers(revision uint64) bool { return revision >= h.forgotten }
 

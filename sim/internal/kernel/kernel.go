@@ -62,6 +62,9 @@ func (k *Kernel) After(d time.Duration, f func()) (cancel func()) {
 	return func() { k.agenda.remove(it) }
 }
 
+// Alive tells the watchdog that a long step is still under way.
+func (k *Kernel) Alive() { k.steps.Add(1) }
+
 // Fail ends the run without a verdict. The first error is kept.
 func (k *Kernel) Fail(err error) {
 	if k.err == nil {

@@ -48,7 +48,7 @@ func (c *liveClient) List(ctx context.Context, list client.ObjectList, opts ...c
 	}
 	items := make([]runtime.Object, len(response.Items))
 	for i, stored := range response.Items {
-		if items[i], err = shape.Decode(c.p.cfg.Catalog, stored); err != nil {
+		if items[i], err = shape.Decode(c.p.catalog(), stored); err != nil {
 			return err
 		}
 	}
@@ -154,8 +154,8 @@ func (c *liveClient) SubResource(name string) client.SubResourceClient {
 	return subresourceClient{c, name}
 }
 
-func (c *liveClient) Scheme() *runtime.Scheme     { return c.p.cfg.Catalog.Scheme() }
-func (c *liveClient) RESTMapper() meta.RESTMapper { return c.p.cfg.Catalog.Mapper() }
+func (c *liveClient) Scheme() *runtime.Scheme     { return c.p.catalog().Scheme() }
+func (c *liveClient) RESTMapper() meta.RESTMapper { return c.p.catalog().Mapper() }
 
 func (c *liveClient) GroupVersionKindFor(obj runtime.Object) (schema.GroupVersionKind, error) {
 	return apiutil.GVKForObject(obj, c.Scheme())

@@ -51,7 +51,7 @@ func (q *queue) add(a addition, after time.Duration) {
 		q.items[a.request] = it
 	}
 	now := q.p.k.Now()
-	if it.streak >= spinStreak && it.streakNews == q.p.news {
+	if it.streak >= spinStreak && it.streakNews == q.p.gate.News() {
 		after = max(after, it.lastHanded.Add(spinPace).Sub(now))
 	}
 	if q.prioritised {
@@ -87,7 +87,7 @@ func (q *queue) prioritise(it *item, priority int) {
 }
 
 func (q *queue) makeReady(it *item, cause kube.Cause) {
-	if q.p.cfg.Detailed && len(it.causes) < maxCauses && (len(it.causes) == 0 || it.causes[len(it.causes)-1] != cause) {
+	if q.p.gate.Detailed && len(it.causes) < maxCauses && (len(it.causes) == 0 || it.causes[len(it.causes)-1] != cause) {
 		it.causes = append(it.causes, cause)
 	}
 	if q.prioritised {
@@ -135,8 +135,8 @@ func (q *queue) dispatch() {
 	it.handedPriority, it.handedCauses, it.causes = it.priority, it.causes, nil
 
 	now := q.p.k.Now()
-	if it.streakNews != q.p.news || now.Sub(it.lastHanded) > 2*spinPace {
-		it.streak, it.streakNews = 0, q.p.news
+	if it.streakNews != q.p.gate.News() || now.Sub(it.lastHanded) > 2*spinPace {
+		it.streak, it.streakNews = 0, q.p.gate.News()
 	}
 	it.streak, it.lastHanded = it.streak+1, now
 

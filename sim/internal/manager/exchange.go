@@ -52,7 +52,7 @@ func (c *liveClient) exchange(ctx context.Context, req *kube.Request, obj, out c
 			return err
 		}
 	}
-	answer, err := shape.Decode(c.p.cfg.Catalog, response.Object)
+	answer, err := shape.Decode(c.p.catalog(), response.Object)
 	if err != nil {
 		return err
 	}

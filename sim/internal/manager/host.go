@@ -3,204 +3,65 @@
 package manager
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"cmp"
 	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
-	"github.com/quorate-dev/quorate/sim/internal/informer"
+	"github.com/quorate-dev/quorate/sim/internal/gate"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// Config describes the operator and who watches it.
-type Config struct {
-	Catalog *apiserver.Catalog
-	Wiring  kube.Wiring
-	// Detailed asks for logs, cache reads, causes and request bodies.
-	Detailed bool
-	// Rewinds keeps the history that a start on an older view needs.
-	Rewinds bool
-	Emit    func(kube.Event)
-}
-
-// Host starts and stops the operator's processes, and holds what outlives them.
+// Host makes the processes of an operator whose code is in this one.
 type Host struct {
-	cfg Config
-	k   *kernel.Kernel
-	api kube.API
-	hub *informer.Hub
+	Lives *supervise.Lives
 
-	current       *process
-	processes     []*process
-	cancelRestart func()
-	startUp       startUp
+	k      *kernel.Kernel
+	gate   *gate.Gate
+	wiring kube.Wiring
 
-	interceptors []*interceptor
-	// faulted is set once anything could excuse the operator's exit.
-	faulted bool
-
-	latency           *rand.Rand
-	reconciles, calls int64
-	// commits counts the controller's changes, and news everyone else's.
-	commits, news int64
+	processes  []*process
+	reconciles int64
 	// woken is the reconcile that ran last, or 0 once it has ended.
 	woken atomic.Int64
-	logs  logBuffer
 }
-
-type interceptor struct {
-	decide func(*kube.Request) kube.Injection
-}
-
-var _ kube.Controller = (*Host)(nil)
-
-// restartDelay is a kubelet's first back-off.
-const restartDelay = 10 * time.Second
 
 // NewHost returns a host whose operator is not yet running.
-func NewHost(k *kernel.Kernel, api *apiserver.Server, cfg Config) *Host {
-	h := &Host{cfg: cfg, k: k, api: api, hub: informer.NewHub(k, api, cfg.Rewinds), latency: k.Rand("controller/calls")}
-	api.Subscribe(func(c *kube.Change) {
-		if c.Actor == kube.ActorKubelet && c.Old != nil && kube.IsNodeLease(c.Key) {
-			return // A heartbeat is no event, whether or not it was worth a commit.
-		}
-		if c.Actor == kube.ActorController {
-			h.commits++
-		} else {
-			h.news++
-		}
-		h.Emit(c)
-	})
+func NewHost(k *kernel.Kernel, g *gate.Gate, backend supervise.Host, wiring kube.Wiring) *Host {
+	h := &Host{k: k, gate: g, wiring: wiring}
+	h.Lives = supervise.NewLives(backend, h.newProcess)
 	return h
 }
 
-// Start implements kube.Controller.
-func (h *Host) Start(staleBy time.Duration) {
-	if h.current != nil {
-		return
-	}
-	h.stopRestart()
-	if staleBy > 0 && !h.cfg.Rewinds {
-		h.k.Fail(kube.NotModelled("starting the controller on an older view in a run that keeps no history"))
-		return
-	}
-	if h.startUp.since.IsZero() {
-		h.startUp.since = h.k.Now()
-	}
-	h.cfg.Catalog.Rediscover()
-	h.current = newProcess(h, staleBy)
-	h.processes = append(slices.DeleteFunc(h.processes, (*process).ended), h.current)
-	h.Emit(&kube.ControllerState{Up: true})
-	h.current.launch()
-}
+func (h *Host) catalog() *apiserver.Catalog { return h.gate.Server.Catalog }
 
-// Stop implements kube.Controller.
-func (h *Host) Stop() {
-	h.faulted = true
-	if h.startUp.succeeded {
-		h.startUp = startUp{succeeded: true}
-	}
-	h.stopRestart()
-	h.kill(&kube.ControllerState{})
-}
-
-func (h *Host) kill(state *kube.ControllerState) {
-	if p := h.current; p != nil {
-		h.current = nil
-		p.die()
-		h.Emit(state)
-	}
-}
-
-// exited handles a process that ended by itself, as a Deployment would.
-func (h *Host) exited(p *process, err error, stack string) {
-	if p != h.current {
-		return
-	}
-	state := &kube.ControllerState{}
-	switch {
-	case stack != "":
-		state.Panic, state.Stack = err.Error(), stack
-		h.startUp.since = time.Time{}
-	case !h.faulted:
-		h.k.Fail(fmt.Errorf("the operator exited with no fault injected: %w", advise(err)))
-		return
-	default:
-		if p.logger(0).Error(err, "the operator exited"); !p.serving {
-			h.startUp.err = err
-		}
-	}
-	h.stopRestart()
-	h.cancelRestart = h.k.After(restartDelay, func() { h.Start(0) })
-	h.kill(state)
-}
-
-func (h *Host) stopRestart() {
-	if h.cancelRestart != nil {
-		h.cancelRestart()
-		h.cancelRestart = nil
-	}
+func (h *Host) current() *process {
+	p, _ := h.Lives.Current().(*process)
+	return p
 }
 
 // Close ends the operator without an event, and lets its goroutines finish, so
 // that they do not keep the run in memory.
-func (h *Host) Close() {
-	h.flushLogs()
-	if h.current != nil {
-		h.current.die()
-		h.current = nil
-	}
+func (h *Host) Close() error {
+	h.gate.Flush()
+	h.Lives.Close()
 	for _, p := range h.processes {
 		h.k.Await(p.done, time.Hour)
 	}
+	return nil
 }
 
-// Lag implements kube.Controller.
-func (h *Host) Lag(kind schema.GroupKind, delay time.Duration, bit func()) (heal func()) {
-	h.faulted = true
-	return h.hub.Lag(kind, delay, bit)
-}
-
-// BreakWatch implements kube.Controller.
-func (h *Host) BreakWatch(kind schema.GroupKind, bit func()) (heal func()) {
-	h.faulted = true
-	return h.hub.BreakWatch(kind, bit)
-}
-
-// Intercept implements kube.Controller.
-func (h *Host) Intercept(decide func(*kube.Request) kube.Injection) (heal func()) {
-	i := &interceptor{decide}
-	h.faulted, h.interceptors = true, append(h.interceptors, i)
-	return func() {
-		// An interceptor may heal itself while the list is being walked.
-		h.interceptors = slices.DeleteFunc(slices.Clone(h.interceptors), func(o *interceptor) bool { return o == i })
-		if !h.startUp.since.IsZero() {
-			h.startUp.since = h.k.Now()
-		}
-	}
-}
-
-func (h *Host) inject(req *kube.Request) (sum kube.Injection) {
-	for _, i := range h.interceptors {
-		in := i.decide(req)
-		sum.Delay += in.Delay
-		if in.Err != nil {
-			sum.Err, sum.LostReply = in.Err, in.LostReply
-			break
-		}
-	}
-	return sum
+func (h *Host) keep(p *process) {
+	h.processes = append(slices.DeleteFunc(h.processes, (*process).ended), p)
 }
 
 // Webhooks returns the running operator's webhook server, or nil.
 func (h *Host) Webhooks() http.Handler {
-	p := h.current
+	p := h.current()
 	if p == nil || !p.serving {
 		return nil
 	}
@@ -214,4 +75,10 @@ func (h *Host) Refuse(err error) {
 	h.k.Lock()
 	defer h.k.Unlock()
 	h.k.Fail(err)
+}
+
+// Log records a line. One of no reconcile is put down to whichever ran last.
+func (h *Host) Log(line *kube.Log) {
+	line.Reconcile = cmp.Or(line.Reconcile, h.woken.Load())
+	h.gate.Log(line)
 }

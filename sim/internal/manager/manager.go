@@ -49,7 +49,7 @@ func newManager(p *process) (*simManager, error) {
 	}
 	m.http = sync.OnceValue(func() *http.Client { return &http.Client{Transport: p.transport()} })
 	m.options.Scheme = m.GetScheme()
-	if edit := p.cfg.Wiring.Options; edit != nil {
+	if edit := p.wiring.Options; edit != nil {
 		edit(&m.options)
 	}
 	// The same controllers are made again after each crash and in each run.
@@ -66,15 +66,15 @@ func newManager(p *process) (*simManager, error) {
 
 func (m *simManager) makeCache() (err error) {
 	p, opts := m.p, m.options.Cache
-	cfg := informer.Config{Catalog: p.cfg.Catalog, Options: opts, StaleRevision: p.staleRevision, StaleUntil: p.staleUntil, Guard: p.guard}
-	if p.cfg.Detailed {
+	cfg := informer.Config{Catalog: p.catalog(), Options: opts, StaleRevision: p.caller.StaleRevision, StaleUntil: p.caller.StaleUntil, Guard: p.guard}
+	if p.gate.Detailed {
 		cfg.OnRead = func(ctx context.Context, read *kube.CacheRead) {
 			read.Reconcile = reconcileOf(ctx)
-			p.Emit(read)
+			p.gate.Emit(read)
 		}
 	}
 	p.k.Lock()
-	p.cache = p.hub.NewCache(cfg)
+	p.cache = p.gate.Hub.NewCache(cfg)
 	p.k.Unlock()
 	if m.options.NewCache == nil && opts.NewInformer == nil {
 		m.cache = p.cache
@@ -163,10 +163,10 @@ func (m *simManager) GetEventRecorder(name string) recorder.EventRecorder {
 
 func (m *simManager) GetHTTPClient() *http.Client               { return m.http() }
 func (m *simManager) GetCache() cache.Cache                     { return m.cache }
-func (m *simManager) GetScheme() *runtime.Scheme                { return m.p.cfg.Catalog.Scheme() }
+func (m *simManager) GetScheme() *runtime.Scheme                { return m.p.catalog().Scheme() }
 func (m *simManager) GetClient() client.Client                  { return m.client }
 func (m *simManager) GetFieldIndexer() client.FieldIndexer      { return m.cache }
-func (m *simManager) GetRESTMapper() meta.RESTMapper            { return m.p.cfg.Catalog.Mapper() }
+func (m *simManager) GetRESTMapper() meta.RESTMapper            { return m.p.catalog().Mapper() }
 func (m *simManager) GetAPIReader() client.Reader               { return m.live }
 func (m *simManager) Elected() <-chan struct{}                  { return m.elected }
 func (m *simManager) GetWebhookServer() webhook.Server          { return m.webhooks }

@@ -8,11 +8,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/quorate-dev/quorate/sim/internal/gate"
 	"github.com/quorate-dev/quorate/sim/internal/informer"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // process is one life of the operator. Nothing in it survives a crash.
@@ -21,12 +25,10 @@ type process struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	staleRevision uint64
-	staleUntil    time.Time
+	caller *gate.Caller
 
 	manager *simManager
 	cache   *informer.Cache
-	watches []*rawWatch
 	events  map[eventKey]string
 
 	// waiting holds the runnables added before set-up has finished.
@@ -39,20 +41,25 @@ type process struct {
 	done       chan struct{}
 }
 
-func newProcess(h *Host, staleBy time.Duration) *process {
-	p := &process{Host: h, done: make(chan struct{}), events: map[eventKey]string{}}
-	p.ctx, p.cancel = context.WithCancel(context.Background())
-	if staleBy > 0 {
-		p.staleRevision, p.staleUntil = h.hub.RevisionAt(h.k.Now().Add(-staleBy)), h.k.Now().Add(kube.StaleHold)
+func (h *Host) newProcess(staleBy time.Duration) (supervise.Life, error) {
+	p := &process{Host: h, caller: h.gate.NewCaller(), done: make(chan struct{}), events: map[eventKey]string{}}
+	if now := h.k.Now(); staleBy > 0 {
+		if err := p.caller.Rewind(now.Add(-staleBy), now.Add(kube.StaleHold)); err != nil {
+			return nil, err
+		}
 	}
-	return p
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	h.catalog().Rediscover()
+	h.keep(p)
+	return p, nil
 }
 
-func (p *process) launch() {
+// Launch implements supervise.Life.
+func (p *process) Launch() {
 	p.spawn("Setup", func() error {
 		m, err := newManager(p)
 		if err == nil {
-			err = p.cfg.Wiring.Setup(p.ctx, m)
+			err = p.wiring.Setup(p.ctx, m)
 		}
 		if err == nil {
 			p.post(kernel.ClassProcess, "", func() { p.serve(m) })
@@ -68,7 +75,8 @@ func (p *process) launch() {
 
 // serve does what a manager's Start does.
 func (p *process) serve(m *simManager) {
-	p.manager, p.serving, p.startUp = m, true, startUp{succeeded: true}
+	p.manager, p.serving = m, true
+	p.Lives.Serving()
 	p.cache.Open()
 	close(m.elected)
 	for _, r := range p.waiting {
@@ -121,11 +129,11 @@ func (p *process) spawn(name string, f func() error) {
 		defer func() {
 			if r := recover(); r != nil {
 				stack := string(debug.Stack())
-				p.post(kernel.ClassProcess, name, func() { p.exited(p, fmt.Errorf("%v", r), stack) })
+				p.post(kernel.ClassProcess, name, func() { p.Lives.Exited(p, fmt.Errorf("%v", r), stack) })
 			}
 		}()
 		if err := f(); err != nil {
-			p.post(kernel.ClassProcess, name, func() { p.exited(p, fmt.Errorf("%s: %w", name, err), "") })
+			p.post(kernel.ClassProcess, name, func() { p.Lives.Exited(p, fmt.Errorf("%s: %w", name, err), "") })
 		}
 	})
 }
@@ -134,7 +142,7 @@ func (p *process) spawn(name string, f func() error) {
 func (p *process) guard(f func()) {
 	defer func() {
 		if r := recover(); r != nil {
-			p.exited(p, fmt.Errorf("%v", r), string(debug.Stack()))
+			p.Lives.Exited(p, fmt.Errorf("%v", r), string(debug.Stack()))
 		}
 	}()
 	if !p.dead {
@@ -153,14 +161,13 @@ func (p *process) post(class kernel.Class, key string, run func()) {
 	}})
 }
 
-func (p *process) die() {
+// Kill implements supervise.Life.
+func (p *process) Kill() {
 	p.dead = true
 	if p.cache != nil {
 		p.cache.Close()
 	}
-	for _, w := range p.watches {
-		w.end()
-	}
+	p.caller.Close()
 	p.cancel()
 }
 
@@ -181,4 +188,25 @@ func (p *process) unmodelled(err error) error {
 		p.k.Fail(err)
 	}
 	return err
+}
+
+// checkRegistered ends the run over a type that the scheme lacks. The operator
+// would retry for ever, and be blamed for a mistake of the test's.
+func (p *process) checkRegistered(err error) error {
+	if err != nil && runtime.IsNotRegisteredError(err) {
+		_ = p.unmodelled(supervise.Advise(err))
+	}
+	return err
+}
+
+func (p *process) logger(reconcile int64) logr.Logger {
+	if !p.gate.Detailed {
+		return logr.Discard()
+	}
+	return kube.NewLogger(func(line *kube.Log) {
+		if p.ctx.Err() == nil {
+			line.Reconcile = reconcile
+			p.Log(line)
+		}
+	})
 }

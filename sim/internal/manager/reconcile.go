@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/quorate-dev/quorate/sim/internal/gate"
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -81,10 +82,10 @@ func (w *watched) Reconcile(ctx context.Context, req reconcile.Request) (result 
 	p := w.p
 	id := w.begin(req)
 	if id == 0 {
-		return result, errVoid
+		return result, gate.ErrVoid
 	}
 	ctx = context.WithValue(ctx, reconcileKey{}, id)
-	if p.cfg.Detailed {
+	if p.gate.Detailed {
 		ctx = logf.IntoContext(ctx, p.logger(id))
 	}
 	defer func() {
@@ -98,7 +99,7 @@ func (w *watched) Reconcile(ctx context.Context, req reconcile.Request) (result 
 		defer p.k.Unlock()
 		p.k.Post(kernel.Post{Class: kernel.ClassReconcile, Key: func() string { return fmt.Sprintf("%020d", id) }, Run: func() {
 			if !p.dead {
-				p.Emit(end)
+				p.gate.Emit(end)
 				p.woken.CompareAndSwap(id, 0)
 			}
 		}})
@@ -120,6 +121,6 @@ func (w *watched) begin(req reconcile.Request) int64 {
 	if w.queue != nil {
 		start.Causes = w.queue.causesOf(req)
 	}
-	p.Emit(start)
+	p.gate.Emit(start)
 	return start.ID
 }

@@ -30,7 +30,7 @@ type eventKey struct {
 
 func (s eventSource) record(about runtime.Object, e *corev1.Event) {
 	p := s.p
-	ref, err := reference.GetReference(p.cfg.Catalog.Scheme(), about)
+	ref, err := reference.GetReference(p.catalog().Scheme(), about)
 	if err != nil || e.Type != corev1.EventTypeNormal && e.Type != corev1.EventTypeWarning {
 		return
 	}
@@ -47,7 +47,7 @@ func (p *process) storeEvent(key eventKey, e *corev1.Event) {
 		Verb:   kube.Create, Kind: corev1.SchemeGroupVersion.WithKind("Event"), Namespace: e.Namespace, Name: p.events[key],
 	}
 	now := metav1.NewTime(p.k.Now()).Rfc3339Copy()
-	if earlier, ok := p.api.Get(req.Key()).(*corev1.Event); ok {
+	if earlier, ok := p.gate.Server.Get(req.Key()).(*corev1.Event); ok {
 		e, req.Verb = earlier.DeepCopy(), kube.Update
 	} else {
 		e.Name, e.FirstTimestamp = fmt.Sprintf("%.200s.%x", e.InvolvedObject.Name, p.k.Now().UnixNano()+int64(len(p.events))), now
@@ -55,7 +55,7 @@ func (p *process) storeEvent(key eventKey, e *corev1.Event) {
 	}
 	e.Count, e.LastTimestamp = e.Count+1, now
 	req.Object = e
-	if _, err := p.api.Do(req); apierrors.IsInvalid(err) {
+	if _, err := p.gate.Server.Do(req); apierrors.IsInvalid(err) {
 		p.logger(0).Error(err, "the server rejected an Event")
 	}
 }
@@ -89,7 +89,7 @@ func (r eventsRecorder) AnnotatedEventf(about, related runtime.Object, annotatio
 	// These make the server check the Event as it would one of events.k8s.io.
 	e.EventTime, e.ReportingInstance = metav1.NowMicro(), r.name+"-operator"
 	if related != nil {
-		e.Related, _ = reference.GetReference(r.p.cfg.Catalog.Scheme(), related)
+		e.Related, _ = reference.GetReference(r.p.catalog().Scheme(), related)
 	}
 	r.record(about, e)
 }

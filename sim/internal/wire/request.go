@@ -34,6 +34,9 @@ func (x *exchange) parse(info *request.RequestInfo) (*internalversion.ListOption
 		DryRun: query.Has("dryRun"), Force: query.Get("force") == "true",
 		FieldManager: query.Get("fieldManager"), FieldValidation: query.Get("fieldValidation"),
 	}
+	if call.FieldManager == "" && !strings.Contains(x.http.Header.Get("Content-Type"), "apply-patch") {
+		call.FieldManager, _, _ = strings.Cut(x.http.UserAgent(), "/")
+	}
 	if x.call = call; x.traits.Namespaced {
 		call.Namespace = info.Namespace
 	}

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,6 +78,8 @@ func (x *exchange) present(stored client.Object) (client.Object, error) {
 	obj, err := x.catalog.Convert(stored, x.traits.Kind)
 	if kube.IsNotModelled(err) {
 		x.server.Unmodelled(err)
+	} else if status, failed := errors.AsType[*apierrors.StatusError](err); failed {
+		return nil, status
 	}
 	if err != nil || !x.format.partial {
 		return obj, err

@@ -11,7 +11,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -26,11 +25,13 @@ type Server interface {
 	// Do carries a call out. A StatusError becomes the response, and any other
 	// error is the transport's own, as if the network had failed.
 	Do(context.Context, *kube.Request) (kube.Response, error)
+	// Fill is Do for a list that fills a cache.
+	Fill(context.Context, *kube.Request) (kube.Response, error)
 	// Watch returns at once. From then until ctx ends, it hands deliver each
-	// change of the kind after that revision, in order. Calling expire ends the
+	// change that the request may select after that revision, in order. Calling expire ends the
 	// watch and makes the client list again. Neither blocks. A revision that it
 	// has forgotten is a ResourceExpired error.
-	Watch(ctx context.Context, kind schema.GroupKind, since uint64, deliver func(*kube.Change), expire func()) error
+	Watch(ctx context.Context, req *kube.Request, since uint64, deliver func(*kube.Change), expire func()) error
 	// Unmodelled is told of requests that never get as far as Do.
 	Unmodelled(error)
 }
@@ -65,8 +66,8 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	response, err := t.route(r)
-	if status, ok := err.(apierrors.APIStatus); ok { // A wrapped status is not the server's answer.
-		response, err = refuse(status.Status())
+	if err != nil {
+		response, err = Refusal(err)
 	}
 	if err != nil {
 		return nil, err
@@ -75,8 +76,29 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+var resolver = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// AccessOf is what RBAC is asked about a user's request.
+func AccessOf(r *http.Request, user string) kube.Access {
+	// A request that cannot be made out is refused later, and what is known of it is returned anyway.
+	info, _ := resolver.NewRequestInfo(r)
+	if !info.IsResourceRequest {
+		return kube.Access{User: user, Verb: info.Verb, Path: info.Path}
+	}
+	return kube.Access{
+		User: user, Verb: info.Verb, Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
+	}
+}
+
+// Refusal is the response that stands for a StatusError. Any other error is returned as it is.
+func Refusal(err error) (*http.Response, error) {
+	if status, ok := err.(apierrors.APIStatus); ok { // A wrapped status is not the server's answer.
+		return refuse(status.Status())
+	}
+	return nil, err
+}
+
 func (t *Transport) route(r *http.Request) (*http.Response, error) {
-	resolver := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := resolver.NewRequestInfo(r)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
@@ -109,7 +131,11 @@ func (t *Transport) route(r *http.Request) (*http.Response, error) {
 	if options.ResourceVersionMatch == metav1.ResourceVersionMatchExact {
 		return nil, t.unmodelled(r, "")
 	}
-	result, err := t.server.Do(r.Context(), x.call)
+	do := t.server.Do
+	if x.call.Verb == kube.List && x.call.Cached {
+		do = t.server.Fill
+	}
+	result, err := do(r.Context(), x.call)
 	if err != nil {
 		return nil, err
 	}

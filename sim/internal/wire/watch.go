@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -51,7 +52,7 @@ func (x *exchange) watch(options *internalversion.ListOptions) (*http.Response, 
 	}
 	since, err := s.begin(options)
 	if err == nil {
-		err = x.server.Watch(s.ctx, x.traits.Kind.GroupKind(), since, s.deliver, s.expire)
+		err = x.server.Watch(s.ctx, x.call, since, s.deliver, s.expire)
 	}
 	if apierrors.IsResourceExpired(err) {
 		s.expire()
@@ -85,7 +86,7 @@ func (s *stream) begin(options *internalversion.ListOptions) (uint64, error) {
 	}
 	list := *s.call
 	list.Verb, list.Limit, list.Continue = kube.List, 0, ""
-	result, err := s.server.Do(s.ctx, &list)
+	result, err := s.server.Fill(s.ctx, &list)
 	if err != nil || !initial {
 		return result.Revision, err
 	}
@@ -130,6 +131,27 @@ func (s *stream) enqueue(change *kube.Change) {
 	}
 }
 
+// Events is the body of a watch, for a reader that must not block.
+type Events interface {
+	// Ready reports whether Take would have anything to do.
+	Ready() bool
+	// Take returns the events so far, which are good until the next call, and an error once the watch has ended.
+	Take() ([]byte, error)
+}
+
+// Ready implements Events.
+func (s *stream) Ready() bool { return len(s.wake) > 0 || s.ctx.Err() != nil }
+
+// Take implements Events.
+func (s *stream) Take() ([]byte, error) {
+	select {
+	case <-s.wake:
+	default:
+	}
+	err := s.drain()
+	return s.encoded.Next(s.encoded.Len()), cmp.Or(err, s.ctx.Err())
+}
+
 // Read implements io.Reader.
 func (s *stream) Read(p []byte) (int, error) {
 	for s.encoded.Len() == 0 {
@@ -138,21 +160,28 @@ func (s *stream) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		case <-s.wake:
 		}
-		s.mu.Lock()
-		changes := s.changes
-		s.changes = nil
-		s.mu.Unlock()
-		for _, change := range changes {
-			if err := s.writeChange(change); err != nil {
-				return 0, err
-			}
-			if change == nil {
-				s.cancel()
-				break
-			}
+		if err := s.drain(); err != nil {
+			return 0, err
 		}
 	}
 	return s.encoded.Read(p)
+}
+
+func (s *stream) drain() error {
+	s.mu.Lock()
+	changes := s.changes
+	s.changes = nil
+	s.mu.Unlock()
+	for _, change := range changes {
+		if err := s.writeChange(change); err != nil {
+			return err
+		}
+		if change == nil {
+			s.cancel()
+			break
+		}
+	}
+	return nil
 }
 
 // Close implements io.Closer.

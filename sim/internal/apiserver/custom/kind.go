@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -42,12 +43,18 @@ type definition struct {
 	decoder   *shape.Decoder
 	versions  map[string]*kind
 	byWebhook bool
+	name      string
+	converter func() *Converter
 }
 
+// Converter calls the conversion webhook of the named CRD.
+type Converter func(crd string, obj *unstructured.Unstructured, apiVersion string) (*unstructured.Unstructured, error)
+
 // Kinds returns a definition's stored version, and then the other served ones.
-func Kinds(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme, decoder *shape.Decoder) ([]rules.Kind, error) {
+// While converter returns nil, the scheme's types stand in for a conversion webhook.
+func Kinds(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme, decoder *shape.Decoder, converter func() *Converter) ([]rules.Kind, error) {
 	d := &definition{
-		scheme: scheme, decoder: decoder, versions: map[string]*kind{},
+		scheme: scheme, decoder: decoder, versions: map[string]*kind{}, name: crd.Name, converter: converter,
 		byWebhook: crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter,
 	}
 	var stored, others []rules.Kind

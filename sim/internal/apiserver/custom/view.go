@@ -73,9 +73,11 @@ func (k *kind) Import(obj rules.Object) (rules.Object, error) {
 			return nil, err
 		}
 		out.Labels, out.Annotations = converted.GetLabels(), converted.GetAnnotations()
-		if out.content, err = k.decoder.Content(converted); err != nil {
+		parsed, err := k.parse(converted)
+		if err != nil {
 			return nil, err
 		}
+		out.content = parsed.content
 	}
 	_, err := k.tidy(out.content, nil)
 	return out, err
@@ -121,8 +123,15 @@ func (k *kind) Recast(content map[string]any) (map[string]any, error) {
 	return k.Encode(converted)
 }
 
-// convert does what controller-runtime's conversion webhook would.
+// convert calls the conversion webhook, or else does what controller-runtime's would.
 func (k *kind) convert(o *object) (client.Object, error) {
+	if call := k.converter(); call != nil {
+		content, err := o.encode()
+		if err != nil {
+			return nil, err
+		}
+		return (*call)(k.name, &unstructured.Unstructured{Object: content}, k.apiVersion)
+	}
 	var hub conversion.Hub
 	for _, version := range k.versions {
 		if h, ok := version.blank().(conversion.Hub); ok {

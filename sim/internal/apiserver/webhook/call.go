@@ -1,17 +1,14 @@
 package webhook
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -58,6 +55,8 @@ func (c *Chain) consult(h *hook, r *Review) (asked, patched bool, err error) {
 	}
 	response, err := c.post(h, request)
 	switch {
+	case kube.IsNotModelled(err):
+		return true, false, err
 	case err != nil && lenient:
 		return true, false, nil
 	case err != nil:
@@ -98,50 +97,23 @@ func (c *Chain) request(r *Review, version string) (*admissionv1.AdmissionReques
 	return request, errors.Join(encode(r.Object, &request.Object), encode(r.Old, &request.OldObject))
 }
 
-func (c *Chain) post(h *hook, request *admissionv1.AdmissionRequest) (_ *admissionv1.AdmissionResponse, err error) {
-	handler := c.handler()
-	if handler == nil {
-		return nil, errors.New("failed to call webhook: connection refused")
-	}
+func (c *Chain) post(h *hook, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
 	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request}
 	body, err := json.Marshal(&review)
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(context.Background(), http.MethodPost, "https://webhook.invalid"+h.path(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	post.Header.Set("Content-Type", "application/json")
-	// An HTTP server survives its handler's panic, and drops the connection.
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("failed to call webhook: its handler panicked: %v", p)
-		}
-	}()
-	reply := httptest.NewRecorder()
-	handler.ServeHTTP(reply, post)
-	if reply.Code != http.StatusOK {
-		return nil, fmt.Errorf("failed to call webhook: %s answered %d", h.path(), reply.Code)
+	if body, err = c.call(&h.ClientConfig, time.Duration(ptr.Deref(h.TimeoutSeconds, 10))*time.Second, body); err != nil {
+		return nil, fmt.Errorf("failed to call webhook: %w", err)
 	}
 	var answer admissionv1.AdmissionReview
-	if err := json.Unmarshal(reply.Body.Bytes(), &answer); err != nil {
+	if err := json.Unmarshal(body, &answer); err != nil {
 		return nil, fmt.Errorf("received invalid webhook response: %w", err)
 	}
 	if answer.Response == nil || answer.Response.UID != request.UID {
 		return nil, errors.New("received invalid webhook response: it does not answer this request")
 	}
 	return answer.Response, nil
-}
-
-func (h *hook) path() string {
-	if service := h.ClientConfig.Service; service != nil {
-		return "/" + strings.TrimPrefix(ptr.Deref(service.Path, ""), "/")
-	}
-	if u, err := url.Parse(ptr.Deref(h.ClientConfig.URL, "")); err == nil {
-		return cmp.Or(u.Path, "/")
-	}
-	return "/"
 }
 
 func denial(name string, result *metav1.Status) error {

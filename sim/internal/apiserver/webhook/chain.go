@@ -1,11 +1,10 @@
 // Package webhook calls an operator's admission webhooks as an API server
-// would, but through their http.Handler and on the caller's goroutine.
+// would, but on the caller's goroutine.
 package webhook
 
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ import (
 // Chain is the webhooks of one server, in the order they are called.
 type Chain struct {
 	mutating, validating []*hook
-	handler              func() http.Handler
+	call                 Caller
 	conditions           *Conditions
 	reviews              int
 }
@@ -32,9 +31,9 @@ type hook struct {
 	mutating bool
 }
 
-// New orders the webhooks. Handler returns nil while the operator is down.
-func New(mutating []*registrationv1.MutatingWebhookConfiguration, validating []*registrationv1.ValidatingWebhookConfiguration, handler func() http.Handler, conditions *Conditions) *Chain {
-	c := &Chain{handler: handler, conditions: conditions}
+// New orders the webhooks that serves picks. It returns nil if there are none.
+func New(mutating []*registrationv1.MutatingWebhookConfiguration, validating []*registrationv1.ValidatingWebhookConfiguration, serves func(*registrationv1.WebhookClientConfig) bool, call Caller, conditions *Conditions) *Chain {
+	c := &Chain{call: call, conditions: conditions}
 	for _, config := range byName(mutating) {
 		for i := range config.Webhooks {
 			c.mutating = append(c.mutating, &hook{config.Webhooks[i], true})
@@ -44,9 +43,13 @@ func New(mutating []*registrationv1.MutatingWebhookConfiguration, validating []*
 		for _, w := range config.Webhooks {
 			c.validating = append(c.validating, &hook{MutatingWebhook: registrationv1.MutatingWebhook{
 				Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, FailurePolicy: w.FailurePolicy, MatchPolicy: w.MatchPolicy,
-				NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: w.MatchConditions,
+				NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: w.MatchConditions, TimeoutSeconds: w.TimeoutSeconds,
 			}})
 		}
+	}
+	others := func(h *hook) bool { return !serves(&h.ClientConfig) }
+	if c.mutating, c.validating = slices.DeleteFunc(c.mutating, others), slices.DeleteFunc(c.validating, others); len(c.mutating)+len(c.validating) == 0 {
+		return nil
 	}
 	return c
 }

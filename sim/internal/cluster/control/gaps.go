@@ -36,7 +36,6 @@ func nameGaps(env *model.Env) {
 	kindGap(env, networkingv1.SchemeGroupVersion, "Services get their addresses from 10.96.0.0/16, with no ServiceCIDRs or IPAddresses", "ServiceCIDR", "IPAddress")
 	kindGap(env, flowcontrolv1.SchemeGroupVersion, "no request is queued or refused by priority and fairness", "FlowSchema", "PriorityLevelConfiguration")
 	admission := admissionv1.SchemeGroupVersion
-	kindGap(env, admission, "a webhook configuration is stored, and its webhooks are not called", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 	kindGap(env, admission, "an admission policy is stored, and not enforced", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	gap(env, registrationv1.SchemeGroupVersion.WithKind("APIService"), "an APIService is stored, and nothing serves its API",
 		func(s *registrationv1.APIService) bool { return s.Spec.Service != nil })
@@ -44,6 +43,17 @@ func nameGaps(env *model.Env) {
 		return slices.ContainsFunc([]string{"admin", "edit", "view"}, func(role string) bool { return r.Labels[rbacv1.GroupName+"/aggregate-to-"+role] == "true" })
 	})
 	nameStorageGaps(env)
+}
+
+// NameWebhookGaps notes the configurations that have a webhook which the server does not call. Calls may be nil.
+func NameWebhookGaps(env *model.Env, calls func(*admissionv1.WebhookClientConfig) bool) {
+	const what = "a webhook configuration is stored, and its webhooks are not called"
+	gap(env, admissionv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"), what, func(c *admissionv1.MutatingWebhookConfiguration) bool {
+		return calls == nil || slices.ContainsFunc(c.Webhooks, func(w admissionv1.MutatingWebhook) bool { return !calls(&w.ClientConfig) })
+	})
+	gap(env, admissionv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"), what, func(c *admissionv1.ValidatingWebhookConfiguration) bool {
+		return calls == nil || slices.ContainsFunc(c.Webhooks, func(w admissionv1.ValidatingWebhook) bool { return !calls(&w.ClientConfig) })
+	})
 }
 
 func nameStorageGaps(env *model.Env) {

@@ -7,10 +7,10 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// await gives a waiting program a turn, and starts its time once it is done.
-func (w *worker) await(c *container) {
-	p := c.process
-	if p == nil || !p.waiting || c.held {
+// advance gives a waiting program a turn, and starts its time once it is done.
+func (p *process) advance(c *container) {
+	w := p.w
+	if !p.waiting || c.held {
 		return
 	}
 	var wait kube.Wait

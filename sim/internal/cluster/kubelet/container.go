@@ -45,10 +45,11 @@ type container struct {
 	due, startedAt time.Time
 	backoff        time.Duration
 	image          string
-	process        *process
+	runner         runner
 }
 
-func newContainers(pod *corev1.Pod) []container {
+func newContainers(w *worker) []container {
+	pod := w.pod
 	containers := make([]container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
 	waiting := &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
 	if len(pod.Spec.InitContainers) > 0 {
@@ -58,7 +59,7 @@ func newContainers(pod *corev1.Pod) []container {
 		for i := range specs {
 			spec := &specs[i]
 			containers = append(containers, container{
-				index: i, init: init, image: spec.Image,
+				index: i, init: init, image: spec.Image, runner: idle{w},
 				sidecar: init && spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways,
 				status: corev1.ContainerStatus{
 					Name: spec.Name, Image: spec.Image, Started: new(false), State: corev1.ContainerState{Waiting: waiting},
@@ -132,7 +133,7 @@ func (w *worker) run(c *container) {
 		}
 		w.start(c)
 	}
-	w.await(c)
+	c.runner.advance(c)
 	if c.status.State.Running != nil {
 		w.keepRunning(c)
 	}
@@ -154,6 +155,10 @@ func (w *worker) start(c *container) {
 		w.wait(c, "ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", spec.Image))
 		return
 	}
+	isBinary := w.runsBinary(spec)
+	if isBinary && w.Runtime.Holds(w.pod, w.wake) {
+		return
+	}
 	env, err := w.environment(spec)
 	if err = cmp.Or(err, checkUser(w.pod, spec)); err != nil {
 		w.wait(c, "CreateContainerConfigError", err.Error())
@@ -169,13 +174,17 @@ func (w *worker) start(c *container) {
 	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: w.Timestamp()}}
 	c.status.ContainerID = "containerd://" + strconv.FormatInt(w.containerIDs, 16)
 	c.status.Image, c.status.ImageID, c.status.Started, c.status.Ready = spec.Image, spec.Image, new(true), false
-	c.image, c.startedAt, c.due, c.again, c.process = spec.Image, w.Now(), time.Time{}, false, nil
+	c.image, c.startedAt, c.due, c.again = spec.Image, w.Now(), time.Time{}, false
 	c.initialized, w.changed = c.sidecar, true
 	if c.crashing = w.fails(w.pod, kube.FailExit); c.crashing {
 		c.due, c.crashCode = w.Now().Add(w.vary(crashAfter)), w.exitCode(w.pod)
 		return
 	}
-	w.launch(c, spec, env)
+	if isBinary {
+		w.startBinary(c, spec, env)
+	} else {
+		w.launch(c, spec, env)
+	}
 }
 
 func (w *worker) launch(c *container, spec *corev1.Container, env map[string]string) {
@@ -190,8 +199,9 @@ func (w *worker) launch(c *container, spec *corev1.Container, env map[string]str
 	if program == nil {
 		return
 	}
-	c.process = &process{w: w, spec: spec, env: env, program: program, waiting: waits}
-	if code := c.process.call(program.Start); code != 0 {
+	p := &process{idle: idle{w}, spec: spec, env: env, program: program, waiting: waits}
+	c.runner = p
+	if code := p.call(program.Start); code != 0 {
 		w.exit(c, code)
 	}
 }
@@ -218,7 +228,7 @@ func (w *worker) keepRunning(c *container) {
 		w.exit(c, 0)
 	case c.held || c.due.IsZero() || !w.reached(c.due):
 		ready := !c.crashing && (!c.init || c.sidecar) && (!w.sick || w.asFound) &&
-			(c.status.Ready || w.reached(c.startedAt.Add(probeDelay(spec)))) && !w.fails(w.pod, kube.FailNotReady)
+			c.runner.probe(c) && !w.fails(w.pod, kube.FailNotReady)
 		if ready != c.status.Ready {
 			c.status.Ready, w.changed = ready, true
 		}
@@ -227,34 +237,21 @@ func (w *worker) keepRunning(c *container) {
 		}
 	case c.crashing:
 		w.exit(c, c.crashCode)
-	case c.process != nil:
-		w.exit(c, c.process.call(c.process.program.Finish))
 	default:
-		w.exit(c, 0)
+		w.exit(c, c.runner.finish())
 	}
 }
 
-// probeDelay is how long after its start a container is first found ready.
-func probeDelay(spec *corev1.Container) (d time.Duration) {
-	for _, probe := range []*corev1.Probe{spec.StartupProbe, spec.ReadinessProbe} {
-		if probe != nil {
-			d = max(d, seconds(probe.InitialDelaySeconds), time.Second)
-		}
+func reasonFor(code int32) string {
+	if code == 0 {
+		return "Completed"
 	}
-	if hooks := spec.Lifecycle; hooks != nil && hooks.PostStart != nil {
-		hook, _ := sleeps(hooks.PostStart)
-		d = max(d, hook)
-	}
-	return d
+	return "Error"
 }
 
 // exit is a container ending by itself.
 func (w *worker) exit(c *container, code int32) {
-	reason := "Completed"
-	if code != 0 {
-		reason = "Error"
-	}
-	w.terminate(c, code, reason)
+	w.terminate(c, code, reasonFor(code))
 	if c.init && !c.sidecar && code == 0 {
 		c.initialized, c.status.Ready = true, true
 	}
@@ -274,9 +271,9 @@ func (w *worker) terminate(c *container, code int32, reason string) {
 		ExitCode: code, Reason: reason, ContainerID: c.status.ContainerID,
 		StartedAt: c.status.State.Running.StartedAt, FinishedAt: w.Timestamp(),
 	}
-	if c.process != nil && code != exitUnknown {
-		ended.Message = c.process.message
+	if message := c.runner.kill("its kubelet ended it"); code != exitUnknown {
+		ended.Message = message
 	}
 	c.status.State, c.status.Ready, c.status.Started = corev1.ContainerState{Terminated: ended}, false, new(false)
-	c.process, c.due, c.held, w.changed = nil, time.Time{}, false, true
+	c.runner, c.due, c.held, w.changed = idle{w}, time.Time{}, false, true
 }

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // A change to a pod's labels or annotations takes between these times to reach its volumes.
@@ -37,18 +35,18 @@ func (w *worker) showMetadata() {
 	}
 }
 
-func (w *worker) downwardFiles(volume *corev1.DownwardAPIVolumeSource) map[string]string {
-	files := make(map[string]string, len(volume.Items))
-	for _, item := range volume.Items {
+func (w *worker) downwardFiles(pod *corev1.Pod, items []corev1.DownwardAPIVolumeFile) map[string]string {
+	files := make(map[string]string, len(items))
+	for _, item := range items {
 		switch ref := item.FieldRef; {
 		case ref == nil:
-			w.Fail(kube.NotModelled("the resourceFieldRef in a volume of pod %s/%s", w.pod.Namespace, w.pod.Name))
+			files[item.Path] = w.amount(item.ResourceFieldRef, "")
 		case ref.FieldPath == "metadata.labels":
-			files[item.Path] = listing(w.shown.Labels)
+			files[item.Path] = listing(pod.Labels)
 		case ref.FieldPath == "metadata.annotations":
-			files[item.Path] = listing(w.shown.Annotations)
+			files[item.Path] = listing(pod.Annotations)
 		default:
-			files[item.Path] = w.field(w.shown, ref.FieldPath)
+			files[item.Path] = w.field(pod, ref.FieldPath)
 		}
 	}
 	return files

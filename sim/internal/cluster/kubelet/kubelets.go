@@ -17,8 +17,10 @@ import (
 
 // Config describes all machines of a cluster.
 type Config struct {
-	Timing     kube.Timing
-	Programs   kube.Programs
+	Timing   kube.Timing
+	Programs kube.Programs
+	// Runtime may be nil.
+	Runtime    kube.Runtime
 	Emit       func(kube.Event)
 	Heartbeats Heartbeats
 }
@@ -31,6 +33,7 @@ type kubelets struct {
 	shutdowns     *model.Queue[*machine]
 	pods          *model.Queue[*worker]
 	faults        []*kube.PodFault
+	binaries      model.Set[*binary, *binary]
 	rebootFilters []*func(node string) bool
 	// waiting holds the pods that cannot start without a ConfigMap, a Secret or a claim.
 	waiting map[kube.Key]*model.Set[*worker, *worker]
@@ -104,6 +107,7 @@ func (k *kubelets) sourceChanged(c *kube.Change) {
 	if len(k.waiting) > 0 && c.New != nil {
 		k.wakeWaiting(c.Key)
 	}
+	k.remountAfter(c)
 }
 
 func (k *kubelets) wakeWaiting(key kube.Key) {

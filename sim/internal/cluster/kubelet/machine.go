@@ -93,6 +93,9 @@ func (m *machine) powerOff() {
 		return
 	}
 	m.abandonShutdown()
+	for _, w := range m.workers.Values() {
+		w.killAll("its machine went down")
+	}
 	m.beat(false)
 	m.emit(&kube.Effect{Type: kube.EffectPowerOff})
 }
@@ -131,6 +134,7 @@ func (m *machine) remove() {
 	m.removed = true
 	m.abandonShutdown()
 	for _, w := range m.workers.Values() {
+		w.killAll("its machine was removed")
 		w.detach()
 	}
 	m.beat(false)
@@ -162,6 +166,7 @@ func (m *machine) podRemoved(pod *corev1.Pod) {
 		w.wake()
 	default:
 		w.gone = true
+		w.killAll("its pod was removed")
 		w.vacate()
 		m.pods.Forget(w)
 		m.workers.Remove(model.NameOf(pod))

@@ -13,9 +13,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// process implements kube.Waiter for one run of a container.
+// process is the runner of a Program, and implements kube.Waiter for it.
 type process struct {
-	w       *worker
+	idle
 	spec    *corev1.Container
 	program *kube.Program
 	env     map[string]string
@@ -46,19 +46,15 @@ func (p *process) call(f func(kube.Process) error) int32 {
 	return 1
 }
 
+func (p *process) finish() int32      { return p.call(p.program.Finish) }
+func (p *process) kill(string) string { return p.message }
+
 func (p *process) Now() time.Time            { return p.w.local(p.w.Now()) }
 func (p *process) Pod() *corev1.Pod          { return p.w.pod }
 func (p *process) SetMessage(message string) { p.message = message }
 func (p *process) BootID() string            { return p.w.bootID }
 
-func (p *process) Env(name string) string {
-	for _, v := range p.spec.Env {
-		if v.Name == name && v.ValueFrom != nil && v.ValueFrom.ResourceFieldRef != nil {
-			p.w.Fail(kube.NotModelled("reading $%s in pod %s/%s, which is a resourceFieldRef", name, p.w.pod.Namespace, p.w.pod.Name))
-		}
-	}
-	return p.env[name]
-}
+func (p *process) Env(name string) string { return p.env[name] }
 
 func (p *process) Mount(at string) map[string]string {
 	for _, mount := range p.spec.VolumeMounts {
@@ -72,7 +68,7 @@ func (p *process) Mount(at string) map[string]string {
 			switch v := &p.w.pod.Spec.Volumes[i]; {
 			case v.Name != mount.Name:
 			case v.DownwardAPI != nil:
-				return p.w.downwardFiles(v.DownwardAPI)
+				return p.w.downwardFiles(p.w.shown, v.DownwardAPI.Items)
 			default:
 				before := p.w.files[v.Name]
 				if p.w.mount(v); before != nil && !maps.Equal(before, p.w.files[v.Name]) {

@@ -12,13 +12,14 @@ import (
 
 // stop ends the containers after the time they take, or the grace period if that is shorter.
 func (w *worker) stop() {
-	running, held := false, false
-	for i := range w.containers {
-		running = running || w.containers[i].status.State.Running != nil
-		held = held || w.containers[i].held
-	}
 	if w.stopBegan.IsZero() {
 		w.stopBegan, w.hookTakes, w.stopTakes = w.Now(), w.preStop(), w.vary(w.Timing.PodStop)
+	}
+	running, held := false, false
+	for i := range w.containers {
+		c := &w.containers[i]
+		awaited := c.runner.signal(c, w.stopBegan.Add(min(w.hookTakes, w.grace())))
+		running, held = running || c.status.State.Running != nil, held || c.held || awaited
 	}
 	ends, killed := stopTimes(w.hookTakes, w.stopTakes, w.grace())
 	killAt := w.stopBegan.Add(killed)

@@ -114,7 +114,7 @@ func (w *worker) sync() error {
 
 func (w *worker) admit() {
 	pod := w.pod
-	w.containers, w.requests, w.ports = newContainers(pod), model.RequestsOf(pod), model.HostPortsOf(pod)
+	w.containers, w.requests, w.ports = newContainers(w), model.RequestsOf(pod), model.HostPortsOf(pod)
 	w.startTime = pod.Status.StartTime
 	if w.startTime == nil {
 		w.startTime = new(w.Timestamp())
@@ -195,7 +195,7 @@ func (w *worker) runContainers() {
 	// A sidecar sees at once what the containers after it have just done.
 	for i := range w.containers {
 		if c := &w.containers[i]; c.sidecar && w.changed {
-			w.await(c)
+			c.runner.advance(c)
 		}
 	}
 	if w.phase() == corev1.PodSucceeded || w.phase() == corev1.PodFailed {

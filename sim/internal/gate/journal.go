@@ -1,0 +1,49 @@
+package gate
+
+import (
+	"sync"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// Journal is the run's stream of events.
+type Journal struct {
+	Clock kube.Clock
+	// Detailed asks for logs, cache reads, causes and request bodies.
+	Detailed bool
+	Observe  func(kube.Event)
+
+	// Lines wait for the next event. They have a lock of their own, since indexers
+	// and transforms may log while the kernel's is held.
+	mu    sync.Mutex
+	lines []*kube.Log
+}
+
+// Log records a line. It alone may be called from any goroutine.
+func (j *Journal) Log(line *kube.Log) {
+	line.At = j.Clock.Now()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.lines = append(j.lines, line)
+}
+
+// Emit stamps an event and adds it to the stream, after any waiting lines.
+func (j *Journal) Emit(e kube.Event) {
+	j.Flush()
+	e.When().At = j.Clock.Now()
+	j.Observe(e)
+}
+
+// Flush adds the waiting lines.
+func (j *Journal) Flush() {
+	if !j.Detailed {
+		return
+	}
+	j.mu.Lock()
+	lines := j.lines
+	j.lines = nil
+	j.mu.Unlock()
+	for _, line := range lines {
+		j.Observe(line)
+	}
+}

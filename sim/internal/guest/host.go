@@ -1,0 +1,62 @@
+// Package guest runs an operator's binaries in the simulation, in lockstep with its loop. It is
+// their network too: what they say to the API server is read by coroutines, which run only
+// when the loop hands over to them, so Go's scheduler decides nothing on this side either.
+package guest
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/quorate-dev/quorate/sim/internal/gate"
+	"github.com/quorate-dev/quorate/sim/internal/kernel"
+	"github.com/quorate-dev/quorate/sim/lockstep"
+	"github.com/quorate-dev/quorate/sim/podnet"
+	"github.com/quorate-dev/quorate/sim/supervise"
+)
+
+// Host starts the processes that kubelets ask for.
+type Host struct {
+	Pods *supervise.Pods
+
+	k        *kernel.Kernel
+	gate     *gate.Gate
+	binaries *supervise.Binaries
+	network  *podnet.Network
+	// processes are those that run, oldest first.
+	processes []*process
+}
+
+// NewHost returns a host whose operator is not yet running.
+func NewHost(k *kernel.Kernel, g *gate.Gate, backend supervise.Host, binaries *supervise.Binaries) *Host {
+	h := &Host{k: k, gate: g, binaries: binaries}
+	h.network = &podnet.Network{Cluster: g.Server, Stubs: binaries.Stubs, Rand: k.Rand("network"), Note: backend.Note}
+	h.Pods = supervise.NewPods(backend, binaries, h.launch)
+	return h
+}
+
+func (h *Host) launch(r *supervise.Replica) (supervise.Process, error) {
+	if err := linkStorage(r); err != nil {
+		return nil, err
+	}
+	program, turn, err := lockstep.Start(lockstep.Config{
+		Binary: r.Binary, Args: r.Argv, Env: r.Environ, Root: r.Root, Dir: r.Dir, Writable: r.Writable, Hostname: r.Hostname,
+		Seed: r.Seed, Now: h.k.Now(), Skew: r.Skew(), Waiting: h.k.Alive,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := newProcess(h, r, program)
+	h.processes = append(h.processes, p)
+	p.take(turn)
+	return p, nil
+}
+
+// linkStorage is safe because the program cannot follow a link back up.
+func linkStorage(r *supervise.Replica) (err error) {
+	for at, folder := range r.Storage {
+		link := r.InRoot(at)
+		err = errors.Join(err, os.RemoveAll(link), os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(folder, link))
+	}
+	return err
+}
