@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -54,6 +53,7 @@ type Process struct {
 	// socket is the host's end of the channel between the two.
 	socket  int
 	log     *os.File
+	logFD   int
 	logRead int64
 	buffer  []byte
 	// effort stands for the garbage made since the last collection. Memory itself varies from run to run.
@@ -74,7 +74,7 @@ func Start(cfg Config) (*Process, *Turn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &Process{cfg: cfg, log: log, buffer: make([]byte, 1<<16)}
+	p := &Process{cfg: cfg, log: log, logFD: int(log.Fd()), buffer: make([]byte, 1<<16)}
 	p.cmd = &exec.Cmd{Path: cfg.Binary, Args: cfg.Args, Env: cfg.environment(), Dir: cfg.Root, Stdout: log, Stderr: log}
 	if err := p.spawn(); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("starting %s: %w", cfg.Args[0], err), log.Close())
@@ -159,14 +159,19 @@ func (p *Process) receive() (*Turn, error) {
 		turn.Next = time.Unix(0, next)
 	}
 	if last := len(turn.Frames) - 1; last >= 0 && turn.Frames[last].Kind == logged {
-		turn.Frames, turn.Output = turn.Frames[:last], p.readLog()
+		turn.Frames = turn.Frames[:last]
 	}
+	turn.Output = p.readLog()
 	return turn, nil
 }
 
 func (p *Process) readLog() []byte {
 	const keptBelow = 1 << 20
-	output, _ := io.ReadAll(io.NewSectionReader(p.log, p.logRead, memoryLimit))
+	var output []byte
+	for n := len(p.buffer); n == len(p.buffer); {
+		n, _ = syscall.Pread(p.logFD, p.buffer, p.logRead+int64(len(output)))
+		output = append(output, p.buffer[:max(n, 0)]...)
+	}
 	if p.logRead += int64(len(output)); p.logRead > keptBelow && p.log.Truncate(0) == nil {
 		p.logRead = 0
 	}

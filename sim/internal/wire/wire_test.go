@@ -66,7 +66,12 @@ func (b *backend) Do(_ context.Context, req *kube.Request) (kube.Response, error
 	return b.api.Do(req)
 }
 
-func (b *backend) Watch(_ context.Context, kind schema.GroupKind, since uint64, deliver func(*kube.Change), _ func()) error {
+func (b *backend) Fill(ctx context.Context, req *kube.Request) (kube.Response, error) {
+	return b.Do(ctx, req)
+}
+
+func (b *backend) Watch(_ context.Context, req *kube.Request, since uint64, deliver func(*kube.Change), _ func()) error {
+	kind := req.Kind.GroupKind()
 	b.Lock()
 	defer b.Unlock()
 	if since < b.forgotten {
