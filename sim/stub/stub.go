@@ -5,15 +5,13 @@ package stub
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Stub is one entry of the stubs in an operator's description. Exactly one field is set.
@@ -46,7 +44,7 @@ type Exec struct {
 	Namespace string `yaml:"namespace"`
 	// Container is a pattern for the container's name.
 	Container string `yaml:"container"`
-	// Command is a pattern for the command and its arguments, joined by spaces.
+	// Command is a pattern for the command and its arguments, joined by spaces. It is required.
 	Command string `yaml:"command" scenario:"required"`
 	// Stdout is what the command prints.
 	Stdout string `yaml:"stdout"`
@@ -83,8 +81,12 @@ func (h *HTTP) validate() error {
 	case h.Body != "" && (h.Status == http.StatusNoContent || h.Status == http.StatusNotModified):
 		return fmt.Errorf("http.body cannot be sent with status %d", h.Status)
 	}
+	seen := http.Header{}
 	for _, name := range slices.Sorted(maps.Keys(h.Headers)) {
+		seen.Add(name, "")
 		switch {
+		case len(seen.Values(name)) > 1:
+			return fmt.Errorf("http.headers: %q is given twice", name)
 		case !httpguts.ValidHeaderFieldName(name):
 			return fmt.Errorf("http.headers: %q is not a header's name", name)
 		case !httpguts.ValidHeaderFieldValue(h.Headers[name]):
@@ -100,17 +102,34 @@ func (h *HTTP) validate() error {
 type Set []Stub
 
 // Knows reports whether a stub's URL fits a host outside the cluster.
-func (s Set) Knows(host string) bool { return false }
+func (s Set) Knows(host string) bool {
+	return s.find(func(_ *HTTP, pattern location) bool { return Matches(pattern.host, hostName(host)) }) != nil
+}
 
 // Listens reports whether a stub's URL fits a port.
-func (s Set) Listens(port uint16) bool { return false }
+func (s Set) Listens(port uint16) bool {
+	number := strconv.Itoa(int(port))
+	return s.find(func(_ *HTTP, pattern location) bool {
+		return pattern.listens("http", number) || pattern.listens("https", number)
+	}) != nil
+}
 
-// Serve answers HTTP, plain or over TLS, until the connection ends or a request has no stub. It then
-// describes that request, as in "GET http://db:80/ready". The address is the one that was dialled.
-func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) { return "" }
+func (s Set) find(fits func(*HTTP, location) bool) *HTTP {
+	for _, stub := range s {
+		if stub.HTTP != nil {
+			if pattern, err := parseURL(stub.HTTP.URL); err == nil && fits(stub.HTTP, pattern) {
+				return stub.HTTP
+			}
+		}
+	}
+	return nil
+}
 
-// Exec answers a request for a pod's exec subresource, on the connection that it came by, which
-// is then spent. If no stub fits, it refuses the request and describes it, as in "exec of `ls` in pod db-0".
-func (s Set) Exec(request *http.Request, pod *corev1.Pod, conn io.ReadWriter) (unanswered string) {
-	return ""
+// brief keeps a script or a long query from filling a note.
+func brief(text string) string {
+	const most = 200
+	if text = strings.Join(strings.Fields(text), " "); len(text) > most {
+		text = text[:most] + "..."
+	}
+	return strings.ToValidUTF8(text, "")
 }

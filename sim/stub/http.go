@@ -1,0 +1,119 @@
+package stub
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/quorate-dev/quorate/sim/pki"
+)
+
+// handshakeRecord is the first byte that a TLS client sends.
+const handshakeRecord = 0x16
+
+// Serve answers HTTP, plain or over TLS, until the connection ends or a request has no stub. It then
+// describes that request, as in "GET http://db:80/ready". The address is the one that was dialled.
+// The caller closes the connection.
+func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) {
+	client := &peer{Conn: conn, buffer: bufio.NewReader(conn)}
+	first, err := client.buffer.Peek(1)
+	if err != nil {
+		return ""
+	}
+	if first[0] != handshakeRecord {
+		unanswered = s.converse(client, "http", address)
+	} else if secure := tls.Server(client, pki.Serving(address)); secure.Handshake() == nil {
+		unanswered = s.converse(secure, "https", address)
+	} else {
+		unanswered = fmt.Sprintf("TLS connection to %s, which must trust the cluster's authority and allow HTTP/1.1,", address)
+	}
+	if client.gone {
+		return ""
+	}
+	return unanswered
+}
+
+// peer tells a client that went away from one that could not be understood.
+type peer struct {
+	net.Conn
+	buffer *bufio.Reader
+	gone   bool
+}
+
+func (p *peer) Read(b []byte) (int, error) {
+	n, err := p.buffer.Read(b)
+	p.gone = p.gone || err != nil
+	return n, err
+}
+
+func (s Set) converse(conn io.ReadWriter, scheme string, address net.IP) (unanswered string) {
+	limit := &io.LimitedReader{R: conn}
+	in, foreign := bufio.NewReader(limit), fmt.Sprintf("connection to %s, which did not speak HTTP/1.1,", address)
+	for {
+		limit.N = http.DefaultMaxHeaderBytes
+		// A binary protocol may never send the line break that the parser would wait for.
+		if first, err := in.Peek(1); err != nil {
+			return ""
+		} else if first[0] < 'A' || first[0] > 'Z' {
+			return foreign
+		}
+		request, err := http.ReadRequest(in)
+		if err != nil || request.ProtoMajor != 1 {
+			return foreign
+		}
+		limit.N = math.MaxInt64
+		host := url.URL{Host: cmp.Or(request.Host, address.String())}
+		asked := location{scheme, hostName(host.Hostname()), cmp.Or(host.Port(), defaultPort(scheme)), request.URL.RequestURI()}
+		stub := s.find(func(h *HTTP, pattern location) bool {
+			return Matches(cmp.Or(strings.ToUpper(h.Method), "*"), request.Method) && pattern.fits(asked)
+		})
+		if stub == nil {
+			return brief(request.Method + " " + asked.String())
+		}
+		if stub.answer(request, conn) != nil || request.Close {
+			return ""
+		}
+	}
+}
+
+func (h *HTTP) answer(request *http.Request, conn io.Writer) error {
+	if strings.EqualFold(request.Header.Get("Expect"), "100-continue") {
+		if _, err := io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n"); err != nil {
+			return err
+		}
+	}
+	if _, err := io.Copy(io.Discard, request.Body); err != nil {
+		return err
+	}
+	header := http.Header{}
+	// Some clients decode only what is labelled as JSON.
+	if json.Valid([]byte(h.Body)) {
+		header.Set("Content-Type", "application/json")
+	} else if h.Body != "" {
+		header.Set("Content-Type", http.DetectContentType([]byte(h.Body)))
+	}
+	for name, value := range h.Headers {
+		header.Set(name, value)
+	}
+	return respond(conn, request, cmp.Or(h.Status, http.StatusOK), header, h.Body)
+}
+
+// respond sends no Date, and sorts the headers.
+func respond(conn io.Writer, request *http.Request, status int, header http.Header, body string) error {
+	response, out := http.Response{
+		StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Request: request, Close: request.Close,
+		Header: header, ContentLength: int64(len(body)), Body: io.NopCloser(strings.NewReader(body)),
+	}, bufio.NewWriter(conn)
+	if err := response.Write(out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
