@@ -3,6 +3,7 @@ package plugin
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
@@ -13,6 +14,12 @@ type Packaged struct {
 	supervise.Binaries
 	// Install holds its manifests, but for the CRDs.
 	Install []*unstructured.Unstructured
+	// CRDs take the place of the Operator's that have the same names.
+	CRDs []*unstructured.Unstructured
+	// File is where it is described, for messages.
+	File string
+	// Quorums are judged in every scenario that has none of the same name.
+	Quorums []scenario.Quorum
 	// Excused are the requests that it makes expecting a refusal. A field is a pattern, and an empty one matches anything.
 	Excused []kube.Access
 	// UpgradeTo, if set, is the image to which the fuzzer upgrades it.

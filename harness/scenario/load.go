@@ -102,14 +102,7 @@ func meantAsScenario(n *yaml.Node) bool {
 func (l *loader) scenario(file string, n *yaml.Node) *Scenario {
 	s := &Scenario{source: &source{root: n}}
 	d := &decoder{file: file, problems: &l.problems, failed: map[string]bool{}}
-	body := *n
-	body.Content = nil
-	for key, value := range document.Pairs(n) {
-		if key.Value != "apiVersion" && key.Value != "kind" {
-			body.Content = append(body.Content, key, value)
-		}
-	}
-	d.decode("", &body, reflect.ValueOf(s).Elem(), field{})
+	d.decode("", bodyOf(n), reflect.ValueOf(s).Elem(), field{})
 	for _, head := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
 		if got := document.Text(n, head[0]); got != head[1] && !d.failed[head[0]] {
 			l.problems.Add(s.Locate(head[0]), "%s must be %s, but is %s", head[0], head[1], document.Quote(got))

@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -38,6 +38,7 @@ type campaignFlags struct {
 func (a *app) controllerFlag(cmd *cobra.Command, controller *string) {
 	cmd.Flags().StringVar(controller, "controller", "", "test this controller alone, in place of the scenario's or the default")
 	_ = cmd.RegisterFlagCompletionFunc("controller", cobra.FixedCompletions(a.registry.Names(), cobra.ShellCompDirectiveNoFileComp))
+	a.operatorFlag(cmd, controller)
 }
 
 func (a *app) campaignFlags(cmd *cobra.Command, f *campaignFlags) {
@@ -59,6 +60,18 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	subject, bases, err := explore.Bases(a.registry, f.controller, args)
 	if err != nil {
 		return err
+	}
+	if err := a.build(cmd.Context(), cmd.ErrOrStderr(), simulated.Name); err != nil {
+		return err
+	}
+	command, tidy, err := a.workers()
+	if err != nil {
+		return err
+	}
+	defer tidy()
+	// GOMAXPROCS, unlike the number of CPUs, follows a container's limit.
+	for range cmp.Or(f.workers, runtime.GOMAXPROCS(0)) {
+		c.Workers = append(c.Workers, explore.Process(command, f.runTimeout))
 	}
 	// Planning makes a clean run of each scenario, in this process.
 	late := fmt.Errorf("%w: a scenario's clean run took longer than --run-timeout, which is %s", errTimeout, f.runTimeout)
@@ -87,12 +100,10 @@ func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
 			dir, _ = filepath.Abs(dir)
 		}
 		// A folder of its own, or the replay would replace the campaign's results.
-		return a.commandLine("replay", filepath.Join(dir, reproducer), "--out", filepath.Join(dir, "replay"))
+		return a.commandLine(slices.Concat([]string{"replay", filepath.Join(dir, reproducer)}, a.operatorArgs(), []string{"--out", filepath.Join(dir, "replay")})...)
 	}}
-	self, err := os.Executable()
+	var err error
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("finding this program, to start workers: %w", err)
 	case f.workers < 0 || f.workers > maxWorkers:
 		return nil, fmt.Errorf("--workers is %d, and must be from 1 to %d", f.workers, maxWorkers)
 	case f.runTimeout <= 0:
@@ -101,10 +112,6 @@ func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
 		if c.Shard, err = explore.ParseShard(f.shard); err != nil {
 			return nil, err
 		}
-	}
-	// GOMAXPROCS, unlike the number of CPUs, follows a container's limit.
-	for range cmp.Or(f.workers, runtime.GOMAXPROCS(0)) {
-		c.Workers = append(c.Workers, explore.Process(func() *exec.Cmd { return exec.Command(self, workerCommand) }, f.runTimeout))
 	}
 	return c, nil
 }

@@ -15,9 +15,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/sim/lockstep"
 )
 
 // Status is an exit status. As an error, it is one whose cause has been printed.
@@ -36,6 +38,8 @@ func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 // app is what the commands share.
 type app struct {
 	registry *engine.Registry
+	// described is the operator that --operator names. The registry then holds no other.
+	described *description.Description
 	// program is how the user invoked it, for commands that they can paste.
 	program []string
 	// out is the folder of a command that has one, and planning is set if that command is plan.
@@ -61,6 +65,8 @@ func Execute(ctx context.Context, args []string, stdout, stderr io.Writer, opera
 	status := BadInput
 	if interrupted(ctx, err) {
 		status, err = NoVerdict, errors.New("interrupted")
+	} else if _, limited := errors.AsType[*lockstep.LimitError](err); limited {
+		status = NoVerdict
 	}
 	_, _ = fmt.Fprintf(stderr, "quorate: %v\n", err)
 	if failure := a.fail(err); failure != nil && !strings.Contains(err.Error(), failure.Error()) {

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) listCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the built-in scenarios and controllers",
 		Example: "  quorate list",
@@ -33,6 +33,8 @@ func (a *app) listCommand() *cobra.Command {
 			return w.Flush()
 		},
 	}
+	a.operatorFlag(cmd, nil)
+	return cmd
 }
 
 func firstSentence(text string) string {

@@ -29,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run scenarios; with no argument, the built-in library",
 		Long: `Run each scenario with its controller, and then with each known-bad controller
 that it must catch. NAME is a built-in scenario, as 'quorate list' shows them.`,
-		Example: "  quorate run\n  quorate run my-scenarios/ --seeds 200\n  quorate run restart-during-reboot --controller no-precondition",
+		Example: "  quorate run\n  quorate run my-scenarios/ --seeds 200\n  quorate run restart-during-reboot --controller no-precondition\n  quorate run scale.yaml --operator quorate.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts := suite.Options{Controller: f.controller, Seeds: f.seeds}
 			if cmd.Flags().Changed("seed") {
@@ -39,6 +39,9 @@ that it must catch. NAME is a built-in scenario, as 'quorate list' shows them.`,
 				return fmt.Errorf("--seeds is %d, and must be at least 1", f.seeds)
 			}
 			jobs, err := a.plan(args, f.backend, opts)
+			if err == nil {
+				err = a.build(cmd.Context(), cmd.ErrOrStderr(), f.backend)
+			}
 			if err != nil {
 				return err
 			}
@@ -105,6 +108,9 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 
 func (a *app) replayLine(job *suite.Job, seed int64) string {
 	args := []string{"run", job.Argument, "--controller", job.Subject.Plugin.Name, "--seed", strconv.FormatInt(seed, 10)}
+	if a.described != nil {
+		copy(args[2:], a.operatorArgs())
+	}
 	if strings.HasPrefix(job.Argument, "-") {
 		args[1] = "./" + job.Argument
 	}

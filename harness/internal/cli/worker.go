@@ -1,17 +1,81 @@
 package cli
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 )
 
 const workerCommand = "worker"
 
 func (a *app) workerCommand() *cobra.Command {
-	return &cobra.Command{
+	var built string
+	cmd := &cobra.Command{
 		Use: workerCommand, Short: "Serve a campaign; fuzz and sweep start this themselves", Example: "  quorate fuzz --workers 4",
 		Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return explore.Serve(a.registry) },
+		RunE: func(*cobra.Command, []string) error {
+			if built != "" {
+				var d description.Description
+				data, err := os.ReadFile(built)
+				if err == nil {
+					err = json.Unmarshal(data, &d)
+				}
+				if err == nil {
+					err = a.use(&d)
+				}
+				if err != nil {
+					return fmt.Errorf("reading the operator from the parent process: %w", err)
+				}
+			}
+			return explore.Serve(a.registry)
+		},
 	}
+	cmd.Flags().StringVar(&built, "built", "", "the operator, as the parent has loaded and built it")
+	return cmd
+}
+
+// workers returns how to start a worker. Those of a described operator share a
+// temporary folder, which tidy removes, since a worker that is killed cannot.
+func (a *app) workers() (command func() *exec.Cmd, tidy func(), err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, nil, fmt.Errorf("finding this program, to start workers: %w", err)
+	}
+	if a.described == nil {
+		return func() *exec.Cmd { return exec.Command(self, workerCommand) }, func() {}, nil
+	}
+	dir, err := os.MkdirTemp("", "quorate-workers-")
+	if err != nil {
+		return nil, nil, fmt.Errorf("making a folder for the workers: %w", err)
+	}
+	tidy = func() {
+		// A program may have made its folders read-only.
+		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = os.Chmod(name, 0o700)
+			}
+			return nil
+		})
+		_ = os.RemoveAll(dir)
+	}
+	built := filepath.Join(dir, "operator.json")
+	data, err := json.Marshal(a.described)
+	if err = errors.Join(err, os.WriteFile(built, data, 0o600)); err != nil {
+		tidy()
+		return nil, nil, fmt.Errorf("writing the operator down for the workers: %w", err)
+	}
+	return func() *exec.Cmd {
+		cmd := exec.Command(self, workerCommand, "--built", built)
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+dir)
+		return cmd
+	}, tidy, nil
 }

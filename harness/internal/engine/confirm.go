@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/quorate-dev/quorate/harness/trace"
 )
@@ -29,6 +30,10 @@ func Confirm(ctx context.Context, req Request, first *Outcome) (*Outcome, error)
 		reason := "the run ended differently when replayed with the same seed: " + firstDifference(first, second)
 		shown.Result = first.Result
 		shown.Result.Verdict, shown.Result.Reason = trace.Nondeterministic, reason
+	case first.Result.Digest != second.Result.Digest && req.Subject.Plugin.Packaged != nil:
+		// The seed decides a binary's map order and randomness too, so nothing excuses a difference.
+		reason := "the operator's process diverged when the run was replayed with the same seed: " + firstDifference(first, second)
+		shown.Result.Verdict, shown.Result.Reason = trace.Nondeterministic, strings.TrimSpace(reason+"\n"+shown.Result.Reason)
 	case first.Result.Digest != second.Result.Digest:
 		shown.Result.Notes = append(shown.Result.Notes,
 			"The replay ended the same way by another path, so the operator depends on map order or randomness of its own: "+firstDifference(first, second)+".")

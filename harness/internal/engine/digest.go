@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -14,7 +15,8 @@ import (
 
 // digest sums up a run: when each commit, write, reconcile and effect happened,
 // to what, and each patch's bytes. Reads and logs are left out, so a traced run
-// has the digest of an untraced one.
+// has the digest of an untraced one. A binary's live reads and the life of its
+// processes count too, since every run reports them.
 type digest struct {
 	hash hash.Hash
 	buf  []byte
@@ -39,15 +41,17 @@ func (d *digest) observe(e kube.Event) {
 	case *kube.Change:
 		m.what, m.actor, m.key = string(e.Verb), e.Actor, e.Key
 	case *kube.Call:
-		if !e.Request.Verb.IsWrite() {
+		if !e.Request.Verb.IsWrite() && e.Request.Process == "" {
 			return
 		}
-		m.what, m.actor, m.key, m.content = "answer to "+string(e.Request.Verb), e.Request.Actor, e.Request.Key(), string(e.Request.Patch)
+		m.what, m.actor, m.key, m.content = "answer to "+string(e.Request.Verb), cmp.Or(e.Request.Process, e.Request.Actor), e.Request.Key(), string(e.Request.Patch)
 		if e.Err != nil {
 			m.what = "refusal of " + string(e.Request.Verb)
 		}
 	case *kube.ReconcileStart:
 		m.what, m.actor, m.key = "reconcile", e.Controller, kube.Key{Namespace: e.Request.Namespace, Name: e.Request.Name}
+	case *kube.ProcessState:
+		m.what, m.actor = "process "+string(e.Phase), e.Process
 	case *kube.Effect:
 		m.what, m.actor, m.content = string(e.Type), e.Node, e.Name
 	default:

@@ -7,18 +7,20 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // dumpOf gathers the objects of a scenario that came from a real cluster. It is nil if there are none.
-func dumpOf(s *scenario.Scenario, catalog kube.Catalog) (d *dump.Dump, err error) {
+func (r *run) dumpOf(s *scenario.Scenario) (d *dump.Dump, err error) {
 	var problems scenario.Problems
+	isCopy := r.Subject.installedCopy(s.Cluster.Objects)
 	for i := range s.Cluster.Objects {
 		if m := &s.Cluster.Objects[i]; dump.Holds(&m.Unstructured) {
 			if d == nil {
-				d = dump.New(catalog)
+				d = dump.New(r.Subject.Loaded.Catalog)
 			}
-			if err := d.Add(m.DeepCopy()); err != nil {
+			if isCopy(&m.Unstructured) {
+				r.note("The dump's copy of the operator was left out, and install took its place.")
+			} else if err := d.Add(m.DeepCopy()); err != nil {
 				problems.Add(m.Pos, "%v", err)
 			}
 		}

@@ -19,6 +19,8 @@ const (
 	baseWork      = 300_000
 	workPerObject = 1000
 	workPerPod    = 100
+	// A binary's call takes several times as long to simulate, so it counts for more.
+	workPerCall = 3
 )
 
 var errRunaway = errors.New("the run was cut short")
@@ -79,6 +81,8 @@ func (r *run) pastLimit(work int) error {
 	switch l := &r.tally.demand; {
 	case r.tally.allReconciles > work:
 		return fmt.Errorf("%w: the controller reconciles without end, past the limit of %d times", errRunaway, work)
+	case r.tally.binaryCalls > work/workPerCall:
+		return fmt.Errorf("%w: the operator calls the API server without end, past the limit of %d calls", errRunaway, work/workPerCall)
 	case l.commits > work+workPerPod*l.mostPods:
 		return fmt.Errorf("%w: the cluster changes without end, past the limit of %d times", errRunaway, l.commits-1)
 	case max(l.pods, l.wanted) > check.MaxPods:

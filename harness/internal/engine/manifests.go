@@ -18,11 +18,18 @@ import (
 
 func readCRDs(op *plugin.Operator) ([]*unstructured.Unstructured, error) {
 	documents, err := loadManifests(document.Files{}, op.CRDs...)
-	if err != nil || op.CRDFS == nil {
+	if err == nil && op.CRDFS != nil {
+		var more []*unstructured.Unstructured
+		more, err = loadManifests(document.Files{FS: op.CRDFS}, ".")
+		documents = append(documents, more...)
+	}
+	if err != nil || op.Packaged == nil {
 		return documents, err
 	}
-	more, err := loadManifests(document.Files{FS: op.CRDFS}, ".")
-	return append(documents, more...), err
+	for _, crd := range op.Packaged.CRDs {
+		documents = append(slices.DeleteFunc(documents, func(o *unstructured.Unstructured) bool { return o.GetName() == crd.GetName() }), crd)
+	}
+	return documents, nil
 }
 
 // loadManifests takes kubebuilder's folders as they are. Kustomize is not run,

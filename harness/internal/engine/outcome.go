@@ -65,8 +65,10 @@ func (o *Outcome) Trace() (*trace.Trace, error) {
 type tally struct {
 	begun                             bool
 	allReconciles, reconciles, writes int
-	reboots                           map[string]int
-	demand                            demand
+	// binaryCalls are counted from the start, since a loop in a binary need not show as reconciles.
+	binaryCalls int
+	reboots     map[string]int
+	demand      demand
 }
 
 func (t *tally) observe(e kube.Event) {
@@ -80,6 +82,9 @@ func (t *tally) observe(e kube.Event) {
 			t.reconciles++
 		}
 	case *kube.Call:
+		if e.Request.Process != "" && !kube.IsChatter(e.Request.Kind.GroupKind()) {
+			t.binaryCalls++
+		}
 		if t.begun && fault.IsWrite(e) {
 			t.writes++
 		}

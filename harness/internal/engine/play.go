@@ -12,6 +12,8 @@ const (
 	realQuiet = 5 * time.Second
 	// A real run waits for a requeue of up to this long. Longer ones are idle polls.
 	awaitedRequeue = time.Minute
+	// A binary does not say when it will look again, so the common waits of up to 30 s are sat out.
+	binaryQuiet = 35 * time.Second
 )
 
 // play runs the scenario to its end. A real cluster stops once all is met and quiet.
@@ -33,14 +35,19 @@ func (r *run) play() error {
 
 func (r *run) isQuiet(now time.Time) bool {
 	still := min(now.Sub(r.activity.change), now.Sub(r.zero))
+	if replicas := r.cluster.Replicas(); replicas != nil && (min(still, now.Sub(r.work.stateChanged)) < binaryQuiet || replicas.Unready() != nil) {
+		return false
+	}
 	return still >= realQuiet && (still >= r.longSilence() || !r.underWay()) && r.work.isIdle(now, r.activity.change)
 }
 
 // work is what the controller is doing, and has promised to do.
 type work struct {
-	last     time.Time
-	running  map[int64]subject
-	requeues map[subject]requeue
+	last time.Time
+	// stateChanged is when it last went up or down.
+	stateChanged time.Time
+	running      map[int64]subject
+	requeues     map[subject]requeue
 }
 
 type subject struct {
@@ -53,11 +60,18 @@ type requeue struct{ asked, due time.Time }
 func (w *work) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.ControllerState:
-		*w = work{last: e.At, running: map[int64]subject{}, requeues: map[subject]requeue{}}
+		*w = work{last: e.At, stateChanged: e.At, running: map[int64]subject{}, requeues: map[subject]requeue{}}
 	case *kube.ReconcileStart:
+		if e.Inferred {
+			return
+		}
 		w.running[e.ID] = subject{e.Controller, e.Request}
 		delete(w.requeues, w.running[e.ID])
 	case *kube.ReconcileEnd:
+		// A binary's burst that changed nothing and did not fail is a poll.
+		if _, reported := w.running[e.ID]; !reported && e.Err == nil {
+			return
+		}
 		if after := e.Result.RequeueAfter; after > 0 && after <= awaitedRequeue {
 			w.requeues[w.running[e.ID]] = requeue{e.At, e.At.Add(after)}
 		}

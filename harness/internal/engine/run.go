@@ -118,7 +118,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	r = &run{Request: req, digest: newDigest(), tally: tally{reboots: map[string]int{}}}
 	s, catalog := req.Scenario, req.Subject.Loaded.Catalog
 	if r.Dump == nil {
-		if r.Dump, err = dumpOf(s, catalog); err != nil {
+		if r.Dump, err = r.dumpOf(s); err != nil {
 			return nil, err
 		}
 	}
@@ -127,6 +127,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	} else if r.Dump != nil && r.Start.Before(r.Dump.Taken) {
 		r.Start = r.Dump.Taken
 	}
+	s = r.completed()
 	named := definition.Foresee(catalog, s)
 	cfg := judge.Config{Scenario: s, Operator: req.Subject.Plugin, Catalog: named}
 	if req.Backend.Name() != simulated.Name {

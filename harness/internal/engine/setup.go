@@ -19,6 +19,8 @@ import (
 type initial struct {
 	object client.Object
 	pos    scenario.Pos
+	// fromPlugin is set for one of the operator's Objects.
+	fromPlugin bool
 }
 
 // setUp makes the scenario's objects, starts the controller, and waits for time zero.
@@ -26,6 +28,9 @@ func (r *run) setUp() error {
 	r.showDefinitions()
 	if err := r.loadDump(); err != nil {
 		return err
+	}
+	if r.Subject.Plugin.Packaged != nil {
+		return r.setUpPackaged()
 	}
 	objects := r.initialObjects()
 	var admitted []initial
@@ -58,16 +63,16 @@ func (r *run) initialObjects() []initial {
 	s := r.Scenario
 	var objects []initial
 	for _, set := range statefulSetsOf(&s.Cluster) {
-		objects = append(objects, initial{set, s.Cluster.Pos})
+		objects = append(objects, initial{object: set, pos: s.Cluster.Pos})
 	}
 	if more := r.Subject.Plugin.Objects; more != nil {
 		for _, obj := range more(s) {
-			objects = append(objects, initial{obj, s.Pos})
+			objects = append(objects, initial{object: obj, pos: s.Pos, fromPlugin: true})
 		}
 	}
 	for i := range s.Cluster.Objects {
 		if m := &s.Cluster.Objects[i]; !dump.Holds(&m.Unstructured) {
-			objects = append(objects, initial{&m.Unstructured, m.Pos})
+			objects = append(objects, initial{object: &m.Unstructured, pos: m.Pos})
 		}
 	}
 	slices.SortStableFunc(objects, func(a, b initial) int { return rank(a.object) - rank(b.object) })

@@ -27,6 +27,8 @@ type Subject struct {
 	Plugin *plugin.Operator
 	Loaded *backend.Operator
 
+	// installation is set for a packaged operator.
+	installation *installation
 	// stall is the lock on which a run stalled. Later runs are inline from the
 	// start, since each stall leaves a simulation behind.
 	stall atomic.Pointer[error]
@@ -51,7 +53,7 @@ func NewRegistry(operators ...plugin.Operator) (*Registry, error) {
 		switch {
 		case op.Name == "":
 			return nil, errors.New("an operator has no Name")
-		case op.Setup == nil:
+		case op.Setup == nil && op.Packaged == nil:
 			return nil, fmt.Errorf("the operator %q has no Setup", op.Name)
 		case slices.Contains(r.Names(), op.Name):
 			return nil, fmt.Errorf("two operators are named %q", op.Name)
@@ -87,7 +89,10 @@ func (r *Registry) Subject(name string) (*Subject, error) {
 		if err != nil {
 			return nil, fmt.Errorf("loading the operator %q: %w", op.Name, err)
 		}
-		r.subjects[op.Name] = &Subject{Plugin: op, Loaded: loaded}
+		s := &Subject{Plugin: op, Loaded: loaded}
+		if r.subjects[op.Name] = s; op.Packaged != nil {
+			s.installation = newInstallation(s)
+		}
 	}
 	return r.subjects[op.Name], nil
 }
@@ -118,6 +123,10 @@ func load(op *plugin.Operator) (*backend.Operator, error) {
 	loaded := &backend.Operator{
 		Name: op.Name, Scheme: c.catalog.Scheme(), CRDs: c.crds, Catalog: c.catalog,
 		Wiring: kube.Wiring{Setup: op.Setup, Options: op.Options}, Programs: op.Programs,
+	}
+	if op.Packaged != nil {
+		loaded.Binaries = &op.Packaged.Binaries
+		return loaded, nil
 	}
 	return loaded, readWebhooks(op, loaded)
 }

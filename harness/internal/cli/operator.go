@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quorate-dev/quorate/harness/internal/backend/kind"
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/description"
+	"github.com/quorate-dev/quorate/harness/internal/engine"
+)
+
+// operatorFlag adds --operator, and has the command load that file first. The
+// operator is then the only one, and controller, if there is such a flag, names it.
+func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
+	var path string
+	cmd.Flags().StringVar(&path, "operator", "", "test the operator that this file describes, such as "+description.FileName)
+	_ = cmd.MarkFlagFilename("operator", "yaml", "yml")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flags().Changed("operator") {
+			return nil
+		} else if path == "" {
+			return errors.New("--operator needs a file, such as " + description.FileName)
+		}
+		if backend := cmd.Flags().Lookup("backend"); backend != nil && backend.Value.String() == kind.Name {
+			return errors.New("the kind backend cannot run --operator: its kubelets need images, and a description builds only binaries; use --backend envtest")
+		}
+		d, err := description.Load(cmd.Context(), path)
+		if err != nil {
+			return err
+		}
+		if name := d.File.Metadata.Name; controller != nil {
+			if *controller != "" && *controller != name {
+				return fmt.Errorf("--controller is %q, but --operator describes %q; give one of them", *controller, name)
+			}
+			*controller = name
+		}
+		return a.use(d)
+	}
+}
+
+func (a *app) use(d *description.Description) error {
+	op, err := d.Operator(a.registry.Operators())
+	if err != nil {
+		return err
+	}
+	if a.registry, err = engine.NewRegistry(op); err == nil {
+		a.described = d
+		_, err = a.registry.Subject("")
+	}
+	return err
+}
+
+// operatorArgs are what a command to paste needs to find the described operator, if there is one.
+func (a *app) operatorArgs() []string {
+	if a.described == nil {
+		return nil
+	}
+	path := a.described.Path
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return []string{"--operator", path}
+}
+
+// build builds the described operator, if there is one. It keeps a line up to
+// date on a terminal, prints one now and then to a log, and is silent if all is cached.
+func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error {
+	if a.described == nil {
+		return nil
+	}
+	const erase = "\r\x1b[K"
+	p := newPrinter(stderr)
+	var shown time.Time
+	err := a.described.Build(ctx, backend != simulated.Name, func(program string, compiled, packages int) {
+		// Those that are cached are never reported, so the total is only a bound.
+		text := fmt.Sprintf("building %q: compiled %d of at most %d packages", program, compiled, packages)
+		if p.terminal {
+			// A line that wraps could not be erased.
+			_, _ = fmt.Fprintf(p.w, "%s%s", erase, text[max(len(text)-79, 0):])
+			shown = time.Now()
+		} else if time.Since(shown) >= 15*time.Second {
+			p.line("%s", text)
+			shown = time.Now()
+		}
+	})
+	if p.terminal && !shown.IsZero() {
+		_, _ = fmt.Fprint(p.w, erase)
+	}
+	return err
+}

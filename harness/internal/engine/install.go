@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/harness/internal/workload"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// startLimit is how long a packaged operator has to become ready.
+	startLimit = 10 * time.Minute
+	startPoll  = 250 * time.Millisecond
+	// podLead lets workloads make their pods before a webhook that needs those pods can refuse them.
+	podLead = 2 * time.Second
+)
+
+// phase is when an object of a packaged operator's manifests is made.
+type phase int
+
+const (
+	namespaces phase = iota
+	// accounts come before the rest, which may hold their tokens.
+	accounts
+	supplies
+	workloads
+	webhooks
+	// resources are of the operator's own kinds, which its webhooks may have to admit.
+	resources
+	phases
+)
+
+// installation is what a packaged operator's manifests put in a cluster.
+type installation struct {
+	objects [phases][]*unstructured.Unstructured
+	phaseOf map[kube.Key]phase
+	// unserved names the kinds that were left out.
+	unserved []string
+	// admits is set if the API server calls the operator.
+	admits bool
+}
+
+func newInstallation(s *Subject) *installation {
+	in := &installation{phaseOf: map[kube.Key]phase{}}
+	own := map[string]bool{}
+	for _, crd := range s.Plugin.Packaged.CRDs {
+		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+		strategy, _, _ := unstructured.NestedString(crd.Object, "spec", "conversion", "strategy")
+		own[group], in.admits = true, in.admits || strategy == string(apiextensionsv1.WebhookConverter)
+	}
+	for _, obj := range s.Plugin.Packaged.Install {
+		kind := obj.GroupVersionKind()
+		mapping, err := s.Loaded.Catalog.Mapper().RESTMapping(kind.GroupKind(), kind.Version)
+		if err != nil {
+			if name := kind.Kind + " (" + obj.GetAPIVersion() + ")"; !slices.Contains(in.unserved, name) {
+				in.unserved = append(in.unserved, name)
+			}
+			continue
+		}
+		if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+			obj = obj.DeepCopy()
+			obj.SetNamespace("")
+		}
+		p := supplies
+		switch {
+		case kind.GroupKind() == kube.NamespaceKind:
+			p = namespaces
+		case kind.Group == "" && kind.Kind == "ServiceAccount":
+			p = accounts
+		case len(workload.Images(obj)) > 0:
+			p = workloads
+		case kind.Group == "admissionregistration.k8s.io" && strings.HasSuffix(kind.Kind, "WebhookConfiguration"):
+			p, in.admits = webhooks, true
+		case own[kind.Group]:
+			p = resources
+		}
+		in.objects[p], in.phaseOf[kube.KeyOf(obj)] = append(in.objects[p], obj), p
+	}
+	return in
+}
+
+func (in *installation) defines(key kube.Key) bool {
+	_, found := in.phaseOf[key]
+	return found
+}
+
+// keyOf is an object's key once it is made. A plug-in's typed objects may not state their kind.
+func (r *run) keyOf(obj client.Object) kube.Key {
+	key := kube.KeyOf(obj)
+	if kinds, _, err := r.cluster.Scheme().ObjectKinds(obj); err == nil {
+		key.Kind = kinds[0].GroupKind()
+	}
+	if mapping, err := r.cluster.Mapper().RESTMapping(key.Kind); err == nil && mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+		key.Namespace = ""
+	} else if key.Namespace == "" {
+		key.Namespace = "default"
+	}
+	return key
+}
+
+// setUpPackaged installs the operator last, so that its pods do not shift the scenario's, unless its webhooks must see those.
+func (r *run) setUpPackaged() error {
+	in := r.Subject.installation
+	if len(in.unserved) > 0 {
+		r.note(kube.GapNote + "the cluster does not serve these kinds in install, so they were left out: " + strings.Join(in.unserved, ", ") + ".")
+	}
+	var before, after []initial
+	replaced := map[kube.Key]initial{}
+	for _, o := range r.initialObjects() {
+		switch key := r.keyOf(o.object); {
+		case in.defines(key):
+			// A scenario may replace a manifest. A plug-in only stood in for it.
+			if !o.fromPlugin {
+				replaced[key] = o
+			}
+		case !in.admits || neededToStart(o.object) || key.Kind == kube.NodeKind:
+			before = append(before, o)
+		default:
+			after = append(after, o)
+		}
+	}
+	var install [phases][]initial
+	for p, objects := range in.objects {
+		for _, obj := range objects {
+			o, found := replaced[kube.KeyOf(obj)]
+			if !found {
+				o = initial{object: obj, pos: scenario.Pos{File: r.Subject.Plugin.Packaged.File}}
+			}
+			install[p] = append(install[p], o)
+		}
+	}
+	if in.admits {
+		after, install[resources] = append(install[resources], after...), nil
+	}
+	if err := r.create(slices.Concat(install[namespaces], before)); err != nil {
+		return err
+	}
+	if err := r.settle(r.WarmUp); err != nil {
+		return err
+	}
+	if err := r.create(slices.Concat(install[accounts], install[supplies], install[resources], install[workloads])); err != nil {
+		return err
+	}
+	if err := r.startPackaged(install[webhooks]); err != nil {
+		return err
+	}
+	if err := r.create(after); err != nil {
+		return err
+	}
+	return r.settle(0)
+}
+
+func (r *run) startPackaged(webhooks []initial) error {
+	c := r.cluster
+	if len(webhooks) > 0 {
+		if err := r.advance(c.Now().Add(podLead)); err != nil {
+			return err
+		}
+		if err := r.create(webhooks); err != nil {
+			return err
+		}
+	}
+	c.Start(0)
+	for limit := c.Now().Add(startLimit); ; {
+		unready := c.Replicas().Unready()
+		if unready == nil {
+			break
+		} else if !c.Now().Before(limit) {
+			return fmt.Errorf("%w within %s: %w", errNeverReady, startLimit, unready)
+		}
+		if err := r.advance(c.Now().Add(startPoll)); err != nil {
+			return err
+		}
+	}
+	if !r.Subject.installation.admits {
+		return nil
+	}
+	// An operator that makes its own certificates may be ready before its webhooks are.
+	return r.settle(0)
+}
