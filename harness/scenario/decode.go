@@ -100,7 +100,11 @@ func (d *decoder) object(path string, n *yaml.Node, v reflect.Value) {
 	}
 	fields := fieldsOf(v.Type())
 	names := namesOf(fields)
-	if !d.is(path, n, yaml.MappingNode, "a mapping with fields such as "+names[0]) {
+	shape := "{}"
+	if len(names) > 0 {
+		shape = "a mapping with fields such as " + names[0]
+	}
+	if !d.is(path, n, yaml.MappingNode, shape) {
 		return
 	}
 	for key, value := range document.Pairs(n) {

@@ -20,6 +20,8 @@ type Outline struct {
 	Permanent bool
 	// OnController is true for a fault that acts on the controller alone.
 	OnController bool
+	// NeedsReplicas is true for one that only an operator that runs from binaries can undergo.
+	NeedsReplicas bool
 	// Simpler holds edits that make the action plainer, and nil for each that it does not need.
 	// None takes a fault's end away, since that would excuse the controller from liveness.
 	Simpler []func()

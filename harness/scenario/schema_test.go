@@ -109,7 +109,7 @@ func (c comments) object(t reflect.Type) node {
 
 func TestSchema(t *testing.T) {
 	g, c := NewWithT(t), comments{}
-	for _, name := range []string{"scenario.go", "cluster.go", "step.go", "actions.go", "machines.go"} {
+	for _, name := range []string{"scenario.go", "cluster.go", "step.go", "actions.go", "machines.go", "replicas.go"} {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
 		g.Expect(err).NotTo(HaveOccurred())
 		c.read(file)

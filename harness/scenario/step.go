@@ -52,6 +52,14 @@ type Step struct {
 	ClockSkew *ClockSkew `yaml:"clockSkew"`
 	// NotReady makes a running kubelet report Ready=False.
 	NotReady *NotReady `yaml:"notReady"`
+	// KillLeader kills the leading replica of an operator that runs from binaries.
+	KillLeader *KillLeader `yaml:"killLeader"`
+	// PauseController freezes one of its replicas, and resumes it.
+	PauseController *Outage `yaml:"pauseController"`
+	// IsolateController cuts one of its replicas off from the API server.
+	IsolateController *Outage `yaml:"isolateController"`
+	// UpgradeController rolls its pods to another image, or restarts them.
+	UpgradeController *UpgradeController `yaml:"upgradeController"`
 }
 
 // The actions, as files spell them.
@@ -73,6 +81,11 @@ const (
 	ActionAutoscaler      = "autoscaler"
 	ActionClockSkew       = "clockSkew"
 	ActionNotReady        = "notReady"
+
+	ActionKillLeader        = "killLeader"
+	ActionPauseController   = "pauseController"
+	ActionIsolateController = "isolateController"
+	ActionUpgradeController = "upgradeController"
 )
 
 // choice is one of several fields, of which exactly one must be set.

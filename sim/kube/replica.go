@@ -8,6 +8,8 @@ type Replicas interface {
 	// that wrote last. Standby is another of the same workload. Either may be nil.
 	Leader() Replica
 	Standby() Replica
+	// Named is the running one whose calls have that Process, or nil.
+	Named(process string) Replica
 	// Unready says why the operator is not at work with all its pods ready, or is nil.
 	Unready() error
 }
@@ -35,6 +37,14 @@ const (
 	ProcessStopping ProcessPhase = "stopping"
 	ProcessPanicked ProcessPhase = "panicked"
 	ProcessExited   ProcessPhase = "exited"
+)
+
+// The phases that faults report. They nest, and a process that has exited gets no end to them.
+const (
+	ProcessPaused      ProcessPhase = "paused"
+	ProcessResumed     ProcessPhase = "resumed"
+	ProcessIsolated    ProcessPhase = "isolated"
+	ProcessReconnected ProcessPhase = "reconnected"
 )
 
 // ProcessState is an event in the life of a replica. ControllerState sums all of them up.

@@ -175,6 +175,16 @@ func (p *Pods) Standby() kube.Replica {
 	return nil
 }
 
+// Named implements kube.Replicas. Of two binaries in one pod, it prefers the leader.
+func (p *Pods) Named(process string) kube.Replica {
+	for _, r := range slices.Concat([]*Replica{p.leader()}, p.running) {
+		if r != nil && r.Name() == process {
+			return r
+		}
+	}
+	return nil
+}
+
 // idle returns a workload none of whose replicas is free to act, or nil.
 func (p *Pods) idle() *Workload {
 	for i := range p.binaries.Workloads {

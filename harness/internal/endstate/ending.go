@@ -22,7 +22,7 @@ const Invariant = "SameEndState"
 // OnController reports whether a step is a fault that acts on the controller
 // alone. A right controller ends the same with or without those.
 func OnController(step scenario.Step) bool {
-	return step.CrashController != nil || step.APIFault != nil || step.InformerLag != nil || step.WatchBreak != nil
+	return step.Outline().OnController
 }
 
 // History is what the final state alone does not tell. Its zero value is ready for use.

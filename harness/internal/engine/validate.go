@@ -9,6 +9,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -29,6 +30,9 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 		if err := b.Refuses(step.Action(), step.Outline().Mode); err != nil {
 			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: fmt.Sprintf("the %s backend cannot carry out this %s: %v", b.Name(), step.Action(), err)})
 		}
+		if why := refuseReplicas(step, subject.Plugin); why != "" {
+			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: why})
+		}
 		if faults := subject.Plugin.Faults; step.Custom != nil && faults[step.Custom.Name] == nil {
 			hint := suggest.Hint(step.Custom.Name, slices.Sorted(maps.Keys(faults)))
 			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: fmt.Sprintf("%s defines no fault %q%s", subject.Plugin.Name, step.Custom.Name, hint)})
@@ -38,4 +42,15 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 		return problems
 	}
 	return nil
+}
+
+// refuseReplicas says why an operator cannot undergo a fault on its replicas, or returns "".
+func refuseReplicas(step *scenario.Step, op *plugin.Operator) string {
+	if step.Outline().NeedsReplicas && op.Packaged == nil {
+		return fmt.Sprintf("%s needs an operator that runs from its binaries, and %s runs in this process: describe it with --operator, or use crashController", step.Action(), op.Name)
+	}
+	if u := step.UpgradeController; u != nil && u.Image != "" && op.Packaged.Image(u.Image) == nil {
+		return fmt.Sprintf("no binary stands for the image %q: add it to the images of %s", u.Image, op.Name)
+	}
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -42,9 +43,7 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 		}
 	}
 	intercept = a.cluster.Intercept(func(req *kube.Request) kube.Injection {
-		got := req.Kind.GroupKind()
-		if spec.Verb != "" && req.Verb != spec.Verb || spec.Subresource != "" && req.Subresource != spec.Subresource ||
-			got != kind && (!kind.Empty() || kube.IsChatter(got)) {
+		if !matches(req, spec.Verb, kind, spec.Subresource) {
 			return kube.Injection{}
 		}
 		if seen++; seen <= spec.Skip {
@@ -60,6 +59,13 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 		a.later(spec.For, end)
 	}
 	return nil
+}
+
+// matches takes what is left out for anything, but a fault has to name Events or Leases to touch them.
+func matches(req *kube.Request, verb kube.Verb, kind schema.GroupKind, subresource string) bool {
+	got := req.Kind.GroupKind()
+	return (verb == "" || req.Verb == verb) && (subresource == "" || req.Subresource == subresource) &&
+		(got == kind || kind.Empty() && !kube.IsChatter(got))
 }
 
 // answer never asks for a retry, so that client-go passes the error on.

@@ -26,7 +26,9 @@ type Stage struct {
 	// named has the kinds that steps may name, since a fault may begin before the CRD of its kind is applied.
 	named  kube.Catalog
 	custom map[string]plugin.Fault
-	timing scenario.Timing
+	// packaged is nil for an operator that runs in this process.
+	packaged *plugin.Packaged
+	timing   scenario.Timing
 	// fail is told of a step that could not be carried out.
 	fail func(*scenario.Step, error)
 
@@ -53,7 +55,7 @@ type Stage struct {
 // NewStage prepares a cluster for a scenario's actions.
 func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Stage {
 	stage := &Stage{
-		cluster: c, named: definition.Foresee(c, s), custom: op.Faults, fail: fail, timing: s.Timing.WithDefaults(),
+		cluster: c, named: definition.Foresee(c, s), custom: op.Faults, packaged: op.Packaged, fail: fail, timing: s.Timing.WithDefaults(),
 		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{},
 		applied: map[kube.Key]client.Object{}, existed: map[kube.Key]bool{}, cordons: map[string]int{}, stalls: map[kube.Key]*stall{},
 	}
@@ -111,6 +113,15 @@ func (a *action) carryOut() error {
 		return a.apiFault(spec)
 	case *scenario.Custom:
 		return a.customFault(spec)
+	case *scenario.Outage:
+		if a.step.PauseController != nil {
+			return a.pauseController(spec)
+		}
+		return a.isolateController(spec)
+	case *scenario.KillLeader:
+		a.killLeader()
+	case *scenario.UpgradeController:
+		a.upgradeController(spec)
 	case *scenario.Manifest:
 		a.apply(spec)
 	case *scenario.CrashController:

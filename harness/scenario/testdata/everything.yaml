@@ -53,6 +53,10 @@ steps:
     autoscaler: {node: worker-2, notReadyFor: 5m, cordonedFor: 1m, selector: {}, like: Karpenter, notice: 10s, replaceAfter: 1m, for: 1h}
   - {at: 13s, clockSkew: {node: worker-2-r1, behind: 2m, for: 5m}}
   - {at: 14s, notReady: {node: worker-0, for: 1m}}
+  - {at: 15s, killLeader: {}}
+  - {at: 16s, pauseController: {for: 40s, before: {verb: create, kind: Pod, subresource: eviction, skip: 1}}}
+  - {at: 17s, isolateController: {for: 40s, standby: true}}
+  - {at: 18s, upgradeController: {image: "example.com/widgets:v2"}}
 expect:
   - always: {kind: Node, cel: size(objects) == 4}
   - never: {kind: Pod, namespace: data, cel: size(objects) == 0}

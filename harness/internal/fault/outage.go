@@ -1,0 +1,161 @@
+package fault
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// outage is a way of taking a replica out.
+type outage struct {
+	words        string
+	apply        func(kube.Replica) (undo func())
+	begins, ends kube.ProcessPhase
+}
+
+func (a *action) pauseController(spec *scenario.Outage) error {
+	return a.takeOut(spec, outage{"paused", kube.Replica.Pause, kube.ProcessPaused, kube.ProcessResumed})
+}
+
+func (a *action) isolateController(spec *scenario.Outage) error {
+	return a.takeOut(spec, outage{"cut off from the API server", kube.Replica.Isolate, kube.ProcessIsolated, kube.ProcessReconnected})
+}
+
+func (a *action) takeOut(spec *scenario.Outage, how outage) error {
+	replicas := a.cluster.Replicas()
+	who, pick := "the leader", replicas.Leader
+	if spec.Standby {
+		who, pick = "a standby", replicas.Standby
+	}
+	kind, err := a.kind(ptr.Deref(spec.Before, scenario.Call{}).Kind)
+	if err != nil {
+		return err
+	}
+	// A standby answers webhooks too, and the leader's writes wait for those.
+	f := a.begin(kube.Fault{Blinds: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeCall(spec.Before))
+	hit := func(r kube.Replica) { f.hold(r, spec, how) }
+	if spec.Before == nil {
+		f.strike(pick, hit)
+	} else {
+		f.aim(spec, kind, hit)
+	}
+	return nil
+}
+
+// aim hits the replica that makes a call, and holds that call back for as long as the outage lasts.
+// To the cluster, that is a process which stopped between its last check and the call.
+func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, hit func(kube.Replica)) {
+	s, before, replicas := f.stage, spec.Before, f.stage.cluster.Replicas()
+	var (
+		seen         int
+		remove, stop func()
+		cancel       = func() {}
+	)
+	end := func() {
+		remove()
+		stop()
+		cancel()
+	}
+	// A fault excuses the operator from being up, so one that waits in vain has to end.
+	stop = s.listen(func(e kube.Event) {
+		if state, ok := e.(*kube.ControllerState); ok {
+			if cancel(); !state.Up {
+				cancel = s.cluster.After(patience, func() {
+					end()
+					f.heal()
+				})
+			}
+		}
+	})
+	remove = s.cluster.Intercept(func(req *kube.Request) kube.Injection {
+		if !matches(req, before.Verb, kind, before.Subresource) {
+			return kube.Injection{}
+		}
+		caller := replicas.Named(req.Process)
+		// Every replica asks for the Lease, and any other call is made by one that acts.
+		if caller == nil || spec.Standby && caller != replicas.Standby() || !spec.Standby && kind == kube.LeaseKind && caller != replicas.Leader() {
+			return kube.Injection{}
+		}
+		if seen++; seen <= before.Skip {
+			return kube.Injection{}
+		}
+		end()
+		// The backend is in the middle of taking the call.
+		s.later(0, func() { hit(caller) })
+		return kube.Injection{Delay: spec.For}
+	})
+}
+
+// hold takes a replica out, and heals once it can no longer act on what it knew before.
+func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
+	s, name := f.stage, r.Name()
+	gone := s.cluster.Replicas().Named(name) != r
+	stop := s.listen(func(e kube.Event) {
+		if state, ok := e.(*kube.ProcessState); ok && state.Process == name && state.Phase == kube.ProcessExited {
+			gone = true
+		}
+	})
+	report := func(phase kube.ProcessPhase) {
+		if !gone {
+			s.cluster.Emit(&kube.ProcessState{Process: name, Phase: phase})
+		}
+	}
+	f.bite()
+	report(how.begins)
+	undo := how.apply(r)
+	s.later(spec.For, func() {
+		report(how.ends)
+		undo()
+		var lingers time.Duration
+		if !spec.Standby {
+			lingers = s.longestLease()
+		}
+		// The call that was held back needs a moment to arrive.
+		s.later(time.Second, func() {
+			s.await(lingers, func() bool { return gone || s.cluster.Replicas().Leader() == r }, func(bool) {
+				stop()
+				f.heal()
+			})
+		})
+	})
+}
+
+// longestLease bounds how long a leader goes on after losing its Lease: it gives up renewing before one would expire.
+func (s *Stage) longestLease() (longest time.Duration) {
+	for _, obj := range s.cluster.List(kube.LeaseKind, "", nil) {
+		if lease, ok := obj.(*coordinationv1.Lease); ok && !kube.IsNodeLease(kube.KeyOf(lease)) && lease.Labels["apiserver.kubernetes.io/identity"] == "" {
+			longest = max(longest, time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second)
+		}
+	}
+	return longest
+}
+
+func (s *Stage) hasWebhooks() bool {
+	return slices.ContainsFunc([]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, func(kind string) bool {
+		return len(s.cluster.List(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind}, "", nil)) > 0
+	})
+}
+
+func describeCall(c *scenario.Call) string {
+	if c == nil {
+		return ""
+	}
+	text := ", just before its next " + string(cmp.Or(c.Verb, "API")) + " call"
+	if target := strings.Trim(c.Kind+"/"+c.Subresource, "/"); target != "" {
+		text += " on " + target
+	}
+	if c.Skip > 0 {
+		text += fmt.Sprintf(" after the first %d", c.Skip)
+	}
+	return text
+}

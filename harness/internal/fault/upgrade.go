@@ -1,0 +1,130 @@
+package fault
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// RestartedAt is the annotation with which `kubectl rollout restart` changes a pod template.
+const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+
+// rolloutLimit is a Deployment's default progress deadline.
+const rolloutLimit = 10 * time.Minute
+
+func (a *action) upgradeController(spec *scenario.UpgradeController) {
+	detail := "the operator's pods are replaced, as by a rolling restart"
+	if spec.Image != "" {
+		detail = "the operator is upgraded to " + spec.Image
+	}
+	f := a.begin(kube.Fault{}, "%s", detail)
+	from, old := a.replacedBy(spec.Image), map[types.UID]bool{}
+	for _, w := range a.packaged.Workloads {
+		if obj := a.cluster.Get(w.Key); spec.Image != "" && !slices.ContainsFunc(containersOf(obj), func(c *corev1.Container) bool { return c.Image == from }) {
+			continue
+		}
+		for _, pod := range a.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
+			old[pod.GetUID()] = true
+		}
+		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
+	}
+	stop := a.listen(func(e kube.Event) {
+		if state, ok := e.(*kube.ProcessState); ok && (state.Phase == kube.ProcessStarted || state.Phase == kube.ProcessStopping) {
+			f.bite()
+		}
+	})
+	replicas := a.cluster.Replicas()
+	rolledOut := func() bool {
+		return replicas.Unready() == nil && !slices.ContainsFunc(a.cluster.List(kube.PodKind, "", nil), func(pod client.Object) bool { return old[pod.GetUID()] })
+	}
+	a.await(rolloutLimit, rolledOut, func(done bool) {
+		stop()
+		f.heal()
+		// The old pods may still be at work, and a pass would then say nothing of the new ones.
+		hindered := slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.bitten })
+		if err := replicas.Unready(); !done && !hindered && err != nil {
+			a.check(fmt.Errorf("the rollout had not finished after %s: %w", span(rolloutLimit), err))
+		}
+	})
+}
+
+// replacedBy picks the image that a new one replaces: that of the same repository, or else the operator's first.
+func (s *Stage) replacedBy(image string) (first string) {
+	for _, w := range s.packaged.Workloads {
+		for _, c := range containersOf(s.cluster.Get(w.Key)) {
+			if s.packaged.Image(c.Image) == nil {
+				continue
+			}
+			if repository(c.Image) == repository(image) {
+				return c.Image
+			}
+			first = cmp.Or(first, c.Image)
+		}
+	}
+	return first
+}
+
+func repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
+		return image[:colon]
+	}
+	return image
+}
+
+// roll changes a workload's template. One that the scenario has deleted has nothing to roll.
+func (s *Stage) roll(key kube.Key, from, to string) error {
+	stored := s.cluster.Get(key)
+	if templateOf(stored) == nil {
+		return nil
+	}
+	obj := stored.DeepCopyObject().(client.Object)
+	if to == "" || to == from {
+		metav1.SetMetaDataAnnotation(&templateOf(obj).ObjectMeta, RestartedAt, s.cluster.Now().UTC().Format(time.RFC3339Nano))
+	}
+	for _, c := range containersOf(obj) {
+		if c.Image == from {
+			c.Image = cmp.Or(to, from)
+		}
+	}
+	req, err := s.request(kube.Update, obj.GetObjectKind().GroupVersionKind(), key.Namespace, key.Name)
+	if err == nil {
+		req.Object = obj
+		_, err = s.cluster.Do(req)
+	}
+	return err
+}
+
+func templateOf(workload client.Object) *corev1.PodTemplateSpec {
+	switch w := workload.(type) {
+	case *appsv1.Deployment:
+		return &w.Spec.Template
+	case *appsv1.StatefulSet:
+		return &w.Spec.Template
+	case *appsv1.DaemonSet:
+		return &w.Spec.Template
+	}
+	return nil
+}
+
+func containersOf(workload client.Object) (all []*corev1.Container) {
+	if template := templateOf(workload); template != nil {
+		for _, list := range [][]corev1.Container{template.Spec.Containers, template.Spec.InitContainers} {
+			for i := range list {
+				all = append(all, &list[i])
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/quorate-dev/quorate/harness/internal/document"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// KillLeader sends SIGKILL to the replica that leads. Its kubelet restarts it.
+type KillLeader struct{}
+
+// Outline implements Action.
+func (*KillLeader) Outline() Outline { return Outline{OnController: true, NeedsReplicas: true} }
+
+// Outage takes one replica out for a while: it is frozen, or cut off from the API server.
+type Outage struct {
+	// For is how long it lasts.
+	For time.Duration `yaml:"for" scenario:"required,positive"`
+	// Standby picks a replica that waits for the Lease, in place of the leader.
+	Standby bool `yaml:"standby"`
+	// Before puts it off until the replica is about to make a call. That call arrives when the outage ends.
+	Before *Call `yaml:"before"`
+}
+
+// Outline implements Action.
+func (o *Outage) Outline() Outline {
+	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){without(&o.Before), nil}}
+	if o.Before != nil {
+		outline.Kind, outline.Simpler[1] = o.Before.Kind, without(&o.Before.Skip)
+	}
+	return outline
+}
+
+// Call picks one of the controller's calls: the first after Skip that matches all the fields given.
+type Call struct {
+	// Verb limits it to one verb. If left out, reads match too.
+	Verb kube.Verb `yaml:"verb"`
+	// Kind limits it to one kind. If left out, it is any but Events and Leases.
+	Kind string `yaml:"kind"`
+	// Subresource limits it to one subresource, such as status or eviction.
+	Subresource string `yaml:"subresource"`
+	// Skip lets this many matching calls pass first.
+	Skip int `yaml:"skip"`
+}
+
+// UpgradeController has Kubernetes replace the operator's pods.
+type UpgradeController struct {
+	// Image is the new image of its containers. If left out, they restart on the one that they have.
+	Image string `yaml:"image"`
+}
+
+// Outline implements Action.
+func (u *UpgradeController) Outline() Outline {
+	// Another binary may rightly end elsewhere, so only a restart is a mere fault.
+	return Outline{OnController: u.Image == "", NeedsReplicas: true, Simpler: []func(){without(&u.Image)}}
+}
+
+func (u *UpgradeController) validate(v *validator, at string) {
+	if strings.ContainsFunc(u.Image, func(r rune) bool { return r == '*' || unicode.IsSpace(r) }) {
+		v.problem(at+".image", "%s is not the name of an image", document.Quote(u.Image))
+	}
+}
