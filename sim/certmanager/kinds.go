@@ -15,11 +15,6 @@ import (
 // Group is cert-manager's API group.
 const Group = "cert-manager.io"
 
-const (
-	injectFromCertificate = Group + "/inject-ca-from"
-	injectFromSecret      = Group + "/inject-ca-from-secret"
-)
-
 var (
 	certificateKind   = schema.GroupKind{Group: Group, Kind: "Certificate"}
 	issuerKind        = schema.GroupKind{Group: Group, Kind: "Issuer"}
@@ -62,8 +57,7 @@ func Needed(manifests []*unstructured.Unstructured) bool {
 		return kube.KeyOf(m) == kube.Key{Kind: kube.DefinitionKind, Name: "certificates." + Group}
 	}
 	uses := func(m *unstructured.Unstructured) bool {
-		annotations := m.GetAnnotations()
-		return m.GroupVersionKind().Group == Group || annotations[injectFromCertificate] != "" || annotations[injectFromSecret] != ""
+		return m.GroupVersionKind().Group == Group || wantsInjection(m)
 	}
 	return slices.ContainsFunc(manifests, uses) && !slices.ContainsFunc(manifests, defines)
 }
