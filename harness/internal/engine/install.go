@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/workload"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/certmanager"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -112,6 +114,9 @@ func (r *run) setUpPackaged() error {
 	in := r.Subject.installation
 	if len(in.unserved) > 0 {
 		r.note(kube.GapNote + "the cluster does not serve these kinds in install, so they were left out: " + strings.Join(in.unserved, ", ") + ".")
+	}
+	if needsCertManager(r.Subject.Plugin) {
+		certmanager.Start(r.cluster, r.cluster, func(err error) { r.stepErr = cmp.Or(r.stepErr, err) }, r.note)
 	}
 	var before, after []initial
 	replaced := map[kube.Key]initial{}

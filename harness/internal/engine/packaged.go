@@ -9,12 +9,18 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/dump"
 	"github.com/quorate-dev/quorate/harness/internal/workload"
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/certmanager"
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 var errNeverReady = errors.New("the operator was not ready")
+
+func needsCertManager(op *plugin.Operator) bool {
+	return op.Packaged != nil && certmanager.Needed(slices.Concat(op.Packaged.Install, op.Packaged.CRDs))
+}
 
 // completed adds to a scenario what a packaged operator brings: its quorums, and nodes for its pods if there are none.
 func (r *run) completed() *scenario.Scenario {

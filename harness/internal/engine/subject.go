@@ -19,6 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim"
+	"github.com/quorate-dev/quorate/sim/certmanager"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -163,6 +164,15 @@ func compile(op *plugin.Operator) (compiled, error) {
 	documents, err := readCRDs(op)
 	if err != nil {
 		return compiled{}, err
+	}
+	if needsCertManager(op) {
+		for _, crd := range certmanager.CRDs() {
+			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(crd)
+			if err != nil {
+				return compiled{}, err
+			}
+			documents = append(documents, &unstructured.Unstructured{Object: fields})
+		}
 	}
 	for _, c := range process.compiled {
 		if maps.Equal(c.catalog.Scheme().AllKnownTypes(), scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
