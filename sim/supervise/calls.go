@@ -18,6 +18,9 @@ const (
 	burstGap = 250 * time.Millisecond
 	// A burst that is this old ends when its first call comes round again, so that a loop counts as many.
 	burstLap = time.Second
+	// burstHold is the longest pause or isolation that a burst outlasts. No controller can avoid
+	// acting on what it read a moment ago, but after this it is answerable for not looking again.
+	burstHold = 10 * time.Second
 )
 
 // burst is a run of calls, which is all that shows of a binary's reconciles.
@@ -76,8 +79,33 @@ func (r *Replica) Called(call *kube.Call) {
 		if b.err = call.Err; apierrors.IsNotFound(b.err) {
 			b.err = nil
 		}
-		if b.inFlight--; b.inFlight == 0 {
-			b.cancel = r.pods.host.Clock.After(burstGap, r.endBurst)
+		r.landed()
+	}
+}
+
+func (r *Replica) landed() {
+	b := &r.burst
+	if b.inFlight--; b.inFlight == 0 {
+		b.cancel = r.pods.host.Clock.After(burstGap, r.endBurst)
+	}
+}
+
+// suspendBurst keeps the burst under way, if any, as a call in flight would.
+func (r *Replica) suspendBurst() (release func()) {
+	b, id := &r.burst, r.burst.id
+	if id == 0 {
+		return func() {}
+	}
+	b.abandon()
+	b.inFlight++
+	cancel := r.pods.host.Clock.After(burstHold, func() {
+		if b.id == id {
+			r.endBurst()
+		}
+	})
+	return func() {
+		if cancel(); b.id == id {
+			r.landed()
 		}
 	}
 }

@@ -156,10 +156,7 @@ func (r *Replica) Kill() {
 }
 
 // Pause implements kube.Replica.
-func (r *Replica) Pause() (resume func()) {
-	r.endBurst()
-	return r.hinder(&r.pauses, Process.Pause)
-}
+func (r *Replica) Pause() (resume func()) { return r.hinder(&r.pauses, Process.Pause) }
 
 // Isolate implements kube.Replica.
 func (r *Replica) Isolate() (heal func()) { return r.hinder(&r.cuts, Process.Isolate) }
@@ -174,7 +171,11 @@ func (r *Replica) hinder(count *int, set func(Process, bool)) (undo func()) {
 		}
 	}
 	add(1)
-	return func() { add(-1) }
+	release := r.suspendBurst()
+	return func() {
+		add(-1)
+		release()
+	}
 }
 
 func (r *Replica) hindered() bool { return r.pauses > 0 || r.cuts > 0 || r.view.holding }
