@@ -88,7 +88,7 @@ and explains each failure in an HTML report.
 
 Exit status: 0 everything held, 1 something was violated, 2 bad usage or input,
 3 no verdict.`,
-		Example:       "  quorate run\n  quorate run pdb-stall --seeds 200",
+		Example:       "  quorate init\n  quorate run\n  quorate run pdb-stall --seeds 200",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -96,6 +96,7 @@ Exit status: 0 everything held, 1 something was violated, 2 bad usage or input,
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		a.initCommand(),
 		a.runCommand(),
 		a.fuzzCommand(),
 		a.sweepCommand(),

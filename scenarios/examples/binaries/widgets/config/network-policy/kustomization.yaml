@@ -1,0 +1,2 @@
+resources:
+  - allow-webhooks.yaml

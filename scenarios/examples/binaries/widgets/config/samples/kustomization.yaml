@@ -1,0 +1,3 @@
+resources:
+  - shop_v1_widget.yaml
+  - shop_v1alpha1_widget.yaml

@@ -1,0 +1,2 @@
+resources:
+  - webhooks.yaml
