@@ -25,6 +25,8 @@ type Targets struct {
 	Reboots bool
 	// Drains says that something would replace any pod that a drain evicts.
 	Drains bool
+	// Replicas is set for an operator that runs from binaries, whose processes may then be killed, paused, cut off and upgraded.
+	Replicas *Replicas
 
 	// Moments are events to aim at, such as a node being cordoned.
 	Moments []scenario.Check

@@ -25,6 +25,9 @@ func (d drawer) sorts() []func(*scenario.Step) {
 	if len(d.Budgets) > 0 {
 		sorts = append(sorts, d.stall)
 	}
+	if d.Replicas != nil {
+		sorts = append(sorts, d.replicaSorts()...)
+	}
 	return sorts
 }
 

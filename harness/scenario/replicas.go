@@ -27,9 +27,9 @@ type Outage struct {
 
 // Outline implements Action.
 func (o *Outage) Outline() Outline {
-	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){without(&o.Before), nil}}
+	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){nil, without(&o.Before)}}
 	if o.Before != nil {
-		outline.Kind, outline.Simpler[1] = o.Before.Kind, without(&o.Before.Skip)
+		outline.Kind, outline.Simpler[0] = o.Before.Kind, without(&o.Before.Skip)
 	}
 	return outline
 }

@@ -3,6 +3,7 @@
 package endstate
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -40,6 +41,7 @@ type History struct {
 	shaken bool
 	// routine knows what came of CronJobs' ticks, which depends on the time of day.
 	routine routine.Tracker
+	own     installation
 }
 
 // deletion is one that the controller ordered.
@@ -51,12 +53,15 @@ type deletion struct {
 	edits int
 }
 
+// gentle are the faults that restart none of the pods that are compared.
+var gentle = []string{scenario.ActionCordon, scenario.ActionPauseController, scenario.ActionIsolateController, scenario.ActionUpgradeController}
+
 // Observe takes a run's events, in order.
 func (h *History) Observe(e kube.Event) {
 	if step, ok := e.(*kube.Step); ok && slices.Contains([]string{scenario.ActionApply, scenario.ActionPatch, scenario.ActionDelete}, step.Action) {
 		h.crowds.edits++
 	}
-	if f, ok := e.(*kube.Fault); ok && !f.Blinds && f.Kind != kube.BudgetKind && f.Action != scenario.ActionCordon {
+	if f, ok := e.(*kube.Fault); ok && !f.Blinds && f.Kind != kube.BudgetKind && !slices.Contains(gentle, f.Action) {
 		h.shaken = true
 	}
 	c, ok := e.(*kube.Change)
@@ -66,6 +71,12 @@ func (h *History) Observe(e kube.Event) {
 	h.routine.Observe(c)
 	if h.generated == nil {
 		h.generated, h.scheduled, h.touched = map[string]string{}, map[types.UID]bool{}, map[kube.Key]bool{}
+	}
+	if obj := cmp.Or(c.New, c.Old); h.own.workloadOf(obj) != nil {
+		// The operator may write its pod's name somewhere, and a restart changes all but the start of that.
+		h.generated[c.Key.Name] = h.own.workloadOf(obj).Key.Name + "-"
+		h.own.noteMounts(obj)
+		return
 	}
 	if c.Actor == kube.ActorController {
 		h.touched[c.Key] = true
@@ -117,10 +128,10 @@ type Ending struct {
 func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e := &Ending{objects: map[kube.Key][]fields{}, deleted: map[kube.Key][]deletion{}, crowds: h.crowds, written: h.written}
 	e.touched, e.shaken = map[kube.Key]bool{}, h.shaken
-	rules := compile(slices.Concat(builtIn(), ignores))
+	rules := compile(slices.Concat(builtIn(), h.own.ignores(), ignores))
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
-			if skip, whole := rules.of(obj); !whole && !kube.IsChatter(kind) && !isHistory(obj) && !h.routine.Made(obj.GetUID()) {
+			if skip, whole := rules.of(obj); !whole && !kube.IsChatter(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
 				e.touched[key] = e.touched[key] || h.touched[kube.KeyOf(obj)]

@@ -122,6 +122,7 @@ func (h *History) flatten(obj client.Object, skip []*regexp.Regexp) fields {
 		return fields{"error": err.Error()}
 	}
 	walk("", content)
+	h.own.maskCertificates(obj, out)
 	if h.scheduled[obj.GetUID()] && out["spec.nodeName"] != "" {
 		out["spec.nodeName"] = "<scheduled>"
 	}

@@ -82,7 +82,7 @@ func isAdded(s *scenario.Scenario, step int) bool {
 
 // runToEnding returns no ending for a run that was cut short.
 func runToEnding(ctx context.Context, req Request) (*Outcome, *endstate.Ending, error) {
-	var history endstate.History
+	history := endstate.NewHistory(req.Subject.Plugin)
 	observe, restart := req.Observe, req.Restart
 	req.Observe = func(e kube.Event) {
 		if history.Observe(e); observe != nil {
@@ -90,7 +90,7 @@ func runToEnding(ctx context.Context, req Request) (*Outcome, *endstate.Ending, 
 		}
 	}
 	req.Restart = func() {
-		if history = (endstate.History{}); restart != nil {
+		if history = endstate.NewHistory(req.Subject.Plugin); restart != nil {
 			restart()
 		}
 	}

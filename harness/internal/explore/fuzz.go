@@ -27,6 +27,9 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 		}
 		return drawn(title, seed, func(t *rapid.T, _ int) Case {
 			s := *op.Generate(t)
+			if op.Packaged != nil {
+				s = *withReplicaFaults(t, &s, op.Packaged)
+			}
 			s.Metadata.Name, s.Controller = cmp.Or(s.Name(), "fuzz"), op.Name
 			return Case{Scenario: &s}
 		}), nil
@@ -75,6 +78,9 @@ func around(t *rapid.T, v *survey, targets draw.Targets) Case {
 		targets.Nodes, targets.Pods, targets.Budgets = nil, nil, nil
 	}
 	faults := draw.Faults(t, targets)
+	if packaged := v.subject.Plugin.Packaged; packaged != nil {
+		spareOperator(faults, packaged)
+	}
 	c := v.with(faults...)
 	if slices.ContainsFunc(faults, func(step scenario.Step) bool { return !endstate.OnController(step) }) {
 		// No controller can keep a promise about every moment while its nodes and pods are being broken.

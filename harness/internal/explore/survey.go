@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/definition"
@@ -43,6 +45,8 @@ type survey struct {
 	changes     []*kube.Change
 	calls       []*kube.Call
 	setUpWrites int
+	// lease is the duration of the longest Lease that the controller held.
+	lease time.Duration
 	// routine keeps the endless ticks of other people's CronJobs out of changes.
 	routine routine.Tracker
 	// gaps say what its cluster holds that is not modelled.
@@ -82,6 +86,8 @@ func (v *survey) observe(e kube.Event) {
 		v.zero = e.At
 	case *kube.Effect:
 		v.reboots = v.reboots || e.Type == kube.EffectReboot
+	case *kube.Watch:
+		v.watched[e.Kind] = true
 	case *kube.CacheRead:
 		v.watched[e.Key.Kind] = true
 	case *kube.ReconcileStart:
@@ -89,6 +95,9 @@ func (v *survey) observe(e kube.Event) {
 			v.watched[cause.Key.Kind] = true
 		}
 	case *kube.Change:
+		if lease, ok := e.New.(*coordinationv1.Lease); ok && e.Actor == kube.ActorController {
+			v.lease = max(v.lease, time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second)
+		}
 		if c := e.New; e.Old == nil && e.Key.Kind == kube.PodKind && e.Actor == kube.ActorScenario && c.GetAnnotations()[corev1.MirrorPodAnnotationKey] == "" {
 			v.barePods = true
 		}

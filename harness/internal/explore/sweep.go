@@ -40,11 +40,15 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 		if len(crashes)+len(stale) == 0 {
 			return nil, fmt.Errorf("%s: %w", base.Pos, ErrNothingToSweep)
 		}
-		for _, step := range slices.Concat(crashes, lost, stale, unseen) {
+		onLeader, restarts := v.leaderFaults()
+		for _, step := range slices.Concat(crashes, lost, stale, unseen, onLeader, restarts) {
 			points = append(points, point{v, []scenario.Step{step}})
 		}
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d crashes, %d lost replies, %d restarts on an older view, %d states left unseen.",
 			base.Name(), len(crashes), len(lost), len(stale), len(unseen)))
+		if len(onLeader) > 0 {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: the leader killed, paused and cut off at each of %d writes, and %d rolling restarts.", base.Name(), len(crashes), len(restarts)))
+		}
 		plan.Notes = append(plan.Notes, v.gaps...)
 		if v.setUpWrites > 0 {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d writes came before time zero and are not swept. To include them, apply the objects in a step.", base.Name(), v.setUpWrites))
@@ -70,23 +74,34 @@ func (v *survey) crashes() []scenario.Step {
 
 func (v *survey) lostReplies() []scenario.Step {
 	var steps []scenario.Step
-	before := map[scenario.APIFault]int{}
-	for _, call := range v.calls {
-		r := &call.Request
-		fault := scenario.APIFault{Verb: r.Verb, Kind: v.nameOf(r.Kind.GroupKind()), Subresource: r.Subresource, Error: scenario.LostReply, Count: 1}
-		if call.Committed {
-			aimed := fault
-			aimed.Skip = before[fault]
-			steps = append(steps, scenario.Step{APIFault: &aimed})
-		}
-		before[fault]++
-		// A fault that names no subresource counts the calls on all of them.
-		if fault.Subresource != "" {
-			fault.Subresource = ""
-			before[fault]++
-		}
+	for _, w := range v.writes() {
+		steps = append(steps, scenario.Step{APIFault: &scenario.APIFault{
+			Verb: w.Verb, Kind: w.Kind, Subresource: w.Subresource, Skip: w.Skip, Error: scenario.LostReply, Count: 1,
+		}})
 	}
 	return steps
+}
+
+// writes picks out each write, for a fault that begins at time zero.
+func (v *survey) writes() []scenario.Call {
+	var writes []scenario.Call
+	before := map[scenario.Call]int{}
+	for _, call := range v.calls {
+		r := &call.Request
+		like := scenario.Call{Verb: r.Verb, Kind: v.nameOf(r.Kind.GroupKind()), Subresource: r.Subresource}
+		if call.Committed {
+			aimed := like
+			aimed.Skip = before[like]
+			writes = append(writes, aimed)
+		}
+		before[like]++
+		// A fault that names no subresource counts the calls on all of them.
+		if like.Subresource != "" {
+			like.Subresource = ""
+			before[like]++
+		}
+	}
+	return writes
 }
 
 // seen lists the changes that reach the controller's cache.

@@ -17,7 +17,7 @@ import (
 )
 
 func (v *survey) targets() draw.Targets {
-	targets := draw.Targets{Span: v.busyFor() + 10*time.Second, Moments: v.moments(), Reboots: v.reboots, Drains: !v.barePods}
+	targets := draw.Targets{Span: v.busyFor() + 10*time.Second, Moments: v.moments(), Reboots: v.reboots, Drains: !v.barePods, Replicas: v.replicas()}
 	kinds := maps.Clone(v.watched)
 	for _, call := range v.calls {
 		if kinds[call.Request.Kind.GroupKind()] = true; call.Committed {
@@ -32,14 +32,19 @@ func (v *survey) targets() draw.Targets {
 	// A fault has to find its target whenever it fires.
 	cameOrWent := map[kube.Key]bool{}
 	var pods []draw.Pods
-	for _, c := range v.changes {
-		cameOrWent[c.Key] = cameOrWent[c.Key] || c.Old == nil || c.New == nil
-		if pod, ok := c.New.(*corev1.Pod); ok && c.Old == nil {
+	add := func(pod *corev1.Pod) {
+		if !isOperator(v.subject.Plugin.Packaged, pod) {
 			pods = append(pods, draw.Pods{Namespace: pod.Namespace, Image: pod.Spec.Containers[0].Image})
 		}
 	}
+	for _, c := range v.changes {
+		cameOrWent[c.Key] = cameOrWent[c.Key] || c.Old == nil || c.New == nil
+		if pod, ok := c.New.(*corev1.Pod); ok && c.Old == nil {
+			add(pod)
+		}
+	}
 	for _, obj := range v.world.List(kube.PodKind, "", nil) {
-		pods = append(pods, draw.Pods{Namespace: obj.GetNamespace(), Image: obj.(*corev1.Pod).Spec.Containers[0].Image})
+		add(obj.(*corev1.Pod))
 	}
 	slices.SortFunc(pods, func(a, b draw.Pods) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Image, b.Image))

@@ -98,34 +98,34 @@ func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, hit func(ku
 
 // hold takes a replica out, and heals once it can no longer act on what it knew before.
 func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
-	s, name := f.stage, r.Name()
-	gone := s.cluster.Replicas().Named(name) != r
+	s, name, replicas := f.stage, r.Name(), f.stage.cluster.Replicas()
+	gone := replicas.Named(name) != r
 	stop := s.listen(func(e kube.Event) {
 		if state, ok := e.(*kube.ProcessState); ok && state.Process == name && state.Phase == kube.ProcessExited {
 			gone = true
 		}
 	})
-	report := func(phase kube.ProcessPhase) {
-		if !gone {
-			s.cluster.Emit(&kube.ProcessState{Process: name, Phase: phase})
-		}
+	end := func(bool) {
+		stop()
+		f.heal()
+	}
+	if gone {
+		end(true)
+		return
 	}
 	f.bite()
-	report(how.begins)
+	s.cluster.Emit(&kube.ProcessState{Process: name, Phase: how.begins})
 	undo := how.apply(r)
-	s.later(spec.For, func() {
-		report(how.ends)
-		undo()
-		var lingers time.Duration
-		if !spec.Standby {
-			lingers = s.longestLease()
+	s.await(spec.For, func() bool { return gone }, func(bool) {
+		if gone {
+			end(true)
+			return
 		}
+		s.cluster.Emit(&kube.ProcessState{Process: name, Phase: how.ends})
+		undo()
 		// The call that was held back needs a moment to arrive.
 		s.later(time.Second, func() {
-			s.await(lingers, func() bool { return gone || s.cluster.Replicas().Leader() == r }, func(bool) {
-				stop()
-				f.heal()
-			})
+			s.await(s.longestLease(), func() bool { return gone || spec.Standby || replicas.Leader() == r }, end)
 		})
 	})
 }

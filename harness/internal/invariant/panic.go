@@ -9,7 +9,7 @@ import (
 )
 
 // watchPanics is NoPanic: no reconcile panics, and nothing else in the
-// controller does. It alone counts during the set-up.
+// controller does. It counts during the set-up too.
 func watchPanics(run Run) {
 	running := map[int64]*kube.ReconcileStart{}
 	fail := func(who, value, stack string) {
@@ -19,8 +19,18 @@ func watchPanics(run Run) {
 			Details: strings.Split(strings.TrimSpace(stack), "\n"),
 		})
 	}
+	var binaryRan bool
 	run.OnEvent(func(event kube.Event) {
 		switch e := event.(type) {
+		case *kube.TimeZero:
+			if binaryRan {
+				run.Tested()
+			}
+		case *kube.ProcessState:
+			// The pod's name is left out, since each restart would make another finding of one panic.
+			if binaryRan = true; e.Phase == kube.ProcessPanicked {
+				fail("The controller", e.Detail, e.Stack)
+			}
 		case *kube.ReconcileStart:
 			run.Tested()
 			running[e.ID] = e

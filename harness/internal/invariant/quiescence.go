@@ -37,7 +37,7 @@ const (
 func watchQuiet(run Run) {
 	w := &quiet{
 		run: run, running: map[int64]target{}, excused: map[int64]bool{}, requeues: map[target]time.Time{},
-		renewals: newRenewals(run),
+		renewals: newRenewals(run), laps: map[int64]*lap{}, resources: map[schema.GroupKind]int{},
 	}
 	run.OnChange(schema.GroupKind{}, w.changed)
 	run.OnEvent(w.happened)
@@ -55,6 +55,9 @@ type quiet struct {
 	renewals *renewals
 	// requeues are the periodic looks that the controller has asked for.
 	requeues map[target]time.Time
+	// laps has an entry for each running burst of a binary's calls, and resources counts the custom resources of each kind.
+	laps      map[int64]*lap
+	resources map[schema.GroupKind]int
 	// stretch is nil until the controller does something after it should have settled.
 	stretch *stretch
 	probing bool
@@ -72,6 +75,7 @@ type target struct {
 
 type stretch struct {
 	reconciles map[target][]time.Time
+	looks      map[look][]time.Time
 	// touched holds each object and field written so far.
 	touched map[string]bool
 	burst   *burst
@@ -114,7 +118,9 @@ func (w *quiet) probe() {
 	case w.run.Blinded():
 		w.probing = false
 	default:
-		w.run.Tested()
+		if w.run.Tested(); w.run.Operator().Packaged != nil {
+			w.run.Note("Whether the controller reconciles in a loop that makes no call was not judged, since a binary shows only its calls.")
+		}
 	}
 }
 
@@ -124,7 +130,7 @@ func (w *quiet) settled() *stretch {
 		return nil
 	}
 	if w.stretch == nil {
-		w.stretch = &stretch{reconciles: map[target][]time.Time{}, touched: map[string]bool{}}
+		w.stretch = &stretch{reconciles: map[target][]time.Time{}, looks: map[look][]time.Time{}, touched: map[string]bool{}}
 	}
 	return w.stretch
 }
@@ -141,29 +147,45 @@ func (w *quiet) happened(event kube.Event) {
 		if w.renewals.woke(w.running[e.ID]) || w.run.Now().Sub(w.ticked) <= wakeTime {
 			w.excused[e.ID] = true
 		}
+		if e.Inferred {
+			w.laps[e.ID] = &lap{process: e.Controller, began: w.run.Now()}
+		}
 	case *kube.Call:
 		if e.Request.Subresource == "eviction" && !e.Request.DryRun && e.Request.Reconcile != 0 {
 			w.excused[e.Request.Reconcile] = true
 		}
+		w.called(&e.Request)
 	case *kube.ReconcileEnd:
 		t := w.running[e.ID]
 		w.requeues[t] = w.run.Now().Add(e.Result.RequeueAfter)
-		if s := w.settled(); s != nil && !w.excused[e.ID] {
+		if w.laps[e.ID] != nil {
+			w.endLap(e.ID)
+		} else if s := w.settled(); s != nil && !w.excused[e.ID] {
 			w.reconciled(s, t)
 		}
+		delete(w.laps, e.ID)
 		delete(w.running, e.ID)
 		delete(w.excused, e.ID)
 	}
 }
 
-func (w *quiet) reconciled(s *stretch, t target) {
-	now := w.run.Now()
-	times := append(s.reconciles[t], now)
+// lastMinute adds a time, and drops those from before the window.
+func lastMinute(times []time.Time, now time.Time) []time.Time {
+	times = append(times, now)
 	for now.Sub(times[0]) >= loopWindow {
 		times = times[1:]
 	}
-	// A timer of its own may set off a flurry. A loop keeps going.
-	if len(times) > loopLimit && (now.Sub(times[0]) >= loopWindow/2 || len(times) > 100*loopLimit) {
+	return times
+}
+
+// isLoop tells a loop, which keeps going, from a flurry that a timer of the controller's own sets off.
+func isLoop(times []time.Time, limit int) bool {
+	return len(times) > limit && (times[len(times)-1].Sub(times[0]) >= loopWindow/2 || len(times) > 100*limit)
+}
+
+func (w *quiet) reconciled(s *stretch, t target) {
+	times := lastMinute(s.reconciles[t], w.run.Now())
+	if isLoop(times, loopLimit) {
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("Controller %s reconciles %s in a tight loop, more than %d times a minute, though nothing else has changed for over %s.",
 				t.controller, strings.TrimPrefix(t.request.String(), "/"), loopLimit, settleTime),
@@ -178,6 +200,7 @@ func (w *quiet) changed(c *kube.Change) {
 	if kube.IsChatter(c.Key.Kind) {
 		return
 	}
+	w.countResource(c)
 	now := w.run.Now()
 	if w.routine.Observe(c) == routine.Others {
 		w.ticked = now

@@ -30,7 +30,9 @@ type causes struct {
 	teardowns int
 
 	// madeFor ties what the controller created to the custom resource that it was reconciling, owner or not.
-	madeFor  map[types.UID]types.UID
+	// A binary does not say which that is, so it may be any of several among subjects.
+	madeFor  map[types.UID][]types.UID
+	subjects []client.Object
 	custom   map[types.NamespacedName]types.UID
 	requests map[int64]types.NamespacedName
 }
@@ -55,7 +57,7 @@ type ending struct {
 func newCauses(run Run) *causes {
 	return &causes{
 		run: run, ended: map[types.UID]ending{}, adopted: map[types.UID]deed{}, reshaped: map[types.UID]deed{},
-		madeFor: map[types.UID]types.UID{}, custom: map[types.NamespacedName]types.UID{},
+		madeFor: map[types.UID][]types.UID{}, custom: map[types.NamespacedName]types.UID{},
 		requests: map[int64]types.NamespacedName{},
 	}
 }
@@ -100,12 +102,17 @@ func (l *causes) changed(c *kube.Change) {
 
 func (l *causes) created(c *kube.Change) {
 	switch uid := c.New.GetUID(); {
+	case c.Process != "":
+		l.madeFor[uid] = l.guessSubjects(c)
 	case c.Actor == kube.ActorController:
 		if subject, found := l.custom[l.requests[c.Reconcile]]; found {
-			l.madeFor[uid] = subject
+			l.madeFor[uid] = []types.UID{subject}
 		}
 	case isCustom(c.Key.Kind):
 		l.custom[client.ObjectKeyFromObject(c.New)] = uid
+		if l.run.Operator().Packaged != nil && isSubject(c.Key.Kind) {
+			l.subjects = append(l.subjects, c.New)
+		}
 	}
 }
 
@@ -195,7 +202,7 @@ func (l *causes) climb(obj client.Object, f func(types.UID) bool, depth int) boo
 	if obj == nil || depth == 0 {
 		return false
 	}
-	if subject, found := l.madeFor[obj.GetUID()]; found && f(subject) {
+	if slices.ContainsFunc(l.madeFor[obj.GetUID()], f) {
 		return true
 	}
 	refs := obj.GetOwnerReferences()

@@ -28,6 +28,8 @@ type Run interface {
 	Foreseeable(unsafe func(kube.Reader) bool) bool
 	// Doubt registers a question for the end of the run. An answer other than "" is why the run has no verdict.
 	Doubt(func() string)
+	// Note adds a sentence to the result, once.
+	Note(string)
 	// FailAlways is Fail that counts during the set-up too.
 	FailAlways(plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.
@@ -64,9 +66,9 @@ type Invariant struct {
 	Watch func(Run)
 }
 
-// Generic lists the invariants that every run is judged by.
-func Generic() []Invariant {
-	return []Invariant{
+// Generic lists the invariants that every run of an operator is judged by.
+func Generic(op *plugin.Operator) []Invariant {
+	all := []Invariant{
 		{"QuorumSafety", watchQuorums},
 		{"ConfigConvergence", watchConfigs},
 		{"Quiescence", watchQuiet},
@@ -76,4 +78,8 @@ func Generic() []Invariant {
 		{"EvictionsEnd", watchEvictions},
 		{"CordonsExplained", watchCordons},
 	}
+	if op.Packaged != nil {
+		all = append(all, Invariant{Permissions, watchPermissions})
+	}
+	return all
 }

@@ -20,7 +20,8 @@ type history struct {
 	// forgotten counts the commits before those.
 	forgotten int
 	// running is in the order of starting.
-	running []window
+	running  []window
+	absences []*absence
 }
 
 // window is a reconcile, and how many commits came before it.
@@ -28,18 +29,27 @@ type window struct {
 	id    int64
 	start int
 	at    time.Time
+	// process is set for a binary's burst of calls.
+	process string
 }
 
 func (h *history) observe(event kube.Event) {
+	h.forgetAbsences(event.When().At)
 	switch e := event.(type) {
+	case *kube.ProcessState:
+		h.followProcess(e)
 	case *kube.ReconcileStart:
-		h.running = append(h.running, window{e.ID, h.forgotten + len(h.changes), e.At})
+		w := window{id: e.ID, start: h.forgotten + len(h.changes), at: e.At}
+		if e.Inferred {
+			w = h.burst(e.ID, e.Controller, e.At)
+		}
+		h.running = append(h.running, w)
 	case *kube.ReconcileEnd:
 		h.running = slices.DeleteFunc(h.running, func(w window) bool { return w.id == e.ID })
 	case *kube.ControllerState:
 		// Not at the crash: a real server may yet commit what the dead process sent.
 		if e.Up {
-			h.running = h.running[:0]
+			h.running = slices.DeleteFunc(h.running, func(w window) bool { return w.process == "" })
 		}
 	}
 }
@@ -49,32 +59,41 @@ func (h *history) record(change *kube.Change) {
 		return
 	}
 	old := change.At.Add(-invariant.Notice)
-	for len(h.changes) > 0 && h.changes[0].At.Before(old) && (len(h.running) == 0 || h.forgotten < h.running[0].start) {
+	for len(h.changes) > 0 && h.changes[0].At.Before(old) && !h.needs(h.forgotten) {
 		h.changes[0], h.changes = nil, h.changes[1:]
 		h.forgotten++
 	}
+	h.succeed(change)
 	h.changes = append(h.changes, change)
+}
+
+// needs reports whether some window holds the commit with that number.
+func (h *history) needs(commit int) bool {
+	return len(h.running) > 0 && h.running[0].start <= commit || slices.ContainsFunc(h.absences, func(a *absence) bool { return a.start <= commit })
 }
 
 // window finds a reconcile. A write that names no running reconcile gets the
 // widest window, which is the most forgiving.
-func (h *history) window(id int64) *window {
+func (h *history) window(by kube.Origin) *window {
+	if a := h.absent(by.Process); a != nil {
+		return &a.window
+	}
 	if len(h.running) == 0 {
 		return nil
 	}
-	return &h.running[max(slices.IndexFunc(h.running, func(w window) bool { return w.id == id }), 0)]
+	return &h.running[max(slices.IndexFunc(h.running, func(w window) bool { return w.id == by.Reconcile }), 0)]
 }
 
-func (h *history) began(id int64, now time.Time) time.Time {
-	if w := h.window(id); w != nil {
+func (h *history) began(by kube.Origin, now time.Time) time.Time {
+	if w := h.window(by); w != nil {
 		return w.at
 	}
 	return now
 }
 
 // during returns the commits made since a reconcile began.
-func (h *history) during(id int64) []*kube.Change {
-	if w := h.window(id); w != nil {
+func (h *history) during(by kube.Origin) []*kube.Change {
+	if w := h.window(by); w != nil {
 		return h.changes[w.start-h.forgotten:]
 	}
 	return nil

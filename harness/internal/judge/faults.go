@@ -18,6 +18,8 @@ type faults struct {
 	timers   *timers
 	scenario *scenario.Scenario
 	down     bool
+	// touchesOperator is nil unless the operator runs in the cluster.
+	touchesOperator func(*kube.Fault) bool
 	// dormant faults have yet to bite, and excuse nothing.
 	dormant, active []*kube.Fault
 	// changed is when each kind last changed, with the zero kind for any.
@@ -41,8 +43,8 @@ func (fs *faults) fault(f *kube.Fault) {
 		if f.Blinds {
 			fs.cleared = fs.timers.now
 		}
-	case f.Action == scenario.ActionClockSkew:
-		// A node's wrong clock holds nothing up.
+	case f.Action == scenario.ActionClockSkew && fs.touchesOperator == nil:
+		// A node's wrong clock holds nothing up, unless the operator runs there.
 	case f.Phase == kube.FaultBit:
 		if i := slices.IndexFunc(fs.dormant, same); i >= 0 {
 			fs.active = append(fs.active, fs.dormant[i])

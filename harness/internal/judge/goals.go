@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -52,7 +53,7 @@ func (p *goal) halt() {
 func (g *goals) time(p *goal) {
 	p.obstacles = slices.DeleteFunc(p.obstacles, func(f *kube.Fault) bool { return !slices.Contains(g.active, f) })
 	for _, f := range g.active {
-		if !slices.Contains(p.obstacles, f) && p.hinderedBy(f) {
+		if !slices.Contains(p.obstacles, f) && g.hinders(f, p) {
 			p.obstacles = append(p.obstacles, f)
 		}
 	}
@@ -70,10 +71,12 @@ func (g *goals) time(p *goal) {
 	}
 }
 
-func (p *goal) hinderedBy(f *kube.Fault) bool {
+func (g *goals) hinders(f *kube.Fault, p *goal) bool {
 	needs := p.Needs
 	switch {
-	case p.Despite != nil && p.Despite(f):
+	case g.touchesOperator != nil && g.touchesOperator(f):
+		return true
+	case p.Despite != nil && p.Despite(f), f.Action == scenario.ActionClockSkew:
 		return false
 	case needs == nil:
 		return true

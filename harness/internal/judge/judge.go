@@ -71,7 +71,7 @@ type Judge struct {
 // Names lists the invariants that an operator's runs may violate.
 func Names(op *plugin.Operator) []string {
 	var names []string
-	for _, inv := range invariant.Generic() {
+	for _, inv := range invariant.Generic(op) {
 		names = append(names, inv.Name)
 	}
 	for _, inv := range op.Invariants {
@@ -87,8 +87,11 @@ func New(config Config) (*Judge, error) {
 	}
 	j := &Judge{config: config, onKind: map[schema.GroupKind][]func(*kube.Change){}}
 	j.goals.timers, j.goals.scenario = &j.timers, config.Scenario
+	if config.Operator.Packaged != nil {
+		j.goals.touchesOperator = j.touchesOperator
+	}
 	j.onChange = append(j.onChange, j.goals.committed)
-	for _, inv := range invariant.Generic() {
+	for _, inv := range invariant.Generic(config.Operator) {
 		inv.Watch(j.newRun(inv.Name))
 	}
 	var err error

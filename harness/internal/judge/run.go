@@ -65,10 +65,23 @@ func (r *run) Standing(name string) { r.judge.goals.standing = append(r.judge.go
 func (r *run) Blames(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
 	return j.write != nil && j.write.Actor == kube.ActorController &&
-		throughout(&j.world, j.write, j.history.during(j.write.Reconcile), unsafe)
+		throughout(&j.world, j.write, j.history.during(j.write.Origin), unsafe)
 }
 
-func (r *run) Began() time.Time { return r.judge.history.began(r.judge.reconcile, r.judge.now) }
+func (r *run) Began() time.Time {
+	j := r.judge
+	by := kube.Origin{Reconcile: j.reconcile}
+	if j.write != nil {
+		by = j.write.Origin
+	}
+	return j.history.began(by, j.now)
+}
+
+func (r *run) Note(text string) {
+	if notes := &r.judge.findings.Notes; !slices.Contains(*notes, text) {
+		*notes = append(*notes, text)
+	}
+}
 
 func (r *run) Foreseeable(unsafe func(kube.Reader) bool) bool {
 	j := r.judge

@@ -1,0 +1,77 @@
+package draw
+
+import (
+	"cmp"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// Replicas describes an operator that runs from binaries.
+type Replicas struct {
+	// Lease is how long its Lease lasts; 15s, the usual, if zero.
+	Lease time.Duration
+	// Writes are those that it makes without faults, each counted from time zero. Without them, outages are aimed by verb.
+	Writes []scenario.Call
+	// UpgradeTo is the image for upgrades. Without it, they only restart the pods.
+	UpgradeTo string
+}
+
+// PastLease is an outage long enough for a standby to take the Lease and set to work.
+func (r *Replicas) PastLease() time.Duration { return r.lease() + 25*time.Second }
+
+func (r *Replicas) lease() time.Duration { return cmp.Or(r.Lease, 15*time.Second) }
+
+// ReplicaFaults draws one to three faults on the replicas that the targets describe, which must not be nil.
+func ReplicaFaults(t *rapid.T, targets Targets) []scenario.Step {
+	d := drawer{t, targets}
+	steps := make([]scenario.Step, pick(t, 1, 1, 2, 3))
+	for i := range steps {
+		steps[i] = d.trigger()
+		pick(t, d.replicaSorts()...)(&steps[i])
+	}
+	return steps
+}
+
+// replicaSorts has pauses twice, since only they let two leaders act at once.
+func (d drawer) replicaSorts() []func(*scenario.Step) {
+	return []func(*scenario.Step){d.kill, d.pause, d.pause, d.isolate, d.upgrade}
+}
+
+func (d drawer) kill(s *scenario.Step) { s.KillLeader = &scenario.KillLeader{} }
+
+func (d drawer) pause(s *scenario.Step) { s.PauseController = d.outage(s) }
+
+func (d drawer) isolate(s *scenario.Step) { s.IsolateController = d.outage(s) }
+
+func (d drawer) upgrade(s *scenario.Step) {
+	s.UpgradeController = &scenario.UpgradeController{Image: pick(d.t, "", d.Replicas.UpgradeTo, d.Replicas.UpgradeTo)}
+}
+
+func (d drawer) outage(s *scenario.Step) *scenario.Outage {
+	r := d.Replicas
+	o := &scenario.Outage{For: pick(d.t, r.lease()/3, r.lease()+5*time.Second, r.PastLease(), r.PastLease(), r.lease()+d.length())}
+	switch aim := below(d.t, 8); {
+	case aim == 0:
+		o.Standby = true
+	case aim == 1:
+	case len(r.Writes) == 0:
+		o.Before = new(pick(d.t,
+			scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "status"},
+			scenario.Call{Verb: kube.Create}, scenario.Call{Verb: kube.Create}, scenario.Call{Verb: kube.Patch},
+			scenario.Call{Verb: kube.Update}, scenario.Call{Verb: kube.Delete},
+		))
+		o.Before.Skip = pick(d.t, 0, 0, 0, 1, 2, below(d.t, 10))
+	case aim < 5:
+		o.Before = new(pick(d.t, r.Writes...))
+		s.At, s.When, s.AfterWrite, s.After = 0, nil, 0, 0
+	default:
+		// Other faults shift the count, and cannot shift "the next such write".
+		o.Before = new(pick(d.t, r.Writes...))
+		o.Before.Skip = 0
+	}
+	return o
+}

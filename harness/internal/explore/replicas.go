@@ -1,0 +1,113 @@
+package explore
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"pgregory.net/rapid"
+
+	"github.com/quorate-dev/quorate/harness/draw"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
+)
+
+// restartPoints is at how many of its writes a sweep restarts the operator.
+const restartPoints = 4
+
+// replicas is nil for an operator that runs in this process.
+func (v *survey) replicas() *draw.Replicas {
+	packaged := v.subject.Plugin.Packaged
+	if packaged == nil {
+		return nil
+	}
+	return &draw.Replicas{Lease: v.lease, Writes: v.writes(), UpgradeTo: packaged.UpgradeTo}
+}
+
+// leaderFaults kill the leader after each write, and pause it and cut it off just before.
+func (v *survey) leaderFaults() (faults, restarts []scenario.Step) {
+	r := v.replicas()
+	if r == nil {
+		return nil, nil
+	}
+	for i, write := range r.Writes {
+		faults = append(faults,
+			scenario.Step{AfterWrite: i + 1, KillLeader: &scenario.KillLeader{}},
+			scenario.Step{PauseController: &scenario.Outage{For: r.PastLease(), Before: new(write)}},
+			scenario.Step{IsolateController: &scenario.Outage{For: r.PastLease(), Before: new(write)}})
+	}
+	points := min(restartPoints, len(r.Writes))
+	for i := range points {
+		restarts = append(restarts, scenario.Step{AfterWrite: 1 + i*(len(r.Writes)-1)/max(points-1, 1), UpgradeController: &scenario.UpgradeController{}})
+	}
+	return faults, restarts
+}
+
+// withReplicaFaults adds to most scenarios of an operator's own generator, which knows nothing of replicas.
+func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packaged) *scenario.Scenario {
+	s = s.Clone()
+	spareOperator(s.Steps, packaged)
+	if rapid.Bool().Draw(t, "spare") && rapid.Bool().Draw(t, "the replicas") {
+		return s
+	}
+	// With no clean run to go by, this aims at the early writes and at what the story's own steps wait for.
+	targets := draw.Targets{Writes: 40, Span: min(s.RunFor()/4, 10*time.Minute), Replicas: &draw.Replicas{UpgradeTo: packaged.UpgradeTo}}
+	for i := range s.Steps {
+		if when := s.Steps[i].When; when != nil {
+			targets.Moments = append(targets.Moments, *when)
+		}
+	}
+	faults := draw.ReplicaFaults(t, targets)
+	// A kubelet's back-off can keep a replica down for five minutes.
+	s.Steps, s.Duration = slices.Concat(faults, s.Steps), min(s.RunFor()+time.Duration(len(faults))*5*time.Minute, scenario.MaxDuration)
+	s.Expect = slices.DeleteFunc(s.Expect, func(e scenario.Expectation) bool { return e.Eventually != nil })
+	return s
+}
+
+func isOperator(packaged *plugin.Packaged, pod *corev1.Pod) bool {
+	return packaged != nil && slices.ContainsFunc(packaged.Workloads, func(w supervise.Workload) bool { return w.Owns(pod) })
+}
+
+// spareOperator narrows the drawn pod faults that would also strike the operator's own pods.
+func spareOperator(steps []scenario.Step, packaged *plugin.Packaged) {
+	for _, w := range packaged.Workloads {
+		i := slices.IndexFunc(packaged.Install, func(u *unstructured.Unstructured) bool { return kube.KeyOf(u) == w.Key })
+		if i < 0 {
+			continue
+		}
+		own, _, _ := unstructured.NestedStringMap(packaged.Install[i].Object, "spec", "template", "metadata", "labels")
+		for j := range steps {
+			if f := steps[j].FailPods; f != nil && (f.Namespace == "" || f.Namespace == w.Key.Namespace) && (f.Image == "" || packaged.Image(f.Image) != nil) {
+				f.Selector = excluding(f.Selector, own, w.Selector)
+			}
+		}
+	}
+}
+
+// excluding negates one of a workload's requirements, since a selector cannot negate them together.
+func excluding(selector *metav1.LabelSelector, own labels.Set, workload labels.Selector) *metav1.LabelSelector {
+	narrowed := &metav1.LabelSelector{}
+	if selector != nil {
+		narrowed = selector.DeepCopy()
+	}
+	requirements, _ := workload.Requirements()
+	keys := make([]string, 0, len(requirements))
+	for _, r := range requirements {
+		if own.Has(r.Key()) {
+			keys = append(keys, r.Key())
+		}
+	}
+	if compiled, err := metav1.LabelSelectorAsSelector(narrowed); err != nil || !compiled.Matches(own) || len(keys) == 0 {
+		return selector
+	}
+	// The pods that it makes often share its name, and seldom its part.
+	key := keys[max(slices.IndexFunc(keys, func(key string) bool { return strings.HasSuffix(key, "component") || key == "control-plane" }), 0)]
+	narrowed.MatchExpressions = append(narrowed.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{own[key]}})
+	return narrowed
+}

@@ -1,0 +1,39 @@
+package judge
+
+import (
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
+)
+
+// touchesOperator reports whether a fault on the cluster hampers an operator that runs in it, in a
+// way that leaves it up: it gives a replica a wrong clock, or spoils one that answers webhooks.
+func (j *Judge) touchesOperator(f *kube.Fault) bool {
+	packaged := j.config.Operator.Packaged
+	switch f.Action {
+	case scenario.ActionClockSkew:
+	case scenario.ActionRebootNode, scenario.ActionBadReboot, scenario.ActionNotReady, scenario.ActionFailPods:
+		if !j.hasWebhooks() {
+			return false
+		}
+	default:
+		return false
+	}
+	return slices.ContainsFunc(packaged.Workloads, func(w supervise.Workload) bool {
+		if f.Object.Namespace != "" && f.Object.Namespace != w.Key.Namespace {
+			return false
+		}
+		return f.Node == "" || slices.ContainsFunc(j.world.PodsOn(f.Node), w.Owns)
+	})
+}
+
+func (j *Judge) hasWebhooks() bool {
+	return slices.ContainsFunc([]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, func(kind string) bool {
+		return len(j.world.List(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind}, "", nil)) > 0
+	})
+}
