@@ -6,6 +6,9 @@ type Event struct {
 	At float64 `json:"at"`
 	// Reconcile is the reconcile that it belongs to, if any.
 	Reconcile int64 `json:"reconcile,omitempty"`
+	// Process is the pod of the binary that it comes from, and User whom that made a call as.
+	Process string `json:"process,omitempty"`
+	User    string `json:"user,omitempty"`
 
 	Change     *Change     `json:"change,omitempty"`
 	Call       *Call       `json:"call,omitempty"`
@@ -18,6 +21,8 @@ type Event struct {
 	Fault      *Fault      `json:"fault,omitempty"`
 	Step       *Step       `json:"step,omitempty"`
 	Lane       *Lane       `json:"lane,omitempty"`
+	Replica    *Replica    `json:"replica,omitempty"`
+	Denial     *Denial     `json:"denial,omitempty"`
 }
 
 // Change is one commit to the true state.
@@ -81,6 +86,8 @@ type Start struct {
 	Controller string  `json:"controller"`
 	Request    string  `json:"request"`
 	Causes     []Cause `json:"causes,omitempty"`
+	// Inferred marks a burst of a binary's calls. Request is then the object of the first.
+	Inferred bool `json:"inferred,omitempty"`
 }
 
 // Cause is one reason for a reconcile: "watch", "requeue", "backoff" or "other".
@@ -113,6 +120,25 @@ type Controller struct {
 	Up    bool   `json:"up"`
 	Panic string `json:"panic,omitempty"`
 	Stack string `json:"stack,omitempty"`
+}
+
+// Replica is a point in the life of a binary's process: "started", "leads", "stopping",
+// "panicked", "exited", "paused", "resumed", "isolated" or "reconnected".
+type Replica struct {
+	Phase string `json:"phase"`
+	// Detail is its image, its Lease, why it is stopped, the panic's value or how it ended.
+	Detail string `json:"detail,omitempty"`
+	Stack  string `json:"stack,omitempty"`
+}
+
+// Denial is a binary's request that RBAC refused.
+type Denial struct {
+	Verb string `json:"verb"`
+	// Resource is as in "deployments.apps/scale", or the path of a URL.
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Message   string `json:"message"`
 }
 
 // Effect is something that happened on a machine, unseen by the API server.

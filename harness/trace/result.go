@@ -31,6 +31,8 @@ type Result struct {
 	Reboots          map[string]int `json:"reboots"`
 	Faults           []FaultRecord  `json:"faults,omitempty"`
 	Invariants       []Coverage     `json:"invariants,omitempty"`
+	// Bursts is set when Reconciles counts the bursts of a binary's calls.
+	Bursts bool `json:"bursts,omitempty"`
 	// Losses are failures that were not the controller's.
 	Losses []Violation `json:"losses,omitempty"`
 	Notes  []string    `json:"notes,omitempty"`

@@ -12,6 +12,8 @@ function decisionBehind(run, e) {
   }
   const aftermath = e.finding.invariant === 'SameEndState' && decisionAfterFault(run, concerned);
   if (aftermath) return aftermath;
+  // A binary's last look may have been at its cache, which leaves no sign.
+  if (run.binary) return undefined;
   const earlier = [...run.reconciles.values()].filter(r => r.start.n < e.n);
   const looked = r => concerned.some(key => sightings(run, r, e.n).has(key));
   const r = earlier.slice(-200).findLast(looked) ?? earlier.at(-1);
@@ -105,7 +107,7 @@ function versusRow(run, row, inFull) {
     row.replaced && h('div', side === 'before' ? 'the earlier one' : 'a new one of that name', object.spec?.nodeName && `, on ${object.spec.nodeName}`),
     all.slice(0, row.telling || inFull ? 0 : 2).map(d => h('code', `${shortPath(d.path)}: ${clip(shown(d[side]), 70)}`)),
   ];
-  const believed = !sighting ? h('span.muted', row.unknown ? 'It may have been in a long list that it read.' : 'Nothing: this reconcile did not read it.')
+  const believed = !sighting ? h('span.muted', row.unknown ? 'It may have been in a long list that it read.' : run.binary ? 'Unknown: it may have read its cache.' : 'Nothing: this reconcile did not read it.')
     : [state(seen, 'before'), h('small', source(sighting))];
   const since = missed && h('small', linkTo(missed, `since ${moment(missed.at)}`), `, by ${actorOf(missed.change)}`);
   return [
@@ -126,7 +128,7 @@ function beliefView(run, decision, rows = beliefs(run, decision)) {
   const {r, acted, write} = decision;
   const stale = rows.filter(row => row.differs && row.sighting.stale).length;
   const moved = rows.filter(row => row.differs).length - stale;
-  const reconcile = linkTo(r.start, `reconcile #${r.id}`);
+  const reconcile = linkTo(r.start, `${nounOf(r)} #${r.id}`);
   const next = [...run.reconciles.values()].find(o => o.start.n > r.start.n && o.start.start.controller === r.start.start.controller
     && o.start.start.request === r.start.start.request);
   const context = acted ? ['In ', reconcile, ` ${when((write ?? r.start).at)}${write ? ', just before the write' : ''}:`]
@@ -135,7 +137,7 @@ function beliefView(run, decision, rows = beliefs(run, decision)) {
   const verdict = [
     stale && h('b', `Its cache was out of date on ${plural(stale, 'object')}. `),
     moved && h('b', `${capital(plural(moved, 'object'))} changed after it looked.`),
-    !stale && !moved && h('b', r.events.some(isRead) ? 'All that it read was up to date.' : 'No read was recorded for it.'),
+    !stale && !moved && h('b', run.binary ? 'What a binary reads from its cache cannot be seen.' : r.events.some(isRead) ? 'All that it read was up to date.' : 'No read was recorded for it.'),
   ];
   const titles = acted ? undefined : ['The controller last saw', 'True at the violation'];
   return [

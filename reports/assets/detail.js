@@ -2,13 +2,13 @@
 
 function showDetail(run, e) {
   const r = run.reconciles.get(e.reconcile), pane = $('#detail');
-  fill(pane, r ? reconcileView(run, r, e.by ?? e) : eventView(run, e));
+  fill(pane, r ? (run.binary ? burstView : reconcileView)(run, r, e.by ?? e) : eventView(run, e));
   pane.scrollTop = Math.max(0, (pane.querySelector('.chosen')?.offsetTop ?? 0) - 110);
 }
 
 function eventView(run, e) {
   const title = h('h3', tagOf(run, e), ' ', e.finding?.invariant ?? words(run, e).text, h('small', when(e.at)));
-  if (!e.finding) return [title, particulars(run, e)];
+  if (!e.finding) return [title, !e.replica && e.process && h('p.muted', `From ${e.process}.`), particulars(run, e)];
   const decision = e.type === 'violation' && decisionBehind(run, e);
   return [
     title, h('p', e.finding.message), detailLines(e.finding.details),
@@ -62,7 +62,8 @@ function particulars(run, e, brief) {
   if (e.change) return changeView(run, e.change, brief);
   if (e.read || e.call) return callView(run, e, brief);
   if (e.fault) return Object.values(run.faults.get(e.fault.id)).map(phase => eventLine(run, phase));
-  if (e.controller?.stack) return h('pre', e.controller.stack);
+  if ((e.controller ?? e.replica)?.stack) return h('pre', (e.controller ?? e.replica).stack);
+  if (e.denial) return h('p', e.denial.message);
   if (e.effect) return [e.effect.pod && h('p', `Done by ${run.name(e.effect.pod)}.`), e.effect.data && h('pre', yaml(e.effect.data).trimStart())];
   if (e.lane) {
     const states = run.lanes.get(`${e.lane.group} ${e.lane.name}`), at = states.indexOf(e);

@@ -55,7 +55,8 @@ function controllerRows(run) {
     else if (r.stale) add('triangle', 'warn');
     else if (!r.writes) add('short', 'muted');
   }
-  const down = bars(run, run.recorded.filter(e => e.controller), e => !e.controller.up && ['down', 'bad']);
+  const down = bars(run, run.recorded.filter(e => e.controller), e => !e.controller.up && [run.binary ? 'none can act' : 'down', 'bad']);
+  if (run.binary) return [...down.length ? [{name: 'all replicas', bands: [down]}] : [], ...replicaRows(run, marks)];
   return [...down.length ? [{name: 'process', bands: [down]}] : [], ...[...marks].map(([name, list]) => ({name, marks: list}))];
 }
 

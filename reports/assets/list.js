@@ -3,7 +3,7 @@
 const LINE_HEIGHT = 25;
 
 function isKeyEvent(run, e) {
-  if (e.finding) return true;
+  if (e.finding || e.denial) return true;
   if (e.at < 0) return false;
   if (e.change) {
     // An eviction also changes the budget and the pod's conditions.
@@ -16,7 +16,7 @@ function isKeyEvent(run, e) {
     const r = run.reconciles.get(e.reconcile);
     return Boolean(r.failed || r.stale && r.writes);
   }
-  return Boolean(e.fault || e.controller || isDeed(run, e) || EFFECTS.has(e.effect?.type));
+  return Boolean(e.fault || e.controller || e.replica || isDeed(run, e) || EFFECTS.has(e.effect?.type));
 }
 
 const VIEWS = new Map([
@@ -24,7 +24,7 @@ const VIEWS = new Map([
   ['Reconciles', (run, e) => e.start || e.finding],
   ['Stale reads', (run, e) => e.read?.stale],
   ['Changes, by anyone', (run, e) => e.change || e.finding],
-  ['Errors and lost replies', (run, e) => e.call && isFailure(e.call) || e.end?.error || e.end?.panic || e.log?.isError || e.finding],
+  ['Errors and lost replies', (run, e) => e.call && isFailure(e.call) || e.end?.error || e.end?.panic || e.log?.isError || e.denial || e.replica?.phase === 'panicked' || e.finding],
   ['Logs', (run, e) => e.log],
   ['Everything', () => true],
 ]);
@@ -34,7 +34,8 @@ class EventList {
     this.run = run;
     this.box = $('#events');
     this.box.addEventListener('scroll', () => this.draw());
-    fill($('#show'), [...VIEWS.keys()].map(name => h('option', name)));
+    fill($('#show'), [...VIEWS.keys()].filter(name => !run.binary || name !== 'Stale reads')
+      .map(name => h('option', {value: name}, run.binary && name === 'Reconciles' ? 'Bursts of calls' : name)));
     this.filter('');
   }
 

@@ -1,6 +1,6 @@
 // The trace, indexed. Each event gains n, its place in order, and id, its link.
 
-const TYPES = ['change', 'call', 'read', 'start', 'end', 'log', 'controller', 'effect', 'fault', 'step', 'lane'];
+const TYPES = ['change', 'call', 'read', 'start', 'end', 'log', 'controller', 'effect', 'fault', 'step', 'lane', 'replica', 'denial'];
 
 // firstWhere finds where a test starts to hold in a list that is sorted by it.
 function firstWhere(list, test) {
@@ -34,6 +34,7 @@ class Run {
     this.faults = new Map(); // step -> {began, bit, healed}
     this.lanes = new Map(); // group and name -> its states
     this.recorded = trace.events ?? [];
+    this.binary = this.recorded.some(e => e.replica);
     this.index();
     this.violations = this.findings('violation', 'v', this.result.violations);
     this.losses = this.findings('loss', 'l', this.result.losses);
@@ -49,7 +50,7 @@ class Run {
       e.type = TYPES.find(type => e[type]) ?? 'unknown';
       if (e.start) {
         this.reconciles.set(e.reconcile, {id: e.reconcile, start: e, events: [], stale: 0, writes: 0});
-        running.add(this.reconciles.get(e.reconcile));
+        if (e.start.inferred) adoptLogs(this, this.reconciles.get(e.reconcile)); else running.add(this.reconciles.get(e.reconcile));
       } else if (e.change) {
         append(this.history, e.change.key, e);
         this.commits.set(e.change.revision, e);

@@ -16,13 +16,13 @@ function showOpening(run, main) {
     details?.length && [h('h2', sweep ? 'How the ending differs from the clean run' : 'Details', sweep && h('small', '− clean run, + this run')), detailLines(details)],
     h('h2', 'What the controller believed, and what was true', !main && decision && h('small', 'where it was furthest behind')),
     decision ? beliefView(run, decision, rows)
-      : h('p.muted', main ? 'No reconcile had run by then.'
+      : h('p.muted', run.binary ? 'What a binary reads from its cache cannot be seen.' : main ? 'No reconcile had run by then.'
         : run.recorded.some(e => e.read) ? 'Its cache was never as much as a second behind when it was read.' : 'No read of a cache was recorded.'));
 
   if (main?.write) {
     const {change, reconcile} = main.write;
     fill($('#culprit'), 'The write that did it: ', linkTo(main.write, `${actorOf(change)} ${deed(run, change)}`),
-      reconcile && `, in reconcile #${reconcile}`, '.').hidden = false;
+      reconcile && `, in ${run.binary ? 'burst' : 'reconcile'} #${reconcile}`, '.').hidden = false;
   }
   $('.opening').hidden = false;
 }
@@ -62,6 +62,10 @@ function leadUp(run, main, decision, rows) {
   const {invariant, cause, objects = []} = main.finding;
   pick(main, cause ? `${invariant}: ${cause}` : undefined);
   pick(main.write ?? decision?.write);
+  if (invariant === 'Permissions') pick(before.findLast(e => e.denial));
+  if (invariant === 'NoPanic') pick(before.findLast(e => e.replica?.phase === 'panicked'));
+  // An old leader's write is explained by who had taken over.
+  if (main.write?.process) pick(before.findLast(e => e.at >= 0 && e.replica?.phase === 'leads'));
 
   const wrong = rows.find(row => row.differs);
   if (wrong?.sighting.stale) {

@@ -60,6 +60,10 @@ function returned(r) {
 }
 
 function tallyOf(r) {
+  if (r.start.start.inferred) {
+    return [plural(r.events.filter(e => e.call).length, 'call'), r.writes && plural(r.writes, 'write'), r.lost && 'a lost reply',
+      r.failed && `the last failed: ${clip(r.end.end.error, 100)}`].filter(Boolean).join(', ');
+  }
   return [r.stale && plural(r.stale, 'stale read'), r.writes && plural(r.writes, 'write'), r.lost && 'a lost reply', clip(returned(r), 100)]
     .filter(Boolean).join(', ');
 }
@@ -79,8 +83,8 @@ const EFFECTS = new Map([
 
 // Each gives [tag, tone, text].
 const WORDS = {
-  change: (run, {change}) => change.actor === 'controller'
-    ? [run.keys[change.key].chatter ? 'event' : 'write', run.keys[change.key].chatter ? 'plain' : 'info', `The controller ${deed(run, change)}`]
+  change: (run, {change, process}) => change.actor === 'controller'
+    ? [run.keys[change.key].chatter ? 'event' : 'write', run.keys[change.key].chatter ? 'plain' : 'info', `${process ?? 'The controller'} ${deed(run, change)}`]
     : ['cluster', 'plain', `${capital(actorOf(change))} ${deed(run, change)}`],
   call(run, {call}) {
     const text = request(run, call);
@@ -94,13 +98,18 @@ const WORDS = {
     : ['cache read', 'plain', `${request(run, read)}: ${read.count ?? 0} found`],
   start(run, e) {
     const r = run.reconciles.get(e.reconcile);
+    if (e.start.inferred) return [r.failed ? '✕ burst' : 'burst', r.failed ? 'bad' : 'plain', `#${r.id} by ${e.process}${e.start.request && `, first about ${e.start.request}`}: ${tallyOf(r)}`];
     return [r.failed ? '✕ reconcile' : r.stale ? '▲ reconcile' : 'reconcile', r.failed ? 'bad' : r.stale ? 'warn' : 'plain',
       `#${r.id} ${e.start.controller} ${e.start.request}: ${tallyOf(r)}`];
   },
-  end: (run, e) => ['returned', e.end.error || e.end.panic ? 'bad' : 'plain', `Reconcile #${e.reconcile} returned: ${returned({end: e})}`],
+  end: (run, e) => run.binary ? ['burst', e.end.error ? 'bad' : 'plain', `Burst #${e.reconcile} ended${e.end.error ? ` on an error: ${e.end.error}` : ''}`]
+    : ['returned', e.end.error || e.end.panic ? 'bad' : 'plain', `Reconcile #${e.reconcile} returned: ${returned({end: e})}`],
   log: (run, {log}) => [log.isError ? 'error log' : 'log', log.isError ? 'bad' : 'plain',
     log.message + (log.fields ?? []).map((field, i) => i % 2 ? field : ` ${field}=`).join('')],
-  controller: (run, {controller: c}) => ['process', c.up ? 'plain' : 'bad', c.up ? 'The controller started' : `The controller died${c.panic ? `: ${c.panic}` : ''}`],
+  controller: (run, {controller: c}) => ['process', c.up ? 'plain' : 'bad', run.binary ? c.up ? 'The operator is at work' : 'No replica of the operator can act'
+    : c.up ? 'The controller started' : `The controller died${c.panic ? `: ${c.panic}` : ''}`],
+  replica: (run, e) => replicaWords(run, e),
+  denial: (run, {user, denial: d}) => ['✕ denied', 'bad', `RBAC did not let ${user} ${d.verb} ${d.resource}${d.name ? ` ${d.name}` : ''}${d.namespace ? ` in ${d.namespace}` : ''}`],
   effect: (run, {effect}) => ['machine', EFFECTS.has(effect.type) ? 'warn' : 'plain',
     `${effect.node} ${EFFECTS.get(effect.type) ?? `reported ${effect.type}`} ${effect.name ?? ''}`.trim()],
   fault: (run, {fault}) => fault.phase === 'began' ? ['fault', 'fault', capital(fault.detail || fault.action)]

@@ -12,6 +12,14 @@ type Access struct {
 	Path                         string
 }
 
+// Target names what it is about, as "deployments.apps/scale" or "/metrics".
+func (a *Access) Target() string {
+	if a.Path != "" {
+		return a.Path
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(a.Resource+"."+a.Group, ".")+"/"+a.Subresource, "/")
+}
+
 // Anonymous is the user of a binary's call that has no token.
 const Anonymous = "system:anonymous"
 

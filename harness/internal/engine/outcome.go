@@ -98,7 +98,7 @@ func (t *tally) observe(e kube.Event) {
 func (r *run) outcome() *Outcome {
 	o := &Outcome{scenario: r.Scenario, private: r.Private, virtual: r.Backend.Name() == simulated.Name, Result: trace.Result{
 		Scenario: r.Scenario.Name(), Controller: r.Subject.Plugin.Name, Backend: r.Backend.Name(), Seed: r.Seed,
-		Verdict: trace.Inconclusive, Violations: []trace.Violation{}, Reboots: map[string]int{},
+		Verdict: trace.Inconclusive, Violations: []trace.Violation{}, Reboots: map[string]int{}, Bursts: r.Subject.Plugin.Packaged != nil,
 	}}
 	result := &o.Result
 	if r.err != nil {
@@ -115,6 +115,11 @@ func (r *run) outcome() *Outcome {
 	// After any other error, what the judge saw may be the simulator's doing.
 	runaway := errors.Is(r.err, errRunaway)
 	if r.err != nil && !runaway {
+		// A refusal or a panic is often why a binary did not come up, and stands whatever came of it.
+		if found := r.judge.Outright(); len(found) > 0 && result.Bursts {
+			result.Notes = append(result.Notes, "The run was cut short: "+result.Reason)
+			result.Verdict, result.Reason, result.Violations = trace.Fail, "", found
+		}
 		return o
 	}
 

@@ -8,6 +8,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
+// NoPanic is the name of the invariant that the controller does not panic.
+const NoPanic = "NoPanic"
+
 // watchPanics is NoPanic: no reconcile panics, and nothing else in the
 // controller does. It counts during the set-up too.
 func watchPanics(run Run) {

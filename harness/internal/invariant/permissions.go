@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/stub"
@@ -32,7 +30,7 @@ func watchPermissions(run Run) {
 			f := refusal(e)
 			if rule := e.Access.User + strings.Join(f.Details, "\n"); !reported[rule] {
 				reported[rule] = true
-				f.Details = append(f.Details, "If the operator expects this refusal, list it under `excused` in its description.")
+				f.Details = append(f.Details, "If the operator expects this refusal, list it under allowDenied in its description.")
 				run.FailAlways(f)
 			}
 		}
@@ -53,10 +51,10 @@ func resourceOf(a kube.Access) string { return strings.TrimSuffix(a.Resource+"/"
 
 func refusal(d *kube.Denial) plugin.Finding {
 	a := d.Access
-	what := strings.TrimSuffix(schema.GroupResource{Group: a.Group, Resource: a.Resource}.String()+"/"+a.Subresource, "/")
+	what := a.Target()
 	rule := fmt.Sprintf("{apiGroups: [%q], resources: [%q], verbs: [%q]}", a.Group, resourceOf(a), a.Verb)
 	if a.Path != "" {
-		what, rule = a.Path, fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%q]}", a.Path, a.Verb)
+		rule = fmt.Sprintf("{nonResourceURLs: [%q], verbs: [%q]}", a.Path, a.Verb)
 	}
 	where, role := "", "a ClusterRole"
 	if a.Namespace != "" && (a.Group != "" || a.Resource != "namespaces") {

@@ -72,7 +72,7 @@ func Generic(op *plugin.Operator) []Invariant {
 		{"QuorumSafety", watchQuorums},
 		{"ConfigConvergence", watchConfigs},
 		{"Quiescence", watchQuiet},
-		{"NoPanic", watchPanics},
+		{NoPanic, watchPanics},
 		{"BudgetsSurviveReboots", watchBudgets},
 		{"HarmStopsEarly", watchHarm},
 		{"EvictionsEnd", watchEvictions},

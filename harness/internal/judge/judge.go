@@ -216,6 +216,13 @@ func (j *Judge) Met(now time.Time) (met bool) {
 	return j.started && j.goals.met() && j.expect.met()
 }
 
+// Outright returns the violations that need no whole run to stand: refusals and panics.
+func (j *Judge) Outright() []trace.Violation {
+	return slices.DeleteFunc(slices.Clone(j.findings.Violations), func(v trace.Violation) bool {
+		return v.Invariant != invariant.Permissions && v.Invariant != invariant.NoPanic
+	})
+}
+
 // Finish ends the run. A bound that had not run out is noted, and never judged.
 func (j *Judge) Finish(end time.Time) Findings {
 	j.conclude(end)

@@ -31,22 +31,34 @@ func (c *converter) event(event kube.Event) (trace.Event, bool) {
 	var out trace.Event
 	switch e := event.(type) {
 	case *kube.Change:
+		out.Process, out.User = e.Process, e.User
 		out.Reconcile, out.Change = e.Reconcile, &trace.Change{
 			Actor: e.Actor, Call: e.Call, Verb: string(e.Verb), Subresource: e.Subresource, Revision: e.Revision,
 			Key: c.tables.key(e.Key), Old: c.tables.object(e.Key, e.Old), New: c.tables.object(e.Key, e.New),
 		}
 	case *kube.Call:
+		out.Process, out.User = e.Request.Process, e.Request.User
 		out.Reconcile, out.Call = e.Request.Reconcile, c.call(e)
 	case *kube.CacheRead:
 		out.Reconcile, out.Read = e.Reconcile, c.read(e)
 	case *kube.ReconcileStart:
 		out.Reconcile, out.Start = e.ID, c.start(e)
+		if e.Inferred {
+			out.Process = e.Controller
+		}
 	case *kube.ReconcileEnd:
 		out.Reconcile, out.End = e.ID, &trace.End{
 			Requeue:      e.Result.Requeue, //nolint:staticcheck // operators still return it
 			RequeueAfter: e.Result.RequeueAfter.Seconds(), Error: c.error(e.Err), Panic: text(e.Panic), Stack: text(e.Stack),
 		}
+	case *kube.ProcessState:
+		out.Process, out.Replica = e.Process, &trace.Replica{Phase: string(e.Phase), Detail: text(e.Detail), Stack: text(e.Stack)}
+	case *kube.Denial:
+		a := &e.Access
+		out.Process, out.User = e.Process, a.User
+		out.Denial = &trace.Denial{Verb: a.Verb, Resource: text(a.Target()), Namespace: a.Namespace, Name: a.Name, Message: text(e.Message)}
 	case *kube.Log:
+		out.Process = e.Process
 		out.Reconcile, out.Log = e.Reconcile, &trace.Log{IsError: e.IsError, Message: text(e.Message), Fields: c.secrets.texts(e.Fields)}
 	case *kube.ControllerState:
 		out.Controller = &trace.Controller{Up: e.Up, Panic: text(e.Panic), Stack: text(e.Stack)}
@@ -134,7 +146,7 @@ func (c *converter) read(e *kube.CacheRead) *trace.CacheRead {
 }
 
 func (c *converter) start(e *kube.ReconcileStart) *trace.Start {
-	out := &trace.Start{Controller: e.Controller, Request: strings.TrimPrefix(e.Request.String(), "/")}
+	out := &trace.Start{Controller: e.Controller, Request: strings.TrimPrefix(e.Request.String(), "/"), Inferred: e.Inferred}
 	for _, cause := range e.Causes {
 		stored := trace.Cause{Type: string(cause.Type), Revision: cause.Revision}
 		if cause.Key != (kube.Key{}) {

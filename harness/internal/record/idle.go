@@ -21,6 +21,8 @@ func idleReconcile(event kube.Event) (id int64, idle bool) {
 		return e.Reconcile, true
 	case *kube.Log:
 		return e.Reconcile, true
+	case *kube.Watch, *kube.Denial:
+		return 0, true
 	case *kube.ReconcileStart:
 		return e.ID, true
 	case *kube.ReconcileEnd:

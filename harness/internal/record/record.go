@@ -28,17 +28,23 @@ type Recorder struct {
 	// idleFrom is where the events that change nothing begin, and thinAt the length at which to thin them again.
 	idleFrom, thinAt int
 	// leftOut counts the reconciles that were dropped.
-	leftOut int
+	leftOut  int
+	election election
 }
 
 // New returns an empty Recorder, whose trace will hide some values beside those of the run's Secrets.
-func New(values ...private.Value) *Recorder { return &Recorder{private: values} }
+func New(values ...private.Value) *Recorder {
+	return &Recorder{private: values, election: election{leases: map[string]bool{}}}
+}
 
 // Observe takes the next event of the ordered stream. The judge sees an event
 // first, so lanes just drawn for the same instant are its consequences.
 func (r *Recorder) Observe(e kube.Event) {
 	if c, ok := e.(*kube.Change); ok && kube.IsNodeLease(c.Key) && c.Actor != kube.ActorController && c.Actor != kube.ActorScenario {
 		return // Without its renewals, a node's Lease would tell the reader nothing true.
+	}
+	if r.election.isRoutine(e) {
+		return
 	}
 	at := len(r.events)
 	for at > len(r.events)-r.drawn && r.events[at-1].When().At.Equal(e.When().At) {
@@ -59,11 +65,15 @@ func (r *Recorder) Trace(result trace.Result, scenarioYAML string) *trace.Trace 
 	t := &trace.Trace{Scenario: secrets.scenario(scenarioYAML), Versions: versions(), Zero: r.zero()}
 	t.Result, t.Description = secrets.result(result), description(t.Scenario)
 	if r.leftOut > 0 {
-		t.Result.Notes = append(t.Result.Notes, fmt.Sprintf("The timeline leaves out %d reconciles from the middle of long stretches in which nothing changed.", r.leftOut))
+		what := "reconciles"
+		if result.Bursts {
+			what = "bursts of calls"
+		}
+		t.Result.Notes = append(t.Result.Notes, fmt.Sprintf("The timeline leaves out %d %s from the middle of long stretches in which nothing changed.", r.leftOut, what))
 	}
 	c := converter{secrets: secrets, tables: newTables(secrets)}
 	t.Events = make([]trace.Event, 0, len(r.events))
-	for _, e := range r.events {
+	for _, e := range withoutPolls(r.events, result.Violations) {
 		if out, ok := c.event(e); ok {
 			out.At = e.When().At.Sub(t.Zero).Round(time.Microsecond).Seconds()
 			t.Events = append(t.Events, out)
