@@ -28,8 +28,8 @@ type draining struct {
 	returns    map[types.UID]int
 	members    []kube.Key
 	memberLeft time.Time
-	// stranded is true once the node has been uncordoned undrained, with an evicted member waiting for it.
-	stranded bool
+	// strandedIn is the revision in which the node was last uncordoned undrained, with an evicted member waiting for it.
+	strandedIn int64
 	// installed is when the last installer succeeded.
 	installed time.Time
 }
@@ -43,7 +43,9 @@ func logDrains(run plugin.Run) *drainLog {
 			return
 		}
 		if cordoned(before) && !cordoned(after) && l.homeless(j) && len(undrained(run, j)) > 0 {
-			d.stranded = true
+			// A drain can pass to a new revision without a move.
+			d.strandedIn = cmp.Or(workOn(after).Revision, workOn(before).Revision)
+			d.revision = d.strandedIn
 		}
 		if holder(after) == "" {
 			d.began, d.members = time.Time{}, nil
@@ -68,9 +70,7 @@ func (l *drainLog) of(j job) *draining {
 
 func (l *drainLog) moved(m move) {
 	d, now := l.of(m.job), l.run.Now()
-	if d.revision != m.revision {
-		d.revision, d.stranded = m.revision, false
-	}
+	d.revision = m.revision
 	switch {
 	case m.verb == cordons:
 		d.began, d.cordoned = cmp.Or(d.began, now), now
@@ -90,7 +90,17 @@ func (d *draining) comesBack(pod *corev1.Pod) bool {
 	return len(d.returns) > 0 && pod.CreationTimestamp.After(d.began)
 }
 
-func (l *drainLog) stranded(j job) bool { return l.jobs[j] != nil && l.jobs[j].stranded }
+// stranded reports whether the revision that a node is working on, or last worked on, has stranded a member.
+func (l *drainLog) stranded(j job) bool {
+	d := l.jobs[j]
+	if d == nil || d.strandedIn == 0 {
+		return false
+	}
+	if node := getNode(l.run, j.node); holder(node) == j.rollout {
+		return d.strandedIn == workOn(node).Revision
+	}
+	return d.strandedIn == d.revision
+}
 
 // homeless reports whether a member has been evicted from a node, and some member has no node to run on.
 func (l *drainLog) homeless(j job) bool {

@@ -107,7 +107,7 @@ func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Wor
 		return true
 	}
 	// A budget may be waiting for a member to leave, so it is no excuse while one still can.
-	memberCanGo := !log.stranded && slices.ContainsFunc(left, func(p *corev1.Pod) bool { return member(e.run, p) && !refused(p) })
+	memberCanGo := !e.drains.stranded(j) && slices.ContainsFunc(left, func(p *corev1.Pod) bool { return member(e.run, p) && !refused(p) })
 	return slices.ContainsFunc(left, refused) && !memberCanGo
 }
 
