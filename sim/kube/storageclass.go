@@ -3,8 +3,12 @@ package kube
 import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// StorageClassKind is the kind of StorageClasses.
+var StorageClassKind = schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}
 
 // NamesClass reports whether a claim says which class it wants, which may be the empty one.
 func NamesClass(claim *corev1.PersistentVolumeClaim) bool {

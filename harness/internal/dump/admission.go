@@ -30,15 +30,16 @@ func (d *Dump) liftPolicies() {
 		if template == nil {
 			continue
 		}
-		if ns := d.get("Namespace", "", pod.Namespace); ns != nil && securityDiffers(&pod.Spec, template) {
-			if level := ns.GetLabels()[labelPodSecurity]; level != "" && level != "privileged" {
+		if ns := d.get("Namespace", "", pod.Namespace); ns != nil {
+			if level := ns.GetLabels()[labelPodSecurity]; level != "" && level != "privileged" && securityDiffers(&pod.Spec, template) {
 				delete(ns.GetLabels(), labelPodSecurity)
 				d.assume("Pod Security admits every pod where something rewrites security contexts", ns)
 			}
 		}
 		ranges := d.store.List(limitRangeKind, pod.Namespace, nil)
-		if defaulted := len(ranges) > 0 && pod.Annotations[annotationLimitRanger] != ""; resourcesDiffer(&pod.Spec, template, defaulted) {
-			for _, policy := range slices.Concat(ranges, d.store.List(quotaKind, pod.Namespace, nil)) {
+		policies := slices.Concat(ranges, d.store.List(quotaKind, pod.Namespace, nil))
+		if defaulted := len(ranges) > 0 && pod.Annotations[annotationLimitRanger] != ""; len(policies) > 0 && resourcesDiffer(&pod.Spec, template, defaulted) {
+			for _, policy := range policies {
 				d.store.Put(kube.KeyOf(policy), nil)
 				d.assume("Quotas and limit ranges admit every pod where something rewrites resources", policy)
 			}

@@ -5,7 +5,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,8 +39,7 @@ func outOfBounds(world kube.Reader, obj client.Object) client.Object {
 	if !ok {
 		return nil
 	}
-	ref := &hpa.Spec.ScaleTargetRef
-	target := world.Get(kube.Key{Kind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: hpa.Namespace, Name: ref.Name})
+	target := world.Get(kube.ScaleTarget(hpa))
 	if shapeOf(target).replicas <= hpa.Spec.MaxReplicas {
 		return nil
 	}

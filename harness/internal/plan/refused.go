@@ -37,6 +37,9 @@ func (r *refusals) see(event *corev1.Event) {
 
 // report names the controllers that end with fewer pods than they had. A full quota refuses a pod only until its forerunner has gone.
 func (r *refusals) report(world kube.Reader, h *hazards) {
+	if len(r.last) == 0 {
+		return
+	}
 	have := podsByController(world)
 	for _, uid := range slices.Sorted(maps.Keys(r.last)) {
 		if lost := r.had[uid] - have[uid]; lost > 0 {

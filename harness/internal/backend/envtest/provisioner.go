@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,8 +20,6 @@ const (
 	// headStart lets the real volume controller bind a claim to a volume that exists.
 	headStart = time.Second
 )
-
-var classKind = schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}
 
 // provisioner stands in for storage drivers, and makes the volumes that the
 // simulator would. The real volume controller binds them.
@@ -44,7 +41,7 @@ func (p provisioner) sync(obj client.Object) error {
 	switch obj := obj.(type) {
 	case *corev1.PersistentVolumeClaim:
 		// The volume controller says when a class's driver should act. A claim with no class gets a volume too, unless it is about to get the default class.
-		classless := !kube.NamesClass(obj) && kube.DefaultClass(p.List(classKind, "", nil)) == nil
+		classless := !kube.NamesClass(obj) && kube.DefaultClass(p.List(kube.StorageClassKind, "", nil)) == nil
 		wanted := classless || obj.Annotations[volume.AnnStorageProvisioner] != ""
 		if wanted && obj.Spec.Selector == nil && obj.Spec.VolumeName == "" && obj.DeletionTimestamp == nil {
 			pv := p.volumeFor(obj.DeepCopy())
@@ -73,7 +70,7 @@ func (p provisioner) volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.Pers
 	spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: pv.Name}
 	spec.StorageClassName, spec.PersistentVolumeReclaimPolicy = volume.GetPersistentVolumeClaimClass(claim), corev1.PersistentVolumeReclaimDelete
 
-	if class, ok := p.Get(kube.Key{Kind: classKind, Name: spec.StorageClassName}).(*storagev1.StorageClass); ok {
+	if class, ok := p.Get(kube.Key{Kind: kube.StorageClassKind, Name: spec.StorageClassName}).(*storagev1.StorageClass); ok {
 		spec.PersistentVolumeReclaimPolicy = ptr.Deref(class.ReclaimPolicy, spec.PersistentVolumeReclaimPolicy)
 	}
 	if node := p.Get(kube.Key{Kind: kube.NodeKind, Name: claim.Annotations[volume.AnnSelectedNode]}); node != nil {

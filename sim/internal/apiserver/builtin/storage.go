@@ -8,7 +8,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -54,7 +53,10 @@ func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster)
 		return nil
 	}
 	protect(&claim.ObjectMeta, "kubernetes.io/pvc-protection")
-	if class := kube.DefaultClass(cluster.List(classKind(), "", nil)); class != nil && !kube.NamesClass(claim) {
+	if kube.NamesClass(claim) {
+		return nil
+	}
+	if class := kube.DefaultClass(cluster.List(kube.StorageClassKind, "", nil)); class != nil {
 		claim.Spec.StorageClassName = new(class.Name)
 	}
 	return nil
@@ -65,16 +67,12 @@ func approveResize(claim, old *corev1.PersistentVolumeClaim, cluster rules.Clust
 	if old == nil || claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 || old.Status.Phase != corev1.ClaimBound {
 		return nil
 	}
-	key := kube.Key{Kind: classKind(), Name: volume.GetPersistentVolumeClaimClass(old)}
+	key := kube.Key{Kind: kube.StorageClassKind, Name: volume.GetPersistentVolumeClaimClass(old)}
 	if class, ok := cluster.Get(key).(*storagev1.StorageClass); ok && ptr.Deref(class.AllowVolumeExpansion, false) {
 		return nil
 	}
 	return apierrors.NewForbidden(corev1.Resource("persistentvolumeclaims"), claim.Name,
 		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
-}
-
-func classKind() schema.GroupKind {
-	return schema.GroupKind{Group: storagev1.GroupName, Kind: "StorageClass"}
 }
 
 func protect(m *metav1.ObjectMeta, finalizer string) {

@@ -10,7 +10,6 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
@@ -34,10 +33,10 @@ func startAutoscalers(env *model.Env) {
 	a.queue = model.NewQueue(a.Actor, a.sync)
 	model.Watch(env, model.Autoscaler, func(before, hpa *autoscaler) {
 		if before != nil {
-			model.RemoveFrom(a.byTarget, targetOf(before), before.Name)
+			model.RemoveFrom(a.byTarget, kube.ScaleTarget(before), before.Name)
 		}
 		if hpa != nil {
-			model.PutIn(a.byTarget, targetOf(hpa), hpa.Name, model.NameOf(hpa))
+			model.PutIn(a.byTarget, kube.ScaleTarget(hpa), hpa.Name, model.NameOf(hpa))
 			a.queue.After(model.NameOf(hpa), autoscalerPeriod)
 		}
 	})
@@ -49,11 +48,6 @@ func startAutoscalers(env *model.Env) {
 			a.queue.After(name, time.Duration(a.Rand(a.Name).Int64N(int64(autoscalerPeriod))))
 		}
 	})
-}
-
-func targetOf(hpa *autoscaler) kube.Key {
-	ref := &hpa.Spec.ScaleTargetRef
-	return kube.Key{Kind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: hpa.Namespace, Name: ref.Name}
 }
 
 func (a *autoscalers) sync(name model.Name) error {
@@ -71,7 +65,7 @@ func (a *autoscalers) sync(name model.Name) error {
 
 // keepInBounds edits the status to say what it did.
 func (a *autoscalers) keepInBounds(hpa *autoscaler) error {
-	scale, err := a.scale(kube.Get, targetOf(hpa), nil)
+	scale, err := a.scale(kube.Get, kube.ScaleTarget(hpa), nil)
 	if kube.IsNotModelled(err) {
 		return err
 	} else if err != nil {
@@ -84,7 +78,7 @@ func (a *autoscalers) keepInBounds(hpa *autoscaler) error {
 	if current != desired && current != 0 {
 		scale = scale.DeepCopy()
 		scale.Spec.Replicas = desired
-		if _, err := a.scale(kube.Update, targetOf(hpa), scale); err != nil {
+		if _, err := a.scale(kube.Update, kube.ScaleTarget(hpa), scale); err != nil {
 			a.say(hpa, autoscalingv2.AbleToScale, false, "FailedUpdateScale", "the target's scale cannot be written: "+err.Error())
 			return err
 		}

@@ -133,11 +133,12 @@ func (v *volumes) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.Persis
 	}
 	named := kube.NamesClass(claim)
 	// A claim that never passed admission was made up for a dump, and must get a volume that any node can reach.
-	admitted := slices.Contains(claim.Finalizers, claimProtection)
-	if late := kube.DefaultClass(v.List(model.StorageClass.GroupKind(), "", nil)); late != nil && !named && admitted {
-		// The edit brings the claim back here.
-		_, err := model.Edit(v.Actor, claim, func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new(late.Name) })
-		return nil, err
+	if !named && slices.Contains(claim.Finalizers, claimProtection) {
+		if late := kube.DefaultClass(v.List(kube.StorageClassKind, "", nil)); late != nil {
+			// The edit brings the claim back here.
+			_, err := model.Edit(v.Actor, claim, func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new(late.Name) })
+			return nil, err
+		}
 	}
 	// A claim that names no class gets a volume as if the cluster had a default one. No provisioner serves one with a selector.
 	if named && !model.Provisions(class) || claim.Spec.Selector != nil || model.WaitsForPod(class) && claim.Annotations[volume.AnnSelectedNode] == "" {
