@@ -26,7 +26,7 @@ const Nameserver = "10.96.0.10"
 func (r *Replica) makeRoot(image *Image) (err error) {
 	p := r.pods
 	if p.folder == "" {
-		if p.folder, err = os.MkdirTemp("", "quorate-pods-"); err != nil {
+		if p.folder, err = os.MkdirTemp(p.host.TempDir, "quorate-pods-"); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,8 @@ type Host struct {
 	Note func(string)
 	// Detailed asks for log lines.
 	Detailed bool
+	// TempDir is where pods keep their files; by default the system's.
+	TempDir string
 }
 
 // Supervisor is a *Lives or a *Pods.

@@ -31,6 +31,8 @@ type Options struct {
 	ControllerManager, Scheduler bool
 	// ServiceAccounts turns that admission plugin on. It needs the controller manager, which makes the default accounts.
 	ServiceAccounts bool
+	// PodWebhooks leaves the CRDs' conversion webhooks as they are, and sends the calls of webhooks that have a URL to Egress too.
+	PodWebhooks bool
 	// APIServerFlags and ControllerManagerFlags add or replace flags, named without dashes.
 	APIServerFlags, ControllerManagerFlags map[string]string
 }
@@ -112,17 +114,24 @@ func environment(y *yard, opts Options) *envtest.Environment {
 		ControlPlaneStartTimeout: startTimeout,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},
 	}
-	for _, crd := range opts.CRDs {
-		env.CRDs = append(env.CRDs, crd.DeepCopy())
+	if !opts.PodWebhooks {
+		env.CRDs = copyOf(opts.CRDs)
 	}
 	return env
+}
+
+func copyOf(crds []*apiextensionsv1.CustomResourceDefinition) (copies []*apiextensionsv1.CustomResourceDefinition) {
+	for _, crd := range crds {
+		copies = append(copies, crd.DeepCopy())
+	}
+	return copies
 }
 
 func (p *ControlPlane) start(ctx context.Context, opts Options) error {
 	if err := os.Mkdir(p.yard.path("certs"), 0o700); err != nil {
 		return err
 	}
-	if err := p.yard.closeEgress(); err != nil {
+	if err := p.yard.divertEgress(opts.PodWebhooks); err != nil {
 		return err
 	}
 	config, err := p.env.Start()
@@ -130,6 +139,10 @@ func (p *ControlPlane) start(ctx context.Context, opts Options) error {
 	_ = p.env.WebhookInstallOptions.Cleanup()
 	if err != nil && config == nil {
 		return fmt.Errorf("%w%s%s", err, p.yard.lastWords(assets.Etcd), p.yard.lastWords(assets.APIServer))
+	}
+	if err == nil && opts.PodWebhooks {
+		// Starting with them would have had envtest rewrite their conversions.
+		_, err = envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: copyOf(opts.CRDs), MaxTime: startTimeout})
 	}
 	if err != nil {
 		return err

@@ -5,17 +5,27 @@ import (
 	"os"
 )
 
-// egress routes the API server's calls to Services through a socket that is never made. No pod runs here,
-// so an install file's webhook or APIService would otherwise be called at whatever has its cluster IP.
-const egress = `apiVersion: apiserver.k8s.io/v1beta1
+// The API server's calls to Services go through a socket. An install file's webhook
+// or APIService would otherwise be called at whatever has its cluster IP.
+const (
+	egressHead = `apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
 egressSelections:
-- name: cluster
+`
+	egressSelection = `- name: %s
   connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}
 `
+	egressFile, egressSocket = "egress.yaml", "pods"
+)
 
-const egressFile = "egress.yaml"
+// Egress is the path of the Unix socket to which the API server sends an HTTP CONNECT
+// for each connection to a Service, pod or node. They fail while nothing listens there.
+func (p *ControlPlane) Egress() string { return p.yard.path(egressSocket) }
 
-func (y *yard) closeEgress() error {
-	return os.WriteFile(y.path(egressFile), fmt.Appendf(nil, egress, y.path("no-pod-network")), 0o600)
+func (y *yard) divertEgress(urlsToo bool) error {
+	config := fmt.Appendf([]byte(egressHead), egressSelection, "cluster", y.path(egressSocket))
+	if urlsToo {
+		config = fmt.Appendf(config, egressSelection, "controlplane", y.path(egressSocket))
+	}
+	return os.WriteFile(y.path(egressFile), config, 0o600)
 }

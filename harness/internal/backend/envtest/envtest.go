@@ -29,7 +29,9 @@ func (envtest) Refuses(_, _ string) error { return nil }
 
 func (envtest) Run(ctx context.Context, spec *backend.Spec, drive func(backend.Cluster) error) (err error) {
 	// The garbage collector looks for new kinds only twice a minute, so the CRDs come first.
-	plane, err := controlplane.Start(ctx, controlplane.Options{CRDs: spec.Operator.CRDs, ControllerManager: true, Scheduler: true, ServiceAccounts: true})
+	plane, err := controlplane.Start(ctx, controlplane.Options{
+		CRDs: spec.Operator.CRDs, ControllerManager: true, Scheduler: true, ServiceAccounts: true, PodWebhooks: spec.Operator.Binaries != nil,
+	})
 	if err != nil {
 		return err
 	}
@@ -44,9 +46,11 @@ func (envtest) Run(ctx context.Context, spec *backend.Spec, drive func(backend.C
 		case <-ctx.Done():
 		}
 	}()
-	return live.Run(ctx, spec, live.Target{Config: plane.Config, Dir: plane.Dir(), Machines: func(h live.Host) (kube.Machines, error) {
+	return live.Run(ctx, spec, live.Target{Config: plane.Config, Dir: plane.Dir(), Egress: plane.Egress(), Machines: func(h live.Host) (kube.Machines, error) {
 		h.Subscribe(provisioner{h}.changed)
-		machines := sim.StartKubelets(h, h, sim.KubeletConfig{Timing: spec.Timing, Programs: spec.Operator.Programs, Emit: h.Emit, Fail: h.Fail, Note: spec.Note})
+		machines := sim.StartKubelets(h, h, sim.KubeletConfig{
+			Timing: spec.Timing, Programs: spec.Operator.Programs, Runtime: h.Runtime(), Emit: h.Emit, Fail: h.Fail, Note: spec.Note,
+		})
 		return machines, spec.Provision(h)
 	}}, drive)
 }

@@ -25,6 +25,8 @@ const Name = "kind"
 // imagesEnv lists image archives to load into every node, separated as PATH is.
 const imagesEnv = "QUORATE_KIND_IMAGES"
 
+var errBinaries = errors.New("the kind backend cannot run an operator from --operator, since its kubelets run images and the file describes Go packages: use --backend envtest")
+
 // New returns the backend. Each run has a cluster of its own.
 func New() backend.Backend { return kind{} }
 
@@ -52,6 +54,9 @@ func (kind) Refuses(action, mode string) error {
 }
 
 func (kind) Run(ctx context.Context, spec *backend.Spec, drive func(backend.Cluster) error) (err error) {
+	if spec.Operator != nil && spec.Operator.Binaries != nil {
+		return errBinaries
+	}
 	cluster, err := kindcluster.Create(ctx, kindcluster.Options{
 		Nodes: spec.Nodes, Images: filepath.SplitList(os.Getenv(imagesEnv)), PodStop: spec.Timing.PodStop,
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/backend/live"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // The tests that need a cluster are in harness/internal/shipped.
@@ -34,6 +35,12 @@ func (*spoke) ConvertTo(conversion.Hub) error   { return nil }
 func (*spoke) ConvertFrom(conversion.Hub) error { return nil }
 
 var _ = Describe("The kind backend", func() {
+	It("refuses an operator that runs from binaries, before it makes a cluster", func(ctx context.Context) {
+		GinkgoT().Setenv("PATH", GinkgoT().TempDir())
+		spec := &backend.Spec{Operator: &backend.Operator{Binaries: &supervise.Binaries{}}}
+		Expect(New().Run(ctx, spec, nil)).To(MatchError(ContainSubstring("use --backend envtest")))
+	})
+
 	DescribeTable("says why it cannot start", func(ctx context.Context, variable, value, content, complaint string) {
 		// With an empty PATH no engine can be reached.
 		GinkgoT().Setenv("PATH", GinkgoT().TempDir())

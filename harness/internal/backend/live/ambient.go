@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/pem"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -40,7 +38,7 @@ func takeTurn() (release func()) {
 // transport. An operator that loads its own config then cannot reach the user's
 // cluster, and its calls are still seen as its own.
 func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
-	token, quiet := rand.Text(), log.New(io.Discard, "", 0)
+	token := rand.Text()
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p := c.running.Load()
 		switch {
@@ -55,7 +53,7 @@ func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
 					r.Out.Header.Del("Authorization")
 					r.Out.Header.Del("Accept-Encoding")
 				},
-				Transport: &transport{process: p, next: c.http.Transport}, FlushInterval: -1, ErrorLog: quiet,
+				Transport: &transport{caller: &p.caller, next: c.http.Transport}, FlushInterval: -1, ErrorLog: quiet,
 			}).ServeHTTP(w, r)
 		}
 	}))

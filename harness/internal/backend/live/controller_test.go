@@ -160,6 +160,14 @@ var _ = Describe("The controller", func() {
 		})).To(MatchError(ContainSubstring("no licence")))
 	})
 
+	It("leaves the run without a verdict if it has never got through Setup when the faults are over", func() {
+		s := newSession(func(context.Context, manager.Manager) error { return errors.New("no licence") })
+		Expect(s.run(func() {
+			s.Lag(kube.PodKind, tick, func() {})()
+			s.Start(0)
+		})).To(MatchError(ContainSubstring("could not start again, with no fault left: in Setup: no licence")))
+	})
+
 	It("serves a webhook that reads through the client while the scenario waits for it", func() {
 		s := newSession(func(_ context.Context, mgr manager.Manager) error {
 			mgr.GetWebhookServer().Register("/judge", &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, r admission.Request) admission.Response {

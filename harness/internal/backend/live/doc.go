@@ -2,7 +2,8 @@
 //
 // [API] is the server as the models and the harness see it: calls go out over
 // HTTP, and watches of every kind fill the Reader. [Run] adds the operator, on a
-// real manager whose HTTP transport observes its calls and injects faults.
+// real manager whose HTTP transport observes its calls and injects faults. An
+// operator's binaries run in sandboxes instead, and their calls pass through the same transport.
 //
 // One goroutine, the caller's, is the loop, and owns all state that has no lock.
 // The others (watches, the operator's) leave it work with Post.

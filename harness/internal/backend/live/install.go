@@ -35,6 +35,10 @@ func ServesWebhooks(op *backend.Operator) bool {
 
 // prepareWebhooks picks a port, makes a certificate, and aims copies of the operator's configurations at them.
 func prepareWebhooks(op *backend.Operator, target Target) (*envtest.WebhookInstallOptions, error) {
+	if op.Binaries != nil {
+		// With no certificate here, envtest leaves the CRDs' conversions as they are.
+		return &envtest.WebhookInstallOptions{}, nil
+	}
 	hooks := &envtest.WebhookInstallOptions{LocalServingHost: cmp.Or(target.WebhookHost, "127.0.0.1")}
 	for _, config := range op.Mutating {
 		config = config.DeepCopy()

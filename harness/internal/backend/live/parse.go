@@ -24,11 +24,12 @@ import (
 // verbWatch is no call: it opens a stream.
 const verbWatch kube.Verb = "watch"
 
+var resolver = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
 // parse reads the address and query of an operator's request. It returns nil
 // for one that is not about stored objects, such as discovery or a pod's log.
 // The kind is empty if the server has not served it.
 func (c *catalog) parse(r *http.Request) *kube.Request {
-	resolver := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := resolver.NewRequestInfo(r)
 	if err != nil || !info.IsResourceRequest {
 		return nil

@@ -17,57 +17,43 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-var errVoid = fmt.Errorf("the controller's process has died: %w", context.Canceled)
-
-// process is one life of the operator. Its goroutines cannot be killed, so a
-// crash cancels them, voids their calls and ignores what they report.
+// process is one life of an operator whose code is here. Its goroutines cannot be
+// killed, so a crash cancels them, voids their calls and ignores what they report.
 type process struct {
-	cluster *cluster
-	// life is cancelled on the loop, or by the end of the run.
-	life   context.Context
-	cancel context.CancelFunc
-
-	// staleRevision, unless 0, is what its caches list until staleUntil. That is
-	// counted from their first list, since a manager takes a while to get there.
-	staleRevision uint64
-	staleUntil    func() time.Time
-
-	// These belong to the loop.
+	caller
+	// serving is set, on the loop, once its webhooks answer.
 	serving bool
-	scopes  []*kube.Request
 }
 
-func newProcess(c *cluster, staleBy time.Duration) *process {
-	p := &process{cluster: c, staleUntil: func() time.Time { return time.Time{} }}
-	p.life, p.cancel = context.WithCancel(c.ctx)
+func (c *cluster) newProcess(staleBy time.Duration) (supervise.Life, error) {
+	p := &process{caller: c.newCaller()}
 	if staleBy > 0 {
-		p.staleRevision = c.timeline.revisionAt(time.Now().Add(-staleBy))
-		p.staleUntil = sync.OnceValue(func() time.Time { return time.Now().Add(kube.StaleHold) })
+		revision := c.timeline.revisionAt(time.Now().Add(-staleBy))
+		// The hold is counted from its first list, since a manager takes a while to get there.
+		p.view = sync.OnceValue(func() staleView { return staleView{revision, time.Now().Add(kube.StaleHold)} })
 	}
-	return p
+	return p, nil
 }
 
-func (p *process) dead() bool { return p.life.Err() != nil }
-
-// post leaves work for the loop, to be done if the process is still alive.
-func (p *process) post(f func()) {
-	p.cluster.Post(func() {
-		if !p.dead() {
-			f()
-		}
-	})
+// Launch implements supervise.Life.
+func (p *process) Launch() {
+	c := p.cluster
+	c.running.Store(p)
+	go p.guard(p.run)
+	if !c.lives.Faulted() && ServesWebhooks(c.spec.Operator) {
+		// The scenario's first objects would be refused by a webhook that is not up yet.
+		_ = c.await(phrase("the operator's webhook server"), func() bool { return p.serving || p.dead() })
+	}
 }
 
-// ask is post that waits, and reports whether f ran.
-func (p *process) ask(f func()) bool {
-	var alive bool
-	return p.cluster.ask(nil, func() {
-		if alive = !p.dead(); alive {
-			f()
-		}
-	}) && alive
+// Kill implements supervise.Life.
+func (p *process) Kill() {
+	p.cluster.running.Store(nil)
+	p.cancel()
+	p.cluster.awaitCalls()
 }
 
 // guard runs operator code whose error or panic would end a real process.
@@ -75,11 +61,11 @@ func (p *process) guard(f func() error) {
 	defer func() {
 		if r := recover(); r != nil {
 			stack := string(debug.Stack())
-			p.post(func() { p.cluster.exited(fmt.Errorf("%v", r), stack) })
+			p.post(func() { p.cluster.lives.Exited(p, fmt.Errorf("%v", r), stack) })
 		}
 	}()
 	if err := f(); err != nil {
-		p.post(func() { p.cluster.exited(err, "") })
+		p.post(func() { p.cluster.lives.Exited(p, err, "") })
 	}
 }
 
@@ -92,6 +78,7 @@ func (p *process) run() error {
 	if err := p.cluster.spec.Operator.Wiring.Setup(ctx, &observedManager{mgr, p}); err != nil {
 		return fmt.Errorf("in Setup: %w", err)
 	}
+	p.post(p.cluster.lives.Serving)
 	if ServesWebhooks(p.cluster.spec.Operator) {
 		go p.announce(mgr.GetWebhookServer())
 	}
@@ -148,7 +135,7 @@ func (p *process) restConfig(forCache bool) *rest.Config {
 	// The user agent names the field manager, as it would for a kubebuilder binary.
 	config.UserAgent, config.QPS, config.WarningHandler = "manager", -1, rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &transport{process: p, next: next, forCache: forCache}
+		return &transport{caller: &p.caller, next: next, forCache: forCache}
 	})
 	return config
 }

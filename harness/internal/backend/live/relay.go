@@ -19,9 +19,11 @@ type relay struct {
 	*io.PipeReader
 	stop context.CancelFunc
 
-	process *process
-	kind    schema.GroupKind
-	backlog []heldEvent
+	caller *caller
+	kind   schema.GroupKind
+	// heldUntil is when a cache that shows an older view may catch up.
+	heldUntil time.Time
+	backlog   []heldEvent
 	// gap is set once a break has lost a change.
 	gap bool
 }
@@ -33,10 +35,10 @@ type heldEvent struct {
 
 func (e heldEvent) isChange() bool { return e.Type != string(watch.Bookmark) }
 
-func (p *process) relay(ctx context.Context, kind schema.GroupKind, upstream io.ReadCloser) io.ReadCloser {
+func (p *caller) relay(ctx context.Context, kind schema.GroupKind, upstream io.ReadCloser) io.ReadCloser {
 	ctx, stop := context.WithCancel(ctx)
 	reader, writer := io.Pipe()
-	r := &relay{PipeReader: reader, stop: stop, process: p, kind: kind}
+	r := &relay{PipeReader: reader, stop: stop, caller: p, kind: kind, heldUntil: p.view().until}
 	arrivals := make(chan heldEvent)
 	go func() {
 		defer close(arrivals)
@@ -68,9 +70,9 @@ func (r *relay) Close() error {
 }
 
 func (r *relay) run(ctx context.Context, arrivals <-chan heldEvent, out *json.Encoder) {
-	for !r.process.dead() {
+	for !r.caller.dead() {
 		holding := slices.ContainsFunc(r.backlog, heldEvent.isChange)
-		lag, broken, changed := r.process.cluster.weather.over(r.kind, holding)
+		lag, broken, changed := r.caller.cluster.weather.over(r.kind, holding)
 		var due <-chan time.Time
 		switch {
 		case broken:
@@ -81,7 +83,7 @@ func (r *relay) run(ctx context.Context, arrivals <-chan heldEvent, out *json.En
 			_ = out.Encode(metav1.WatchEvent{Type: string(watch.Error), Object: runtime.RawExtension{Raw: expired.body}})
 			return
 		case len(r.backlog) > 0:
-			wait := max(time.Until(r.backlog[0].at.Add(lag)), time.Until(r.process.staleUntil()))
+			wait := max(time.Until(r.backlog[0].at.Add(lag)), time.Until(r.heldUntil))
 			if wait <= 0 {
 				if out.Encode(r.backlog[0].WatchEvent) != nil {
 					return
@@ -102,7 +104,7 @@ func (r *relay) run(ctx context.Context, arrivals <-chan heldEvent, out *json.En
 			}
 		case <-due:
 		case <-changed:
-		case <-r.process.life.Done():
+		case <-r.caller.life.Done():
 		case <-ctx.Done():
 			return
 		}

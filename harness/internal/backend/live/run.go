@@ -20,6 +20,9 @@ type Target struct {
 	Dir string
 	// WebhookHost is the address at which the server reaches this process; by default 127.0.0.1.
 	WebhookHost string
+	// Egress is the path of a Unix socket, to be made by the run, through which the server
+	// reaches an operator's Binaries. It must send there, as HTTP CONNECT, every call to a webhook.
+	Egress string
 	// Machines is called on the loop, and makes the spec's nodes and static pods exist.
 	Machines func(Host) (kube.Machines, error)
 }
@@ -35,13 +38,15 @@ type Host interface {
 	// These two alone may be called from other goroutines.
 	Fail(error)
 	Post(func())
+	// Runtime runs the operator's Binaries for kubelets, and is nil if it has none.
+	Runtime() kube.Runtime
 }
 
 // cluster implements backend.Cluster.
 type cluster struct {
 	*API
 	kube.Machines
-	*controller
+	controller
 	spec    *backend.Spec
 	journal journal
 }
@@ -64,16 +69,16 @@ func Run(ctx context.Context, spec *backend.Spec, target Target, drive func(back
 	defer api.Close()
 
 	c := &cluster{API: api, spec: spec, journal: journal{timeline: &api.timeline}}
-	c.controller = &controller{cluster: c, config: target.Config, webhooks: hooks}
+	c.config, c.webhooks = target.Config, hooks
 	api.changed, api.called = c.record, func(o *outcome) { c.journal.attribute(o) }
 	for _, change := range c.journal.open(api) {
 		c.record(change)
 	}
-	restore, err := c.divertKubeconfig(target.Dir)
+	release, err := c.supervise(target)
 	if err != nil {
-		return fmt.Errorf("hiding the kubeconfig from the operator: %w", err)
+		return err
 	}
-	defer restore()
+	defer release()
 
 	err = c.play(target, drive)
 	// The cause explains an error that is only its consequence.
@@ -89,22 +94,28 @@ func (c *cluster) play(target Target, drive func(backend.Cluster) error) (err er
 	if c.Machines, err = target.Machines(c); err != nil {
 		return fmt.Errorf("making the nodes: %w", err)
 	}
-	if err := c.webhooks.Install(target.Config); err != nil {
-		return fmt.Errorf("installing the operator's webhooks: %w", err)
+	if c.pods == nil {
+		if err := c.webhooks.Install(target.Config); err != nil {
+			return fmt.Errorf("installing the operator's webhooks: %w", err)
+		}
 	}
-	return drive(c)
+	if err := drive(c); err != nil {
+		return err
+	}
+	c.awaitSetup()
+	return c.Stuck()
 }
 
 // finish ends the record at one revision, up to which every watch is complete.
 func (c *cluster) finish() error {
-	c.halt()
+	closed := c.halt()
 	end := c.timeline.now().revision
 	c.changed = func(change *kube.Change) {
 		if change.Revision <= end {
 			c.record(change)
 		}
 	}
-	return c.Sync()
+	return cmp.Or(c.Sync(), closed)
 }
 
 func (c *cluster) record(change *kube.Change) {
@@ -119,7 +130,9 @@ func (c *cluster) record(change *kube.Change) {
 
 // Emit implements backend.Cluster.
 func (c *cluster) Emit(e kube.Event) {
-	c.journal.add(e)
+	if c.journal.add(e); c.pods != nil {
+		c.pods.Observe(e)
+	}
 	if c.spec.Live != nil {
 		c.spec.Live(e)
 	}
@@ -127,6 +140,3 @@ func (c *cluster) Emit(e kube.Event) {
 
 // Virtual implements backend.Cluster.
 func (*cluster) Virtual() bool { return false }
-
-// Replicas implements backend.Cluster.
-func (*cluster) Replicas() kube.Replicas { return nil }

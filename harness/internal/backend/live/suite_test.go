@@ -72,6 +72,8 @@ type session struct {
 	backend.Cluster
 	operator      backend.Operator
 	live, ordered []kube.Event
+	notes         []string
+	runtime       kube.Runtime
 }
 
 func newSession(setup func(context.Context, manager.Manager) error) *session {
@@ -83,8 +85,12 @@ func (s *session) run(drive func()) error {
 		Operator: &s.operator, Detailed: true,
 		Live:    func(e kube.Event) { s.live = append(s.live, e) },
 		Ordered: func(e kube.Event) { s.ordered = append(s.ordered, e) },
+		Note:    func(text string) { s.notes = append(s.notes, text) },
 	}
-	target := live.Target{Config: plane.Config, Dir: plane.Dir(), Machines: func(live.Host) (kube.Machines, error) { return nil, nil }}
+	target := live.Target{Config: plane.Config, Dir: plane.Dir(), Egress: plane.Egress(), Machines: func(h live.Host) (kube.Machines, error) {
+		s.runtime = h.Runtime()
+		return nil, nil
+	}}
 	return live.Run(context.Background(), spec, target, func(c backend.Cluster) error {
 		s.Cluster = c
 		drive()

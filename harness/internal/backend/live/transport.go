@@ -22,10 +22,12 @@ import (
 
 // transport carries all of one process's requests.
 type transport struct {
-	*process
+	*caller
 	next http.RoundTripper
 	// forCache is set for the manager's cache, whose lists are not calls.
 	forCache bool
+	// user is whom a binary's request comes from.
+	user string
 }
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -54,8 +56,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return t.unknown(r, req)
 	case req.Verb == verbWatch:
 		return t.watch(r, req)
-	// An informer that the operator made itself starts from revision 0.
-	case req.Verb == kube.List && (t.forCache || r.URL.Query().Get("resourceVersion") == "0"):
+	case req.Verb == kube.List && t.fills(r):
 		return t.fill(r, req)
 	}
 	t.cluster.parseBody(req, r.Header.Get("Content-Type"), body)
@@ -64,6 +65,12 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return answer.response(r), nil
+}
+
+// fills reports whether a list is an informer's. One starts from revision 0, and lists again from the last that it saw.
+func (t *transport) fills(r *http.Request) bool {
+	revision := r.URL.Query().Get("resourceVersion")
+	return t.forCache || revision == "0" || t.replica != nil && revision != ""
 }
 
 // onlyJSON asks for answers that can be read on their way. A client decodes whatever it is sent.
@@ -82,13 +89,13 @@ func (t *transport) unknown(r *http.Request, req *kube.Request) (*http.Response,
 
 func (t *transport) fill(r *http.Request, req *kube.Request) (*http.Response, error) {
 	t.post(func() { t.scopes = append(t.scopes, req) })
-	if q := r.URL.Query(); req.Continue == "" && time.Now().Before(t.staleUntil()) {
-		q.Set("resourceVersion", strconv.FormatUint(t.staleRevision, 10))
+	if q, view := r.URL.Query(), t.view(); req.Continue == "" && time.Now().Before(view.until) {
+		q.Set("resourceVersion", strconv.FormatUint(view.revision, 10))
 		q.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
 		r.URL.RawQuery = q.Encode()
 		resp, err := t.next.RoundTrip(r)
 		if err == nil && resp.StatusCode == http.StatusGone {
-			t.cluster.Fail(fmt.Errorf("starting the controller on an older view: the server has forgotten revision %d", t.staleRevision))
+			t.cluster.Fail(fmt.Errorf("starting the controller on an older view: the server has forgotten revision %d", view.revision))
 		}
 		return resp, err
 	}
@@ -102,6 +109,9 @@ func (t *transport) watch(r *http.Request, req *kube.Request) (*http.Response, e
 	}
 	resp, err := t.next.RoundTrip(r)
 	if err == nil && resp.StatusCode == http.StatusOK {
+		if t.replica != nil {
+			t.post(func() { t.replica.Watching(req.Kind.GroupKind()) })
+		}
 		resp.Body = t.relay(r.Context(), req.Kind.GroupKind(), resp.Body)
 	}
 	return resp, err
@@ -110,7 +120,12 @@ func (t *transport) watch(r *http.Request, req *kube.Request) (*http.Response, e
 func (t *transport) call(r *http.Request, req *kube.Request) (*reply, error) {
 	c := t.cluster
 	var injection kube.Injection
-	if !t.ask(func() { injection = c.inject(req) }) || !sleep(t.life, injection.Delay) {
+	if !t.ask(func() {
+		if t.replica != nil {
+			t.replica.Calling(req, t.user)
+		}
+		injection = c.interceptors.Inject(req)
+	}) || !sleep(t.life, injection.Delay) {
 		return nil, errVoid
 	}
 	if !t.ask(func() {
@@ -133,7 +148,7 @@ func (t *transport) call(r *http.Request, req *kube.Request) (*reply, error) {
 	}
 	late := time.AfterFunc(patience, func() { c.Fail(fmt.Errorf("no watch showed the operator's call to %s", req)) })
 	defer late.Stop()
-	switch recorded := c.ask(func() bool { return c.shows(o) }, func() { c.recordCall(o, injection) }); {
+	switch recorded := c.ask(func() bool { return c.shows(o) }, func() { t.record(o, injection) }); {
 	case !recorded || t.dead():
 		return nil, errVoid
 	case r.Context().Err() != nil:
@@ -144,15 +159,20 @@ func (t *transport) call(r *http.Request, req *kube.Request) (*reply, error) {
 	return o.reply, nil
 }
 
-func (c *cluster) recordCall(o *outcome, injection kube.Injection) {
+func (t *transport) record(o *outcome, injection kube.Injection) {
+	c := t.cluster
 	call := &kube.Call{Request: *o.request, Response: o.response, Err: o.err, Committed: c.journal.attribute(o)}
+	// The journal leaves out the Leases of kube-system, where an operator may hold its election.
+	call.Committed = call.Committed || o.exact && o.after > o.before && o.request.Kind.GroupKind() == kube.LeaseKind
 	if !c.spec.Detailed {
 		call.Request.Object = nil
 	}
 	if injection.Err != nil {
 		call.Err, call.Injected, call.LostReply = injection.Err, true, injection.LostReply
 	}
-	c.inFlight--
+	if c.inFlight--; t.replica != nil && !t.dead() {
+		t.replica.Called(call)
+	}
 	c.Emit(call)
 }
 

@@ -18,10 +18,23 @@ type watchFault struct {
 
 // weather is the faults on the operator's watches. Any goroutine may use it.
 type weather struct {
+	// post runs a function on the loop.
+	post func(func())
+
 	mu     sync.Mutex
 	faults []*watchFault
 	// turn is closed when the faults change.
 	turn chan struct{}
+}
+
+// Lag implements supervise.Watches.
+func (w *weather) Lag(kind schema.GroupKind, delay time.Duration, bit func()) (heal func()) {
+	return w.add(&watchFault{kind: kind, delay: delay, bit: bit})
+}
+
+// BreakWatch implements supervise.Watches.
+func (w *weather) BreakWatch(kind schema.GroupKind, bit func()) (heal func()) {
+	return w.add(&watchFault{kind: kind, broken: true, bit: bit})
 }
 
 func (w *weather) add(f *watchFault) (heal func()) {
@@ -50,7 +63,7 @@ func (w *weather) over(kind schema.GroupKind, holding bool) (lag time.Duration, 
 			continue
 		}
 		if holding {
-			f.bit()
+			w.post(f.bit)
 		}
 		lag, broken = max(lag, f.delay), broken || f.broken
 	}
