@@ -3,17 +3,20 @@ package core
 import (
 	"net/http"
 	"strings"
+
+	"github.com/quorate-dev/quorate/core/internal/expiry"
 )
 
 // WrapTransport is for the Wrap method of a manager's rest.Config. It keeps client-go from
 // repeating an eviction by itself, as it does for 100 s while a budget is "still being
 // processed". No other node would move meanwhile, and the quorum check would go stale.
+// It also holds back an eviction whose check has lapsed, as when the process was frozen in between.
 func WrapTransport(next http.RoundTripper) http.RoundTripper { return evictOnce{next} }
 
 type evictOnce struct{ next http.RoundTripper }
 
 func (t evictOnce) RoundTrip(req *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(req)
+	response, err := t.next.RoundTrip(expiry.Guard(req))
 	if err == nil && req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, "/eviction") {
 		response.Header.Del("Retry-After")
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 )
 
 // name is that of the Lease, and of the operator's container.
@@ -53,7 +54,12 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return fmt.Errorf("building the scheme: %w", err)
 	}
 	config = rest.CopyConfig(config)
+	config.Dial = newDialer().DialContext
 	config.Wrap(core.WrapTransport)
+	config.Wrap(clock.Follow)
+	if opts.LeaderElect {
+		config.Wrap(newFence(opts.LeaseDuration).wrap)
+	}
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                 scheme,
 		Cache:                  core.CacheOptions(opts.Namespace),

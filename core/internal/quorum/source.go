@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -87,7 +87,7 @@ func (s *Source) WithinBudgets(ctx context.Context, budgets []Budget, node strin
 
 func (s *Source) answer(ctx context.Context, ask func(*Snapshot) Answer) (Answer, error) {
 	for snapshot := s.snapshot(ctx); ; {
-		snapshot.Now = time.Now()
+		snapshot.Now = clock.Now()
 		answer := ask(snapshot)
 		if answer.Need == (Need{}) {
 			return answer, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/quorum"
@@ -52,7 +53,7 @@ func (p *pass) admit(ctx context.Context) error {
 		p.wakeIn(gather)
 		return nil
 	}
-	a := &admission{pass: p, budgets: []budget{p.memory.budget(p.rollout)}, untilRetry: time.Until(p.memory.retry)}
+	a := &admission{pass: p, budgets: []budget{p.memory.budget(p.rollout)}, untilRetry: clock.Until(p.memory.retry)}
 	if a.recount(); a.note("", decision.Admit(a.snapshot)) {
 		return nil
 	}
@@ -187,7 +188,7 @@ func (a *admission) screen(ctx context.Context, v *visit) (nodestate.Cause, erro
 		return objection, err
 	}
 	a.memory.refuse(v.name, objection)
-	a.note(v.name, &decision.Refusal{Cause: objection, Retry: max(time.Until(a.memory.retry), time.Millisecond)})
+	a.note(v.name, &decision.Refusal{Cause: objection, Retry: max(clock.Until(a.memory.retry), time.Millisecond)})
 	if !a.warned {
 		a.warned = true
 		a.warnRefused(a.rollout, v.node, objection)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -24,7 +24,7 @@ import (
 // check asks, live, whether the visit's node may be disrupted.
 func (v *visit) check(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
 	check, err := v.ask(ctx, o, q)
-	if check.Objection.Reason == "" && time.Since(check.Began) >= agent.PermitValidity {
+	if check.Objection.Reason == "" && clock.Since(check.Began) >= agent.PermitValidity {
 		check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: "the check took the API server over " + agent.PermitValidity.String() + ", and so is too old to act on"}
 	}
 	return check, err

@@ -26,6 +26,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/metrics"
 	"github.com/quorate-dev/quorate/core/internal/pods"
@@ -197,4 +198,4 @@ func (c *Controller) census(ctx context.Context) error {
 }
 
 // now is the time as it is stored: the same after a round trip through JSON.
-func now() time.Time { return time.Now().UTC() }
+func now() time.Time { return clock.Now().UTC() }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 )
 
 // overdueRetry is the time allowed for the next try at reporting a deadline that has been missed.
@@ -29,7 +30,7 @@ func (d *Deadlines) Left(req reconcile.Request) time.Duration {
 	if !ok {
 		return 0
 	}
-	if left := time.Until(due); left > 0 {
+	if left := clock.Until(due); left > 0 {
 		return left
 	}
 	return overdueRetry

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -47,7 +48,7 @@ type situation struct {
 }
 
 func (m *memory) refuse(node string, objection nodestate.Cause) {
-	now := time.Now()
+	now := clock.Now()
 	if m.refusedSince.IsZero() || now.Sub(m.retry) > time.Minute {
 		m.refusedSince = now
 	}
@@ -176,7 +177,7 @@ func (p *pass) run(ctx context.Context) {
 	due := nextDeadline(p.rollout, p.revisions)
 	p.inbox.deadlines.set(p.rollout.Name, due)
 	if !due.IsZero() && valid {
-		p.wakeIn(max(time.Until(due), time.Millisecond))
+		p.wakeIn(max(clock.Until(due), time.Millisecond))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -19,6 +20,8 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
+	"github.com/quorate-dev/quorate/core/internal/clock"
+	"github.com/quorate-dev/quorate/core/internal/expiry"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
@@ -70,11 +73,15 @@ func (v *visit) removePod(ctx context.Context, pod *corev1.Pod, opts ...client.D
 }
 
 // evict asks each pod to leave, and notes the answers. One that fails does not keep the others.
-func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answers map[types.UID]string) error {
+// Those that could not be sent before the check lapsed stay untried, and so get a new check.
+func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answers map[types.UID]string, lapses time.Time) error {
 	var errs []error
 	budgets := map[string][]policyv1.PodDisruptionBudget{}
 	for _, e := range evictions {
-		err := v.dismiss(ctx, e)
+		err := v.dismiss(expiry.Within(ctx, clock.Until(lapses)), e)
+		if errors.Is(err, expiry.ErrLapsed) {
+			break
+		}
 		answers[e.Pod.UID] = ""
 		switch {
 		case err == nil || apierrors.IsNotFound(err):

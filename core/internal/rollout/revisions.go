@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/pods"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -102,7 +102,7 @@ func (p *pass) archive(ctx context.Context, r *v1alpha1.NodeRolloutRevision) err
 // late reports whether a revision has missed its deadline. Once it has, raising the deadline changes nothing.
 func (p *pass) late(r *v1alpha1.NodeRolloutRevision) bool {
 	due := deadline(p.rollout, r)
-	return !succeeded(r) && (exceeded(r) || (!due.IsZero() && !time.Now().Before(due)))
+	return !succeeded(r) && (exceeded(r) || (!due.IsZero() && !clock.Now().Before(due)))
 }
 
 func missed(r *v1alpha1.NodeRolloutRevision) string {

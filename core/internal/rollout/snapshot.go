@@ -3,11 +3,11 @@ package rollout
 import (
 	"cmp"
 	"errors"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
@@ -58,7 +58,7 @@ func (a *admission) ask(name string) *decision.Refusal {
 		applicant.Rest, applicant.Objection = a.untilRetry, objection
 	}
 	// A stored time that is further off than any the operator writes would strand the node.
-	if stored := time.Until(c.NotBefore); stored <= requeue.Idle {
+	if stored := clock.Until(c.NotBefore); stored <= requeue.Idle {
 		applicant.Rest = max(applicant.Rest, stored)
 	}
 	for _, b := range a.budgets {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/kube"
@@ -189,7 +190,8 @@ func (v *visit) proceed(ctx context.Context) error {
 		if len(step.Evict) > 0 && o.Evictions == nil {
 			o.Evictions = map[types.UID]string{}
 		}
-		refused = append(refused, v.evict(ctx, step.Evict, o.Evictions))
+		check, _ := o.Check.Get()
+		refused = append(refused, v.evict(ctx, step.Evict, o.Evictions, check.Began.Add(agent.PermitValidity)))
 		if v.after = step.After; !step.Again || step.Work == nil {
 			return errors.Join(refused...)
 		}

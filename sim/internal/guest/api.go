@@ -106,7 +106,7 @@ func (s *session) exec(request *http.Request, access kube.Access) (*http.Respons
 func (s *session) respond(response *http.Response) bool {
 	out := &s.out
 	out.Reset()
-	fmt.Fprintf(out, "HTTP/1.1 %s\r\n", response.Status)
+	fmt.Fprintf(out, "HTTP/1.1 %s\r\nDate: %s\r\n", response.Status, s.k.Now().UTC().Format(http.TimeFormat))
 	_ = response.Header.Write(out) // A buffer takes everything.
 	events, isWatch := response.Body.(wire.Events)
 	if !isWatch {
