@@ -1,7 +1,11 @@
 package plugin
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -24,4 +28,10 @@ type Packaged struct {
 	Excused []kube.Access
 	// UpgradeTo, if set, is the image to which the fuzzer upgrades it.
 	UpgradeTo string
+}
+
+// IsReplica reports whether an object is a pod of the operator's own workloads. A nil Packaged has none.
+func (p *Packaged) IsReplica(obj client.Object) bool {
+	pod, isPod := obj.(*corev1.Pod)
+	return p != nil && isPod && slices.ContainsFunc(p.Workloads, func(w supervise.Workload) bool { return w.Owns(pod) })
 }

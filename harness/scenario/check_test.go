@@ -50,7 +50,7 @@ var _ = Describe("Checks", func() {
 	}
 	compile := func(name, cel string) *check.Check {
 		GinkgoHelper()
-		c, err := check.Compile(scenario.Check{Kind: "Pod", Name: name, CEL: cel}, newCatalog())
+		c, err := check.Compile(scenario.Check{Kind: "Pod", Name: name, CEL: cel}, newCatalog(), nil)
 		Expect(err).NotTo(HaveOccurred())
 		return c
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/internal/expression"
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -25,6 +27,8 @@ type Check struct {
 
 	namespace, name, text string
 	program               *expression.Program
+	// operator is nil unless the operator runs in pods.
+	operator *plugin.Packaged
 	// converted is keyed by address, which is safe because stored objects never change.
 	converted map[client.Object]map[string]any
 
@@ -44,7 +48,8 @@ const (
 var errTotalCost = fmt.Errorf("%w: the limit for all its evaluations together is %d operations", expression.ErrTooCostly, maxTotalCost)
 
 // Compile prepares a check for one run. A name without a namespace is looked for in "default".
-func Compile(c scenario.Check, catalog kube.Catalog) (*Check, error) {
+// Its lists leave out the pods of a packaged operator, so that a scenario means the same however its operator is given.
+func Compile(c scenario.Check, catalog kube.Catalog, operator *plugin.Packaged) (*Check, error) {
 	kind, err := ResolveKind(catalog, c.Kind)
 	if err != nil {
 		return nil, err
@@ -60,7 +65,7 @@ func Compile(c scenario.Check, catalog kube.Catalog) (*Check, error) {
 	}
 	return &Check{
 		Kind: kind.GroupKind(), namespace: c.Namespace, name: c.Name, text: c.CEL,
-		program: program, converted: map[client.Object]map[string]any{},
+		program: program, operator: operator, converted: map[client.Object]map[string]any{},
 	}, nil
 }
 
@@ -77,7 +82,7 @@ func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
 	}
 	var objects []client.Object
 	if c.name == "" {
-		objects = state.List(c.Kind, c.namespace, nil)
+		objects = slices.DeleteFunc(state.List(c.Kind, c.namespace, nil), c.operator.IsReplica)
 	} else if obj := state.Get(c.key()); obj != nil {
 		objects = []client.Object{obj}
 	} else {

@@ -144,7 +144,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	if r.judge, err = judge.New(cfg); err != nil {
 		return nil, err
 	}
-	if r.steps, err = newDirector(s, named); err != nil {
+	if r.steps, err = newDirector(s, named, req.Subject.Plugin.Packaged); err != nil {
 		return nil, err
 	}
 	r.err = req.Backend.Run(ctx, &backend.Spec{

@@ -8,6 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/fault"
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -32,13 +33,13 @@ type cue struct {
 	firedAt          time.Time
 }
 
-func newDirector(s *scenario.Scenario, catalog kube.Catalog) (*director, error) {
+func newDirector(s *scenario.Scenario, catalog kube.Catalog, operator *plugin.Packaged) (*director, error) {
 	d := &director{}
 	for i := range s.Steps {
 		c := &cue{id: i, step: &s.Steps[i]}
 		if when := c.step.When; when != nil {
 			var err error
-			if c.when, err = check.Compile(*when, catalog); err != nil {
+			if c.when, err = check.Compile(*when, catalog, operator); err != nil {
 				return nil, err
 			}
 		}

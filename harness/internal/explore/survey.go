@@ -121,7 +121,7 @@ func (v *survey) lastingExpectations() []scenario.Expectation {
 	var kept []scenario.Expectation
 	for _, e := range v.story.Expect {
 		if e.Eventually != nil {
-			compiled, err := check.Compile(*e.Eventually, v.catalog())
+			compiled, err := check.Compile(*e.Eventually, v.catalog(), v.subject.Plugin.Packaged)
 			if err != nil {
 				continue
 			}

@@ -42,7 +42,7 @@ func newExpectations(j *Judge) (*expectations, error) {
 		if spec == nil {
 			return nil, fmt.Errorf("expectation %d of scenario %s has no check", i+1, s.Name())
 		}
-		compiled, err := check.Compile(*spec, j.config.Catalog)
+		compiled, err := check.Compile(*spec, j.config.Catalog, j.config.Operator.Packaged)
 		if err != nil {
 			return nil, fmt.Errorf("compiling expectation %d of scenario %s: %w", i+1, s.Name(), err)
 		}
