@@ -87,6 +87,15 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 		Expect(b.text("#detail")).To(And(ContainSubstring("refused"), Not(ContainSubstring("lost reply"))))
 	})
 
+	It("shows a binary's replicas, and its log beside its calls", func() {
+		tr := failoverTrace(markup)
+		show(tr, "r1")
+		Expect(b.text("#detail")).To(And(ContainSubstring("Burst #1"), ContainSubstring("logged "+markup), ContainSubstring("delete Pod db-0")))
+		Expect(b.text("#events")).To(ContainSubstring("RBAC did not let " + markup + " list pods"))
+		Expect(b.eval("unpacked.then(t => replicaRows(new Run(t), new Map()).map(row => row.bands[0].map(bar => bar.text)).join(' | '))")).
+			To(Equal("standby,leading,paused,no longer leading,down | standby,leading"))
+	})
+
 	It("steps, filters, zooms and jumps", func() {
 		show(busyTrace(400, "plain"), "e0")
 		Expect(b.press("jjk")).To(Succeed())

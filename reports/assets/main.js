@@ -76,7 +76,8 @@ function complain(cause) {
   fill($('#problem'), `The timeline cannot be shown: ${cause}. Download the page again, or make it from its trace with “quorate report”.`).hidden = false;
 }
 
-unpack().then(trace => {
+const unpacked = unpack();
+unpacked.then(trace => {
   if (!trace) return complain('this file is truncated');
   const run = new Run(trace), main = run.violations[$('main').dataset.violation];
   showOpening(run, main);

@@ -65,7 +65,8 @@ class Painter {
     if (row.first) this.box(0, y - 3, this.t.width, 1, 'line');
     if (withGroup) this.write(row.group, 12, Math.max(y, RULER) + 9, 66, 'ink', 650);
     // The end of a name tells more than its namespace.
-    this.write(row.name.length > 26 ? '…' + row.name.slice(-25) : row.name, 82, y + 9, GUTTER - 90, 'ink');
+    const room = row.nameLength ?? 26;
+    this.write(row.name.length > room ? '…' + row.name.slice(1 - room) : row.name, 82, y + 9, GUTTER - 90, 'ink');
     if (row.plot) this.write('members available', 82, y + 24, GUTTER - 90, 'muted');
     if (row.bands.length > 1) this.write('rollout stage', 92, y + 23, GUTTER - 100, 'muted');
   }

@@ -26,7 +26,8 @@ function replicaRows(run, marks) {
       return role && (paused ? ['paused', 'fault'] : cut ? ['cut off', 'fault'] : role);
     };
     return {
-      name, bands: [bars(run, [...own, ...gone].sort((a, b) => a.n - b.n), state)],
+      // Replicas differ only in how their names end.
+      name, nameLength: 22, bands: [bars(run, [...own, ...gone].sort((a, b) => a.n - b.n), state)],
       marks: [...marks.get(name) ?? [], ...trouble.map(event => ({event, shape: 'cross', tone: 'bad'}))],
     };
   });
@@ -62,6 +63,7 @@ function burstView(run, r, chosen) {
     run.violations.filter(v => (v.finding.reconcile || v.write?.reconcile) === r.id)
       .map(v => h('p.notice.bad', linkTo(v, `✕ This burst violated ${v.finding.invariant}`))),
     h('p.muted', `${user ? `As ${user}. ` : ''}A burst may hold several reconciles or part of one. What a binary reads from its cache cannot be seen.`),
-    h('h4', 'Calls and log lines'), some(events, Math.max(40, events.indexOf(chosen) + 5), e => entry(run, e, e === chosen)),
+    h('h4', 'Calls and log lines'), some(events, Math.max(40, events.indexOf(chosen) + 5), e =>
+      [e.at - (events[events.indexOf(e) - 1] ?? r.start).at >= 1 && h('p.muted', `Then, ${when(e.at)}:`), entry(run, e, e === chosen)]),
   ];
 }

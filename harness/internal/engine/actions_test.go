@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -199,6 +201,17 @@ expect:
   - atEnd: {kind: StatefulSet, namespace: app, name: db, cel: object.status.readyReplicas == 3}
 `))
 	})
+
+	DescribeTable("on replicas is refused for an operator in this process",
+		func(action string) {
+			req := mustRequest(toy, base+"steps: [{at: 1s, "+action+"}]\n")
+			Expect(engine.Validate(req.Scenario, req.Subject, simulated.New())).To(MatchError(ContainSubstring("needs an operator that runs from its binaries")))
+		},
+		Entry(nil, "killLeader: {}"),
+		Entry(nil, "pauseController: {for: 40s}"),
+		Entry(nil, "isolateController: {for: 40s}"),
+		Entry(nil, "upgradeController: {image: v2}"),
+	)
 
 	It("injects a fault of the operator's own", func() {
 		op := toy
