@@ -35,7 +35,7 @@ steps:
 var _ = Describe("The command line", func() {
 	exotic := onConfigMaps("exotic", func(ctx context.Context, c client.Client, _ ctrl.Request) error {
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "app", Name: "default"}}
-		return c.SubResource("token").Create(ctx, account, &authenticationv1.TokenRequest{})
+		return c.SubResource("badge").Create(ctx, account, &authenticationv1.TokenRequest{})
 	})
 	execute := func(args ...string) (cli.Status, string) {
 		var output bytes.Buffer
@@ -63,7 +63,7 @@ var _ = Describe("The command line", func() {
 		Entry("2 on an unknown controller", twinScenario, "--controller twin", cli.BadInput, `unknown controller "twin".*twins`),
 		Entry("2 on an unknown backend", twinScenario, "--backend minikube", cli.BadInput, `unknown backend`),
 		Entry("2 on an unknown flag", twinScenario, "--sed 1", cli.BadInput, `unknown flag`),
-		Entry("3 on a call that is not modelled", twinScenario, "--controller exotic", cli.NoVerdict, `create ServiceAccount app/default \(token\): not modelled`),
+		Entry("3 on a call that is not modelled", twinScenario, "--controller exotic", cli.NoVerdict, `create ServiceAccount app/default \(badge\): not modelled`),
 	)
 
 	It("lists every seed in results.json, beside the index and junit.xml", func() {

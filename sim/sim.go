@@ -74,6 +74,8 @@ type Cluster interface {
 	kube.API
 	kube.Machines
 	kube.Controller
+	// Authorize returns nil, or the error with which RBAC refuses a binary's request.
+	Authorize(kube.Access) error
 	// Emit stamps an event and adds it to the stream.
 	Emit(kube.Event)
 	// Replicas is nil unless the operator has Binaries.

@@ -25,10 +25,10 @@ var _ = Describe("A run has no verdict", func() {
 		_, err := simulate(sim.Config{}, once(func(ctx context.Context, mgr ctrl.Manager) error {
 			account := &corev1.ServiceAccount{ObjectMeta: configMap("robot").ObjectMeta}
 			_ = mgr.GetClient().Create(ctx, account)
-			_ = mgr.GetClient().SubResource("token").Create(ctx, account, &authenticationv1.TokenRequest{})
+			_ = mgr.GetClient().SubResource("badge").Create(ctx, account, &authenticationv1.TokenRequest{})
 			return nil
 		}), poke)
-		Expect(err).To(And(Satisfy(kube.IsNotModelled), MatchError(ContainSubstring("create ServiceAccount default/robot (token)"))))
+		Expect(err).To(And(Satisfy(kube.IsNotModelled), MatchError(ContainSubstring("create ServiceAccount default/robot (badge)"))))
 	})
 
 	It("after a network call", func() {

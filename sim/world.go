@@ -19,7 +19,7 @@ import (
 // world joins the parts of a simulation.
 type world struct {
 	kube.Clock
-	kube.API
+	*apiserver.Server
 	kube.Machines
 	supervise.Controller
 	kernel   *kernel.Kernel
@@ -33,7 +33,7 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 	server := apiserver.New(cfg.Catalog.compiled, k)
 	journal := &gate.Journal{Clock: k, Detailed: cfg.Detailed, Observe: cfg.Observe}
 	g := gate.New(k, server, journal, cfg.Rewinds)
-	w := &world{Clock: k, API: server, Controller: supervise.Controller{Watches: g.Hub, Calls: &g.Faults}, kernel: k, journal: journal}
+	w := &world{Clock: k, Server: server, Controller: supervise.Controller{Watches: g.Hub, Calls: &g.Faults}, kernel: k, journal: journal}
 	for _, obj := range server.Bootstrapped() {
 		w.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)})
 	}

@@ -129,6 +129,8 @@ type Response struct {
 	Revision uint64
 	// Created is set when the call made the object.
 	Created bool
+	// Deleted is the UID that the simulator names when it answers a deletion with a Status.
+	Deleted types.UID
 }
 
 // GapNote begins each note on something that a real cluster would act on, and this one does not.

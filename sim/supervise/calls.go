@@ -1,7 +1,7 @@
 package supervise
 
 import (
-	"strings"
+	"regexp"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,6 +22,8 @@ const (
 	// acting on what it read a moment ago, but after this it is answerable for not looking again.
 	burstHold = 10 * time.Second
 )
+
+var escalation = regexp.MustCompile(`attempting to grant RBAC permissions|privileges to use the aggregationRule`)
 
 // burst is a run of calls, which is all that shows of a binary's reconciles.
 type burst struct {
@@ -67,7 +69,7 @@ func (r *Replica) Calling(req *kube.Request, user string) {
 
 // Called takes a call's event, just before that is emitted.
 func (r *Replica) Called(call *kube.Call) {
-	if req := &call.Request; apierrors.IsForbidden(call.Err) && !call.Injected && strings.Contains(call.Err.Error(), "attempting to grant RBAC permissions") {
+	if req := &call.Request; apierrors.IsForbidden(call.Err) && !call.Injected && escalation.MatchString(call.Err.Error()) {
 		resource, _ := meta.UnsafeGuessKindToResource(req.Kind)
 		r.pods.host.Emit(&kube.Denial{Process: r.Name(), Escalation: true, Message: call.Err.Error(), Access: kube.Access{
 			User: req.User, Verb: string(req.Verb), Group: resource.Group, Resource: resource.Resource, Namespace: req.Namespace, Name: req.Name,

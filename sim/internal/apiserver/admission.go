@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"cmp"
+
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -90,13 +92,13 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	if !c.webhooks.Covers(&target, mutating) {
 		return nil, nil
 	}
-	r := &webhook.Review{Target: target, Kind: traits.Kind, Namespace: c.key.Namespace, Name: c.key.Name, User: c.req.Actor, DryRun: c.dryRun}
+	r := &webhook.Review{Target: target, Kind: traits.Kind, Namespace: c.key.Namespace, Name: c.key.Name, User: c.userInfo(cmp.Or(c.req.User, c.req.Actor)), DryRun: c.dryRun}
 	r.Convert = func(content map[string]any, version string) (map[string]any, error) {
 		return c.now().known[c.key.Kind.WithVersion(version)].Recast(content)
 	}
 	r.Default = c.redefault
 	switch c.part {
-	case rules.Scale, rules.Binding:
+	case rules.Scale, rules.Binding, rules.Token:
 		// Without an object, a webhook that selects the call fails loudly.
 	case rules.Eviction:
 		r.Kind, r.Default = obj.GetObjectKind().GroupVersionKind(), func(content map[string]any) (map[string]any, error) { return content, nil }

@@ -1,7 +1,11 @@
 package apiserver
 
 import (
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rbac"
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -13,4 +17,39 @@ func (s *Server) rbac() *rbac.Policy {
 		s.policy = rbac.New(&s.store)
 	}
 	return s.policy
+}
+
+// authorizeCreation holds an update or an apply that makes its object to the verb create as well.
+func (c *call) authorizeCreation(old rules.Object) error {
+	if c.req.User == "" || old != nil || c.req.Verb == kube.Create {
+		return nil
+	}
+	return c.Authorize(kube.Access{
+		User: c.req.User, Verb: string(kube.Create), Group: c.key.Kind.Group, Resource: c.kind.traits.Plural, Namespace: c.key.Namespace, Name: c.key.Name,
+	})
+}
+
+// preventEscalation checks a user's write of a role or a binding.
+func (c *call) preventEscalation(obj, old rules.Object) error {
+	if c.req.User == "" || c.key.Kind.Group != rbacv1.GroupName || old != nil && onlyForCollector(obj, old) {
+		return nil
+	}
+	name := c.key.Name
+	if c.req.Verb == kube.Create {
+		name = ""
+	}
+	return c.rbac().Confirm(c.req.User, rbac.EntryOf(obj), rbac.EntryOf(old), name)
+}
+
+// onlyForCollector reports whether an update changes no more than owners and finalizers.
+func onlyForCollector(obj, old rules.Object) bool {
+	rest := obj.DeepCopyObject().(rules.Object)
+	m, before := rules.Meta(rest), rules.Meta(old)
+	m.OwnerReferences, m.Finalizers, m.ManagedFields = before.OwnerReferences, before.Finalizers, before.ManagedFields
+	return equality.Semantic.DeepEqual(rest, old)
+}
+
+// namesDefault reports whether a user's call is about a default role or binding, which a real server would have.
+func (c *call) namesDefault() bool {
+	return c.req.User != "" && c.key.Kind.Group == rbacv1.GroupName && rbac.IsDefault(c.key) && c.stored() == nil
 }

@@ -104,6 +104,9 @@ func (c *call) insert(obj rules.Object) (res kube.Response, err error) {
 	if obj, err = c.mutate(obj, nil); err != nil {
 		return res, err
 	}
+	if err := c.preventEscalation(obj, nil); err != nil {
+		return res, err
+	}
 	m := rules.Meta(obj)
 	c.clearSystemFields(m)
 	if c.key.Name = m.Name; m.Name == "" && m.GenerateName != "" {
@@ -160,6 +163,9 @@ func (c *call) vet(obj, old rules.Object) error {
 	}
 	if c.part != "" {
 		return c.ask(operationOn(old), obj, old, false)
+	}
+	if err := c.authorizeCreation(old); err != nil {
+		return err
 	}
 	if err := c.define(obj, old); err != nil {
 		return err

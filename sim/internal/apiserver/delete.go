@@ -73,7 +73,7 @@ func (c *call) delete(options metav1.DeleteOptions) (res kube.Response, err erro
 	}
 	c.remove()
 	if !c.kind.traits.ReturnsDeleted {
-		res.Object = nil
+		res.Object, res.Deleted = nil, old.GetUID()
 	} else if !c.dryRun {
 		res.Object = shape.Shallow(res.Object)
 		res.Object.SetResourceVersion(strconv.FormatUint(c.revision, 10))

@@ -25,7 +25,18 @@ func (c *call) noSuchPart() error {
 }
 
 func noSuchResource() error {
-	return failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+	return generic(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+}
+
+func noSuchMethod() error {
+	return generic(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
+}
+
+// generic is an answer of a real server's router, whose details are there but empty.
+func generic(code int32, reason metav1.StatusReason, message string) error {
+	err := failure(code, reason, message)
+	err.ErrStatus.Details = &metav1.StatusDetails{}
+	return err
 }
 
 func (c *call) conflict(format string, args ...any) error {

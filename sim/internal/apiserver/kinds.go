@@ -83,7 +83,7 @@ func (s *kindSet) indexed() *kindSet {
 			gone = append(gone, r.traits)
 			continue
 		}
-		if s.ordered = append(s.ordered, r.traits); r == r.stored && !r.traits.Unmodelled {
+		if s.ordered = append(s.ordered, r.traits); r == r.stored && !r.traits.Unmodelled && !r.traits.Review {
 			s.kinds = append(s.kinds, r.traits.Kind)
 		}
 	}

@@ -189,6 +189,12 @@ func (c *call) address() error {
 func (c *call) dispatch() (kube.Response, error) {
 	verb, traits := c.req.Verb, c.kind.traits
 	switch part := c.part; {
+	case traits.Review:
+		return c.answerReview()
+	case c.namesDefault():
+		return kube.Response{}, kube.NotModelled("%s, one of Kubernetes' defaults, which count in RBAC but are not stored", c.req)
+	case part == rules.Token && c.key.Kind == rules.AccountKind:
+		return c.issueToken()
 	case part == rules.Status && !traits.HasStatus, part == rules.Scale && !traits.HasScale:
 		return kube.Response{}, c.noSuchPart()
 	case part == rules.Scale && (verb == kube.Get || verb == kube.Update || verb == kube.Patch):

@@ -9,8 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -160,7 +160,11 @@ var _ = Describe("The server", func() {
 			req.Subresource = "resize"
 			return req
 		}),
-		Entry("a review", "SubjectAccessReview", func() *kube.Request { return s.request(kube.Create, &authorizationv1.SubjectAccessReview{}) }),
+		Entry("a user's call about a default role", "not stored", func() *kube.Request {
+			req := s.request(kube.Get, &rbacv1.ClusterRole{ObjectMeta: named("view")})
+			req.User = kube.UserOf("default", "robot")
+			return req
+		}),
 		Entry("a second CRD for one kind", "taken in its group", func() *kube.Request {
 			crd := s.Get(kube.Key{Kind: kube.DefinitionKind, Name: "timers.example.com"}).(*apiextensionsv1.CustomResourceDefinition).DeepCopy()
 			crd.Name, crd.Spec.Names.Plural, crd.ResourceVersion = "clocks.example.com", "clocks", ""

@@ -55,6 +55,9 @@ func (c *call) replace(obj, old rules.Object) (res kube.Response, err error) {
 	if obj, err = c.mutate(obj, old); err != nil {
 		return res, err
 	}
+	if err := c.preventEscalation(obj, old); err != nil {
+		return res, err
+	}
 	if err := c.checkVersion(obj, old); err != nil {
 		return res, err
 	}

@@ -213,7 +213,6 @@ var _ = Describe("What no model acts on", func() {
 		Entry(nil, "v1 Service", "spec: {type: LoadBalancer, ports: [{port: 80}]}", "no address"),
 		Entry(nil, "v1 Service", "spec: {trafficDistribution: PreferClose, ports: [{port: 80}]}", "hints"),
 		Entry(nil, "networking.k8s.io/v1 Ingress", "spec: {defaultBackend: {service: {name: a, port: {number: 80}}}}", "Ingress"),
-		Entry(nil, "rbac.authorization.k8s.io/v1 ClusterRole", `metadata: {labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}`, "default roles"),
 		Entry(nil, "v1 PersistentVolumeClaim", "spec: {dataSource: {kind: PersistentVolumeClaim, name: other}, "+claim+"}", "data source"),
 		Entry(nil, "v1 PersistentVolume", "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: disks.example.test, volumeHandle: a}}", "attached"),
 		Entry(nil, "v1 PersistentVolume", `spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data},

@@ -2,8 +2,13 @@ package guest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
+	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/quorate-dev/quorate/sim/internal/wire"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -42,7 +47,13 @@ func (s *session) Do(_ context.Context, req *kube.Request) (kube.Response, error
 	} else {
 		s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.News()), give)
 	}
-	return wait()
+	response, err := wait()
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && strings.Contains(err.Error(), fmt.Sprintf("User %q cannot create", s.user)) && refusal.ErrStatus.Details != nil {
+		// An update or an apply needs this verb too, once it finds no object.
+		about := refusal.ErrStatus.Details
+		s.replica.Denied(kube.Access{User: s.user, Verb: string(kube.Create), Group: about.Group, Resource: about.Kind, Namespace: req.Namespace, Name: req.Name}, err.Error())
+	}
+	return response, err
 }
 
 // Fill implements wire.Server.

@@ -44,6 +44,7 @@ const (
 	needsVersion
 	returnsDeleted
 	unmodelled
+	review
 	labelName
 	serviceName
 	anyName
@@ -145,12 +146,12 @@ func (t *table) addStoredOnly() {
 
 	plain[corev1.Binding](t, "bindings", namespaced|unmodelled)
 	plain[corev1.ComponentStatus](t, "componentstatuses", unmodelled) //nolint:staticcheck // Still served.
-	plain[authenticationv1.TokenReview](t, "tokenreviews", unmodelled)
-	plain[authenticationv1.SelfSubjectReview](t, "selfsubjectreviews", unmodelled)
-	plain[authorizationv1.SubjectAccessReview](t, "subjectaccessreviews", unmodelled)
-	plain[authorizationv1.SelfSubjectAccessReview](t, "selfsubjectaccessreviews", unmodelled)
-	plain[authorizationv1.SelfSubjectRulesReview](t, "selfsubjectrulesreviews", unmodelled)
-	plain[authorizationv1.LocalSubjectAccessReview](t, "localsubjectaccessreviews", namespaced|unmodelled)
+	plain[authenticationv1.TokenReview](t, "tokenreviews", review)
+	plain[authenticationv1.SelfSubjectReview](t, "selfsubjectreviews", review)
+	plain[authorizationv1.SubjectAccessReview](t, "subjectaccessreviews", review)
+	plain[authorizationv1.SelfSubjectAccessReview](t, "selfsubjectaccessreviews", review)
+	plain[authorizationv1.SelfSubjectRulesReview](t, "selfsubjectrulesreviews", review)
+	plain[authorizationv1.LocalSubjectAccessReview](t, "localsubjectaccessreviews", namespaced|review)
 }
 
 func plain[T any](t *table, plural string, f flags) { add(t, plural, f, hooks[T]{}) }
@@ -174,14 +175,14 @@ func (t *table) describe(goType reflect.Type, plural string, f flags) common {
 		if !part.Anonymous {
 			c.parts = append(c.parts, part.Index[0])
 		}
-		if part.Name == "Status" && f&unmodelled == 0 && plural != "csinodes" {
+		if part.Name == "Status" && f&(unmodelled|review) == 0 && plural != "csinodes" {
 			c.status = part.Index[0]
 		}
 	}
 	c.traits = rules.Traits{
 		Kind: kinds[0], Plural: plural, Namespaced: f&namespaced != 0, HasStatus: c.status >= 0, HasGeneration: f&generation != 0,
 		CreateOnUpdate: f&createOnUpdate != 0, NeedsVersion: f&needsVersion != 0,
-		ReturnsDeleted: f&returnsDeleted != 0, Unmodelled: f&unmodelled != 0,
+		ReturnsDeleted: f&returnsDeleted != 0, Unmodelled: f&unmodelled != 0, Review: f&review != 0,
 		ValidName: validation.NameIsDNSSubdomain,
 	}
 	switch {

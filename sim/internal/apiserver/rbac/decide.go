@@ -6,20 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// masters is the group that a real server lets through before it asks RBAC.
-const masters = "system:masters"
-
 // Decide says whether a user in these groups has an access, with the reason that a real server gives.
 func (p *Policy) Decide(a kube.Access, groups []string) (allowed bool, reason string) {
-	if slices.Contains(groups, masters) {
+	if slices.Contains(groups, user.SystemPrivilegedGroup) {
 		return true, ""
 	}
 	h := p.held(a.User, groups, a.Namespace)
@@ -31,9 +29,26 @@ func (p *Policy) Decide(a kube.Access, groups []string) (allowed bool, reason st
 		}
 	}
 	if len(h.dangling) > 0 {
-		reason = "RBAC: " + utilerrors.NewAggregate(h.dangling).Error()
+		reason = "RBAC: " + h.problems("").Error()
 	}
 	return false, reason
+}
+
+// Rules lists what a user may do in a namespace.
+func (p *Policy) Rules(name string, groups []string, namespace string) (status authorizationv1.SubjectRulesReviewStatus) {
+	h := p.held(name, groups, namespace)
+	for _, r := range h.rules() {
+		if len(r.Resources) > 0 {
+			status.ResourceRules = append(status.ResourceRules, authorizationv1.ResourceRule{Verbs: r.Verbs, APIGroups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames})
+		}
+		if len(r.NonResourceURLs) > 0 {
+			status.NonResourceRules = append(status.NonResourceRules, authorizationv1.NonResourceRule{Verbs: r.Verbs, NonResourceURLs: r.NonResourceURLs})
+		}
+	}
+	if len(h.dangling) > 0 {
+		status.EvaluationError = h.problems("").Error()
+	}
+	return status
 }
 
 func allows(rule *rbacv1.PolicyRule, a *kube.Access) bool {

@@ -3,9 +3,12 @@ package rbac
 import (
 	_ "embed"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Entry is a role or a binding, with only the fields that bear on a decision.
@@ -20,7 +23,7 @@ type Entry struct {
 	Subjects    []rbacv1.Subject        `json:"subjects,omitempty"`
 }
 
-// The tests in harness/internal/differential hold this file to a real server, and can rewrite it.
+// The tests in harness/internal/differential hold this file to a real server's answer.
 //
 //go:embed defaults.json
 var defaultsJSON []byte
@@ -37,3 +40,8 @@ var defaults = sync.OnceValue(func() map[string][]*Entry {
 	}
 	return byKind
 })
+
+// IsDefault reports whether a fresh real server has this role or binding.
+func IsDefault(key kube.Key) bool {
+	return slices.ContainsFunc(defaults()[key.Kind.Kind], func(e *Entry) bool { return e.Name == key.Name && e.Namespace == key.Namespace })
+}

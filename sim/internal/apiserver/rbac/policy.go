@@ -2,6 +2,7 @@
 package rbac
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -40,8 +42,24 @@ type holder struct{ user, groups, namespace string }
 // holding is all that a user may do in one namespace, or outside any.
 type holding struct {
 	grants []grant
-	// dangling has an error for each of the user's bindings whose role does not exist.
-	dangling []error
+	// dangling are the roles that its bindings name and that do not exist.
+	dangling []rbacv1.RoleRef
+}
+
+func (h *holding) rules() (rules []rbacv1.PolicyRule) {
+	for _, g := range h.grants {
+		rules = append(rules, g.rules...)
+	}
+	return rules
+}
+
+// problems reports the dangling roles under the name of a resource, or else of their own kinds.
+func (h *holding) problems(resource string) utilerrors.Aggregate {
+	var errs []error
+	for _, ref := range h.dangling {
+		errs = append(errs, apierrors.NewNotFound(rbacv1.Resource(cmp.Or(resource, strings.ToLower(ref.Kind))), ref.Name))
+	}
+	return utilerrors.NewAggregate(errs)
 }
 
 type grant struct {
@@ -63,9 +81,9 @@ func (p *Policy) held(user string, groups []string, namespace string) *holding {
 		if subject == "" {
 			continue
 		}
-		rules, err := p.rulesOf(b.Role, b.Namespace)
-		if err != nil {
-			h.dangling = append(h.dangling, err)
+		rules, found := p.rulesOf(b.Role, b.Namespace)
+		if !found {
+			h.dangling = append(h.dangling, b.Role)
 			continue
 		}
 		name := strings.TrimSuffix(b.Name+"/"+b.Namespace, "/")
@@ -92,44 +110,53 @@ func (e *Entry) subjectFor(user string, groups []string) string {
 }
 
 // rulesOf resolves the reference of a binding in a namespace.
-func (p *Policy) rulesOf(ref rbacv1.RoleRef, namespace string) ([]rbacv1.PolicyRule, error) {
+func (p *Policy) rulesOf(ref rbacv1.RoleRef, namespace string) (rules []rbacv1.PolicyRule, found bool) {
 	switch ref.Kind {
 	case role:
 	case clusterRole:
 		namespace = ""
 	default:
-		return nil, fmt.Errorf("unsupported role reference kind: %q", ref.Kind)
+		return nil, false
 	}
 	for _, r := range p.entries(ref.Kind) {
 		if r.Name == ref.Name && r.Namespace == namespace {
-			return p.gather(r, map[*Entry]bool{}), nil
+			return p.gather(r, map[*Entry]bool{}), true
 		}
 	}
-	return nil, apierrors.NewNotFound(rbacv1.Resource(strings.ToLower(ref.Kind)), ref.Name)
+	return nil, false
 }
 
 // gather follows aggregation, since the model of that controller neither sees nor writes default roles.
-func (p *Policy) gather(whole *Entry, seen map[*Entry]bool) []rbacv1.PolicyRule {
+func (p *Policy) gather(whole *Entry, seen map[*Entry]bool) (rules []rbacv1.PolicyRule) {
 	seen[whole] = true
 	if whole.Aggregation == nil {
 		return whole.Rules
 	}
-	rules := slices.Clone(whole.Rules)
 	for i := range whole.Aggregation.ClusterRoleSelectors {
 		selector, err := metav1.LabelSelectorAsSelector(&whole.Aggregation.ClusterRoleSelectors[i])
 		if err != nil {
 			continue
 		}
 		for _, part := range p.entries(clusterRole) {
-			if !seen[part] && selector.Matches(labels.Set(part.Labels)) {
-				rules = append(rules, p.gather(part, seen)...)
+			if seen[part] || !selector.Matches(labels.Set(part.Labels)) {
+				continue
+			}
+			for _, rule := range p.gather(part, seen) {
+				if !slices.ContainsFunc(rules, func(r rbacv1.PolicyRule) bool { return sameRule(&r, &rule) }) {
+					rules = append(rules, rule)
+				}
 			}
 		}
 	}
 	return rules
 }
 
-// entries lists the stored objects of a kind, and the default ones whose names those have not taken.
+func sameRule(a, b *rbacv1.PolicyRule) bool {
+	return slices.Equal(a.Resources, b.Resources) && slices.Equal(a.Verbs, b.Verbs) && slices.Equal(a.APIGroups, b.APIGroups) &&
+		slices.Equal(a.ResourceNames, b.ResourceNames) && slices.Equal(a.NonResourceURLs, b.NonResourceURLs)
+}
+
+// entries lists the stored objects of a kind, and the default ones whose names those have not taken, by name.
 func (p *Policy) entries(kind string) []*Entry {
 	entries, known := p.byKind[kind]
 	if known {
@@ -144,6 +171,7 @@ func (p *Policy) entries(kind string) []*Entry {
 			entries = append(entries, e)
 		}
 	}
+	slices.SortStableFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
 	p.byKind[kind] = entries
 	return entries
 }

@@ -25,7 +25,11 @@ const (
 	Eviction = "eviction"
 	Binding  = "binding"
 	Finalize = "finalize"
+	Token    = "token"
 )
+
+// AccountKind has the subresource Token.
+var AccountKind = schema.GroupKind{Kind: "ServiceAccount"}
 
 // Object is the form in which the server works on an object: a pointer to a
 // struct that embeds metav1.ObjectMeta.
@@ -56,6 +60,8 @@ type Traits struct {
 	NeedsVersion bool
 	// ReturnsDeleted answers a deletion with the object instead of a Status.
 	ReturnsDeleted bool
+	// Review kinds put a question to the server, and are never stored.
+	Review bool
 	// Unmodelled kinds are known to discovery, but calls about them fail loudly.
 	Unmodelled bool
 	ValidName  validation.ValidateNameFunc

@@ -13,7 +13,6 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,7 +77,7 @@ func (c *Chain) request(r *Review, version string) (*admissionv1.AdmissionReques
 	request := &admissionv1.AdmissionRequest{
 		UID: types.UID("review-" + strconv.Itoa(c.reviews)), Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
 		SubResource: r.Subresource, RequestSubResource: r.Subresource, Name: r.Name, Namespace: r.Namespace, Operation: r.Operation,
-		UserInfo: authenticationv1.UserInfo{Username: r.User, Groups: []string{"system:authenticated"}}, DryRun: &r.DryRun,
+		UserInfo: r.User, DryRun: &r.DryRun,
 	}
 	options := string(r.Operation[0]) + strings.ToLower(string(r.Operation[1:])) + "Options"
 	request.Options.Raw = []byte(`{"apiVersion":"meta.k8s.io/v1","kind":"` + options + `"}`)

@@ -10,6 +10,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -73,7 +74,7 @@ type Review struct {
 	Target
 	Kind            schema.GroupVersionKind
 	Namespace, Name string
-	User            string
+	User            authenticationv1.UserInfo
 	DryRun          bool
 	Object, Old     map[string]any
 	// NamespaceLabels are nil when namespace selectors do not apply.

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/component-helpers/storage/volume"
@@ -39,9 +38,6 @@ func nameGaps(env *model.Env) {
 	kindGap(env, admission, "an admission policy is stored, and not enforced", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	gap(env, registrationv1.SchemeGroupVersion.WithKind("APIService"), "an APIService is stored, and nothing serves its API",
 		func(s *registrationv1.APIService) bool { return s.Spec.Service != nil })
-	gap(env, rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), "there are no default roles, so nothing is aggregated to admin, edit or view", func(r *rbacv1.ClusterRole) bool {
-		return slices.ContainsFunc([]string{"admin", "edit", "view"}, func(role string) bool { return r.Labels[rbacv1.GroupName+"/aggregate-to-"+role] == "true" })
-	})
 	nameStorageGaps(env)
 }
 

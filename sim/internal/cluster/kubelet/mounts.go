@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -51,7 +52,7 @@ func (w *worker) withIdentity(stored map[string]string, volume *corev1.Projected
 			maps.Copy(files, w.downwardFiles(w.pod, s.DownwardAPI.Items))
 		case s.ServiceAccountToken != nil:
 			files[s.ServiceAccountToken.Path] = pki.Token(map[string]string{
-				"iss": "https://kubernetes.default.svc.cluster.local", "sub": kube.UserOf(w.pod.Namespace, w.pod.Spec.ServiceAccountName),
+				"iss": pki.Issuer, "aud": cmp.Or(s.ServiceAccountToken.Audience, pki.Issuer), "sub": kube.UserOf(w.pod.Namespace, w.pod.Spec.ServiceAccountName),
 			})
 		case s.ConfigMap != nil && s.ConfigMap.Name == "kube-root-ca.crt":
 			// On a real control plane too, a binary reaches the server through the harness.
