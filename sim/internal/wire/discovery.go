@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
@@ -24,7 +25,7 @@ func (t *Transport) discover(r *http.Request) (*http.Response, error) {
 		// The release that the simulator is compared with.
 		return respondJSON(http.StatusOK, &version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3", Platform: "linux/amd64"})
 	case root == "healthz" || root == "livez" || root == "readyz":
-		return respond(http.StatusOK, "text/plain", strings.NewReader("ok")), nil
+		return respond(http.StatusOK, plainText, strings.NewReader("ok")), nil
 	case root == "api" && rest == "":
 		return respondJSON(http.StatusOK, &metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
 	case root == "apis" && rest == "":
@@ -36,7 +37,7 @@ func (t *Transport) discover(r *http.Request) (*http.Response, error) {
 				return respondJSON(http.StatusOK, &group)
 			}
 		}
-		return nil, notFound()
+		return t.unserved(rest)
 	case root == "api" || root == "apis":
 		return t.resources(rest)
 	}
@@ -68,18 +69,15 @@ func (t *Transport) resources(groupVersion string) (*http.Response, error) {
 		}
 	}
 	if list.APIResources == nil {
-		return nil, notFound()
+		parsed, _ := schema.ParseGroupVersion(groupVersion) // What is malformed is in the core group.
+		return t.unserved(parsed.Group)
 	}
 	return respondJSON(http.StatusOK, &list)
 }
 
 // describe lists a resource and its subresources.
 func describe(t *rules.Traits) []metav1.APIResource {
-	verbs := []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
-	if t.Unmodelled {
-		verbs = nil
-	}
-	out := []metav1.APIResource{{Name: t.Plural, SingularName: strings.ToLower(t.Kind.Kind), Namespaced: t.Namespaced, Kind: t.Kind.Kind, Verbs: verbs}}
+	out := []metav1.APIResource{{Name: t.Plural, SingularName: strings.ToLower(t.Kind.Kind), Namespaced: t.Namespaced, Kind: t.Kind.Kind, Verbs: verbsOf(t)}}
 	add := func(part, group, version, kind string, verbs ...string) {
 		out = append(out, metav1.APIResource{Name: t.Plural + "/" + part, Namespaced: t.Namespaced, Group: group, Version: version, Kind: kind, Verbs: verbs})
 	}
@@ -93,6 +91,8 @@ func describe(t *rules.Traits) []metav1.APIResource {
 	case kube.PodKind:
 		add(rules.Binding, "", "", "Binding", "create")
 		add(rules.Eviction, "policy", "v1", "Eviction", "create")
+	case rules.AccountKind:
+		add(rules.Token, "authentication.k8s.io", "v1", "TokenRequest", "create")
 	case kube.NamespaceKind:
 		add(rules.Finalize, "", "", t.Kind.Kind, "update")
 	}

@@ -5,17 +5,23 @@ import (
 	"fmt"
 	"io"
 	"mime"
+	"net/http"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metascheme "k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
+	listvalidation "k8s.io/apimachinery/pkg/apis/meta/internalversion/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -48,6 +54,9 @@ func (x *exchange) parse(info *request.RequestInfo) (*internalversion.ListOption
 		if err := metascheme.ParameterCodec.DecodeParameters(query, metav1.SchemeGroupVersion, options); err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
+		if errs := listvalidation.ValidateListOptions(options, true); len(errs) > 0 {
+			return nil, invalidOptions("List", errs)
+		}
 		call.Name, call.Limit, call.Continue = "", options.Limit, options.Continue
 		if options.LabelSelector != nil && !options.LabelSelector.Empty() {
 			call.Labels = options.LabelSelector
@@ -57,11 +66,21 @@ func (x *exchange) parse(info *request.RequestInfo) (*internalversion.ListOption
 		} else if info.Name != "" {
 			call.Fields = fields.OneTermEqualSelector(metav1.ObjectNameField, info.Name)
 		}
-	case kube.Create, kube.Update, kube.Patch, kube.Delete:
+	case kube.Create, kube.Update, kube.Patch:
+		// The three verbs share these options and their rules.
+		shared := &metav1.CreateOptions{DryRun: query["dryRun"], FieldManager: query.Get("fieldManager"), FieldValidation: call.FieldValidation}
+		if errs := validation.ValidateCreateOptions(shared); len(errs) > 0 {
+			return nil, invalidOptions(strings.ToUpper(info.Verb[:1])+info.Verb[1:], errs)
+		}
+	case kube.Delete:
 	default:
 		return nil, apierrors.NewMethodNotSupported(x.traits.Resource(), x.http.Method)
 	}
 	return options, x.parseBody()
+}
+
+func invalidOptions(verb string, errs field.ErrorList) error {
+	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: verb + "Options"}, "", errs)
 }
 
 func (x *exchange) parseBody() (err error) {
@@ -80,6 +99,10 @@ func (x *exchange) parseBody() (err error) {
 	case kube.Patch:
 		call.PatchType, call.Patch = types.PatchType(media), body
 	case kube.Create, kube.Update:
+		if known := []string{runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf}; media != "" && !slices.Contains(known, media) {
+			return routerError(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
+				"the body of the request was in an unknown format - accepted media types include: "+strings.Join(known, ", "))
+		}
 		if call.Object, err = x.parseObject(media, body); err == nil && call.Name == "" {
 			call.Name = call.Object.GetName()
 		}

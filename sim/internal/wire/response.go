@@ -60,10 +60,12 @@ func (x *exchange) answer(result *kube.Response) (response *http.Response, err e
 		body, err = x.list(result)
 	case result.Object != nil:
 		body, err = x.present(result.Object)
+	case x.call.Verb == kube.Create:
+		body = &metav1.Status{TypeMeta: statusType(), Status: metav1.StatusSuccess, Code: http.StatusCreated}
 	default:
 		body = &metav1.Status{
-			TypeMeta: statusType(), Status: metav1.StatusSuccess, Code: int32(code),
-			Details: &metav1.StatusDetails{Name: x.call.Name, Group: x.traits.Kind.Group, Kind: x.traits.Plural},
+			TypeMeta: statusType(), Status: metav1.StatusSuccess,
+			Details: &metav1.StatusDetails{Name: x.call.Name, Group: x.traits.Kind.Group, Kind: x.traits.Plural, UID: result.Deleted},
 		}
 	}
 	if err != nil {
@@ -168,6 +170,19 @@ func refuse(status metav1.Status) (*http.Response, error) {
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
 		response.Header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}
+	return response, err
+}
+
+// refuse answers in the format that was agreed on.
+func (x *exchange) refuse(status metav1.Status) (*http.Response, error) {
+	response, err := refuse(status)
+	if err != nil || x.format.media != runtime.ContentTypeProtobuf {
+		return response, err
+	}
+	status.TypeMeta = statusType()
+	data, err := x.encode(&status)
+	response.Header.Set("Content-Type", x.format.media)
+	response.Body = io.NopCloser(bytes.NewReader(data))
 	return response, err
 }
 

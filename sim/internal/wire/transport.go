@@ -115,12 +115,23 @@ func (t *Transport) route(r *http.Request) (*http.Response, error) {
 			x.traits = traits
 		}
 	}
-	if x.traits == nil || info.Namespace != "" && !x.traits.Namespaced && info.Resource != "namespaces" {
-		return nil, notFound()
+	if x.traits == nil {
+		return t.unserved(info.APIGroup)
+	}
+	if err := checkRoute(x.traits, info); err != nil {
+		return nil, err
 	}
 	if !x.negotiate() {
 		return nil, t.unmodelled(r, " for "+r.Header.Get("Accept"))
 	}
+	response, err := x.serve(info)
+	if status, ok := err.(apierrors.APIStatus); ok {
+		return x.refuse(status.Status())
+	}
+	return response, err
+}
+
+func (x *exchange) serve(info *request.RequestInfo) (*http.Response, error) {
 	options, err := x.parse(info)
 	if err != nil {
 		return nil, err
@@ -129,13 +140,13 @@ func (t *Transport) route(r *http.Request) (*http.Response, error) {
 		return x.watch(options)
 	}
 	if options.ResourceVersionMatch == metav1.ResourceVersionMatchExact {
-		return nil, t.unmodelled(r, "")
+		return nil, x.unmodelled(x.http, "")
 	}
-	do := t.server.Do
+	do := x.server.Do
 	if x.call.Verb == kube.List && x.call.Cached {
-		do = t.server.Fill
+		do = x.server.Fill
 	}
-	result, err := do(r.Context(), x.call)
+	result, err := do(x.http.Context(), x.call)
 	if err != nil {
 		return nil, err
 	}
@@ -154,11 +165,4 @@ func (t *Transport) unmodelled(r *http.Request, detail string) error {
 	err := kube.NotModelled("%s %s%s", r.Method, strings.TrimSuffix(r.URL.RequestURI(), "?"), detail)
 	t.server.Unmodelled(err)
 	return fmt.Errorf("calling the simulated API server: %w", err)
-}
-
-func notFound() error {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{
-		Status: metav1.StatusFailure, Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound,
-		Message: "the server could not find the requested resource",
-	}}
 }
