@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -27,7 +28,9 @@ type outcome struct {
 	Message, Said string
 	Causes        []string
 	Created       bool
-	Answer        []map[string]any
+	// Envelope is the status line and headers, and what the body says of itself.
+	Envelope string
+	Answer   []map[string]any
 	// Events are the watch events of each kind, in order.
 	Events map[string][]watchEvent
 }
@@ -129,7 +132,7 @@ func (n *normaliser) outcome(req *kube.Request, res *kube.Response, err error, c
 		o.Answer = append(o.Answer, n.object(res.Object, applying))
 	}
 	// The answer to an update that removes a Job lacks the labels that reading would add.
-	if req.Kind.Kind == "Job" && req.Subresource == "status" && len(changes) == 1 && changes[0].New == nil {
+	if req.Kind.Kind == "Job" && req.Subresource == "status" && res.Object != nil && res.Object.GetDeletionTimestamp() != nil {
 		delete(o.Answer[0]["metadata"].(map[string]any), "labels")
 	}
 	slices.SortStableFunc(res.Items, func(a, b client.Object) int { return n.compareNames(a.GetName(), b.GetName()) })
@@ -137,6 +140,16 @@ func (n *normaliser) outcome(req *kube.Request, res *kube.Response, err error, c
 		o.Answer = append(o.Answer, n.object(obj, false))
 	}
 	return o
+}
+
+// watched keeps the order of each object's events. Generated names sort differently on each side.
+func (n *normaliser) watched(events []watch.Event) (out []watchEvent) {
+	name := func(e watch.Event) string { return n.text(e.Object.(client.Object).GetName()) }
+	slices.SortStableFunc(events, func(a, b watch.Event) int { return cmp.Compare(name(a), name(b)) })
+	for _, e := range events {
+		out = append(out, watchEvent{string(e.Type), n.object(e.Object.(client.Object), false)})
+	}
+	return out
 }
 
 func (n *normaliser) compareNames(a, b string) int {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -24,7 +25,13 @@ import (
 // player puts one sequence to one server. The sequence's cluster-scoped objects
 // have the namespace's name in theirs, and as a label.
 type player struct {
-	api       kube.API
+	api interface {
+		Do(*kube.Request) (kube.Response, error)
+		Get(kube.Key) client.Object
+		Scheme() *runtime.Scheme
+	}
+	// envelope follows the responses, if the calls are made with client-go. No changes are observed then.
+	envelope  *string
 	material  *material
 	namespace string
 	// settle lets a real server's admission plugins see a changed namespace.
@@ -71,7 +78,13 @@ func (p *player) play(s sequence) []outcome {
 		if req.Kind.GroupKind() == kube.NamespaceKind {
 			p.settle()
 		}
+		if p.envelope != nil && res.Created && res.Object != nil && !req.DryRun && p.first[kube.KeyOf(res.Object)] == nil {
+			p.first[kube.KeyOf(res.Object)] = res.Object
+		}
 		outcomes[i] = p.outcome(req, &res, err, p.changes)
+		if p.envelope != nil {
+			outcomes[i].Envelope = p.text(*p.envelope)
+		}
 	}
 	return outcomes
 }

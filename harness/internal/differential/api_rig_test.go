@@ -28,6 +28,7 @@ import (
 // rig is a real API server with no controllers, and what makes simulated ones like it.
 type rig struct {
 	material *material
+	plane    *controlplane.ControlPlane
 	real     *live.API
 	admin    client.Client
 	playing  *player
@@ -42,6 +43,7 @@ func newRig(ctx context.Context) *rig {
 	})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(plane.Stop)
+	r.plane = plane
 	r.real, err = live.Connect(context.WithoutCancel(ctx), plane.Config, apiScheme(), 1)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(r.real.Close)
@@ -119,11 +121,11 @@ func firstDifference(real, simulated []outcome) (int, string) {
 }
 
 // explain drops the steps that a difference does not need, and describes it.
-func (r *rig) explain(s sequence, at int, diff string) string {
-	s.Steps = s.Steps[:at+1]
+func (r *rig) explain(way route, s sequence, at int, diff string) string {
+	s.Steps = s.Steps[:min(at+1, len(s.Steps))]
 	for i := at - 1; i >= 0; i-- {
 		shorter := sequence{Hooked: s.Hooked, Steps: slices.Delete(slices.Clone(s.Steps), i, i+1)}
-		if at, d := firstDifference(r.onReal(shorter), r.onSim(shorter, nil)); at == len(shorter.Steps)-1 {
+		if at, d := firstDifference(r.realOver(way, shorter), r.simOver(way, shorter)); at >= 0 && at >= len(shorter.Steps)-1 {
 			s, diff = shorter, d
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -55,16 +56,23 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, Label("api"), fun
 	}
 	BeforeAll(func(ctx context.Context) { r = newRig(ctx) })
 
-	It("answers drawn sequences of calls as a real one does", func() {
-		first, count := setting("QUORATE_FIRST_SEQUENCE", 1), setting("QUORATE_SEQUENCES", 150)
+	// Each route has sequences of its own, so that together they cover more.
+	DescribeTable("answers drawn sequences of calls as a real one does", func(way route, offset, share int) {
+		first, count := offset+setting("QUORATE_FIRST_SEQUENCE", 1), max(1, setting("QUORATE_SEQUENCES", 150)/share)
 		var differences []string
 		codes := map[int32]int{}
 		for seed := first; seed < first+count && len(differences) < mostDifferences; seed++ {
-			s, real := onReal(seed)
-			if at, diff := firstDifference(real, r.onSim(s, nil)); at >= 0 {
-				differences = append(differences, fmt.Sprintf("sequence %d, %s", seed, r.explain(s, at, diff)))
+			var real []outcome
+			s := sequences(r.material).Example(seed)
+			if way.media == "" {
+				s, real = onReal(seed)
+			} else {
+				real = r.realOver(way, s)
 			}
-			for i := range real {
+			if at, diff := firstDifference(real, r.simOver(way, s)); at >= 0 {
+				differences = append(differences, fmt.Sprintf("sequence %d, %s", seed-offset, r.explain(way, s, at, diff)))
+			}
+			for i := range s.Steps {
 				codes[cmp.Or(real[i].Code, http.StatusOK)]++
 			}
 		}
@@ -73,7 +81,13 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, Label("api"), fun
 			Fail(strings.Join(differences, "\n"))
 		}
 		Expect(codes).NotTo(HaveKey(int32(-1)), "calls that failed with no answer from the server")
-	})
+	},
+		Entry("in process", route{}, 0, 1),
+		Entry("over HTTP in JSON", route{media: runtime.ContentTypeJSON}, 1_000_000, 4),
+		Entry("over HTTP in protobuf", route{media: runtime.ContentTypeProtobuf}, 2_000_000, 4),
+	)
+
+	agreesOverHTTP(func() *rig { return r })
 
 	DescribeTable("is caught when it is made to",
 		func(spoil func(*kube.Request)) {

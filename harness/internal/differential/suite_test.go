@@ -1,5 +1,5 @@
 // Package differential_test holds the simulator to a real control plane: the
-// api files compare the API servers, and the model files the controllers.
+// api, http and rbac files compare the API servers, and the model files the controllers.
 package differential_test
 
 import (
