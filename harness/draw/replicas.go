@@ -15,9 +15,23 @@ type Replicas struct {
 	// Lease is how long its Lease lasts; 15s, the usual, if zero.
 	Lease time.Duration
 	// Writes are those that it makes without faults, each counted from time zero. Without them, outages are aimed by verb.
-	Writes []scenario.Call
+	Writes []Write
 	// UpgradeTo is the image for upgrades. Without it, they only restart the pods.
 	UpgradeTo string
+}
+
+// Write picks one of an operator's writes, and the call that leads to it if there is one.
+type Write struct {
+	scenario.Call
+	Previous *scenario.Call
+}
+
+// Pause stops a replica after its last read before the write, or else at the write.
+func (w Write) Pause(d time.Duration) *scenario.Outage {
+	if w.Previous != nil {
+		return &scenario.Outage{For: d, AfterCall: new(*w.Previous)}
+	}
+	return &scenario.Outage{For: d, Before: &w.Call}
 }
 
 // PastLease is an outage long enough for a standby to take the Lease and set to work.
@@ -43,21 +57,26 @@ func (d drawer) replicaSorts() []func(*scenario.Step) {
 
 func (d drawer) kill(s *scenario.Step) { s.KillLeader = &scenario.KillLeader{} }
 
-func (d drawer) pause(s *scenario.Step) { s.PauseController = d.outage(s) }
+func (d drawer) pause(s *scenario.Step) { s.PauseController = d.outage(s, true) }
 
-func (d drawer) isolate(s *scenario.Step) { s.IsolateController = d.outage(s) }
+func (d drawer) isolate(s *scenario.Step) { s.IsolateController = d.outage(s, false) }
 
 func (d drawer) upgrade(s *scenario.Step) {
 	s.UpgradeController = &scenario.UpgradeController{Image: pick(d.t, "", d.Replicas.UpgradeTo, d.Replicas.UpgradeTo)}
 }
 
-func (d drawer) outage(s *scenario.Step) *scenario.Outage {
+func (d drawer) outage(s *scenario.Step, pause bool) *scenario.Outage {
 	r := d.Replicas
 	o := &scenario.Outage{For: pick(d.t, r.lease()/3, r.lease()+5*time.Second, r.PastLease(), r.PastLease(), r.lease()+d.length())}
 	switch aim := below(d.t, 8); {
 	case aim == 0:
 		o.Standby = true
 	case aim == 1:
+	case len(r.Writes) == 0 && pause && aim < 6:
+		o.AfterCall = new(pick(d.t,
+			scenario.Call{}, scenario.Call{Verb: kube.Get}, scenario.Call{Verb: kube.List}, scenario.Call{Verb: kube.List}, scenario.Call{Subresource: "eviction"},
+		))
+		o.AfterCall.Skip = pick(d.t, 0, 0, 1, 2, 3, below(d.t, 10))
 	case len(r.Writes) == 0:
 		o.Before = new(pick(d.t,
 			scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "status"},
@@ -66,11 +85,15 @@ func (d drawer) outage(s *scenario.Step) *scenario.Outage {
 		))
 		o.Before.Skip = pick(d.t, 0, 0, 0, 1, 2, below(d.t, 10))
 	case aim < 5:
-		o.Before = new(pick(d.t, r.Writes...))
+		if write := pick(d.t, r.Writes...); pause {
+			o = write.Pause(o.For)
+		} else {
+			o.Before = &write.Call
+		}
 		s.At, s.When, s.AfterWrite, s.After = 0, nil, 0, 0
 	default:
 		// Other faults shift the count, and cannot shift "the next such write".
-		o.Before = new(pick(d.t, r.Writes...))
+		o.Before = new(pick(d.t, r.Writes...).Call)
 		o.Before.Skip = 0
 	}
 	return o

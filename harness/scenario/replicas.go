@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode"
@@ -21,17 +22,28 @@ type Outage struct {
 	For time.Duration `yaml:"for" scenario:"required,positive"`
 	// Standby picks a replica that waits for the Lease, in place of the leader.
 	Standby bool `yaml:"standby"`
-	// Before puts it off until the replica is about to make a call. That call arrives when the outage ends.
+	// Before puts it off until the replica makes a call, which the server then gets only after the outage.
 	Before *Call `yaml:"before"`
+	// AfterCall puts it off until the server has carried out a call, whose answer the replica then gets only after the outage.
+	AfterCall *Call `yaml:"afterCall"`
 }
 
 // Outline implements Action.
 func (o *Outage) Outline() Outline {
-	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){nil, without(&o.Before)}}
-	if o.Before != nil {
-		outline.Kind, outline.Simpler[0] = o.Before.Kind, without(&o.Before.Skip)
+	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){nil, without(&o.Before), without(&o.AfterCall)}}
+	if aim := o.Aim(); aim != nil {
+		outline.Kind, outline.Simpler[0] = aim.Kind, without(&aim.Skip)
 	}
 	return outline
+}
+
+// Aim returns Before or AfterCall, or nil if it has neither.
+func (o *Outage) Aim() *Call { return cmp.Or(o.Before, o.AfterCall) }
+
+func (o *Outage) validate(v *validator, at string) {
+	if o.Aim() != nil {
+		v.one(at, "aim", choice{"before", o.Before != nil}, choice{"afterCall", o.AfterCall != nil})
+	}
 }
 
 // Call picks one of the controller's calls: the first after Skip that matches all the fields given.

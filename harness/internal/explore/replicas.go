@@ -39,8 +39,8 @@ func (v *survey) leaderFaults() (faults, restarts []scenario.Step) {
 	for i, write := range r.Writes {
 		faults = append(faults,
 			scenario.Step{AfterWrite: i + 1, KillLeader: &scenario.KillLeader{}},
-			scenario.Step{PauseController: &scenario.Outage{For: r.PastLease(), Before: new(write)}},
-			scenario.Step{IsolateController: &scenario.Outage{For: r.PastLease(), Before: new(write)}})
+			scenario.Step{PauseController: write.Pause(r.PastLease())},
+			scenario.Step{IsolateController: &scenario.Outage{For: r.PastLease(), Before: &write.Call}})
 	}
 	points := min(restartPoints, len(r.Writes))
 	for i := range points {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -83,17 +84,19 @@ func (v *survey) lostReplies() []scenario.Step {
 }
 
 // writes picks out each write, for a fault that begins at time zero.
-func (v *survey) writes() []scenario.Call {
-	var writes []scenario.Call
+func (v *survey) writes() []draw.Write {
+	var writes []draw.Write
+	// latest holds the last call of each reconcile.
+	latest := map[int64]*scenario.Call{}
 	before := map[scenario.Call]int{}
 	for _, call := range v.calls {
 		r := &call.Request
 		like := scenario.Call{Verb: r.Verb, Kind: v.nameOf(r.Kind.GroupKind()), Subresource: r.Subresource}
-		if call.Committed {
-			aimed := like
-			aimed.Skip = before[like]
-			writes = append(writes, aimed)
+		aimed := like
+		if aimed.Skip = before[like]; call.Committed {
+			writes = append(writes, draw.Write{Call: aimed, Previous: latest[r.Reconcile]})
 		}
+		latest[r.Reconcile] = &aimed
 		before[like]++
 		// A fault that names no subresource counts the calls on all of them.
 		if like.Subresource != "" {

@@ -9,6 +9,8 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -18,17 +20,19 @@ import (
 
 // outage is a way of taking a replica out.
 type outage struct {
-	words        string
-	apply        func(kube.Replica) (undo func())
+	words string
+	apply func(kube.Replica) (undo func())
+	// putOff keeps the call that it is aimed before from the server.
+	putOff       func(outage time.Duration) kube.Injection
 	begins, ends kube.ProcessPhase
 }
 
 func (a *action) pauseController(spec *scenario.Outage) error {
-	return a.takeOut(spec, outage{"paused", kube.Replica.Pause, kube.ProcessPaused, kube.ProcessResumed})
+	return a.takeOut(spec, outage{"paused", kube.Replica.Pause, sendAgain, kube.ProcessPaused, kube.ProcessResumed})
 }
 
 func (a *action) isolateController(spec *scenario.Outage) error {
-	return a.takeOut(spec, outage{"cut off from the API server", kube.Replica.Isolate, kube.ProcessIsolated, kube.ProcessReconnected})
+	return a.takeOut(spec, outage{"cut off from the API server", kube.Replica.Isolate, deliverLate, kube.ProcessIsolated, kube.ProcessReconnected})
 }
 
 func (a *action) takeOut(spec *scenario.Outage, how outage) error {
@@ -37,64 +41,90 @@ func (a *action) takeOut(spec *scenario.Outage, how outage) error {
 	if spec.Standby {
 		who, pick = "a standby", replicas.Standby
 	}
-	kind, err := a.kind(ptr.Deref(spec.Before, scenario.Call{}).Kind)
+	kind, err := a.kind(ptr.Deref(spec.Aim(), scenario.Call{}).Kind)
 	if err != nil {
 		return err
 	}
 	// A standby answers webhooks too, and the leader's writes wait for those.
-	f := a.begin(kube.Fault{Blinds: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeCall(spec.Before))
-	hit := func(r kube.Replica) { f.hold(r, spec, how) }
-	if spec.Before == nil {
-		f.strike(pick, hit)
+	f := a.begin(kube.Fault{Blinds: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeAim(spec))
+	if spec.Aim() == nil {
+		f.strike(pick, func(r kube.Replica) { f.hold(r, spec, how) })
 	} else {
-		f.aim(spec, kind, hit)
+		f.aim(spec, kind, how)
 	}
 	return nil
 }
 
-// aim hits the replica that makes a call, and holds that call back for as long as the outage lasts.
-// To the cluster, that is a process which stopped between its last check and the call.
-func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, hit func(kube.Replica)) {
-	s, before, replicas := f.stage, spec.Before, f.stage.cluster.Replicas()
+// aim hits the replica that makes a certain call.
+func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage) {
+	s, call, replicas := f.stage, spec.Aim(), f.stage.cluster.Replicas()
 	var (
-		seen         int
-		remove, stop func()
-		cancel       = func() {}
+		seen           int
+		stop           func()
+		remove, cancel = func() {}, func() {}
 	)
 	end := func() {
 		remove()
 		stop()
 		cancel()
 	}
-	// A fault excuses the operator from being up, so one that waits in vain has to end.
-	stop = s.listen(func(e kube.Event) {
-		if state, ok := e.(*kube.ControllerState); ok {
-			if cancel(); !state.Up {
+	awaited := func(req *kube.Request) kube.Replica {
+		if !matches(req, call.Verb, kind, call.Subresource) {
+			return nil
+		}
+		caller := replicas.Named(req.Process)
+		// Every replica asks for the Lease, and any other call is made by one that acts.
+		if caller == nil || spec.Standby && caller != replicas.Standby() || !spec.Standby && kind == kube.LeaseKind && caller != replicas.Leader() {
+			return nil
+		}
+		if seen++; seen <= call.Skip {
+			return nil
+		}
+		end()
+		return caller
+	}
+	stop = s.listen(func(event kube.Event) {
+		switch e := event.(type) {
+		case *kube.ControllerState:
+			// A fault excuses the operator from being up, so one that waits in vain has to end.
+			if cancel(); !e.Up {
 				cancel = s.cluster.After(patience, func() {
 					end()
 					f.heal()
 				})
 			}
+		case *kube.Call:
+			if spec.AfterCall == nil {
+				return
+			}
+			if caller := awaited(&e.Request); caller != nil {
+				f.hold(caller, spec, how)
+			}
 		}
 	})
+	if spec.Before == nil {
+		return
+	}
 	remove = s.cluster.Intercept(func(req *kube.Request) kube.Injection {
-		if !matches(req, before.Verb, kind, before.Subresource) {
+		caller := awaited(req)
+		if caller == nil {
 			return kube.Injection{}
 		}
-		caller := replicas.Named(req.Process)
-		// Every replica asks for the Lease, and any other call is made by one that acts.
-		if caller == nil || spec.Standby && caller != replicas.Standby() || !spec.Standby && kind == kube.LeaseKind && caller != replicas.Leader() {
-			return kube.Injection{}
-		}
-		if seen++; seen <= before.Skip {
-			return kube.Injection{}
-		}
-		end()
 		// The backend is in the middle of taking the call.
-		s.later(0, func() { hit(caller) })
-		return kube.Injection{Delay: spec.For}
+		s.later(0, func() { f.hold(caller, spec, how) })
+		return how.putOff(spec.For)
 	})
 }
+
+// sendAgain has the client repeat a call once it resumes. Nothing shows that a process is about to make
+// a call, and merely delaying one would get past a check that the process makes as the call leaves.
+func sendAgain(time.Duration) kube.Injection {
+	err := apierrors.NewServiceUnavailable("send this call again after the pause (injected fault)")
+	err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
+	return kube.Injection{Err: err}
+}
+
+func deliverLate(outage time.Duration) kube.Injection { return kube.Injection{Delay: outage} }
 
 // hold takes a replica out, and heals once it can no longer act on what it knew before.
 func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
@@ -123,8 +153,8 @@ func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
 		}
 		s.cluster.Emit(&kube.ProcessState{Process: name, Phase: how.ends})
 		undo()
-		// The call that was held back needs a moment to arrive.
-		s.later(time.Second, func() {
+		// The call that was put off needs a moment to arrive.
+		s.later(2*time.Second, func() {
 			s.await(s.longestLease(), func() bool { return gone || spec.Standby || replicas.Leader() == r }, end)
 		})
 	})
@@ -146,16 +176,20 @@ func (s *Stage) hasWebhooks() bool {
 	})
 }
 
-func describeCall(c *scenario.Call) string {
+func describeAim(spec *scenario.Outage) string {
+	c, when := spec.Aim(), "before"
+	if spec.AfterCall != nil {
+		when = "after"
+	}
 	if c == nil {
 		return ""
 	}
-	text := ", just before its next " + string(cmp.Or(c.Verb, "API")) + " call"
+	text := ", just " + when + " its next " + string(cmp.Or(c.Verb, "API")) + " call"
 	if target := strings.Trim(c.Kind+"/"+c.Subresource, "/"); target != "" {
 		text += " on " + target
 	}
 	if c.Skip > 0 {
-		text += fmt.Sprintf(" after the first %d", c.Skip)
+		text += fmt.Sprintf(", not counting the first %d", c.Skip)
 	}
 	return text
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// withdrawn holds roles and bindings as they were before the scenario edited or deleted them.
+// withdrawn holds roles and bindings as they were before a step edited or deleted them.
 type withdrawn struct {
 	run    Run
 	former []client.Object
@@ -19,8 +19,14 @@ type withdrawn struct {
 
 func newWithdrawn(run Run) *withdrawn {
 	w := &withdrawn{run: run}
+	// The set-up makes the cluster that the operator is given, and takes nothing from it.
+	var started bool
+	run.OnEvent(func(event kube.Event) {
+		_, zero := event.(*kube.TimeZero)
+		started = started || zero
+	})
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		if c.Key.Kind.Group != rbacv1.GroupName || c.Old == nil || c.Actor == kube.ActorController {
+		if !started || c.Key.Kind.Group != rbacv1.GroupName || c.Old == nil || c.Actor == kube.ActorController {
 			return
 		}
 		space := run.Get(kube.Key{Kind: kube.NamespaceKind, Name: c.Key.Namespace})

@@ -120,7 +120,7 @@ var _ = Describe("For a binary,", func() {
 
 		It("blames it once it has had time to look again", func() {
 			pause(func() { s.unready(1) })
-			s.wait(2 * time.Second)
+			s.wait(3 * time.Second)
 			evict("old", 0)
 			Expect(s.end()).To(violated("QuorumSafety", "not ready"))
 		})

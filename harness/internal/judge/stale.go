@@ -10,6 +10,9 @@ import (
 // unseenLead is how long before a burst's first call its reconcile is taken to have begun, since reading a cache leaves no sign.
 const unseenLead = time.Second
 
+// wakingTime is how soon a replica that comes back sends what it had decided on, though it may have been told to wait a second.
+const wakingTime = 2 * time.Second
+
 // absence is the window of a replica that was paused or cut off. It may act on what it knew when
 // that began, so others' changes since then are no blame of its own. But the operator as a whole
 // knows what its next leader does, so each write of that one moves the window's start.
@@ -69,7 +72,7 @@ func (h *history) followProcess(e *kube.ProcessState) {
 // forgetAbsences ends those whose replica has come back, and has finished the calls that it then made.
 func (h *history) forgetAbsences(now time.Time) {
 	h.absences = slices.DeleteFunc(h.absences, func(a *absence) bool {
-		return a.out == 0 && now.Sub(a.back) > unseenLead && h.burstOf(a.process) < 0
+		return a.out == 0 && now.Sub(a.back) > wakingTime && h.burstOf(a.process) < 0
 	})
 }
 

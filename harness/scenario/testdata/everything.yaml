@@ -55,7 +55,7 @@ steps:
   - {at: 14s, notReady: {node: worker-0, for: 1m}}
   - {at: 15s, killLeader: {}}
   - {at: 16s, pauseController: {for: 40s, before: {verb: create, kind: Pod, subresource: eviction, skip: 1}}}
-  - {at: 17s, isolateController: {for: 40s, standby: true}}
+  - {at: 17s, isolateController: {for: 40s, standby: true, afterCall: {verb: get}}}
   - {at: 18s, upgradeController: {image: "example.com/widgets:v2"}}
 expect:
   - always: {kind: Node, cel: size(objects) == 4}

@@ -1,0 +1,47 @@
+package explore
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"pgregory.net/rapid"
+
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
+)
+
+func TestAGeneratorsScenariosGetValidFaultsOnReplicas(t *testing.T) {
+	g, drawn := NewWithT(t), map[string]bool{}
+	story := &scenario.Scenario{Metadata: scenario.Metadata{Name: "story"}, Duration: time.Hour}
+	generator := rapid.Custom(func(t *rapid.T) *scenario.Scenario {
+		return withReplicaFaults(t, story, &plugin.Packaged{UpgradeTo: "v2"})
+	})
+	for seed := range 200 {
+		s := generator.Example(seed)
+		g.Expect(s.Validate()).To(Succeed())
+		g.Expect(s.Duration > time.Hour).To(Equal(len(s.Steps) > 0))
+		for i := range s.Steps {
+			drawn[s.Steps[i].Action()] = true
+			// The shrinker makes each edit on the result of those before it.
+			for j, edit := range s.Clone().Steps[i].Outline().Simpler {
+				if edit != nil {
+					s.Steps[i].Outline().Simpler[j]()
+				}
+			}
+		}
+		g.Expect(s.Validate()).To(Succeed())
+	}
+	g.Expect(drawn).To(HaveLen(4))
+}
+
+func TestAPodFaultSparesTheOperatorAndNotItsAgents(t *testing.T) {
+	g := NewWithT(t)
+	own := labels.Set{"app": "shop", "control-plane": "manager"}
+	selector, err := metav1.LabelSelectorAsSelector(excluding(nil, own, labels.SelectorFromSet(own)))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(selector.Matches(own)).To(BeFalse())
+	g.Expect(selector.Matches(labels.Set{"app": "shop"})).To(BeTrue())
+}
