@@ -85,17 +85,33 @@ func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (p
 	return len(lines), nil
 }
 
-// blameCgo returns a *LimitError if a build that failed has packages that use cgo, and otherwise the failure.
+// blameCgo returns a *LimitError if a build failed for want of the files that use cgo, and otherwise the failure.
 func (t *toolchain) blameCgo(ctx context.Context, main string, flags []string, failure error) error {
-	cmd := t.command(ctx, "list", slices.Concat(flags, []string{"-e", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", "--", main})...)
+	cmd := t.command(ctx, "list", slices.Concat(flags, []string{"-e", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}} {{.Name}} {{.Dir}}{{end}}", "--", main})...)
 	cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	out, _ := output(cmd)
-	for name := range strings.FieldsSeq(string(out)) {
-		if strings.Contains(failure.Error(), name) || strings.Contains(failure.Error(), filepath.Base(name)+".") {
-			return limit("%s needs cgo, in %s, and the simulator cannot run C code:\n%v", main, name, failure)
+	for line := range strings.Lines(string(out)) {
+		if p := strings.SplitN(strings.TrimSpace(line), " ", 3); len(p) == 3 && misses(failure.Error(), p[0], p[1], p[2]) {
+			return limit("%s needs cgo, in %s, and the simulator cannot run C code:\n%v", main, p[0], failure)
 		}
 	}
 	return failure
+}
+
+// misses reports whether the go command's complaints are of something that a package lacks.
+// Many a package does without cgo, so merely naming one proves nothing.
+func misses(complaints, path, name, dir string) bool {
+	within := false
+	for line := range strings.SplitSeq(complaints, "\n") {
+		if heading, found := strings.CutPrefix(line, "# "); found {
+			within = heading == path
+		}
+		_, message, _ := strings.Cut(line, ": ")
+		if strings.HasSuffix(line, "exclude all Go files in "+dir) || strings.Contains(message, "undefined") && (within || strings.Contains(message, name+".")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *toolchain) compile(ctx context.Context, flags []string, progress func(compiled int)) error {
