@@ -4,7 +4,7 @@ PARSER_FUZZ_TIME ?= 1m
 
 # `make test` fails when the schema is out of date.
 generate: schema
-schema: ## Regenerate the JSON Schema of scenario files
+schema: ## Regenerate the JSON Schemas of scenario files and of quorate.yaml
 	$(GO) test ./harness/scenario -run TestSchema -update
 
 fuzz-parsers: ## Fuzz the readers of scenarios and manifests, each for PARSER_FUZZ_TIME

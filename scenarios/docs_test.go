@@ -50,7 +50,8 @@ func TestManualExamplesRun(t *testing.T) {
 	for path, text := range manualPages(t) {
 		for i, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			example := block[1]
-			if !strings.Contains(example, "apiVersion: quorate.dev/") {
+			// Descriptions are checked beside their reader.
+			if !strings.Contains(example, "apiVersion: quorate.dev/") || strings.Contains(example, "kind: Operator") {
 				continue
 			}
 			ran++

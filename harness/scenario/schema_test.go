@@ -20,8 +20,6 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const schemaFile = "../../docs/scenario.schema.json"
-
 var update = flag.Bool("update", false, "write the JSON Schema instead of checking it")
 
 type node = map[string]any
@@ -83,11 +81,6 @@ func (c comments) object(t reflect.Type) node {
 	properties := node{}
 	object := node{"type": "object", "additionalProperties": false, "properties": properties}
 	var required []string
-	if t == reflect.TypeFor[Scenario]() {
-		object["$schema"], object["title"] = "http://json-schema.org/draft-07/schema#", "Quorate scenario"
-		properties["apiVersion"], properties["kind"] = node{"enum": []string{APIVersion}}, node{"enum": []string{Kind}}
-		required = []string{"apiVersion", "kind"}
-	}
 	for _, f := range fieldsOf(t) {
 		declared := t.Field(f.index)
 		property := c.schema(declared.Type)
@@ -107,14 +100,22 @@ func (c comments) object(t reflect.Type) node {
 	return object
 }
 
-func TestSchema(t *testing.T) {
+// CheckSchema compares a kind's schema with the one that its type and the comments in some files give.
+// It returns a function that checks a document against it.
+func CheckSchema(t *testing.T, kind string, root reflect.Type, files ...string) func(text string) error {
+	schemaFile := "../../docs/" + strings.ToLower(kind) + ".schema.json"
 	g, c := NewWithT(t), comments{}
-	for _, name := range []string{"scenario.go", "cluster.go", "step.go", "actions.go", "machines.go", "replicas.go"} {
+	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
 		g.Expect(err).NotTo(HaveOccurred())
 		c.read(file)
 	}
-	generated, err := json.MarshalIndent(c.schema(reflect.TypeFor[Scenario]()), "", " ")
+	object := c.schema(root)
+	object["$schema"], object["title"] = "http://json-schema.org/draft-07/schema#", "Quorate "+strings.ToLower(kind)
+	object["required"] = append([]string{"apiVersion", "kind"}, object["required"].([]string)...)
+	properties := object["properties"].(node)
+	properties["apiVersion"], properties["kind"] = node{"enum": []string{APIVersion}}, node{"enum": []string{kind}}
+	generated, err := json.MarshalIndent(object, "", " ")
 	g.Expect(err).NotTo(HaveOccurred())
 	if *update {
 		g.Expect(os.WriteFile(schemaFile, append(generated, '\n'), 0o600)).To(Succeed())
@@ -123,13 +124,18 @@ func TestSchema(t *testing.T) {
 
 	var schema spec.Schema
 	g.Expect(json.Unmarshal(generated, &schema)).To(Succeed())
-	example, err := os.ReadFile("testdata/everything.yaml")
-	g.Expect(err).NotTo(HaveOccurred())
-	against := func(text string) error {
+	return func(text string) error {
 		var value any
 		g.Expect(yaml.Unmarshal([]byte(text), &value)).To(Succeed())
 		return validate.AgainstSchema(&schema, value, strfmt.Default)
 	}
+}
+
+func TestSchema(t *testing.T) {
+	g := NewWithT(t)
+	against := CheckSchema(t, Kind, reflect.TypeFor[Scenario](), "scenario.go", "cluster.go", "step.go", "actions.go", "machines.go", "replicas.go")
+	example, err := os.ReadFile("testdata/everything.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(against(string(example))).To(Succeed())
 	g.Expect(against(strings.Replace(string(example), "rebootNode", "reboot", 1))).NotTo(Succeed())
 	g.Expect(against(strings.Replace(string(example), "1h30m", "90", 1))).NotTo(Succeed())
