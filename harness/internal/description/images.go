@@ -31,7 +31,7 @@ func (l *loader) addImage(at string, image *Image) {
 		l.problem(at+".go", "%s is in no Go module; set dir to a folder of the operator's", program.Dir)
 	case isLocal:
 		relative, _ := filepath.Rel(program.Dir, local)
-		program.Package = "./" + relative
+		program.Package = strings.TrimSuffix("./"+relative, "/.")
 	case strings.HasPrefix(image.Go, ".") || filepath.IsAbs(image.Go):
 		l.problem(at+".go", "there is no package at %s", local)
 	}

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ const (
 	betweenSteps = 30 * time.Second
 	// toSettle is given to the operator before the deletions, and toJudge to the invariants at the end.
 	toSettle = 2 * time.Minute
-	toJudge  = 15 * time.Minute
+	toJudge  = 5 * time.Minute
 )
 
 const heading = `# These need no faults: quorate sweep and quorate fuzz add them. Objects are applied in
@@ -52,7 +53,7 @@ func (r *Report) scenarios(dir string, install []*unstructured.Unstructured) ([]
 		kind := kube.KeyOf(obj).Kind.String()
 		deleted.Steps = append(deleted.Steps, scenario.Step{At: at, Delete: &scenario.Delete{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}})
 		deleted.Expect = append(deleted.Expect, scenario.Expectation{AtEnd: &scenario.Check{
-			Kind: kind, Namespace: obj.GetNamespace(), CEL: "!objects.exists(o, o.metadata.name == '" + obj.GetName() + "')",
+			Kind: kind, Namespace: obj.GetNamespace(), CEL: fmt.Sprintf("objects.all(o, o.metadata.name != %q)", obj.GetName()),
 		}})
 		deleted.Duration, at = at+toJudge, at+betweenSteps
 	}

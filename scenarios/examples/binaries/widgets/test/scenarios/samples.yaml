@@ -5,7 +5,7 @@ kind: Scenario
 metadata:
   name: samples
 description: The samples are applied, and then deleted.
-duration: 18m
+duration: 8m
 cluster:
   nodes:
     - {name: worker, count: 3}
@@ -30,18 +30,18 @@ expect:
   - atEnd:
       kind: Widget.shop.example.com
       namespace: default
-      cel: '!objects.exists(o, o.metadata.name == ''widget-sample-2'')'
+      cel: objects.all(o, o.metadata.name != "widget-sample-2")
   - atEnd:
       kind: Widget.shop.example.com
       namespace: default
-      cel: '!objects.exists(o, o.metadata.name == ''widget-sample'')'
+      cel: objects.all(o, o.metadata.name != "widget-sample")
 ---
 apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: samples-kept
 description: The samples are applied, and stay.
-duration: 15m30s
+duration: 5m30s
 cluster:
   nodes:
     - {name: worker, count: 3}
