@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -52,11 +53,37 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 		return "", err
 	}
 	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags))
+	unlock, err := lock(ctx, latest+".lock")
+	if err != nil {
+		return "", fmt.Errorf("waiting for another build of %s: %w", p.Package, err)
+	}
+	defer unlock()
 	flags = append(flags, "-v", "-ldflags", "-s -w "+p.LDFlags, "-o", latest, "--", p.Package)
 	if err := t.compile(ctx, flags, func(compiled int) { progress(compiled, packages) }); err != nil {
 		return "", err
 	}
 	return keep(latest)
+}
+
+// lock makes builds of one program take turns, since they write the same file.
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = file.Close() }
+	for {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			// Where files cannot be locked, the build goes ahead.
+			return unlock, nil
+		}
+		select {
+		case <-ctx.Done():
+			unlock()
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
 }
 
 func cacheDir() (string, error) {
