@@ -47,11 +47,15 @@ func (a *app) campaignFlags(cmd *cobra.Command, f *campaignFlags) {
 	flags.IntVar(&f.workers, "workers", 0, "worker processes (default one per core)")
 	flags.StringVar(&f.shard, "shard", "", "do only part I of N, as I/N; count I from 0 or from 1")
 	flags.BoolVar(&f.failFast, "fail-fast", false, "stop at the first failure")
-	flags.DurationVar(&f.runTimeout, "run-timeout", 2*time.Minute, "give up on a run that takes longer than this")
+	flags.DurationVar(&f.runTimeout, "run-timeout", 2*time.Minute, "give up on a run that takes longer than this; 10m with --operator")
 	flags.StringVar(&f.out, "out", "out", "folder for results, reports and the reproducers in failures/")
 }
 
 func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan planner) error {
+	// A binary's runs are slower, and a worker's first includes the clean ones. The simulator itself notices one that hangs.
+	if a.described != nil && !cmd.Flags().Changed("run-timeout") {
+		f.runTimeout = 10 * time.Minute
+	}
 	c, err := a.newCampaign(f)
 	if err != nil {
 		return err

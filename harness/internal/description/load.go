@@ -70,7 +70,10 @@ func Load(ctx context.Context, path string) (*Description, error) {
 		l.matchImages()
 		l.scale()
 	}
-	return l.Description, l.problems.Err()
+	if err := l.problems.Err(); err != nil {
+		return nil, err
+	}
+	return l.Description, nil
 }
 
 func (l *loader) problem(path, format string, args ...any) {

@@ -180,7 +180,7 @@ func (r *run) startPackaged(webhooks []initial) error {
 		if unready == nil {
 			break
 		} else if !c.Now().Before(limit) {
-			return fmt.Errorf("%w within %s: %w", errNeverReady, startLimit, unready)
+			return fmt.Errorf("the operator was not ready within %s: %w", startLimit, unready)
 		}
 		if err := r.advance(c.Now().Add(startPoll)); err != nil {
 			return err

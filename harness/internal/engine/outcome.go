@@ -114,12 +114,6 @@ func (r *run) outcome() *Outcome {
 	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.stage)
 	// After any other error, what the judge saw may be the simulator's doing.
 	runaway := errors.Is(r.err, errRunaway)
-	if errors.Is(r.err, errNeverReady) {
-		// A refusal by RBAC or a panic counts before time zero, and may be why that never came.
-		if found := r.judge.Finish(r.end).Violations; len(found) > 0 {
-			result.Verdict, result.Violations = trace.Fail, found
-		}
-	}
 	if r.err != nil && !runaway {
 		// A refusal or a panic is often why a binary did not come up, and stands whatever came of it.
 		if found := r.judge.Outright(); len(found) > 0 && result.Bursts {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +14,6 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
-
-var errNeverReady = errors.New("the operator was not ready")
 
 func needsCertManager(op *plugin.Operator) bool {
 	return op.Packaged != nil && certmanager.Needed(slices.Concat(op.Packaged.Install, op.Packaged.CRDs))

@@ -42,6 +42,7 @@ cluster:
           spec: {containers: [{name: surveyor, image: "example.com/surveyor:v0"}]}
     - {apiVersion: v1, kind: Pod, <<: *pod, metadata: {name: release-1, namespace: live, uid: "2", labels: {app: release}}}
 expect:
-  - always: {kind: Pod, cel: 'size(objects) == 2 && objects.all(p, p.metadata.namespace == "surveyor")'}
+  - always: {kind: Pod, namespace: live, cel: size(objects) == 0}
+  - always: {kind: Deployment, namespace: live, cel: size(objects) == 0}
 `)).To(ContainSubstring("The dump's copy of the operator was left out"))
 }
