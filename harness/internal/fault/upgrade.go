@@ -17,8 +17,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// RestartedAt is the annotation with which `kubectl rollout restart` changes a pod template.
-const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+// restartedAt is the annotation with which `kubectl rollout restart` changes a pod template.
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // rolloutLimit is a Deployment's default progress deadline.
 const rolloutLimit = 10 * time.Minute
@@ -91,7 +91,7 @@ func (s *Stage) roll(key kube.Key, from, to string) error {
 	}
 	obj := stored.DeepCopyObject().(client.Object)
 	if to == "" || to == from {
-		metav1.SetMetaDataAnnotation(&templateOf(obj).ObjectMeta, RestartedAt, s.cluster.Now().UTC().Format(time.RFC3339Nano))
+		metav1.SetMetaDataAnnotation(&templateOf(obj).ObjectMeta, restartedAt, s.cluster.Now().UTC().Format(time.RFC3339Nano))
 	}
 	for _, c := range containersOf(obj) {
 		if c.Image == from {
