@@ -19,8 +19,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxSamples keeps a first sweep short.
-const maxSamples = 8
+// maxSamples, of each kind and version, keeps a first sweep short.
+const maxSamples = 2
 
 // ownKind is a served version of one of the operator's kinds.
 type ownKind struct {
@@ -70,9 +70,12 @@ func (r *Report) readSamples(dir string) []*unstructured.Unstructured {
 
 // samples returns objects of the operator's kinds, and the built-in ones that came with them.
 func (r *Report) samples(dir string, kinds []ownKind) (own, others []*unstructured.Unstructured) {
+	taken := map[*ownKind]int{}
 	add := func(obj *unstructured.Unstructured, kind *ownKind) {
-		if len(own) == maxSamples {
-			r.note("The sample %s was left out, since %d are enough for a first sweep.", kube.KeyOf(obj), maxSamples)
+		if taken[kind]++; taken[kind] > maxSamples {
+			if taken[kind] == maxSamples+1 {
+				r.note("Only the first %d samples of %s are used, which is enough for a first sweep.", maxSamples, kind.Kind)
+			}
 			return
 		}
 		r.complete(obj, kind)
