@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+func TestABinarysCallsButForLeasesCountAsWork(t *testing.T) {
+	g, r := NewWithT(t), &run{}
+	read := func(req kube.Request) {
+		req.Verb, req.Process = kube.Get, "operator-0"
+		for range 11 {
+			r.tally.observe(&kube.Call{Request: req})
+		}
+	}
+	read(kube.Request{Kind: kube.LeaseKind.WithVersion("v1")})
+	g.Expect(r.pastLimit(10 * workPerCall)).To(Succeed())
+	read(kube.Request{Kind: kube.PodKind.WithVersion("v1")})
+	g.Expect(r.pastLimit(10 * workPerCall)).To(MatchError(errRunaway))
+}
+
+func TestOnlyABinarysReadsAndProcessesAreInTheDigest(t *testing.T) {
+	sum := func(events ...kube.Event) string {
+		d := newDigest()
+		for _, e := range events {
+			d.observe(e)
+		}
+		return d.String()
+	}
+	read := func(process string) kube.Event {
+		return &kube.Call{Request: kube.Request{Verb: kube.Get, Origin: kube.Origin{Process: process}}}
+	}
+	g := NewWithT(t)
+	g.Expect(sum(read(""))).To(Equal(sum()))
+	g.Expect(sum(read("a"))).NotTo(BeElementOf(sum(), sum(read("b"))))
+	g.Expect(sum(&kube.ProcessState{Phase: kube.ProcessLeads})).NotTo(Equal(sum(&kube.ProcessState{Phase: kube.ProcessExited})))
+}
