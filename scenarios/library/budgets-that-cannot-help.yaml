@@ -52,7 +52,7 @@ cluster:
       metadata: {name: all, namespace: quorate-system}
       spec:
         minAvailable: 9
-        selector: {}
+        selector: {matchExpressions: [{key: quorate.dev/stage, operator: Exists}]}
 steps:
   - at: 0s
     apply:
