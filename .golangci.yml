@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 40m
-  build-tags: [kind]
+  build-tags: [kind, outside]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, ginkgolinter, misspell, nolintlint, revive, unconvert, usestdlibvars]

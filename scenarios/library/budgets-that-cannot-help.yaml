@@ -4,7 +4,7 @@ metadata:
   name: budgets-that-cannot-help
 description: >
   Budgets that allow nothing cover a DaemonSet, static pods, a pod in kube-system that cannot
-  start, and the operator's own pods. No wait could spare any of them, so none holds a node up.
+  start, and the pods that the operator makes. No wait could spare any of them, so none holds a node up.
 duration: 20m
 cluster:
   nodes:

@@ -1,0 +1,137 @@
+//go:build outside
+
+package outside
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/quorate-dev/quorate/harness/internal/backend"
+	"github.com/quorate-dev/quorate/harness/internal/backend/envtest"
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/description"
+	"github.com/quorate-dev/quorate/harness/internal/endstate"
+	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/scenarios"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+var (
+	repeats = flag.Int("repeats", 200, "how often to run one seed")
+	seed    = flag.Int64("seed", 1, "the seed to repeat")
+)
+
+const examples = "../../../scenarios/examples/binaries"
+
+// example is a folder of examples, a scenario in it, and the namespace in which that plays.
+type example struct{ name, scenario, namespace string }
+
+var (
+	kuberay = example{"kuberay", "lifecycle.yaml", "ray"}
+	others  = []example{kuberay, {"lws", "lifecycle.yaml", "serving"}, {"plain", "survey.yaml", "default"}}
+	core    = example{name: "core", scenario: "failover/paused-before-eviction.yaml"}
+)
+
+func (e example) request(tb testing.TB, on backend.Backend) engine.Request {
+	g, dir := NewWithT(tb), filepath.Join(examples, e.name)
+	d, err := description.Load(tb.Context(), dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	op, err := d.Operator(scenarios.Operators())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(d.Build(tb.Context(), on.Name() != simulated.Name, func(string, int, int) {})).To(Succeed())
+	registry, err := engine.NewRegistry(op)
+	g.Expect(err).NotTo(HaveOccurred())
+	subject, err := registry.Subject("")
+	g.Expect(err).NotTo(HaveOccurred())
+	stories, err := scenario.Load(filepath.Join(dir, e.scenario))
+	g.Expect(err).NotTo(HaveOccurred())
+	return engine.Request{Scenario: stories[0], Subject: subject, Backend: on, Seed: *seed}
+}
+
+func pass(tb testing.TB, req engine.Request) *engine.Outcome {
+	outcome, err := engine.Run(tb.Context(), req)
+	NewWithT(tb).Expect(err).NotTo(HaveOccurred())
+	if r := outcome.Result; r.Verdict != trace.Pass {
+		tb.Fatalf("seed %d on %s: %s: %s %+v", req.Seed, r.Backend, r.Verdict, r.Reason, r.Violations)
+	}
+	return outcome
+}
+
+func TestDescriptionsAreShort(t *testing.T) {
+	for _, e := range others {
+		text, err := os.ReadFile(filepath.Join(examples, e.name, description.FileName))
+		NewWithT(t).Expect(strings.Count(string(text), "\n"), err).To(BeNumerically("<=", 15), e.name)
+	}
+}
+
+func (e example) ending(t *testing.T, on backend.Backend) (_ *endstate.Ending, objects int) {
+	req := e.request(t, on)
+	history := endstate.NewHistory(req.Subject.Plugin)
+	req.Observe = history.Observe
+	world, own := pass(t, req).World, &kube.Store{}
+	for _, kind := range world.Kinds() {
+		for _, obj := range world.List(kind, e.namespace, nil) {
+			own.Put(kube.KeyOf(obj), obj)
+			objects++
+		}
+	}
+	return history.End(own, backendsOwn), objects
+}
+
+// backendsOwn is what each control plane makes up for itself.
+var backendsOwn = []scenario.Ignore{
+	{Kind: "ConfigMap", Name: "kube-root-ca.crt"},
+	{Kind: "Service", Name: "kubernetes"},
+}
+
+func TestEndsAsOnEnvtest(t *testing.T) {
+	for _, e := range others {
+		t.Run(e.name, func(t *testing.T) {
+			g := NewWithT(t)
+			simulation, objects := e.ending(t, simulated.New())
+			g.Expect(objects).To(BeNumerically(">", 4))
+			actual, _ := e.ending(t, envtest.New())
+			if difference := endstate.NewBaseline(actual).Compare(simulation); difference != nil {
+				t.Errorf("- envtest, + simulator:\n%s", strings.Join(difference.Details, "\n"))
+			}
+		})
+	}
+}
+
+func TestOneDigestForASeed(t *testing.T) {
+	for _, e := range append([]example{core}, others...) {
+		t.Run(e.name, func(t *testing.T) {
+			g, req := NewWithT(t), e.request(t, simulated.New())
+			digests := map[string]int{}
+			for range *repeats {
+				digests[pass(t, req).Result.Digest]++
+			}
+			t.Logf("seed %d: %v", req.Seed, digests)
+			g.Expect(digests).To(HaveLen(1))
+			const more = 5
+			for range more {
+				req.Seed++
+				digests[pass(t, req).Result.Digest]++
+			}
+			g.Expect(digests).To(HaveLen(1 + more))
+		})
+	}
+}
+
+// BenchmarkKubeRay counts only the scenario's ten minutes as simulated, and all of the run as spent.
+func BenchmarkKubeRay(b *testing.B) {
+	req := kuberay.request(b, simulated.New())
+	var simulated float64
+	for b.Loop() {
+		req.Seed++
+		simulated += pass(b, req).Result.SimulatedSeconds
+	}
+	b.ReportMetric(simulated/b.Elapsed().Seconds(), "x-real-time")
+}
