@@ -45,8 +45,9 @@ var edits = []edit{
 	divert("runtime/mgcscavenge.go", "func (s *scavengerState) wake(", ""),
 
 	// Time and chance are the host's.
-	divert("runtime/time_fake.go", "func time_now(", "(faketime + lockstepSkew) / 1e9, int32((faketime + lockstepSkew) % 1e9), faketime"),
+	divert("runtime/time_fake.go", "func time_now(", "lockstepNow()"),
 	divert("runtime/time_fake.go", "func write(", "write1(fd, p, n)"),
+	swap("syscall/time_fake.go", "const faketime = true", "const faketime = false"),
 	swap("runtime/rand.go", "globalRand.state.Init(*seed)", "lockstepBegin(seed); globalRand.state.Init(*seed)"),
 	prepend("runtime/rand.go", "func rand(", "if gp := getg(); gp == gp.m.curg { return lockstepMapRand() }"),
 	swap("runtime/select.go", "cheaprandn(uint32(norder + 1))", "uint32(lockstepNext(&lockstepSelects) % uint64(norder+1))"),
@@ -68,7 +69,7 @@ var edits = []edit{
 	divert("os/signal/signal_unix.go", "func disableSignal(", ""),
 
 	// Its network is the host's.
-	divert("net/sock_posix.go", "func socket(", "lockstepSocket(ctx, net, laddr, raddr)"),
+	divert("net/sock_posix.go", "func socket(", "lockstepSocket(ctx, net, laddr, raddr, ctrlCtxFn)"),
 	divert("net/lookup.go", "func (r *Resolver) lookupIPAddr(", "lockstepResolveIP(ctx, host)"),
 	divert("net/lookup_unix.go", "func (r *Resolver) lookupHost(", "lockstepResolveHost(ctx, host)"),
 	swap("net/fd_posix.go", "pfd poll.FD", "pfd poll.FD; lockstep *lockstepConn"),
@@ -81,6 +82,7 @@ var edits = []edit{
 	divert("net/fd_posix.go", "func (fd *netFD) SetWriteDeadline(", "nil"),
 	divert("net/fd_unix.go", "func (fd *netFD) accept(", "fd.lockstep.accept()"),
 	divert("net/writev_unix.go", "func (fd *netFD) writeBuffers(", "fd.lockstep.writeAll(v)"),
+	divert("net/rawconn.go", "func (c *rawConn) Control(", "c.fd.lockstep.control(f)"),
 	divert("net/rawconn.go", "func (c *rawConn) Read(", "c.fd.lockstep.rawRead(f)"),
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"syscall"
+	"time"
 )
 
 // Each side's turn is one message, with numbers in little-endian order:
@@ -24,6 +25,8 @@ const (
 	Lookup
 	// Unmodelled says what the program was refused, as in "starts the program helm".
 	Unmodelled
+	// Patience says that a connection, which may not have been dialled yet, is dropped if its data goes unacknowledged for a Duration.
+	Patience
 	logged
 	Data
 	// End says that no more data follows, and Close that none is read either.
@@ -41,6 +44,11 @@ type Frame struct {
 	Kind Kind
 	ID   uint32
 	Data []byte
+}
+
+// Duration reads a frame of kind Patience.
+func (f Frame) Duration() time.Duration {
+	return time.Duration(binary.LittleEndian.Uint32(f.Data)) * time.Millisecond
 }
 
 // FirstHostID and above name the connections that the host opens.

@@ -34,6 +34,9 @@ type host struct {
 	unmodelled []string
 	digest     [sha256.Size]byte
 	status     int
+	patience   time.Duration
+	// lastOutput is what it wrote in its last turn.
+	lastOutput string
 }
 
 func newHost(t *testing.T, argument string) *host {
@@ -51,6 +54,7 @@ func (h *host) run() error {
 		h.output, h.status = h.output+string(turn.Output), turn.Status
 		h.digest = sha256.Sum256(fmt.Append(h.digest[:], turn))
 		if turn.Exited {
+			h.lastOutput = string(turn.Output)
 			return nil
 		}
 		frames := h.answer(turn.Frames)
@@ -76,6 +80,8 @@ func (h *host) answer(frames []Frame) (answers []Frame) {
 			answers = append(answers, Answer(f.ID))
 		case f.Kind == Data, f.Kind == End:
 			answers = append(answers, f)
+		case f.Kind == Patience:
+			h.patience = f.Duration()
 		case f.Kind == Unmodelled:
 			h.unmodelled = append(h.unmodelled, text)
 		}
@@ -140,6 +146,8 @@ func TestTheNetworkIsTheHosts(t *testing.T) {
 		`exec: "/bin/true": executable file not found in $PATH`,
 		"[10.0.0.1] <nil>", "true 1m0s", "1048576 <nil>",
 	}))
+	g.Expect(h.lastOutput).To(Equal("1048576 <nil>\n"), "each line must come in the turn that wrote it")
+	g.Expect(h.patience).To(Equal(1500 * time.Millisecond))
 	g.Expect(h.unmodelled).To(Equal([]string{"opens a udp socket for 192.0.2.1:53", "starts the program /bin/true"}))
 }
 
@@ -147,7 +155,7 @@ func TestAProcessSeesAContainer(t *testing.T) {
 	g, h := NewWithT(t), newHost(t, "identity")
 	h.Hostname, h.Env, h.Now, h.Skew = "pod-0", []string{"GIVEN=yes", "GOMAXPROCS=4"}, epoch.Add(time.Hour), -time.Minute
 	g.Expect(h.run()).To(Succeed())
-	g.Expect(h.output).To(Equal("pod-0 1 1 1 yes 2000-01-01T09:59:00+09:00\n"))
+	g.Expect(h.output).To(Equal("true pod-0 1 1 1 yes 2000-01-01T09:59:00+09:00\n"))
 }
 
 func TestSignalsAndExits(t *testing.T) {

@@ -159,9 +159,8 @@ func (p *Process) receive() (*Turn, error) {
 		turn.Next = time.Unix(0, next)
 	}
 	if last := len(turn.Frames) - 1; last >= 0 && turn.Frames[last].Kind == logged {
-		turn.Frames = turn.Frames[:last]
+		turn.Frames, turn.Output = turn.Frames[:last], p.readLog()
 	}
-	turn.Output = p.readLog()
 	return turn, nil
 }
 

@@ -24,6 +24,8 @@ type conn struct {
 	// err is what a read returns once in is empty.
 	err    error
 	closed bool
+	// dropped is set once the process's side has given up on data that a broken link held back.
+	dropped bool
 
 	resume  func() (struct{}, bool)
 	yield   func(struct{}) bool
@@ -71,18 +73,32 @@ func (c *conn) await(holds func() bool) bool {
 }
 
 func (c *conn) carry(deliver func()) {
-	if c.toAPI {
-		c.p.overLink(deliver)
-	} else {
+	if !c.toAPI {
 		deliver()
+		return
 	}
+	c.p.overLink(func() {
+		if !c.dropped {
+			deliver()
+		}
+	})
 }
 
 func (c *conn) send(f lockstep.Frame) { c.carry(func() { c.p.send(f) }) }
 
 func (c *conn) receive(f lockstep.Frame) {
+	arrived := false
+	if patience := c.p.patience[c.id]; patience > 0 && c.toAPI && c.p.cut {
+		c.p.k.After(patience, func() {
+			if !arrived && !c.dropped {
+				c.dropped = true
+				c.p.send(lockstep.Reset(c.id, syscall.ETIMEDOUT))
+				c.abort()
+			}
+		})
+	}
 	c.carry(func() {
-		if f.Kind != lockstep.Data {
+		if arrived = true; f.Kind != lockstep.Data {
 			c.fail(io.EOF)
 		} else if !c.closed {
 			c.in = append(c.in, f.Data...)

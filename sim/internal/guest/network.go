@@ -43,12 +43,15 @@ func (p *process) receive(f lockstep.Frame) {
 		} else {
 			p.send(lockstep.Answer(f.ID, p.network.Lookup(p.replica.Pod.Namespace, host)...))
 		}
+	case lockstep.Patience:
+		p.patience[f.ID] = f.Duration()
 	case lockstep.Unmodelled:
 		p.replica.Unmodelled(string(f.Data))
 	default:
 		s := p.sockets[f.ID]
 		if f.Kind == lockstep.Close {
 			delete(p.sockets, f.ID)
+			delete(p.patience, f.ID)
 			maps.DeleteFunc(p.listeners, func(_ uint16, l listener) bool { return l.id == f.ID })
 		}
 		if s != nil {

@@ -40,6 +40,8 @@ type process struct {
 	sockets   map[uint32]socket
 	listeners map[uint16]listener
 	lastID    uint32
+	// patience is how long each connection that has such a limit waits for its data to arrive.
+	patience map[uint32]time.Duration
 	// held is what waits for its link to the API server to heal.
 	held []func()
 
@@ -51,7 +53,7 @@ type process struct {
 func newProcess(h *Host, r *supervise.Replica, program *lockstep.Process) *process {
 	p := &process{
 		Host: h, replica: r, program: program, caller: h.gate.NewCaller(), born: h.k.Now(),
-		sockets: map[uint32]socket{}, listeners: map[uint16]listener{}, lastID: lockstep.FirstHostID,
+		sockets: map[uint32]socket{}, listeners: map[uint16]listener{}, patience: map[uint32]time.Duration{}, lastID: lockstep.FirstHostID,
 	}
 	p.address, _ = netip.ParseAddr(r.IP)
 	p.caller.Called = r.Called

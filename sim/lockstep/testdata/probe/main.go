@@ -132,7 +132,10 @@ func network() {
 	fmt.Println(err)
 	fmt.Println(exec.Command("/bin/true").Run())
 	fmt.Println(net.LookupHost("echo.example"))
-	conn, _ := net.Dial("tcp", "echo.example:7")
+	const userTimeout = 18
+	conn, _ := (&net.Dialer{Control: func(_, _ string, raw syscall.RawConn) error {
+		return raw.Control(func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, userTimeout, 1500) })
+	}}).Dial("tcp", "echo.example:7")
 	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
 	_, err = conn.Read(make([]byte, 1))
 	fmt.Println(os.IsTimeout(err), time.Since(born))
@@ -156,6 +159,8 @@ func identity() {
 	host, _ := os.Hostname()
 	zone, _ := time.LoadLocation("Asia/Tokyo")
 	runtime.GOMAXPROCS(8)
+	first := time.Now().UnixNano()
+	fmt.Print(time.Now().UnixNano() > first, " ")
 	fmt.Println(host, os.Getpid(), runtime.NumCPU(), runtime.GOMAXPROCS(0), os.Getenv("GIVEN"), born.In(zone).Format(time.RFC3339))
 }
 
