@@ -9,6 +9,8 @@ duration: 15m
 cluster:
   nodes:
     - {name: worker, count: 2, labels: {role: worker}}
+    # An operator that runs in pods needs somewhere to go.
+    - {name: spare, count: 1}
 steps:
   - at: 0s
     badReboot: {mode: DiesLater, delay: 2m}

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"regexp"
+	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,8 +19,7 @@ const (
 	burstGap = 250 * time.Millisecond
 	// A burst that is this old ends when its first call comes round again, so that a loop counts as many.
 	burstLap = time.Second
-	// burstHold is the longest pause or isolation that a burst outlasts. No controller can avoid
-	// acting on what it read a moment ago, but after this it is answerable for not looking again.
+	// burstHold is the longest pause or isolation that a burst outlasts.
 	burstHold = 10 * time.Second
 )
 
@@ -81,6 +81,14 @@ func (r *Replica) Called(call *kube.Call) {
 		if b.err = call.Err; apierrors.IsNotFound(b.err) {
 			b.err = nil
 		}
+		r.landed()
+	}
+}
+
+// Lost takes the place of Called for a call that never reached the server.
+func (r *Replica) Lost(req *kube.Request) {
+	if b := &r.burst; b.id != 0 && req.Reconcile == b.id {
+		b.err = syscall.ETIMEDOUT
 		r.landed()
 	}
 }

@@ -57,9 +57,9 @@ func (c *Caller) Latency() time.Duration { return kernel.Between(c.g.latency, mi
 
 // Send carries a call out after its latency and a further delay, so that faults
 // and other actors can come between any two calls. A dead process gets no answer.
-func (c *Caller) Send(req *kube.Request, delay time.Duration, answer func(kube.Response, error)) {
+func (c *Caller) Send(req *kube.Request, delay time.Duration, answer func(kube.Response, error)) (recall func()) {
 	injection := c.g.Faults.Inject(req)
-	c.g.k.After(c.Latency()+injection.Delay+delay, func() {
+	return c.g.k.After(c.Latency()+injection.Delay+delay, func() {
 		if response, err := c.carryOut(req, injection); !c.dead {
 			answer(response, err)
 		}

@@ -45,7 +45,7 @@ func (s *session) Do(_ context.Context, req *kube.Request) (kube.Response, error
 	if s.consulted > 0 {
 		s.urgent = append(s.urgent, func() { give(s.caller.Direct(req)) })
 	} else {
-		s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.News()), give)
+		s.send(req, give)
 	}
 	response, err := wait()
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && strings.Contains(err.Error(), fmt.Sprintf("User %q cannot create", s.user)) && refusal.ErrStatus.Details != nil {
@@ -54,6 +54,29 @@ func (s *session) Do(_ context.Context, req *kube.Request) (kube.Response, error
 		s.replica.Denied(kube.Access{User: s.user, Verb: string(kube.Create), Group: about.Group, Resource: about.Kind, Namespace: req.Namespace, Name: req.Name}, err.Error())
 	}
 	return response, err
+}
+
+// send counts a call as still on the link if that breaks in the very instant, as a fault that is aimed at the call has it do.
+func (s *session) send(req *kube.Request, give func(kube.Response, error)) {
+	arrived := false
+	recall := s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.News()), func(response kube.Response, err error) {
+		arrived = true
+		give(response, err)
+	})
+	if s.patience[s.conn.id] == 0 {
+		return
+	}
+	s.k.After(time.Nanosecond, func() {
+		if s.cut {
+			s.conn.limitTransit(func() bool {
+				if arrived = arrived || !s.cut; !arrived {
+					recall()
+					s.replica.Lost(req)
+				}
+				return arrived
+			})
+		}
+	})
 }
 
 // Fill implements wire.Server.

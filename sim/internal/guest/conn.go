@@ -88,14 +88,8 @@ func (c *conn) send(f lockstep.Frame) { c.carry(func() { c.p.send(f) }) }
 
 func (c *conn) receive(f lockstep.Frame) {
 	arrived := false
-	if patience := c.p.patience[c.id]; patience > 0 && c.toAPI && c.p.cut {
-		c.p.k.After(patience, func() {
-			if !arrived && !c.dropped {
-				c.dropped = true
-				c.p.send(lockstep.Reset(c.id, syscall.ETIMEDOUT))
-				c.abort()
-			}
-		})
+	if c.p.cut {
+		c.limitTransit(func() bool { return arrived })
 	}
 	c.carry(func() {
 		if arrived = true; f.Kind != lockstep.Data {
@@ -105,6 +99,19 @@ func (c *conn) receive(f lockstep.Frame) {
 			c.wake()
 		}
 	})
+}
+
+// limitTransit drops the connection if it has a limit on how long data may be on its way, and some has not arrived by then.
+func (c *conn) limitTransit(arrived func() bool) {
+	if patience := c.p.patience[c.id]; patience > 0 && c.toAPI {
+		c.p.k.After(patience, func() {
+			if !c.dropped && !arrived() {
+				c.dropped = true
+				c.p.send(lockstep.Reset(c.id, syscall.ETIMEDOUT))
+				c.abort()
+			}
+		})
+	}
 }
 
 func (c *conn) abort() {
