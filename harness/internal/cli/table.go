@@ -15,10 +15,12 @@ type runTable struct {
 	*printer
 	dir                  string
 	scenario, controller int
+	// noted holds the notes printed so far, which a pass does not repeat.
+	noted map[string]bool
 }
 
 func newRunTable(p *printer, jobs []suite.Job, dir string) *runTable {
-	t := &runTable{printer: p, dir: dir}
+	t := &runTable{printer: p, dir: dir, noted: map[string]bool{}}
 	for i := range jobs {
 		t.scenario, t.controller = max(t.scenario, len(jobs[i].Name())), max(t.controller, len(jobs[i].Subject.Plugin.Name))
 	}
@@ -61,7 +63,8 @@ func (t *runTable) row(results []*trace.Result) {
 		}
 	}
 	for _, note := range shown.Notes {
-		if !shown.AsExpected() || shown.Catches == "" {
+		if !shown.AsExpected() || shown.Catches == "" && !t.noted[note] {
+			t.noted[note] = true
 			t.line("    note: %s", note)
 		}
 	}
