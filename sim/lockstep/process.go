@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 )
 
 // Config describes a process.
@@ -122,7 +123,7 @@ func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Tu
 	}
 	binary.LittleEndian.PutUint32(b, uint32(len(b)))
 	for len(b) > 0 {
-		n, err := syscall.Write(p.socket, b)
+		n, err := transfer(syscall.SYS_WRITE, p.socket, b)
 		if err != nil && !errors.Is(err, syscall.EINTR) {
 			// It has died, and receive says how.
 			break
@@ -136,7 +137,7 @@ func (p *Process) receive() (*Turn, error) {
 	var watch watchdog
 	got, size := 0, upHeader
 	for got < size {
-		n, err := syscall.Read(p.socket, p.buffer[got:])
+		n, err := transfer(syscall.SYS_READ, p.socket, p.buffer[got:])
 		switch {
 		case errors.Is(err, syscall.EINTR):
 			continue
@@ -204,4 +205,17 @@ func (p *Process) Kill() {
 		_ = p.cmd.Process.Kill()
 		p.reap()
 	}
+}
+
+// transfer first tries without telling the scheduler, which would wake another thread at
+// every turn. If that takes long, the runtime interrupts it, and it waits in the usual way.
+func transfer(trap uintptr, socket int, b []byte) (int, error) {
+	n, _, errno := syscall.RawSyscall(trap, uintptr(socket), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
+	if errno == syscall.EINTR {
+		n, _, errno = syscall.Syscall(trap, uintptr(socket), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
+	}
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(n), nil
 }

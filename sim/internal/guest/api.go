@@ -25,9 +25,9 @@ type session struct {
 	secure *tls.Conn
 	reader *bufio.Reader
 	// user made the present request, and stopWatch ends it if it is a watch.
-	user      string
-	stopWatch func()
-	out       bytes.Buffer
+	user, token string
+	stopWatch   func()
+	out         bytes.Buffer
 }
 
 func (p *process) serveAPI(c *conn) {
@@ -69,11 +69,13 @@ func (s *session) serve(transport *wire.Transport, request *http.Request) bool {
 
 // admit finds out who asks for what, and whether they may.
 func (s *session) admit(request *http.Request) (kube.Access, error) {
-	s.user = kube.Anonymous
-	if token, given := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer "); given {
-		if s.user = pki.Subject(token); s.user == "" {
-			return kube.Access{}, apierrors.NewUnauthorized("Unauthorized")
-		}
+	if token, given := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer "); !given {
+		s.token, s.user = "", kube.Anonymous
+	} else if token != s.token || token == "" {
+		s.token, s.user = token, pki.Subject(token)
+	}
+	if s.user == "" {
+		return kube.Access{}, apierrors.NewUnauthorized("Unauthorized")
 	}
 	access := wire.AccessOf(request, s.user)
 	err := s.gate.Server.Authorize(access)
