@@ -13,17 +13,19 @@ cluster:
     - {name: zk, namespace: data, members: 3, statefulSetOn: {role: worker}}
 steps:
   - at: 0s
-    pauseController: {for: 40s, before: {verb: create, kind: Pod, subresource: eviction}}
-  - at: 1s
     apply:
       apiVersion: quorate.dev/v1alpha1
       kind: NodeRollout
       metadata: {name: kernel}
       spec:
         nodeSelector: {matchLabels: {role: worker}}
+        installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-  - when: {kind: Node, name: worker-0, cel: object.spec.unschedulable}
-    after: 5s
+  # The last call before an eviction records which member goes.
+  - when: &recorded {kind: Node, cel: 'objects.exists(n, n.metadata.?annotations["quorate.dev/work"].orValue("").contains("members"))'}
+    pauseController: {for: 35s}
+  - when: *recorded
+    after: 2s
     failPods: {namespace: data, node: worker-1, mode: NotReady, for: 2m}
 expect:
   - atEnd: {kind: NodeRollout, name: kernel, cel: object.status.phase == "Complete"}
