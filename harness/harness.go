@@ -1,10 +1,7 @@
 package harness
 
 import (
-	"context"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/quorate-dev/quorate/harness/internal/cli"
 	"github.com/quorate-dev/quorate/harness/internal/heap"
@@ -24,8 +21,6 @@ type (
 // first is the default. It does not return.
 func Main(operators ...Operator) {
 	heap.Pace()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal, a second one kills the process.
-	context.AfterFunc(ctx, stop)
-	os.Exit(int(cli.Execute(ctx, os.Args, os.Stdout, os.Stderr, operators...)))
+	ctx, stop := interruptible()
+	os.Exit(int(cli.Execute(ctx, os.Args, watchedOutput{os.Stdout, stop}, watchedOutput{os.Stderr, stop}, operators...)))
 }

@@ -44,6 +44,9 @@ var edits = []edit{
 	prepend("runtime/mgc.go", "func (t gcTrigger) test(", "if t.kind != gcTriggerCycle { return false }"),
 	divert("runtime/mgcscavenge.go", "func (s *scavengerState) wake(", ""),
 
+	// A panic shows even if nothing logs it.
+	prepend("runtime/mprof.go", "func Stack(", "lockstepTraced(sys.GetCallerPC())"),
+
 	// Time and chance are the host's.
 	divert("runtime/time_fake.go", "func time_now(", "lockstepNow()"),
 	divert("runtime/time_fake.go", "func write(", "write1(fd, p, n)"),

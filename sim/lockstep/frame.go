@@ -3,6 +3,7 @@ package lockstep
 import (
 	"encoding/binary"
 	"net/netip"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -27,6 +28,8 @@ const (
 	Unmodelled
 	// Patience says that a connection, which may not have been dialled yet, is dropped if its data goes unacknowledged for a Duration.
 	Patience
+	// Recovered says that controller-runtime or client-go has caught a Panic.
+	Recovered
 	logged
 	Data
 	// End says that no more data follows, and Close that none is read either.
@@ -49,6 +52,12 @@ type Frame struct {
 // Duration reads a frame of kind Patience.
 func (f Frame) Duration() time.Duration {
 	return time.Duration(binary.LittleEndian.Uint32(f.Data)) * time.Millisecond
+}
+
+// Panic reads a frame of kind Recovered.
+func (f Frame) Panic() (value, stack string) {
+	stack, value, _ = strings.Cut(string(f.Data), "\x00")
+	return value, stack
 }
 
 // FirstHostID and above name the connections that the host opens.

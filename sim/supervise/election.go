@@ -17,9 +17,15 @@ type election struct {
 	// asked is the Lease that it last read, and leases those that it holds.
 	asked  kube.Key
 	leases []kube.Key
+	// polls counts its reads of that Lease, and refused is set once a claim has failed.
+	polls   int
+	refused bool
 	// wrote is the time of its last write.
 	wrote time.Time
 }
+
+// waitingPolls is how many reads of a Lease show that a replica which has written nothing waits for it.
+const waitingPolls = 3
 
 // candidacy is how long a replica is taken for a candidate because an earlier one was.
 const candidacy = 3 * time.Minute
@@ -53,14 +59,27 @@ func (r *Replica) follow(call *kube.Call) {
 	case key.Kind != kube.LeaseKind:
 		if call.Committed && !kube.IsChatter(key.Kind) {
 			r.wrote = p.host.Clock.Now()
+			// It only reads a Lease of someone else's.
+			if r.candidate && !r.refused && !p.elects[r.workload] {
+				r.candidate = false
+				p.review()
+			}
 		}
 	case call.Request.Verb == kube.Get:
-		if r.asked = key; p.elects[r.workload] && !r.candidate {
+		if r.polls++; key != r.asked {
+			r.asked, r.polls = key, 1
+		}
+		if (p.elects[r.workload] || r.polls >= waitingPolls && r.wrote.IsZero()) && !r.candidate {
 			r.candidate = true
 			p.review()
 		}
+	case key == r.asked && call.Err != nil && !r.candidate:
+		// Until some replica has won, nothing else shows that there is an election.
+		r.candidate, r.refused = true, true
+		p.review()
 	case !answered || !call.Committed:
 	case ptr.Deref(lease.Spec.HolderIdentity, "") == "":
+		r.refused = false
 		p.vacate(key)
 		p.review()
 	case key == r.asked && !slices.Contains(r.leases, key):

@@ -17,6 +17,8 @@ type Binaries struct {
 	// Workloads are those of its manifests that keep such a container running.
 	Workloads []Workload
 	Stubs     stub.Set
+	// TempDir is where pods keep their files, unless the backend has a folder of its own.
+	TempDir string
 }
 
 // Image stands for a container image.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -27,6 +28,8 @@ type output struct {
 	tail []byte
 	// partial is a last line that has yet to end.
 	partial []byte
+	// panicked is when it last logged a panic.
+	panicked time.Time
 }
 
 // recovered is what apimachinery and controller-runtime log when they catch a panic.
@@ -136,7 +139,15 @@ func (r *Replica) reportRecovered(line *kube.Log) {
 			state.Stack = pair[1]
 		}
 	}
+	r.output.panicked = r.pods.host.Clock.Now()
 	r.pods.host.Emit(state)
+}
+
+// Recovered says that it has caught a panic, which its log may not show. Output comes first.
+func (r *Replica) Recovered(value, stack string) {
+	if !r.output.panicked.Equal(r.pods.host.Clock.Now()) {
+		r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: kube.ProcessPanicked, Detail: value, Stack: stack})
+	}
 }
 
 // reportCrash reports whether the runtime ended the process.
@@ -164,7 +175,12 @@ func (o *output) lastWords() string {
 	if len(o.tail) == 0 {
 		return ""
 	}
-	return ". Its last lines:\n" + o.lastLines(5)
+	last := o.lastLines(5)
+	// Package flag says what is wrong first, and then prints pages of usage.
+	if first, _, _ := bytes.Cut(o.tail, []byte("\n")); bytes.Contains(o.tail, []byte("\nUsage")) && len(first) < entryLimit && !strings.Contains(last, string(first)) {
+		return ". Its first line: " + strings.ToValidUTF8(string(first), "\uFFFD")
+	}
+	return ". Its last lines:\n" + last
 }
 
 func (r *Replica) terminationMessage(status int) string {

@@ -49,6 +49,8 @@ type Pods struct {
 	// last holds each workload's latest replica to have ended, and elects the workloads that have held a Lease.
 	last   map[*Workload]*Replica
 	elects map[*Workload]bool
+	// quits counts the ends of its processes that no fault explains.
+	quits map[*Workload]int
 
 	// released is set between Start and Stop. Waiting are the kubelets' callbacks meanwhile.
 	released bool
@@ -71,6 +73,7 @@ func NewPods(host Host, binaries *Binaries, launch Launcher) *Pods {
 	return &Pods{
 		host: host, binaries: binaries, launch: launch,
 		storage: map[string]string{}, last: map[*Workload]*Replica{}, elects: map[*Workload]bool{}, faults: map[int]func(){},
+		quits: map[*Workload]int{},
 	}
 }
 
@@ -210,6 +213,10 @@ const recoveryLimit = 12 * time.Minute
 // Stuck implements Supervisor.
 func (p *Pods) Stuck() error {
 	if p.up || !p.released || p.free(p.downSince, p.host.Clock.Now()) < recoveryLimit {
+		return nil
+	}
+	// A scenario that has taken every node away leaves nothing to judge.
+	if len(p.host.Cluster.List(kube.NodeKind, "", nil)) == 0 {
 		return nil
 	}
 	return fmt.Errorf("the operator has been down for over %s, with no fault left: %w", recoveryLimit, p.Unready())

@@ -31,6 +31,7 @@ type Replica struct {
 
 	pods     *Pods
 	workload *Workload
+	born     time.Time
 	process  Process
 	output   output
 	files    map[string]*mounted
@@ -48,7 +49,7 @@ var _ kube.Replica = (*Replica)(nil)
 func (p *Pods) startReplica(l *kube.Launch) *Replica {
 	image := p.binaries.Image(l.Container.Image)
 	r := &Replica{
-		Launch: l, pods: p, Binary: image.Binary, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
+		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
 		Hostname: cmp.Or(l.Pod.Spec.Hostname, l.Pod.Name), Seed: p.host.Clock.Rand("processes").Uint64(), files: map[string]*mounted{},
 	}
 	// An init container is not the operator at work, unless it stays beside it.
@@ -111,8 +112,8 @@ func (r *Replica) Exit(status int) {
 	}
 	r.flushOutput()
 	panicked := status == 2 && r.reportCrash()
-	if p := r.pods; status != 0 && !panicked && !r.stopping && r.workload != nil && p.begun && !p.faulted {
-		r.Fail(fmt.Errorf("the operator exited with status %d and no fault injected%s", status, r.output.lastWords()))
+	if !panicked && !r.stopping {
+		r.quit(fmt.Sprint("exited with status ", status), status != 0)
 	}
 	r.end(fmt.Sprint("with status ", status))
 	r.Exited(kube.Exit{Code: int32(status), Message: r.terminationMessage(status)})
@@ -189,8 +190,8 @@ func (c container) Terminate(why string) {
 	}
 	c.stopping = true
 	c.emit(kube.ProcessStopping, why)
-	if p := c.pods; c.probeErr != nil && why == kube.StoppedByProbe && c.workload != nil && p.begun && !p.faulted {
-		c.Fail(fmt.Errorf("the operator failed its liveness probe with no fault injected: %w%s", c.probeErr, c.output.lastWords()))
+	if c.probeErr != nil && why == kube.StoppedByProbe {
+		c.quit(fmt.Sprintf("failed its liveness probe (%v)", c.probeErr), true)
 	}
 	c.process.Terminate()
 }

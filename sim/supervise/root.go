@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,7 +27,7 @@ const Nameserver = "10.96.0.10"
 func (r *Replica) makeRoot(image *Image) (err error) {
 	p := r.pods
 	if p.folder == "" {
-		if p.folder, err = os.MkdirTemp(p.host.TempDir, "quorate-pods-"); err != nil {
+		if p.folder, err = os.MkdirTemp(cmp.Or(p.host.TempDir, p.binaries.TempDir), "quorate-pods-"); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ type Host struct {
 	Note func(string)
 	// Detailed asks for log lines.
 	Detailed bool
-	// TempDir is where pods keep their files; by default the system's.
+	// TempDir is the backend's own folder, if it has one.
 	TempDir string
 }
 

@@ -68,11 +68,10 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	if err := a.build(cmd.Context(), cmd.ErrOrStderr(), simulated.Name); err != nil {
 		return err
 	}
-	command, tidy, err := a.workers()
+	command, err := a.workers()
 	if err != nil {
 		return err
 	}
-	defer tidy()
 	// GOMAXPROCS, unlike the number of CPUs, follows a container's limit.
 	for range cmp.Or(f.workers, runtime.GOMAXPROCS(0)) {
 		c.Workers = append(c.Workers, explore.Process(command, f.runTimeout))

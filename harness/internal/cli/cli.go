@@ -40,6 +40,7 @@ type app struct {
 	registry *engine.Registry
 	// described is the operator that --operator names. The registry then holds no other.
 	described *description.Description
+	scratch   string
 	// program is how the user invoked it, for commands that they can paste.
 	program []string
 	// out is the folder of a command that has one, and planning is set if that command is plan.
@@ -51,6 +52,7 @@ type app struct {
 func Execute(ctx context.Context, args []string, stdout, stderr io.Writer, operators ...plugin.Operator) Status {
 	registry, err := engine.NewRegistry(operators...)
 	a := &app{registry: cmp.Or(registry, &engine.Registry{}), program: invocation(args[0])}
+	defer a.removeScratch()
 	root := a.root()
 	root.SetArgs(args[1:])
 	root.SetOut(stdout)

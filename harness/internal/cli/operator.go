@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -24,6 +25,9 @@ func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 	_ = cmd.MarkFlagFilename("operator", "yaml", "yml")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("operator") {
+			if _, err := os.Stat(description.FileName); err == nil && !cmd.Flags().Changed("controller") {
+				cmd.PrintErrf("This does not use %s. To test the operator that it describes, add --operator %[1]s.\n", description.FileName)
+			}
 			return nil
 		} else if path == "" {
 			return errors.New("--operator needs a file, such as " + description.FileName)
@@ -93,5 +97,8 @@ func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error
 	if p.terminal && !shown.IsZero() {
 		_, _ = fmt.Fprint(p.w, erase)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return a.makeScratch()
 }

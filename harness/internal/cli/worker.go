@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,39 +42,23 @@ func (a *app) workerCommand() *cobra.Command {
 	return cmd
 }
 
-// workers returns how to start a worker. Those of a described operator share a
-// temporary folder, which tidy removes, since a worker that is killed cannot.
-func (a *app) workers() (command func() *exec.Cmd, tidy func(), err error) {
+// workers returns how to start a worker. A described operator must have been built.
+func (a *app) workers() (command func() *exec.Cmd, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, nil, fmt.Errorf("finding this program, to start workers: %w", err)
+		return nil, fmt.Errorf("finding this program, to start workers: %w", err)
 	}
 	if a.described == nil {
-		return func() *exec.Cmd { return exec.Command(self, workerCommand) }, func() {}, nil
+		return func() *exec.Cmd { return exec.Command(self, workerCommand) }, nil
 	}
-	dir, err := os.MkdirTemp("", "quorate-workers-")
-	if err != nil {
-		return nil, nil, fmt.Errorf("making a folder for the workers: %w", err)
-	}
-	tidy = func() {
-		// A program may have made its folders read-only.
-		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = os.Chmod(name, 0o700)
-			}
-			return nil
-		})
-		_ = os.RemoveAll(dir)
-	}
-	built := filepath.Join(dir, "operator.json")
+	built := filepath.Join(a.scratch, "operator.json")
 	data, err := json.Marshal(a.described)
 	if err = errors.Join(err, os.WriteFile(built, data, 0o600)); err != nil {
-		tidy()
-		return nil, nil, fmt.Errorf("writing the operator down for the workers: %w", err)
+		return nil, fmt.Errorf("writing the operator down for the workers: %w", err)
 	}
 	return func() *exec.Cmd {
 		cmd := exec.Command(self, workerCommand, "--built", built)
-		cmd.Env = append(cmd.Environ(), "TMPDIR="+dir)
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+a.scratch)
 		return cmd
-	}, tidy, nil
+	}, nil
 }

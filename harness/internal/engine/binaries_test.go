@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -37,4 +39,17 @@ func TestOnlyABinarysReadsAndProcessesAreInTheDigest(t *testing.T) {
 	g.Expect(sum(read(""))).To(Equal(sum()))
 	g.Expect(sum(read("a"))).NotTo(BeElementOf(sum(), sum(read("b"))))
 	g.Expect(sum(&kube.ProcessState{Phase: kube.ProcessLeads})).NotTo(Equal(sum(&kube.ProcessState{Phase: kube.ProcessExited})))
+}
+
+func TestAWriteThatStaysInvalidIsNoted(t *testing.T) {
+	g := NewWithT(t)
+	r := &run{Request: Request{Subject: &Subject{Plugin: &plugin.Operator{Packaged: &plugin.Packaged{}}}}, tally: tally{futile: futile{}, writes: 1}}
+	req := kube.Request{Origin: kube.Origin{Process: "operator-0"}, Verb: kube.Create, Kind: kube.PodKind.WithVersion("v1"), Namespace: "data", Name: "db"}
+	for range futileTries {
+		g.Expect(r.idleNotes()).To(BeEmpty())
+		r.tally.observe(&kube.Call{Request: req, Err: apierrors.NewInvalid(kube.PodKind, "db", nil)})
+	}
+	g.Expect(r.idleNotes()).To(ConsistOf(ContainSubstring("3 times to create Pod data/db")))
+	r.tally.observe(&kube.Call{Request: req, Committed: true})
+	g.Expect(r.idleNotes()).To(BeEmpty())
 }

@@ -63,18 +63,21 @@ func (o *Outcome) Trace() (*trace.Trace, error) {
 
 // tally counts what a Result reports, from time zero on.
 type tally struct {
-	begun                             bool
+	begun, down                       bool
 	allReconciles, reconciles, writes int
 	// binaryCalls are counted from the start, since a loop in a binary need not show as reconciles.
 	binaryCalls int
 	reboots     map[string]int
 	demand      demand
+	futile      futile
 }
 
 func (t *tally) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		t.begun = true
+	case *kube.ControllerState:
+		t.down = !e.Up
 	case *kube.Change:
 		t.demand.observe(e)
 	case *kube.ReconcileStart:
@@ -84,6 +87,7 @@ func (t *tally) observe(e kube.Event) {
 	case *kube.Call:
 		if e.Request.Process != "" && !kube.IsChatter(e.Request.Kind.GroupKind()) {
 			t.binaryCalls++
+			t.futile.observe(e)
 		}
 		if t.begun && fault.IsWrite(e) {
 			t.writes++
@@ -128,7 +132,7 @@ func (r *run) outcome() *Outcome {
 		return v.Invariant == trace.Expect && (runaway || r.steps.stalledBy(r.zero.Add(time.Duration(v.AtSeconds*float64(time.Second)))))
 	})
 	result.Violations = append(result.Violations, findings.Violations...)
-	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, append(result.Notes, findings.Notes...)
+	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, slices.Concat(result.Notes, findings.Notes, r.idleNotes())
 	switch {
 	case len(result.Violations) > 0:
 		result.Verdict, result.Reason = trace.Fail, ""
@@ -138,6 +142,8 @@ func (r *run) outcome() *Outcome {
 		}
 	case findings.Inconclusive != "":
 		result.Reason = findings.Inconclusive
+	case r.steps.refused() != "" && (!r.Lenient || !r.stage.Faulty()):
+		result.Reason = r.steps.refused()
 	case r.Lenient:
 		result.Verdict = trace.Pass
 	case r.steps.broken() != "":

@@ -54,14 +54,12 @@ func Run(ctx context.Context, req Request) (*Outcome, error) {
 	if req.Backend == nil {
 		req.Backend = simulated.New()
 	}
+	req.Private = slices.Concat(req.Private, req.Subject.private)
 	carryOut := runOnce
 	if req.Scenario.Sweep.SameEndState {
 		carryOut = runAndCompare
 	}
 	outcome, err := carryOut(ctx, req)
-	if len(req.Private) == 0 {
-		return outcome, err
-	}
 	if err == nil {
 		outcome.Result = record.Hide(req.Private, outcome.Result)
 	}
@@ -115,7 +113,7 @@ type run struct {
 }
 
 func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) {
-	r = &run{Request: req, digest: newDigest(), tally: tally{reboots: map[string]int{}}}
+	r = &run{Request: req, digest: newDigest(), tally: tally{reboots: map[string]int{}, futile: futile{}}}
 	s, catalog := req.Scenario, req.Subject.Loaded.Catalog
 	if r.Dump == nil {
 		if r.Dump, err = r.dumpOf(s); err != nil {

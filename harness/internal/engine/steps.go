@@ -128,7 +128,7 @@ func (d *director) stalledBy(t time.Time) bool {
 	return slices.ContainsFunc(d.cues, func(c *cue) bool { return d.waits(c.id) && !c.firedAt.After(t) })
 }
 
-// unfired includes the steps that still wait for a deleted object to go.
+// unfired includes the steps that have yet to make their edit.
 func (d *director) unfired() []int {
 	var ids []int
 	for _, c := range d.cues {
@@ -165,6 +165,16 @@ func (d *director) broken() string {
 		}
 	}
 	return ""
+}
+
+// refused reports an edit that the cluster has not taken.
+func (d *director) refused() string {
+	id, err := d.stage.Refused()
+	if err == nil {
+		return ""
+	}
+	step := d.cues[id].step
+	return at(step.Pos, fmt.Sprintf("step %d (%s) was refused until the run ended: %v", id+1, step.Action(), err))
 }
 
 // whyUnfired says why a step did not fire.

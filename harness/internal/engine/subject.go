@@ -16,6 +16,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
+	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim"
@@ -28,8 +29,9 @@ type Subject struct {
 	Plugin *plugin.Operator
 	Loaded *backend.Operator
 
-	// installation is set for a packaged operator.
+	// installation is set for a packaged operator, and private holds what that brings and no output may show.
 	installation *installation
+	private      private.Values
 	// stall is the lock on which a run stalled. Later runs are inline from the
 	// start, since each stall leaves a simulation behind.
 	stall atomic.Pointer[error]
@@ -92,7 +94,7 @@ func (r *Registry) Subject(name string) (*Subject, error) {
 		}
 		s := &Subject{Plugin: op, Loaded: loaded}
 		if r.subjects[op.Name] = s; op.Packaged != nil {
-			s.installation = newInstallation(s)
+			s.installation, s.private = newInstallation(s), private.Installed(op.Packaged)
 		}
 	}
 	return r.subjects[op.Name], nil

@@ -40,8 +40,10 @@ type Stage struct {
 	applied map[kube.Key]client.Object
 	// existed tells a target that has gone from one that never was.
 	existed map[kube.Key]bool
-	// waiting holds the steps that wait for a deleted object to go.
+	// waiting holds the steps that wait for a deleted object to go, or behind an edit that is being repeated.
 	waiting map[kube.Key][]*action
+	// repeating holds a step once for each of its edits that is being repeated.
+	repeating []*action
 	// joined holds each node that there ever was, as it was made.
 	joined  map[string]*corev1.Node
 	cordons map[string]int
@@ -152,6 +154,11 @@ func (s *Stage) Observe(e kube.Event) {
 // Busy reports whether some fault has yet to heal by itself.
 func (s *Stage) Busy() bool { return s.busy > 0 }
 
+// Faulty reports whether some fault has not healed.
+func (s *Stage) Faulty() bool {
+	return slices.ContainsFunc(s.faults, func(f *injected) bool { return !f.healed })
+}
+
 // Records lists the faults so far, and whether each bit.
 func (s *Stage) Records() []trace.FaultRecord {
 	var records []trace.FaultRecord
@@ -208,6 +215,8 @@ type action struct {
 	*Stage
 	id   int
 	step *scenario.Step
+	// refusal is why its write last failed, if that is being repeated.
+	refusal error
 }
 
 func (a *action) check(err error) {

@@ -101,11 +101,20 @@ const (
 // persist repeats a write while it fails transiently, as a deployment tool would.
 func (a *action) persist(write func() error) {
 	giveUp := a.cluster.Now().Add(retryFor)
-	var try func()
+	var try, release func()
 	try = func() {
-		switch err := write(); {
-		case IsTransient(err) && a.cluster.Now().Before(giveUp):
+		err := write()
+		if IsTransient(err) && a.cluster.Now().Before(giveUp) {
+			if a.refusal = err; release == nil {
+				release = a.holdUp()
+			}
 			a.later(retryEvery, try)
+			return
+		}
+		if release != nil {
+			defer release()
+		}
+		switch {
 		case apierrors.IsNotFound(err) && a.step.Apply == nil:
 			a.check(a.missing())
 		default:

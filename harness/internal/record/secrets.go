@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,7 +133,18 @@ func quotings(text string) []string {
 	return []string{inGo[1 : len(inGo)-1], string(inJSON[1 : len(inJSON)-1])}
 }
 
+// token is a JSON Web Token, such as a pod's own.
+var token = regexp.MustCompile(`eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+`)
+
 func (s *secrets) text(text string) string {
+	text = s.known(text)
+	if token.MatchString(text) {
+		return token.ReplaceAllStringFunc(text, s.mark)
+	}
+	return text
+}
+
+func (s *secrets) known(text string) string {
 	if len(s.spellings) == 0 {
 		return text
 	}
@@ -164,9 +176,6 @@ func (s *secrets) texts(texts []string) []string {
 func (s *secrets) object(key kube.Key, content document) {
 	if key.Kind == kube.SecretKind {
 		s.secret(content)
-	}
-	if len(s.spellings) == 0 {
-		return
 	}
 	for name, value := range content {
 		if metadata, ok := value.(document); ok && name == "metadata" {

@@ -62,14 +62,19 @@ images: [{image: "example.com/*", dir: %q, go: %s, %s}]
 `, example, install, dir, main, image, more))
 }
 
-// quorate runs a command, which must exit as wanted and leave no temporary file, and returns its output.
-func (u *user) quorate(want int, args ...string) string {
-	u.t.Helper()
+func (u *user) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	u.Expect(err).NotTo(HaveOccurred())
 	cmd := exec.CommandContext(u.t.Context(), self, args...)
 	cmd.Dir = u.dir
 	cmd.Env = append(append(cmd.Environ(), asCommand+"=1", "TMPDIR="+u.tmp), u.env...)
+	return cmd
+}
+
+// quorate runs a command, which must exit as wanted and leave no temporary file, and returns its output.
+func (u *user) quorate(want int, args ...string) string {
+	u.t.Helper()
+	cmd := u.command(args...)
 	output, _ := cmd.CombinedOutput()
 	u.t.Logf("quorate %q\n%s", args, output)
 	u.Expect(cmd.ProcessState.ExitCode()).To(Equal(want))

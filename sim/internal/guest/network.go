@@ -45,6 +45,8 @@ func (p *process) receive(f lockstep.Frame) {
 		}
 	case lockstep.Patience:
 		p.patience[f.ID] = f.Duration()
+	case lockstep.Recovered:
+		p.replica.Recovered(f.Panic())
 	case lockstep.Unmodelled:
 		p.replica.Unmodelled(string(f.Data))
 	default:

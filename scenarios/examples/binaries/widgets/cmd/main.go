@@ -23,7 +23,9 @@ import (
 )
 
 func main() {
-	log.SetLogger(logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil)))
+	if os.Getenv("QUIET") == "" {
+		log.SetLogger(logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil)))
+	}
 	if err := run(); err != nil {
 		log.Log.Error(err, "the manager has stopped")
 		os.Exit(1)
@@ -32,11 +34,12 @@ func main() {
 
 func run() error {
 	var (
-		options    = manager.Options{Scheme: runtime.NewScheme(), LeaderElectionID: "widgets.example.com"}
+		options    = manager.Options{Scheme: runtime.NewScheme()}
 		webhooks   ctrlwebhook.Options
 		reconciler controller.Reconciler
 	)
 	flag.BoolVar(&options.LeaderElection, "leader-elect", false, "act only while holding the Lease")
+	flag.StringVar(&options.LeaderElectionID, "leader-election-id", "widgets.example.com", "the name of the Lease")
 	flag.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where probes are answered")
 	flag.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", "0", "where metrics are served, or 0")
 	flag.StringVar(&webhooks.CertDir, "webhook-cert-path", "", "the folder of the webhooks' certificate")
@@ -45,6 +48,9 @@ func run() error {
 	flag.BoolVar(&reconciler.ReadSecret, "mistake-read-secret", false, "read a Secret without permission")
 	flag.BoolVar(&reconciler.Sicken, "mistake-sicken", false, "fail the liveness probe once there is a widget")
 	flag.BoolVar(&reconciler.Spin, "mistake-spin", false, "spin once there is a widget")
+	flag.BoolVar(&reconciler.Panic, "mistake-panic", false, "panic in each reconcile")
+	flag.BoolVar(&reconciler.Quit, "mistake-quit", false, "exit with status 0 in each reconcile")
+	flag.BoolVar(&reconciler.Fragile, "mistake-fragile", false, "exit if a widget is already done at the start")
 	flag.Parse()
 
 	if _, err := os.Stat(reconciler.GreetingFile); err != nil {

@@ -31,6 +31,10 @@ type Mistakes struct {
 	Sicken bool
 	// Spin waits in a loop that never blocks.
 	Spin bool
+	// Panic panics in each reconcile, and Quit exits with status 0.
+	Panic, Quit bool
+	// Fragile exits with an error if the first widget that it sees is already done, as after a restart.
+	Fragile bool
 }
 
 // Reconciler reconciles Widgets.
@@ -39,8 +43,8 @@ type Reconciler struct {
 	// GreetingFile is in a mounted ConfigMap.
 	GreetingFile string
 
-	mgr  manager.Manager
-	sick atomic.Bool
+	mgr         manager.Manager
+	sick, begun atomic.Bool
 }
 
 // SetupWithManager adds the controller and its health check.
@@ -61,6 +65,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	var w v1.Widget
 	if err := r.mgr.GetClient().Get(ctx, req.NamespacedName, &w); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	switch first := !r.begun.Swap(true); {
+	case r.Panic:
+		panic("a planted mistake")
+	case r.Quit:
+		os.Exit(0)
+	case r.Fragile && first && w.Status.Ready > 0:
+		os.Exit(1)
 	}
 	r.sick.Store(r.Sicken)
 	for r.Spin && !r.sick.Load() {

@@ -1,0 +1,38 @@
+package supervise
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// One or two exits may be a race at start-up, or a restart on purpose. So many in a row are a crash loop.
+	loopingExits = 3
+	// A kubelet forgets a container's crashes once it has run for this long.
+	steadyLife = 10 * time.Minute
+)
+
+// quit judges the end of a process that nobody asked to stop. How completes "the operator".
+// An operator that keeps restarting is up now and then, so Stuck would not notice it.
+func (r *Replica) quit(how string, isError bool) {
+	p := r.pods
+	if r.workload == nil || !p.begun {
+		return
+	}
+	if isError && !p.faulted {
+		r.Fail(fmt.Errorf("the operator %s, with no fault injected%s", how, r.output.lastWords()))
+		return
+	}
+	// A fault excuses any process that lived through part of it.
+	if p.hindrances > 0 || p.faulted && r.born.Before(p.cleared) {
+		return
+	}
+	if p.host.Clock.Now().Sub(r.born) >= steadyLife {
+		p.quits[r.workload] = 0
+	}
+	if p.quits[r.workload]++; p.quits[r.workload] >= loopingExits {
+		r.Fail(fmt.Errorf("the operator is in a crash loop that no fault explains: it has stopped %d times, and last %s%s", loopingExits, how, r.output.lastWords()))
+		return
+	}
+	p.host.Note(fmt.Sprintf("The operator %s, which no fault explains, and was restarted.", how))
+}
