@@ -79,9 +79,10 @@ func call(verb kube.Verb, manifest, patch string) step {
 	return func(c sim.Cluster) {
 		obj := parse(manifest)
 		r := &kube.Request{Verb: verb, Kind: obj.GroupVersionKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-		if verb == kube.Create {
+		switch verb {
+		case kube.Create:
 			r.Object = obj
-		} else if verb == kube.Patch {
+		case kube.Patch:
 			r.PatchType, r.Patch = types.JSONPatchType, must(yaml.YAMLToJSON([]byte("["+patch+"]")))
 		}
 		must(c.Do(r))

@@ -104,7 +104,8 @@ func TestASeedFixesEveryTurn(t *testing.T) {
 	for i, h := range hosts {
 		g.Expect(strings.Count(h.output, "\n")).To(Equal(3200))
 		for j, other := range hosts[:seeds] {
-			g.Expect(h.digest == other.digest).To(Equal(i%seeds == j), "runs %d and %d", i, j)
+			same := h.digest == other.digest
+			g.Expect(same).To(Equal(i%seeds == j), "runs %d and %d", i, j)
 		}
 	}
 	// Each source of chance must vary by itself, or the digests would differ for another's sake.

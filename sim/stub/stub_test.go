@@ -89,7 +89,8 @@ var _ = Describe("Serve", func() {
 			s := web(stub.HTTP{URL: pattern})
 			Expect(s.Validate()).To(Succeed())
 			_, unanswered := play(stub.Set{s}, "GET "+path+" HTTP/1.1\r\nHost: "+host+"\r\n\r\n")
-			Expect(unanswered == "").To(Equal(fits), unanswered)
+			answered := unanswered == ""
+			Expect(answered).To(Equal(fits), unanswered)
 		},
 		Entry(nil, "http://*-head-svc.*:8265/api/jobs/*", "a-head-svc.ns.svc:8265", "/api/jobs/1/logs", true),
 		Entry(nil, "http://*-head-svc.*:8265/api/jobs/*", "a-head-svc.ns.svc:8266", "/api/jobs/1", false),

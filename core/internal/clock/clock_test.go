@@ -26,7 +26,7 @@ func TestTheClockFollowsOnlyARealDifference(t *testing.T) {
 			response, err := Follow(s).RoundTrip(&http.Request{})
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(response.Body.Close()).To(Succeed())
-			return Now().Sub(time.Now())
+			return time.Until(Now())
 		}
 		time.Sleep(900 * time.Millisecond)
 		g.Expect(offsetAfter(server{})).To(BeZero())

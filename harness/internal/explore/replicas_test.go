@@ -22,7 +22,8 @@ func TestAGeneratorsScenariosGetValidFaultsOnReplicas(t *testing.T) {
 	for seed := range 200 {
 		s := generator.Example(seed)
 		g.Expect(s.Validate()).To(Succeed())
-		g.Expect(s.Duration > time.Hour).To(Equal(len(s.Steps) > 0))
+		longer := s.Duration > time.Hour
+		g.Expect(longer).To(Equal(len(s.Steps) > 0))
 		for i := range s.Steps {
 			drawn[s.Steps[i].Action()] = true
 			// The shrinker makes each edit on the result of those before it.

@@ -13,11 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/live"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -125,18 +127,39 @@ var _ = Describe("The API", Ordered, func() {
 		Expect(ran).To(Equal([]string{"first", "last"}))
 	})
 
-	DescribeTable("when a watch ends", func(ctx context.Context, lastWords string, outcome OmegaMatcher) {
+	const expired = `{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old"}}`
+	endFirstWatch := func(resource, lastWords string) *rest.Config {
 		var cut atomic.Bool
 		config := rest.CopyConfig(plane.Config)
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return roundTripper(func(r *http.Request) (*http.Response, error) {
-				if strings.HasSuffix(r.URL.Path, "/secrets") && r.URL.Query().Has("watch") && !cut.Swap(true) {
+				if strings.HasSuffix(r.URL.Path, "/"+resource) && r.URL.Query().Has("watch") && !cut.Swap(true) {
 					return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(lastWords))}, nil
 				}
 				return next.RoundTrip(r)
 			})
 		})
-		api, err := live.Connect(ctx, config, scheme.Scheme, 1)
+		return config
+	}
+
+	It("lists a new kind again if the server's cache began after the first list", func(ctx context.Context) {
+		api, err := live.Connect(ctx, endFirstWatch("urns", expired), scheme.Scheme, 1)
+		Expect(err).NotTo(HaveOccurred())
+		defer api.Close()
+		for _, manifest := range []string{
+			`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: urns.example.test},
+  spec: {group: example.test, scope: Cluster, names: {kind: Urn, plural: urns},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
+			`{apiVersion: example.test/v1, kind: Urn, metadata: {name: a}}`,
+		} {
+			obj := &unstructured.Unstructured{}
+			Expect(yaml.Unmarshal([]byte(manifest), obj)).To(Succeed())
+			Expect(api.Do(request(kube.Create, obj))).Error().NotTo(HaveOccurred())
+		}
+	})
+
+	DescribeTable("when a watch ends", func(ctx context.Context, lastWords string, outcome OmegaMatcher) {
+		api, err := live.Connect(ctx, endFirstWatch("secrets", lastWords), scheme.Scheme, 1)
 		if err == nil {
 			defer api.Close()
 			_, err = api.Do(request(kube.Create, &corev1.Secret{ObjectMeta: named("a")}))
@@ -144,8 +167,6 @@ var _ = Describe("The API", Ordered, func() {
 		Expect(err).To(outcome)
 	},
 		Entry("resumes it", "", Succeed()),
-		Entry("fails if changes were lost",
-			`{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old"}}`,
-			MatchError(ContainSubstring("the record of Secret has a gap"))),
+		Entry("fails if changes were lost", expired, MatchError(ContainSubstring("the record of Secret has a gap"))),
 	)
 })

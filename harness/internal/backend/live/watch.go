@@ -75,6 +75,7 @@ func (w *watcher) run(ctx context.Context) error {
 		if lost != nil && w.edition == before {
 			return lost
 		}
+		from := w.revision
 		resp, err := w.open(ctx)
 		if lost = nil; err == nil {
 			lost = w.consume(json.NewDecoder(resp.Body))
@@ -82,6 +83,10 @@ func (w *watcher) run(ctx context.Context) error {
 			contact = time.Now()
 		} else if apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || time.Since(contact) > patience {
 			lost = err
+		}
+		// The server's cache for a new CRD may begin after our list, which must then be taken again.
+		if apierrors.IsResourceExpired(lost) && w.edition != before && w.revision == from {
+			w.edition = edition{}
 		}
 		if !sleep(ctx, retryPause) {
 			return nil
