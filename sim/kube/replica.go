@@ -12,6 +12,8 @@ type Replicas interface {
 	Named(process string) Replica
 	// Unready says why the operator is not at work with all its pods ready, or is nil.
 	Unready() error
+	// Unproven is Unready for a pod of a version that has never been ready, as after an upgrade.
+	Unproven() error
 }
 
 // Replica is one process, and the faults that act on it alone. They end with it, and calls nest.

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -30,6 +31,8 @@ type Network struct {
 	Rand *rand.Rand
 	// Note gets a sentence for each call that a real network might have answered.
 	Note func(string)
+	// Off reports whether a node's machine is down, which its pods' status cannot say.
+	Off func(node string) bool
 
 	// outside holds the names outside the cluster that stubs answer for. Each has the address of its index.
 	outside []string
@@ -112,7 +115,11 @@ func (n *Network) through(service *corev1.Service, port int32) Route {
 		return Route{}
 	}
 	to := choices[n.Rand.IntN(len(choices))]
-	return Route{To: to, Pod: n.podAt(to.Addr()), name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
+	pod := n.podAt(to.Addr())
+	if pod == nil && podAddresses.Contains(to.Addr()) {
+		return Route{}
+	}
+	return Route{To: to, Pod: pod, name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
 }
 
 // endpoints visits the ready ones.
@@ -132,11 +139,23 @@ func (n *Network) endpoints(service *corev1.Service, visit func(*discoveryv1.End
 func (n *Network) podAt(address netip.Addr) *corev1.Pod {
 	ip := address.String()
 	for _, obj := range n.Cluster.List(kube.PodKind, "", nil) {
-		if pod := obj.(*corev1.Pod); pod.Status.PodIP == ip && slices.ContainsFunc(pod.Status.ContainerStatuses, isRunning) {
+		if pod := obj.(*corev1.Pod); pod.Status.PodIP == ip && slices.ContainsFunc(pod.Status.ContainerStatuses, isRunning) && !n.Off(pod.Spec.NodeName) {
 			return pod
 		}
 	}
 	return nil
+}
+
+// Exec returns the pod in which a command is to run, or the API server's refusal.
+func (n *Network) Exec(namespace, name string) (*corev1.Pod, error) {
+	switch pod, _ := n.Cluster.Get(kube.Key{Kind: kube.PodKind, Namespace: namespace, Name: name}).(*corev1.Pod); {
+	case pod == nil:
+		return nil, apierrors.NewNotFound(corev1.Resource("pods"), name)
+	case n.Off(pod.Spec.NodeName):
+		return nil, apierrors.NewInternalError(fmt.Errorf("error dialing backend: no route to host %s", pod.Spec.NodeName))
+	default:
+		return pod, nil
+	}
 }
 
 func isRunning(status corev1.ContainerStatus) bool { return status.State.Running != nil }

@@ -97,7 +97,7 @@ func (c *command) check(pod *corev1.Pod, container, line string) *apierrors.Stat
 func (c *command) refuse(err *apierrors.StatusError) {
 	status := err.Status()
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
-	header := http.Header{"Content-Type": {"application/json"}, "Connection": {"close"}}
+	header := http.Header{"Content-Type": {"application/json"}}
 	// No one is left to tell if this fails.
 	_ = respond(c.conn, c.request, int(status.Code), header, string(encode(&status)))
 }

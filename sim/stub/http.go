@@ -19,9 +19,9 @@ import (
 // handshakeRecord is the first byte that a TLS client sends.
 const handshakeRecord = 0x16
 
-// Serve answers HTTP, plain or over TLS, until the connection ends or a request has no stub. It then
-// describes that request, as in "GET http://db:80/ready". The address is the one that was dialled.
-// The caller closes the connection.
+// Serve answers one HTTP request, plain or over TLS. If it has no stub, it describes the request, as in
+// "GET http://db:80/ready". The address is the one that was dialled. The caller closes the connection:
+// one that was kept alive would go on answering for a pod that has gone.
 func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) {
 	client := &peer{Conn: conn, buffer: bufio.NewReader(conn)}
 	first, err := client.buffer.Peek(1)
@@ -55,33 +55,30 @@ func (p *peer) Read(b []byte) (int, error) {
 }
 
 func (s Set) converse(conn io.ReadWriter, scheme string, address net.IP) (unanswered string) {
-	limit := &io.LimitedReader{R: conn}
+	limit := &io.LimitedReader{R: conn, N: http.DefaultMaxHeaderBytes}
 	in, foreign := bufio.NewReader(limit), fmt.Sprintf("connection to %s, which did not speak HTTP/1.1,", address)
-	for {
-		limit.N = http.DefaultMaxHeaderBytes
-		// A binary protocol may never send the line break that the parser would wait for.
-		if first, err := in.Peek(1); err != nil {
-			return ""
-		} else if first[0] < 'A' || first[0] > 'Z' {
-			return foreign
-		}
-		request, err := http.ReadRequest(in)
-		if err != nil || request.ProtoMajor != 1 {
-			return foreign
-		}
-		limit.N = math.MaxInt64
-		host := url.URL{Host: cmp.Or(request.Host, address.String())}
-		asked := location{scheme, hostName(host.Hostname()), cmp.Or(host.Port(), defaultPort(scheme)), request.URL.RequestURI()}
-		stub := s.find(func(h *HTTP, pattern location) bool {
-			return Matches(cmp.Or(strings.ToUpper(h.Method), "*"), request.Method) && pattern.fits(asked)
-		})
-		if stub == nil {
-			return brief(request.Method + " " + asked.String())
-		}
-		if stub.answer(request, conn) != nil || request.Close {
-			return ""
-		}
+	// A binary protocol may never send the line break that the parser would wait for.
+	if first, err := in.Peek(1); err != nil {
+		return ""
+	} else if first[0] < 'A' || first[0] > 'Z' {
+		return foreign
 	}
+	request, err := http.ReadRequest(in)
+	if err != nil || request.ProtoMajor != 1 {
+		return foreign
+	}
+	limit.N = math.MaxInt64
+	host := url.URL{Host: cmp.Or(request.Host, address.String())}
+	asked := location{scheme, hostName(host.Hostname()), cmp.Or(host.Port(), defaultPort(scheme)), request.URL.RequestURI()}
+	stub := s.find(func(h *HTTP, pattern location) bool {
+		return Matches(cmp.Or(strings.ToUpper(h.Method), "*"), request.Method) && pattern.fits(asked)
+	})
+	if stub == nil {
+		return brief(request.Method + " " + asked.String())
+	}
+	// An error means that the client has gone.
+	_ = stub.answer(request, conn)
+	return ""
 }
 
 func (h *HTTP) answer(request *http.Request, conn io.Writer) error {
@@ -109,7 +106,7 @@ func (h *HTTP) answer(request *http.Request, conn io.Writer) error {
 // respond sends no Date, and sorts the headers.
 func respond(conn io.Writer, request *http.Request, status int, header http.Header, body string) error {
 	response, out := http.Response{
-		StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Request: request, Close: request.Close,
+		StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Request: request, Close: true,
 		Header: header, ContentLength: int64(len(body)), Body: io.NopCloser(strings.NewReader(body)),
 	}, bufio.NewWriter(conn)
 	if err := response.Write(out); err != nil {

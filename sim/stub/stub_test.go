@@ -116,14 +116,16 @@ var _ = Describe("Serve", func() {
 		Expect([]bool{set.Knows("DB"), set.Knows("web"), set.Listens(80), set.Listens(443), set.Listens(8080)}).To(Equal([]bool{true, false, true, true, false}))
 	})
 
-	It("gives the first fitting answer, byte for byte, until a request has none", func() {
-		answer, unanswered := play(set, "POST /jobs HTTP/1.1\r\nHost: db\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n{}"+
-			"HEAD /jobs HTTP/1.1\r\nHost: db\r\n\r\nGET /ready?v=1 HTTP/1.1\r\nHost: db\r\n\r\nGET /jobs HTTP/1.1\r\nHost: db\r\n\r\n")
-		Expect(answer).To(Equal("HTTP/1.1 100 Continue\r\n\r\n" +
-			"HTTP/1.1 201 Created\r\nContent-Length: 8\r\nContent-Type: application/json\r\nX-A: 1\r\nX-B: 2\r\n\r\n{\"id\":1}" +
-			"HTTP/1.1 200 OK\r\nContent-Length: 4\r\nContent-Type: text/plain; charset=utf-8\r\n\r\n"))
-		Expect(unanswered).To(Equal("GET http://db:80/ready?v=1"))
-	})
+	DescribeTable("gives the first fitting answer, byte for byte, and only one on a connection",
+		func(request, want, missing string) {
+			answer, unanswered := play(set, request+"GET /jobs HTTP/1.1\r\nHost: db\r\n\r\n")
+			Expect([]string{answer, unanswered}).To(Equal([]string{want, missing}))
+		},
+		Entry("a body", "POST /jobs HTTP/1.1\r\nHost: db\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n{}", "HTTP/1.1 100 Continue\r\n\r\n"+
+			"HTTP/1.1 201 Created\r\nConnection: close\r\nContent-Length: 8\r\nContent-Type: application/json\r\nX-A: 1\r\nX-B: 2\r\n\r\n{\"id\":1}", ""),
+		Entry("a head", "HEAD /jobs HTTP/1.1\r\nHost: db\r\n\r\n", "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 4\r\nContent-Type: text/plain; charset=utf-8\r\n\r\n", ""),
+		Entry("no stub", "GET /ready?v=1 HTTP/1.1\r\nHost: db\r\n\r\n", "", "GET http://db:80/ready?v=1"),
+	)
 
 	DescribeTable("lists what is not HTTP, but not a client that went away",
 		func(text string, listed bool) {
@@ -152,11 +154,11 @@ var _ = Describe("Serve", func() {
 		}
 		Expect(err).NotTo(HaveOccurred())
 		defer conn.Close()
-		Expect(io.WriteString(conn, "GET /jobs HTTP/1.1\r\nHost: db\r\n\r\nGET / HTTP/1.1\r\nHost: db\r\n\r\n")).Error().NotTo(HaveOccurred())
+		Expect(io.WriteString(conn, "GET /jobs HTTP/1.1\r\nHost: db\r\n\r\n")).Error().NotTo(HaveOccurred())
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 		Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
 		Expect(io.ReadAll(response.Body)).To(BeEquivalentTo("none"))
-		Expect(<-unanswered).To(Equal("GET https://db:443/"))
+		Expect(<-unanswered).To(BeEmpty())
 	}, Entry("one that does", true), Entry("one that does not", false))
 })

@@ -27,6 +27,10 @@ func (r *Replica) quit(how string, isError bool) {
 	if p.hindrances > 0 || p.faulted && r.born.Before(p.cleared) {
 		return
 	}
+	// Some restart on purpose when their configuration changes.
+	if !isError && p.stepped.After(r.born) {
+		return
+	}
 	if p.host.Clock.Now().Sub(r.born) >= steadyLife {
 		p.quits[r.workload] = 0
 	}

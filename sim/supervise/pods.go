@@ -51,6 +51,11 @@ type Pods struct {
 	elects map[*Workload]bool
 	// quits counts the ends of its processes that no fault explains.
 	quits map[*Workload]int
+	// stepped is the time of the scenario's last step.
+	stepped time.Time
+	// proven holds the versions of which a pod has been ready, and off the nodes whose machines are down.
+	proven map[string]bool
+	off    map[string]bool
 
 	// released is set between Start and Stop. Waiting are the kubelets' callbacks meanwhile.
 	released bool
@@ -73,15 +78,27 @@ func NewPods(host Host, binaries *Binaries, launch Launcher) *Pods {
 	return &Pods{
 		host: host, binaries: binaries, launch: launch,
 		storage: map[string]string{}, last: map[*Workload]*Replica{}, elects: map[*Workload]bool{}, faults: map[int]func(){},
-		quits: map[*Workload]int{},
+		quits: map[*Workload]int{}, proven: map[string]bool{}, off: map[string]bool{},
 	}
 }
 
-// Observe follows the faults, any of which may keep a pod from running.
+// Observe follows what may keep a pod from running, or explain why it stopped.
 func (p *Pods) Observe(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
 		p.begun = true
+	case *kube.Step:
+		p.stepped = p.host.Clock.Now()
+	case *kube.Change:
+		if pod, ok := e.New.(*corev1.Pod); ok && isReady(pod) && p.workloadOf(pod) != nil {
+			p.proven[versionOf(pod)] = true
+		} else if e.Key.Kind == kube.NodeKind && e.Old == nil {
+			delete(p.off, e.Key.Name)
+		}
+	case *kube.Effect:
+		if e.Type == kube.EffectPowerOff || e.Type == kube.EffectPowerOn {
+			p.off[e.Node] = e.Type == kube.EffectPowerOff
+		}
 	case *kube.Fault:
 		if heal := p.faults[e.ID]; heal == nil && e.Phase == kube.FaultBegan {
 			p.faults[e.ID] = p.Disturb(true)
@@ -91,6 +108,9 @@ func (p *Pods) Observe(event kube.Event) {
 		}
 	}
 }
+
+// Off reports whether a node's machine is down.
+func (p *Pods) Off(node string) bool { return p.off[node] }
 
 // Disturb implements Supervisor.
 func (p *Pods) Disturb(hinders bool) (heal func()) { return p.disturb(p.host.Clock, hinders) }

@@ -18,7 +18,9 @@ import (
 func (c container) Probe(probe *corev1.Probe, done func(error)) {
 	finish := func(err error) {
 		if !c.ended {
-			c.probeErr = err
+			if err != nil || probe == c.failedProbe {
+				c.probeErr, c.failedProbe = err, probe
+			}
 			done(err)
 		}
 	}

@@ -41,7 +41,9 @@ type Replica struct {
 
 	pauses, cuts    int
 	stopping, ended bool
-	probeErr        error
+	// probeErr is the last failure of a probe, until failedProbe has passed again.
+	probeErr    error
+	failedProbe *corev1.Probe
 }
 
 var _ kube.Replica = (*Replica)(nil)

@@ -19,7 +19,7 @@ func (p *Pods) Unready() error {
 		pods := p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector)
 		for _, obj := range pods {
 			if pod := obj.(*corev1.Pod); pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
-				return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, trouble(pod), p.lastWords(w))
+				return p.whyUnready(w, pod)
 			}
 		}
 		switch {
@@ -27,9 +27,34 @@ func (p *Pods) Unready() error {
 		case len(pods) == 0:
 			return fmt.Errorf("%s has no pod%s", w.Key, p.refusal(w))
 		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.workload == w }):
-			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w))
+			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w, nil))
 		default:
 			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].GetName(), trouble(pods[0].(*corev1.Pod)))
+		}
+	}
+	return nil
+}
+
+func (p *Pods) whyUnready(w *Workload, pod *corev1.Pod) error {
+	return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, trouble(pod), p.lastWords(w, pod))
+}
+
+// versionOf sums up what a pod runs. It is the same after a mere restart.
+func versionOf(pod *corev1.Pod) (version string) {
+	for _, c := range pod.Spec.Containers {
+		version += (&corev1.Container{Image: c.Image, Command: c.Command, Args: c.Args, Env: c.Env}).String()
+	}
+	return version
+}
+
+// Unproven implements kube.Replicas.
+func (p *Pods) Unproven() error {
+	for i := range p.binaries.Workloads {
+		w := &p.binaries.Workloads[i]
+		for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
+			if pod := obj.(*corev1.Pod); pod.DeletionTimestamp == nil && !p.proven[versionOf(pod)] {
+				return p.whyUnready(w, pod)
+			}
 		}
 	}
 	return nil
@@ -87,11 +112,12 @@ func (p *Pods) refusal(w *Workload) string {
 	return ""
 }
 
-func (p *Pods) lastWords(w *Workload) string {
-	r := p.last[w]
-	for _, running := range p.running {
-		if running.workload == w && (r == nil || running.probeErr != nil) {
-			r = running
+// lastWords are those of a pod's process or, with no pod, of any of the workload's.
+func (p *Pods) lastWords(w *Workload, pod *corev1.Pod) string {
+	var r *Replica
+	for _, other := range slices.Concat([]*Replica{p.last[w]}, p.running) {
+		if other != nil && other.workload == w && (pod == nil || other.Pod.UID == pod.UID) && (r == nil || other.probeErr != nil) {
+			r = other
 		}
 	}
 	if r == nil {

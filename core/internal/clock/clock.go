@@ -51,7 +51,8 @@ func (f follower) RoundTrip(req *http.Request) (*http.Response, error) {
 	case now.Before(earliest.Add(-tolerance)):
 		now = earliest
 	case now.After(latest.Add(tolerance)):
-		now = latest
+		// It errs on the slow side, so that no soak ends and no window opens early.
+		now = latest.Add(-time.Second)
 	case known.Load() != nil:
 		return response, nil
 	}

@@ -33,5 +33,6 @@ func TestTheClockFollowsOnlyARealDifference(t *testing.T) {
 		g.Expect(offsetAfter(server{delay: time.Minute})).To(BeZero(), "a slow answer says nothing of the time")
 		g.Expect(offsetAfter(server{ahead: time.Hour})).To(BeNumerically("~", time.Hour, time.Second))
 		g.Expect(offsetAfter(server{ahead: -time.Hour})).To(BeNumerically("~", -time.Hour, time.Second))
+		g.Expect(offsetAfter(server{ahead: -2 * time.Hour})).To(BeNumerically("<=", -2*time.Hour), "a clock that is put back is not left ahead")
 	})
 }

@@ -79,7 +79,7 @@ func (l *loader) matchImages() {
 		at, image := fmt.Sprintf("images[%d].image", i), &l.Images[i]
 		switch {
 		case !slices.ContainsFunc(names, func(name string) bool { return stub.Matches(image.Pattern, name) }):
-			l.problem(at, "%s matches nothing; %s", document.Quote(image.Pattern), there)
+			l.problem(at, "%s matches nothing; %s. If it is for a later version, name that in upgradeTo", document.Quote(image.Pattern), there)
 		case !slices.ContainsFunc(names, func(name string) bool { return binaries.Image(name) == image }):
 			l.problem(at, "an earlier pattern takes every image that %s matches; put this one first", document.Quote(image.Pattern))
 		}

@@ -144,6 +144,9 @@ func (r *run) outcome() *Outcome {
 		result.Reason = findings.Inconclusive
 	case r.steps.refused() != "" && (!r.Lenient || !r.stage.Faulty()):
 		result.Reason = r.steps.refused()
+	// The old pods may still be at work. A drawn upgrade that has only just begun is no cause for alarm.
+	case r.unproven != nil && (!r.Lenient || !r.stage.Faulty()):
+		result.Reason = "no pod of the operator's new version had become ready when the run ended: " + r.unproven.Error()
 	case r.Lenient:
 		result.Verdict = trace.Pass
 	case r.steps.broken() != "":

@@ -108,6 +108,8 @@ type run struct {
 	notes     []string
 	// stepErr is a step's failure, and err the attempt's.
 	stepErr, err error
+	// unproven is why the operator's latest version was not up at the end.
+	unproven error
 	// hung is set while drive has not returned, when its state cannot be read.
 	hung atomic.Bool
 }
@@ -169,6 +171,7 @@ func (r *run) drive(c backend.Cluster) error {
 		r.zero = cmp.Or(zero.At, r.zero)
 		r.steps.start(c, r.stage)
 		err = r.play()
+		r.unproven = r.stage.Unproven()
 	}
 	r.end = c.Now()
 	r.hung.Store(false)

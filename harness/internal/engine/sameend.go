@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend/envtest"
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -15,8 +16,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// cleanSeeds is how many clean runs tell what chance decides from what it does not.
-const cleanSeeds = 4
+// cleanSeeds is how many clean runs tell what chance decides from what it does not. Real ones take minutes.
+var cleanSeeds = map[string]int{simulated.Name: 4, envtest.Name: 2}
 
 // cleanRuns is how a scenario ends without the faults that were added to it.
 type cleanRuns struct {
@@ -32,14 +33,11 @@ type cleanRuns struct {
 
 // runAndCompare adds SameEndState to what is judged.
 func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
-	clean := &cleanRuns{reason: "only the simulator can repeat a run"}
-	if req.Backend.Name() == simulated.Name {
-		var err error
-		if clean, err = cleanRunsOf(ctx, req, nil); err != nil {
-			return nil, err
-		}
-		req.Subject.clean.Store(clean)
+	clean, err := cleanRunsOf(ctx, req, nil)
+	if err != nil {
+		return nil, err
 	}
+	req.Subject.clean.Store(clean)
 	outcome, ending, err := runToEnding(ctx, req)
 	if err != nil || ending == nil {
 		return outcome, err
@@ -103,6 +101,10 @@ func runToEnding(ctx context.Context, req Request) (*Outcome, *endstate.Ending, 
 
 // cleanRunsOf keeps the steps with the indexes in withheld from firing.
 func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRuns, error) {
+	backend := faulty.Backend.Name()
+	if cleanSeeds[backend] == 0 {
+		return &cleanRuns{reason: "endings are not compared on " + backend + "; use envtest"}, nil
+	}
 	s := *faulty.Scenario
 	s.Steps, s.Expect, s.Duration = nil, nil, faulty.Scenario.RunFor()
 	for i := range faulty.Scenario.Steps {
@@ -118,13 +120,13 @@ func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRun
 	if err != nil {
 		return nil, err
 	}
-	clean := &cleanRuns{key: fmt.Sprintf("%d %v %s", faulty.Seed, faulty.Start, text)}
+	clean := &cleanRuns{key: fmt.Sprintf("%s %d %v %s", backend, faulty.Seed, faulty.Start, text)}
 	if known := faulty.Subject.clean.Load(); known != nil && known.key == clean.key {
 		return known, nil
 	}
 	var endings []*endstate.Ending
 	req := Request{Scenario: &s, Subject: faulty.Subject, Backend: faulty.Backend, Seed: faulty.Seed, Start: faulty.Start, Lenient: true}
-	for i := range cleanSeeds {
+	for i := range cleanSeeds[backend] {
 		outcome, ending, err := runToEnding(ctx, req)
 		switch {
 		case err != nil:

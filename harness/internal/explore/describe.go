@@ -70,6 +70,9 @@ func (f Finding) Explain(dir string) []string {
 			break
 		}
 	}
+	for _, note := range f.Result.Notes {
+		lines = append(lines, "note: "+note)
+	}
 	if f.Result.Report != "" {
 		lines = append(lines, "report: "+filepath.Join(dir, f.Result.Report))
 	}

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"pgregory.net/rapid"
 
 	"github.com/quorate-dev/quorate/harness/draw"
-	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -81,10 +79,5 @@ func around(t *rapid.T, v *survey, targets draw.Targets) Case {
 	if packaged := v.subject.Plugin.Packaged; packaged != nil {
 		spareOperator(faults, packaged)
 	}
-	c := v.with(faults...)
-	if slices.ContainsFunc(faults, func(step scenario.Step) bool { return !endstate.OnController(step) }) {
-		// No controller can keep a promise about every moment while its nodes and pods are being broken.
-		c.Scenario.Expect = slices.DeleteFunc(slices.Clone(c.Scenario.Expect), func(e scenario.Expectation) bool { return e.AtEnd == nil })
-	}
-	return c
+	return v.with(faults...)
 }

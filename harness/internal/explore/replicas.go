@@ -18,7 +18,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// restartPoints is at how many of its writes a sweep restarts the operator.
+// restartPoints is at how many of its writes a sweep restarts the operator, and upgrades it.
 const restartPoints = 4
 
 // replicas is nil for an operator that runs in this process.
@@ -27,14 +27,22 @@ func (v *survey) replicas() *draw.Replicas {
 	if packaged == nil {
 		return nil
 	}
-	return &draw.Replicas{Lease: v.lease, Writes: v.writes(), UpgradeTo: packaged.UpgradeTo}
+	return &draw.Replicas{Lease: v.lease, Writes: v.writes(), UpgradeTo: upgradeTo(packaged, v.story)}
+}
+
+// upgradeTo is empty for a story with an upgrade of its own, whose earlier steps may prepare for it.
+func upgradeTo(packaged *plugin.Packaged, story *scenario.Scenario) string {
+	if slices.ContainsFunc(story.Steps, func(s scenario.Step) bool { return s.UpgradeController != nil && s.UpgradeController.Image != "" }) {
+		return ""
+	}
+	return packaged.UpgradeTo
 }
 
 // leaderFaults kill the leader after each write, and pause it and cut it off just before.
-func (v *survey) leaderFaults() (faults, restarts []scenario.Step) {
+func (v *survey) leaderFaults() (faults, restarts, upgrades []scenario.Step) {
 	r := v.replicas()
 	if r == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	for i, write := range r.Writes {
 		faults = append(faults,
@@ -44,9 +52,13 @@ func (v *survey) leaderFaults() (faults, restarts []scenario.Step) {
 	}
 	points := min(restartPoints, len(r.Writes))
 	for i := range points {
-		restarts = append(restarts, scenario.Step{AfterWrite: 1 + i*(len(r.Writes)-1)/max(points-1, 1), UpgradeController: &scenario.UpgradeController{}})
+		write := 1 + i*(len(r.Writes)-1)/max(points-1, 1)
+		restarts = append(restarts, scenario.Step{AfterWrite: write, UpgradeController: &scenario.UpgradeController{}})
+		if r.UpgradeTo != "" {
+			upgrades = append(upgrades, scenario.Step{AfterWrite: write, UpgradeController: &scenario.UpgradeController{Image: r.UpgradeTo}})
+		}
 	}
-	return faults, restarts
+	return faults, restarts, upgrades
 }
 
 // withReplicaFaults adds to most scenarios of an operator's own generator, which knows nothing of replicas.
@@ -57,7 +69,7 @@ func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packag
 		return s
 	}
 	// With no clean run to go by, this aims at the early writes and at what the story's own steps wait for.
-	targets := draw.Targets{Writes: 40, Span: min(s.RunFor()/4, 10*time.Minute), Replicas: &draw.Replicas{UpgradeTo: packaged.UpgradeTo}}
+	targets := draw.Targets{Writes: 40, Span: min(s.RunFor()/4, 10*time.Minute), Replicas: &draw.Replicas{UpgradeTo: upgradeTo(packaged, s)}}
 	for i := range s.Steps {
 		if when := s.Steps[i].When; when != nil {
 			targets.Moments = append(targets.Moments, *when)

@@ -7,10 +7,15 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes/scheme"
 	"pgregory.net/rapid"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend"
+	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 func TestAGeneratorsScenariosGetValidFaultsOnReplicas(t *testing.T) {
@@ -45,4 +50,20 @@ func TestAPodFaultSparesTheOperatorAndNotItsAgents(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(selector.Matches(own)).To(BeFalse())
 	g.Expect(selector.Matches(labels.Set{"app": "shop"})).To(BeTrue())
+}
+
+func TestASweepUpgradesUnlessTheStoryDoes(t *testing.T) {
+	g := NewWithT(t)
+	catalog, err := sim.NewCatalog(scheme.Scheme, nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	v := &survey{
+		subject: &engine.Subject{Plugin: &plugin.Operator{Packaged: &plugin.Packaged{UpgradeTo: "v2"}}, Loaded: &backend.Operator{Catalog: catalog}},
+		story:   &scenario.Scenario{}, calls: []*kube.Call{{Committed: true}},
+	}
+	_, _, upgrades := v.leaderFaults()
+	g.Expect(upgrades).To(HaveExactElements(HaveField("UpgradeController.Image", "v2")))
+	v.story.Steps = upgrades
+	_, restarts, upgrades := v.leaderFaults()
+	g.Expect(restarts).To(HaveLen(1))
+	g.Expect(upgrades).To(BeEmpty())
 }

@@ -143,6 +143,10 @@ func (v *survey) with(faults ...scenario.Step) Case {
 		s.Sweep.OwnSteps = len(s.Steps)
 	}
 	s.Steps = slices.Concat(faults, s.Steps)
+	if slices.ContainsFunc(faults, func(step scenario.Step) bool { return !step.Outline().OnController }) {
+		// No controller can keep a promise about every moment while its nodes and pods are being broken.
+		s.Expect = slices.DeleteFunc(slices.Clone(s.Expect), func(e scenario.Expectation) bool { return e.AtEnd == nil })
+	}
 	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order, Private: v.private, From: v.from}
 }
 

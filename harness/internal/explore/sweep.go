@@ -41,14 +41,22 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 		if len(crashes)+len(stale) == 0 {
 			return nil, fmt.Errorf("%s: %w", base.Pos, ErrNothingToSweep)
 		}
-		onLeader, restarts := v.leaderFaults()
+		onLeader, restarts, upgrades := v.leaderFaults()
 		for _, step := range slices.Concat(crashes, lost, stale, unseen, onLeader, restarts) {
 			points = append(points, point{v, []scenario.Step{step}})
+		}
+		// Another version may rightly end elsewhere.
+		uncompared := *v
+		uncompared.story = v.story.Clone()
+		uncompared.story.Sweep.SameEndState = false
+		for _, step := range upgrades {
+			points = append(points, point{&uncompared, []scenario.Step{step}})
 		}
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d crashes, %d lost replies, %d restarts on an older view, %d states left unseen.",
 			base.Name(), len(crashes), len(lost), len(stale), len(unseen)))
 		if len(onLeader) > 0 {
-			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: the leader killed, paused and cut off at each of %d writes, and %d rolling restarts.", base.Name(), len(crashes), len(restarts)))
+			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: the leader killed, paused and cut off at each of %d writes, %d rolling restarts, %d upgrades.",
+				base.Name(), len(crashes), len(restarts), len(upgrades)))
 		}
 		plan.Notes = append(plan.Notes, v.gaps...)
 		if v.setUpWrites > 0 {

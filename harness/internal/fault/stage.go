@@ -159,6 +159,15 @@ func (s *Stage) Faulty() bool {
 	return slices.ContainsFunc(s.faults, func(f *injected) bool { return !f.healed })
 }
 
+// Unproven says why an operator's latest version has not come up, unless a fault could be the reason.
+func (s *Stage) Unproven() error {
+	replicas := s.cluster.Replicas()
+	if replicas == nil || slices.ContainsFunc(s.faults, func(f *injected) bool { return !f.healed && f.event.Action != scenario.ActionUpgradeController }) {
+		return nil
+	}
+	return replicas.Unproven()
+}
+
 // Records lists the faults so far, and whether each bit.
 func (s *Stage) Records() []trace.FaultRecord {
 	var records []trace.FaultRecord

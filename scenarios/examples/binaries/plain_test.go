@@ -2,6 +2,7 @@ package binaries_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -15,6 +16,25 @@ func TestStubsAnswerAndOtherCallsAreListed(t *testing.T) {
 	u.Expect(u.quorate(1, "run", plain, "--operator", ".")).To(MatchRegexp(`note: .*port 8080 of pod default/db-0 was refused`))
 	u.describe("plain", "", `stubs: [{http: {url: "http://*:8080"}}]`)
 	u.Expect(u.quorate(1, "run", plain, "--operator", ".")).To(MatchRegexp(`note: .*cat /etc/role`))
+}
+
+func TestNoStubAnswersForAMachineThatIsDown(t *testing.T) {
+	const story = `duration: 4m
+cluster:
+  nodes: [{name: worker, count: 2}]
+  objects:
+    - {apiVersion: v1, kind: Node, metadata: {name: far}, spec: {unschedulable: true}}
+    - {apiVersion: v1, kind: Pod, metadata: {name: db-0, namespace: default}, spec: {nodeName: far, containers: [{name: db, image: db}]}}
+steps:
+  - {at: 0s, rebootNode: {node: far, down: 2m}}
+  - {at: 1s, patch: {kind: Pod, namespace: default, name: db-0, merge: {metadata: {labels: {survey: "true"}}}}}
+expect:
+  - {eventually: &done {kind: Pod, namespace: default, name: db-0, cel: has(object.metadata.annotations.survey)}, within: 110s}
+`
+	u := newUser(t)
+	u.describe("plain", "", surveyStubs)
+	u.run(1, story)
+	u.run(0, strings.Replace(story, "at: 0s", "at: 30s", 1))
 }
 
 func TestARuleThatItNeedsToStartIsAViolation(t *testing.T) {

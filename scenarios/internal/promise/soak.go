@@ -40,7 +40,8 @@ func watchSoaks(run plugin.Run) {
 					soak = firstSoak
 				}
 				soaked := min(run.Now().Sub(booted[e.node]), run.Now().Sub(e.was.Interrupted))
-				return when(soak > 0 && (soaked < soak || e.was.Stage != nodestate.StageSoaking), fmt.Sprintf("it had not been up for the %s of its soak", soak))
+				// The API server tells the time only to the second.
+				return when(soak > 0 && (soaked < soak-time.Second || e.was.Stage != nodestate.StageSoaking), fmt.Sprintf("it had not been up for the %s of its soak", soak))
 			})
 		case e.is.Stage == nodestate.StageSoaking && e.was.Stage != nodestate.StageSoaking && !forged[e.rollout] && seen.knew(e.reconcile, edits.anywhere):
 			e.blame("began a soak of", "needless soak", func(world kube.Reader, r *v1alpha1.NodeRollout) string { return needlessSoak(e, world, r) })

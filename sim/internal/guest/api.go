@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/quorate-dev/quorate/sim/internal/wire"
@@ -92,9 +91,9 @@ func (s *session) admit(request *http.Request) (kube.Access, error) {
 
 // exec returns no response if the connection is spent.
 func (s *session) exec(request *http.Request, access kube.Access) (*http.Response, error) {
-	pod, _ := s.gate.Server.Get(kube.Key{Kind: kube.PodKind, Namespace: access.Namespace, Name: access.Name}).(*corev1.Pod)
-	if pod == nil {
-		return wire.Refusal(apierrors.NewNotFound(corev1.Resource("pods"), access.Name))
+	pod, err := s.network.Exec(access.Namespace, access.Name)
+	if err != nil {
+		return wire.Refusal(err)
 	}
 	if call := s.binaries.Stubs.Exec(request, pod, struct {
 		io.Reader

@@ -30,8 +30,8 @@ type Host struct {
 // NewHost returns a host whose operator is not yet running.
 func NewHost(k *kernel.Kernel, g *gate.Gate, backend supervise.Host, binaries *supervise.Binaries) *Host {
 	h := &Host{k: k, gate: g, binaries: binaries}
-	h.network = &podnet.Network{Cluster: g.Server, Stubs: binaries.Stubs, Rand: k.Rand("network"), Note: backend.Note}
 	h.Pods = supervise.NewPods(backend, binaries, h.launch)
+	h.network = &podnet.Network{Cluster: g.Server, Stubs: binaries.Stubs, Rand: k.Rand("network"), Note: backend.Note, Off: h.Pods.Off}
 	return h
 }
 

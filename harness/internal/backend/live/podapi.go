@@ -126,10 +126,11 @@ func (c *container) exec(w http.ResponseWriter, r *http.Request, access kube.Acc
 		return err
 	}
 	var pod *corev1.Pod
-	if !c.ask(func() {
-		pod, _ = c.cluster.Get(kube.Key{Kind: kube.PodKind, Namespace: access.Namespace, Name: access.Name}).(*corev1.Pod)
-	}) || pod == nil {
-		return apierrors.NewNotFound(corev1.Resource("pods"), access.Name)
+	var err error
+	if !c.ask(func() { pod, err = c.pods.network.Exec(access.Namespace, access.Name) }) {
+		return apierrors.NewServiceUnavailable("the run has ended")
+	} else if err != nil {
+		return err
 	}
 	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {

@@ -39,7 +39,7 @@ func newPods(c *cluster, host supervise.Host, egress string) (*pods, error) {
 	}
 	p := &pods{cluster: c, binaries: c.spec.Operator.Binaries}
 	p.Pods = supervise.NewPods(host, p.binaries, p.launch)
-	p.network = &podnet.Network{Cluster: c.API, Stubs: p.binaries.Stubs, Rand: c.Rand("network"), Note: c.note}
+	p.network = &podnet.Network{Cluster: c.API, Stubs: p.binaries.Stubs, Rand: c.Rand("network"), Note: c.note, Off: p.Off}
 	p.egress = &http.Server{Handler: http.HandlerFunc(p.tunnel), ErrorLog: quiet}
 	go func() { _ = p.egress.Serve(listener) }()
 	return p, nil
