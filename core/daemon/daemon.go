@@ -92,7 +92,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return fmt.Errorf("adding the probes: %w", err)
 	}
 	mgr.GetLogger().Info("Starting", "namespace", settings.Namespace, "agentImage", settings.AgentImage)
-	if err := mgr.Start(ctx); err != nil {
+	if err := start(ctx, mgr); err != nil {
 		return fmt.Errorf("running the manager: %w", err)
 	}
 	return nil

@@ -18,11 +18,17 @@ import (
 const Release = "go1.26"
 
 // LimitError is something about a program or its toolchain that keeps it from running in lockstep.
-type LimitError struct{ Reason string }
+type LimitError struct {
+	Reason string
+	// Spins is set for a goroutine that never waits.
+	Spins bool
+}
 
 func (e *LimitError) Error() string { return e.Reason }
 
-func limit(format string, args ...any) error { return &LimitError{fmt.Sprintf(format, args...)} }
+func limit(format string, args ...any) error {
+	return &LimitError{Reason: fmt.Sprintf(format, args...)}
+}
 
 // toolchain is the go command that a module selects.
 type toolchain struct {

@@ -37,8 +37,8 @@ func (w *watchdog) check(p *Process) error {
 	}
 	switch {
 	case used-w.first > p.cfg.Patience:
-		return limit("a goroutine of %s spins: it has run for %s without waiting for anything, and simulated time passes only when all wait%s",
-			p.cfg.Args[0], p.cfg.Patience, busyAt(p.quit()))
+		return &LimitError{Spins: true, Reason: fmt.Sprintf("a goroutine of %s spins: it has run for %s without waiting for anything, and simulated time passes only when all wait%s",
+			p.cfg.Args[0], p.cfg.Patience, busyAt(p.quit()))}
 	case w.asleep > p.cfg.Patience:
 		return limit("a goroutine of %s waits in a system call, where simulated time cannot pass%s", p.cfg.Args[0], busyAt(p.quit()))
 	}

@@ -40,3 +40,12 @@ func (r *Replica) quit(how string, isError bool) {
 	}
 	p.host.Note(fmt.Sprintf("The operator %s, which no fault explains, and was restarted.", how))
 }
+
+// HangsOnStop reports whether a process that will never answer again has had SIGTERM. Its kubelet
+// then kills it in the end, as a real one would, so the run can go on.
+func (r *Replica) HangsOnStop(cause error) bool {
+	if r.stopping {
+		r.pods.host.Note(fmt.Sprintf("The operator hung after SIGTERM, and was left to be killed: %v.", cause))
+	}
+	return r.stopping
+}

@@ -39,7 +39,12 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 		}
 		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
 	}
+	// The operator may reboot the machines that it runs on.
+	rebooted := false
 	stop := a.listen(func(e kube.Event) {
+		if effect, ok := e.(*kube.Effect); ok && effect.Type == kube.EffectReboot {
+			rebooted = true
+		}
 		if state, ok := e.(*kube.ProcessState); ok && (state.Phase == kube.ProcessStarted || state.Phase == kube.ProcessStopping) {
 			f.bite()
 		}
@@ -52,7 +57,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 		stop()
 		f.heal()
 		// The old pods may still be at work, and a pass would then say nothing of the new ones.
-		hindered := slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.bitten })
+		hindered := rebooted || slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.bitten })
 		if err := replicas.Unready(); !done && !hindered && err != nil {
 			a.check(fmt.Errorf("the rollout had not finished after %s: %w", span(rolloutLimit), err))
 		}

@@ -127,3 +127,9 @@ func TestASpinningOperatorHasNoVerdict(t *testing.T) {
 	u.describe("widgets", "args: [--mistake-spin]", "")
 	u.Expect(u.run(3, oneWidget)).To(MatchRegexp(`(?s)spins.*widget\.go`))
 }
+
+func TestASpinAfterSIGTERMEndsInSIGKILL(t *testing.T) {
+	u := newUser(t)
+	u.describe("widgets", "args: [--mistake-hang]", "")
+	u.Expect(u.run(0, oneWidget+"  - {at: 10s, upgradeController: {}}\n")).To(ContainSubstring("hung after SIGTERM"))
+}

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -48,6 +49,8 @@ type process struct {
 	repeats
 	consultation
 	paused, cut, dead bool
+	// hung is a pause that lasts until it is killed.
+	hung bool
 }
 
 func newProcess(h *Host, r *supervise.Replica, program *lockstep.Process) *process {
@@ -109,7 +112,11 @@ func (p *process) turn() {
 	frames := p.outbox
 	p.outbox, p.news = nil, time.Time{}
 	turn, err := p.program.Resume(p.ahead, p.replica.Skew(), frames)
-	if err != nil {
+	if limit, ok := errors.AsType[*lockstep.LimitError](err); ok && limit.Spins && p.replica.HangsOnStop(err) {
+		p.hung = true
+		p.Pause(true)
+		return
+	} else if err != nil {
 		p.fail(err)
 		return
 	}
@@ -165,7 +172,7 @@ func (p *process) Kill() {
 
 // Pause implements supervise.Process.
 func (p *process) Pause(paused bool) {
-	p.paused = paused
+	p.paused = paused || p.hung
 	p.plan()
 }
 

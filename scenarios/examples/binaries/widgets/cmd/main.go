@@ -51,6 +51,7 @@ func run() error {
 	flag.BoolVar(&reconciler.Panic, "mistake-panic", false, "panic in each reconcile")
 	flag.BoolVar(&reconciler.Quit, "mistake-quit", false, "exit with status 0 in each reconcile")
 	flag.BoolVar(&reconciler.Fragile, "mistake-fragile", false, "exit if a widget is already done at the start")
+	hang := flag.Bool("mistake-hang", false, "spin after SIGTERM")
 	flag.Parse()
 
 	if _, err := os.Stat(reconciler.GreetingFile); err != nil {
@@ -68,5 +69,10 @@ func run() error {
 	if err := errors.Join(reconciler.SetupWithManager(mgr), webhook.Setup(mgr), mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker())); err != nil {
 		return err
 	}
-	return mgr.Start(signals.SetupSignalHandler())
+	ctx := signals.SetupSignalHandler()
+	err = mgr.Start(ctx)
+	for *hang && ctx.Err() != nil {
+		continue
+	}
+	return err
 }

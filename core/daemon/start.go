@@ -1,0 +1,38 @@
+package daemon
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// start runs a manager until ctx ends. One that is stopped before its caches have filled
+// spins until it is killed. It has done nothing by then, so it is left for the process's exit.
+func start(ctx context.Context, mgr manager.Manager) error {
+	filled := make(onceFilled)
+	if err := mgr.Add(filled); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan error, 2)
+	go func() { done <- mgr.Start(running) }()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-filled:
+			stop()
+		default:
+			done <- nil
+		}
+	})()
+	return <-done
+}
+
+// onceFilled is closed on every replica, when its caches have filled.
+type onceFilled chan struct{}
+
+func (onceFilled) NeedLeaderElection() bool { return false }
+
+func (c onceFilled) Start(context.Context) error {
+	close(c)
+	return nil
+}
