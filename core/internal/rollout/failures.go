@@ -99,10 +99,11 @@ func (v *visit) mourn(ctx context.Context) error {
 func (c *Controller) recordLoss(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
 	// With nothing known of how it went, the safe guess is the worst.
 	cause := nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node was deleted while it was being updated"}
-	last := c.departed[uid]
+	last, recovered := c.departed[uid], false
 	if last != nil {
 		record, _ := nodestate.ReadRecord(last.Meta, slot.Rollout)
-		if cause = decision.Vanished(last.Work, record, last.Ready); cause.Reason == "" || last.Retired || v1alpha1.Excluded(last.Meta.Labels) {
+		cause = decision.Vanished(last.Work, record, last.Ready)
+		if recovered = cause.Reason == "" && last.Ready; !recovered && (cause.Reason == "" || last.Retired || v1alpha1.Excluded(last.Meta.Labels)) {
 			return nil
 		}
 	}
@@ -111,16 +112,21 @@ func (c *Controller) recordLoss(ctx context.Context, uid types.UID, slot nodesta
 		return client.IgnoreNotFound(err)
 	}
 	number := max(rollout.Status.Revision, 1)
-	if last != nil {
+	if last != nil && last.Work != nil {
 		number = last.Work.Revision
 	}
 	if err := c.Live.Get(ctx, client.ObjectKey{Name: v1alpha1.RevisionName(slot.Rollout, number)}, revision); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if slices.ContainsFunc(revision.Status.FailedNodes, func(f v1alpha1.FailedNode) bool { return f.UID == uid }) {
+	after := revision.DeepCopy()
+	switch i := slices.IndexFunc(after.Status.FailedNodes, func(f v1alpha1.FailedNode) bool { return f.UID == uid }); {
+	case recovered && i >= 0:
+		// It went before a pass could strike it off.
+		after.Status.FailedNodes = slices.Delete(after.Status.FailedNodes, i, i+1)
+	case !recovered && i < 0:
+		after.Status.FailedNodes = append(after.Status.FailedNodes, failedNode(slot.Node, uid, cause))
+	default:
 		return nil
 	}
-	after := revision.DeepCopy()
-	after.Status.FailedNodes = append(after.Status.FailedNodes, failedNode(slot.Node, uid, cause))
 	return c.WriteStatus(ctx, revision, after)
 }
