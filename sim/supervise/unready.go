@@ -16,9 +16,9 @@ func (p *Pods) Unready() error {
 	idle := p.idle()
 	for i := range p.binaries.Workloads {
 		w := &p.binaries.Workloads[i]
-		pods := p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector)
-		for _, obj := range pods {
-			if pod := obj.(*corev1.Pod); pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
+		pods := p.podsOf(w)
+		for _, pod := range pods {
+			if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
 				return p.whyUnready(w, pod)
 			}
 		}
@@ -29,10 +29,20 @@ func (p *Pods) Unready() error {
 		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.workload == w }):
 			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w, nil))
 		default:
-			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].GetName(), trouble(pods[0].(*corev1.Pod)))
+			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].Name, trouble(pods[0]))
 		}
 	}
 	return nil
+}
+
+// podsOf leaves out those that have ended for good, as a node's graceful shutdown leaves them.
+func (p *Pods) podsOf(w *Workload) (pods []*corev1.Pod) {
+	for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
+		if pod := obj.(*corev1.Pod); pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
 }
 
 func (p *Pods) whyUnready(w *Workload, pod *corev1.Pod) error {
@@ -51,8 +61,8 @@ func versionOf(pod *corev1.Pod) (version string) {
 func (p *Pods) Unproven() error {
 	for i := range p.binaries.Workloads {
 		w := &p.binaries.Workloads[i]
-		for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			if pod := obj.(*corev1.Pod); pod.DeletionTimestamp == nil && !p.proven[versionOf(pod)] {
+		for _, pod := range p.podsOf(w) {
+			if pod.DeletionTimestamp == nil && !p.proven[versionOf(pod)] {
 				return p.whyUnready(w, pod)
 			}
 		}

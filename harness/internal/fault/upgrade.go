@@ -35,7 +35,9 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 			continue
 		}
 		for _, pod := range a.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			old[pod.GetUID()] = true
+			// One that has ended is never replaced.
+			phase := pod.(*corev1.Pod).Status.Phase
+			old[pod.GetUID()] = phase != corev1.PodSucceeded && phase != corev1.PodFailed
 		}
 		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
 	}
