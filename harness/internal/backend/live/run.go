@@ -122,7 +122,9 @@ func (c *cluster) record(change *kube.Change) {
 	if isHeartbeat(change) {
 		return
 	}
-	c.journal.addChange(change)
+	if c.journal.addChange(change); c.pods != nil {
+		c.pods.Observe(change)
+	}
 	if c.spec.Live != nil {
 		c.spec.Live(change)
 	}
