@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -160,6 +161,8 @@ var (
 	word      = regexp.MustCompile(`[a-z0-9][a-z0-9-]{5,}`)
 )
 
+const tokenVolume = "kube-api-access-"
+
 // normalise replaces UIDs, times, addresses and generated names, wherever in text they are.
 func (h *History) normalise(text string) string {
 	if prefix, ok := h.generated[text]; ok {
@@ -167,6 +170,10 @@ func (h *History) normalise(text string) string {
 	}
 	if len(text) <= suffixLength {
 		return text
+	}
+	// A real server gives each pod's token volume a random name.
+	if strings.HasPrefix(text, tokenVolume) {
+		return tokenVolume + "*"
 	}
 	text = uid.ReplaceAllLiteralString(text, "<uid>")
 	text = timestamp.ReplaceAllLiteralString(text, "<time>")

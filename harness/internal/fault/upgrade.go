@@ -35,9 +35,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 			continue
 		}
 		for _, pod := range a.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			// One that has ended is never replaced.
-			phase := pod.(*corev1.Pod).Status.Phase
-			old[pod.GetUID()] = phase != corev1.PodSucceeded && phase != corev1.PodFailed
+			old[pod.GetUID()] = !hasEnded(pod.(*corev1.Pod))
 		}
 		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
 	}
@@ -60,10 +58,30 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 		f.heal()
 		// The old pods may still be at work, and a pass would then say nothing of the new ones.
 		hindered := rebooted || slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.bitten })
-		if err := replicas.Unready(); !done && !hindered && err != nil {
+		if err := replicas.Unready(); !done && !hindered && err != nil && a.podStaysUnready() {
 			a.check(fmt.Errorf("the rollout had not finished after %s: %w", span(rolloutLimit), err))
 		}
 	})
+}
+
+// podStaysUnready reports whether one of the operator's pods has long had a node and not been ready.
+// A rollout may be slow for other reasons, such as a cluster that has no room.
+func (s *Stage) podStaysUnready() bool {
+	for _, w := range s.packaged.Workloads {
+		for _, obj := range s.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
+			if pod := obj.(*corev1.Pod); !hasEnded(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+				return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && s.cluster.Now().Sub(c.LastTransitionTime.Time) >= rolloutLimit/2
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasEnded holds for the pods that a node's graceful shutdown leaves behind, which are never replaced.
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // replacedBy picks the image that a new one replaces: that of the same repository, or else the operator's first.

@@ -89,6 +89,9 @@ func (e example) ending(t *testing.T, on backend.Backend) (_ *endstate.Ending, o
 var backendsOwn = []scenario.Ignore{
 	{Kind: "ConfigMap", Name: "kube-root-ca.crt"},
 	{Kind: "Service", Name: "kubernetes"},
+	// Template hashes have the same form, and other values.
+	{Kind: "StatefulSet", Fields: []string{"status.updateRevision"}},
+	{Kind: "Pod", Fields: []string{"metadata.labels.controller-revision-hash"}},
 }
 
 func TestEndsAsOnEnvtest(t *testing.T) {

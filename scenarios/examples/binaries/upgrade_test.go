@@ -3,6 +3,7 @@ package binaries_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -30,6 +31,13 @@ func TestAVersionThatNeverComesUpHasNoVerdict(t *testing.T) {
 	u := newUser(t)
 	u.describeUpgrade("--nosuch")
 	u.Expect(u.run(3, oneWidget+healed+upgrade)).To(MatchRegexp(`(?s)no pod of the operator's new version.*not defined: -nosuch`))
+	u.Expect(u.run(3, strings.Replace(oneWidget, "5m", "15m", 1)+upgrade)).To(ContainSubstring("had not finished after 10m"))
 	u.describeUpgrade("--leader-elect")
 	u.run(0, oneWidget+healed+upgrade)
+}
+
+func TestARestartThatIsLeftNoNodeIsNotBlamed(t *testing.T) {
+	u := newUser(t)
+	u.describe("plain", "", "")
+	u.run(0, "duration: 15m\ncluster: {nodes: [{name: only, count: 1}]}\nsteps: [{at: 0s, delete: {kind: Node, name: only-0}}, {at: 1m, upgradeController: {}}]")
 }

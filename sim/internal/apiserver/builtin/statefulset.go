@@ -8,12 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
 )
 
 func statefulSetHooks() hooks[appsv1.StatefulSet] {
 	return hooks[appsv1.StatefulSet]{
-		defaults: defaultStatefulSet, validate: validateStatefulSet,
+		defaults: defaultStatefulSet, prepare: dropMaxUnavailable, validate: validateStatefulSet,
 		validateStatus: func(s, _ *appsv1.StatefulSet) field.ErrorList {
 			return counts(s.Status.Replicas, s.Status.ReadyReplicas, s.Status.AvailableReplicas)
 		},
@@ -46,6 +47,14 @@ func defaultStatefulSet(s *appsv1.StatefulSet) {
 		orElse(&claim.Kind, "PersistentVolumeClaim")
 		defaultClaim(claim)
 	}
+}
+
+// dropMaxUnavailable does what a server does while that field's feature gate is off, as it is by default.
+func dropMaxUnavailable(s, _ *appsv1.StatefulSet, _ rules.Cluster) error {
+	if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+		s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: rolling.Partition}
+	}
+	return nil
 }
 
 func validateStatefulSet(s, old *appsv1.StatefulSet) field.ErrorList {
