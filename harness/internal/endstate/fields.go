@@ -28,7 +28,7 @@ func builtIn() []scenario.Ignore {
 			"*.observedGeneration", "metadata.annotations.deployment.kubernetes.io/*", "metadata.annotations.deprecated.daemonset.*",
 			"metadata.labels.pod-template-generation", "metadata.annotations.volume.kubernetes.io/selected-node",
 		}},
-		{Kind: "Pod", Fields: []string{"status.*ontainerStatuses[*].containerID", "status.conditions[*].message"}},
+		{Kind: "Pod", Fields: []string{"status.*ontainerStatuses[*]*.containerID", "status.conditions[*].message"}},
 		{Kind: "Node", Fields: []string{"status.nodeInfo.bootID", "status.images"}},
 		{Kind: "Service", Fields: []string{"spec.ports[*].nodePort", "spec.healthCheckNodePort"}},
 		{Kind: "Deployment.apps", Fields: []string{"status.conditions[*].message"}},

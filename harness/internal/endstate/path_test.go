@@ -61,6 +61,13 @@ var _ = Describe("two endings", func() {
 		Entry("by how far the controller's update got", kube.ActorController, "currentRevision: a, currentReplicas: 2, updatedReplicas: 1", false),
 	)
 
+	It("may differ in the ID of a container that has ended", func() {
+		ended := func(id string) *endstate.Ending {
+			return end(pod, "initContainerStatuses: [{state: {terminated: {containerID: "+id+"}}}]", kube.ActorController)
+		}
+		Expect(endstate.NewBaseline(ended("a")).Compare(ended("b"))).To(BeNil())
+	})
+
 	DescribeTable("differ in",
 		func(kind, one, other, field string) {
 			violation := endstate.NewBaseline(end(kind, one, "others")).Compare(end(kind, other, "others"))
