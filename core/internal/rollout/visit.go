@@ -106,6 +106,9 @@ func (v *visit) spareWork() *nodestate.Work {
 	return newest
 }
 
+// distrust outlasts a restarted static pod that is slow to stop, and reads Ready until it has.
+const distrust = 5 * time.Minute
+
 // guessWork stands in for damaged work on a node that may only just have been interrupted.
 // Which pods that disturbed is lost, so none on the node is trusted for a while.
 func (v *visit) guessWork() *nodestate.Work {
@@ -116,7 +119,7 @@ func (v *visit) guessWork() *nodestate.Work {
 	}
 	return &nodestate.Work{
 		Rollout: holder, Revision: record.Revision, Stage: nodestate.StageHolding, Announced: v.node.Spec.Unschedulable,
-		Started: now(), Interrupted: now(), ShakenUntil: now().Add(time.Minute),
+		Started: now(), Interrupted: now(), ShakenUntil: now().Add(distrust),
 	}
 }
 
