@@ -24,10 +24,15 @@ type Budget struct {
 	HeldByClaimant int
 	// Out names, in order, the nodes that it selects and that are out of service with no slot.
 	Out []string
+	// Newer names the first of the held nodes whose state a later release wrote, since no wait frees that one.
+	Newer string
 }
 
 // spent says that the budget is used up, and how to get past that.
 func (b Budget) spent() string {
+	if b.Newer != "" {
+		return fmt.Sprintf("rollout %s allows %d unavailable, and counts %s: %s", b.Rollout, b.Limit, b.Newer, NewerState(b.Newer).Message)
+	}
 	if len(b.Out) == 0 {
 		return fmt.Sprintf("rollout %s allows %d unavailable, and that many of its nodes are being worked on", b.Rollout, b.Limit)
 	}

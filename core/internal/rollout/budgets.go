@@ -94,7 +94,7 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 // count fills in how much of a budget is in use. A slot whose node is gone still counts for
 // its holder, since it is freed only once a failure that it stands for has been recorded.
 func (c *Controller) count(b *budget, claimant string, held []holding) {
-	b.Held, b.HeldByClaimant = 0, 0
+	b.Held, b.HeldByClaimant, b.Newer = 0, 0, ""
 	b.Out = slices.DeleteFunc(c.index.Out(b.selector), func(name string) bool {
 		_, slotted := c.ledger.Get(c.index.Get(name).Meta.UID)
 		return slotted
@@ -103,6 +103,9 @@ func (c *Controller) count(b *budget, claimant string, held []holding) {
 		if (h.node == nil && h.rollout == b.Rollout) || (h.node != nil && b.selector.Matches(labels.Set(h.node.Meta.Labels))) {
 			if b.Held++; h.rollout == claimant {
 				b.HeldByClaimant++
+			}
+			if h.node != nil && h.node.Newer && (b.Newer == "" || h.node.Meta.Name < b.Newer) {
+				b.Newer = h.node.Meta.Name
 			}
 		}
 	}

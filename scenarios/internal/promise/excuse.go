@@ -111,7 +111,8 @@ func (e *excuses) exhausted(discounted int) (full []labels.Selector) {
 	for name, count := range e.counts {
 		used := len(e.outage.among(e.run, count.selector, func(time.Time) bool { return true }))
 		for _, node := range held {
-			if selects(count.selector, node) {
+			// A node that is excluded in mid-work may be rebooting, so it counts until it is given back.
+			if count.selector.Matches(labels.Set(node.Labels)) {
 				used++
 			}
 		}
