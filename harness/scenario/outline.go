@@ -18,7 +18,7 @@ type Outline struct {
 	Mode string
 	// Permanent is true for a fault that never heals.
 	Permanent bool
-	// OnController is true for a fault that acts on the controller alone.
+	// OnController is true for a fault that acts on the controller alone. A right controller ends the same without it.
 	OnController bool
 	// NeedsReplicas is true for one that only an operator that runs from binaries can undergo.
 	NeedsReplicas bool

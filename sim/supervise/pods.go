@@ -1,10 +1,8 @@
 package supervise
 
 import (
-	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"time"
 
@@ -252,8 +250,5 @@ func (p *Pods) Close() error {
 	if p.running = nil; p.folder == "" {
 		return nil
 	}
-	if os.RemoveAll(p.folder) == nil {
-		return nil
-	}
-	return errors.Join(unseal(p.folder), os.RemoveAll(p.folder))
+	return RemoveFiles(p.folder)
 }

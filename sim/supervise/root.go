@@ -174,12 +174,16 @@ func (c container) Remount(mounts []kube.Mount) {
 	}
 }
 
-// unseal undoes what a program may have done to keep its folders from being removed.
-func unseal(folder string) error {
-	return filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
+// RemoveFiles removes a folder of pods' files, though a program may have made parts of it read-only.
+func RemoveFiles(folder string) error {
+	if os.RemoveAll(folder) == nil {
+		return nil
+	}
+	unsealing := filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			return os.Chmod(name, 0o700)
 		}
 		return err
 	})
+	return errors.Join(unsealing, os.RemoveAll(folder))
 }

@@ -38,7 +38,7 @@ func (p *Pods) Unready() error {
 // podsOf leaves out those that have ended for good, as a node's graceful shutdown leaves them.
 func (p *Pods) podsOf(w *Workload) (pods []*corev1.Pod) {
 	for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-		if pod := obj.(*corev1.Pod); pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+		if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) {
 			pods = append(pods, pod)
 		}
 	}

@@ -89,21 +89,24 @@ func (v *visit) mourn(ctx context.Context) error {
 	slices.Sort(gone)
 	for _, uid := range gone {
 		slot, _ := v.ledger.Get(uid)
-		if err := v.recordLoss(ctx, uid, slot); err != nil {
-			return fmt.Errorf("recording the loss of node %s: %w", v.name, err)
+		if err := v.recordDeparture(ctx, uid, slot); err != nil {
+			return fmt.Errorf("recording the deletion of node %s: %w", v.name, err)
 		}
 	}
 	return nil
 }
 
-func (c *Controller) recordLoss(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
+// recordDeparture adds a deleted node to its revision's failures, or strikes it off if it had recovered.
+func (c *Controller) recordDeparture(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
 	// With nothing known of how it went, the safe guess is the worst.
 	cause := nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node was deleted while it was being updated"}
 	last, recovered := c.departed[uid], false
 	if last != nil {
 		record, _ := nodestate.ReadRecord(last.Meta, slot.Rollout)
 		cause = decision.Vanished(last.Work, record, last.Ready)
-		if recovered = cause.Reason == "" && last.Ready; !recovered && (cause.Reason == "" || last.Retired || v1alpha1.Excluded(last.Meta.Labels)) {
+		recovered = cause.Reason == "" && last.Ready
+		failed := cause.Reason != "" && !last.Retired && !v1alpha1.Excluded(last.Meta.Labels)
+		if !failed && !recovered {
 			return nil
 		}
 	}

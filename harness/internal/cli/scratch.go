@@ -2,9 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // makeScratch makes the folder for the files of a described operator's pods. The command
@@ -23,15 +23,7 @@ func (a *app) makeScratch() (err error) {
 }
 
 func (a *app) removeScratch() {
-	if a.scratch == "" {
-		return
+	if a.scratch != "" {
+		_ = supervise.RemoveFiles(a.scratch)
 	}
-	// A program may have made its folders read-only.
-	_ = filepath.WalkDir(a.scratch, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(a.scratch)
 }

@@ -58,7 +58,7 @@ func (d *Dump) Complete() {
 
 // isAllButGone picks a deleted pod that has just stopped. Its kubelet was about to remove it, and a simulated one never would.
 func (d *Dump) isAllButGone(pod *corev1.Pod) bool {
-	stopped := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	stopped := kube.HasEnded(pod)
 	return stopped && len(pod.Finalizers) == 0 && pod.DeletionTimestamp != nil && d.Taken.Sub(pod.DeletionTimestamp.Time) < time.Minute
 }
 

@@ -134,7 +134,7 @@ func (d *Dump) inventOwner(pods []*corev1.Pod, served map[string]bool) {
 		maps.DeleteFunc(template.Labels, func(key, value string) bool {
 			return pod.Labels[key] != value || key == appsv1.StatefulSetPodNameLabel || key == appsv1.PodIndexLabel || key == appsv1.ControllerRevisionHashLabelKey
 		})
-		if pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+		if pod.DeletionTimestamp == nil && !kube.HasEnded(pod) {
 			live++
 		}
 	}

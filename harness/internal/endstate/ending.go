@@ -21,12 +21,6 @@ import (
 // Invariant is its name in results.
 const Invariant = "SameEndState"
 
-// OnController reports whether a step is a fault that acts on the controller
-// alone. A right controller ends the same with or without those.
-func OnController(step scenario.Step) bool {
-	return step.Outline().OnController
-}
-
 // History is what the final state alone does not tell. Its zero value is ready for use.
 type History struct {
 	// generated maps each generated name to its prefix.

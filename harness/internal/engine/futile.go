@@ -24,7 +24,7 @@ type refusal struct {
 
 func (f futile) observe(call *kube.Call) {
 	malformed := apierrors.IsInvalid(call.Err) || apierrors.IsBadRequest(call.Err)
-	if call.Injected || !malformed && (!call.Committed || len(f) == 0) || kube.IsChatter(call.Request.Kind.GroupKind()) {
+	if call.Injected || !malformed && (!call.Committed || len(f) == 0) {
 		return
 	}
 	if what := fmt.Sprint(call.Request.Verb, " ", call.Request.Key()); malformed {

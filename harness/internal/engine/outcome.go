@@ -133,7 +133,7 @@ func (r *run) outcome() *Outcome {
 	})
 	result.Violations = append(result.Violations, findings.Violations...)
 	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, slices.Concat(result.Notes, findings.Notes, r.idleNotes())
-	switch {
+	switch refused := r.steps.refused(); {
 	case len(result.Violations) > 0:
 		result.Verdict, result.Reason = trace.Fail, ""
 	case runaway:
@@ -142,8 +142,8 @@ func (r *run) outcome() *Outcome {
 		}
 	case findings.Inconclusive != "":
 		result.Reason = findings.Inconclusive
-	case r.steps.refused() != "" && (!r.Lenient || !r.stage.Faulty()):
-		result.Reason = r.steps.refused()
+	case refused != "" && (!r.Lenient || !r.stage.Faulty()):
+		result.Reason = refused
 	// The old pods may still be at work. A drawn upgrade that has only just begun is no cause for alarm.
 	case r.unproven != nil && (!r.Lenient || !r.stage.Faulty()):
 		result.Reason = "no pod of the operator's new version had become ready when the run ended: " + r.unproven.Error()

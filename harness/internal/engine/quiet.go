@@ -97,7 +97,7 @@ func (r *run) underWay() bool {
 		if pod.DeletionTimestamp != nil {
 			return true
 		}
-		if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if pod.Spec.NodeName == "" || kube.HasEnded(pod) {
 			return false
 		}
 		return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -75,7 +75,7 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 
 // isAdded reports whether a step is one of the faults that the clean run goes without.
 func isAdded(s *scenario.Scenario, step int) bool {
-	return step < len(s.Steps)-s.Sweep.OwnSteps && endstate.OnController(s.Steps[step])
+	return step < len(s.Steps)-s.Sweep.OwnSteps && s.Steps[step].Outline().OnController
 }
 
 // runToEnding returns no ending for a run that was cut short.

@@ -46,9 +46,8 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 			points = append(points, point{v, []scenario.Step{step}})
 		}
 		// Another version may rightly end elsewhere.
-		uncompared := *v
-		uncompared.story = v.story.Clone()
-		uncompared.story.Sweep.SameEndState = false
+		uncompared, story := *v, *v.story
+		uncompared.story, story.Sweep.SameEndState = &story, false
 		for _, step := range upgrades {
 			points = append(points, point{&uncompared, []scenario.Step{step}})
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -89,7 +88,7 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	skipped := slices.ContainsFunc(outcome.Unfired, func(i int) bool { return i >= t.Added && !endstate.OnController(s.Steps[i]) })
+	skipped := slices.ContainsFunc(outcome.Unfired, func(i int) bool { return i >= t.Added && !s.Steps[i].Outline().OnController })
 	if reordered := t.EditOrder != "" && t.EditOrder != outcome.EditOrder; !t.Strict && (skipped || reordered) {
 		excuseExpectations(&outcome.Result)
 	}

@@ -37,7 +37,7 @@ func (s *Stage) movablePods(node string) []*corev1.Pod {
 	return slices.DeleteFunc(s.cluster.PodsOn(node), func(pod *corev1.Pod) bool {
 		_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		owner := metav1.GetControllerOfNoCopy(pod)
-		return mirror || owner != nil && owner.Kind == "DaemonSet" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		return mirror || owner != nil && owner.Kind == "DaemonSet" || kube.HasEnded(pod)
 	})
 }
 

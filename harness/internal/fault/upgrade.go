@@ -35,7 +35,8 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 			continue
 		}
 		for _, pod := range a.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			old[pod.GetUID()] = !hasEnded(pod.(*corev1.Pod))
+			// A pod that has ended, as in a graceful shutdown of its node, is never replaced.
+			old[pod.GetUID()] = !kube.HasEnded(pod.(*corev1.Pod))
 		}
 		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
 	}
@@ -69,7 +70,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 func (s *Stage) podStaysUnready() bool {
 	for _, w := range s.packaged.Workloads {
 		for _, obj := range s.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			if pod := obj.(*corev1.Pod); !hasEnded(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && s.cluster.Now().Sub(c.LastTransitionTime.Time) >= rolloutLimit/2
 			}) {
 				return true
@@ -77,11 +78,6 @@ func (s *Stage) podStaysUnready() bool {
 		}
 	}
 	return false
-}
-
-// hasEnded holds for the pods that a node's graceful shutdown leaves behind, which are never replaced.
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // replacedBy picks the image that a new one replaces: that of the same repository, or else the operator's first.

@@ -109,7 +109,7 @@ func (w *cordons) evident(node string) bool {
 			grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 			return now.Sub(pod.DeletionTimestamp.Add(-grace)) >= lingerTime
 		}
-		atWork := pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+		atWork := !kube.HasEnded(pod)
 		// Many operators have a Job do their work on a node.
 		owner := metav1.GetControllerOfNoCopy(pod)
 		return atWork && (w.own[pod.UID] || owner != nil && owner.Kind == "Job") && now.Sub(pod.CreationTimestamp.Time) >= lingerTime

@@ -54,7 +54,7 @@ func podsByController(world kube.Reader) map[types.UID]int {
 	counts := map[types.UID]int{}
 	for _, obj := range world.List(kube.PodKind, "", nil) {
 		pod := obj.(*corev1.Pod)
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !kube.HasEnded(pod) {
 			counts[owner.UID]++
 		}
 	}

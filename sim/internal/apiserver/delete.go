@@ -108,7 +108,7 @@ func (c *call) giveGrace(obj rules.Object, asked *int64) (graceful, waiting bool
 		seconds = 1
 	}
 	if pod.DeletionTimestamp == nil {
-		if pod.Spec.NodeName == "" || isTerminal(pod) {
+		if pod.Spec.NodeName == "" || kube.HasEnded(pod) {
 			seconds = 0
 		}
 		c.markDeleted(&pod.ObjectMeta, seconds)
@@ -124,10 +124,6 @@ func (c *call) giveGrace(obj rules.Object, asked *int64) (graceful, waiting bool
 	}
 	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(shape.Stamp(end)), &seconds
 	return true, false
-}
-
-func isTerminal(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 func (c *call) markDeleted(m *metav1.ObjectMeta, seconds int64) {

@@ -65,7 +65,7 @@ func (c *call) evict() (res kube.Response, err error) {
 }
 
 func (c *call) spendBudget(pod *corev1.Pod) error {
-	if isTerminal(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil {
+	if kube.HasEnded(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil {
 		return nil
 	}
 	var budget *policyv1.PodDisruptionBudget

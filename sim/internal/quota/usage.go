@@ -16,6 +16,8 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Kind is the kind of quotas.
@@ -84,7 +86,7 @@ func Usage(obj client.Object, of schema.GroupResource, now time.Time) corev1.Res
 	usage := corev1.ResourceList{"count/" + own: count(1), own: count(1)}
 	switch o := obj.(type) {
 	case *corev1.Pod:
-		if end := CountedUntil(o); o.Status.Phase == corev1.PodSucceeded || o.Status.Phase == corev1.PodFailed || !end.IsZero() && now.After(end) {
+		if end := CountedUntil(o); kube.HasEnded(o) || !end.IsZero() && now.After(end) {
 			delete(usage, own)
 			break
 		}

@@ -18,7 +18,7 @@ import (
 
 const examples = "../../../../scenarios/examples/binaries/"
 
-func runExample(ctx context.Context, example, file string) upshot {
+func runExample(ctx context.Context, example, file string, args ...string) upshot {
 	GinkgoHelper()
 	d, err := description.Load(ctx, filepath.Join(examples, example, description.FileName))
 	Expect(err).NotTo(HaveOccurred())
@@ -28,6 +28,7 @@ func runExample(ctx context.Context, example, file string) upshot {
 	build.Dir, build.Env, build.Stderr = d.Programs[0].Dir, append(os.Environ(), "CGO_ENABLED=0"), GinkgoWriter
 	Expect(build.Run()).To(Succeed())
 
+	d.Images[0].Args = append(d.Images[0].Args, args...)
 	op, err := d.Operator(nil)
 	Expect(err).NotTo(HaveOccurred())
 	registry, err := engine.NewRegistry(op)
@@ -52,6 +53,12 @@ var _ = Describe("An operator's binary on envtest", func() {
 	if *everything {
 		It("has its requests and commands answered by stubs", func(ctx context.Context) {
 			Expect(runExample(ctx, "plain", examples+"plain/survey.yaml")).To(passed)
+		})
+
+		It("confirms an ending that a crash changes, and passes the operator without the mistake", func(ctx context.Context) {
+			const story = "testdata/widgets-crash.yaml"
+			Expect(runExample(ctx, "widgets", story, "--mistake-status-first")).To(HaveField("Violated", ConsistOf(ContainSubstring("SameEndState"))))
+			Expect(runExample(ctx, "widgets", story)).To(And(passed, HaveField("Bit", HaveLen(1))))
 		})
 	}
 })

@@ -48,7 +48,7 @@ func startPodGC(env *model.Env) {
 }
 
 func isDeletedUnplaced(pod *corev1.Pod) bool {
-	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil && !model.IsFinished(pod)
+	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil && !kube.HasEnded(pod)
 }
 
 // failUnplaced ends a pod that was deleted before it had a node, and that a finalizer holds. Its Job may be waiting for that.
@@ -76,7 +76,7 @@ func (g *podGC) sync(name string) error {
 		if node != nil && (!outOfService(node) || pod.DeletionTimestamp == nil) {
 			continue
 		}
-		if !model.IsFinished(pod) {
+		if !kube.HasEnded(pod) {
 			failed := model.WithCondition(pod, corev1.PodCondition{
 				Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: "DeletionByPodGC", Message: "PodGC: node no longer exists",
 			}, g.Timestamp())

@@ -49,7 +49,7 @@ func movesUsage(c *kube.Change) bool {
 		return true
 	}
 	if pod, ok := c.New.(*corev1.Pod); ok {
-		return pod.DeletionTimestamp != nil || model.IsFinished(pod) || pod.Generation != c.Old.GetGeneration()
+		return pod.DeletionTimestamp != nil || kube.HasEnded(pod) || pod.Generation != c.Old.GetGeneration()
 	}
 	return quota.Grows(c.New) || c.Key.Kind == quota.Kind.GroupKind()
 }

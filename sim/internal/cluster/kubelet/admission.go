@@ -34,7 +34,7 @@ func isCritical(pod *corev1.Pod) bool { return helpers.PodPriority(pod) >= criti
 
 // holdsRoom reports whether the pod counts against the next one to arrive.
 func (w *worker) holdsRoom() bool {
-	return w.containers != nil && !w.stopped && !model.IsFinished(w.pod) && w.successor == nil && (w.fate == nil || !w.fate.rejected)
+	return w.containers != nil && !w.stopped && !kube.HasEnded(w.pod) && w.successor == nil && (w.fate == nil || !w.fate.rejected)
 }
 
 // vet rejects a new pod that cannot run here. The scheduler never saw one that was made with a nodeName.

@@ -123,7 +123,7 @@ func (w *worker) admit() {
 		w.vet()
 		return
 	}
-	w.asFound, w.sick, w.stopped = true, !model.IsReady(pod), model.IsFinished(pod)
+	w.asFound, w.sick, w.stopped = true, !model.IsReady(pod), kube.HasEnded(pod)
 	w.sandbox, w.ip = true, pod.Status.PodIP
 	for i := range w.containers {
 		w.containers[i].adopt(pod)

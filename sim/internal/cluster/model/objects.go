@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/storage/ephemeral"
+
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Name names an object of a known kind.
@@ -35,18 +37,13 @@ func HasCondition(pod *corev1.Pod, t corev1.PodConditionType) bool {
 // IsReady reports whether a pod is ready, terminating or not.
 func IsReady(pod *corev1.Pod) bool { return HasCondition(pod, corev1.PodReady) }
 
-// IsFinished reports whether a pod has succeeded or failed.
-func IsFinished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // CountsTheSame reports whether a change to a pod is nothing to those who count
 // pods, as its binding or a container's restart is. Most changes are such.
 func CountsTheSame(before, after *corev1.Pod) bool {
 	if before == nil || after == nil || (before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) {
 		return false
 	}
-	return (after.DeletionTimestamp != nil || IsReady(before) == IsReady(after) && IsFinished(before) == IsFinished(after)) &&
+	return (after.DeletionTimestamp != nil || IsReady(before) == IsReady(after) && kube.HasEnded(before) == kube.HasEnded(after)) &&
 		slices.Equal(before.OwnerReferences, after.OwnerReferences) && maps.Equal(before.Labels, after.Labels)
 }
 

@@ -65,7 +65,7 @@ func (s *services) othersChanged(c *kube.Change, service string) {
 
 func (s *services) podChanged(before, after *corev1.Pod) {
 	if s.selectors.Empty() || before != nil && after != nil && before.Status.PodIP == after.Status.PodIP &&
-		model.IsReady(before) == model.IsReady(after) && model.IsFinished(before) == model.IsFinished(after) &&
+		model.IsReady(before) == model.IsReady(after) && kube.HasEnded(before) == kube.HasEnded(after) &&
 		(before.DeletionTimestamp == nil) == (after.DeletionTimestamp == nil) && maps.Equal(before.Labels, after.Labels) {
 		return
 	}
@@ -80,7 +80,7 @@ func (s *services) podChanged(before, after *corev1.Pod) {
 	}
 }
 
-func isBackend(pod *corev1.Pod) bool { return pod.Status.PodIP != "" && !model.IsFinished(pod) }
+func isBackend(pod *corev1.Pod) bool { return pod.Status.PodIP != "" && !kube.HasEnded(pod) }
 
 func (s *services) sync(name model.Name) error {
 	service := model.Get[*corev1.Service](s.Env, model.Service, name.Namespace, name.Name)

@@ -5,11 +5,12 @@ import (
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // nominee is the node on which a waiting pod has been promised room, or "".
 func nominee(pod *corev1.Pod) string {
-	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || model.IsFinished(pod) {
+	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || kube.HasEnded(pod) {
 		return ""
 	}
 	return pod.Status.NominatedNodeName

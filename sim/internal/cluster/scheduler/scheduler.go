@@ -92,7 +92,7 @@ func (s *scheduler) podChanged(before, pod *corev1.Pod) {
 }
 
 func occupies(pod *corev1.Pod) bool {
-	return pod != nil && pod.Spec.NodeName != "" && !model.IsFinished(pod)
+	return pod != nil && pod.Spec.NodeName != "" && !kube.HasEnded(pod)
 }
 
 // note arranges to retry the stuck pods after a change, to a node or elsewhere.
@@ -124,7 +124,7 @@ func (s *scheduler) retryStuck(struct{}) error {
 
 func (s *scheduler) schedule(name model.Name) error {
 	pod := model.Get[*corev1.Pod](s.Env, model.Pod, name.Namespace, name.Name)
-	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || model.IsFinished(pod) || len(pod.Spec.SchedulingGates) > 0 {
+	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || kube.HasEnded(pod) || len(pod.Spec.SchedulingGates) > 0 {
 		s.stuck.Remove(name)
 		return nil
 	}

@@ -120,9 +120,9 @@ func (p *daemonPass) survey(pods []*corev1.Pod) (unwanted []*corev1.Pod) {
 		}
 		switch {
 		case pod.DeletionTimestamp != nil:
-		case model.IsFinished(pod) && s.stay && p.Now().Before(pod.CreationTimestamp.Add(failedPodPause)):
+		case kube.HasEnded(pod) && s.stay && p.Now().Before(pod.CreationTimestamp.Add(failedPodPause)):
 			p.queue.At(model.NameOf(p.set), pod.CreationTimestamp.Add(failedPodPause))
-		case !s.stay || model.IsFinished(pod) || *slot != nil:
+		case !s.stay || kube.HasEnded(pod) || *slot != nil:
 			unwanted = append(unwanted, pod)
 		default:
 			*slot = pod

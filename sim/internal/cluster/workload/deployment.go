@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
@@ -40,7 +41,7 @@ func startDeployments(env *model.Env) {
 		func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector }, d.sync)
 	// A Recreate rollout waits for pods that its ReplicaSets have stopped counting.
 	model.Watch(env, model.Pod, func(before, pod *corev1.Pod) {
-		if before == nil || before.DeletionTimestamp == nil || pod != nil && !model.IsFinished(pod) {
+		if before == nil || before.DeletionTimestamp == nil || pod != nil && !kube.HasEnded(pod) {
 			return
 		}
 		if ref := metav1.GetControllerOfNoCopy(before); ref != nil {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // sizes are the annotations by which a ReplicaSet remembers what it was scaled for.
@@ -94,7 +95,7 @@ func (p *deploymentPass) recreate() error {
 			return err
 		}
 		running = running || replicasOf(set) > 0 || slices.ContainsFunc(model.Controlled[*corev1.Pod](p.Env, set),
-			func(pod *corev1.Pod) bool { return !model.IsFinished(pod) })
+			func(pod *corev1.Pod) bool { return !kube.HasEnded(pod) })
 	}
 	if running {
 		return nil

@@ -47,7 +47,7 @@ func (p *jobPass) account(pods []*corev1.Pod) error {
 			*status.Ready += count(model.IsReady(pod))
 			continue
 		}
-		if !model.IsFinished(pod) {
+		if !kube.HasEnded(pod) {
 			*status.Terminating++
 			if p.leaving[indexOf(pod)] = !p.replacesEarly(); !p.replacesEarly() {
 				continue

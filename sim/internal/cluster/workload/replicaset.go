@@ -50,7 +50,7 @@ func (r *replicaSets[O]) start(actor model.Actor, kind schema.GroupVersionKind) 
 	}
 }
 
-func isInactive(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || model.IsFinished(pod) }
+func isInactive(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || kube.HasEnded(pod) }
 
 func replicasOf(set *appsv1.ReplicaSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }
 

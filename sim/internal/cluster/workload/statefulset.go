@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 type statefulSets struct{ history[*appsv1.StatefulSet] }
@@ -90,7 +91,7 @@ func (p *statefulPass) act() error {
 		case pod == nil:
 			err = p.createPod(p.first + i)
 		case pod.DeletionTimestamp != nil:
-		case model.IsFinished(pod):
+		case kube.HasEnded(pod):
 			err = p.Delete(pod)
 		default:
 			err = p.syncClaims(p.first+i, pod, false)
