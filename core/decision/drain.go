@@ -55,6 +55,10 @@ func (t *turn) timedOut() Step {
 	if t.strands(s, 0) {
 		return t.unstrand()
 	}
+	if !t.work.Homeless.IsZero() {
+		// No event says that the scheduler has given up on a member.
+		return t.wait(poll)
+	}
 	return t.wait(slowPoll)
 }
 
@@ -141,6 +145,10 @@ func (t *turn) strands(s survey, limit time.Duration) bool {
 	}
 	if t.work.Homeless.IsZero() {
 		t.work.Homeless = t.Now
+	}
+	if !slices.ContainsFunc(t.work.Members, t.unplaceable) {
+		// A member that has yet to be made or scheduled is most likely on its way, however short the timeout is.
+		limit = homelessPatience
 	}
 	return t.Now.Sub(t.work.Homeless) >= limit
 }

@@ -116,6 +116,15 @@ func (t *turn) homeless(m nodestate.Member) bool {
 	return q.Short() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
 }
 
+// unplaceable reports whether a member is homeless because the scheduler has found no node.
+func (t *turn) unplaceable(m nodestate.Member) bool {
+	if !t.homeless(m) {
+		return false
+	}
+	q, _ := t.quorumOf(m)
+	return slices.ContainsFunc(q.Pods, kube.Unschedulable)
+}
+
 // starvation is the objection to keeping a cordon that is all that stands between a quorum and its majority.
 func (t *turn) starvation() nodestate.Cause {
 	for _, m := range t.work.Members {

@@ -29,6 +29,13 @@ func Serving(pod *corev1.Pod) bool {
 	return c != nil && c.Status == corev1.ConditionTrue && pod.DeletionTimestamp == nil && !Finished(pod)
 }
 
+// Unschedulable reports whether the scheduler has looked at a pod, and given it no node.
+func Unschedulable(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+	})
+}
+
 // ReadinessChanged is when a pod's readiness last changed, by its node's clock.
 // A container's start counts too: a quick restart can leave the condition as it was.
 func ReadinessChanged(pod *corev1.Pod) time.Time {

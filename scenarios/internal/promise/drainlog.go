@@ -42,7 +42,7 @@ func logDrains(run plugin.Run) *drainLog {
 		if d == nil {
 			return
 		}
-		if cordoned(before) && !cordoned(after) && l.homeless(j) && len(undrained(run, j)) > 0 {
+		if cordoned(before) && !cordoned(after) && (l.homeless(j) || l.missing(j)) && len(undrained(run, j)) > 0 {
 			// A drain can pass to a new revision without a move.
 			d.strandedIn = cmp.Or(workOn(after).Revision, workOn(before).Revision)
 			d.revision = d.strandedIn
@@ -105,4 +105,10 @@ func (l *drainLog) stranded(j job) bool {
 // homeless reports whether a member has been evicted from a node, and some member has no node to run on.
 func (l *drainLog) homeless(j job) bool {
 	return l.jobs[j] != nil && len(l.jobs[j].members) > 0 && slices.ContainsFunc(l.run.PodsOn(""), func(p *corev1.Pod) bool { return member(l.run, p) })
+}
+
+// missing reports whether a quorum is still short of a pod, long after a member was evicted from a node.
+func (l *drainLog) missing(j job) bool {
+	d := l.jobs[j]
+	return len(d.members) > 0 && l.run.Now().Sub(d.memberLeft) >= homelessTime && slices.ContainsFunc(ballots(l.run), func(b ballot) bool { return b.short })
 }
