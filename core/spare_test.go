@@ -60,6 +60,19 @@ var _ = Describe("what can be spared", func() {
 		Entry("one, once they are broken", time.Minute, true),
 	)
 
+	DescribeTable("when a member has been down with its node",
+		func(back time.Duration, want bool) {
+			member := membersOn("n0")[0]
+			member.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: metav1.NewTime(epoch().Add(-time.Hour))}}
+			s := snapshotOf(member)
+			s.Peers["n0"].Node.Status.Conditions[0].LastTransitionTime = metav1.NewTime(epoch().Add(-back))
+			Expect(quorum.CanSpare(s, "n0").Yes).To(Equal(want))
+		},
+		Entry("gives it time to start", 59*time.Second, false),
+		Entry("takes it for broken after that", time.Minute, true),
+		Entry("does not wait for a clock that was set back", -time.Hour, true),
+	)
+
 	DescribeTable("goes by the API server's time of a heartbeat",
 		func(byNode, byServer time.Duration, want bool) {
 			s, lease := snapshotOf(membersOn("n0", "n1", "n2")...), newLease("n1", epoch().Add(byNode))

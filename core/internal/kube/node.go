@@ -16,6 +16,14 @@ func NodeReady(node *corev1.Node) bool {
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
+// UpSince is when a node became Ready, by its own clock. It is zero if the node is not Ready.
+func UpSince(node *corev1.Node) time.Time {
+	if !NodeReady(node) {
+		return time.Time{}
+	}
+	return nodeCondition(node).LastTransitionTime.UTC()
+}
+
 // DownSince is when a node stopped being Ready, by the control plane's clock. It is zero if the node is Ready, or that is not known yet.
 func DownSince(node *corev1.Node) time.Time {
 	c := nodeCondition(node)

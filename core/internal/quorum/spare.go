@@ -89,9 +89,16 @@ func (j *judge) standingBy(g Group, here []*corev1.Pod) int {
 // repair judges a node whose own members are down, in a quorum that has none to spare. Working on it
 // may be the only cure. But a member that reads unready may still be voting, so not all go together.
 func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
+	host := j.peer(j.node)
+	local := j.Now.Add(-host.Behind)
 	for _, pod := range here {
-		if pod.DeletionTimestamp == nil && j.Now.Sub(kube.UnreadySince(pod))-j.peer(j.node).Behind < blip {
+		switch {
+		case pod.DeletionTimestamp != nil:
+		case local.Sub(kube.UnreadySince(pod)) < blip:
 			return shortfall + ", and " + pod.Name + " has been unready for less than a minute"
+		// A member that was down with its node is most likely starting. A time far ahead is from before the clock was set back.
+		case host.Node != nil && local.Sub(kube.UpSince(host.Node)).Abs() < blip:
+			return shortfall + ", and the node of " + pod.Name + " has been back for less than a minute"
 		}
 	}
 	others := j.disturbed(g)

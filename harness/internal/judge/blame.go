@@ -7,6 +7,8 @@ import (
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
@@ -145,8 +147,14 @@ func replay(c *kube.Change, earlier client.Object) client.Object {
 		return c.New
 	}
 	edited := reflect.New(reflect.TypeOf(earlier).Elem()).Interface().(client.Object)
-	patch := must(client.MergeFrom(c.Old).Data(c.New))
-	merged := must(jsonpatch.MergePatch(must(json.Marshal(earlier)), patch))
+	var merged []byte
+	switch base := must(json.Marshal(earlier)); earlier.(type) {
+	case *corev1.Pod, *corev1.Node:
+		// A plain patch that adds one condition, as an eviction does, would bring the kubelet's along.
+		merged = must(strategicpatch.StrategicMergePatch(base, must(client.StrategicMergeFrom(c.Old).Data(c.New)), earlier))
+	default:
+		merged = must(jsonpatch.MergePatch(base, must(client.MergeFrom(c.Old).Data(c.New))))
+	}
 	if err := json.Unmarshal(merged, edited); err != nil {
 		panic(err)
 	}

@@ -177,6 +177,30 @@ var _ = Describe("QuorumSafety", func() {
 		)
 	})
 
+	DescribeTable("on the eviction of a member that has just recovered", func(words string, duringReconcile bool) {
+		recovers := func() {
+			edit(s.stream, others, member(0), func(p *corev1.Pod) { p.Status.Conditions = member(0).Status.Conditions })
+		}
+		s.unready(0, 1)
+		judged(words, func() {
+			if !duringReconcile {
+				recovers()
+			}
+			s.reconcile(func(by kube.Origin) {
+				if duringReconcile {
+					recovers()
+				}
+				edit(s.stream, by, member(0), func(p *corev1.Pod) {
+					p.Status.Conditions = append(p.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue})
+				})
+				s.remove(by, member(0))
+			})
+		})
+	},
+		Entry("passes if it did so after the controller could have looked", "", true),
+		Entry("fails if it did so before", "deleted Pod data/zk-n0", false),
+	)
+
 	DescribeTable("on members that all read unready", func(words string, story func()) {
 		s.unready(0, 1, 2)
 		judged(words, story)

@@ -116,7 +116,11 @@ func (b ballot) needs(node *corev1.Node, now time.Time, moves func(*corev1.Pod) 
 	case up > 0:
 		return b.short || elsewhere+up-max(staying, 1) < b.required || elsewhere < b.required && contended
 	}
-	return elsewhere < b.required && (contended || slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip }))
+	stumbled := slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip })
+	justBack := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && now.Sub(c.LastTransitionTime.Time).Abs() < blip
+	})
+	return elsewhere < b.required && (contended || stumbled || justBack)
 }
 
 func budgetsOver(world kube.Reader, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
