@@ -125,9 +125,24 @@ func (t *turn) interrupted(order *nodestate.Order) Step {
 		}
 	}
 	t.shake(order)
-	// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
-	if slices.ContainsFunc(t.work.Members, t.readsRestarted) {
-		t.distrust(poll)
+	for _, m := range t.work.Members {
+		switch {
+		case !t.readsRestarted(m):
+		// The wait has an end, since the container may be new and the clock set back.
+		case t.predates(m, order):
+			t.distrust(doubt)
+		// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
+		default:
+			t.distrust(poll)
+		}
 	}
 	return t.takingEffect()
+}
+
+// predates reports whether a pod's container is older than the interrupt's own, so that its kubelet has only
+// reported an earlier restart late. A new mirror pod is the exception: the installer's restart is the one that was wanted.
+func (t *turn) predates(m nodestate.Member, order *nodestate.Order) bool {
+	return slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool {
+		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(order.Began)
+	})
 }

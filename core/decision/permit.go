@@ -123,6 +123,7 @@ func (t *turn) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 		return t.withhold(order, objection, startPoll)
 	}
 	if !installer {
+		order.Began = kube.LastStarted(pod)
 		for _, budgeted := range t.Check.value.Budgeted {
 			residents = append(residents, resident(budgeted))
 		}

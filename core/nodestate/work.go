@@ -97,6 +97,8 @@ type Order struct {
 	Unpermitted bool `json:"unpermitted,omitempty"`
 	// Seen is when the pod was first seen to ask for a permit. Its permits count from then.
 	Seen time.Time `json:"seen,omitzero"`
+	// Began is when an interrupt's container started, by the node's own clock.
+	Began time.Time `json:"began,omitzero"`
 	// Refused is set from when a permit is withheld until one is given again.
 	Refused time.Time `json:"refused,omitzero"`
 	// Recalled says that the operator is removing the pod, which is then never created again.

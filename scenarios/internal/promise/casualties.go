@@ -45,8 +45,10 @@ type loss struct {
 	certain bool
 	// healthy is true if it was deleted with no sign of harm. Core counts that only if it did not see how it went.
 	healthy bool
-	// unseen is true if core could not see it go. It then puts the loss down to whichever revision is the latest.
+	// unseen is true if core could not see it go, or forgot before it freed the slot. It then puts the loss down to the latest revision.
 	unseen bool
+	// slot is the UID of a node that was deleted while it was held.
+	slot string
 }
 
 func trackCasualties(run plugin.Run) *casualties {
@@ -73,7 +75,21 @@ func trackCasualties(run plugin.Run) *casualties {
 			maps.DeleteFunc(w.lost, func(j job, _ loss) bool { return j.rollout == c.Key.Name })
 		}
 	})
+	run.OnEvent(func(event kube.Event) {
+		if _, restarts := event.(*kube.ControllerState); restarts {
+			w.forget()
+		}
+	})
 	return w
+}
+
+func (w *casualties) forget() {
+	for j, l := range w.lost {
+		if slotsIn(w.run)[l.slot] != "" {
+			l.unseen = true
+			w.lost[j] = l
+		}
+	}
 }
 
 func (w *casualties) each(node *corev1.Node, f func(job)) {
@@ -141,7 +157,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node)) ||
 			interrupting && w.knew(0, work.Order.Seen)
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn}
+		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn, string(node.UID)}
 	}
 }
 

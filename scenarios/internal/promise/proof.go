@@ -2,6 +2,8 @@ package promise
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,8 +91,22 @@ func watchLapses(run plugin.Run) {
 	onRewrite(seen, func(e *rewrite) {
 		if order := e.was.Order; permittedInterrupt(order) && len(order.Interrupt.Services) == 0 && !e.is.Interrupted.Equal(e.was.Interrupted) {
 			long := e.is.ShakenUntil.After(e.was.ShakenUntil) && e.is.ShakenUntil.Sub(run.Now()) > usualLook+watchDelay
-			e.fail("waited for the probes on", "needless wait for probes", when(long, "it had restarted no service"))
+			e.blame("waited for the probes on", "needless wait for probes", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+				return when(long && !reportedLate(world, e), "it had restarted no service")
+			})
 		}
+	})
+}
+
+// reportedLate reports whether a pod that the interrupt hit reads ready in a container that is new to the controller, yet older than the interrupt.
+func reportedLate(world kube.Reader, e *rewrite) bool {
+	return slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
+		return serving(pod) && slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool {
+			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && strings.HasPrefix(pod.Name, m.DaemonSet))
+			return same && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+				return c.State.Running != nil && !c.State.Running.StartedAt.Time.Equal(m.Started) && c.State.Running.StartedAt.Time.Before(e.was.Order.Began)
+			})
+		})
 	})
 }
 
