@@ -82,10 +82,13 @@ func watchCanaries(run plugin.Run) {
 			if rev == nil || passed[rev.UID] || succeeded(rev) || s.resumes() {
 				return ""
 			}
-			name, canaries, done, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0
+			name, canaries, done, left, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0, 0
 			for _, node := range having(s.world, rev) {
 				if record, _ := nodestate.ReadRecord(node, name); !record.Skipped {
-					done++
+					// A canary that has left the rollout may be replaced, as one that was deleted is.
+					if done++; !selects(selectorOf(&s.rollout.Spec.NodeSelector), node) {
+						left++
+					}
 				}
 			}
 			for _, node := range s.peers() {
@@ -93,7 +96,7 @@ func watchCanaries(run plugin.Run) {
 					busy++
 				}
 			}
-			if passed[rev.UID] = done >= canaries; passed[rev.UID] || done+busy < canaries {
+			if passed[rev.UID] = done >= canaries; passed[rev.UID] || done-left+busy < canaries {
 				return ""
 			}
 			return fmt.Sprintf("only %d of its %d canaries had finished, and %d were under way", done, canaries, busy)
