@@ -73,12 +73,16 @@ func (t *turn) draining() Step {
 	if cause := t.starvation(); cause.Reason != "" && s.staying > 0 {
 		return t.refused(cause)
 	}
-	if m, ok := t.nextInLine(s); ok {
+	if m, ok := t.nextInLine(s, false); ok {
 		return t.awaitMember(m, t.drainRetry(poll))
 	}
 	// The check is skipped when all that is left of this reconcile is to wait.
 	if len(s.untried) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
 		if objection := t.objection(t.plan()); objection.Reason != "" {
+			// The check discounts members that still read ready. To uncordon would bring the evicted one back, to be evicted again.
+			if m, ok := t.nextInLine(s, true); ok && objection.Reason == v1alpha1.ReasonPreconditionNotMet {
+				return t.awaitMember(m, t.drainRetry(poll))
+			}
 			return t.refused(objection)
 		}
 	}
@@ -122,15 +126,16 @@ func (t *turn) nextEvictions(s survey) []Eviction {
 	return members[:1]
 }
 
-// nextInLine returns an evicted member whose return another on this node has to wait for.
-func (t *turn) nextInLine(s survey) (nodestate.Member, bool) {
+// nextInLine returns an evicted member whose return another on this node has to wait for. After a check
+// has failed, its quorum is taken to need it however many read ready.
+func (t *turn) nextInLine(s survey, checkFailed bool) (nodestate.Member, bool) {
 	for _, m := range t.work.Members {
 		if !t.away(m) {
 			continue
 		}
 		q, _ := t.quorumOf(m)
 		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
-		if (q.Serving() <= q.Required() || q.Short()) && slices.ContainsFunc(s.untried, shares) {
+		if (checkFailed || q.Serving() <= q.Required() || q.Short()) && slices.ContainsFunc(s.untried, shares) {
 			return m, true
 		}
 	}
