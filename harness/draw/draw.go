@@ -3,6 +3,7 @@ package draw
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +31,8 @@ type Targets struct {
 
 	// Moments are events to aim at, such as a node being cordoned.
 	Moments []scenario.Check
+	// Edits are the times at which the user changes something. Most faults are then aimed at the work that follows.
+	Edits []time.Duration
 	// Writes is about how many writes the controller makes without faults.
 	Writes int
 	// Span is about how long it is busy without faults; 5m if zero.
@@ -62,7 +65,9 @@ func Faults(t *rapid.T, targets Targets) []scenario.Step {
 		} else {
 			steps[i] = d.trigger()
 		}
-		pick(t, mix...)(&steps[i])
+		if pick(t, mix...)(&steps[i]); steps[i].Timed() && slices.Contains(d.Edits, steps[i].At) {
+			d.putOff(&steps[i])
+		}
 	}
 	return steps
 }
@@ -72,7 +77,22 @@ type drawer struct {
 	Targets
 }
 
+// putOff moves a fault that begins with an edit to some write that follows from it.
+func (d drawer) putOff(s *scenario.Step) {
+	switch writes := pick(d.t, 0, 1, 2, 3, 4, below(d.t, 12)); {
+	case s.CrashController != nil:
+		s.CrashController.AfterWrites = writes
+	case s.APIFault != nil && s.APIFault.Kind == "":
+		s.APIFault.Skip = writes
+	}
+}
+
 func (d drawer) trigger() scenario.Step {
+	if len(d.Edits) > 0 && below(d.t, 3) > 0 {
+		at := pick(d.t, d.Edits...)
+		// A watch that falls behind beforehand hides the most.
+		return scenario.Step{At: max(at+pick(d.t, 0, 0, 0, 0, -10*time.Second, 20*time.Millisecond, time.Second, 3*time.Second, 20*time.Second), 0)}
+	}
 	switch aim := below(d.t, 5); {
 	case aim < 2 && d.Writes > 0:
 		return scenario.Step{AfterWrite: 1 + below(d.t, d.Writes)}

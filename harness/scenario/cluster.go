@@ -81,6 +81,8 @@ type Quorum struct {
 	StatefulSetOn map[string]string `yaml:"statefulSetOn"`
 	// Selector matches pods that something else makes.
 	Selector *metav1.LabelSelector `yaml:"selector"`
+	// Inferred marks one that a sweep or the fuzzer guessed, which is judged more leniently.
+	Inferred bool `yaml:"inferred"`
 }
 
 // Manifest is one Kubernetes object.

@@ -43,7 +43,9 @@ func (v *validator) rules(at string, part any) {
 		for name, action := range x.actions {
 			actions = append(actions, choice{name, action != nil})
 		}
-		v.one(at, "action", actions...)
+		if v.one(at, "action", actions...); x.Optional && !x.Edits() && x.Does() != nil {
+			v.problem(at+".optional", "only apply, patch and delete can be optional")
+		}
 	case *Check:
 		if x.CEL == "" || v.failed[at+".name"] || v.problems.Full() {
 			return

@@ -40,7 +40,7 @@ type Scenario struct {
 	Expect []Expectation `yaml:"expect"`
 	// Catches lists known-bad controllers that must fail this scenario.
 	Catches []Catch `yaml:"catches"`
-	// Sweep adjusts how the endings of two runs are compared.
+	// Sweep holds the checks that need no expectations.
 	Sweep Sweep `yaml:"sweep"`
 	// ValuesFrom names the scenario that has the private values for which this one has stand-ins. Reproducers set it.
 	ValuesFrom *ValuesFrom `yaml:"valuesFrom"`
@@ -119,11 +119,13 @@ type Catch struct {
 	Invariant string `yaml:"invariant" scenario:"required"`
 }
 
-// Sweep adjusts how the endings of two runs are compared.
+// Sweep holds the checks that need no expectations.
 type Sweep struct {
 	// SameEndState makes each run compare its ending with that of the same
 	// scenario without its faults on the controller. Sweep's reproducers set it.
 	SameEndState bool `yaml:"sameEndState"`
+	// Settles adds the invariants DeletionsEnd, ErrorsEnd, ReplacementsEnd and OwnersLive. Sweeps and the fuzzer set it.
+	Settles bool `yaml:"settles"`
 	// OwnSteps is how many of the last steps are the story itself. The clean run
 	// keeps them all, even faults on the controller. A sweep sets it.
 	OwnSteps int `yaml:"ownSteps"`

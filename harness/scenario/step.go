@@ -17,6 +17,8 @@ type Step struct {
 	AfterWrite int `yaml:"afterWrite" scenario:"positive"`
 	// After delays the action by this long from the trigger.
 	After time.Duration `yaml:"after"`
+	// Optional lets the run go on if the cluster refuses an apply, patch or delete. The fuzzer sets it on the edits that it draws.
+	Optional bool `yaml:"optional"`
 
 	// Apply creates an object, or replaces what the last apply set.
 	Apply *Manifest `yaml:"apply"`
@@ -103,6 +105,9 @@ func chosen(choices []choice) []string {
 	}
 	return names
 }
+
+// Edits reports whether the step is an apply, a patch or a delete.
+func (s *Step) Edits() bool { return s.Apply != nil || s.Patch != nil || s.Delete != nil }
 
 // Timed reports whether the trigger is At.
 func (s *Step) Timed() bool { return s.When == nil && s.AfterWrite == 0 }

@@ -1,6 +1,9 @@
 package kube
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
 
 // Replicas are the processes of an operator that runs from its own binaries, in pods.
 type Replicas interface {
@@ -65,6 +68,14 @@ type Watch struct {
 	Stamp
 	Process string
 	Kind    schema.GroupKind
+}
+
+// LoggedFailure is a reconcile's error, as controller-runtime logs it in a replica. Nothing reports a success.
+type LoggedFailure struct {
+	Stamp
+	Controller string
+	Request    reconcile.Request
+	Error      string
 }
 
 // Denial is a replica's request that RBAC refused. Message is the server's. With Escalation, the

@@ -42,11 +42,14 @@ type Network struct {
 // maxNotes keeps an operator that calls each of its pods from filling the result.
 const maxNotes = 20
 
+// NoStub ends the note of a call that nothing answered.
+const NoStub = " was refused, since no stub answers it."
+
 // Unanswered lists a call, such as "connection to db:80".
 func (n *Network) Unanswered(call string) {
 	if len(n.noted) < maxNotes && !slices.Contains(n.noted, call) {
 		n.noted = append(n.noted, call)
-		n.Note(kube.GapNote + "the operator's " + call + " was refused, since no stub answers it.")
+		n.Note(kube.GapNote + "the operator's " + call + NoStub)
 	}
 }
 

@@ -46,7 +46,7 @@ func (r *Replica) Output(text []byte) {
 	if len(o.partial) > tailSize {
 		end = len(o.partial)
 	}
-	if whole := o.partial[:end]; r.pods.host.Detailed || bytes.Contains(whole, recovered) {
+	if whole := o.partial[:end]; r.pods.host.Detailed || bytes.Contains(whole, recovered) || bytes.Contains(whole, []byte(reconcileFailed)) {
 		for _, entry := range entriesOf(string(whole)) {
 			r.log(entry)
 		}
@@ -81,6 +81,8 @@ func (r *Replica) log(entry string) {
 	line := parseEntry(strings.ToValidUTF8(strings.TrimSpace(entry), "\uFFFD"))
 	if strings.Contains(line.Message, string(recovered)) {
 		r.reportRecovered(line)
+	} else if strings.Contains(line.Message, reconcileFailed) {
+		r.pods.host.Emit(failureIn(entry))
 	}
 	if host := r.pods.host; host.Detailed {
 		// Cutting could leave half of a secret that the trace would no longer recognise, so the whole goes.

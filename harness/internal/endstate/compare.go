@@ -15,14 +15,16 @@ import (
 // Baseline is what several clean runs agree on. What differs among them is the
 // operator's own randomness, and is not compared.
 type Baseline struct {
+	// clean holds the endings, of which the first few are alike but for their seeds.
 	clean []*Ending
+	alike int
 	// stable holds the keys of which all have equally many objects, and for each the paths that vary.
 	stable map[kube.Key]map[string]bool
 }
 
 // NewBaseline takes the endings of one or more clean runs.
 func NewBaseline(clean ...*Ending) *Baseline {
-	b := &Baseline{clean: clean, stable: map[kube.Key]map[string]bool{}}
+	b := &Baseline{clean: clean, alike: len(clean), stable: map[kube.Key]map[string]bool{}}
 	for key, objects := range clean[0].objects {
 		if slices.ContainsFunc(clean, func(e *Ending) bool { return len(e.objects[key]) != len(objects) }) {
 			continue
@@ -35,6 +37,13 @@ func NewBaseline(clean ...*Ending) *Baseline {
 		}
 	}
 	return b
+}
+
+// With returns the baseline that also allows the ending of a story whose edits came at other times.
+func (b *Baseline) With(other *Ending) *Baseline {
+	wider := NewBaseline(append(slices.Clone(b.clean), other)...)
+	wider.alike = b.alike
+	return wider
 }
 
 // Unstable lists what is not compared because the clean runs disagree on it.
@@ -91,23 +100,25 @@ type difference struct {
 	key            kube.Key
 	cause, message string
 	lines          []string
-	by             *kube.Change
+	// by is the commit that did harm on the way, if that is the difference.
+	by *kube.Change
 }
 
-// Compare returns the violation, without its time, or nil if the run ended as the clean ones did.
+// Compare returns the violation, or nil if the run did no harm and ended as the clean ones did.
+// It has a time only if one write is to blame.
 func (b *Baseline) Compare(e *Ending) *trace.Violation {
 	keys := maps.Clone(e.objects)
 	maps.Copy(keys, b.clean[0].objects)
-	var found []difference
+	found := slices.Concat(b.deletions(e), b.outages(e), b.rewrites(e))
 	for _, key := range slices.SortedFunc(maps.Keys(keys), kube.Key.Compare) {
-		found = slices.Concat(found, b.deletions(e, key), b.presence(e, key), b.content(e, key))
+		found = slices.Concat(found, b.presence(e, key), b.content(e, key))
 	}
 	if len(found) == 0 {
 		return nil
 	}
 	for i := range found {
 		// What the controller did not write differs only because of what it did.
-		if kind := found[i].key.Kind; !slices.Contains(e.written, kind) && !slices.Contains(b.clean[0].written, kind) {
+		if kind := found[i].key.Kind; found[i].by == nil && !slices.Contains(e.written, kind) && !slices.Contains(b.clean[0].written, kind) {
 			found[i].rank += 10
 		}
 	}
@@ -115,7 +126,7 @@ func (b *Baseline) Compare(e *Ending) *trace.Violation {
 	first := found[0]
 	v := &trace.Violation{Invariant: Invariant, Message: first.message, Cause: first.cause}
 	if first.by != nil {
-		v.Revision, v.Reconcile = first.by.Revision, first.by.Reconcile
+		v.Revision, v.Reconcile, v.AtSeconds = first.by.Revision, first.by.Reconcile, first.by.At.Sub(e.zero).Seconds()
 	}
 	for _, d := range found {
 		v.Details = append(v.Details, d.lines...)
@@ -130,28 +141,6 @@ func (b *Baseline) Compare(e *Ending) *trace.Violation {
 }
 
 const maxLines = 60
-
-// losses leaves out the deletions of objects that were too many.
-func (b *Baseline) losses(e *Ending, key kube.Key) []deletion {
-	return slices.DeleteFunc(slices.Clone(e.deleted[key]), func(d deletion) bool { return d.among > b.clean[0].crowds.after(key, d.edits) })
-}
-
-func (b *Baseline) deletions(e *Ending, key kube.Key) []difference {
-	usual := 0
-	for _, clean := range b.clean {
-		usual = max(usual, len(b.losses(clean, key)))
-	}
-	deleted := b.losses(e, key)
-	// Restarting a pod again, for want of knowing that it was, loses nothing.
-	if len(deleted) <= usual || b.stable[key] == nil || key.Kind == kube.PodKind && usual > 0 {
-		return nil
-	}
-	return []difference{{
-		rank: 0, key: key, by: deleted[usual].Change, cause: "deletes a " + key.Kind.Kind + " that the clean run kept",
-		message: fmt.Sprintf("The controller deleted %s, which the run without faults kept.", key),
-		lines:   []string{"- " + key.String() + " is kept", "+ " + key.String() + " is deleted"},
-	}}
-}
 
 func (b *Baseline) presence(e *Ending, key kube.Key) []difference {
 	got, least := len(e.objects[key]), len(b.clean[0].objects[key])

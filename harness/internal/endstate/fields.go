@@ -74,9 +74,20 @@ func compile(ignores []scenario.Ignore) rules {
 	return compiled
 }
 
-// of returns the patterns of the fields of obj to leave out, or that all of it is.
-func (rs rules) of(obj client.Object) (skip []*regexp.Regexp, whole bool) {
-	key := kube.KeyOf(obj)
+func (rs rules) cover(key kube.Key) bool {
+	_, whole := rs.of(key)
+	return whole
+}
+
+// coverField reports whether a field of the second level, such as data.password, is left out.
+func (rs rules) coverField(key kube.Key, at string) bool {
+	skip, whole := rs.of(key)
+	parent, _, _ := strings.Cut(at, ".")
+	return whole || slices.ContainsFunc(skip, func(pattern *regexp.Regexp) bool { return pattern.MatchString(at) || pattern.MatchString(parent) })
+}
+
+// of returns the patterns of the fields of an object to leave out, or that all of it is.
+func (rs rules) of(key kube.Key) (skip []*regexp.Regexp, whole bool) {
 	for _, r := range rs {
 		named, _ := path.Match(r.Name, key.Name)
 		if r.Kind != "" && r.Kind != key.Kind.Kind && r.Kind != key.Kind.String() || r.Namespace != "" && r.Namespace != key.Namespace || r.Name != "" && !named {

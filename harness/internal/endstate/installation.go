@@ -25,12 +25,11 @@ type installation struct {
 	mounted map[kube.Key]bool
 }
 
-// NewHistory returns a History for the run of an operator, which may run in the cluster.
-func NewHistory(op *plugin.Operator) History {
+func installationOf(op *plugin.Operator) installation {
 	if op.Packaged == nil {
-		return History{}
+		return installation{}
 	}
-	return History{own: installation{Packaged: *op.Packaged, mounted: map[kube.Key]bool{}}}
+	return installation{Packaged: *op.Packaged, mounted: map[kube.Key]bool{}}
 }
 
 // workloadOf returns the operator's workload to which a pod or a ReplicaSet belongs, or nil.
@@ -72,16 +71,20 @@ func (in *installation) ignores() (ignores []scenario.Ignore) {
 	return ignores
 }
 
+// brings reports whether a Secret is the operator's own, such as its webhook's certificate.
+func (in *installation) brings(key kube.Key) bool {
+	return key.Kind == kube.SecretKind && (in.mounted[key] || slices.ContainsFunc(in.Install, func(u *unstructured.Unstructured) bool {
+		issued, _, _ := unstructured.NestedString(u.Object, "spec", "secretName")
+		return kube.KeyOf(u) == key || u.GetKind() == "Certificate" && u.GetNamespace() == key.Namespace && issued == key.Name
+	}))
+}
+
 // maskCertificates keeps the fact that there is a certificate or a key, and drops its bytes.
 func (in *installation) maskCertificates(obj client.Object, out fields) {
 	if len(in.Workloads) == 0 {
 		return
 	}
-	key := kube.KeyOf(obj)
-	own := key.Kind == kube.SecretKind && (in.mounted[key] || slices.ContainsFunc(in.Install, func(u *unstructured.Unstructured) bool {
-		issued, _, _ := unstructured.NestedString(u.Object, "spec", "secretName")
-		return kube.KeyOf(u) == key || u.GetKind() == "Certificate" && u.GetNamespace() == key.Namespace && issued == key.Name
-	}))
+	own := in.brings(kube.KeyOf(obj))
 	for at, value := range out {
 		config, isBundle := strings.CutSuffix(at, "caBundle")
 		servedByIt := isBundle && slices.ContainsFunc(in.Workloads, func(w supervise.Workload) bool {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -27,7 +28,7 @@ var _ = Describe("two endings", func() {
 	)
 	end := func(kind, status, actor string, events ...kube.Event) *endstate.Ending {
 		var (
-			history endstate.History
+			history = endstate.NewHistory(&plugin.Operator{}, nil)
 			world   kube.Store
 			obj     unstructured.Unstructured
 		)
@@ -83,7 +84,7 @@ var _ = Describe("two endings", func() {
 var _ = DescribeTable("a Job that a CronJob owns, and its pod, are compared", func(maker string, compared bool) {
 	end := func(jobs int) *endstate.Ending {
 		var (
-			history endstate.History
+			history = endstate.NewHistory(&plugin.Operator{}, nil)
 			world   kube.Store
 		)
 		create := func(actor, kind, name, owner string) {

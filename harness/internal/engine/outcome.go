@@ -36,6 +36,8 @@ type Outcome struct {
 	virtual  bool
 	// ended is set when the run lasted as long as it was meant to.
 	ended bool
+	// doubt is why it would have no verdict if it had violated nothing.
+	doubt string
 }
 
 // Gaps are the notes on what a real cluster would have acted on, and the simulated one only stored.
@@ -133,28 +135,40 @@ func (r *run) outcome() *Outcome {
 	})
 	result.Violations = append(result.Violations, findings.Violations...)
 	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, slices.Concat(result.Notes, findings.Notes, r.idleNotes())
-	switch refused := r.steps.refused(); {
-	case len(result.Violations) > 0:
+	if o.doubt = r.doubt(findings.Inconclusive); len(result.Violations) > 0 {
 		result.Verdict, result.Reason = trace.Fail, ""
-	case runaway:
-		if o.Traced() && o.recorder.KeepStart() {
-			result.Notes = append(result.Notes, "The timeline shows only the start of the run.")
-		}
-	case findings.Inconclusive != "":
-		result.Reason = findings.Inconclusive
-	case refused != "" && (!r.Lenient || !r.stage.Faulty()):
-		result.Reason = refused
-	// The old pods may still be at work. A drawn upgrade that has only just begun is no cause for alarm.
-	case r.unproven != nil && (!r.Lenient || !r.stage.Faulty()):
-		result.Reason = "no pod of the operator's new version had become ready when the run ended: " + r.unproven.Error()
-	case r.Lenient:
-		result.Verdict = trace.Pass
-	case r.steps.broken() != "":
-		result.Reason = r.steps.broken()
-	case len(o.Unfired) > 0:
-		result.Reason = r.steps.whyUnfired(o.Unfired[0])
-	default:
-		result.Verdict = trace.Pass
+		return o
+	}
+	if o.acquit(); runaway && o.Traced() && o.recorder.KeepStart() {
+		result.Notes = append(result.Notes, "The timeline shows only the start of the run.")
 	}
 	return o
+}
+
+// acquit gives the verdict of a run that violated nothing.
+func (o *Outcome) acquit() {
+	if o.Result.Verdict, o.Result.Reason = trace.Pass, o.doubt; o.doubt != "" {
+		o.Result.Verdict = trace.Inconclusive
+	}
+}
+
+// doubt says why the run is no pass even if it violated nothing, or is empty.
+func (r *run) doubt(judges string) string {
+	switch refused, unfired := r.steps.refused(), r.steps.unfired(); {
+	case r.err != nil:
+		return r.err.Error()
+	case judges != "":
+		return judges
+	case refused != "" && (!r.Lenient || !r.stage.Faulty()):
+		return refused
+	// The old pods may still be at work. A drawn upgrade that has only just begun is no cause for alarm.
+	case r.unproven != nil && (!r.Lenient || !r.stage.Faulty()):
+		return "no pod of the operator's new version had become ready when the run ended: " + r.unproven.Error()
+	case r.Lenient:
+	case r.steps.broken() != "":
+		return r.steps.broken()
+	case len(unfired) > 0:
+		return r.steps.whyUnfired(unfired[0])
+	}
+	return ""
 }

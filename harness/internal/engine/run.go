@@ -61,6 +61,9 @@ func Run(ctx context.Context, req Request) (*Outcome, error) {
 	}
 	outcome, err := carryOut(ctx, req)
 	if err == nil {
+		err = excuse(ctx, req, outcome)
+	}
+	if err == nil {
 		outcome.Result = record.Hide(req.Private, outcome.Result)
 	}
 	// A server's refusal quotes what it refuses.

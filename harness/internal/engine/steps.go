@@ -139,11 +139,15 @@ func (d *director) unfired() []int {
 	return ids
 }
 
-// editOrder says in which order the steps changed each object. Steps are told
-// by their place from the end among such steps, which added faults do not alter.
+// editOrder says in which order the steps changed each object, and what the optional ones came to.
+// Steps are told by their place from the end among such steps, which added faults do not alter.
 func (d *director) editOrder(stage *fault.Stage) string {
 	keys, places := map[int]string{}, map[int]int{}
+	var taken []int
 	for _, c := range slices.Backward(d.cues) {
+		if c.step.Optional {
+			taken = append(taken, stage.Taken(c.id))
+		}
 		if key, ok := stage.Edited(c.step); ok {
 			keys[c.id], places[c.id] = key.String(), len(places)
 		}
@@ -154,7 +158,7 @@ func (d *director) editOrder(stage *fault.Stage) string {
 			order[key] = append(order[key], places[id])
 		}
 	}
-	return fmt.Sprint(order)
+	return fmt.Sprint(order, taken)
 }
 
 // broken reports a trigger whose check could never once be evaluated.

@@ -35,8 +35,8 @@ type Subject struct {
 	// stall is the lock on which a run stalled. Later runs are inline from the
 	// start, since each stall leaves a simulation behind.
 	stall atomic.Pointer[error]
-	// clean is the latest baseline of SameEndState, which all runs of a sweep share.
-	clean atomic.Pointer[cleanRuns]
+	// clean holds the baselines of SameEndState, which the runs of a campaign share.
+	clean cleanCache
 }
 
 // Registry holds the operators that a command or test can choose from, and

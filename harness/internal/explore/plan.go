@@ -46,6 +46,8 @@ type Case struct {
 	// Added is how many of the first steps were added to someone's story. The
 	// rest are what its expectations and its clean ending depend on.
 	Added int
+	// Drawn is set when the fuzzer made up the story's end, so that nothing depends on its being whole.
+	Drawn bool
 	// Strict is set when every step has to fire.
 	Strict bool
 	// WentWrong is set when this very run has been made before, and did not pass.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
+	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 )
@@ -40,17 +41,21 @@ func shrink(ctx context.Context, w Worker, original Case, first *reply, cause Ca
 		return r
 	}}
 	// An expectation or a clean ending means nothing without the story that leads to it.
-	if cause.Invariant == trace.Expect || cause.Invariant == endstate.Invariant {
+	if cause.Invariant == trace.Expect || cause.Invariant == endstate.Invariant || cause.Invariant == invariant.ErrorsEnd {
 		s.repeat(func() {
-			s.dropSteps(func() int { return s.best.Added })
+			if s.dropSteps(s.best.Added); s.best.Drawn {
+				s.dropSteps(len(s.best.Scenario.Steps))
+			}
 			s.simplifySteps(s.best.Added)
 		})
 		return s.best
 	}
-	s.try(func(c *scenario.Scenario) { c.Expect, c.Sweep = nil, scenario.Sweep{} })
+	if !s.try(func(c *scenario.Scenario) { c.Expect, c.Sweep = nil, scenario.Sweep{} }) {
+		s.try(func(c *scenario.Scenario) { c.Expect, c.Sweep = nil, scenario.Sweep{Settles: true} })
+	}
 	s.stopEarly()
 	s.repeat(func() {
-		s.dropSteps(func() int { return len(s.best.Scenario.Steps) })
+		s.dropSteps(len(s.best.Scenario.Steps))
 		s.simplifyCluster()
 		s.simplifySteps(len(s.best.Scenario.Steps))
 		s.simplifyManifests()
@@ -70,16 +75,18 @@ func (s *shrinker) repeat(pass func()) {
 
 // try keeps an edit if the scenario is still valid and still fails for the cause.
 func (s *shrinker) try(edit func(*scenario.Scenario)) bool {
+	return s.tryCase(func(c *Case) { edit(c.Scenario) })
+}
+
+func (s *shrinker) tryCase(edit func(*Case)) bool {
 	if s.spent {
 		return false
 	}
 	c := s.best
 	c.Scenario = c.Scenario.Clone()
-	if edit(c.Scenario); c.Scenario.Validate() != nil {
+	if edit(&c); c.Scenario.Validate() != nil {
 		return false
 	}
-	// Steps are dropped from among the added ones whenever their number matters.
-	c.Added = max(0, c.Added-(len(s.best.Scenario.Steps)-len(c.Scenario.Steps)))
 	r := s.run(c)
 	if s.spent = r == nil; s.spent || !r.shows(s.cause) {
 		return false
@@ -99,23 +106,37 @@ func (s *shrinker) stopEarly() {
 }
 
 // dropSteps drops steps from among the first n.
-func (s *shrinker) dropSteps(n func() int) {
-	if unfired := slices.DeleteFunc(slices.Clone(s.last.Unfired), func(i int) bool { return i >= n() }); len(unfired) > 0 {
-		s.try(func(c *scenario.Scenario) {
-			for _, i := range slices.Backward(unfired) {
-				c.Steps = slices.Delete(c.Steps, i, i+1)
-			}
-		})
+func (s *shrinker) dropSteps(n int) {
+	unfired := slices.DeleteFunc(slices.Clone(s.last.Unfired), func(i int) bool { return i >= n })
+	if len(unfired) > 0 && s.tryCase(func(c *Case) {
+		for _, i := range slices.Backward(unfired) {
+			c.dropSteps(i, i+1)
+		}
+	}) {
+		n -= len(unfired)
 	}
-	drop(s, n(), func(c *scenario.Scenario) *[]scenario.Step { return &c.Steps })
+	halve(n, func(from, end int) bool { return s.tryCase(func(c *Case) { c.dropSteps(from, end) }) })
 }
 
-// drop takes out ever smaller runs of the first n items of a list, from the end.
+func (c *Case) dropSteps(from, end int) {
+	c.Scenario.Steps = slices.Delete(c.Scenario.Steps, from, end)
+	if c.Added -= max(min(end, c.Added)-from, 0); c.Scenario.Sweep.OwnSteps > 0 {
+		c.Scenario.Sweep.OwnSteps = len(c.Scenario.Steps) - c.Added
+	}
+}
+
+// drop takes what it can out of the first n items of a list.
 func drop[T any](s *shrinker, n int, list func(*scenario.Scenario) *[]T) {
+	halve(n, func(from, end int) bool {
+		return s.try(func(c *scenario.Scenario) { *list(c) = slices.Delete(*list(c), from, end) })
+	})
+}
+
+// halve offers ever smaller runs of n items to be taken out, from the end.
+func halve(n int, takeOut func(from, end int) bool) {
 	for size := max(n/2, 1); size > 0; size /= 2 {
 		for end := n; end > 0; end -= size {
-			from := max(end-size, 0)
-			if s.try(func(c *scenario.Scenario) { *list(c) = slices.Delete(*list(c), from, end) }) {
+			if from := max(end-size, 0); takeOut(from, end) {
 				n -= end - from
 			}
 		}

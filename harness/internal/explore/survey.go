@@ -24,6 +24,14 @@ import (
 // outlasts controller-runtime's longest backoff, of 1000 s.
 const healing = 30 * time.Minute
 
+// stage is a step of the story, and the time that follows it until the next.
+type stage struct {
+	step int
+	at   time.Duration
+	// changes is how many there had been before it.
+	changes int
+}
+
 // survey is what a scenario does without added faults.
 type survey struct {
 	// reboots is set if a pod rebooted its node, and barePods if the scenario made a pod itself.
@@ -49,8 +57,13 @@ type survey struct {
 	lease time.Duration
 	// routine keeps the endless ticks of other people's CronJobs out of changes.
 	routine routine.Tracker
-	// gaps say what its cluster holds that is not modelled.
-	gaps []string
+	// stages are its own steps as they fired, and now the cluster as it is.
+	stages []stage
+	now    kube.Store
+	// guessed are the quorums that its objects suggest.
+	guessed []guess
+	// notes say what its cluster holds that is not modelled, and what was inferred.
+	notes []string
 }
 
 func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scenario, seed int64) (*survey, error) {
@@ -58,32 +71,41 @@ func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scen
 	if err != nil {
 		return nil, err
 	}
-	v := &survey{subject: subject, story: base.Clone(), private: values, from: private.Reference(base), watched: map[schema.GroupKind]bool{}}
-	v.story.Controller, v.story.Seed, v.story.Catches, v.story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
+	story := base.Clone()
+	story.Controller, story.Seed, story.Catches, story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
+	blank := func() survey {
+		return survey{subject: subject, story: story, private: values, from: private.Reference(base), watched: map[schema.GroupKind]bool{}}
+	}
+	v := new(blank())
 	outcome, err := engine.Run(ctx, engine.Request{
 		Scenario: base, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
-		Restart: func() {
-			v.zero, v.changes, v.calls, v.setUpWrites, v.routine = time.Time{}, nil, nil, 0, routine.Tracker{}
-		},
+		Restart: func() { *v = blank() },
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, gap := range outcome.Gaps() {
-		v.gaps = append(v.gaps, base.Name()+": "+gap)
+		v.notes = append(v.notes, base.Name()+": "+gap)
 	}
 	if v.passed = outcome.Result.Verdict == trace.Pass; v.passed {
 		v.world, v.order = outcome.World, outcome.EditOrder
 		v.story.Duration = min(base.RunFor()+healing, scenario.MaxDuration)
-		v.story.Expect = v.lastingExpectations()
+		v.story.Expect, v.story.Sweep.Settles = v.lastingExpectations(), true
+		err = v.inferQuorums(ctx)
 	}
-	return v, nil
+	return v, err
 }
 
 func (v *survey) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		v.zero = e.At
+		v.guessQuorums()
+	case *kube.Step:
+		if !slices.ContainsFunc(v.stages, func(s stage) bool { return s.step == e.ID }) {
+			v.stages = append(v.stages, stage{e.ID, e.At.Sub(v.zero), len(v.changes)})
+			v.guessQuorums()
+		}
 	case *kube.Effect:
 		v.reboots = v.reboots || e.Type == kube.EffectReboot
 	case *kube.Watch:
@@ -95,6 +117,7 @@ func (v *survey) observe(e kube.Event) {
 			v.watched[cause.Key.Kind] = true
 		}
 	case *kube.Change:
+		v.now.Put(e.Key, e.New)
 		if lease, ok := e.New.(*coordinationv1.Lease); ok && e.Actor == kube.ActorController {
 			v.lease = max(v.lease, time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second)
 		}
@@ -135,19 +158,45 @@ func (v *survey) lastingExpectations() []scenario.Expectation {
 	return kept
 }
 
-// with returns the story with faults put before its own steps, so that they come
+// with returns a story with faults put before its own steps, so that they come
 // first among steps due at the same time.
-func (v *survey) with(faults ...scenario.Step) Case {
-	s := *v.story
-	if s.Sweep.SameEndState && v.passed {
+func (v *survey) with(story *scenario.Scenario, faults ...scenario.Step) Case {
+	s := *story
+	if v.passed {
 		s.Sweep.OwnSteps = len(s.Steps)
 	}
 	s.Steps = slices.Concat(faults, s.Steps)
-	if slices.ContainsFunc(faults, func(step scenario.Step) bool { return !step.Outline().OnController }) {
+	if !slices.ContainsFunc(faults, func(step scenario.Step) bool { return !step.Outline().OnController }) {
+		s.Sweep.SameEndState = s.Sweep.SameEndState || len(faults) > 0
+	} else {
 		// No controller can keep a promise about every moment while its nodes and pods are being broken.
 		s.Expect = slices.DeleteFunc(slices.Clone(s.Expect), func(e scenario.Expectation) bool { return e.AtEnd == nil })
 	}
 	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order, Private: v.private, From: v.from}
+}
+
+// editTimes lists when the story's own edits were made.
+func (v *survey) editTimes() (times []time.Duration) {
+	for _, s := range v.stages {
+		if v.story.Steps[s.step].Edits() {
+			times = append(times, s.at.Truncate(time.Millisecond))
+		}
+	}
+	return slices.Compact(times)
+}
+
+// worldAfter returns the cluster as it was after that many changes.
+func (v *survey) worldAfter(changes int) *kube.Store {
+	world := &kube.Store{}
+	for _, kind := range v.now.Kinds() {
+		for _, obj := range v.now.List(kind, "", nil) {
+			world.Put(kube.KeyOf(obj), obj)
+		}
+	}
+	for _, c := range slices.Backward(v.changes[changes:]) {
+		world.Put(c.Key, c.Old)
+	}
+	return world
 }
 
 // busyFor is the time of the last change.
@@ -175,7 +224,7 @@ func failingStories(title string, surveys []*survey) *Plan {
 	if len(failing) == 0 {
 		return nil
 	}
-	plan := &Plan{Title: title, Runs: len(failing), Case: func(run int) (Case, error) { return failing[run].with(), nil }}
+	plan := &Plan{Title: title, Runs: len(failing), Case: func(run int) (Case, error) { return failing[run].with(failing[run].story), nil }}
 	for _, v := range failing {
 		plan.Notes = append(plan.Notes, v.story.Name()+" does not pass as it is written, so no faults were added.")
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Sweep plans, for each base, a clean run and then one run for each point at
@@ -36,35 +36,58 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 			plan.Notes = append(plan.Notes, failing.Notes...)
 			continue
 		}
-		v.story.Sweep.SameEndState = true
-		crashes, lost, stale, unseen := v.crashes(), v.lostReplies(), v.staleRestarts(), v.unseenStates()
-		if len(crashes)+len(stale) == 0 {
+		sorts := v.sweeps()
+		if len(v.crashes())+len(v.staleRestarts()) == 0 {
 			return nil, fmt.Errorf("%s: %w", base.Pos, ErrNothingToSweep)
 		}
-		onLeader, restarts, upgrades := v.leaderFaults()
-		for _, step := range slices.Concat(crashes, lost, stale, unseen, onLeader, restarts) {
-			points = append(points, point{v, []scenario.Step{step}})
+		var counts []string
+		for _, sort := range sorts {
+			if len(sort.runs) > 0 {
+				counts = append(counts, fmt.Sprint(len(sort.runs), " ", sort.name))
+			}
+			for _, faults := range sort.runs {
+				points = append(points, point{v, faults})
+			}
 		}
-		// Another version may rightly end elsewhere.
-		uncompared, story := *v, *v.story
-		uncompared.story, story.Sweep.SameEndState = &story, false
-		for _, step := range upgrades {
-			points = append(points, point{&uncompared, []scenario.Step{step}})
-		}
-		plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d crashes, %d lost replies, %d restarts on an older view, %d states left unseen.",
-			base.Name(), len(crashes), len(lost), len(stale), len(unseen)))
-		if len(onLeader) > 0 {
-			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: the leader killed, paused and cut off at each of %d writes, %d rolling restarts, %d upgrades.",
-				base.Name(), len(crashes), len(restarts), len(upgrades)))
-		}
-		plan.Notes = append(plan.Notes, v.gaps...)
+		plan.Notes = slices.Concat(plan.Notes, []string{base.Name() + ": " + strings.Join(counts, ", ") + "."}, v.notes)
 		if v.setUpWrites > 0 {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("%s: %d writes came before time zero and are not swept. To include them, apply the objects in a step.", base.Name(), v.setUpWrites))
 		}
 	}
 	plan.Runs = len(points)
-	plan.Case = func(run int) (Case, error) { return points[run].with(points[run].faults...), nil }
+	plan.Case = func(run int) (Case, error) {
+		p := points[run]
+		return p.with(p.story, p.faults...), nil
+	}
 	return plan, nil
+}
+
+// sweep is one sort of fault, with the faults of each run.
+type sweep struct {
+	name string
+	runs [][]scenario.Step
+}
+
+func (v *survey) sweeps() []sweep {
+	singly := func(name string, steps []scenario.Step) sweep {
+		return sweep{name, slices.Collect(slices.Chunk(steps, 1))}
+	}
+	onLeader, restarts, upgrades := v.leaderFaults()
+	return []sweep{
+		singly("crashes", v.crashes()),
+		singly("lost replies", v.failedWrites(scenario.LostReply)),
+		singly("restarts on an older view", v.staleRestarts()),
+		singly("states left unseen", v.unseenStates()),
+		singly("failed writes", v.failedWrites(scenario.ServerError)),
+		singly("lagging caches", v.lags()),
+		singly("edits while it is down", v.absences()),
+		singly("restarts on a view from before an object was made again", v.remakeRestarts()),
+		{"lost replies with a lagging cache", v.lostAndLagging()},
+		{"failing peers with a lagging cache", v.failingPeers()},
+		singly("leaders killed, paused or cut off", onLeader),
+		singly("rolling restarts", restarts),
+		singly("upgrades", upgrades),
+	}
 }
 
 // ErrNothingToSweep is the error for a scenario that gives no fault a place to land.
@@ -80,12 +103,22 @@ func (v *survey) crashes() []scenario.Step {
 	return steps
 }
 
-func (v *survey) lostReplies() []scenario.Step {
+func (v *survey) failedWrites(how scenario.APIError) []scenario.Step {
 	var steps []scenario.Step
 	for _, w := range v.writes() {
-		steps = append(steps, scenario.Step{APIFault: &scenario.APIFault{
-			Verb: w.Verb, Kind: w.Kind, Subresource: w.Subresource, Skip: w.Skip, Error: scenario.LostReply, Count: 1,
-		}})
+		steps = append(steps, failing(w.Call, how))
+	}
+	return steps
+}
+
+func failing(c scenario.Call, how scenario.APIError) scenario.Step {
+	return scenario.Step{APIFault: &scenario.APIFault{Verb: c.Verb, Kind: c.Kind, Subresource: c.Subresource, Skip: c.Skip, Error: how, Count: 1}}
+}
+
+// absences keep the controller down while each edit is made.
+func (v *survey) absences() (steps []scenario.Step) {
+	for _, at := range v.editTimes() {
+		steps = append(steps, scenario.Step{At: at, CrashController: &scenario.CrashController{Down: 20 * time.Second}})
 	}
 	return steps
 }
@@ -112,71 +145,4 @@ func (v *survey) writes() []draw.Write {
 		}
 	}
 	return writes
-}
-
-// seen lists the changes that reach the controller's cache.
-func (v *survey) seen() []*kube.Change {
-	return slices.DeleteFunc(slices.Clone(v.changes), func(c *kube.Change) bool { return !v.watched[c.Key.Kind] })
-}
-
-// staleRestarts restart the controller once all is done, on each view that it had on the way.
-func (v *survey) staleRestarts() []scenario.Step {
-	const down = time.Second
-	at := (v.busyFor() + time.Minute).Truncate(10 * time.Second)
-	var (
-		steps []scenario.Step
-		last  time.Duration
-	)
-	for _, c := range v.seen() {
-		if next := c.At.Sub(v.zero); next > last {
-			steps = append(steps, scenario.Step{At: at, CrashController: &scenario.CrashController{Down: down, StaleBy: at + down - between(last, next)}})
-			last = next
-		}
-	}
-	return steps
-}
-
-// between returns the roundest time after from and before to.
-func between(from, to time.Duration) time.Duration {
-	for unit := time.Second; unit > 1; unit /= 10 {
-		if t := from.Truncate(unit) + unit; t < to {
-			return t
-		}
-	}
-	return from
-}
-
-// unseenStates break a watch from just before each change until that state has
-// been replaced, and again until the object has come to rest or is gone.
-func (v *survey) unseenStates() []scenario.Step {
-	const rest = time.Minute
-	type window struct {
-		kind       string
-		from, till time.Duration
-	}
-	var steps []scenario.Step
-	planned, later := map[window]bool{}, map[kube.Key][]*kube.Change{}
-	changes := v.seen()
-	for _, c := range changes {
-		later[c.Key] = append(later[c.Key], c)
-	}
-	for _, c := range changes {
-		later[c.Key] = later[c.Key][1:]
-		after := later[c.Key]
-		if len(after) == 0 {
-			continue
-		}
-		last := 0
-		for last+1 < len(after) && after[last].New != nil && (after[last+1].At.Sub(after[last].At) < rest || after[last].New.GetDeletionTimestamp() != nil) {
-			last++
-		}
-		for _, end := range []*kube.Change{after[0], after[last]} {
-			w := window{v.nameOf(c.Key.Kind), max(c.At.Sub(v.zero)-1, 0).Truncate(time.Millisecond), end.At.Sub(v.zero).Truncate(time.Millisecond) + time.Millisecond}
-			if !planned[w] {
-				planned[w] = true
-				steps = append(steps, scenario.Step{At: w.from, WatchBreak: &scenario.WatchBreak{Kind: w.kind, For: w.till - w.from}})
-			}
-		}
-	}
-	return steps
 }

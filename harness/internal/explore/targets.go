@@ -17,7 +17,7 @@ import (
 )
 
 func (v *survey) targets() draw.Targets {
-	targets := draw.Targets{Span: v.busyFor() + 10*time.Second, Moments: v.moments(), Reboots: v.reboots, Drains: !v.barePods, Replicas: v.replicas()}
+	targets := draw.Targets{Span: v.busyFor() + 10*time.Second, Moments: v.moments(), Edits: v.editTimes(), Reboots: v.reboots, Drains: !v.barePods, Replicas: v.replicas()}
 	kinds := maps.Clone(v.watched)
 	for _, call := range v.calls {
 		if kinds[call.Request.Kind.GroupKind()] = true; call.Committed {

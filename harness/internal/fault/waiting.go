@@ -48,7 +48,7 @@ func (s *Stage) fireWaiting(key kube.Key, done int) {
 
 // holdUp notes that an edit is being repeated, and has later edits of its object wait until release.
 func (a *action) holdUp() (release func()) {
-	if a.step.Apply == nil && a.step.Patch == nil && a.step.Delete == nil {
+	if !a.step.Edits() {
 		return func() {}
 	}
 	a.repeating = append(a.repeating, a)

@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -78,6 +79,9 @@ func (s *Stage) Edited(step *scenario.Step) (kube.Key, bool) {
 	return kube.Key{}, false
 }
 
+// Taken counts the writes of the step with that index that the cluster took.
+func (s *Stage) Taken(id int) int { return s.taken[id] }
+
 // missing excuses a target that has gone, since faults may race with a step. One
 // that never existed is likelier a mistake, and the step would test nothing.
 func (a *action) missing() error {
@@ -114,7 +118,12 @@ func (a *action) persist(write func() error) {
 		if release != nil {
 			defer release()
 		}
+		var refusal apierrors.APIStatus
 		switch {
+		case err == nil:
+			a.taken[a.id]++
+		case a.step.Optional && errors.As(err, &refusal):
+			a.announce("the %s is not made: %.400v", a.step.Action(), err)
 		case apierrors.IsNotFound(err) && a.step.Apply == nil:
 			a.check(a.missing())
 		default:

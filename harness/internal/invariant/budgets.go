@@ -65,7 +65,7 @@ func drainable(pod *corev1.Pod) bool {
 func (w *budgets) serves(pod *corev1.Pod) bool {
 	r := w.reboots[pod.Spec.NodeName]
 	stale := r != nil && (r.down || w.run.Now().Sub(r.at) < shutdownTime) && slices.Contains(r.hit, readinessOf(pod))
-	return countsAsHealthy(pod) && !stale
+	return CountsAsHealthy(pod) && !stale
 }
 
 func (w *budgets) rebooted(e *kube.Effect) {

@@ -51,7 +51,7 @@ type evictions struct {
 func (w *evictions) removed(pod *corev1.Pod) {
 	node, now := getNode(w.run, pod.Spec.NodeName), w.run.Now()
 	// Replacing a pod that is broken anyway is a repair, unless it is part of a drain.
-	if node == nil || !node.Spec.Unschedulable && !countsAsHealthy(pod) {
+	if node == nil || !node.Spec.Unschedulable && !CountsAsHealthy(pod) {
 		return
 	}
 	workload := podKey(pod)

@@ -81,7 +81,7 @@ type patient struct {
 
 func (w *harm) readyDaemons(node string) (sets []types.UID) {
 	for _, pod := range w.run.PodsOn(node) {
-		if set := daemonSetOf(pod); set != "" && countsAsHealthy(pod) {
+		if set := daemonSetOf(pod); set != "" && CountsAsHealthy(pod) {
 			sets = append(sets, set)
 		}
 	}
@@ -191,7 +191,7 @@ func (w *harm) podChanged(c *kube.Change) {
 	if p == nil || !slices.Contains(p.awaited, daemonSetOf(pod)) {
 		return
 	}
-	if countsAsHealthy(after) && (!countsAsHealthy(before) || ranAgain(before, after)) {
+	if CountsAsHealthy(after) && (!CountsAsHealthy(before) || ranAgain(before, after)) {
 		p.awaited = slices.DeleteFunc(p.awaited, func(set types.UID) bool { return set == daemonSetOf(pod) })
 	}
 	if node := getNode(w.run, p.name); node != nil {
@@ -216,7 +216,7 @@ func (w *harm) examine(p *patient, node *corev1.Node) {
 
 func (w *harm) lacksDaemon(p *patient) bool {
 	return len(p.awaited) > 0 && slices.ContainsFunc(w.run.PodsOn(p.name), func(pod *corev1.Pod) bool {
-		return slices.Contains(p.awaited, daemonSetOf(pod)) && pod.DeletionTimestamp == nil && !countsAsHealthy(pod)
+		return slices.Contains(p.awaited, daemonSetOf(pod)) && pod.DeletionTimestamp == nil && !CountsAsHealthy(pod)
 	})
 }
 

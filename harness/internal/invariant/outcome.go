@@ -14,8 +14,8 @@ import (
 
 // This file holds what the invariants about outcomes share.
 
-// countsAsHealthy is how a disruption budget counts a pod.
-func countsAsHealthy(pod *corev1.Pod) bool {
+// CountsAsHealthy is how a disruption budget counts a pod.
+func CountsAsHealthy(pod *corev1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})

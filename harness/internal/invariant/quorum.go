@@ -22,7 +22,8 @@ func watchQuorums(run Run) {
 	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run)}
 	w.acts = newActs(run, w.recountOn)
 	for i := range declared {
-		w.add(specOf(&declared[i])).declared = true
+		q := w.add(specOf(&declared[i]))
+		q.declared, q.inferred = true, declared[i].Inferred
 	}
 	run.OnChange(schema.GroupKind{}, w.changed)
 	run.OnEvent(w.happened)
@@ -57,6 +58,11 @@ func (w *quorums) changed(c *kube.Change) {
 		return
 	}
 	w.causes.changed(c)
+	if instructs(c) {
+		for _, q := range w.all {
+			q.suspicions = nil
+		}
+	}
 	switch c.Key.Kind {
 	case kube.PodKind:
 		w.podChanged(c)
@@ -133,21 +139,16 @@ func replacing(pod *corev1.Pod) *disruption {
 // removal describes the removal of a member, or is nil if it is not the controller's doing.
 func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
 	d := replacing(pod)
-	if c.Actor == kube.ActorController {
-		verb := "deleted "
-		if c.Subresource == "eviction" {
-			verb = "evicted "
-		}
-		d.did, d.cause = verb+c.Key.String(), verb+"a member"
-		return d
-	}
-	cause := w.causes.ofRemoval(c)
-	if !cause.own {
+	switch d.did = w.causes.ownRemoval(c); {
+	case d.did == "":
 		return nil
+	case c.Actor != kube.ActorController:
+		d.late, d.written, d.cause = true, w.causes.ofRemoval(c).key, "had Kubernetes delete a member"
+	case c.Subresource == "eviction":
+		d.cause = "evicted a member"
+	default:
+		d.cause = "deleted a member"
 	}
-	d.late, d.written = true, cause.key
-	d.did = fmt.Sprintf("%s %s, and so Kubernetes deleted %s", cause.verb, cause.key, c.Key)
-	d.cause = "had Kubernetes delete a member"
 	return d
 }
 
@@ -182,12 +183,10 @@ func (w *quorums) happened(event kube.Event) {
 			q.founding = len(w.pods(w.run, q)) == 0
 			w.recount(q)
 		}
-	case *kube.ReconcileStart:
-		w.causes.requests[e.ID] = e.Request.NamespacedName
-	case *kube.ReconcileEnd:
-		delete(w.causes.requests, e.ID)
 	case *kube.Effect:
 		w.effect(e)
+	default:
+		w.causes.happened(event)
 	}
 }
 
@@ -260,6 +259,12 @@ func (w *quorums) judge(q *quorum, d *disruption) {
 	}
 	if d.late {
 		f.Details = []string{fmt.Sprintf("Besides what the controller itself had just done, the API had shown this for %s or more.", Notice)}
+	}
+	if q.inferred {
+		// The user may have asked for fewer members in a way that was not understood. Their return rules that out.
+		f.Details = append(f.Details, "This quorum was inferred. If these pods need no majority, declare it with a maxUnavailable of all its members.")
+		q.suspicions = append(q.suspicions, w.run.Suspect(f))
+		return
 	}
 	w.run.Fail(f)
 }

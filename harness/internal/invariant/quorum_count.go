@@ -133,6 +133,10 @@ func (w *quorums) recount(q *quorum) {
 	}
 	if available >= q.members {
 		q.evicted = nil
+		for _, confirm := range q.suspicions {
+			confirm()
+		}
+		q.suspicions = nil
 	}
 	q.blamed = q.blamed && (lost || !q.lost) && available <= required && available < q.members
 	q.lost, q.formed = lost, q.formed || actual.available >= required
@@ -159,7 +163,7 @@ func (q *quorum) state(available int) string {
 // unformed says which quorum could not be judged because it never formed, if any.
 func (w *quorums) unformed() string {
 	for _, q := range w.all {
-		if q.everFormed || q.members == 0 {
+		if q.everFormed || q.members == 0 || q.inferred {
 			continue
 		}
 		return fmt.Sprintf("quorum %s never formed, so QuorumSafety could not judge it: it needs %d ready members and never had more than %d; its selector (%s) matches %d pods in namespace %s",

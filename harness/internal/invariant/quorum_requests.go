@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/setting"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -89,16 +90,16 @@ func (w *quorums) edit(q *quorum, old, edited client.Object) {
 	maps.Copy(either, after)
 	wanted, present := q.wanted, w.staying(q)
 	for _, path := range slices.Sorted(maps.Keys(either)) {
-		name := strings.ToLower(path[strings.LastIndex(path, ".")+1:])
+		name := path[strings.LastIndex(path, ".")+1:]
 		from, hadNumber := numberIn(before[path])
 		to, hasNumber := numberIn(after[path])
 		switch {
 		case before[path] == after[path]:
-		case namesStop(name):
+		case setting.NamesStop(name):
 			if on := after[path] == "true" || after[path] == "on"; on || before[path] == "true" || before[path] == "on" {
 				q.stopped, read.field = on, path
 			}
-		case !namesSize(name) || !hadNumber || !hasNumber:
+		case !setting.NamesSize(name) || !hadNumber || !hasNumber:
 		case !isCustom(key.Kind):
 			// It may be one of several workloads that make up the quorum.
 			wanted = max(q.wanted+to-from, 0)
@@ -139,7 +140,7 @@ func (w *quorums) secondGuess(q *quorum, d *disruption) {
 
 // checkGuess takes the return of every member as proof that none was asked to go.
 func (q *quorum) checkGuess(serving int) {
-	if g := q.guess; g != nil && g.broken && serving >= g.members {
+	if g := q.guess; g != nil && g.broken && serving >= g.members && !q.inferred {
 		q.misread = g
 	}
 }
@@ -153,16 +154,6 @@ func (w *quorums) misread() string {
 		}
 	}
 	return ""
-}
-
-func namesSize(name string) bool {
-	return slices.ContainsFunc([]string{"replicas", "size", "members", "instances", "count", "nodes", "servers"},
-		func(word string) bool { return strings.HasSuffix(name, word) })
-}
-
-func namesStop(name string) bool {
-	return slices.ContainsFunc([]string{"suspend", "stop", "hibernat", "shutdown"},
-		func(word string) bool { return strings.Contains(name, word) })
 }
 
 // numberIn takes an absent field for zero, which typed objects leave out.

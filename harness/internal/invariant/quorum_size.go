@@ -37,6 +37,9 @@ type quorum struct {
 	// declared is set if the scenario lists it, and source if an object declares it.
 	declared bool
 	source   kube.Key
+	// inferred is set if it is only a guess. Its violations wait in suspicions until all its members are back.
+	inferred   bool
+	suspicions []func()
 	// withdrawn is set once that object no longer does, and redefined is when it last changed it.
 	withdrawn bool
 	redefined time.Time
@@ -69,6 +72,26 @@ func specOf(declared *scenario.Quorum) *plugin.Quorum {
 	return spec
 }
 
+// QuorumsIn lists the quorums that a scenario, an operator's description and the objects in a cluster declare.
+func QuorumsIn(world *kube.Store, op *plugin.Operator, s *scenario.Scenario) (all []plugin.Quorum) {
+	declared := s.Cluster.Quorums
+	if op.Packaged != nil {
+		declared = slices.Concat(declared, op.Packaged.Quorums)
+	}
+	for i := range declared {
+		all = append(all, *specOf(&declared[i]))
+	}
+	if op.Quorums == nil {
+		return all
+	}
+	for _, kind := range world.Kinds() {
+		for _, obj := range world.List(kind, "", nil) {
+			all = append(all, op.Quorums(obj)...)
+		}
+	}
+	return slices.DeleteFunc(all, func(q plugin.Quorum) bool { return q.Selector == nil })
+}
+
 func nameOf(spec *plugin.Quorum) string { return spec.Namespace + "/" + spec.Name }
 
 func (w *quorums) add(spec *plugin.Quorum) *quorum {
@@ -88,6 +111,9 @@ func (q *quorum) has(pod *corev1.Pod, selector labels.Selector) bool {
 func (q *quorum) required() int {
 	if q.maxUnavailable != nil {
 		return max(q.members-*q.maxUnavailable, 0)
+	}
+	if q.inferred && q.members <= 2 {
+		return max(q.members-1, 0)
 	}
 	return min(q.members/2+1, q.members)
 }

@@ -32,6 +32,8 @@ type Run interface {
 	Note(string)
 	// FailAlways is Fail that counts during the set-up too.
 	FailAlways(plugin.Finding)
+	// Suspect is Fail that counts only once confirm is called, and then as of now.
+	Suspect(plugin.Finding) (confirm func())
 	// Drawing reports whether anything reads the lanes that Draw is given.
 	Drawing() bool
 	// Draw stamps a lane's state and passes it on, if it has changed.
@@ -82,4 +84,20 @@ func Generic(op *plugin.Operator) []Invariant {
 		all = append(all, Invariant{Permissions, watchPermissions})
 	}
 	return all
+}
+
+// These invariants' names are known elsewhere, since what one run shows of them may be excused.
+const (
+	DeletionsEnd = "DeletionsEnd"
+	ErrorsEnd    = "ErrorsEnd"
+)
+
+// Settling lists the invariants that a scenario's sweep.settles adds.
+func Settling() []Invariant {
+	return []Invariant{
+		{DeletionsEnd, watchDeletions},
+		{ErrorsEnd, watchErrors},
+		{"ReplacementsEnd", watchReplacements},
+		{"OwnersLive", watchOwners},
+	}
 }

@@ -71,7 +71,7 @@ type Judge struct {
 // Names lists the invariants that an operator's runs may violate.
 func Names(op *plugin.Operator) []string {
 	var names []string
-	for _, inv := range invariant.Generic(op) {
+	for _, inv := range slices.Concat(invariant.Generic(op), invariant.Settling()) {
 		names = append(names, inv.Name)
 	}
 	for _, inv := range op.Invariants {
@@ -91,7 +91,11 @@ func New(config Config) (*Judge, error) {
 		j.goals.touchesOperator = j.touchesOperator
 	}
 	j.onChange = append(j.onChange, j.goals.committed)
-	for _, inv := range invariant.Generic(config.Operator) {
+	generic := invariant.Generic(config.Operator)
+	if config.Scenario.Sweep.Settles {
+		generic = append(generic, invariant.Settling()...)
+	}
+	for _, inv := range generic {
 		inv.Watch(j.newRun(inv.Name))
 	}
 	var err error

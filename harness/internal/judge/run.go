@@ -100,10 +100,19 @@ func (r *run) Fail(f plugin.Finding) {
 	}
 }
 
-func (r *run) FailAlways(f plugin.Finding) {
-	r.tested = true
-	if r.isNews(f) {
-		r.judge.findings.Violations = append(r.judge.findings.Violations, r.stamp(f))
+func (r *run) FailAlways(f plugin.Finding) { r.Suspect(f)() }
+
+func (r *run) Suspect(f plugin.Finding) func() {
+	v := r.stamp(f)
+	return func() {
+		if r.tested = true; r.isNews(f) {
+			found := &r.judge.findings.Violations
+			at := len(*found)
+			for at > 0 && (*found)[at-1].AtSeconds > v.AtSeconds {
+				at--
+			}
+			*found = slices.Insert(*found, at, v)
+		}
 	}
 }
 

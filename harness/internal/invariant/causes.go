@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -20,7 +21,7 @@ const maxOwnerDepth = 6
 // causes traces what Kubernetes' own controllers do back to the write that set
 // them going. It goes by objects alone, since a real cluster does not say which of them acted.
 type causes struct {
-	run   Run
+	run   witness
 	deeds int
 	// ended holds the objects, pods aside, that are being deleted or are gone.
 	ended map[types.UID]ending
@@ -35,6 +36,14 @@ type causes struct {
 	subjects []client.Object
 	custom   map[types.NamespacedName]types.UID
 	requests map[int64]types.NamespacedName
+}
+
+// witness is as much of a Run as causes need.
+type witness interface {
+	kube.Reader
+	Now() time.Time
+	Note(string)
+	Operator() *plugin.Operator
 }
 
 // deed is a write of the controller's, or of the scenario's.
@@ -54,7 +63,7 @@ type ending struct {
 	teardown bool
 }
 
-func newCauses(run Run) *causes {
+func newCauses(run witness) *causes {
 	return &causes{
 		run: run, ended: map[types.UID]ending{}, adopted: map[types.UID]deed{}, reshaped: map[types.UID]deed{},
 		madeFor: map[types.UID][]types.UID{}, custom: map[types.NamespacedName]types.UID{},
@@ -73,6 +82,15 @@ func isDeed(c *kube.Change) bool {
 func (l *causes) deed(c *kube.Change, verb string) deed {
 	l.deeds++
 	return deed{number: l.deeds, at: l.run.Now(), own: c.Actor == kube.ActorController, verb: verb, key: c.Key}
+}
+
+func (l *causes) happened(event kube.Event) {
+	switch e := event.(type) {
+	case *kube.ReconcileStart:
+		l.requests[e.ID] = e.Request.NamespacedName
+	case *kube.ReconcileEnd:
+		delete(l.requests, e.ID)
+	}
 }
 
 func (l *causes) changed(c *kube.Change) {

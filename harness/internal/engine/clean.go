@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quorate-dev/quorate/harness/internal/backend/envtest"
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/endstate"
+	"github.com/quorate-dev/quorate/harness/scenario"
+)
+
+// cleanSeeds is how many clean runs tell what chance decides from what it does not. Real ones take minutes.
+var cleanSeeds = map[string]int{simulated.Name: 4, envtest.Name: 2}
+
+// cleanRunsKept is how many stories' clean runs a subject keeps, since a campaign goes round several.
+const cleanRunsKept = 16
+
+// cleanRuns is how a scenario ends without the faults that were added to it.
+type cleanRuns struct {
+	// key identifies the scenario and seed, and req is the first run.
+	key string
+	req Request
+	// endings is empty if the first run was cut short, and reason then says why.
+	endings []*endstate.Ending
+	reason  string
+	// unfired counts the steps that even the clean run left out, order is its EditOrder, and zero its time zero.
+	unfired int
+	order   string
+	zero    time.Time
+
+	// mu guards others, which is nil until the other seeds have been run.
+	mu     sync.Mutex
+	others []*endstate.Ending
+}
+
+// cleanCache holds the latest clean runs.
+type cleanCache struct {
+	mu   sync.Mutex
+	runs []*cleanRuns
+}
+
+func (c *cleanCache) find(key string) *cleanRuns {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if i := slices.IndexFunc(c.runs, func(r *cleanRuns) bool { return r.key == key }); i >= 0 {
+		return c.runs[i]
+	}
+	return nil
+}
+
+func (c *cleanCache) keep(r *cleanRuns) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.runs = append(slices.Delete(c.runs, 0, max(len(c.runs)+1-cleanRunsKept, 0)), r)
+}
+
+// without returns the request for a run with some of the steps left out, and nothing expected.
+func without(faulty Request, left func(step int) bool) Request {
+	s := *faulty.Scenario
+	s.Steps, s.Expect, s.Duration, s.Sweep.OwnSteps = nil, nil, faulty.Scenario.RunFor(), 0
+	s.Metadata, s.Description = scenario.Metadata{Name: "clean"}, ""
+	for i := range faulty.Scenario.Steps {
+		if !left(i) {
+			s.Steps = append(s.Steps, faulty.Scenario.Steps[i])
+		}
+	}
+	return Request{Scenario: &s, Subject: faulty.Subject, Backend: faulty.Backend, Seed: faulty.Seed, Start: faulty.Start, Lenient: true}
+}
+
+// placeOf is the index that a step of the faulty scenario has in the clean one.
+func placeOf(faulty *scenario.Scenario, step int) int {
+	place := step
+	for i := range step {
+		if isAdded(faulty, i) {
+			place--
+		}
+	}
+	return place
+}
+
+// cleanRunsOf keeps the steps with the indexes in withheld from firing.
+func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRuns, error) {
+	backend := faulty.Backend.Name()
+	if cleanSeeds[backend] == 0 {
+		return &cleanRuns{reason: "endings are not compared on " + backend + "; use envtest"}, nil
+	}
+	req := without(faulty, func(step int) bool { return isAdded(faulty.Scenario, step) })
+	// Only the ending is wanted, and a real run need not wait for what these would.
+	req.Scenario.Sweep.Settles = false
+	for _, i := range withheld {
+		step := &req.Scenario.Steps[placeOf(faulty.Scenario, i)]
+		step.At, step.When, step.AfterWrite, step.After = 0, nil, math.MaxInt32, 0
+	}
+	text, err := scenario.Marshal(req.Scenario)
+	if err != nil {
+		return nil, err
+	}
+	clean := &cleanRuns{key: fmt.Sprintf("%s %d %v %s", backend, faulty.Seed, faulty.Start, text), req: req}
+	if known := faulty.Subject.clean.find(clean.key); known != nil {
+		return known, nil
+	}
+	outcome, ending, err := runToEnding(ctx, req, nil)
+	if err != nil {
+		return nil, err
+	}
+	if clean.reason = outcome.Result.Reason; ending != nil {
+		clean.endings, clean.unfired, clean.order, clean.zero = []*endstate.Ending{ending}, len(outcome.Unfired), outcome.EditOrder, outcome.Zero
+	}
+	faulty.Subject.clean.keep(clean)
+	return clean, nil
+}
+
+// all returns the endings from every seed that tells the same story.
+func (c *cleanRuns) all(ctx context.Context) ([]*endstate.Ending, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.others == nil {
+		others, req, zero := []*endstate.Ending{}, c.req, c.zero
+		for range cleanSeeds[req.Backend.Name()] - 1 {
+			// Another time of day shows the fields that hold a time in a format of the operator's own.
+			req.Seed, req.Start = req.Seed+1, zero.Add(25*time.Hour+61*time.Second).Truncate(time.Second)
+			outcome, ending, err := runToEnding(ctx, req, nil)
+			if err != nil {
+				return nil, err
+			}
+			if zero = outcome.Zero; ending != nil && len(outcome.Unfired) == c.unfired && outcome.EditOrder == c.order {
+				others = append(others, ending)
+			}
+		}
+		c.others = others
+	}
+	return slices.Concat(c.endings, c.others), nil
+}
+
+// hurried returns how the story ends if some of the faulty scenario's edits are all made at one time, or nil.
+// A controller that was kept from seeing them one by one may rightly end so.
+func (c *cleanRuns) hurried(ctx context.Context, faulty *scenario.Scenario, edits []int, at time.Duration) (*endstate.Ending, error) {
+	req := c.req
+	req.Scenario = req.Scenario.Clone()
+	for i, edit := range edits {
+		step := &req.Scenario.Steps[placeOf(faulty, edit)]
+		step.At, step.When, step.AfterWrite, step.After, step.Optional = at+time.Duration(i+1), nil, 0, 0, true
+	}
+	// Otherwise the controller may still act on each in turn.
+	req.Scenario.Steps = append(req.Scenario.Steps, scenario.Step{At: at, WatchBreak: &scenario.WatchBreak{For: time.Second}})
+	_, ending, err := runToEnding(ctx, req, nil)
+	return ending, err
+}

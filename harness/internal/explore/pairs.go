@@ -1,0 +1,76 @@
+package explore
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/harness/internal/invariant"
+	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// This file holds the runs of a sweep in which one fault would not be enough.
+
+// lostAndLagging loses the reply to each creation while the cache does not show it either.
+func (v *survey) lostAndLagging() (runs [][]scenario.Step) {
+	committed := slices.DeleteFunc(slices.Clone(v.calls), func(call *kube.Call) bool { return !call.Committed })
+	for i, w := range v.writes() {
+		if kind := committed[i].Request.Kind.GroupKind(); w.Verb == kube.Create && w.Subresource == "" && v.watched[kind] {
+			runs = append(runs, []scenario.Step{failing(w.Call, scenario.LostReply), v.lagFrom(committed[i].At.Sub(v.zero), kind)})
+		}
+	}
+	return runs
+}
+
+// failingPeers fail another member, unseen, just before the controller takes one down.
+func (v *survey) failingPeers() (runs [][]scenario.Step) {
+	for i, c := range v.changes {
+		pod, isPod := c.Old.(*corev1.Pod)
+		if !isPod || c.Actor != kube.ActorController || pod.DeletionTimestamp != nil || c.New != nil && c.New.GetDeletionTimestamp() == nil {
+			continue
+		}
+		peer := v.peerOf(v.worldAfter(i), pod)
+		if peer == nil {
+			continue
+		}
+		fail := &scenario.FailPods{Namespace: peer.Namespace, Selector: selectorOf(peer), Node: peer.Spec.NodeName, Mode: kube.FailNotReady, For: 2 * lagTime}
+		// If a pod's change sets the deletion off, the lag puts that off too, and the peer must fail after it.
+		at := c.At.Sub(v.zero)
+		for _, t := range [][2]time.Duration{{at - 3*time.Second, at - 3*time.Second}, {at - 100*time.Millisecond, at + time.Second}} {
+			runs = append(runs, []scenario.Step{v.lagFrom(t[0], kube.PodKind), {At: max(t[1], 0).Truncate(time.Millisecond), FailPods: fail}})
+		}
+	}
+	return runs
+}
+
+// peerOf returns another ready member of a quorum that a pod is in, or nil.
+func (v *survey) peerOf(world *kube.Store, pod *corev1.Pod) *corev1.Pod {
+	for _, q := range invariant.QuorumsIn(world, v.subject.Plugin, v.story) {
+		if q.Namespace != pod.Namespace || !q.Selector.Matches(labels.Set(pod.Labels)) {
+			continue
+		}
+		for _, obj := range world.List(kube.PodKind, q.Namespace, q.Selector) {
+			peer := obj.(*corev1.Pod)
+			apart := peer.Spec.NodeName != pod.Spec.NodeName || !maps.Equal(selectorOf(peer).MatchLabels, selectorOf(pod).MatchLabels)
+			if apart && invariant.CountsAsHealthy(peer) {
+				return peer
+			}
+		}
+	}
+	return nil
+}
+
+// selectorOf picks a pod and its like, by the labels that another seed would give it too.
+func selectorOf(pod *corev1.Pod) *metav1.LabelSelector {
+	kept := maps.Clone(pod.Labels)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		return strings.Contains(key, "uid") || strings.Contains(key, "hash") || strings.Contains(key, "revision")
+	})
+	return &metav1.LabelSelector{MatchLabels: kept}
+}

@@ -1,0 +1,94 @@
+package invariant
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// calmTime is twice a kubelet's longest backoff, so that a workload has come back too.
+	calmTime = 10 * time.Minute
+	// controller-runtime's backoff doubles from the first of these to the second.
+	firstBackoff, longestBackoff = 5 * time.Millisecond, 1000 * time.Second
+)
+
+// watchErrors is ErrorsEnd: once all has healed, the reconciles of an object stop failing.
+func watchErrors(run Run) {
+	w := &failures{run: run, streaks: map[target]*streak{}}
+	running := map[int64]target{}
+	run.OnEvent(func(event kube.Event) {
+		switch e := event.(type) {
+		case *kube.ReconcileStart:
+			if !e.Inferred {
+				running[e.ID] = target{e.Controller, e.Request}
+			}
+		case *kube.ReconcileEnd:
+			t, reported := running[e.ID]
+			if delete(running, e.ID); reported && e.Err != nil && !errors.Is(e.Err, reconcile.TerminalError(nil)) {
+				w.failed(t, e.Err.Error())
+			} else if reported {
+				w.end(t)
+			}
+		case *kube.LoggedFailure:
+			w.failed(target{e.Controller, e.Request}, e.Error)
+		case *kube.Step:
+			w.steps++
+		}
+	})
+}
+
+type failures struct {
+	run     Run
+	streaks map[target]*streak
+	steps   int
+}
+
+// streak is the failures of one request with no success between them.
+type streak struct {
+	count int
+	// steps is how many steps had fired when its goal was set.
+	steps       int
+	overdue     bool
+	met, expire func()
+}
+
+func (w *failures) failed(t target, text string) {
+	s := w.streaks[t]
+	if s == nil {
+		s = &streak{steps: -1, met: func() {}, expire: func() {}}
+		w.streaks[t] = s
+	}
+	name := strings.TrimPrefix(t.request.String(), "/")
+	w.run.Tested()
+	switch s.count++; {
+	case s.steps != w.steps:
+		s.met()
+		s.steps, s.overdue = w.steps, false
+		s.met = w.run.Await(plugin.Goal{Name: "the reconciles of " + name + " stop failing", Within: calmTime, Overdue: func() { s.overdue = true }})
+	case s.overdue && !w.run.Blinded():
+		s.overdue = false
+		w.run.Fail(plugin.Finding{
+			Message: fmt.Sprintf("Controller %s still fails to reconcile %s, %s after all has healed.", t.controller, name, calmTime),
+			Cause:   "controller " + t.controller + " fails for ever",
+			Details: []string{fmt.Sprintf("Its last error: %s", text)},
+		})
+	}
+	// A binary logs no success, so a retry that is not heard of has succeeded.
+	s.expire()
+	s.expire = w.run.After(30*time.Second+min(firstBackoff<<min(s.count, 20), longestBackoff), func() { w.end(t) })
+}
+
+func (w *failures) end(t target) {
+	if s := w.streaks[t]; s != nil {
+		s.met()
+		s.expire()
+		delete(w.streaks, t)
+	}
+}

@@ -1,0 +1,113 @@
+package invariant
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+const (
+	// This many rounds of replacements, each within lullTime of the last and over calmTime in all, will not end by themselves.
+	replacementRounds = 5
+	lullTime          = 6 * time.Minute
+	// A pod that has not become ready in startTime may be one that the user's values keep from starting.
+	startTime = time.Minute
+)
+
+// watchReplacements is ReplacementsEnd: with nothing else going on, the controller does not
+// keep having pods replaced. Quiescence cannot see this, since each new pod is an outside change.
+func watchReplacements(run Run) {
+	w := &replacements{run: run, causes: newCauses(run), series: map[kube.Key]*series{}, faults: map[int]bool{}}
+	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
+		if kube.IsChatter(c.Key.Kind) {
+			return
+		}
+		if w.causes.changed(c); c.Key.Kind == kube.PodKind && beginsRemoval(c) {
+			w.removed(c)
+		}
+	})
+	run.OnEvent(func(event kube.Event) {
+		switch e := event.(type) {
+		case *kube.Step:
+			clear(w.series)
+		case *kube.Fault:
+			if clear(w.series); e.Phase == kube.FaultBit {
+				w.faults[e.ID] = true
+			} else if e.Phase == kube.FaultHealed {
+				delete(w.faults, e.ID)
+			}
+		}
+	})
+}
+
+type replacements struct {
+	run    Run
+	causes *causes
+	series map[kube.Key]*series
+	// faults holds those that have bitten and not healed.
+	faults map[int]bool
+}
+
+// series is the rounds in which a workload's pods were replaced. A round begins with a pod that was made after the last one began.
+type series struct {
+	first, last time.Time
+	rounds      int
+}
+
+func (w *replacements) removed(c *kube.Change) {
+	pod, now := c.Old.(*corev1.Pod), w.run.Now()
+	did := w.causes.ownRemoval(c)
+	// Moving pods off nodes, one node after another, is for EvictionsEnd to judge.
+	draining := c.Subresource == "eviction" || isCordoned(getNode(w.run, pod.Spec.NodeName))
+	finishes := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && kube.HasEnded(pod)
+	if did == "" || len(w.faults) > 0 || draining || finishes || !CountsAsHealthy(pod) && now.Sub(pod.CreationTimestamp.Time) > startTime {
+		return
+	}
+	workload := w.workloadOf(pod)
+	s := w.series[workload]
+	switch {
+	case s == nil || now.Sub(s.last) > lullTime:
+		w.series[workload] = &series{first: now, last: now, rounds: 1}
+		w.run.Tested()
+		return
+	// A creation time is only to the second.
+	case pod.CreationTimestamp.Time.Before(s.last.Truncate(time.Second)):
+		return
+	}
+	if s.rounds, s.last = s.rounds+1, now; s.rounds >= replacementRounds && now.Sub(s.first) >= calmTime {
+		w.run.Fail(plugin.Finding{
+			Message: fmt.Sprintf("The controller keeps replacing the pods of %s, though nothing else has happened for %s.", workload, calmTime),
+			Cause:   "replaces pods without end",
+			Objects: []kube.Key{workload},
+			Details: []string{fmt.Sprintf("In round %d it %s.", s.rounds, did)},
+		})
+		delete(w.series, workload)
+	}
+}
+
+// workloadOf names the pod's topmost owner, since those between may be replaced too.
+func (w *replacements) workloadOf(pod *corev1.Pod) kube.Key {
+	key := podKey(pod)
+	if pod.GenerateName != "" {
+		key.Name = pod.GenerateName
+	}
+	for obj, depth := client.Object(pod), 0; depth < maxOwnerDepth; depth++ {
+		ref := metav1.GetControllerOfNoCopy(obj)
+		if ref == nil {
+			break
+		}
+		if obj = cmp.Or(w.causes.living(obj, ref), w.causes.ended[ref.UID].object); obj == nil {
+			break
+		}
+		key = kube.KeyOf(obj)
+	}
+	return key
+}
