@@ -102,7 +102,7 @@ var _ = Describe("A run that must settle", func() {
 			return c.Update(ctx, cm)
 		})
 		refuses := onA(func(context.Context, client.Client, *corev1.ConfigMap) error { return errors.New("no such flavour") })
-		Expect(failuresOf(harness.Run, insists, settling+lostReply)).To(ConsistOf(And(ContainSubstring("ErrorsEnd"), ContainSubstring("still fails to reconcile app/a"))))
+		Expect(failuresOf(harness.Run, insists, settling+lostReply)).To(ConsistOf(And(ContainSubstring("ErrorsEnd"), ContainSubstring("already exists"))))
 		Expect(failuresOf(harness.Run, twins, settling+lostReply)).To(BeEmpty())
 		Expect(failuresOf(harness.Run, refuses, settling+lostReply)).To(BeEmpty())
 		Expect(failuresOf(harness.Run, refuses, settling)).To(BeEmpty())

@@ -110,25 +110,3 @@ func (c *course) spanOf(faulty *course, m moment) span {
 	}
 	return s
 }
-
-// Overtaken lists the steps, in the order in which they fired, whose edits the added faults may have
-// kept the controller from telling apart, and gives the time of the last. There are none, or at least two.
-func (e *Ending) Overtaken() (steps []int, last time.Duration) {
-	if !e.hasParted {
-		return nil, 0
-	}
-	// A backoff may be as long as the outage that led to it.
-	recovered := e.healed + e.healed - e.parted + lull
-	if len(e.unhealed) > 0 {
-		recovered = never
-	}
-	for i, edit := range e.edits {
-		if edit.at <= recovered && (i+1 == len(e.edits) || e.edits[i+1].at > e.parted) {
-			steps, last = append(steps, edit.step), edit.at
-		}
-	}
-	if len(steps) < 2 {
-		return nil, 0
-	}
-	return steps, last
-}

@@ -90,8 +90,8 @@ func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRun
 		return &cleanRuns{reason: "endings are not compared on " + backend + "; use envtest"}, nil
 	}
 	req := without(faulty, func(step int) bool { return isAdded(faulty.Scenario, step) })
-	// Only the ending is wanted, and a real run need not wait for what these would.
-	req.Scenario.Sweep.Settles = false
+	// These cut a simulated run short once it loops, and would only keep a real one waiting.
+	req.Scenario.Sweep.Settles = req.Scenario.Sweep.Settles && backend == simulated.Name
 	for _, i := range withheld {
 		step := &req.Scenario.Steps[placeOf(faulty.Scenario, i)]
 		step.At, step.When, step.AfterWrite, step.After = 0, nil, math.MaxInt32, 0
@@ -108,7 +108,9 @@ func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRun
 	if err != nil {
 		return nil, err
 	}
-	if clean.reason = outcome.Result.Reason; ending != nil {
+	if clean.reason = outcome.Result.Reason; ending == nil && len(outcome.Result.Violations) > 0 {
+		clean.reason = outcome.Result.Violations[0].Message
+	} else if ending != nil {
 		clean.endings, clean.unfired, clean.order, clean.zero = []*endstate.Ending{ending}, len(outcome.Unfired), outcome.EditOrder, outcome.Zero
 	}
 	faulty.Subject.clean.keep(clean)
@@ -137,17 +139,27 @@ func (c *cleanRuns) all(ctx context.Context) ([]*endstate.Ending, error) {
 	return slices.Concat(c.endings, c.others), nil
 }
 
-// hurried returns how the story ends if some of the faulty scenario's edits are all made at one time, or nil.
-// A controller that was kept from seeing them one by one may rightly end so.
-func (c *cleanRuns) hurried(ctx context.Context, faulty *scenario.Scenario, edits []int, at time.Duration) (*endstate.Ending, error) {
+// soFar returns the endings that are known without another run.
+func (c *cleanRuns) soFar() []*endstate.Ending {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Concat(c.endings, c.others)
+}
+
+// retimed returns how the story ends with the faulty scenario's edits at other times, or nil.
+func (c *cleanRuns) retimed(ctx context.Context, faulty *scenario.Scenario, edits []endstate.Retimed) (*endstate.Ending, error) {
 	req := c.req
-	req.Scenario = req.Scenario.Clone()
+	s := req.Scenario.Clone()
 	for i, edit := range edits {
-		step := &req.Scenario.Steps[placeOf(faulty, edit)]
-		step.At, step.When, step.AfterWrite, step.After, step.Optional = at+time.Duration(i+1), nil, 0, 0, true
+		step := &s.Steps[placeOf(faulty, edit.Step)]
+		// Edits at one time keep their order.
+		step.At, step.When, step.AfterWrite, step.After, step.Optional = edit.At+time.Duration(i+1), nil, 0, 0, true
+		if edit.Unseen {
+			s.Steps = append(s.Steps, scenario.Step{At: edit.At, WatchBreak: &scenario.WatchBreak{For: time.Second}})
+		}
+		s.Duration = min(max(s.Duration, faulty.RunFor()+edit.Later), scenario.MaxDuration)
 	}
-	// Otherwise the controller may still act on each in turn.
-	req.Scenario.Steps = append(req.Scenario.Steps, scenario.Step{At: at, WatchBreak: &scenario.WatchBreak{For: time.Second}})
+	req.Scenario = s
 	_, ending, err := runToEnding(ctx, req, nil)
 	return ending, err
 }

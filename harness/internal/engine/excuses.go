@@ -14,7 +14,7 @@ import (
 func excuse(ctx context.Context, req Request, o *Outcome) error {
 	result := &o.Result
 	if slices.ContainsFunc(result.Notes, func(note string) bool { return strings.HasSuffix(note, podnet.NoStub) }) {
-		o.demote("It may be waiting for a workload that does not run here.", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
+		o.demote("This is no failure, since it may be waiting for a workload that does not run here. ", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
 	}
 	if !result.Violates(invariant.ErrorsEnd) {
 		return nil
@@ -28,7 +28,7 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 		}
 		anyway = outcome.Result.Violations
 	}
-	o.demote("It does so without faults too, as it may for a value that it refuses.", func(v trace.Violation) bool {
+	o.demote("This is no failure, since it happens without faults too, as it may for a value that is refused. ", func(v trace.Violation) bool {
 		return v.Invariant == invariant.ErrorsEnd && slices.ContainsFunc(anyway, func(other trace.Violation) bool { return other.Cause == v.Cause })
 	})
 	return nil
@@ -40,7 +40,7 @@ func (o *Outcome) demote(why string, excused func(trace.Violation) bool) {
 		if !excused(v) {
 			return false
 		}
-		result.Notes = append(result.Notes, strings.Join(slices.Concat([]string{v.Message, why}, v.Details), " "))
+		result.Notes = append(result.Notes, why+v.Message)
 		return true
 	})
 	if result.Verdict == trace.Fail && len(result.Violations) == 0 {

@@ -21,13 +21,16 @@ const (
 	workPerPod    = 100
 	// A binary's call takes several times as long to simulate, so it counts for more.
 	workPerCall = 3
+	// A search has learnt what it can from a run that has failed, and then gone on for this many commits.
+	workAfterFailure = 5000
 )
 
 var errRunaway = errors.New("the run was cut short")
 
 // demand is how much a run has asked of the cluster so far.
 type demand struct {
-	commits int
+	// blameless counts the commits before the first violation.
+	commits, blameless int
 	// pods counts those that exist, and wanted those that workloads ask for.
 	pods, mostPods, wanted int
 }
@@ -78,7 +81,13 @@ func (r *run) workLimit() int {
 
 // pastLimit says which limit the run has passed, if any.
 func (r *run) pastLimit(work int) error {
-	switch l := &r.tally.demand; {
+	l := &r.tally.demand
+	if !r.Scenario.Sweep.Settles || !r.judge.Violated() {
+		l.blameless = l.commits
+	}
+	switch {
+	case l.commits > l.blameless+workAfterFailure+workPerPod*l.mostPods:
+		return fmt.Errorf("%w: the cluster went on changing after a violation", errRunaway)
 	case r.tally.allReconciles > work:
 		return fmt.Errorf("%w: the controller reconciles without end, past the limit of %d times", errRunaway, work)
 	case r.tally.binaryCalls > work/workPerCall:

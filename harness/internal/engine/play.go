@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -14,13 +15,16 @@ const (
 	awaitedRequeue = time.Minute
 	// A binary does not say when it will look again, so the common waits of up to 30 s are sat out.
 	binaryQuiet = 35 * time.Second
+	// A brisk run is at rest after restTime with no change, which outlasts a kubelet's backoff and the common poll of five minutes.
+	restTime = 5*time.Minute + 30*time.Second
+	restPoll = time.Minute
 )
 
 // play runs the scenario to its end. A real cluster stops once all is met and quiet.
 func (r *run) play() error {
 	c, end := r.cluster, r.zero.Add(r.Scenario.RunFor())
 	if c.Virtual() {
-		return r.advance(end)
+		return r.simulate(end)
 	}
 	for now := c.Now(); now.Before(end); now = c.Now() {
 		if r.isQuiet(now) && len(r.steps.unfired()) == 0 && !r.stage.Busy() && r.liveJudge.Met(now) {
@@ -31,6 +35,26 @@ func (r *run) play() error {
 		}
 	}
 	return nil
+}
+
+func (r *run) simulate(end time.Time) error {
+	for now := r.cluster.Now(); r.Brisk && now.Before(end); now = r.cluster.Now() {
+		if r.isAtRest(now) && (r.restsWell == nil || r.restsWell(r.judge.World())) {
+			return nil
+		}
+		if err := r.advance(now.Add(min(restPoll, end.Sub(now)))); err != nil {
+			return err
+		}
+	}
+	return r.advance(end)
+}
+
+func (r *run) isAtRest(now time.Time) bool {
+	pending := slices.ContainsFunc(r.steps.cues, func(c *cue) bool {
+		return r.steps.waits(c.id) || !c.fired && (c.triggered || c.step.Edits()) || c.fired && now.Sub(c.firedAt) < restTime
+	})
+	return !pending && now.Sub(r.activity.change) >= restTime && now.Sub(r.activity.upset) >= restTime &&
+		!r.stage.Busy() && !r.tally.down && !r.judge.Violated() && r.judge.Met(now)
 }
 
 func (r *run) isQuiet(now time.Time) bool {

@@ -22,8 +22,10 @@ const (
 // activity is when things last happened, other than by a CronJob's schedule.
 type activity struct {
 	change, outsideChange time.Time
-	machinesOff           int
-	routine               routine.Tracker
+	// upset is when a fault last began or healed, or the controller went up or down.
+	upset       time.Time
+	machinesOff int
+	routine     routine.Tracker
 }
 
 func (a *activity) observe(e kube.Event) {
@@ -35,6 +37,8 @@ func (a *activity) observe(e kube.Event) {
 		if a.change = e.At; e.Actor != kube.ActorController {
 			a.outsideChange = e.At
 		}
+	case *kube.Fault, *kube.ControllerState:
+		a.upset = e.When().At
 	case *kube.Effect:
 		a.change, a.outsideChange = e.At, e.At
 		switch e.Type {

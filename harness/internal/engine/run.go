@@ -46,6 +46,11 @@ type Request struct {
 	Restart func()
 	// Done, if set, ends the run early when it holds. It is asked very often.
 	Done func() bool
+	// Brisk ends a simulated run once it has come to rest with nothing wrong. Any other runs its full length.
+	Brisk bool
+
+	// restsWell, if set, is a further condition of that, on the true state.
+	restsWell func(*kube.Store) bool
 }
 
 // Run carries a run out. The error is for bad input, as scenario.Problems, or for

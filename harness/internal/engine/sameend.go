@@ -15,13 +15,13 @@ import (
 
 // runAndCompare adds SameEndState to what is judged.
 func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
-	outcome, ending, err := runToEnding(ctx, req, func(step int) bool { return isAdded(req.Scenario, step) })
-	if err != nil || ending == nil {
-		return outcome, err
-	}
 	clean, err := cleanRunsOf(ctx, req, nil)
 	if err != nil {
 		return nil, err
+	}
+	outcome, ending, err := runToEnding(ctx, req, clean)
+	if err != nil || ending == nil {
+		return outcome, err
 	}
 	result := &outcome.Result
 	coverage := trace.Coverage{Name: endstate.Invariant}
@@ -63,14 +63,24 @@ func baselineFor(ctx context.Context, req Request, clean *cleanRuns, ending *end
 		return nil, err
 	}
 	baseline := endstate.NewBaseline(endings...)
-	if steps, last := ending.Overtaken(); len(steps) > 0 && baseline.Compare(ending) != nil {
-		hurried, err := clean.hurried(ctx, req.Scenario, steps, last)
-		if err != nil || hurried == nil {
-			return baseline, err
+	// A controller that is late, and right, may take edits together, or go on with one for longer.
+	allowed := baseline
+	for i, times := range ending.Retimings() {
+		if allowed.Compare(ending) == nil {
+			break
 		}
-		return baseline.With(hurried), nil
+		other, err := clean.retimed(ctx, req.Scenario, times)
+		if err != nil {
+			return nil, err
+		}
+		if other == nil {
+			continue
+		}
+		if allowed = baseline.With(other); i == 0 {
+			baseline = allowed
+		}
 	}
-	return baseline, nil
+	return allowed, nil
 }
 
 func compare(result *trace.Result, baseline *endstate.Baseline, ending *endstate.Ending) {
@@ -88,9 +98,13 @@ func isAdded(s *scenario.Scenario, step int) bool {
 	return step >= 0 && step < len(s.Steps)-s.Sweep.OwnSteps && s.Steps[step].Outline().OnController
 }
 
-// runToEnding returns no ending for a run that was cut short.
-func runToEnding(ctx context.Context, req Request, added func(step int) bool) (*Outcome, *endstate.Ending, error) {
+// runToEnding returns no ending for a run that was cut short. Only a run with added faults has clean ones.
+func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, *endstate.Ending, error) {
+	added := func(step int) bool { return clean != nil && isAdded(req.Scenario, step) }
 	history := endstate.NewHistory(req.Subject.Plugin, added)
+	end := func(world *kube.Store) *endstate.Ending {
+		return history.End(world, slices.Concat(req.Subject.Plugin.SweepIgnores, req.Scenario.Sweep.Ignore))
+	}
 	observe, restart := req.Observe, req.Restart
 	req.Observe = func(e kube.Event) {
 		if history.Observe(e); observe != nil {
@@ -102,9 +116,14 @@ func runToEnding(ctx context.Context, req Request, added func(step int) bool) (*
 			restart()
 		}
 	}
+	if clean != nil && len(clean.endings) > 0 {
+		// Clean runs are never brisk, so what a timer has yet to do shows as a difference.
+		known := endstate.NewBaseline(clean.soFar()...)
+		req.restsWell = func(world *kube.Store) bool { return known.Compare(end(world)) == nil }
+	}
 	outcome, err := runOnce(ctx, req)
 	if err != nil || !outcome.ended {
 		return outcome, nil, err
 	}
-	return outcome, history.End(outcome.World, slices.Concat(req.Subject.Plugin.SweepIgnores, req.Scenario.Sweep.Ignore)), nil
+	return outcome, end(outcome.World), nil
 }

@@ -212,7 +212,7 @@ func ask(ctx context.Context, w Worker, one Case, show bool) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, EditOrder: one.EditOrder, Private: one.Private, Show: show})
+	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, Brisk: one.Brisk, EditOrder: one.EditOrder, Private: one.Private, Show: show})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
@@ -41,39 +42,60 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 			return Case{Scenario: &s}
 		}), nil
 	}
-	surveys, targets, editors := make([]*survey, len(bases)), make([]draw.Targets, len(bases)), make([]*editor, len(bases))
+	surveys := make([]*survey, len(bases))
 	for i, base := range bases {
 		var err error
 		if surveys[i], err = newSurvey(ctx, subject, base, base.FirstSeed()); err != nil {
 			return nil, err
 		}
-		if surveys[i].passed {
-			targets[i], editors[i] = surveys[i].targets(), surveys[i].editor()
-		}
 	}
 	if plan := failingStories(title, surveys); plan != nil {
 		return plan, nil
 	}
+	var (
+		grounds []ground
+		notes   []string
+	)
+	for _, v := range surveys {
+		sweeps := slices.DeleteFunc(v.sweeps(), func(s sweep) bool { return len(s.runs) == 0 })
+		grounds, notes = append(grounds, ground{v, v.targets(), v.editor(), sweeps}), append(notes, v.notes...)
+	}
 	plan := drawn(title, seed, func(t *rapid.T, run int) Case {
-		i := run % len(bases)
-		stream := kube.NewStream(seed, fmt.Sprintf("story %d %d", i, run/len(bases)/runsPerStory))
-		story, aims := *surveys[i].story, targets[i]
-		story.Seed = new(1 + stream.Int64N(maxSeed))
-		edited := editors[i] != nil && stream.IntN(4) > 0
-		if edited {
-			aims.Edits = editors[i].retell(stream, &story)
-			aims.Span = slices.Max(aims.Edits) + time.Minute
-		}
-		c := surveys[i].with(&story, around(t, op, aims)...)
-		if edited {
-			c.Drawn, c.EditOrder = true, ""
-		}
+		i, turn := run%len(bases), run/len(bases)
+		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprintf("story %d %d", i, turn/runsPerStory)), kube.NewStream(seed, fmt.Sprint("point ", run)))
+		// Most of a run would be spent idle. One for each story still shows what comes late.
+		c.Brisk = turn%runsPerStory > 0
 		return c
 	})
-	for _, v := range surveys {
-		plan.Notes = append(plan.Notes, v.notes...)
-	}
+	plan.Notes = notes
 	return plan, nil
+}
+
+// ground is what runs are drawn from around one scenario.
+type ground struct {
+	*survey
+	aims   draw.Targets
+	editor *editor
+	points []sweep
+}
+
+// draw takes the story from a stream, which several runs share, and the faults from t or from its own.
+func (g *ground) draw(t *rapid.T, stream, own *rand.Rand) Case {
+	story, aims := *g.story, g.aims
+	sort := stream.IntN(8)
+	if sort == 0 && len(g.points) > 0 {
+		// Chance seldom aims as well as a sweep does, whose times fit only the scenario's own seed.
+		return g.with(&story, pick(own, pick(own, g.points...).runs...)...)
+	}
+	story.Seed = new(1 + stream.Int64N(maxSeed))
+	if sort == 1 || g.editor == nil {
+		return g.with(&story, around(t, g.subject.Plugin, aims)...)
+	}
+	aims.Edits = g.editor.retell(stream, &story)
+	aims.Span = slices.Max(aims.Edits) + time.Minute
+	c := g.with(&story, around(t, g.subject.Plugin, aims)...)
+	c.Drawn, c.EditOrder = true, ""
+	return c
 }
 
 func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *Plan {

@@ -28,6 +28,19 @@ func (v *survey) lostAndLagging() (runs [][]scenario.Step) {
 	return runs
 }
 
+// mixedViews restart the controller on a view from before each edit, and keep the edited kind there while the others catch up.
+func (v *survey) mixedViews() (runs [][]scenario.Step) {
+	for _, c := range v.seen() {
+		if at := v.lateRestart(); c.Actor == kube.ActorScenario && c.Old != nil {
+			runs = append(runs, []scenario.Step{
+				restartOn(max(c.At.Sub(v.zero)-time.Millisecond, 0).Truncate(time.Millisecond), at),
+				{At: at, WatchBreak: &scenario.WatchBreak{Kind: v.nameOf(c.Key.Kind), For: lagTime}},
+			})
+		}
+	}
+	return runs
+}
+
 // failingPeers fail another member, unseen, just before the controller takes one down.
 func (v *survey) failingPeers() (runs [][]scenario.Step) {
 	for i, c := range v.changes {

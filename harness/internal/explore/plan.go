@@ -48,6 +48,8 @@ type Case struct {
 	Added int
 	// Drawn is set when the fuzzer made up the story's end, so that nothing depends on its being whole.
 	Drawn bool
+	// Brisk lets the run end once it has come to rest with nothing wrong.
+	Brisk bool
 	// Strict is set when every step has to fire.
 	Strict bool
 	// WentWrong is set when this very run has been made before, and did not pass.

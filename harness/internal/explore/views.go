@@ -19,7 +19,7 @@ func (v *survey) seen() []*kube.Change {
 
 // staleRestarts restart the controller once all is done, on each view that it had on the way.
 func (v *survey) staleRestarts() []scenario.Step {
-	at := (v.busyFor() + time.Minute).Truncate(10 * time.Second)
+	at := v.lateRestart()
 	var (
 		steps []scenario.Step
 		last  time.Duration
@@ -31,6 +31,10 @@ func (v *survey) staleRestarts() []scenario.Step {
 		}
 	}
 	return steps
+}
+
+func (v *survey) lateRestart() time.Duration {
+	return (v.busyFor() + time.Minute).Truncate(10 * time.Second)
 }
 
 func restartOn(view, at time.Duration) scenario.Step {

@@ -18,6 +18,7 @@ type task struct {
 	Scenario  string
 	Added     int
 	Strict    bool
+	Brisk     bool
 	EditOrder string
 	Private   private.Values
 	// Show asks for a trace, and for a failure to be confirmed by a second run.
@@ -77,7 +78,7 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 		return nil, err
 	}
 	s := scenarios[0]
-	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Trace: t.Show}
+	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Brisk: t.Brisk, Trace: t.Show}
 	if req.Subject, err = l.registry.Subject(s.Controller); err != nil {
 		return nil, err
 	}

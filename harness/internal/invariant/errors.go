@@ -75,9 +75,8 @@ func (w *failures) failed(t target, text string) {
 	case s.overdue && !w.run.Blinded():
 		s.overdue = false
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("Controller %s still fails to reconcile %s, %s after all has healed.", t.controller, name, calmTime),
+			Message: fmt.Sprintf("Controller %s still fails to reconcile %s, %s after all has healed: %s", t.controller, name, calmTime, text),
 			Cause:   "controller " + t.controller + " fails for ever",
-			Details: []string{fmt.Sprintf("Its last error: %s", text)},
 		})
 	}
 	// A binary logs no success, so a retry that is not heard of has succeeded.

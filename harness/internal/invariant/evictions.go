@@ -74,7 +74,7 @@ func (w *evictions) removed(pod *corev1.Pod) {
 	}
 	if len(rounds) > roundLimit {
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("The controller keeps evicting the pods of %s from node %s, where they keep coming back: more than %d times in an hour.",
+			Message: fmt.Sprintf("The controller keeps evicting or deleting the pods of %s from node %s, where they keep coming back: more than %d times in an hour.",
 				workload, node.Name, roundLimit),
 			Cause:   "evicts without end",
 			Objects: []kube.Key{podKey(pod), {Kind: kube.NodeKind, Name: node.Name}},

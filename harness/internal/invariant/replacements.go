@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
@@ -18,6 +19,8 @@ const (
 	// This many rounds of replacements, each within lullTime of the last and over calmTime in all, will not end by themselves.
 	replacementRounds = 5
 	lullTime          = 6 * time.Minute
+	// Nor will this many, however quickly they come.
+	manyRounds = 50
 	// A pod that has not become ready in startTime may be one that the user's values keep from starting.
 	startTime = time.Minute
 )
@@ -25,13 +28,18 @@ const (
 // watchReplacements is ReplacementsEnd: with nothing else going on, the controller does not
 // keep having pods replaced. Quiescence cannot see this, since each new pod is an outside change.
 func watchReplacements(run Run) {
-	w := &replacements{run: run, causes: newCauses(run), series: map[kube.Key]*series{}, faults: map[int]bool{}}
+	w := &replacements{run: run, causes: newCauses(run), series: map[kube.Key]*series{}, made: map[types.UID]time.Time{}, faults: map[int]bool{}}
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
 		if kube.IsChatter(c.Key.Kind) {
 			return
 		}
-		if w.causes.changed(c); c.Key.Kind == kube.PodKind && beginsRemoval(c) {
+		switch w.causes.changed(c); {
+		case c.Key.Kind != kube.PodKind:
+		case c.Old == nil:
+			w.made[c.New.GetUID()] = c.At
+		case beginsRemoval(c):
 			w.removed(c)
+			delete(w.made, c.Old.GetUID())
 		}
 	})
 	run.OnEvent(func(event kube.Event) {
@@ -52,6 +60,8 @@ type replacements struct {
 	run    Run
 	causes *causes
 	series map[kube.Key]*series
+	// made is when each pod was, which its own timestamp tells only to the second.
+	made map[types.UID]time.Time
 	// faults holds those that have bitten and not healed.
 	faults map[int]bool
 }
@@ -78,16 +88,15 @@ func (w *replacements) removed(c *kube.Change) {
 		w.series[workload] = &series{first: now, last: now, rounds: 1}
 		w.run.Tested()
 		return
-	// A creation time is only to the second.
-	case pod.CreationTimestamp.Time.Before(s.last.Truncate(time.Second)):
+	case w.made[pod.UID].Before(s.last):
 		return
 	}
-	if s.rounds, s.last = s.rounds+1, now; s.rounds >= replacementRounds && now.Sub(s.first) >= calmTime {
+	if s.rounds, s.last = s.rounds+1, now; s.rounds >= replacementRounds && now.Sub(s.first) >= calmTime || s.rounds >= manyRounds {
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("The controller keeps replacing the pods of %s, though nothing else has happened for %s.", workload, calmTime),
+			Message: fmt.Sprintf("The controller keeps replacing the pods of %s: %d times with nothing else going on.", workload, s.rounds),
 			Cause:   "replaces pods without end",
 			Objects: []kube.Key{workload},
-			Details: []string{fmt.Sprintf("In round %d it %s.", s.rounds, did)},
+			Details: []string{"The last time, it " + did + "."},
 		})
 		delete(w.series, workload)
 	}

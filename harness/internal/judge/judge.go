@@ -220,6 +220,9 @@ func (j *Judge) Met(now time.Time) (met bool) {
 	return j.started && j.goals.met() && j.expect.met()
 }
 
+// Violated reports whether anything has been violated so far.
+func (j *Judge) Violated() bool { return len(j.findings.Violations) > 0 }
+
 // Outright returns the violations that need no whole run to stand: refusals and panics.
 func (j *Judge) Outright() []trace.Violation {
 	return slices.DeleteFunc(slices.Clone(j.findings.Violations), func(v trace.Violation) bool {

@@ -56,6 +56,8 @@ var _ = DescribeTable("A mistake's reproducer fails with it and passes without",
 var _ = Describe("The corrected operator", func() {
 	It("passes a sweep", func() { harness.Sweep(GinkgoT(), operator("database", mistakes{}), "testdata/short-life.yaml") })
 
+	It("is not blamed for what only comes of being late", func() { harness.Run(GinkgoT(), operator("database", mistakes{}), "testdata/rightly") })
+
 	It("passes a short fuzz", func() {
 		GinkgoT().Setenv("QUORATE_SEED", "1")
 		GinkgoT().Setenv("QUORATE_RUNS", "30")

@@ -1,7 +1,9 @@
 package control
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,10 +20,24 @@ import (
 type garbageCollector struct {
 	model.Actor
 	queue *model.Queue[kube.Key]
+	// strays follows the objects that keep being made for an owner that has gone.
+	strays map[kube.Key]stray
 }
 
+type stray struct {
+	times int
+	last  time.Time
+}
+
+// An object that comes back strayLimit times running is collected only each strayPace, so that
+// the loop stays cheap. The real collector's rate limit slows it too.
+const (
+	strayLimit = 10
+	strayPace  = 2 * time.Second
+)
+
 func startGarbageCollector(env *model.Env) {
-	g := &garbageCollector{Actor: env.As("garbage-collector")}
+	g := &garbageCollector{Actor: env.As("garbage-collector"), strays: map[kube.Key]stray{}}
 	g.queue = model.NewQueue(g.Actor, g.sync)
 	env.WatchAll(g.changed)
 }
@@ -45,9 +61,25 @@ func (g *garbageCollector) changed(c *kube.Change) {
 	}
 	if awaitsDependents(c.New) || orphansDependents(c.New) {
 		g.queue.Add(c.Key)
-	} else if gone, waiting := g.lostOwners(c.New); len(gone)+len(waiting) > 0 {
+	} else if gone, waiting := g.lostOwners(c.New); len(gone)+len(waiting) > 0 && g.keepsComingBack(c) {
+		g.queue.After(c.Key, strayPace)
+	} else if len(gone)+len(waiting) > 0 {
 		g.queue.Add(c.Key)
 	}
+}
+
+func (g *garbageCollector) keepsComingBack(c *kube.Change) bool {
+	key := c.Key
+	key.Name = cmp.Or(c.New.GetGenerateName(), key.Name)
+	s := g.strays[key]
+	if c.At.Sub(s.last) > 2*strayPace {
+		s.times = 0
+	}
+	if c.Old == nil {
+		s = stray{s.times + 1, c.At}
+		g.strays[key] = s
+	}
+	return s.times > strayLimit
 }
 
 func awaitsDependents(obj client.Object) bool {
