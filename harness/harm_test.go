@@ -94,6 +94,19 @@ var _ = Describe("Harm on the way", func() {
 		Expect(failuresOf(harness.Run, op, compared+fmt.Sprintf(edit, "55s", "new")+remakeA+lag)).To(BeEmpty())
 	})
 
+	It("is not what an operator leaves unmended after a drawn value that it does not act on", func() {
+		const failing = "  - {at: 0s, apiFault: {verb: create, kind: Secret, error: ServerError, count: 1}}\n"
+		careless := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {
+			if cm.Data["v"] == "" {
+				_ = c.Create(ctx, &corev1.Secret{ObjectMeta: ownedBy(cm, "twin")})
+			}
+			return nil
+		})
+		refused := fmt.Sprintf(edit, "10m", "refused")
+		Expect(failuresOf(harness.Run, careless, compared+refused+failing)).To(ConsistOf(ContainSubstring("Secret app/twin is missing")))
+		Expect(failuresOf(harness.Run, careless, compared+strings.Replace(refused, "patch:", "optional: true, patch:", 1)+failing)).To(BeEmpty())
+	})
+
 	It("is not the lack of what only an edit that was soon undone would have left", func() {
 		// It keeps a Secret for each value that it has seen, as StatefulSets keep volumes.
 		op := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {

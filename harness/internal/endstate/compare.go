@@ -111,7 +111,9 @@ func (b *Baseline) Compare(e *Ending) *trace.Violation {
 	maps.Copy(keys, b.clean[0].objects)
 	found := slices.Concat(b.deletions(e), b.outages(e), b.rewrites(e))
 	for _, key := range slices.SortedFunc(maps.Keys(keys), kube.Key.Compare) {
-		found = slices.Concat(found, b.presence(e, key), b.content(e, key))
+		if !b.unheeded(e, key) {
+			found = slices.Concat(found, b.presence(e, key), b.content(e, key))
+		}
 	}
 	if len(found) == 0 {
 		return nil

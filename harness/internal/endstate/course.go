@@ -18,7 +18,7 @@ const (
 
 // course is when the scenario's edits and the added faults came, by which two runs are lined up.
 type course struct {
-	added func(step int) bool
+	steps Steps
 	zero  time.Time
 	edits []edit
 	// changed is the time of the last commit.
@@ -79,7 +79,7 @@ func (c *course) follow(event kube.Event) {
 		// A fault on watches holds back what is on its way without a bite.
 		begins := e.Phase == kube.FaultBit || e.Phase == kube.FaultBegan && (e.Action == scenario.ActionInformerLag || e.Action == scenario.ActionWatchBreak)
 		switch i := slices.Index(c.unhealed, e.ID); {
-		case c.added == nil || !c.added(e.ID):
+		case c.steps.Added == nil || !c.steps.Added(e.ID):
 		case begins && i < 0:
 			if c.unhealed = append(c.unhealed, e.ID); !c.hasParted {
 				c.parted, c.hasParted = now, true

@@ -40,13 +40,20 @@ type History struct {
 	lives   lives
 	serving serving
 	values  generatedValues
+	drawn   map[kube.Key]drawnEdit
 }
 
-// NewHistory returns a History for a run of an operator. Added picks the steps that the clean run goes without, if any.
-func NewHistory(op *plugin.Operator, added func(step int) bool) *History {
+// Steps tells a scenario's steps apart, by their indexes. A nil function picks none.
+type Steps struct {
+	// Added picks the faults that the clean run goes without, and Drawn the edits that the fuzzer made up.
+	Added, Drawn func(step int) bool
+}
+
+// NewHistory returns a History for a run of an operator.
+func NewHistory(op *plugin.Operator, steps Steps) *History {
 	return &History{
 		generated: map[string]string{}, scheduled: map[types.UID]bool{}, touched: map[kube.Key]bool{},
-		own: installationOf(op), world: invariant.NewBlame(op), course: course{added: added},
+		own: installationOf(op), world: invariant.NewBlame(op), course: course{steps: steps}, drawn: map[kube.Key]drawnEdit{},
 		lives: newLives(), serving: newServing(), values: generatedValues{first: map[entry]string{}},
 	}
 }
@@ -57,6 +64,7 @@ var gentle = []string{scenario.ActionCordon, scenario.ActionPauseController, sce
 // Observe takes a run's events, in order.
 func (h *History) Observe(e kube.Event) {
 	h.follow(e)
+	h.world.Happened(e)
 	if f, ok := e.(*kube.Fault); ok && !f.Blinds && f.Kind != kube.BudgetKind && !slices.Contains(gentle, f.Action) {
 		h.shaken = true
 	}
@@ -93,6 +101,7 @@ func (h *History) Observe(e kube.Event) {
 		h.countLives(a, removes)
 		h.countServing(a)
 		h.noteValues(a)
+		h.followDrawn(c)
 	}
 }
 
@@ -111,13 +120,16 @@ type Ending struct {
 	alive, ready map[kube.Key]*census
 	values       generatedValues
 	rules        rules
+	// drawn is History's, and under says which of those resources each key belongs to.
+	drawn map[kube.Key]drawnEdit
+	under map[kube.Key][]kube.Key
 }
 
 // End sums up a run.
 func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e := &Ending{
 		objects: map[kube.Key][]fields{}, written: h.written, touched: map[kube.Key]bool{}, shaken: h.shaken,
-		course: h.course, alive: h.lives.counts, ready: h.serving.counts, values: h.values,
+		course: h.course, alive: h.lives.counts, ready: h.serving.counts, values: h.values, drawn: h.drawn, under: map[kube.Key][]kube.Key{},
 		rules: compile(slices.Concat(builtIn(), h.own.ignores(), ignores)),
 	}
 	for _, kind := range world.Kinds() {
@@ -125,6 +137,7 @@ func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsChatter(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
+				e.under[key] = append(e.under[key], h.editedAbove(obj)...)
 				e.touched[key] = e.touched[key] || h.touched[kube.KeyOf(obj)]
 			}
 		}

@@ -21,7 +21,7 @@ var _ = DescribeTable("The endings of a packaged operator",
 		}}}}
 		end := func(variant string) *endstate.Ending {
 			var world kube.Store
-			history := endstate.NewHistory(op, nil)
+			history := endstate.NewHistory(op, endstate.Steps{})
 			for _, obj := range []client.Object{podOf("operator", "operator-"+variant), differing(variant)} {
 				world.Put(kube.KeyOf(obj), obj)
 				history.Observe(&kube.Change{Key: kube.KeyOf(obj), New: obj})

@@ -28,7 +28,7 @@ var _ = Describe("two endings", func() {
 	)
 	end := func(kind, status, actor string, events ...kube.Event) *endstate.Ending {
 		var (
-			history = endstate.NewHistory(&plugin.Operator{}, nil)
+			history = endstate.NewHistory(&plugin.Operator{}, endstate.Steps{})
 			world   kube.Store
 			obj     unstructured.Unstructured
 		)
@@ -84,7 +84,7 @@ var _ = Describe("two endings", func() {
 var _ = DescribeTable("a Job that a CronJob owns, and its pod, are compared", func(maker string, compared bool) {
 	end := func(jobs int) *endstate.Ending {
 		var (
-			history = endstate.NewHistory(&plugin.Operator{}, nil)
+			history = endstate.NewHistory(&plugin.Operator{}, endstate.Steps{})
 			world   kube.Store
 		)
 		create := func(actor, kind, name, owner string) {

@@ -100,8 +100,11 @@ func isAdded(s *scenario.Scenario, step int) bool {
 
 // runToEnding returns no ending for a run that was cut short. Only a run with added faults has clean ones.
 func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, *endstate.Ending, error) {
-	added := func(step int) bool { return clean != nil && isAdded(req.Scenario, step) }
-	history := endstate.NewHistory(req.Subject.Plugin, added)
+	steps := endstate.Steps{Drawn: func(step int) bool { return req.Scenario.Steps[step].Optional }}
+	if clean != nil {
+		steps.Added = func(step int) bool { return isAdded(req.Scenario, step) }
+	}
+	history := endstate.NewHistory(req.Subject.Plugin, steps)
 	end := func(world *kube.Store) *endstate.Ending {
 		return history.End(world, slices.Concat(req.Subject.Plugin.SweepIgnores, req.Scenario.Sweep.Ignore))
 	}
@@ -112,7 +115,7 @@ func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, 
 		}
 	}
 	req.Restart = func() {
-		if history = endstate.NewHistory(req.Subject.Plugin, added); restart != nil {
+		if history = endstate.NewHistory(req.Subject.Plugin, steps); restart != nil {
 			restart()
 		}
 	}

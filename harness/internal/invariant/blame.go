@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -29,6 +32,12 @@ type bystander struct{ *Blame }
 func (b bystander) Now() time.Time             { return b.now }
 func (b bystander) Operator() *plugin.Operator { return b.op }
 func (bystander) Note(string)                  {}
+
+// Happened takes each event that is no commit.
+func (b *Blame) Happened(e kube.Event) { b.causes.happened(e) }
+
+// Belongs reports whether an object is owned by another, or was made for it, at any remove.
+func (b *Blame) Belongs(obj client.Object, owner types.UID) bool { return b.causes.belongs(obj, owner) }
 
 // Observe takes each commit. If the controller began a deletion with it, or had Kubernetes do so, did completes "The controller".
 func (b *Blame) Observe(c *kube.Change) (removes bool, did string) {

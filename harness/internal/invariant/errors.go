@@ -74,9 +74,11 @@ func (w *failures) failed(t target, text string) {
 		s.met = w.run.Await(plugin.Goal{Name: "the reconciles of " + name + " stop failing", Within: calmTime, Overdue: func() { s.overdue = true }})
 	case s.overdue && !w.run.Blinded():
 		s.overdue = false
+		// An operator with a logger of its own may not name the controller.
+		who := strings.TrimSpace("controller " + t.controller)
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("Controller %s still fails to reconcile %s, %s after all has healed: %s", t.controller, name, calmTime, text),
-			Cause:   "controller " + t.controller + " fails for ever",
+			Message: fmt.Sprintf("The %s still fails to reconcile %s, %s after all has healed: %s", who, name, calmTime, text),
+			Cause:   who + " fails for ever",
 		})
 	}
 	// A binary logs no success, so a retry that is not heard of has succeeded.

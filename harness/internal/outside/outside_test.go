@@ -73,7 +73,7 @@ func TestDescriptionsAreShort(t *testing.T) {
 
 func (e example) ending(t *testing.T, on backend.Backend) (_ *endstate.Ending, objects int) {
 	req := e.request(t, on)
-	history := endstate.NewHistory(req.Subject.Plugin, nil)
+	history := endstate.NewHistory(req.Subject.Plugin, endstate.Steps{})
 	req.Observe = history.Observe
 	world, own := pass(t, req).World, &kube.Store{}
 	for _, kind := range world.Kinds() {
