@@ -2,6 +2,7 @@ package endstate
 
 import (
 	"regexp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -15,6 +16,15 @@ var (
 	jobPath         = regexp.MustCompile(`^status\.(failed$|uncountedTerminatedPods\.|conditions\[Suspended]\.)`)
 	podRestarts     = regexp.MustCompile(`^status\.(initC|c)ontainerStatuses\[\d+]\.(restartCount$|lastState\.)`)
 )
+
+// endedJobPath is how a Job that has ended was scheduled. Its pods may have finished while the controller was late to suspend it.
+var endedJobPath = regexp.MustCompile(`^(spec\.(suspend$|template\.metadata\.)|status\.(startTime$|conditions\[Suspended]\.))`)
+
+func recordsPathOfEnded(kind schema.GroupKind, field string, objects []fields) bool {
+	return kind.String() == "Job.batch" && endedJobPath.MatchString(field) && !slices.ContainsFunc(objects, func(job fields) bool {
+		return job["status.conditions[Complete].status"] != `"True"` && job["status.conditions[Failed].status"] != `"True"`
+	})
+}
 
 // recordsPath reports whether a field of a built-in workload tells only of the way to an
 // ending. A pod's restarts do so if the run was shaken by faults that restart pods.

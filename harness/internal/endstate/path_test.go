@@ -62,6 +62,12 @@ var _ = Describe("two endings", func() {
 		Entry("by how far the controller's update got", kube.ActorController, "currentRevision: a, currentReplicas: 2, updatedReplicas: 1", false),
 	)
 
+	DescribeTable("may differ in when a Job started", func(condition string, same bool) {
+		done := "conditions: [{type: " + condition + ", status: 'True'}]"
+		violation := endstate.NewBaseline(end(job, done, kube.ActorController)).Compare(end(job, done+", startTime: soon", kube.ActorController))
+		Expect(violation == nil).To(Equal(same))
+	}, Entry("if it has ended", "Complete", true), Entry("only", "FailureTarget", false))
+
 	It("may differ in the ID of a container that has ended", func() {
 		ended := func(id string) *endstate.Ending {
 			return end(pod, "initContainerStatuses: [{state: {terminated: {containerID: "+id+"}}}]", kube.ActorController)
