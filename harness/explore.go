@@ -19,7 +19,7 @@ import (
 // testFuzzRuns keeps Fuzz to a few seconds of an ordinary `go test`.
 const testFuzzRuns = 200
 
-// Fuzz draws faults around the scenarios in some files or folders or, with
+// Fuzz draws edits and faults around the scenarios in some files or folders or, with
 // none, whole scenarios from the operator's Generate. Each cause of failure fails
 // the test once, and is shrunk and saved as a file that Run can take.
 //
@@ -47,8 +47,8 @@ func Fuzz(t T, op Operator, paths ...string) {
 }
 
 // Sweep runs each scenario once, and then once for each point at which a fault
-// could land: a crash after each write, each reply lost, a restart on each older
-// view, each state left unseen. It fails the test unless all end as the first did.
+// could land, such as a crash after each write or a restart on each older view.
+// It fails the test unless all end as the first did, with no harm on the way.
 func Sweep(t T, op Operator, paths ...string) {
 	t.Helper()
 	campaign(t, &explore.Campaign{}, op, paths, func(subject *engine.Subject, bases []*scenario.Scenario, seed *int64) (*explore.Plan, error) {

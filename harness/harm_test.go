@@ -58,8 +58,12 @@ var _ = Describe("Harm on the way", func() {
 		op := whenOld(password, func(ctx context.Context, c client.Client, objects []client.Object) error {
 			return c.Delete(ctx, objects[0])
 		})
-		Expect(failuresOf(harness.Run, op, compared+restart+strings.Replace(deleteA, "1m", "10m", 1))).
-			To(ConsistOf(ContainSubstring("deleted Secret app/login, which the run without faults kept")))
+		for _, later := range []string{
+			strings.Replace(deleteA, "1m", "10m", 1),
+			"  - {at: 5m50s, cordon: {node: worker-0, for: 5s}}\n" + strings.Replace(deleteA, "1m", "6m", 1),
+		} {
+			Expect(failuresOf(harness.Run, op, compared+restart+later)).To(ConsistOf(ContainSubstring("deleted Secret app/login, which the run without faults kept")))
+		}
 	})
 
 	It("is a deletion that Kubernetes makes of what was given a dead owner", func() {

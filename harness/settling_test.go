@@ -85,6 +85,10 @@ var _ = Describe("A run that must settle", func() {
 			"  - {at: 2s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: user, namespace: app}, data: {uses: a}}}\n", false),
 		Entry("though one in another namespace has that name in it", finalizing(false),
 			"  - {at: 2s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: user, namespace: far}, data: {uses: a}}}\n", true),
+		Entry("unless it is protected", finalizing(false),
+			"  - {at: 2s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {metadata: {annotations: {example.test/deletion-protection: 'true'}}}}}\n", false),
+		Entry("unless a drawn value may be why", finalizing(false),
+			"  - {at: 2s, optional: true, patch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {keep: always}}}}\n", false),
 		Entry("unless someone else's finalizer holds it too", finalizing(false),
 			"  - {at: 2s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {metadata: {finalizers: [example.test/own, example.test/other]}}}}\n", false),
 	)

@@ -18,8 +18,8 @@ func (a *app) fuzzCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fuzz [FILE|DIR|NAME...]",
 		Short: "Draw scenarios at random, and shrink and save those that fail",
-		Long: `Draw whole scenarios from the operator's generator or, given scenarios, draw faults
-around them. Failures are grouped by cause. The first of each group is shrunk and
+		Long: `Draw whole scenarios from the operator's generator or, given scenarios, draw edits
+and faults around them. Failures are grouped by cause. The first of each group is shrunk and
 saved under --out as an ordinary scenario file.`,
 		Example: "  quorate fuzz --time 10m\n  quorate fuzz --controller forgets-reboot --fail-fast\n  quorate fuzz scale.yaml --runs 100000 --shard 2/8",
 		RunE: func(cmd *cobra.Command, args []string) error {

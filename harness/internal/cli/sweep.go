@@ -17,8 +17,9 @@ func (a *app) sweepCommand() *cobra.Command {
 		Use:   "sweep FILE|DIR|NAME...",
 		Short: "Try a fault at every point of a scenario, and compare the endings",
 		Long: `Run a scenario once, and then once for each point at which a fault could land: a crash
-after each write, each reply lost, a restart on each older view, and each state left
-unseen. Each run must end as the clean one did, so no expectations are needed.`,
+after each write, each write failed or its reply lost, a restart on each older view, a
+cache that lags, and more. Each run must end as the clean one did, and do no harm on the
+way, so no expectations are needed.`,
 		Example: "  quorate sweep scale.yaml\n  quorate sweep pdb-stall --controller forgets-reboot",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {

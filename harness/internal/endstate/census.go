@@ -46,13 +46,9 @@ func (c *census) between(from, till time.Duration) []tick {
 	return c.ticks[index(from):max(index(from), index(till))]
 }
 
-// kept is the least that the count is from the end of the work on one edit until all is done.
-func (c *census) kept(s span) int {
-	least := c.before(s.next)
-	for _, k := range c.between(s.next, s.till) {
-		least = min(least, k.n)
-	}
-	return least
+// falls lists those of a clean run that may stand for a faulty one's. What the user deletes later stands for nothing.
+func (c *census) falls(s span) []tick {
+	return slices.DeleteFunc(slices.Clone(c.between(s.from, s.till)), func(k tick) bool { return !k.fell || k.at >= s.next && k.did == "" })
 }
 
 // firstHarm returns, for each key that is compared, the first fall that is the controller's

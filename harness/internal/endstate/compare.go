@@ -46,7 +46,7 @@ func (b *Baseline) With(other *Ending) *Baseline {
 	return wider
 }
 
-// Unstable lists what is not compared because the clean runs disagree on it.
+// Unstable lists what is not compared, mostly because the clean runs disagree on it.
 func (b *Baseline) Unstable() []string {
 	set := map[string]bool{}
 	for _, e := range b.clean {
@@ -57,6 +57,11 @@ func (b *Baseline) Unstable() []string {
 			for at := range b.stable[key] {
 				set[key.Kind.Kind+" "+at] = true
 			}
+		}
+	}
+	for key, edit := range b.clean[0].drawn {
+		if !edit.heeded {
+			set["what belongs to "+key.String()+", whose last patch led to no write"] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(set))

@@ -12,6 +12,8 @@ import (
 const (
 	// lull is how long nothing must have changed for the work on earlier edits to count as done.
 	lull = 30 * time.Second
+	// headStart is how much sooner a fault may let the controller act, as when a restart cuts a wait short.
+	headStart = 2 * time.Minute
 	// never is later than any run ends.
 	never = time.Duration(math.MaxInt64)
 )
@@ -94,19 +96,24 @@ func (c *course) follow(event kube.Event) {
 type span struct {
 	// from is early enough to take in the work that the first fault interrupted.
 	from time.Duration
-	// next is the time of the next edit, and till that of the next one before which all was done.
+	// next is the time of the next edit. If that came in the midst of work, till is somewhat later.
 	next, till time.Duration
 }
 
 // spanOf returns the part of a clean run in which it did whatever a faulty one could rightly do at some moment.
 func (c *course) spanOf(faulty *course, m moment) span {
-	s := span{from: faulty.parted - lull, next: never, till: never}
+	s := span{from: faulty.parted - lull, next: never}
 	later := c.edits[min(m.edits, len(c.edits)):]
 	if len(later) > 0 {
 		s.next = later[0].at
 	}
+	now := m.at
+	if last := m.edits - 1; last >= 0 && last < len(c.edits) {
+		now += max(c.edits[last].at-faulty.edits[last].at, 0)
+	}
+	s.till = max(s.next, now+headStart)
 	if i := slices.IndexFunc(later, func(e edit) bool { return e.afterLull }); i >= 0 {
-		s.till = later[i].at
+		s.till = min(s.till, later[i].at)
 	}
 	return s
 }

@@ -45,11 +45,11 @@ func (h *History) isGhost(c *kube.Change) bool {
 func (b *Baseline) deletions(e *Ending) (found []difference) {
 	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*census { return e.alive }, func(key kube.Key, clean, faulty *census, fall int, s span) bool {
 		// A controller that makes one too many and takes it back, as ReplicaSets do, has lost nothing.
-		kept := clean.kept(s)
+		kept := clean.before(s.next)
 		if faulty.ticks[fall].n >= kept {
 			return true
 		}
-		usual := slices.DeleteFunc(slices.Clone(clean.between(s.from, s.till)), func(k tick) bool { return !k.fell })
+		usual := clean.falls(s)
 		// Nor has one that restarts a pod again, with all that it owns, for want of knowing that it just did.
 		if (key.Kind == kube.PodKind || faulty.ticks[fall].Actor != kube.ActorController) && slices.ContainsFunc(usual, func(k tick) bool { return k.did != "" }) {
 			return true

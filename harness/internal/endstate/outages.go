@@ -87,10 +87,10 @@ func (h *History) servedBy(pod *corev1.Pod) (keys []kube.Key) {
 // outages finds the workloads and Services that the controller left with no ready pod, though the clean runs never did.
 func (b *Baseline) outages(e *Ending) (found []difference) {
 	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*census { return e.ready }, func(_ kube.Key, clean, faulty *census, fall int, s span) bool {
-		kept := clean.kept(s)
+		kept := clean.before(s.next)
 		// A controller that is behind may rightly restart the one pod that it has so far.
 		wasWhole := slices.ContainsFunc(faulty.ticks[:fall], func(k tick) bool { return k.n >= kept })
-		return faulty.ticks[fall].n > 0 || kept == 0 || !wasWhole || slices.ContainsFunc(clean.between(s.from, s.till), func(k tick) bool { return k.n == 0 })
+		return faulty.ticks[fall].n > 0 || kept == 0 || !wasWhole || slices.ContainsFunc(clean.falls(s), func(k tick) bool { return k.n == 0 })
 	})
 	for _, key := range inOrder(harmed) {
 		found = append(found, difference{

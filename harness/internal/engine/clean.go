@@ -134,7 +134,10 @@ func (c *cleanRuns) all(ctx context.Context) ([]*endstate.Ending, error) {
 				others = append(others, ending)
 			}
 		}
-		c.others = others
+		// With nothing to tell chance by, nothing is put down to it.
+		if c.others = others; len(others) == 0 {
+			c.others = c.endings
+		}
 	}
 	return slices.Concat(c.endings, c.others), nil
 }
@@ -155,7 +158,12 @@ func (c *cleanRuns) retimed(ctx context.Context, faulty *scenario.Scenario, edit
 		// Edits at one time keep their order.
 		step.At, step.When, step.AfterWrite, step.After, step.Optional = edit.At+time.Duration(i+1), nil, 0, 0, true
 		if edit.Unseen {
-			s.Steps = append(s.Steps, scenario.Step{At: edit.At, WatchBreak: &scenario.WatchBreak{For: time.Second}})
+			// The controller still sees all else, or a mistake that needs a broken watch would be made here too.
+			unseen := &scenario.WatchBreak{Kind: step.Outline().Kind, For: time.Second}
+			if step.Apply != nil {
+				unseen.Kind = step.Apply.GroupVersionKind().GroupKind().String()
+			}
+			s.Steps = append(s.Steps, scenario.Step{At: edit.At, WatchBreak: unseen})
 		}
 		s.Duration = min(max(s.Duration, faulty.RunFor()+edit.Later), scenario.MaxDuration)
 	}

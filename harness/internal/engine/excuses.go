@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/podnet"
 )
@@ -16,10 +17,14 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 	if slices.ContainsFunc(result.Notes, func(note string) bool { return strings.HasSuffix(note, podnet.NoStub) }) {
 		o.demote("This is no failure, since it may be waiting for a workload that does not run here. ", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
 	}
-	if !result.Violates(invariant.ErrorsEnd) {
+	s, anyway := req.Scenario, slices.Clone(result.Violations)
+	drewValues := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Optional && step.Patch != nil })
+	excusable := func(v trace.Violation) bool {
+		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && drewValues
+	}
+	if !slices.ContainsFunc(result.Violations, excusable) {
 		return nil
 	}
-	s, anyway := req.Scenario, slices.Clone(result.Violations)
 	clean := without(req, func(step int) bool { return step < len(s.Steps)-s.Sweep.OwnSteps && !s.Steps[step].Edits() })
 	if len(clean.Scenario.Steps) < len(s.Steps) {
 		outcome, err := runOnce(ctx, clean)
@@ -29,7 +34,9 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 		anyway = outcome.Result.Violations
 	}
 	o.demote("This is no failure, since it happens without faults too, as it may for a value that is refused. ", func(v trace.Violation) bool {
-		return v.Invariant == invariant.ErrorsEnd && slices.ContainsFunc(anyway, func(other trace.Violation) bool { return other.Cause == v.Cause })
+		// The message names the object, and after a colon gives what may vary.
+		what, _, _ := strings.Cut(v.Message, ": ")
+		return excusable(v) && slices.ContainsFunc(anyway, func(other trace.Violation) bool { return strings.HasPrefix(other.Message, what) })
 	})
 	return nil
 }

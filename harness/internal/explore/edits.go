@@ -32,7 +32,8 @@ func (e *editor) retell(r *rand.Rand, story *scenario.Scenario) []time.Duration 
 	t := &telling{r: r, resources: slices.Clone(f.resources), pods: f.pods}
 	for _, s := range f.stages {
 		step := story.Steps[s.step]
-		step.Optional = step.Edits()
+		// Faults may hold it up until a drawn edit has made it invalid.
+		step.Optional = step.Edits() && !step.Timed()
 		t.steps, t.at = append(t.steps, step), s.at.Truncate(time.Second)
 	}
 	for range pick(r, 1, 2, 2, 3, 4) {

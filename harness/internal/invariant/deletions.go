@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/setting"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -107,6 +109,12 @@ func (w *deletions) excuse(obj client.Object, seen map[types.UID]bool) string {
 	for _, name := range obj.GetFinalizers() {
 		if !w.own[name] && name != metav1.FinalizerDeleteDependents {
 			return kube.KeyOf(obj).String() + " has someone else's finalizer " + name
+		}
+	}
+	fields := settings(obj)
+	for _, path := range slices.Sorted(maps.Keys(fields)) {
+		if setting.Protects(path[strings.LastIndex(path, ".")+1:], fields[path]) {
+			return kube.KeyOf(obj).String() + " has " + path + " set"
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(w.users), kube.Key.Compare) {

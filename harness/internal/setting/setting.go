@@ -17,3 +17,9 @@ func NamesStop(name string) bool {
 	return slices.ContainsFunc([]string{"suspend", "stop", "hibernat", "shutdown"},
 		func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
 }
+
+// Protects reports whether a field, with that value, may ask the operator to leave an object as it is.
+func Protects(name, value string) bool {
+	return strings.HasPrefix(value, "DoNot") || value == "true" && slices.ContainsFunc([]string{"protect", "prevent", "pause", "unmanaged"},
+		func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+}

@@ -175,7 +175,8 @@ func (v *varier) other(current any, name string, s *schema) any {
 	case s.Type == "boolean":
 		return current != true
 	case isText:
-		return bump(text)
+		// A version stays a version, and a private value stays whole, so that it is still recognised and hidden.
+		return text + "2"
 	case isNumber && setting.NamesSize(name):
 		choices = within(s, max(maxSize, n), 0, 1, n-2, n-1, n-1, n+1, n+1, n+2)
 	case isNumber:
@@ -202,12 +203,4 @@ func within(s *schema, most int64, numbers ...int64) (allowed []any) {
 		}
 	}
 	return allowed
-}
-
-// bump raises the digit that a text ends in, which keeps a version a version, or else adds one.
-func bump(text string) string {
-	if last := len(text) - 1; last >= 0 && text[last] >= '0' && text[last] < '9' {
-		return text[:last] + string(text[last]+1)
-	}
-	return text + "2"
 }

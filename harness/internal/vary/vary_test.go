@@ -65,5 +65,5 @@ var _ = It("keeps a spec within its schema, reaches each sort of field, and leav
 	Expect(specs).To(ContainElements(
 		HaveKeyWithValue("replicas", int64(1)), HaveKeyWithValue("replicas", int64(4)), HaveKeyWithValue("mode", "Fast"), HaveKeyWithValue("paused", true),
 		HaveKeyWithValue("backup", HaveKey("keep")), HaveKeyWithValue("groups", HaveLen(2)), Not(HaveKey("storage")),
-		HaveKeyWithValue("template", HaveKeyWithValue("containers", ConsistOf(HaveKeyWithValue("image", "db:v2"))))))
+		HaveKeyWithValue("template", HaveKeyWithValue("containers", ConsistOf(HaveKeyWithValue("image", "db:v12"))))))
 })
