@@ -29,8 +29,8 @@ var errRunaway = errors.New("the run was cut short")
 
 // demand is how much a run has asked of the cluster so far.
 type demand struct {
-	// blameless counts the commits before the first violation.
-	commits, blameless int
+	// failedAt is how many commits there had been at the first violation, in a run that must settle.
+	commits, failedAt int
 	// pods counts those that exist, and wanted those that workloads ask for.
 	pods, mostPods, wanted int
 }
@@ -81,12 +81,8 @@ func (r *run) workLimit() int {
 
 // pastLimit says which limit the run has passed, if any.
 func (r *run) pastLimit(work int) error {
-	l := &r.tally.demand
-	if !r.Scenario.Sweep.Settles || !r.judge.Violated() {
-		l.blameless = l.commits
-	}
-	switch {
-	case l.commits > l.blameless+workAfterFailure+workPerPod*l.mostPods:
+	switch l := &r.tally.demand; {
+	case l.failedAt > 0 && l.commits > l.failedAt+workAfterFailure+workPerPod*l.mostPods:
 		return fmt.Errorf("%w: the cluster went on changing after a violation", errRunaway)
 	case r.tally.allReconciles > work:
 		return fmt.Errorf("%w: the controller reconciles without end, past the limit of %d times", errRunaway, work)
