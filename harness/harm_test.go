@@ -111,6 +111,20 @@ var _ = Describe("Harm on the way", func() {
 		Expect(failuresOf(harness.Run, careless, compared+strings.Replace(refused, "patch:", "optional: true, patch:", 1)+failing)).To(BeEmpty())
 	})
 
+	It("is not what a controller makes from a spec whose edit it has yet to see", func() {
+		op := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {
+			for ; ctx.Err() == nil; time.Sleep(time.Second) {
+				var twin corev1.Secret
+				if c.Get(ctx, client.ObjectKeyFromObject(cm), cm) == nil && c.Get(ctx, client.ObjectKey{Namespace: "app", Name: "twin"}, &twin) != nil {
+					_ = c.Create(ctx, &corev1.Secret{ObjectMeta: ownedBy(cm, "twin"), StringData: cm.Data})
+				}
+			}
+			return nil
+		})
+		steps := fmt.Sprintf(edit, "2m", "new") + "  - {at: 2m5s, delete: {kind: Secret, namespace: app, name: twin}}\n"
+		Expect(failuresOf(harness.Run, op, compared+steps+"  - {at: 110s, informerLag: {kind: ConfigMap, delay: 1m, for: 2m}}\n")).To(BeEmpty())
+	})
+
 	It("is not the lack of what only an edit that was soon undone would have left", func() {
 		// It keeps a Secret for each value that it has seen, as StatefulSets keep volumes.
 		op := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -35,6 +37,8 @@ type course struct {
 type edit struct {
 	step int
 	at   time.Duration
+	// kind is that of what it changed.
+	kind schema.GroupKind
 	// afterLull is set if the cluster had come to rest before it.
 	afterLull bool
 }
@@ -68,10 +72,13 @@ func (c *course) follow(event kube.Event) {
 		if !kube.IsChatter(e.Key.Kind) {
 			c.changed = e.At
 		}
+		if last := len(c.edits) - 1; last >= 0 && e.Actor == kube.ActorScenario && c.edits[last].at+time.Second > now {
+			c.edits[last].kind = e.Key.Kind
+		}
 	case *kube.Step:
 		again := slices.ContainsFunc(c.edits, func(earlier edit) bool { return earlier.step == e.ID })
 		if !again && slices.Contains([]string{scenario.ActionApply, scenario.ActionPatch, scenario.ActionDelete}, e.Action) {
-			c.edits = append(c.edits, edit{e.ID, now, e.At.Sub(c.changed) >= lull})
+			c.edits = append(c.edits, edit{step: e.ID, at: now, afterLull: e.At.Sub(c.changed) >= lull})
 		}
 	case *kube.ControllerState:
 		if e.Up && c.hasParted {
