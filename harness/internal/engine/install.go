@@ -174,6 +174,7 @@ func (r *run) startPackaged(webhooks []initial) error {
 			return err
 		}
 	}
+	started := c.Now()
 	c.Start(0)
 	for limit := c.Now().Add(startLimit); ; {
 		unready := c.Replicas().Unready()
@@ -190,5 +191,14 @@ func (r *run) startPackaged(webhooks []initial) error {
 		return nil
 	}
 	// An operator that makes its own certificates may be ready before its webhooks are.
-	return r.settle(0)
+	if err := r.settle(0); err != nil || c.Virtual() || !r.activity.supplied.After(started) {
+		return err
+	}
+	// Its kubelet takes up to a minute to pass them on, and nothing shows that it is under way.
+	for limit := c.Now().Add(startLimit); c.Now().Sub(r.activity.change) < r.longSilence() && c.Now().Before(limit); {
+		if err := r.advance(r.activity.change.Add(r.longSilence())); err != nil {
+			return err
+		}
+	}
+	return nil
 }

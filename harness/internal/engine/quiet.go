@@ -22,6 +22,8 @@ const (
 // activity is when things last happened, other than by a CronJob's schedule.
 type activity struct {
 	change, outsideChange time.Time
+	// supplied is when a Secret was last changed.
+	supplied time.Time
 	// upset is when a fault last began or healed, or the controller went up or down.
 	upset       time.Time
 	machinesOff int
@@ -36,6 +38,9 @@ func (a *activity) observe(e kube.Event) {
 		}
 		if a.change = e.At; e.Actor != kube.ActorController {
 			a.outsideChange = e.At
+		}
+		if e.Key.Kind == kube.SecretKind {
+			a.supplied = e.At
 		}
 	case *kube.Fault, *kube.ControllerState:
 		a.upset = e.When().At

@@ -74,8 +74,20 @@ func TestDescriptionsAreShort(t *testing.T) {
 func (e example) ending(t *testing.T, on backend.Backend) (_ *endstate.Ending, objects int) {
 	req := e.request(t, on)
 	history := endstate.NewHistory(req.Subject.Plugin, endstate.Steps{})
-	req.Observe = history.Observe
+	// Faults would miss their aim if the first edit had to wait for a webhook.
+	var order []string
+	req.Observe = func(event kube.Event) {
+		if history.Observe(event); len(order) > 1 {
+			return
+		}
+		if _, isStep := event.(*kube.Step); isStep {
+			order = append(order, "step")
+		} else if c, ok := event.(*kube.Change); ok && len(order) > 0 && c.Actor == kube.ActorScenario && c.Key.Kind != kube.NamespaceKind {
+			order = append(order, "edit")
+		}
+	}
 	world, own := pass(t, req).World, &kube.Store{}
+	NewWithT(t).Expect(order).To(HaveExactElements("step", "edit"), on.Name())
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, e.namespace, nil) {
 			own.Put(kube.KeyOf(obj), obj)
