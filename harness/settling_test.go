@@ -148,5 +148,8 @@ var _ = Describe("A run that must settle", func() {
 		const invalid = "  - {at: 1m, %spatch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {'not a key': x}}}}\n"
 		Expect(failuresOf(harness.Run, twins, settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty())
 		Expect(failuresOf(harness.Run, twins, settling+fmt.Sprintf(invalid, ""))).To(ConsistOf(ContainSubstring("not a key")))
+
+		GinkgoT().Setenv("QUORATE_RUNS", "64")
+		Expect(failuresOf(harness.Fuzz, finalizing(true), settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty(), "in a story with drawn edits")
 	})
 })

@@ -33,7 +33,7 @@ func (e *editor) retell(r *rand.Rand, story *scenario.Scenario) []time.Duration 
 	for _, s := range f.stages {
 		step := story.Steps[s.step]
 		// Faults may hold it up until a drawn edit has made it invalid.
-		step.Optional = step.Edits() && !step.Timed()
+		step.Optional = step.Optional || step.Edits() && !step.Timed()
 		t.steps, t.at = append(t.steps, step), s.at.Truncate(time.Second)
 	}
 	for range pick(r, 1, 2, 2, 3, 4) {

@@ -123,7 +123,8 @@ func (a *action) persist(write func() error) {
 		case err == nil:
 			a.taken[a.id]++
 		case a.step.Optional && errors.As(err, &refusal):
-			a.announce("the %s is not made: %.400v", a.step.Action(), err)
+			// A refusal may quote a private value, which is hidden only if it is whole.
+			a.announce("the %s is not made: %v", a.step.Action(), err)
 		case apierrors.IsNotFound(err) && a.step.Apply == nil:
 			a.check(a.missing())
 		default:
