@@ -43,6 +43,9 @@ func renderMarkdown(results *storedResults) ([]byte, error) {
 	})
 	m.tallies("Faults", "Fault | Bit | Injected", v.Totals.Faults)
 	m.tallies("Invariants", "Invariant | Put to the test | Checked", v.Totals.Invariants)
+	if text := v.Unreached(); text != "" {
+		m.line("%s %s lists them.", text, indexFile)
+	}
 	return m.Bytes(), nil
 }
 

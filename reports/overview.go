@@ -21,6 +21,9 @@ type overview struct {
 	Warnings                 []string
 }
 
+// Unreached sums up the operator's coverage, if that was measured.
+func (v *overview) Unreached() string { return v.Totals.Code.Summary() }
+
 // loss stands for the losses with one cause under one scenario and controller.
 type loss struct {
 	Run   *trace.Result

@@ -44,6 +44,8 @@ type Totals struct {
 	// that checked each and those that put it to the test. Both are sorted.
 	Faults     []Tally `json:"faults,omitempty"`
 	Invariants []Tally `json:"invariants,omitempty"`
+	// Code is set for a campaign that measured the operator's coverage.
+	Code Code `json:"code,omitempty"`
 }
 
 // Tally says that something mattered in Hits cases out of Of.
@@ -93,6 +95,7 @@ func (t *Totals) Merge(o *Totals) {
 	t.NoVerdict += o.NoVerdict
 	t.SimulatedSeconds += o.SimulatedSeconds
 	t.WallSeconds += o.WallSeconds
+	t.Code = t.Code.With(o.Code)
 	for _, f := range o.Faults {
 		t.Faults = addTally(t.Faults, f)
 	}

@@ -52,6 +52,13 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 	if err != nil {
 		return "", err
 	}
+	if !p.Ordinary {
+		own, err := t.ownPackages(ctx, p.Package, flags)
+		if err != nil {
+			return "", err
+		}
+		flags = append(flags, "-covermode=atomic", "-coverpkg="+strings.Join(own, ","))
+	}
 	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags))
 	unlock, err := lock(ctx, latest+".lock")
 	if err != nil {

@@ -32,6 +32,8 @@ var added = map[string]string{
 	"os/signal/lockstep.go":     "signal",
 	"net/lockstep.go":           "bridge",
 	"net/lockstep_conn.go":      "conn",
+
+	"internal/coverage/cfile/lockstep.go": "coverage",
 }
 
 var edits = []edit{
@@ -46,6 +48,9 @@ var edits = []edit{
 
 	// A panic shows even if nothing logs it.
 	prepend("runtime/mprof.go", "func Stack(", "lockstepTraced(sys.GetCallerPC())"),
+
+	// Its coverage goes to the host, even if it is killed.
+	prepend("internal/coverage/cfile/hooks.go", "func InitHook(", "if true { lockstepHook(); return }"),
 
 	// Time and chance are the host's.
 	divert("runtime/time_fake.go", "func time_now(", "lockstepNow()"),

@@ -34,6 +34,8 @@ type Config struct {
 	Patience time.Duration
 	// Waiting, if set, is called now and then during a long turn.
 	Waiting func()
+	// Coverage, if set, is a folder that gets Go's coverage data of the program's own module, unless it crashes.
+	Coverage string
 }
 
 // Turn is what a program did until all its goroutines were blocked, or it exited.
@@ -59,7 +61,10 @@ type Process struct {
 	buffer  []byte
 	// effort stands for the garbage made since the last collection. Memory itself varies from run to run.
 	effort int
-	ended  bool
+	// now is the time of its last turn, and waits is set if it came to the end of that.
+	now          time.Time
+	waits, ended bool
+	coverage     coverage
 }
 
 const (
@@ -75,9 +80,14 @@ func Start(cfg Config) (*Process, *Turn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &Process{cfg: cfg, log: log, logFD: int(log.Fd()), buffer: make([]byte, 1<<16)}
+	coverage, err := openCoverage(cfg.Coverage)
+	if err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
+	p := &Process{cfg: cfg, now: cfg.Now, coverage: coverage, log: log, logFD: int(log.Fd()), buffer: make([]byte, 1<<16)}
 	p.cmd = &exec.Cmd{Path: cfg.Binary, Args: cfg.Args, Env: cfg.environment(), Dir: cfg.Root, Stdout: log, Stderr: log}
 	if err := p.spawn(); err != nil {
+		coverage.file(cfg.Binary, 0)
 		return nil, nil, errors.Join(fmt.Errorf("starting %s: %w", cfg.Args[0], err), log.Close())
 	}
 	turn, err := p.receive()
@@ -114,6 +124,7 @@ func (c *Config) environment() []string {
 
 // Resume runs a turn. After an exit or an error there is no other.
 func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Turn, error) {
+	p.now, p.waits = now, false
 	b := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p.buffer[:4], uint64(now.UnixNano())), uint64(skew))
 	for _, f := range frames {
 		b = f.appendTo(b)
@@ -154,7 +165,7 @@ func (p *Process) receive() (*Turn, error) {
 			p.buffer = append(p.buffer, make([]byte, max(size-len(p.buffer), 0))...)
 		}
 	}
-	p.effort += effortPerByte * (size - upHeader)
+	p.effort, p.waits = p.effort+effortPerByte*(size-upHeader), true
 	turn := &Turn{Frames: parseFrames(slices.Clone(p.buffer[upHeader:size]))}
 	if next := int64(binary.LittleEndian.Uint64(p.buffer[4:])); next != 0 {
 		turn.Next = time.Unix(0, next)
@@ -196,11 +207,16 @@ func (p *Process) reap() []byte {
 	output := p.readLog()
 	p.ended = true
 	_, _ = syscall.Close(p.socket), p.log.Close()
+	p.coverage.file(p.cfg.Binary, p.cmd.Process.Pid)
 	return output
 }
 
 // Kill ends the process at once, if it has not ended.
 func (p *Process) Kill() {
+	if p.waits && !p.ended && p.cfg.Coverage != "" {
+		// It writes its coverage and exits. If that fails, it is killed all the same.
+		_, _ = p.Resume(p.now, 0, []Frame{Signal(0)})
+	}
 	if !p.ended {
 		_ = p.cmd.Process.Kill()
 		p.reap()

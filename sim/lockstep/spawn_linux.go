@@ -17,7 +17,7 @@ func (p *Process) spawn() error {
 	p.socket = ends[0]
 	theirs := os.NewFile(uintptr(ends[1]), "host")
 	defer func() { _ = theirs.Close() }()
-	p.cmd.ExtraFiles = []*os.File{theirs}
+	p.cmd.ExtraFiles = []*os.File{theirs, p.coverage.meta, p.coverage.counters}
 	// Ctrl-C is for the host alone, and a program that spins would not notice the host's death.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err = unix.SetsockoptTimeval(p.socket, unix.SOL_SOCKET, unix.SO_RCVTIMEO, new(unix.NsecToTimeval(int64(lookEvery)))); err == nil {

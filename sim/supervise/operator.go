@@ -19,6 +19,8 @@ type Binaries struct {
 	Stubs     stub.Set
 	// TempDir is where pods keep their files, unless the backend has a folder of its own.
 	TempDir string
+	// Coverage, if set, is the folder that gets Go's coverage data from the simulator's processes.
+	Coverage string
 }
 
 // Image stands for a container image.

@@ -68,7 +68,10 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	if err := a.build(cmd.Context(), cmd.ErrOrStderr(), simulated.Name); err != nil {
 		return err
 	}
-	command, err := a.workers()
+	if c.Coverage, err = a.collector(); err != nil {
+		return err
+	}
+	command, err := a.workers(c.Coverage)
 	if err != nil {
 		return err
 	}

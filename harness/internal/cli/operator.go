@@ -15,6 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/plugin"
 )
 
 // operatorFlag adds --operator, and has the command load that file first. The
@@ -100,5 +101,13 @@ func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error
 	if err != nil {
 		return err
 	}
-	return a.makeScratch()
+	err = a.makeScratch()
+	a.packaged().TempDir = a.scratch
+	return err
+}
+
+// packaged is the described operator, which use has loaded.
+func (a *app) packaged() *plugin.Packaged {
+	subject, _ := a.registry.Subject("")
+	return subject.Plugin.Packaged
 }

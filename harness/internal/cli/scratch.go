@@ -7,7 +7,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// makeScratch makes the folder for the files of a described operator's pods. The command
+// makeScratch makes the folder for coverage and the files of an operator's pods. The command
 // removes it, since a run that is abandoned or a worker that is killed cannot.
 func (a *app) makeScratch() (err error) {
 	if a.scratch == "" {
@@ -15,11 +15,7 @@ func (a *app) makeScratch() (err error) {
 			return fmt.Errorf("making a folder for the operator's files: %w", err)
 		}
 	}
-	subject, err := a.registry.Subject("")
-	if err == nil {
-		subject.Plugin.Packaged.TempDir = a.scratch
-	}
-	return err
+	return nil
 }
 
 func (a *app) removeScratch() {

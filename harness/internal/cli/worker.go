@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quorate-dev/quorate/harness/internal/coverage"
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 )
@@ -17,7 +18,7 @@ import (
 const workerCommand = "worker"
 
 func (a *app) workerCommand() *cobra.Command {
-	var built string
+	var built, coverDir string
 	cmd := &cobra.Command{
 		Use: workerCommand, Short: "Serve a campaign; fuzz and sweep start this themselves", Example: "  quorate fuzz --workers 4",
 		Hidden: true, Args: cobra.NoArgs,
@@ -34,22 +35,42 @@ func (a *app) workerCommand() *cobra.Command {
 				if err != nil {
 					return fmt.Errorf("reading the operator from the parent process: %w", err)
 				}
+				a.packaged().Coverage = coverDir
 			}
 			return explore.Serve(a.registry)
 		},
 	}
 	cmd.Flags().StringVar(&built, "built", "", "the operator, as the parent has loaded and built it")
+	cmd.Flags().StringVar(&coverDir, "coverage", "", "the folder for that operator's coverage")
 	return cmd
 }
 
+// collector is nil for an operator in this process, unless that was built with -cover.
+func (a *app) collector() (*coverage.Collector, error) {
+	if a.described == nil && !coverage.Built() {
+		return nil, nil
+	}
+	if err := a.makeScratch(); err != nil {
+		return nil, err
+	}
+	c := &coverage.Collector{Dir: filepath.Join(a.scratch, "coverage"), Keep: os.Getenv(coverage.Env)}
+	return c, os.Mkdir(c.Dir, 0o700)
+}
+
 // workers returns how to start a worker. A described operator must have been built.
-func (a *app) workers() (command func() *exec.Cmd, err error) {
+func (a *app) workers(covered *coverage.Collector) (command func() *exec.Cmd, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("finding this program, to start workers: %w", err)
 	}
 	if a.described == nil {
-		return func() *exec.Cmd { return exec.Command(self, workerCommand) }, nil
+		return func() *exec.Cmd {
+			cmd := exec.Command(self, workerCommand)
+			if covered != nil {
+				cmd.Env = append(cmd.Environ(), coverage.Env+"="+covered.Dir)
+			}
+			return cmd
+		}, nil
 	}
 	built := filepath.Join(a.scratch, "operator.json")
 	data, err := json.Marshal(a.described)
@@ -57,7 +78,7 @@ func (a *app) workers() (command func() *exec.Cmd, err error) {
 		return nil, fmt.Errorf("writing the operator down for the workers: %w", err)
 	}
 	return func() *exec.Cmd {
-		cmd := exec.Command(self, workerCommand, "--built", built)
+		cmd := exec.Command(self, workerCommand, "--built", built, "--coverage", covered.Dir)
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+a.scratch)
 		return cmd
 	}, nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,9 +19,8 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 		o.demote("This is no failure, since it may be waiting for a workload that does not run here. ", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
 	}
 	s, anyway := req.Scenario, slices.Clone(result.Violations)
-	drewValues := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Optional && step.Patch != nil })
 	excusable := func(v trace.Violation) bool {
-		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && drewValues
+		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && drewValues(s)
 	}
 	if !slices.ContainsFunc(result.Violations, excusable) {
 		return nil
@@ -39,6 +39,21 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 		return excusable(v) && slices.ContainsFunc(anyway, func(other trace.Violation) bool { return strings.HasPrefix(other.Message, what) })
 	})
 	return nil
+}
+
+// drewValues reports whether an optional step gives an object a spec that the story's author did not write.
+func drewValues(s *scenario.Scenario) bool {
+	written := slices.Clone(s.Cluster.Objects)
+	for _, step := range s.Steps {
+		if step.Apply != nil && !step.Optional {
+			written = append(written, *step.Apply)
+		}
+	}
+	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+		return step.Optional && (step.Patch != nil || step.Apply != nil && !slices.ContainsFunc(written, func(m scenario.Manifest) bool {
+			return reflect.DeepEqual(m.Object["spec"], step.Apply.Object["spec"])
+		}))
+	})
 }
 
 func (o *Outcome) demote(why string, excused func(trace.Violation) bool) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
+	"github.com/quorate-dev/quorate/harness/internal/coverage"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
@@ -38,6 +39,8 @@ type Campaign struct {
 	Replay func(reproducer string) string
 	// Found, if set, hears of each new cause at once, before it is shrunk.
 	Found func(Finding)
+	// Coverage, if set, is where the workers leave the operator's coverage.
+	Coverage *coverage.Collector
 
 	mu       sync.Mutex
 	settled  sync.Cond
@@ -47,6 +50,8 @@ type Campaign struct {
 	totals   trace.Totals
 	findings []*Finding
 	err      error
+	// uncovered is why some coverage could not be read.
+	uncovered error
 }
 
 // Status is how far a campaign has come.
@@ -56,13 +61,15 @@ type Status struct {
 	Of       int
 	Elapsed  time.Duration
 	Findings []Finding
+
+	uncovered error
 }
 
 // Status may be called at any time.
 func (c *Campaign) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{Of: c.Shard.size(c.bound())}
+	s := Status{Of: c.Shard.size(c.bound()), uncovered: c.uncovered}
 	if s.Totals.Merge(&c.totals); !c.began.IsZero() {
 		s.Elapsed = time.Since(c.began)
 	}
@@ -94,6 +101,7 @@ func (c *Campaign) Run(ctx context.Context) error {
 	if err := c.flush(); err != nil {
 		return err
 	}
+	stopCollecting := c.collectCoverage(ctx)
 	var lanes sync.WaitGroup
 	for _, w := range c.Workers {
 		lanes.Go(func() {
@@ -106,6 +114,7 @@ func (c *Campaign) Run(ctx context.Context) error {
 		})
 	}
 	lanes.Wait()
+	stopCollecting()
 	c.mu.Lock()
 	c.totals.Interrupted = ctx.Err() != nil || c.err != nil
 	c.mu.Unlock()

@@ -25,7 +25,7 @@ func (s Status) Progress() string {
 	return text
 }
 
-// Coverage says which faults bit and which invariants were put to the test.
+// Coverage says which faults bit, which invariants were put to the test, and what code was not reached.
 func (s Status) Coverage() []string {
 	var lines []string
 	for _, part := range []struct {
@@ -49,6 +49,9 @@ func (s Status) Coverage() []string {
 		} else {
 			lines = append(append(lines, part.title+":"), rows...)
 		}
+	}
+	if lines = append(lines, unreachedLines(s.Totals.Code)...); s.uncovered != nil {
+		lines = append(lines, "Some of the operator's coverage could not be read: "+s.uncovered.Error())
 	}
 	return lines
 }

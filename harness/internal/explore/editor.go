@@ -3,11 +3,13 @@ package explore
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -25,6 +27,8 @@ type fork struct {
 	stages    []stage
 	resources []resource
 	pods      []*scenario.Delete
+	// done is when the work on its last step was over.
+	done time.Duration
 }
 
 // resource is an object of the user's that the operator acts on.
@@ -38,6 +42,8 @@ type resource struct {
 	earlier map[string]any
 	schema  *apiextensionsv1.JSONSchemaProps
 	gone    bool
+	// ownNamespace is set if nothing of the operator or of Kubernetes is in its namespace.
+	ownNamespace bool
 }
 
 // editor is nil for an operator with a generator of its own, and for a story with nothing to edit.
@@ -57,6 +63,9 @@ func (v *survey) editor() *editor {
 		}
 		world := v.worldAfter(changes)
 		if f := (fork{stages: v.stages[:fired], resources: v.resourcesIn(world, v.stages[:fired]), pods: v.podsIn(world)}); len(f.resources) > 0 {
+			if changes > 0 {
+				f.done = v.changes[changes-1].At.Sub(v.zero).Truncate(time.Second)
+			}
 			e.forks = append(e.forks, f)
 		}
 	}
@@ -82,7 +91,7 @@ func (v *survey) resourcesIn(world *kube.Store, stages []stage) (found []resourc
 		if obj == nil || obj.GetDeletionTimestamp() != nil || m.GetUID() != "" {
 			continue
 		}
-		r := resource{key: kube.KeyOf(obj), kind: v.nameOf(key.Kind), made: m, schema: v.schemaOf(key)}
+		r := resource{key: kube.KeyOf(obj), kind: v.nameOf(key.Kind), made: m, schema: v.schemaOf(key), ownNamespace: v.isUsers(obj.GetNamespace())}
 		written := slices.ContainsFunc(v.changes, func(c *kube.Change) bool { return c.Key == r.key && c.Actor == kube.ActorController })
 		if r.schema == nil && (!written || key.Kind == kube.NodeKind || key.Kind == kube.NamespaceKind) {
 			continue
@@ -93,6 +102,15 @@ func (v *survey) resourcesIn(world *kube.Store, stages []stage) (found []resourc
 		found = append(slices.DeleteFunc(found, func(other resource) bool { return other.key == r.key }), r)
 	}
 	return found
+}
+
+// isUsers reports whether a namespace could be deleted with no harm to the operator.
+func (v *survey) isUsers(namespace string) bool {
+	if namespace == "" || namespace == metav1.NamespaceDefault || strings.HasPrefix(namespace, "kube-") {
+		return false
+	}
+	packaged := v.subject.Plugin.Packaged
+	return packaged == nil || !slices.ContainsFunc(packaged.Install, func(u *unstructured.Unstructured) bool { return u.GetNamespace() == namespace })
 }
 
 // schemaOf returns the schema of a stored object's spec, or nil if its kind is not the operator's.

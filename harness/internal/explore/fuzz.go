@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/internal/vary"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -62,7 +62,7 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 	}
 	plan := drawn(title, seed, func(t *rapid.T, run int) Case {
 		i, turn := run%len(bases), run/len(bases)
-		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprintf("story %d %d", i, turn/runsPerStory)), kube.NewStream(seed, fmt.Sprint("point ", run)))
+		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), turn)
 		// Most of a run would be spent idle. One for each story still shows what comes late.
 		c.Brisk = turn%runsPerStory > 0
 		return c
@@ -79,19 +79,38 @@ type ground struct {
 	points []sweep
 }
 
-// draw takes the story from a stream, which several runs share, and the faults from t or from its own.
-func (g *ground) draw(t *rapid.T, stream, own *rand.Rand) Case {
-	story, aims := *g.story, g.aims
-	sort := stream.IntN(8)
-	if sort == 0 && len(g.points) > 0 {
+// The sorts of story take turns, so that a short campaign has them all. The rest of each round has drawn edits.
+const (
+	asWritten = iota + 1
+	crowded
+	tornDown
+	swept
+	storiesPerRound = 8
+)
+
+// draw makes the nth run around the scenario. Its story comes from a stream that several runs share.
+func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
+	story, aims, number := *g.story, g.aims, n/runsPerStory
+	sort, round := number%storiesPerRound, number/storiesPerRound
+	if sort == swept && len(g.points) > 0 {
 		// Chance seldom aims as well as a sweep does, whose times fit only the scenario's own seed.
-		return g.with(&story, pick(own, pick(own, g.points...).runs...)...)
+		own := kube.NewStream(seed, fmt.Sprint("point ", n))
+		return g.with(&story, vary.Pick(own, vary.Pick(own, g.points...).runs...)...)
 	}
+	stream := kube.NewStream(seed, fmt.Sprint("story ", number))
 	story.Seed = new(1 + stream.Int64N(maxSeed))
-	if sort == 1 || g.editor == nil {
+	switch {
+	case sort == asWritten || g.editor == nil:
 		return g.with(&story, around(t, g.subject.Plugin, aims)...)
+	case sort == crowded && g.editor.crowd(seed, round*runsPerStory+n%runsPerStory, &story):
+		c := g.with(&story)
+		c.Drawn, c.Strict, c.EditOrder = true, false, ""
+		return c
+	case sort == tornDown:
+		aims.Edits = g.editor.tearDown(stream, &story, round%2 == 0)
+	default:
+		aims.Edits = g.editor.retell(stream, &story)
 	}
-	aims.Edits = g.editor.retell(stream, &story)
 	aims.Span = slices.Max(aims.Edits) + time.Minute
 	c := g.with(&story, around(t, g.subject.Plugin, aims)...)
 	c.Drawn, c.EditOrder = true, ""

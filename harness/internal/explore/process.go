@@ -122,8 +122,8 @@ func (p *process) start(ctx context.Context) error {
 func (p *process) exchange(ctx context.Context, t *task, patience time.Duration) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	child := p.child
-	spare := context.AfterFunc(ctx, func() { _ = child.Process.Kill() })
+	child, tasks := p.child, p.tasks
+	spare := context.AfterFunc(ctx, func() { dismiss(child, tasks) })
 	var (
 		r   reply
 		err error
@@ -148,11 +148,18 @@ func (p *process) exchange(ctx context.Context, t *task, patience time.Duration)
 	return nil, fmt.Errorf("the worker died (%s)%s", child.ProcessState, p.stderr)
 }
 
+// dismiss first lets the child end by itself, since only then does it write its coverage.
+func dismiss(child *exec.Cmd, tasks *os.File) {
+	const grace = 3 * time.Second
+	closeAll(tasks)
+	time.AfterFunc(grace, func() { _ = child.Process.Kill() })
+}
+
 func (p *process) close() {
 	if p.child != nil {
-		_ = p.child.Process.Kill()
+		dismiss(p.child, p.tasks)
 		_ = p.child.Wait()
-		closeAll(p.tasks, p.replies)
+		closeAll(p.replies)
 		p.child = nil
 	}
 }

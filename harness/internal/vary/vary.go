@@ -55,11 +55,26 @@ func Spec(r *rand.Rand, spec map[string]any, s *schema) bool {
 	if len(open) == 0 {
 		return false
 	}
-	pick(r, v.changes[pick(r, open...)]...)()
+	Pick(r, v.changes[Pick(r, open...)]...)()
 	return true
 }
 
-func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
+// Each returns a copy of a spec for every change that Spec could make. Their number does not depend on r.
+func Each(r *rand.Rand, spec map[string]any, s *schema) (all []map[string]any) {
+	for i := 0; ; i++ {
+		v, changed := &varier{r: r}, runtime.DeepCopyJSON(spec)
+		v.object(changed, s)
+		changes := slices.Concat(v.changes[:]...)
+		if i == len(changes) {
+			return all
+		}
+		changes[i]()
+		all = append(all, changed)
+	}
+}
+
+// Pick returns one of some values.
+func Pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 func (v *varier) offer(s sort, change func()) { v.changes[s] = append(v.changes[s], change) }
 
@@ -187,7 +202,7 @@ func (v *varier) other(current any, name string, s *schema) any {
 	if choices = slices.DeleteFunc(choices, func(choice any) bool { return reflect.DeepEqual(choice, current) }); len(choices) == 0 {
 		return current
 	}
-	return pick(v.r, choices...)
+	return Pick(v.r, choices...)
 }
 
 func within(s *schema, most int64, numbers ...int64) (allowed []any) {

@@ -41,7 +41,7 @@ func (h *Host) launch(r *supervise.Replica) (supervise.Process, error) {
 	}
 	program, turn, err := lockstep.Start(lockstep.Config{
 		Binary: r.Binary, Args: r.Argv, Env: r.Environ, Root: r.Root, Dir: r.Dir, Writable: r.Writable, Hostname: r.Hostname,
-		Seed: r.Seed, Now: h.k.Now(), Skew: r.Skew(), Waiting: h.k.Alive,
+		Seed: r.Seed, Now: h.k.Now(), Skew: r.Skew(), Waiting: h.k.Alive, Coverage: h.binaries.Coverage,
 	})
 	if err != nil {
 		return nil, err

@@ -1,7 +1,7 @@
 apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata: {name: cluster}
-description: A Ray cluster is made, and scaled up and down.
+description: A fault-tolerant Ray cluster is made, and scaled up and down.
 duration: 6m
 steps:
   - at: 0s
@@ -10,6 +10,7 @@ steps:
       kind: RayCluster
       metadata: {name: demo, namespace: ray}
       spec:
+        gcsFaultToleranceOptions: {redisAddress: "redis:6379"}
         headGroupSpec:
           rayStartParams: {}
           template: {spec: {containers: [{name: head, image: "example.test/ray:2.46.0"}]}}

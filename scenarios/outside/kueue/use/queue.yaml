@@ -1,7 +1,7 @@
 apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata: {name: queue}
-description: A queue with room for one Job runs two, of which the later is more urgent.
+description: A queue has room for one Job. An urgent one goes before the first, and is then cancelled.
 duration: 10m
 timing: {podRun: 2m}
 cluster:
@@ -38,3 +38,5 @@ steps:
       kind: Job
       metadata: {name: pressing, namespace: batch, labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/priority-class: urgent}}
       spec: *job
+  - at: 3m
+    delete: {kind: Job, namespace: batch, name: pressing}

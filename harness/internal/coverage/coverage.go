@@ -1,0 +1,103 @@
+// Package coverage sums up Go's coverage data from the many processes of a campaign.
+package coverage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/cover"
+
+	"github.com/quorate-dev/quorate/harness/trace"
+)
+
+// Env names the folder to which a program that was built with -cover writes.
+const Env = "GOCOVERDIR"
+
+// Built reports whether this program was built with -cover.
+func Built() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"})
+}
+
+// Collector empties a folder to which processes write as they end. It is not safe for concurrent use.
+type Collector struct {
+	Dir string
+	// Keep, if set, is a folder that gets the data too.
+	Keep string
+
+	code trace.Code
+}
+
+// Collect takes in what has been written since the last call, and returns the sum of all.
+func (c *Collector) Collect(ctx context.Context) (trace.Code, error) {
+	batch, err := os.MkdirTemp(c.Dir, "batch-")
+	if err != nil {
+		return c.code, err
+	}
+	defer func() { _ = os.RemoveAll(batch) }()
+	if taken, err := c.take(batch); err != nil || !taken {
+		return c.code, err
+	}
+	profile := filepath.Join(batch, "profile")
+	if err := covdata(ctx, "textfmt", "-i", batch, "-o", profile); err != nil {
+		return c.code, err
+	}
+	files, err := cover.ParseProfiles(profile)
+	if c.code = c.code.With(codeOf(files)); err == nil && c.Keep != "" {
+		err = covdata(ctx, "merge", "-i", batch, "-o", c.Keep)
+	}
+	return c.code, err
+}
+
+// take moves the counters to a batch. What describes them stays too, since a worker writes that only as it starts.
+func (c *Collector) take(batch string) (taken bool, err error) {
+	// Counters are listed first, so that each has its description.
+	for _, prefix := range []string{"covcounters.", "covmeta."} {
+		entries, listErr := os.ReadDir(c.Dir)
+		err = errors.Join(err, listErr)
+		for _, entry := range entries {
+			if from := filepath.Join(c.Dir, entry.Name()); !strings.HasPrefix(entry.Name(), prefix) {
+				continue
+			} else if to := filepath.Join(batch, entry.Name()); prefix == "covmeta." {
+				err = errors.Join(err, os.Link(from, to))
+			} else {
+				taken, err = true, errors.Join(err, os.Rename(from, to))
+			}
+		}
+	}
+	return taken, err
+}
+
+func covdata(ctx context.Context, args ...string) error {
+	out, err := exec.CommandContext(ctx, "go", append([]string{"tool", "covdata"}, args...)...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("go tool covdata: %w: %s", err, bytes.TrimSpace(out))
+	}
+	return nil
+}
+
+func codeOf(files []*cover.Profile) (code trace.Code) {
+	for _, file := range files {
+		// Kubernetes' generators write into packages that are otherwise written by hand.
+		if strings.HasPrefix(path.Base(file.FileName), "zz_generated") {
+			continue
+		}
+		missed := map[int]bool{}
+		for _, block := range file.Blocks {
+			missed[block.StartLine] = missed[block.StartLine] || block.Count == 0
+		}
+		unreached := slices.DeleteFunc(slices.Sorted(maps.Keys(missed)), func(line int) bool { return !missed[line] })
+		code = append(code, trace.SourceFile{Name: file.FileName, Branches: len(missed), Unreached: unreached})
+	}
+	return code
+}
