@@ -93,6 +93,23 @@ var _ = Describe("A run that must settle", func() {
 			"  - {at: 2s, patch: {kind: ConfigMap, namespace: app, name: a, merge: {metadata: {finalizers: [example.test/own, example.test/other]}}}}\n", false),
 	)
 
+	It("ends a deletion with the namespace too, in which a clean-up can make nothing", func() {
+		needsAPod := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {
+			if cm.DeletionTimestamp == nil {
+				controllerutil.AddFinalizer(cm, "example.test/own")
+			} else if err := client.IgnoreAlreadyExists(c.Create(ctx, podOf(cm, "clean-up"))); err != nil {
+				return err
+			} else {
+				controllerutil.RemoveFinalizer(cm, "example.test/own")
+			}
+			return c.Update(ctx, cm)
+		})
+		Expect(failuresOf(harness.Run, needsAPod, settling+deleteA)).To(BeEmpty())
+		GinkgoT().Setenv("QUORATE_RUNS", "26")
+		Expect(failuresOf(harness.Fuzz, needsAPod, settling)).To(ConsistOf(ContainSubstring("never lets a deleted ConfigMap go")))
+		Expect(failuresOf(harness.Fuzz, finalizing(true), settling)).To(BeEmpty())
+	})
+
 	It("stops failing after a fault, but may go on refusing a value", func() {
 		const lostReply = "  - {at: 0s, apiFault: {verb: create, kind: Secret, error: LostReply, count: 1}}\n"
 		insists := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {

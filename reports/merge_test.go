@@ -34,7 +34,8 @@ var _ = Describe("Merging", func() {
 			Expect(err).NotTo(HaveOccurred())
 			result.Replay = "quorate replay '/a pod/fuzz/found.yaml' --out '/a pod/replay'"
 			Expect(out.Add(&result, &trace.Trace{Scenario: shard})).To(Succeed())
-			out.SetTotals(&trace.Totals{Campaigns: []string{fmt.Sprintf("fuzz, shard %d/3", i+1)}, Runs: 100, Passed: 99, Failed: 1, Faults: []trace.Tally{{Name: "cordon", Hits: 3, Of: 5}}})
+			out.SetTotals(&trace.Totals{Campaigns: []string{fmt.Sprintf("fuzz, shard %d/3", i+1)}, Runs: 100, Passed: 99, Failed: 1,
+				Faults: []trace.Tally{{Name: "cordon", Hits: 3, Of: 5}}, Code: trace.Code{{Name: "op/<main>.go", Branches: 9, Unreached: []int{10 + i, 40, 50}}}})
 			Expect(out.Flush()).To(Succeed())
 		}
 	})
@@ -44,6 +45,7 @@ var _ = Describe("Merging", func() {
 		Expect(results.Totals.Runs).To(Equal(200))
 		Expect(results.Totals.Faults).To(Equal([]trace.Tally{{Name: "cordon", Hits: 6, Of: 10}}))
 		Expect(read(dir, "index.html")).To(ContainSubstring("This is 2 of the 3 shards of fuzz."))
+		Expect(read(dir, "index.html")).To(And(ContainSubstring("9 branches, 2 were never reached."), ContainSubstring("op/&lt;main&gt;.go</summary>40, 50<")))
 		var shards []string
 		for _, r := range results.Runs {
 			tr, err := trace.Read(strings.NewReader(read(dir, r.Trace)))

@@ -9,7 +9,7 @@ export LC_ALL=C
 
 quorate=$1 out=$2
 shift 2
-seeds=${SEEDS:-1 2 3 4 5} limit=${LIMIT:-60}
+seeds=${SEEDS:-1 2 3 4 5} limit=${LIMIT:-20}
 variants=${*:-$("$quorate" list | awk 'found && $1 != "core" {print $1} $1 == "CONTROLLER" {found = 1}')}
 
 median() { printf '%s\n' "$@" | sort -n | awk '{v[NR] = $1} END {print v[int(NR / 2) + 1]}'; }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
+	"github.com/quorate-dev/quorate/harness/internal/turn"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -70,6 +71,15 @@ func Faults(t *rapid.T, targets Targets) []scenario.Step {
 		}
 	}
 	return steps
+}
+
+// InTurn draws a number below n. In a campaign every n runs get each number once, so a rare
+// sort of scenario is sure to come up. Give it the very t that the generator was called with.
+func InTurn(t *rapid.T, n int) int {
+	if number, ok := turn.Of(t, n); ok {
+		return number
+	}
+	return below(t, n)
 }
 
 type drawer struct {

@@ -5,8 +5,10 @@ package lockstep
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"debug/elf"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -53,11 +55,7 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 		return "", err
 	}
 	if !p.Ordinary {
-		own, err := t.ownPackages(ctx, p.Package, flags)
-		if err != nil {
-			return "", err
-		}
-		flags = append(flags, "-covermode=atomic", "-coverpkg="+strings.Join(own, ","))
+		flags = append(flags, "-covermode=atomic", "-coverpkg="+strings.Join(ownPatterns(packages), ","))
 	}
 	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags))
 	unlock, err := lock(ctx, latest+".lock")
@@ -66,7 +64,7 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 	}
 	defer unlock()
 	flags = append(flags, "-v", "-ldflags", "-s -w "+p.LDFlags, "-o", latest, "--", p.Package)
-	if err := t.compile(ctx, flags, func(compiled int) { progress(compiled, packages) }); err != nil {
+	if err := t.compile(ctx, flags, func(compiled int) { progress(compiled, len(packages)) }); err != nil {
 		return "", err
 	}
 	return keep(latest)
@@ -102,21 +100,34 @@ func cacheDir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// inspect counts a program's packages, and refuses what no build could mend.
-func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (packages int, err error) {
-	out, err := output(t.command(ctx, "list", slices.Concat(flags, []string{"-deps", "-f", "{{.ImportPath}} {{.Name}} {{.DepOnly}}", "--", main})...))
+// listed is a package as go list describes it.
+type listed struct {
+	ImportPath, Name, Dir string
+	GoFiles               []string
+	DepOnly               bool
+	Module                struct{ Path string }
+}
+
+// inspect lists a program's packages, with the main one last, and refuses what no build could mend.
+func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (packages []listed, err error) {
+	out, err := output(t.command(ctx, "list", slices.Concat(flags, []string{"-deps", "-json=ImportPath,Name,Dir,GoFiles,DepOnly,Module", "--", main})...))
 	if err != nil {
-		return 0, t.blameCgo(ctx, main, flags, err)
+		return nil, t.blameCgo(ctx, main, flags, err)
 	}
-	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	named := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasSuffix(line, " false") })
-	if len(named) != 1 || !strings.HasSuffix(named[0], " main false") {
-		return 0, fmt.Errorf("%s is not one main package", main)
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p listed
+		if err := decoder.Decode(&p); err != nil {
+			return nil, fmt.Errorf("reading the list of packages: %w", err)
+		}
+		packages = append(packages, p)
 	}
-	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "net net ") }) {
-		return 0, limit("%s does not use package net, through which the simulator reaches a program", main)
+	if named := slices.IndexFunc(packages, func(p listed) bool { return !p.DepOnly }); named < 0 || named != len(packages)-1 || packages[named].Name != "main" {
+		return nil, fmt.Errorf("%s is not one main package", main)
 	}
-	return len(lines), nil
+	if !slices.ContainsFunc(packages, func(p listed) bool { return p.ImportPath == "net" }) {
+		return nil, limit("%s does not use package net, through which the simulator reaches a program", main)
+	}
+	return packages, nil
 }
 
 // blameCgo returns a *LimitError if a build failed for want of the files that use cgo, and otherwise the failure.

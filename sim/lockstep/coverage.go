@@ -1,37 +1,44 @@
 package lockstep
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 )
 
-// ownPackages lists what a program is built from in its own module, but for packages that are wholly generated.
-func (t *toolchain) ownPackages(ctx context.Context, main string, flags []string) ([]string, error) {
-	const format = "{{with .Module}}{{.Path}}{{end}}\t{{.ImportPath}}\t{{.Dir}}\t{{join .GoFiles \"\\t\"}}"
-	out, err := output(t.command(ctx, "list", slices.Concat(flags, []string{"-deps", "-f", format, "--", main})...))
-	if err != nil {
-		return nil, err
-	}
-	lines := strings.Split(strings.TrimRight(string(out), "\n"), "\n")
-	// The main package comes last, and is always counted, since it is what writes the counters.
-	last := strings.Split(lines[len(lines)-1], "\t")
-	own := []string{last[1]}
-	for _, line := range lines[:len(lines)-1] {
-		p := strings.Split(line, "\t")
-		if p[0] != "" && p[0] == last[0] && slices.ContainsFunc(p[3:], func(name string) bool { return !isGenerated(filepath.Join(p[2], name)) }) {
-			own = append(own, p[1])
+// ownPatterns matches what a program is built from in its own module, but for packages that are wholly generated.
+// The main package comes last, and is always matched, since it is what writes the counters.
+func ownPatterns(packages []listed) (patterns []string) {
+	main := packages[len(packages)-1]
+	var own, others []string
+	for _, p := range packages[:len(packages)-1] {
+		if p.Module.Path != "" && p.Module == main.Module && slices.ContainsFunc(p.GoFiles, func(name string) bool { return !isGenerated(filepath.Join(p.Dir, name)) }) {
+			own = append(own, p.ImportPath)
+		} else {
+			others = append(others, p.ImportPath)
 		}
 	}
-	return own, nil
+	// The go command takes long over each pattern, so each is as wide as it can be.
+	for _, pattern := range append(own, main.ImportPath) {
+		for tree := pattern; main.Module.Path != "" && strings.HasPrefix(tree, main.Module.Path); tree = path.Dir(tree) {
+			if slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(other+"/", tree+"/") }) {
+				break
+			}
+			pattern = tree + "/..."
+		}
+		if !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
 }
 
 func isGenerated(path string) bool {

@@ -53,6 +53,18 @@ var _ = Describe("two endings", func() {
 		Entry("a pod's restarts", pod, "containerStatuses: [{restartCount: 0}]", "containerStatuses: [{restartCount: 1}]"),
 	)
 
+	DescribeTable("compare a condition that is false", func(other string, same bool) {
+		const widget = "apiVersion: example.test/v1, kind: Widget"
+		one, two := end(widget, "conditions: [{type: Busy, status: 'False', reason: a}]", kube.ActorController), end(widget, other, kube.ActorController)
+		Expect(endstate.NewBaseline(one).Compare(two) == nil).To(Equal(same))
+		Expect(endstate.NewBaseline(two).Compare(one) == nil).To(Equal(same))
+	},
+		Entry("with none", "conditions: []", true),
+		Entry("with a true one", "conditions: [{type: Busy, status: 'True', reason: a}]", false),
+		Entry("with another reason", "conditions: [{type: Busy, status: 'False', reason: b}]", false),
+		Entry("with a true one of another type", "conditions: [{type: Ready, status: 'True'}]", false),
+	)
+
 	DescribeTable("compare a StatefulSet", func(actor, other string, same bool) {
 		one := end(statefulSet, "currentRevision: a, currentReplicas: 2, updatedReplicas: 2", actor)
 		Expect(endstate.NewBaseline(one).Compare(end(statefulSet, other, actor)) == nil).To(Equal(same))

@@ -29,7 +29,7 @@ var errRunaway = errors.New("the run was cut short")
 
 // demand is how much a run has asked of the cluster so far.
 type demand struct {
-	// failedAt is how many commits there had been at the first violation, in a run that must settle.
+	// failedAt is how many commits there had been at the first violation, in a run of a search.
 	commits, failedAt int
 	// pods counts those that exist, and wanted those that workloads ask for.
 	pods, mostPods, wanted int

@@ -213,7 +213,7 @@ func (r *run) ordered(e kube.Event) {
 	r.tally.observe(e)
 	// The judge goes first, since its timers may draw lanes that precede the event.
 	r.judge.Observe(e)
-	if l := &r.tally.demand; l.failedAt == 0 && r.Scenario.Sweep.Settles && r.judge.Violated() {
+	if l := &r.tally.demand; l.failedAt == 0 && (r.Lenient || r.Scenario.Sweep.Settles) && r.judge.Violated() {
 		l.failedAt = l.commits
 	}
 	if r.recorder != nil {

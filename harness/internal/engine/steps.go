@@ -145,7 +145,7 @@ func (d *director) editOrder(stage *fault.Stage) string {
 	keys, places := map[int]string{}, map[int]int{}
 	var taken []int
 	for _, c := range slices.Backward(d.cues) {
-		if c.step.Optional {
+		if c.step.Optional || stage.Dropped(c.id) {
 			taken = append(taken, stage.Taken(c.id))
 		}
 		if key, ok := stage.Edited(c.step); ok {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/internal/vary"
+	"github.com/quorate-dev/quorate/harness/internal/turn"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -61,10 +61,10 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 		grounds, notes = append(grounds, ground{v, v.targets(), v.editor(), sweeps}), append(notes, v.notes...)
 	}
 	plan := drawn(title, seed, func(t *rapid.T, run int) Case {
-		i, turn := run%len(bases), run/len(bases)
-		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), turn)
+		i, n := run%len(bases), run/len(bases)
+		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), n)
 		// Most of a run would be spent idle. One for each story still shows what comes late.
-		c.Brisk = turn%runsPerStory > 0
+		c.Brisk = n%runsPerStory > 0
 		return c
 	})
 	plan.Notes = notes
@@ -79,35 +79,51 @@ type ground struct {
 	points []sweep
 }
 
-// The sorts of story take turns, so that a short campaign has them all. The rest of each round has drawn edits.
+type storySort int
+
 const (
-	asWritten = iota + 1
+	swept storySort = iota
 	crowded
 	tornDown
-	swept
-	storiesPerRound = 8
+	retold
+	asWritten
 )
+
+// round is the order in which the sorts of story take turns, so that a short campaign has them all.
+var round = []storySort{swept, swept, crowded, tornDown, retold, asWritten, retold, retold}
+
+// sortOf returns the sort of the nth run's story, and how many runs of that sort came before it.
+func sortOf(n int) (sort storySort, earlier int) {
+	rounds, place := n/runsPerStory/len(round), n/runsPerStory%len(round)
+	for i, other := range round {
+		if other == round[place] {
+			if earlier += rounds; i < place {
+				earlier++
+			}
+		}
+	}
+	return round[place], earlier*runsPerStory + n%runsPerStory
+}
 
 // draw makes the nth run around the scenario. Its story comes from a stream that several runs share.
 func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
-	story, aims, number := *g.story, g.aims, n/runsPerStory
-	sort, round := number%storiesPerRound, number/storiesPerRound
+	story, aims := *g.story, g.aims
+	sort, ofSort := sortOf(n)
 	if sort == swept && len(g.points) > 0 {
 		// Chance seldom aims as well as a sweep does, whose times fit only the scenario's own seed.
-		own := kube.NewStream(seed, fmt.Sprint("point ", n))
-		return g.with(&story, vary.Pick(own, vary.Pick(own, g.points...).runs...)...)
+		return g.with(&story, g.point(seed, ofSort)...)
 	}
-	stream := kube.NewStream(seed, fmt.Sprint("story ", number))
+	stream := kube.NewStream(seed, fmt.Sprint("story ", n/runsPerStory))
 	story.Seed = new(1 + stream.Int64N(maxSeed))
 	switch {
 	case sort == asWritten || g.editor == nil:
 		return g.with(&story, around(t, g.subject.Plugin, aims)...)
-	case sort == crowded && g.editor.crowd(seed, round*runsPerStory+n%runsPerStory, &story):
+	case sort == crowded && g.editor.crowd(seed, ofSort, &story):
 		c := g.with(&story)
 		c.Drawn, c.Strict, c.EditOrder = true, false, ""
 		return c
 	case sort == tornDown:
-		aims.Edits = g.editor.tearDown(stream, &story, round%2 == 0)
+		aims.Edits = g.editor.tearDown(stream, &story, ofSort/runsPerStory%2 == 0)
 	default:
 		aims.Edits = g.editor.retell(stream, &story)
 	}
@@ -115,6 +131,15 @@ func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
 	c := g.with(&story, around(t, g.subject.Plugin, aims)...)
 	c.Drawn, c.EditOrder = true, ""
 	return c
+}
+
+// point picks the nth run from the sweep, whose sorts take turns. Each begins with its
+// last point, since nothing comes after that to mend what the fault has broken.
+func (g *ground) point(seed int64, n int) []scenario.Step {
+	sort, visit := g.points[n%len(g.points)], n/len(g.points)
+	last := len(sort.runs) - 1
+	order := append([]int{last}, kube.NewStream(seed, sort.name).Perm(last)...)
+	return sort.runs[order[visit%len(order)]]
 }
 
 func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *Plan {
@@ -129,6 +154,7 @@ func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *P
 		c = rapid.Custom(func(t *rapid.T) Case {
 			// rapid refuses a generator that draws nothing.
 			rapid.Bool().Draw(t, "")
+			defer turn.Begin(t, seed, run)()
 			return generate(t, run)
 		}).Example(stream.Int())
 		// Around a story, the seed is that story's.

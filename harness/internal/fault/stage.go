@@ -38,8 +38,11 @@ type Stage struct {
 	busy int
 
 	applied map[kube.Key]client.Object
-	// taken counts each step's writes that succeeded.
-	taken map[int]int
+	// taken counts each step's writes that succeeded, and optionalWrites those of all optional steps.
+	taken          map[int]int
+	optionalWrites int
+	// dropped holds the steps whose edit was refused with no harm to the run.
+	dropped map[int]bool
 	// existed tells a target that has gone from one that never was.
 	existed map[kube.Key]bool
 	// waiting holds the steps that wait for a deleted object to go, or behind an edit that is being repeated.
@@ -60,7 +63,7 @@ type Stage struct {
 func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Stage {
 	stage := &Stage{
 		cluster: c, named: definition.Foresee(c, s), custom: op.Faults, packaged: op.Packaged, fail: fail, timing: s.Timing.WithDefaults(),
-		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{}, taken: map[int]int{},
+		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{}, taken: map[int]int{}, dropped: map[int]bool{},
 		applied: map[kube.Key]client.Object{}, existed: map[kube.Key]bool{}, cordons: map[string]int{}, stalls: map[kube.Key]*stall{},
 	}
 	for _, node := range c.List(kube.NodeKind, "", nil) {

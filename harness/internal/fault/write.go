@@ -82,6 +82,9 @@ func (s *Stage) Edited(step *scenario.Step) (kube.Key, bool) {
 // Taken counts the writes of the step with that index that the cluster took.
 func (s *Stage) Taken(id int) int { return s.taken[id] }
 
+// Dropped reports whether the run went on without the edit of the step with that index.
+func (s *Stage) Dropped(id int) bool { return s.dropped[id] }
+
 // missing excuses a target that has gone, since faults may race with a step. One
 // that never existed is likelier a mistake, and the step would test nothing.
 func (a *action) missing() error {
@@ -104,7 +107,7 @@ const (
 
 // persist repeats a write while it fails transiently, as a deployment tool would.
 func (a *action) persist(write func() error) {
-	giveUp := a.cluster.Now().Add(retryFor)
+	giveUp, optional := a.cluster.Now().Add(retryFor), a.optionalWrites
 	var try, release func()
 	try = func() {
 		err := write()
@@ -121,8 +124,12 @@ func (a *action) persist(write func() error) {
 		var refusal apierrors.APIStatus
 		switch {
 		case err == nil:
-			a.taken[a.id]++
-		case a.step.Optional && errors.As(err, &refusal):
+			if a.taken[a.id]++; a.step.Optional {
+				a.optionalWrites++
+			}
+		// An optional edit that has overtaken this one may have made it invalid.
+		case (a.step.Optional || a.optionalWrites > optional) && errors.As(err, &refusal):
+			a.dropped[a.id] = true
 			// A refusal may quote a private value, which is hidden only if it is whole.
 			a.announce("the %s is not made: %v", a.step.Action(), err)
 		case apierrors.IsNotFound(err) && a.step.Apply == nil:

@@ -62,6 +62,9 @@ var _ = It("keeps a spec within its schema, reaches each sort of field, and leav
 		}
 		specs = append(specs, spec)
 	}
+	each := vary.Each(r, sample, &schema)
+	Expect(each).To(And(HaveLen(len(vary.Each(r, sample, &schema))), Not(ContainElement(sample)), ContainElements(
+		HaveKeyWithValue("mode", "Fast"), Not(HaveKey("mode")), Not(HaveKey("storage")), HaveKey("paused"), HaveKey("backup"), HaveKeyWithValue("groups", HaveLen(2)))))
 	Expect(specs).To(ContainElements(
 		HaveKeyWithValue("replicas", int64(1)), HaveKeyWithValue("replicas", int64(4)), HaveKeyWithValue("mode", "Fast"), HaveKeyWithValue("paused", true),
 		HaveKeyWithValue("backup", HaveKey("keep")), HaveKeyWithValue("groups", HaveLen(2)), Not(HaveKey("storage")),

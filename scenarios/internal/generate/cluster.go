@@ -25,14 +25,14 @@ const (
 func (w *world) drawCluster(d dice, needs quorumKind) {
 	// A run costs as much as its nodes, and nearly every mistake shows on three.
 	members := pick(d, 3, 3, 3, 3, 3, 2, 1, 1)
-	if d.oneIn(8) {
+	if !w.plain && d.oneIn(8) {
 		members = pick(d, 4, 5, 5, 5, 4, 5, pick(d, 6, 7), pick(d, 8, 9))
 	}
 	kind := needs
 	if needs == anyOrNoQuorum && !d.oneIn(7) || needs == someQuorum {
 		kind = pick(d, staticQuorum, evictableQuorum)
 	}
-	if needs != anyOrNoQuorum {
+	if needs != anyOrNoQuorum || w.plain {
 		members = max(members, 3)
 	}
 	on, hosts := map[string]string{roleLabel: memberRole}, members

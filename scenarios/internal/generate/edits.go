@@ -79,14 +79,12 @@ func (w *world) pause(d dice) scenario.Step {
 
 func (w *world) archive(d dice) scenario.Step {
 	r := pick(d, w.rollouts...)
-	name := v1alpha1.RevisionName(r.name, pick[int64](d, 1, 1, 1, 2))
-	step := once(d, revisionKind, "", name)
+	revision := pick[int64](d, 1, 1, 1, 2)
+	name := v1alpha1.RevisionName(r.name, revision)
 	if r.spec.ProgressDeadline != nil && !d.oneIn(3) {
-		step = aimed(d, scenario.Check{Kind: revisionKind, Name: name,
-			CEL: fmt.Sprintf("object.status.conditions.exists(c, c.reason == %q)", v1alpha1.ReasonDeadlineExceeded)})
+		return archiveWhen(r, revision, pastDeadline(d, name))
 	}
-	step.Patch = &scenario.Patch{Kind: revisionKind, Name: name, Merge: fields{"spec": fields{"lifecycleState": string(v1alpha1.LifecycleArchived)}}}
-	return step
+	return archiveWhen(r, revision, once(d, revisionKind, "", name))
 }
 
 func (w *world) deleteRollout(d dice) scenario.Step {

@@ -3,8 +3,8 @@
 //
 // Each scenario first draws which kinds of edit and fault it may use at all. A
 // run that may use everything rarely does one thing twice, and its faults get in
-// each other's way; a few kinds at a time reach deeper. Two scenarios in five are
-// also built around an incident, and then have fewer faults besides.
+// each other's way; a few kinds at a time reach deeper. Every other scenario is
+// also built around an incident, and then has fewer faults besides.
 package generate
 
 import (
@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -31,6 +32,8 @@ type world struct {
 	static, zoned bool
 	// bare is set when some pod has no controller.
 	bare bool
+	// plain is set when little is to happen but an incident.
+	plain bool
 	// workloads label the pods that are not core's, and budgets name the budgets over them.
 	workloads, budgets []named
 	rollouts           []*rollout
@@ -50,13 +53,16 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	w.Metadata.Name = "fuzz"
 	w.drawTiming(d)
 	var trouble incident
-	if d.below(5) >= 3 {
-		trouble = pick(d, incidents()...)
+	all := incidents()
+	if turn := draw.InTurn(t, 2*len(all)); turn < len(all) {
+		trouble = all[turn]
 	}
+	// Most of what may hold a rollout up would keep it from ever meeting its incident.
+	w.plain = trouble.stage != nil && !d.oneIn(4)
 	w.drawCluster(d, trouble.needs)
 	names := []string{"kernel"}
 	for _, name := range []string{"tuning", "driver"} {
-		if !d.oneIn(4) {
+		if w.plain || !d.oneIn(4) {
 			break
 		}
 		names = append(names, name)
@@ -67,7 +73,9 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	most := maxSteps
 	if trouble.stage != nil {
 		trouble.stage(w, d, w.rollouts[0])
-		most = pick(d, 0, 1, 3)
+		if most = pick(d, 1, 3); w.plain {
+			most = pick(d, 0, 0, 1)
+		}
 	}
 	for _, r := range slices.Backward(w.rollouts) {
 		w.Steps = slices.Insert(w.Steps, 0, r.apply())

@@ -44,13 +44,16 @@ func incidents() []incident {
 		{stage: (*world).brokenDaemonSet},
 		{stage: (*world).skipIfNeverRuns},
 		{stage: (*world).deadUnderInstaller},
-		{stage: (*world).laterVersion},
+		{stage: (*world).laterVersion}, {stage: (*world).laterVersion},
 		{stage: (*world).budgetOnStayingPods},
 		{stage: (*world).barePod},
-		{stage: (*world).closingWindow},
+		{stage: (*world).closingWindow}, {stage: (*world).closingWindow},
 		{stage: (*world).attachedVolume},
 		{stage: (*world).protectedPod},
 		{stage: (*world).podsComeBack},
+		{stage: (*world).longErrors},
+		{stage: (*world).archivedWhenStuck},
+		{stage: (*world).drainOnOldView},
 	}
 }
 

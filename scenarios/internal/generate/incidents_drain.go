@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // budgetOnStayingPods puts a budget over pods that a drain leaves in place, and allows several reboots at once.
@@ -81,12 +82,14 @@ func (w *world) closingWindow(d dice, r *rollout) {
 	if len(w.budgets) > 0 && d.oneIn(2) {
 		budget := pick(d, w.budgets...)
 		w.then(scenario.Step{PDBStall: &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 4 * time.Minute}})
+	} else if !d.oneIn(4) {
+		w.then(scenario.Step{FailPods: &scenario.FailPods{Image: r.spec.Installer.Image, Mode: kube.FailNeverStart, For: 4 * time.Minute}})
 	}
 }
 
 // removeLater usually has a user take an obstacle away.
 func (w *world) removeLater(d dice, kind string, object named) {
 	if !d.oneIn(3) {
-		w.then(scenario.Step{At: d.seconds(120, 45, 400), Delete: &scenario.Delete{Kind: kind, Namespace: object.namespace, Name: object.name}})
+		w.then(scenario.Step{At: d.seconds(400, 400, 120, 45), Delete: &scenario.Delete{Kind: kind, Namespace: object.namespace, Name: object.name}})
 	}
 }

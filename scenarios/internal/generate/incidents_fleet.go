@@ -105,7 +105,7 @@ func (w *world) laterVersion(d dice, r *rollout) {
 	r.at = max(r.at, time.Second)
 	node, annotations := pick(d, w.nodes...), fields{nodestate.AnnotationRecordPrefix + r.name: `{"v":99,"unfinished":true}`}
 	merge := fields{"metadata": fields{"annotations": annotations}}
-	midway := !d.oneIn(3)
+	midway := !d.oneIn(6)
 	if midway {
 		annotations[nodestate.AnnotationCordonedBy] = r.name
 		annotations[nodestate.AnnotationWork] = fmt.Sprintf(`{"v":99,"rollout":%q,"revision":1,"stage":"Interrupting","announced":true}`, r.name)

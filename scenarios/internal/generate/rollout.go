@@ -43,14 +43,14 @@ func (w *world) drawRollout(d dice, name string) {
 	if slices.Contains(w.workloads, named{appsSpace, trainingApp}) && d.oneIn(2) {
 		s.ProtectedPods = matching("app", trainingApp)
 	}
-	if d.oneIn(3) {
+	if !w.plain && d.oneIn(3) {
 		drawDrain(d, &s.Drain)
 	}
-	if d.oneIn(3) {
+	if !w.plain && d.oneIn(3) {
 		w.drawCaution(d, r)
 	}
 	// Without force, a pod that has no controller ends most stories at its node.
-	if w.bare && s.Drain.Force == nil && !d.oneIn(6) {
+	if w.bare && s.Drain.Force == nil && (w.plain || !d.oneIn(6)) {
 		s.Drain.Force = new(true)
 	}
 	w.rollouts = append(w.rollouts, r)

@@ -53,6 +53,13 @@ var _ = DescribeTable("A mistake's reproducer fails with it and passes without",
 	Entry("fuzz: pods replaced without end", "checks-first-container", "the pods of StatefulSet shop/orders"),
 )
 
+var _ = It("finds a mistake that needs one optional field by the first run with copies", func() {
+	GinkgoT().Setenv("QUORATE_RUNS", "17")
+	c := &complaints{T: GinkgoT()}
+	harness.Fuzz(c, operator("checks-first-container", variants["checks-first-container"]), "testdata/short-life.yaml")
+	Expect(c.texts).To(ContainElement(ContainSubstring("ReplacementsEnd")))
+})
+
 var _ = Describe("The corrected operator", func() {
 	It("passes a sweep", func() { harness.Sweep(GinkgoT(), operator("database", mistakes{}), "testdata/short-life.yaml") })
 
