@@ -57,7 +57,7 @@ var _ = It("finds a mistake that needs one optional field by the first run with 
 	GinkgoT().Setenv("QUORATE_RUNS", "17")
 	c := &complaints{T: GinkgoT()}
 	harness.Fuzz(c, operator("checks-first-container", variants["checks-first-container"]), "testdata/short-life.yaml")
-	Expect(c.texts).To(ContainElement(ContainSubstring("ReplacementsEnd")))
+	Expect(c.texts).To(ContainElement(ContainSubstring("the pods of StatefulSet shop/orders-")))
 })
 
 var _ = Describe("The corrected operator", func() {

@@ -18,7 +18,7 @@ var _ = It("reaches more of a command that was built with -cover, the more runs 
 	output, err := exec.CommandContext(ctx, "go", "build", "-cover", "-coverpkg", ".", "-ldflags", "-s -w", "-o", binary, ".").CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), string(output))
 	unreached := func(shard string) int {
-		cmd := exec.CommandContext(ctx, binary, "sweep", "life", "--shard", shard, "--workers", "2", "--out", filepath.Join(dir, "out"))
+		cmd := exec.CommandContext(ctx, binary, "sweep", "life", "--controller", "ledger-fixed", "--shard", shard, "--workers", "2", "--out", filepath.Join(dir, "out"))
 		cmd.Env = append(cmd.Environ(), "GOCOVERDIR="+kept)
 		output, err := cmd.CombinedOutput()
 		Expect(err).NotTo(HaveOccurred(), string(output))
