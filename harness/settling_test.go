@@ -108,6 +108,8 @@ var _ = Describe("A run that must settle", func() {
 		GinkgoT().Setenv("QUORATE_RUNS", "26")
 		Expect(failuresOf(harness.Fuzz, needsAPod, settling)).To(ConsistOf(ContainSubstring("never lets a deleted ConfigMap go")))
 		Expect(failuresOf(harness.Fuzz, finalizing(true), settling)).To(BeEmpty())
+		const untimed = "  - {when: {kind: ConfigMap, namespace: app, name: a, cel: 'true'}, patch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {v: new}}}}\n"
+		Expect(failuresOf(harness.Fuzz, needsAPod, settling+untimed)).To(ConsistOf(ContainSubstring("never lets")), "the story's own patch is no drawn value")
 	})
 
 	It("stops failing after a fault, but may go on refusing a value", func() {
@@ -165,6 +167,10 @@ var _ = Describe("A run that must settle", func() {
 		const invalid = "  - {at: 1m, %spatch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {'not a key': x}}}}\n"
 		Expect(failuresOf(harness.Run, twins, settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty())
 		Expect(failuresOf(harness.Run, twins, settling+fmt.Sprintf(invalid, ""))).To(ConsistOf(ContainSubstring("not a key")))
+
+		const overtaken = "  - {at: 2m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}, data: {v: late}}}\n" +
+			"  - {at: 1m, optional: true, patch: {kind: ConfigMap, namespace: app, name: a, merge: {immutable: true}}}\n"
+		Expect(failuresOf(harness.Run, twins, settling+overtaken)).To(ConsistOf(ContainSubstring("optional step had gone before it")))
 
 		GinkgoT().Setenv("QUORATE_RUNS", "64")
 		Expect(failuresOf(harness.Fuzz, finalizing(true), settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty(), "in a story with drawn edits")

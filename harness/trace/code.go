@@ -9,7 +9,7 @@ import (
 // Code is how much of the operator's source a campaign reached. It is sorted by file.
 type Code []SourceFile
 
-// SourceFile counts branches by the lines on which they begin. A branch is one of Go's blocks of coverage.
+// SourceFile counts a file's branches. Those are the lines on which one of Go's blocks of coverage begins.
 type SourceFile struct {
 	// Name is an import path and a file name.
 	Name     string `json:"name"`

@@ -35,28 +35,31 @@ type Collector struct {
 	// Keep, if set, is a folder that gets the data too.
 	Keep string
 
-	code trace.Code
+	// reached says of each block of each file whether some run has entered it.
+	reached map[string]map[block]bool
 }
 
-// Collect takes in what has been written since the last call, and returns the sum of all.
-func (c *Collector) Collect(ctx context.Context) (trace.Code, error) {
+type block struct{ line, column int }
+
+// Collect takes in what has been written since the last call.
+func (c *Collector) Collect(ctx context.Context) error {
 	batch, err := os.MkdirTemp(c.Dir, "batch-")
 	if err != nil {
-		return c.code, err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(batch) }()
 	if taken, err := c.take(batch); err != nil || !taken {
-		return c.code, err
+		return err
 	}
 	profile := filepath.Join(batch, "profile")
 	if err := covdata(ctx, "textfmt", "-i", batch, "-o", profile); err != nil {
-		return c.code, err
+		return err
 	}
 	files, err := cover.ParseProfiles(profile)
-	if c.code = c.code.With(codeOf(files)); err == nil && c.Keep != "" {
+	if c.add(files); err == nil && c.Keep != "" {
 		err = covdata(ctx, "merge", "-i", batch, "-o", c.Keep)
 	}
-	return c.code, err
+	return err
 }
 
 // take moves the counters to a batch. What describes them stays too, since a worker writes that only as it starts.
@@ -86,18 +89,34 @@ func covdata(ctx context.Context, args ...string) error {
 	return nil
 }
 
-func codeOf(files []*cover.Profile) (code trace.Code) {
+func (c *Collector) add(files []*cover.Profile) {
+	if c.reached == nil {
+		c.reached = map[string]map[block]bool{}
+	}
 	for _, file := range files {
-		// Kubernetes' generators write into packages that are otherwise written by hand.
-		if strings.HasPrefix(path.Base(file.FileName), "zz_generated") {
+		// These generators write into packages that are otherwise written by hand.
+		if name := path.Base(file.FileName); strings.HasPrefix(name, "zz_generated") || strings.HasSuffix(name, ".pb.go") {
 			continue
 		}
+		if c.reached[file.FileName] == nil {
+			c.reached[file.FileName] = map[block]bool{}
+		}
+		for _, b := range file.Blocks {
+			at, reached := block{b.StartLine, b.StartCol}, c.reached[file.FileName]
+			reached[at] = reached[at] || b.Count > 0
+		}
+	}
+}
+
+// Code is the sum of all that has been collected.
+func (c *Collector) Code() (code trace.Code) {
+	for _, name := range slices.Sorted(maps.Keys(c.reached)) {
 		missed := map[int]bool{}
-		for _, block := range file.Blocks {
-			missed[block.StartLine] = missed[block.StartLine] || block.Count == 0
+		for at, reached := range c.reached[name] {
+			missed[at.line] = missed[at.line] || !reached
 		}
 		unreached := slices.DeleteFunc(slices.Sorted(maps.Keys(missed)), func(line int) bool { return !missed[line] })
-		code = append(code, trace.SourceFile{Name: file.FileName, Branches: len(missed), Unreached: unreached})
+		code = append(code, trace.SourceFile{Name: name, Branches: len(missed), Unreached: unreached})
 	}
 	return code
 }

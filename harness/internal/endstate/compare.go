@@ -186,7 +186,7 @@ func (b *Baseline) content(e *Ending, key kube.Key) []difference {
 	written := e.touched[key] || b.clean[0].touched[key]
 	paths := slices.DeleteFunc(differing(want, got), func(at string) bool {
 		return b.stable[key][at] || recordsPath(key.Kind, at, written, e.shaken || b.clean[0].shaken) ||
-			recordsPathOfEnded(key.Kind, at, slices.Concat(want, got)) || recordsPassingState(at, want, got)
+			recordsPathOfEnded(key.Kind, at, slices.Concat(want, got)) || recordsPassingState(key, at, b.clean[0], e)
 	})
 	if len(paths) == 0 {
 		return nil

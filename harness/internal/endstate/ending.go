@@ -41,6 +41,7 @@ type History struct {
 	serving serving
 	values  generatedValues
 	drawn   map[kube.Key]drawnEdit
+	wasTrue map[condition]bool
 }
 
 // Steps tells a scenario's steps apart, by their indexes. A nil function picks none.
@@ -54,7 +55,7 @@ func NewHistory(op *plugin.Operator, steps Steps) *History {
 	return &History{
 		generated: map[string]string{}, scheduled: map[types.UID]bool{}, touched: map[kube.Key]bool{},
 		own: installationOf(op), world: invariant.NewBlame(op), course: course{steps: steps}, drawn: map[kube.Key]drawnEdit{},
-		lives: newLives(), serving: newServing(), values: generatedValues{first: map[entry]string{}},
+		lives: newLives(), serving: newServing(), values: generatedValues{first: map[entry]string{}}, wasTrue: map[condition]bool{},
 	}
 }
 
@@ -102,6 +103,7 @@ func (h *History) Observe(e kube.Event) {
 		h.countServing(a)
 		h.noteValues(a)
 		h.followDrawn(c)
+		h.noteConditions(c)
 	}
 }
 
@@ -120,6 +122,7 @@ type Ending struct {
 	alive, ready map[kube.Key]*census
 	values       generatedValues
 	rules        rules
+	wasTrue      map[condition]bool
 	// drawn is History's, and under says which of those resources each key belongs to.
 	drawn map[kube.Key]drawnEdit
 	under map[kube.Key][]kube.Key
@@ -128,7 +131,7 @@ type Ending struct {
 // End sums up a run.
 func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e := &Ending{
-		objects: map[kube.Key][]fields{}, written: h.written, touched: map[kube.Key]bool{}, shaken: h.shaken,
+		objects: map[kube.Key][]fields{}, written: h.written, touched: map[kube.Key]bool{}, shaken: h.shaken, wasTrue: h.wasTrue,
 		course: h.course, alive: h.lives.counts, ready: h.serving.counts, values: h.values, drawn: h.drawn, under: map[kube.Key][]kube.Key{},
 		rules: compile(slices.Concat(builtIn(), h.own.ignores(), ignores)),
 	}

@@ -26,19 +26,6 @@ func recordsPathOfEnded(kind schema.GroupKind, field string, objects []fields) b
 	})
 }
 
-var conditionPath = regexp.MustCompile(`^status\.conditions\[[^]]*]\.`)
-
-// recordsPassingState reports whether a field is of a condition that is false in one ending and missing in the other.
-// Many controllers add a condition only once it has been true, which one that was late need never have seen.
-func recordsPassingState(field string, one, other []fields) bool {
-	at := conditionPath.FindString(field)
-	if at == "" {
-		return false
-	}
-	a, b := values(one, at+"status"), values(other, at+"status")
-	return len(a) != len(b) && !slices.ContainsFunc(slices.Concat(a, b), func(status string) bool { return status != `"False"` })
-}
-
 // recordsPath reports whether a field of a built-in workload tells only of the way to an
 // ending. A pod's restarts do so if the run was shaken by faults that restart pods.
 // Otherwise they are the controller's doing, as is the path of an object that it has written.

@@ -53,16 +53,20 @@ var _ = Describe("two endings", func() {
 		Entry("a pod's restarts", pod, "containerStatuses: [{restartCount: 0}]", "containerStatuses: [{restartCount: 1}]"),
 	)
 
-	DescribeTable("compare a condition that is false", func(other string, same bool) {
+	DescribeTable("compare a condition that is false", func(earlier, other string, same bool) {
 		const widget = "apiVersion: example.test/v1, kind: Widget"
-		one, two := end(widget, "conditions: [{type: Busy, status: 'False', reason: a}]", kube.ActorController), end(widget, other, kube.ActorController)
+		var before unstructured.Unstructured
+		Expect(yaml.Unmarshal([]byte("{"+widget+", metadata: {name: app}, status: {conditions: [{type: Busy, status: '"+earlier+"'}]}}"), &before)).To(Succeed())
+		one := end(widget, "conditions: [{type: Busy, status: 'False', reason: a}]", kube.ActorController,
+			&kube.Change{Origin: kube.Origin{Actor: kube.ActorController}, Key: kube.KeyOf(&before), Old: &before, New: &before})
+		two := end(widget, other, kube.ActorController)
 		Expect(endstate.NewBaseline(one).Compare(two) == nil).To(Equal(same))
 		Expect(endstate.NewBaseline(two).Compare(one) == nil).To(Equal(same))
 	},
-		Entry("with none", "conditions: []", true),
-		Entry("with a true one", "conditions: [{type: Busy, status: 'True', reason: a}]", false),
-		Entry("with another reason", "conditions: [{type: Busy, status: 'False', reason: b}]", false),
-		Entry("with a true one of another type", "conditions: [{type: Ready, status: 'True'}]", false),
+		Entry("with none, if it has been true", "True", "conditions: []", true),
+		Entry("with none, if it has not", "False", "conditions: []", false),
+		Entry("with a true one", "True", "conditions: [{type: Busy, status: 'True', reason: a}]", false),
+		Entry("with another reason", "True", "conditions: [{type: Busy, status: 'False', reason: b}]", false),
 	)
 
 	DescribeTable("compare a StatefulSet", func(actor, other string, same bool) {

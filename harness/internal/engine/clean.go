@@ -22,7 +22,7 @@ const cleanRunsKept = 16
 
 // cleanRuns is how a scenario ends without the faults that were added to it.
 type cleanRuns struct {
-	// key identifies the scenario and seed, and req is what further runs start from.
+	// key identifies the scenario and seed, and req is the first run.
 	key string
 	req Request
 	// endings is empty if the first run was cut short, and reason then says why.
@@ -113,8 +113,6 @@ func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRun
 	} else if ending != nil {
 		clean.endings, clean.unfired, clean.order, clean.zero = []*endstate.Ending{ending}, len(outcome.Unfired), outcome.EditOrder, outcome.Zero
 	}
-	// If nothing came late in this run, the others need not wait for it.
-	clean.req.Brisk = !outcome.woke
 	faulty.Subject.clean.keep(clean)
 	return clean, nil
 }

@@ -2,25 +2,26 @@ package engine
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/podnet"
 )
+
+// Excused begins the note that takes the place of a violation.
+const Excused = "This is no failure, since "
 
 // excuse turns into notes the violations of sweep.settles that need be no fault of the controller's.
 func excuse(ctx context.Context, req Request, o *Outcome) error {
 	result := &o.Result
 	if slices.ContainsFunc(result.Notes, func(note string) bool { return strings.HasSuffix(note, podnet.NoStub) }) {
-		o.demote("This is no failure, since it may be waiting for a workload that does not run here. ", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
+		o.demote(Excused+"it may be waiting for a workload that does not run here. ", func(v trace.Violation) bool { return v.Invariant == invariant.DeletionsEnd })
 	}
 	s, anyway := req.Scenario, slices.Clone(result.Violations)
 	excusable := func(v trace.Violation) bool {
-		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && drewValues(s)
+		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && invariant.DrewValues(s)
 	}
 	if !slices.ContainsFunc(result.Violations, excusable) {
 		return nil
@@ -33,27 +34,18 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 		}
 		anyway = outcome.Result.Violations
 	}
-	o.demote("This is no failure, since it happens without faults too, as it may for a value that is refused. ", func(v trace.Violation) bool {
-		// The message names the object, and after a colon gives what may vary.
-		what, _, _ := strings.Cut(v.Message, ": ")
-		return excusable(v) && slices.ContainsFunc(anyway, func(other trace.Violation) bool { return strings.HasPrefix(other.Message, what) })
+	o.demote(Excused+"it happens without faults too, as it may for a value that is refused. ", func(v trace.Violation) bool {
+		return excusable(v) && slices.ContainsFunc(anyway, func(other trace.Violation) bool {
+			return other.Invariant == v.Invariant && claimOf(other) == claimOf(v)
+		})
 	})
 	return nil
 }
 
-// drewValues reports whether an optional step gives an object a spec that the story's author did not write.
-func drewValues(s *scenario.Scenario) bool {
-	written := slices.Clone(s.Cluster.Objects)
-	for _, step := range s.Steps {
-		if step.Apply != nil && !step.Optional {
-			written = append(written, *step.Apply)
-		}
-	}
-	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
-		return step.Optional && (step.Patch != nil || step.Apply != nil && !slices.ContainsFunc(written, func(m scenario.Manifest) bool {
-			return reflect.DeepEqual(m.Object["spec"], step.Apply.Object["spec"])
-		}))
-	})
+// claimOf is the part of a message that names the object. What follows a colon may vary.
+func claimOf(v trace.Violation) string {
+	claim, _, _ := strings.Cut(v.Message, ": ")
+	return claim
 }
 
 func (o *Outcome) demote(why string, excused func(trace.Violation) bool) {

@@ -36,8 +36,6 @@ type Outcome struct {
 	virtual  bool
 	// ended is set when the run lasted as long as it was meant to.
 	ended bool
-	// woke is set if it would have ended otherwise, had it been brisk.
-	woke bool
 	// doubt is why it would have no verdict if it had violated nothing.
 	doubt string
 }
@@ -119,7 +117,7 @@ func (r *run) outcome() *Outcome {
 	result.Digest, result.SimulatedSeconds = r.digest.String(), r.end.Sub(r.zero).Round(time.Millisecond).Seconds()
 	result.Reconciles, result.Writes, result.Reboots = r.tally.reconciles, r.tally.writes, r.tally.reboots
 	result.Faults, result.Notes = r.stage.Records(), r.notes
-	o.ended, o.woke, o.EditOrder = r.err == nil, r.activity.woke, r.steps.editOrder(r.stage)
+	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.stage)
 	// After any other error, what the judge saw may be the simulator's doing.
 	runaway := errors.Is(r.err, errRunaway)
 	if r.err != nil && !runaway {
@@ -169,6 +167,8 @@ func (r *run) doubt(judges string) string {
 	case r.Lenient:
 	case r.steps.broken() != "":
 		return r.steps.broken()
+	case r.steps.overtaken(r.stage) != "":
+		return r.steps.overtaken(r.stage)
 	case len(unfired) > 0:
 		return r.steps.whyUnfired(unfired[0])
 	}

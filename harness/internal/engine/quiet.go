@@ -28,8 +28,6 @@ type activity struct {
 	upset       time.Time
 	machinesOff int
 	routine     routine.Tracker
-	// woke is set once something has changed by itself after a rest, which a brisk run would have missed.
-	woke bool
 }
 
 func (a *activity) observe(e kube.Event) {
@@ -37,9 +35,6 @@ func (a *activity) observe(e kube.Event) {
 	case *kube.Change:
 		if kube.IsChatter(e.Key.Kind) || a.routine.Observe(e) != routine.None {
 			return
-		}
-		if !a.change.IsZero() && e.Actor != kube.ActorScenario && min(e.At.Sub(a.change), e.At.Sub(a.upset)) >= restTime {
-			a.woke = true
 		}
 		if a.change = e.At; e.Actor != kube.ActorController {
 			a.outsideChange = e.At

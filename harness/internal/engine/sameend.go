@@ -120,7 +120,7 @@ func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, 
 		}
 	}
 	if clean != nil && len(clean.endings) > 0 {
-		// The first clean run is never brisk, so what a timer has yet to do shows as a difference.
+		// Clean runs are never brisk, so what a timer has yet to do shows as a difference.
 		known := endstate.NewBaseline(clean.soFar()...)
 		req.restsWell = func(world *kube.Store) bool { return known.Compare(end(world)) == nil }
 	}

@@ -161,6 +161,16 @@ func (d *director) editOrder(stage *fault.Stage) string {
 	return fmt.Sprint(order, taken)
 }
 
+// overtaken reports an edit that had to be made, and was refused once an optional one had gone before it.
+func (d *director) overtaken(stage *fault.Stage) string {
+	for _, c := range d.cues {
+		if !c.step.Optional && stage.Dropped(c.id) {
+			return fmt.Sprintf("%s: the %s step was refused, since a later, optional step had gone before it", c.step.Pos, c.step.Action())
+		}
+	}
+	return ""
+}
+
 // broken reports a trigger whose check could never once be evaluated.
 func (d *director) broken() string {
 	for _, c := range d.cues {

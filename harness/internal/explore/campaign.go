@@ -52,6 +52,7 @@ type Campaign struct {
 	err      error
 	// uncovered is why some coverage could not be read.
 	uncovered error
+	excused   excuses
 }
 
 // Status is how far a campaign has come.
@@ -63,13 +64,14 @@ type Status struct {
 	Findings []Finding
 
 	uncovered error
+	excused   excuses
 }
 
 // Status may be called at any time.
 func (c *Campaign) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{Of: c.Shard.size(c.bound()), uncovered: c.uncovered}
+	s := Status{Of: c.Shard.size(c.bound()), uncovered: c.uncovered, excused: slices.Clone(c.excused)}
 	if s.Totals.Merge(&c.totals); !c.began.IsZero() {
 		s.Elapsed = time.Since(c.began)
 	}
@@ -175,6 +177,9 @@ func (c *Campaign) record(run int, r *reply) (finding *Finding, listed bool) {
 		return nil, false
 	}
 	c.totals.Count(&r.Result)
+	if c.excused.note(run, &r.Result); (r.repeated || r.Stuck) && coverage.Built() {
+		c.uncovered = errors.New("a worker was lost, and with it what its runs had reached")
+	}
 	if r.Result.Verdict == trace.Pass {
 		return nil, c.totals.Passed <= maxListed
 	}

@@ -26,9 +26,9 @@ func (c *Campaign) collectCoverage(ctx context.Context) (stop func()) {
 				last = true
 			case <-time.After(collectEvery):
 			}
-			code, err := c.Coverage.Collect(context.WithoutCancel(ctx))
+			err := c.Coverage.Collect(context.WithoutCancel(ctx))
 			c.mu.Lock()
-			if c.totals.Code = code; err != nil {
+			if c.totals.Code = c.Coverage.Code(); err != nil {
 				c.uncovered = err
 			}
 			c.mu.Unlock()

@@ -53,7 +53,7 @@ func (s Status) Coverage() []string {
 	if lines = append(lines, unreachedLines(s.Totals.Code)...); s.uncovered != nil {
 		lines = append(lines, "Some of the operator's coverage could not be read: "+s.uncovered.Error())
 	}
-	return lines
+	return append(lines, s.excused.lines()...)
 }
 
 // Heading names the cause and says how often it came up.

@@ -29,10 +29,7 @@ type telling struct {
 func (f fork) tell(r *rand.Rand, story *scenario.Scenario) *telling {
 	t := &telling{r: r, resources: slices.Clone(f.resources), pods: f.pods}
 	for _, s := range f.stages {
-		step := story.Steps[s.step]
-		// Faults may hold it up until a drawn edit has made it invalid.
-		step.Optional = step.Optional || step.Edits() && !step.Timed()
-		t.steps, t.at = append(t.steps, step), s.at.Truncate(time.Second)
+		t.steps, t.at = append(t.steps, story.Steps[s.step]), s.at.Truncate(time.Second)
 	}
 	return t
 }

@@ -71,7 +71,7 @@ type process struct {
 func (p *process) do(ctx context.Context, t task) (*reply, error) {
 	var lost error
 	// The first death may be no fault of the run's: the kernel or a person can kill a process too.
-	for range 2 {
+	for try := range 2 {
 		if p.child == nil {
 			if err := p.start(ctx); err != nil {
 				return nil, fmt.Errorf("starting a worker: %w", err)
@@ -79,7 +79,7 @@ func (p *process) do(ctx context.Context, t task) (*reply, error) {
 		}
 		var r *reply
 		if r, lost = p.exchange(ctx, &t, p.patience); lost == nil {
-			if r.Stuck {
+			if r.repeated = try > 0; r.Stuck {
 				p.close()
 			}
 			return r, nil

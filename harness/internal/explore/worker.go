@@ -33,6 +33,8 @@ type reply struct {
 	Trace []byte
 	// Stuck is set when the run hung or killed its process.
 	Stuck bool
+	// repeated is set when it was the second try, since the first lost its worker.
+	repeated bool
 }
 
 // Worker carries out one run at a time.

@@ -38,9 +38,9 @@ type Stage struct {
 	busy int
 
 	applied map[kube.Key]client.Object
-	// taken counts each step's writes that succeeded, and optionalWrites those of all optional steps.
-	taken          map[int]int
-	optionalWrites int
+	// taken counts each step's writes that succeeded, and lastOptional is the highest index of an optional step that has one.
+	taken        map[int]int
+	lastOptional int
 	// dropped holds the steps whose edit was refused with no harm to the run.
 	dropped map[int]bool
 	// existed tells a target that has gone from one that never was.

@@ -107,7 +107,7 @@ const (
 
 // persist repeats a write while it fails transiently, as a deployment tool would.
 func (a *action) persist(write func() error) {
-	giveUp, optional := a.cluster.Now().Add(retryFor), a.optionalWrites
+	giveUp := a.cluster.Now().Add(retryFor)
 	var try, release func()
 	try = func() {
 		err := write()
@@ -125,10 +125,10 @@ func (a *action) persist(write func() error) {
 		switch {
 		case err == nil:
 			if a.taken[a.id]++; a.step.Optional {
-				a.optionalWrites++
+				a.lastOptional = max(a.lastOptional, a.id)
 			}
 		// An optional edit that has overtaken this one may have made it invalid.
-		case (a.step.Optional || a.optionalWrites > optional) && errors.As(err, &refusal):
+		case (a.step.Optional || a.lastOptional > a.id) && errors.As(err, &refusal):
 			a.dropped[a.id] = true
 			// A refusal may quote a private value, which is hidden only if it is whole.
 			a.announce("the %s is not made: %v", a.step.Action(), err)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -21,13 +22,18 @@ func watchQuorums(run Run) {
 	}
 	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run)}
 	w.acts = newActs(run, w.recountOn)
+	// A drawn value may ask for fewer members than the author declared.
+	drawn := DrewValues(run.Scenario())
 	for i := range declared {
 		q := w.add(specOf(&declared[i]))
-		q.declared, q.inferred = true, declared[i].Inferred
+		q.declared, q.inferred = true, declared[i].Inferred || drawn
 	}
 	run.OnChange(schema.GroupKind{}, w.changed)
 	run.OnEvent(w.happened)
-	run.Doubt(w.unformed)
+	// A drawn deletion may come before they have started.
+	if !slices.ContainsFunc(run.Scenario().Steps, func(step scenario.Step) bool { return step.Optional && step.Delete != nil }) {
+		run.Doubt(w.unformed)
+	}
 	run.Doubt(w.misread)
 }
 
@@ -262,7 +268,7 @@ func (w *quorums) judge(q *quorum, d *disruption) {
 	}
 	if q.inferred {
 		// The user may have asked for fewer members in a way that was not understood. Their return rules that out.
-		f.Details = append(f.Details, "This quorum was inferred. If these pods need no majority, declare it with a maxUnavailable of all its members.")
+		f.Details = append(f.Details, "This quorum was inferred, or a drawn value may have changed it. If these pods need no majority, declare it with a maxUnavailable of all its members.")
 		q.suspicions = append(q.suspicions, w.run.Suspect(f))
 		return
 	}

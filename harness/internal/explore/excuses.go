@@ -1,0 +1,43 @@
+package explore
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/trace"
+)
+
+// excuses are the violations that were turned into notes. Only the operator's author can tell which are bugs.
+type excuses []excuse
+
+type excuse struct {
+	// sort is the note without what differs from one object to the next.
+	sort, note string
+	run        int
+}
+
+const maxExcuses = 5
+
+var objectName = regexp.MustCompile(`\S+/\S+`)
+
+func (e *excuses) note(run int, r *trace.Result) {
+	for _, note := range r.Notes {
+		if !strings.HasPrefix(note, engine.Excused) || len(*e) == maxExcuses {
+			continue
+		}
+		sort := particulars.ReplaceAllString(objectName.ReplaceAllString(note, ""), "")
+		if !slices.ContainsFunc(*e, func(known excuse) bool { return known.sort == sort }) {
+			*e = append(*e, excuse{sort, note, run})
+		}
+	}
+}
+
+func (e excuses) lines() (lines []string) {
+	for _, x := range e {
+		lines = append(lines, fmt.Sprintf("Run %d: %.500s", x.run+1, strings.ReplaceAll(x.note, "\n", " ")))
+	}
+	return lines
+}
