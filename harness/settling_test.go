@@ -163,6 +163,24 @@ var _ = Describe("A run that must settle", func() {
 		Expect(failuresOf(harness.Run, op, settling+remakeA+touch)).To(And(HaveLen(found), Not(ContainElement(Not(ContainSubstring("OwnersLive"))))))
 	}, Entry("as one that it remembers is", true, 1), Entry("and passes with the one that is there", false, 0))
 
+	It("is swept with the old object's children still in its cache", func() {
+		op := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {
+			if cm.Data["made"] != "" {
+				return nil
+			}
+			twin := &corev1.Secret{ObjectMeta: ownedBy(cm, "twin")}
+			if c.Get(ctx, client.ObjectKeyFromObject(twin), &corev1.Secret{}) != nil {
+				if err := client.IgnoreAlreadyExists(c.Create(ctx, twin)); err != nil {
+					return err
+				}
+			}
+			cm.Data = map[string]string{"made": "yes"}
+			return c.Update(ctx, cm)
+		})
+		GinkgoT().Setenv("QUORATE_RUNS", "16")
+		Expect(failuresOf(harness.Fuzz, op, settling+remakeA)).To(ContainElement(ContainSubstring("Secret app/twin is missing")))
+	})
+
 	It("goes on past an optional edit that is refused, and past no other", func() {
 		const invalid = "  - {at: 1m, %spatch: {kind: ConfigMap, namespace: app, name: a, merge: {data: {'not a key': x}}}}\n"
 		Expect(failuresOf(harness.Run, twins, settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty())

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/harness/scenario"
@@ -36,6 +37,38 @@ func (v *survey) mixedViews() (runs [][]scenario.Step) {
 				restartOn(max(c.At.Sub(v.zero)-time.Millisecond, 0).Truncate(time.Millisecond), at),
 				{At: at, WatchBreak: &scenario.WatchBreak{Kind: v.nameOf(c.Key.Kind), For: lagTime}},
 			})
+		}
+	}
+	return runs
+}
+
+// unseenRemakes hide that the user deletes an object and makes it again: from the cache of
+// its own kind, and then from those of the kinds that lose objects with it.
+func (v *survey) unseenRemakes() (runs [][]scenario.Step) {
+	changes, deleted := v.seen(), map[kube.Key]int{}
+	for i, c := range changes {
+		if c.Actor != kube.ActorScenario {
+			continue
+		}
+		first, wasDeleted := deleted[c.Key]
+		if c.Verb == kube.Delete {
+			deleted[c.Key] = i
+		}
+		if !wasDeleted || c.Old != nil {
+			continue
+		}
+		from := max(changes[first].At.Sub(v.zero)-1, 0).Truncate(time.Millisecond)
+		hide := func(kind schema.GroupKind) scenario.Step {
+			return scenario.Step{At: from, WatchBreak: &scenario.WatchBreak{Kind: v.nameOf(kind), For: (c.At.Sub(v.zero) - from + lagTime).Truncate(time.Second)}}
+		}
+		hidden, others := map[schema.GroupKind]bool{c.Key.Kind: true}, []scenario.Step(nil)
+		for _, gone := range changes[first:i] {
+			if kind := gone.Key.Kind; gone.New == nil && !hidden[kind] {
+				hidden[kind], others = true, append(others, hide(kind))
+			}
+		}
+		if runs = append(runs, []scenario.Step{hide(c.Key.Kind)}); len(others) > 0 {
+			runs = append(runs, others)
 		}
 	}
 	return runs

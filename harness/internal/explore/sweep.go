@@ -84,6 +84,7 @@ func (v *survey) sweeps() []sweep {
 		singly("restarts on a view from before an object was made again", v.remakeRestarts()),
 		{"lost replies with a lagging cache", v.lostAndLagging()},
 		{"restarts on which one kind stays behind", v.mixedViews()},
+		{"objects made again unseen", v.unseenRemakes()},
 		{"failing peers with a lagging cache", v.failingPeers()},
 		singly("leaders killed, paused or cut off", onLeader),
 		singly("rolling restarts", restarts),
