@@ -3,6 +3,7 @@ package endstate
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -24,6 +25,12 @@ func recordsPathOfEnded(kind schema.GroupKind, field string, objects []fields) b
 	return kind.String() == "Job.batch" && endedJobPath.MatchString(field) && !slices.ContainsFunc(objects, func(job fields) bool {
 		return job["status.conditions[Complete].status"] != `"True"` && job["status.conditions[Failed].status"] != `"True"`
 	})
+}
+
+// recordsPathOfDeleted reports whether a field is in the status of objects that are all being deleted.
+// Controllers stop writing that, so it tells only what they saw last.
+func recordsPathOfDeleted(field string, objects []fields) bool {
+	return strings.HasPrefix(field, "status.") && len(values(objects, "metadata.deletionTimestamp")) == len(objects)
 }
 
 // recordsPath reports whether a field of a built-in workload tells only of the way to an

@@ -69,6 +69,23 @@ var _ = Describe("two endings", func() {
 		Entry("with another reason", "True", "conditions: [{type: Busy, status: 'False', reason: b}]", false),
 	)
 
+	It("compare the status of an object unless it is being deleted in both", func() {
+		ending := func(metadata, status string) *endstate.Ending {
+			var (
+				world kube.Store
+				obj   unstructured.Unstructured
+			)
+			Expect(yaml.Unmarshal([]byte("{apiVersion: example.test/v1, kind: Widget, metadata: {name: app"+metadata+"}, status: {"+status+"}}"), &obj)).To(Succeed())
+			world.Put(kube.KeyOf(&obj), &obj)
+			return endstate.NewHistory(&plugin.Operator{}, endstate.Steps{}).End(&world, nil)
+		}
+		const deleted = ", deletionTimestamp: '2000-01-01T00:00:00Z'"
+		baseline := endstate.NewBaseline(ending(deleted, "ready: 0"))
+		Expect(baseline.Compare(ending(deleted, "ready: 1"))).To(BeNil())
+		Expect(baseline.Compare(ending("", "ready: 1")).Details).To(ContainElement("+ status.ready: 1"))
+		Expect(baseline.Compare(ending(deleted+", finalizers: [kept]", "ready: 0"))).NotTo(BeNil())
+	})
+
 	DescribeTable("compare a StatefulSet", func(actor, other string, same bool) {
 		one := end(statefulSet, "currentRevision: a, currentReplicas: 2, updatedReplicas: 2", actor)
 		Expect(endstate.NewBaseline(one).Compare(end(statefulSet, other, actor)) == nil).To(Equal(same))
