@@ -29,7 +29,9 @@ func (w *world) drawCluster(d dice, needs quorumKind) {
 		members = pick(d, 4, 5, 5, 5, 4, 5, pick(d, 6, 7), pick(d, 8, 9))
 	}
 	kind := needs
-	if needs == anyOrNoQuorum && !d.oneIn(7) || needs == someQuorum {
+	// A quorum stops a rollout at its first mishap, which hides whatever else should have.
+	without := d.oneIn(7) || w.plain && !d.oneIn(4)
+	if needs == anyOrNoQuorum && !without || needs == someQuorum {
 		kind = pick(d, staticQuorum, evictableQuorum)
 	}
 	if needs != anyOrNoQuorum || w.plain {

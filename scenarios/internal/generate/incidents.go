@@ -51,6 +51,7 @@ func incidents() []incident {
 		{stage: (*world).attachedVolume},
 		{stage: (*world).protectedPod},
 		{stage: (*world).podsComeBack},
+		{stage: (*world).drainTimesOut},
 		{stage: (*world).longErrors},
 		{stage: (*world).archivedWhenStuck},
 		{stage: (*world).drainOnOldView},

@@ -48,6 +48,16 @@ func (w *world) protectedPod(d dice, r *rollout) {
 	}
 }
 
+// drainTimesOut puts a pod in the way that its budget never lets go.
+func (w *world) drainTimesOut(d dice, r *rollout) {
+	r.reboots()
+	r.spec.Drain.Force, r.spec.Drain.DisableEviction, r.spec.Drain.Timeout = new(true), false, d.span(20, 90)
+	app := named{appsSpace, "stubborn"}
+	w.addWorkload("Pod", app, 1, pinnedPod(app.name, w.first()))
+	w.addBudget(app, 0)
+	w.removeLater(d, "PodDisruptionBudget", app)
+}
+
 // podsComeBack adds pods that name their node, and so ignore its cordon.
 func (w *world) podsComeBack(d dice, r *rollout) {
 	r.reboots()

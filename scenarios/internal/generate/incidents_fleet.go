@@ -55,7 +55,7 @@ func (w *world) badKernel(d dice, r *rollout) {
 		&scenario.BadReboot{Mode: scenario.RebootNeverReturns, For: length},
 		&scenario.BadReboot{Mode: scenario.RebootDiesLater, Delay: d.seconds(60, 20, 100, 240), For: length},
 	)})
-	if !d.oneIn(3) {
+	if !d.oneIn(4) {
 		w.then(scenario.Step{Autoscaler: &scenario.Autoscaler{
 			NotReadyFor: d.seconds(60, 20, 240), Like: drawAutoscaler(d), ReplaceAfter: d.seconds(30, 0, 120), For: length,
 		}})
@@ -80,9 +80,9 @@ func (w *world) skipIfNeverRuns(d dice, r *rollout) {
 	r.reboots()
 	r.at = max(r.at, time.Second)
 	r.spec.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage}}
-	fault := &scenario.FailPods{Image: skipIfImage, Mode: kube.FailNeverStart, For: d.seconds(200, 800)}
+	fault := &scenario.FailPods{Image: skipIfImage, Mode: kube.FailNeverStart, For: d.seconds(800, 800, 800, 200)}
 	if d.oneIn(2) {
-		fault.Mode, fault.ExitCode = kube.FailExit, pick(d, 127, 126, 137, 125)
+		fault.Mode, fault.ExitCode = kube.FailExit, pick(d, 127, 126, 137, 127, 126, 137, 125)
 	}
 	w.then(scenario.Step{FailPods: fault})
 	w.longer(fault.For / 2)
