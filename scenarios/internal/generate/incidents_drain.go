@@ -63,7 +63,8 @@ func (w *world) podsComeBack(d dice, r *rollout) {
 	r.reboots()
 	app := named{appsSpace, "pinned"}
 	w.addWorkload("Deployment", app, 1, pinnedPod(app.name, w.first()))
-	w.removeLater(d, "Deployment", app)
+	// It takes minutes to tell evictions without end from a few.
+	w.then(scenario.Step{At: d.seconds(600, 600, 900), Delete: &scenario.Delete{Kind: "Deployment", Namespace: app.namespace, Name: app.name}})
 }
 
 // attachedVolume leaves a volume attached to a node on which no pod uses it.
