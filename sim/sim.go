@@ -51,7 +51,7 @@ type Config struct {
 	Wiring     kube.Wiring
 	Mutating   []*admissionv1.MutatingWebhookConfiguration
 	Validating []*admissionv1.ValidatingWebhookConfiguration
-	// Binaries, if set, run in the pods that have their images, in place of Wiring.
+	// Binaries, if set, run in the pods that have their images. If they have Parts, those take the place of Wiring.
 	Binaries *supervise.Binaries
 	// Inline carries the operator's calls out on its own goroutines, in no
 	// time. That suits one that holds a lock across them, but nothing can then
@@ -78,8 +78,10 @@ type Cluster interface {
 	Authorize(kube.Access) error
 	// Emit stamps an event and adds it to the stream.
 	Emit(kube.Event)
-	// Replicas is nil unless the operator has Binaries.
+	// Replicas is nil unless the operator runs from Binaries.
 	Replicas() kube.Replicas
+	// Fabric is nil unless there are Binaries.
+	Fabric() kube.Fabric
 	// RunUntil lets time pass until the deadline, or until done (which may be
 	// nil) holds. After an error the run cannot go on.
 	RunUntil(deadline time.Time, done func() bool) error

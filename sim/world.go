@@ -1,9 +1,9 @@
 package sim
 
 import (
+	"errors"
+	"slices"
 	"time"
-
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/ambient"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
@@ -25,8 +25,8 @@ type world struct {
 	kernel   *kernel.Kernel
 	journal  *gate.Journal
 	replicas kube.Replicas
-	// close ends the operator's processes.
-	close func() error
+	fabric   kube.Fabric
+	closers  []func() error
 }
 
 func newWorld(k *kernel.Kernel, cfg *Config) *world {
@@ -40,10 +40,20 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 
 	backend := supervise.Host{Cluster: server, Clock: k, Emit: w.Emit, Fail: k.Fail, Note: cfg.Note, Detailed: cfg.Detailed}
 	models := cluster.Config{Timing: cfg.Timing, Programs: cfg.Programs, Emit: w.Emit, Fail: k.Fail, Note: cfg.Note}
-	if cfg.Binaries == nil {
-		w.hostCode(g, backend, cfg)
+	var guests *guest.Host
+	if cfg.Binaries != nil {
+		guests = w.hostBinaries(g, backend, cfg)
+		models.Runtime = guests.Pods.Runtime()
+	}
+	if guests != nil && len(cfg.Binaries.Parts) > 0 {
+		w.Supervisor, w.replicas, models.CallsWebhook = guests.Pods, guests.Pods, guests.Serves
+		stopFollowing := g.Server.FollowWebhooks(guests.Serves, guests.CallWebhook)
+		w.closers = append(w.closers, func() error {
+			stopFollowing()
+			return nil
+		})
 	} else {
-		models.Runtime, models.CallsWebhook = w.hostBinaries(g, backend, cfg)
+		w.hostCode(g, backend, cfg)
 	}
 	if !cfg.NoModels {
 		server.AdmitAccounts()
@@ -54,7 +64,7 @@ func newWorld(k *kernel.Kernel, cfg *Config) *world {
 
 func (w *world) hostCode(g *gate.Gate, backend supervise.Host, cfg *Config) {
 	host := manager.NewHost(w.kernel, g, backend, cfg.Wiring)
-	w.Supervisor, w.close = host.Lives, host.Close
+	w.Supervisor, w.closers = host.Lives, append(w.closers, host.Close)
 	g.Server.SetWebhooks(cfg.Mutating, cfg.Validating, host.Webhooks)
 	target := &ambient.Target{API: host, Refuse: host.Refuse}
 	if cfg.Detailed {
@@ -63,21 +73,25 @@ func (w *world) hostCode(g *gate.Gate, backend supervise.Host, cfg *Config) {
 	ambient.Aim(target)
 }
 
-func (w *world) hostBinaries(g *gate.Gate, backend supervise.Host, cfg *Config) (kube.Runtime, func(*admissionv1.WebhookClientConfig) bool) {
+func (w *world) hostBinaries(g *gate.Gate, backend supervise.Host, cfg *Config) *guest.Host {
 	host := guest.NewHost(w.kernel, g, backend, cfg.Binaries)
-	w.Supervisor, w.replicas = host.Pods, host.Pods
-	stopFollowing := g.Server.FollowWebhooks(host.Serves, host.CallWebhook)
-	w.close = func() error {
-		stopFollowing()
-		return host.Pods.Close()
-	}
+	w.fabric, w.closers = host, append(w.closers, host.Pods.Close)
 	w.journal.Observe = func(e kube.Event) {
-		host.Pods.Observe(e)
+		host.Observe(e)
 		cfg.Observe(e)
 	}
-	return host.Pods.Runtime(), host.Serves
+	return host
 }
 
+// close ends the processes, the last to be hosted first.
+func (w *world) close() (err error) {
+	for _, closer := range slices.Backward(w.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+func (w *world) Fabric() kube.Fabric     { return w.fabric }
 func (w *world) Emit(e kube.Event)       { w.journal.Emit(e) }
 func (w *world) Replicas() kube.Replicas { return w.replicas }
 

@@ -27,6 +27,8 @@ type Targets struct {
 	Reboots bool
 	// Drains says that something would replace any pod that a drain evicts.
 	Drains bool
+	// Network says that programs really run on the Nodes, which may then be cut off, slowed and paused.
+	Network bool
 	// Replicas is set for an operator that runs from binaries, whose processes may then be killed, paused, cut off and upgraded.
 	Replicas *Replicas
 

@@ -19,6 +19,9 @@ func (d drawer) sorts() []func(*scenario.Step) {
 	if len(d.Nodes) > 0 && d.Reboots {
 		sorts = append(sorts, d.badReboot)
 	}
+	if len(d.Nodes) > 1 && d.Network {
+		sorts = append(sorts, d.partition, d.partition, d.networkDelay, d.pauseNode)
+	}
 	if len(d.Pods) > 0 {
 		sorts = append(sorts, d.failPods)
 	}

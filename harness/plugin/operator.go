@@ -16,6 +16,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // Operator is an operator under test. Many runs share it, so its functions keep
@@ -34,6 +35,9 @@ type Operator struct {
 
 	// Packaged, if set, runs in place of Setup.
 	Packaged *Packaged
+	// Workloads, if set, run in the pods that have their images, beside an operator that is not Packaged.
+	// The command line sets them from the file that --operator names.
+	Workloads *supervise.Binaries
 	// Options edits the manager's options, as its main function would.
 	Options func(*manager.Options)
 	// Init runs once per process, and never on a simulated restart.
@@ -85,6 +89,14 @@ type Operator struct {
 	Faults map[string]Fault
 	// SweepIgnores are fields in which the end of a faulty run may differ from the clean one.
 	SweepIgnores []scenario.Ignore
+}
+
+// Binaries returns all the programs that really run in pods, or nil.
+func (op *Operator) Binaries() *supervise.Binaries {
+	if op.Packaged != nil {
+		return &op.Packaged.Binaries
+	}
+	return op.Workloads
 }
 
 // Fault injects a fault of the operator's own. It runs on the cluster's loop and

@@ -33,5 +33,5 @@ type Packaged struct {
 // IsReplica reports whether an object is a pod of the operator's own workloads. A nil Packaged has none.
 func (p *Packaged) IsReplica(obj client.Object) bool {
 	pod, isPod := obj.(*corev1.Pod)
-	return p != nil && isPod && slices.ContainsFunc(p.Workloads, func(w supervise.Workload) bool { return w.Owns(pod) })
+	return p != nil && isPod && slices.ContainsFunc(p.Parts, func(w supervise.Part) bool { return w.Owns(pod) })
 }

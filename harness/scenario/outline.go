@@ -22,6 +22,8 @@ type Outline struct {
 	OnController bool
 	// NeedsReplicas is true for one that only an operator that runs from binaries can undergo.
 	NeedsReplicas bool
+	// NeedsPrograms is true for one that acts on programs that really run, the operator's or its workloads'.
+	NeedsPrograms bool
 	// Simpler holds edits that make the action plainer, and nil for each that it does not need.
 	// None takes a fault's end away, since that would excuse the controller from liveness.
 	Simpler []func()

@@ -54,6 +54,14 @@ type Step struct {
 	ClockSkew *ClockSkew `yaml:"clockSkew"`
 	// NotReady makes a running kubelet report Ready=False.
 	NotReady *NotReady `yaml:"notReady"`
+	// PauseNode makes a machine stand still, and then go on.
+	PauseNode *PauseNode `yaml:"pauseNode"`
+	// Partition stops what programs on some nodes and on others send each other.
+	Partition *Partition `yaml:"partition"`
+	// NetworkDelay slows what programs on a node and on all others send each other.
+	NetworkDelay *NetworkDelay `yaml:"networkDelay"`
+	// RestoreVolumes takes a pod's data back in time.
+	RestoreVolumes *RestoreVolumes `yaml:"restoreVolumes"`
 	// KillLeader kills the leading replica of an operator that runs from binaries.
 	KillLeader *KillLeader `yaml:"killLeader"`
 	// PauseController freezes one of its replicas, and resumes it.
@@ -83,6 +91,11 @@ const (
 	ActionAutoscaler      = "autoscaler"
 	ActionClockSkew       = "clockSkew"
 	ActionNotReady        = "notReady"
+	ActionPauseNode       = "pauseNode"
+
+	ActionPartition      = "partition"
+	ActionNetworkDelay   = "networkDelay"
+	ActionRestoreVolumes = "restoreVolumes"
 
 	ActionKillLeader        = "killLeader"
 	ActionPauseController   = "pauseController"

@@ -23,6 +23,9 @@ type Event struct {
 	Lane       *Lane       `json:"lane,omitempty"`
 	Replica    *Replica    `json:"replica,omitempty"`
 	Denial     *Denial     `json:"denial,omitempty"`
+	// Workload is a point in the life of a process that is not the operator's: "started", "stopping" or "exited".
+	Workload  *Replica   `json:"workload,omitempty"`
+	Operation *Operation `json:"operation,omitempty"`
 }
 
 // Change is one commit to the true state.
@@ -141,6 +144,21 @@ type Denial struct {
 	Message   string `json:"message"`
 }
 
+// Operation is a client's read or write that has ended.
+type Operation struct {
+	Quorum string `json:"quorum"`
+	Write  bool   `json:"write,omitempty"`
+	Key    string `json:"key"`
+	// Value is what was written or read, and is left out for a key that is absent.
+	Value *string `json:"value,omitempty"`
+	// Outcome is "ok", "failed" or "unknown".
+	Outcome string `json:"outcome"`
+	// Took is in seconds.
+	Took   float64 `json:"took"`
+	Server string  `json:"server,omitempty"`
+	Error  string  `json:"error,omitempty"`
+}
+
 // Effect is something that happened on a machine, unseen by the API server.
 type Effect struct {
 	Type string            `json:"type"`
@@ -169,7 +187,7 @@ type Step struct {
 
 // Lane is the state of a row of the timeline, from now until its next Lane.
 type Lane struct {
-	// Group is "quorum", "member", "config" or "stage".
+	// Group is "quorum", "member", "config", "stage", "clients" or "leader".
 	Group string `json:"group"`
 	Name  string `json:"name"`
 	State string `json:"state,omitempty"`
@@ -177,4 +195,6 @@ type Lane struct {
 	Value    int  `json:"value,omitempty"`
 	Required int  `json:"required,omitempty"`
 	Bad      bool `json:"bad,omitempty"`
+	// Earlier is how many seconds before its event the state began.
+	Earlier float64 `json:"earlier,omitempty"`
 }

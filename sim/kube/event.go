@@ -145,6 +145,9 @@ const (
 	// back, for any reason. They have no Pod.
 	EffectPowerOff EffectType = "PowerOff"
 	EffectPowerOn  EffectType = "PowerOn"
+	// EffectPause and EffectResume are a machine standing still and going on. A loss of power ends a pause too.
+	EffectPause  EffectType = "Pause"
+	EffectResume EffectType = "Resume"
 	// EffectReboot is a pod rebooting its machine.
 	EffectReboot EffectType = "Reboot"
 	// EffectRestartService and EffectRestartStaticPod have a Name.

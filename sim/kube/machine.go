@@ -28,6 +28,9 @@ type Machines interface {
 	// MakeUnready has a kubelet report Ready=False until healed, as when its network plug-in
 	// fails. Its pods run on, and new ones start only on the host's network.
 	MakeUnready(node string) (heal func(), err error)
+	// Pause makes a machine stand still, with its kubelet and its programs, while its clocks run on.
+	// Resume is nil if it is down.
+	Pause(node string) (resume func(), err error)
 	// FailPods makes matching pods, present and future, fail until healed.
 	FailPods(PodFault) (heal func())
 	// DropReboots asks drops about each reboot that a pod orders, until healed.

@@ -56,6 +56,8 @@ type Container interface {
 	// Terminate sends SIGTERM, and Kill ends it at once. Why completes "it is stopped because".
 	Terminate(why string)
 	Kill(why string)
+	// Pause freezes it, with its machine.
+	Pause() (resume func())
 	// Remount shows it the present contents of its volumes.
 	Remount([]Mount)
 	// Probe calls done later with nil if the probe succeeds, unless the container has ended by then.

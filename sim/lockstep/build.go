@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +28,8 @@ type Program struct {
 	LDFlags      string
 	// Ordinary leaves the standard library alone, for a binary that runs on real time.
 	Ordinary bool
+	// Uncovered leaves out the counters of coverage.
+	Uncovered bool
 }
 
 // Build returns the path of a program's binary, which later builds leave alone. Go's own cache
@@ -54,10 +57,10 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 	if err != nil {
 		return "", err
 	}
-	if !p.Ordinary {
+	if !p.Ordinary && !p.Uncovered {
 		flags = append(flags, "-covermode=atomic", "-coverpkg="+strings.Join(ownPatterns(packages), ","))
 	}
-	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags))
+	latest := filepath.Join(cache, "program-"+fingerprint(p.Dir, p.Package, flags[1], p.LDFlags, strconv.FormatBool(p.Uncovered)))
 	unlock, err := lock(ctx, latest+".lock")
 	if err != nil {
 		return "", fmt.Errorf("waiting for another build of %s: %w", p.Package, err)

@@ -33,6 +33,8 @@ type Network struct {
 	Note func(string)
 	// Off reports whether a node's machine is down, which its pods' status cannot say.
 	Off func(node string) bool
+	// Workloads is set if those are who use it, and not the operator.
+	Workloads bool
 
 	// outside holds the names outside the cluster that stubs answer for. Each has the address of its index.
 	outside []string
@@ -49,7 +51,7 @@ const NoStub = " was refused, since no stub answers it."
 func (n *Network) Unanswered(call string) {
 	if len(n.noted) < maxNotes && !slices.Contains(n.noted, call) {
 		n.noted = append(n.noted, call)
-		n.Note(kube.GapNote + "the operator's " + call + NoStub)
+		n.Note(kube.GapNote + map[bool]string{false: "the operator's ", true: "a workload's "}[n.Workloads] + call + NoStub)
 	}
 }
 
@@ -57,9 +59,11 @@ func (n *Network) Unanswered(call string) {
 type Route struct {
 	// API is set for the API server.
 	API bool
-	// To is the address behind the one that was dialled, and Pod the running pod that has it, if any.
-	To  netip.AddrPort
-	Pod *corev1.Pod
+	// Behind is the address behind the one that was dialled, and Pod the running pod that has it, if any.
+	Behind netip.AddrPort
+	Pod    *corev1.Pod
+	// To is Behind, unless that is a pod's address which the API shows no running pod to have.
+	To netip.AddrPort
 	// name is what a person would call the place.
 	name string
 }
@@ -71,13 +75,13 @@ func (n *Network) Route(to netip.AddrPort) Route {
 			return n.through(service, int32(to.Port()))
 		}
 	}
-	route := Route{To: to, name: to.String()}
+	route := Route{Behind: to, To: to, name: to.String()}
 	if i := int(to.Addr().As16()[15]); outsideAddress(i) == to.Addr() && i < len(n.outside) {
 		route.name = fmt.Sprintf("%s:%d", n.outside[i], to.Port())
 	} else if route.Pod = n.podAt(to.Addr()); route.Pod != nil {
 		route.name = fmt.Sprintf("port %d of pod %s/%s", to.Port(), route.Pod.Namespace, route.Pod.Name)
 	} else if podAddresses.Contains(to.Addr()) {
-		return Route{}
+		return Route{Behind: to}
 	}
 	return route
 }
@@ -120,9 +124,9 @@ func (n *Network) through(service *corev1.Service, port int32) Route {
 	to := choices[n.Rand.IntN(len(choices))]
 	pod := n.podAt(to.Addr())
 	if pod == nil && podAddresses.Contains(to.Addr()) {
-		return Route{}
+		return Route{Behind: to}
 	}
-	return Route{To: to, Pod: pod, name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
+	return Route{Behind: to, To: to, Pod: pod, name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
 }
 
 // endpoints visits the ready ones.
@@ -147,6 +151,16 @@ func (n *Network) podAt(address netip.Addr) *corev1.Pod {
 		}
 	}
 	return nil
+}
+
+// NodeAt names the node that has an address, or is empty.
+func (n *Network) NodeAt(address netip.Addr) string {
+	for _, obj := range n.Cluster.List(kube.NodeKind, "", nil) {
+		if slices.Contains(obj.(*corev1.Node).Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address.String()}) {
+			return obj.GetName()
+		}
+	}
+	return ""
 }
 
 // Exec returns the pod in which a command is to run, or the API server's refusal.

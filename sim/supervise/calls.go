@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"fmt"
 	"regexp"
 	"syscall"
 	"time"
@@ -130,10 +131,16 @@ func (r *Replica) endBurst() {
 
 // Watching says that it has opened a watch.
 func (r *Replica) Watching(kind schema.GroupKind) {
-	r.pods.host.Emit(&kube.Watch{Process: r.Name(), Kind: kind})
+	if !r.Workload {
+		r.pods.host.Emit(&kube.Watch{Process: r.Name(), Kind: kind})
+	}
 }
 
 // Denied says that RBAC refused one of its requests.
 func (r *Replica) Denied(access kube.Access, message string) {
-	r.pods.host.Emit(&kube.Denial{Process: r.Name(), Access: access, Message: message})
+	if r.Workload {
+		r.pods.host.Note(fmt.Sprintf("RBAC did not let the workload's account %s %s %s.", access.User, access.Verb, access.Target()))
+	} else {
+		r.pods.host.Emit(&kube.Denial{Process: r.Name(), Access: access, Message: message})
+	}
 }

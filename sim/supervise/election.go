@@ -31,7 +31,7 @@ const waitingPolls = 3
 const candidacy = 3 * time.Minute
 
 func (r *Replica) standFor() {
-	if r.candidate = r.pods.elects[r.workload]; r.candidate {
+	if r.candidate = r.pods.elects[r.part]; r.candidate {
 		r.pods.host.Clock.After(candidacy, func() {
 			if r.asked == (kube.Key{}) && !r.ended {
 				r.candidate = false
@@ -55,12 +55,12 @@ func (r *Replica) follow(call *kube.Call) {
 	key, p := call.Request.Key(), r.pods
 	lease, answered := call.Response.Object.(*coordinationv1.Lease)
 	switch {
-	case r.workload == nil || kube.IsNodeLease(key):
+	case r.part == nil || kube.IsNodeLease(key):
 	case key.Kind != kube.LeaseKind:
 		if call.Committed && !kube.IsChatter(key.Kind) {
 			r.wrote = p.host.Clock.Now()
 			// It only reads a Lease of someone else's.
-			if r.candidate && !r.refused && !p.elects[r.workload] {
+			if r.candidate && !r.refused && !p.elects[r.part] {
 				r.candidate = false
 				p.review()
 			}
@@ -69,7 +69,7 @@ func (r *Replica) follow(call *kube.Call) {
 		if r.polls++; key != r.asked {
 			r.asked, r.polls = key, 1
 		}
-		if (p.elects[r.workload] || r.polls >= waitingPolls && r.wrote.IsZero()) && !r.candidate {
+		if (p.elects[r.part] || r.polls >= waitingPolls && r.wrote.IsZero()) && !r.candidate {
 			r.candidate = true
 			p.review()
 		}
@@ -84,9 +84,9 @@ func (r *Replica) follow(call *kube.Call) {
 		p.review()
 	case key == r.asked && !slices.Contains(r.leases, key):
 		p.vacate(key)
-		r.leases, p.elects[r.workload] = append(r.leases, key), true
+		r.leases, p.elects[r.part] = append(r.leases, key), true
 		for _, peer := range p.running {
-			peer.candidate = peer.candidate || peer.workload == r.workload
+			peer.candidate = peer.candidate || peer.part == r.part
 		}
 		r.emit(kube.ProcessLeads, key.String())
 		p.review()

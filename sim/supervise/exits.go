@@ -1,7 +1,10 @@
 package supervise
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -16,7 +19,7 @@ const (
 // An operator that keeps restarting is up now and then, so Stuck would not notice it.
 func (r *Replica) quit(how string, isError bool) {
 	p := r.pods
-	if r.workload == nil || !p.begun {
+	if r.part == nil || !p.begun {
 		return
 	}
 	if isError && !p.faulted {
@@ -32,20 +35,34 @@ func (r *Replica) quit(how string, isError bool) {
 		return
 	}
 	if p.host.Clock.Now().Sub(r.born) >= steadyLife {
-		p.quits[r.workload] = 0
+		p.quits[r.part] = 0
 	}
-	if p.quits[r.workload]++; p.quits[r.workload] >= loopingExits {
+	if p.quits[r.part]++; p.quits[r.part] >= loopingExits {
 		r.Fail(fmt.Errorf("the operator is in a crash loop that no fault explains: it has stopped %d times, and last %s%s", loopingExits, how, r.output.lastWords()))
 		return
 	}
 	p.host.Note(fmt.Sprintf("The operator %s, which no fault explains, and was restarted.", how))
 }
 
+// noteExit tells of a workload's first error on each image. The kubelet deals with it, but a reader must know why a pod is down.
+func (r *Replica) noteExit(status int) {
+	p, image := r.pods, r.Container.Image
+	if status == 0 || r.stopping || slices.Contains(p.crashed, image) {
+		return
+	}
+	words := r.output.lastWords()
+	if m := crash.FindSubmatch(r.output.tail); m != nil {
+		words = ". It panicked: " + strings.ToValidUTF8(string(m[1]), "\uFFFD")
+	}
+	p.crashed = append(p.crashed, image)
+	p.host.Note(fmt.Sprintf("The program in pod %s/%s exited with status %d%s", r.Pod.Namespace, r.Name(), status, cmp.Or(words, ".")))
+}
+
 // HangsOnStop reports whether a process that will never answer again has had SIGTERM. Its kubelet
 // then kills it in the end, as a real one would, so the run can go on.
 func (r *Replica) HangsOnStop(cause error) bool {
 	if r.stopping {
-		r.pods.host.Note(fmt.Sprintf("The operator hung after SIGTERM, and was left to be killed: %v.", cause))
+		r.pods.host.Note(fmt.Sprintf("%s hung after SIGTERM, and was left to be killed: %v.", strings.ToUpper(r.Who()[:1])+r.Who()[1:], cause))
 	}
 	return r.stopping
 }

@@ -3,6 +3,8 @@
 package supervise
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -10,13 +12,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/stub"
 )
 
-// Binaries describes an operator that runs in pods.
+// Binaries describes the programs that run in pods: an operator's, its workloads', or both.
 type Binaries struct {
 	// Images says what runs for an image. The first that matches counts.
 	Images []Image
-	// Workloads are those of its manifests that keep such a container running.
-	Workloads []Workload
-	Stubs     stub.Set
+	// Parts are those of the operator's manifests that keep one of its programs running. One that runs in this process has none.
+	Parts []Part
+	Stubs stub.Set
 	// TempDir is where pods keep their files, unless the backend has a folder of its own.
 	TempDir string
 	// Coverage, if set, is the folder that gets Go's coverage data from the simulator's processes.
@@ -29,6 +31,8 @@ type Image struct {
 	Pattern string
 	// Binary is the path of the program, built for the backend.
 	Binary string
+	// Workload is set for a program that is not the operator's.
+	Workload bool
 	// Entrypoint stands for the image's own: it is used if the container has no command.
 	Entrypoint []string
 	// Args follow the container's, and Env overrides the container's.
@@ -39,15 +43,26 @@ type Image struct {
 	Dir   string
 }
 
-// Workload is a Deployment, StatefulSet or DaemonSet.
-type Workload struct {
+// Part is a Deployment, StatefulSet or DaemonSet of the operator's.
+type Part struct {
 	Key      kube.Key
 	Selector labels.Selector
 }
 
-// Owns reports whether a pod is one of the workload's.
-func (w *Workload) Owns(pod *corev1.Pod) bool {
+// Owns reports whether a pod is one of the part's.
+func (w *Part) Owns(pod *corev1.Pod) bool {
 	return pod.Namespace == w.Key.Namespace && w.Selector.Matches(labels.Set(pod.Labels))
+}
+
+// HasWorkloads reports whether any program is not the operator's. A nil Binaries has none.
+func (b *Binaries) HasWorkloads() bool {
+	return b != nil && slices.ContainsFunc(b.Images, func(image Image) bool { return image.Workload })
+}
+
+// IsOperators reports whether an image is one of the operator's own that are run.
+func (b *Binaries) IsOperators(name string) bool {
+	image := b.Image(name)
+	return image != nil && !image.Workload
 }
 
 // Image returns what stands for an image, or nil.

@@ -46,7 +46,11 @@ func (r *Replica) Output(text []byte) {
 	if len(o.partial) > tailSize {
 		end = len(o.partial)
 	}
-	if whole := o.partial[:end]; r.pods.host.Detailed || bytes.Contains(whole, recovered) || bytes.Contains(whole, []byte(reconcileFailed)) {
+	whole := o.partial[:end]
+	if r.Workload {
+		whole = r.takeHistory(whole)
+	}
+	if r.pods.host.Detailed || bytes.Contains(whole, recovered) || bytes.Contains(whole, []byte(reconcileFailed)) {
 		for _, entry := range entriesOf(string(whole)) {
 			r.log(entry)
 		}
@@ -79,9 +83,11 @@ func entriesOf(text string) (entries []string) {
 
 func (r *Replica) log(entry string) {
 	line := parseEntry(strings.ToValidUTF8(strings.TrimSpace(entry), "\uFFFD"))
-	if strings.Contains(line.Message, string(recovered)) {
+	switch {
+	case r.Workload:
+	case strings.Contains(line.Message, string(recovered)):
 		r.reportRecovered(line)
-	} else if strings.Contains(line.Message, reconcileFailed) {
+	case strings.Contains(line.Message, reconcileFailed):
 		r.pods.host.Emit(failureIn(entry))
 	}
 	if host := r.pods.host; host.Detailed {
@@ -147,7 +153,7 @@ func (r *Replica) reportRecovered(line *kube.Log) {
 
 // Recovered says that it has caught a panic, which its log may not show. Output comes first.
 func (r *Replica) Recovered(value, stack string) {
-	if !r.output.panicked.Equal(r.pods.host.Clock.Now()) {
+	if !r.Workload && !r.output.panicked.Equal(r.pods.host.Clock.Now()) {
 		r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: kube.ProcessPanicked, Detail: value, Stack: stack})
 	}
 }

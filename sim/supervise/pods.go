@@ -44,14 +44,16 @@ type Pods struct {
 
 	// running is in the order of starting.
 	running []*Replica
-	// last holds each workload's latest replica to have ended, and elects the workloads that have held a Lease.
-	last   map[*Workload]*Replica
-	elects map[*Workload]bool
+	// last holds each part's latest replica to have ended, and elects the parts that have held a Lease.
+	last   map[*Part]*Replica
+	elects map[*Part]bool
 	// quits counts the ends of its processes that no fault explains.
-	quits map[*Workload]int
+	quits map[*Part]int
+	// crashed holds the workloads' images of which a process has exited with an error.
+	crashed []string
 	// stepped is the time of the scenario's last step.
 	stepped time.Time
-	// proven holds the versions of which a pod has been ready, and off the nodes whose machines are down.
+	// proven holds the versions of which a pod has been ready, and off the nodes whose machines are down, paused or gone.
 	proven map[string]bool
 	off    map[string]bool
 
@@ -65,6 +67,8 @@ type Pods struct {
 	downSince time.Time
 	faults    map[int]func()
 	bursts    int64
+	// operations counts those of the workloads that are clients.
+	operations int
 }
 
 var (
@@ -75,8 +79,8 @@ var (
 func NewPods(host Host, binaries *Binaries, launch Launcher) *Pods {
 	return &Pods{
 		host: host, binaries: binaries, launch: launch,
-		storage: map[string]string{}, last: map[*Workload]*Replica{}, elects: map[*Workload]bool{}, faults: map[int]func(){},
-		quits: map[*Workload]int{}, proven: map[string]bool{}, off: map[string]bool{},
+		storage: map[string]string{}, last: map[*Part]*Replica{}, elects: map[*Part]bool{}, faults: map[int]func(){},
+		quits: map[*Part]int{}, proven: map[string]bool{}, off: map[string]bool{},
 	}
 }
 
@@ -88,14 +92,18 @@ func (p *Pods) Observe(event kube.Event) {
 	case *kube.Step:
 		p.stepped = p.host.Clock.Now()
 	case *kube.Change:
-		if pod, ok := e.New.(*corev1.Pod); ok && isReady(pod) && p.workloadOf(pod) != nil {
+		if pod, ok := e.New.(*corev1.Pod); ok && isReady(pod) && p.partOf(pod) != nil {
 			p.proven[versionOf(pod)] = true
-		} else if e.Key.Kind == kube.NodeKind && e.Old == nil {
-			delete(p.off, e.Key.Name)
+		} else if e.Key.Kind == kube.NodeKind && (e.Old == nil || e.New == nil) {
+			p.off[e.Key.Name] = e.New == nil
 		}
 	case *kube.Effect:
-		if e.Type == kube.EffectPowerOff || e.Type == kube.EffectPowerOn {
-			p.off[e.Node] = e.Type == kube.EffectPowerOff
+		switch e.Type {
+		case kube.EffectPowerOff, kube.EffectPause:
+			p.off[e.Node] = true
+		case kube.EffectPowerOn, kube.EffectResume:
+			p.off[e.Node] = false
+		default:
 		}
 	case *kube.Fault:
 		if heal := p.faults[e.ID]; heal == nil && e.Phase == kube.FaultBegan {
@@ -107,7 +115,7 @@ func (p *Pods) Observe(event kube.Event) {
 	}
 }
 
-// Off reports whether a node's machine is down.
+// Off reports whether nothing on a node's machine can answer.
 func (p *Pods) Off(node string) bool { return p.off[node] }
 
 // Disturb implements Supervisor.
@@ -133,7 +141,7 @@ func (p *Pods) Start(staleBy time.Duration) {
 func (p *Pods) Stop() {
 	p.faulted, p.released = true, false
 	for _, r := range slices.Clone(p.running) {
-		if r.workload != nil {
+		if r.part != nil {
 			r.crash(true)
 		}
 	}
@@ -147,7 +155,7 @@ type runtimeOf struct{ *Pods }
 func (p runtimeOf) Runs(c *corev1.Container) bool { return p.binaries.Image(c.Image) != nil }
 
 func (p runtimeOf) Holds(pod *corev1.Pod, release func()) bool {
-	if p.released || p.workloadOf(pod) == nil {
+	if p.released || p.partOf(pod) == nil {
 		return false
 	}
 	p.waiting = append(p.waiting, release)
@@ -156,9 +164,9 @@ func (p runtimeOf) Holds(pod *corev1.Pod, release func()) bool {
 
 func (p runtimeOf) Start(l *kube.Launch) kube.Container { return container{p.startReplica(l)} }
 
-func (p *Pods) workloadOf(pod *corev1.Pod) *Workload {
-	for i := range p.binaries.Workloads {
-		if w := &p.binaries.Workloads[i]; w.Owns(pod) {
+func (p *Pods) partOf(pod *corev1.Pod) *Part {
+	for i := range p.binaries.Parts {
+		if w := &p.binaries.Parts[i]; w.Owns(pod) {
 			return w
 		}
 	}
@@ -178,7 +186,7 @@ func (p *Pods) Leader() kube.Replica {
 
 func (p *Pods) leader() (best *Replica) {
 	for _, r := range p.running {
-		if r.workload != nil && r.acts() && (best == nil || r.outranks(best)) {
+		if r.part != nil && r.acts() && (best == nil || r.outranks(best)) {
 			best = r
 		}
 	}
@@ -189,7 +197,7 @@ func (p *Pods) leader() (best *Replica) {
 func (p *Pods) Standby() kube.Replica {
 	leader := p.leader()
 	for _, r := range p.running {
-		if leader != nil && r.workload == leader.workload && r.Pod.UID != leader.Pod.UID {
+		if leader != nil && r.part == leader.part && r.Pod.UID != leader.Pod.UID {
 			return r
 		}
 	}
@@ -206,11 +214,11 @@ func (p *Pods) Named(process string) kube.Replica {
 	return nil
 }
 
-// idle returns a workload none of whose replicas is free to act, or nil.
-func (p *Pods) idle() *Workload {
-	for i := range p.binaries.Workloads {
-		w := &p.binaries.Workloads[i]
-		if !slices.ContainsFunc(p.running, func(r *Replica) bool { return r.workload == w && r.acts() && !r.hindered() }) {
+// idle returns a part none of whose replicas is free to act, or nil.
+func (p *Pods) idle() *Part {
+	for i := range p.binaries.Parts {
+		w := &p.binaries.Parts[i]
+		if !slices.ContainsFunc(p.running, func(r *Replica) bool { return r.part == w && r.acts() && !r.hindered() }) {
 			return w
 		}
 	}
@@ -219,7 +227,7 @@ func (p *Pods) idle() *Workload {
 
 // review reports when the operator as a whole goes up or down.
 func (p *Pods) review() {
-	if up := p.idle() == nil; up != p.up {
+	if up := p.idle() == nil; up != p.up && len(p.binaries.Parts) > 0 {
 		p.up, p.downSince = up, p.host.Clock.Now()
 		p.host.Emit(&kube.ControllerState{Up: up})
 	}

@@ -28,16 +28,19 @@ type Replica struct {
 	Writable map[string]bool
 	// Seed is for its own chance.
 	Seed uint64
+	// Workload is set if it is not the operator's. Nothing that it does is then the controller's doing.
+	Workload bool
 
-	pods     *Pods
-	workload *Workload
-	born     time.Time
-	process  Process
-	output   output
-	files    map[string]*mounted
+	pods    *Pods
+	part    *Part
+	born    time.Time
+	process Process
+	output  output
+	files   map[string]*mounted
 	election
-	burst burst
-	view  staleView
+	burst  burst
+	view   staleView
+	client client
 
 	pauses, cuts    int
 	stopping, ended bool
@@ -51,12 +54,13 @@ var _ kube.Replica = (*Replica)(nil)
 func (p *Pods) startReplica(l *kube.Launch) *Replica {
 	image := p.binaries.Image(l.Container.Image)
 	r := &Replica{
-		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
+		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Workload: image.Workload, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
 		Hostname: cmp.Or(l.Pod.Spec.Hostname, l.Pod.Name), Seed: p.host.Clock.Rand("processes").Uint64(), files: map[string]*mounted{},
 	}
 	// An init container is not the operator at work, unless it stays beside it.
-	if l.Container.RestartPolicy != nil || slices.ContainsFunc(l.Pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == l.Container.Name }) {
-		r.workload = p.workloadOf(l.Pod)
+	stays := l.Container.RestartPolicy != nil || slices.ContainsFunc(l.Pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == l.Container.Name })
+	if stays && !r.Workload {
+		r.part = p.partOf(l.Pod)
 	}
 	r.describe(image)
 	p.running = append(p.running, r)
@@ -94,7 +98,19 @@ func (r *Replica) describe(image *Image) {
 func (r *Replica) Name() string { return r.Pod.Name }
 
 func (r *Replica) emit(phase kube.ProcessPhase, detail string) {
-	r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: phase, Detail: detail})
+	if r.Workload {
+		r.pods.host.Emit(&kube.WorkloadState{Pod: r.Pod, Container: r.Container.Name, Phase: phase, Detail: detail})
+	} else {
+		r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: phase, Detail: detail})
+	}
+}
+
+// Who is what a sentence calls it.
+func (r *Replica) Who() string {
+	if r.Workload {
+		return "a workload"
+	}
+	return "the operator"
 }
 
 // Fail ends the run with no verdict, over something that the process did or that was done to it.
@@ -104,7 +120,7 @@ func (r *Replica) Fail(err error) {
 
 // Unmodelled lists something that the process was refused, as in "starts the program helm".
 func (r *Replica) Unmodelled(what string) {
-	r.pods.host.Note(kube.GapNote + "the operator " + what + ", which was refused.")
+	r.pods.host.Note(kube.GapNote + r.Who() + " " + what + ", which was refused.")
 }
 
 // Exit says that the process has ended by itself.
@@ -113,8 +129,9 @@ func (r *Replica) Exit(status int) {
 		return
 	}
 	r.flushOutput()
-	panicked := status == 2 && r.reportCrash()
-	if !panicked && !r.stopping {
+	if r.Workload {
+		r.noteExit(status)
+	} else if panicked := status == 2 && r.reportCrash(); !panicked && !r.stopping {
 		r.quit(fmt.Sprint("exited with status ", status), status != 0)
 	}
 	r.end(fmt.Sprint("with status ", status))
@@ -125,9 +142,10 @@ func (r *Replica) end(how string) {
 	p := r.pods
 	r.ended = true
 	p.running = slices.DeleteFunc(slices.Clone(p.running), func(o *Replica) bool { return o == r })
-	if r.workload != nil {
-		p.last[r.workload] = r
+	if r.part != nil {
+		p.last[r.part] = r
 	}
+	r.abandonOperations()
 	r.emit(kube.ProcessExited, how)
 	r.endBurst()
 	p.review()
@@ -211,7 +229,7 @@ type staleView struct {
 func (r *Replica) View() (at, until time.Time) {
 	p, v := r.pods, &r.view
 	// A replica that waits for its Lease has yet to fill the caches that matter.
-	if !p.staleView.IsZero() && r.workload != nil && r.acts() {
+	if !p.staleView.IsZero() && r.part != nil && r.acts() {
 		*v = staleView{p.staleView, p.host.Clock.Now().Add(kube.StaleHold), true}
 		p.staleView = time.Time{}
 		p.review()

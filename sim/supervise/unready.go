@@ -14,8 +14,8 @@ import (
 // Unready implements kube.Replicas. A pod that no node has room for is not waited for while another runs.
 func (p *Pods) Unready() error {
 	idle := p.idle()
-	for i := range p.binaries.Workloads {
-		w := &p.binaries.Workloads[i]
+	for i := range p.binaries.Parts {
+		w := &p.binaries.Parts[i]
 		pods := p.podsOf(w)
 		for _, pod := range pods {
 			if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
@@ -26,7 +26,7 @@ func (p *Pods) Unready() error {
 		case w != idle:
 		case len(pods) == 0:
 			return fmt.Errorf("%s has no pod%s", w.Key, p.refusal(w))
-		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.workload == w }):
+		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.part == w }):
 			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w, nil))
 		default:
 			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].Name, trouble(pods[0]))
@@ -36,7 +36,7 @@ func (p *Pods) Unready() error {
 }
 
 // podsOf leaves out those that have ended for good, as a node's graceful shutdown leaves them.
-func (p *Pods) podsOf(w *Workload) (pods []*corev1.Pod) {
+func (p *Pods) podsOf(w *Part) (pods []*corev1.Pod) {
 	for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
 		if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) {
 			pods = append(pods, pod)
@@ -45,7 +45,7 @@ func (p *Pods) podsOf(w *Workload) (pods []*corev1.Pod) {
 	return pods
 }
 
-func (p *Pods) whyUnready(w *Workload, pod *corev1.Pod) error {
+func (p *Pods) whyUnready(w *Part, pod *corev1.Pod) error {
 	return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, trouble(pod), p.lastWords(w, pod))
 }
 
@@ -59,8 +59,8 @@ func versionOf(pod *corev1.Pod) (version string) {
 
 // Unproven implements kube.Replicas.
 func (p *Pods) Unproven() error {
-	for i := range p.binaries.Workloads {
-		w := &p.binaries.Workloads[i]
+	for i := range p.binaries.Parts {
+		w := &p.binaries.Parts[i]
 		for _, pod := range p.podsOf(w) {
 			if pod.DeletionTimestamp == nil && !p.proven[versionOf(pod)] {
 				return p.whyUnready(w, pod)
@@ -111,7 +111,7 @@ func sourcesOf(pod *corev1.Pod) (text string) {
 }
 
 // refusal is why a Deployment's pods could not be made.
-func (p *Pods) refusal(w *Workload) string {
+func (p *Pods) refusal(w *Part) string {
 	if d, ok := p.host.Cluster.Get(w.Key).(*appsv1.Deployment); ok {
 		for _, c := range d.Status.Conditions {
 			if c.Type == appsv1.DeploymentReplicaFailure {
@@ -122,11 +122,11 @@ func (p *Pods) refusal(w *Workload) string {
 	return ""
 }
 
-// lastWords are those of a pod's process or, with no pod, of any of the workload's.
-func (p *Pods) lastWords(w *Workload, pod *corev1.Pod) string {
+// lastWords are those of a pod's process or, with no pod, of any of the part's.
+func (p *Pods) lastWords(w *Part, pod *corev1.Pod) string {
 	var r *Replica
 	for _, other := range slices.Concat([]*Replica{p.last[w]}, p.running) {
-		if other != nil && other.workload == w && (pod == nil || other.Pod.UID == pod.UID) && (r == nil || other.probeErr != nil) {
+		if other != nil && other.part == w && (pod == nil || other.Pod.UID == pod.UID) && (r == nil || other.probeErr != nil) {
 			r = other
 		}
 	}

@@ -44,8 +44,8 @@ type Operator struct {
 	Validating []*admissionv1.ValidatingWebhookConfiguration
 	Wiring     kube.Wiring
 	Programs   kube.Programs
-	// Binaries, if set, run in the pods that have their images, in place of Wiring. Webhooks
-	// are then those that the cluster's own configurations name.
+	// Binaries, if set, run in the pods that have their images. If they have Parts, those take the
+	// place of Wiring, and webhooks are those that the cluster's own configurations name.
 	Binaries *supervise.Binaries
 }
 
@@ -89,8 +89,10 @@ type Cluster interface {
 	// RunUntil runs the loop until the deadline, or until done (which may be
 	// nil) holds between two callbacks. An error ends the run with no verdict.
 	RunUntil(deadline time.Time, done func() bool) error
-	// Replicas is nil unless the operator has Binaries.
+	// Replicas is nil unless the operator runs from Binaries.
 	Replicas() kube.Replicas
+	// Fabric is nil unless there are Binaries, in the simulator.
+	Fabric() kube.Fabric
 	// Virtual reports whether time is simulated, and so idling is free.
 	Virtual() bool
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// operatorFlag adds --operator, and has the command load that file first. The
-// operator is then the only one, and controller, if there is such a flag, names it.
+// operatorFlag adds --operator, and has the command load that file first. An operator
+// that it describes is then the only one, and controller, if there is such a flag, names it.
 func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 	var path string
 	cmd.Flags().StringVar(&path, "operator", "", "test the operator that this file describes, such as "+description.FileName)
@@ -40,7 +40,10 @@ func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 		if err != nil {
 			return err
 		}
-		if name := d.File.Metadata.Name; controller != nil {
+		if backend := cmd.Flags().Lookup("backend"); backend != nil && backend.Value.String() != simulated.Name && (&supervise.Binaries{Images: d.Images}).HasWorkloads() {
+			return fmt.Errorf("%s has workloads, which run only in the simulator: leave out --backend, or the images with workload: true", d.Path)
+		}
+		if name := d.File.Metadata.Name; controller != nil && d.IsPackaged() {
 			if *controller != "" && *controller != name {
 				return fmt.Errorf("--controller is %q, but --operator describes %q; give one of them", *controller, name)
 			}
@@ -51,11 +54,11 @@ func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 }
 
 func (a *app) use(d *description.Description) error {
-	op, err := d.Operator(a.registry.Operators())
+	operators, err := d.Operators(a.registry.Operators())
 	if err != nil {
 		return err
 	}
-	if a.registry, err = engine.NewRegistry(op); err == nil {
+	if a.registry, err = engine.NewRegistry(operators...); err == nil {
 		a.described = d
 		_, err = a.registry.Subject("")
 	}
@@ -102,12 +105,12 @@ func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error
 		return err
 	}
 	err = a.makeScratch()
-	a.packaged().TempDir = a.scratch
+	a.binaries().TempDir = a.scratch
 	return err
 }
 
-// packaged is the described operator, which use has loaded.
-func (a *app) packaged() *plugin.Packaged {
-	subject, _ := a.registry.Subject("")
-	return subject.Plugin.Packaged
-}
+// binaries are the described programs, which use has loaded.
+func (a *app) binaries() *supervise.Binaries { return a.registry.Operators()[0].Binaries() }
+
+// isPackaged reports whether the operator runs from its binaries.
+func (a *app) isPackaged() bool { return a.described != nil && a.described.IsPackaged() }

@@ -108,8 +108,10 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 
 func (a *app) replayLine(job *suite.Job, seed int64) string {
 	args := []string{"run", job.Argument, "--controller", job.Subject.Plugin.Name, "--seed", strconv.FormatInt(seed, 10)}
-	if a.described != nil {
+	if a.isPackaged() {
 		copy(args[2:], a.operatorArgs())
+	} else {
+		args = append(args, a.operatorArgs()...)
 	}
 	if strings.HasPrefix(job.Argument, "-") {
 		args[1] = "./" + job.Argument

@@ -20,7 +20,7 @@ With --operator, the description and its manifests are checked too, and nothing 
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p := newPrinter(cmd.OutOrStdout())
 			if len(args) == 0 && a.described != nil {
-				p.tagged(green, "ok", "  %s (%s)", f.controller, a.described.Path)
+				p.tagged(green, "ok", "  %s (%s)", a.described.File.Metadata.Name, a.described.Path)
 				return nil
 			} else if len(args) == 0 {
 				return errors.New("name a scenario to validate; see 'quorate validate --help'")

@@ -35,7 +35,7 @@ func (a *app) workerCommand() *cobra.Command {
 				if err != nil {
 					return fmt.Errorf("reading the operator from the parent process: %w", err)
 				}
-				a.packaged().Coverage = coverDir
+				a.binaries().Coverage = coverDir
 			}
 			return explore.Serve(a.registry)
 		},
@@ -47,7 +47,7 @@ func (a *app) workerCommand() *cobra.Command {
 
 // collector is nil for an operator in this process, unless that was built with -cover.
 func (a *app) collector() (*coverage.Collector, error) {
-	if a.described == nil && !coverage.Built() {
+	if !a.isPackaged() && !coverage.Built() {
 		return nil, nil
 	}
 	if err := a.makeScratch(); err != nil {
@@ -63,23 +63,23 @@ func (a *app) workers(covered *coverage.Collector) (command func() *exec.Cmd, er
 	if err != nil {
 		return nil, fmt.Errorf("finding this program, to start workers: %w", err)
 	}
-	if a.described == nil {
-		return func() *exec.Cmd {
-			cmd := exec.Command(self, workerCommand)
-			if covered != nil {
-				cmd.Env = append(cmd.Environ(), coverage.Env+"="+covered.Dir)
-			}
-			return cmd
-		}, nil
+	args, env := []string{workerCommand}, []string{}
+	if a.described != nil {
+		built := filepath.Join(a.scratch, "operator.json")
+		data, err := json.Marshal(a.described)
+		if err = errors.Join(err, os.WriteFile(built, data, 0o600)); err != nil {
+			return nil, fmt.Errorf("writing the operator down for the workers: %w", err)
+		}
+		args, env = append(args, "--built", built), append(env, "TMPDIR="+a.scratch)
 	}
-	built := filepath.Join(a.scratch, "operator.json")
-	data, err := json.Marshal(a.described)
-	if err = errors.Join(err, os.WriteFile(built, data, 0o600)); err != nil {
-		return nil, fmt.Errorf("writing the operator down for the workers: %w", err)
+	if a.isPackaged() {
+		args = append(args, "--coverage", covered.Dir)
+	} else if covered != nil {
+		env = append(env, coverage.Env+"="+covered.Dir)
 	}
 	return func() *exec.Cmd {
-		cmd := exec.Command(self, workerCommand, "--built", built, "--coverage", covered.Dir)
-		cmd.Env = append(cmd.Environ(), "TMPDIR="+a.scratch)
+		cmd := exec.Command(self, args...)
+		cmd.Env = append(cmd.Environ(), env...)
 		return cmd
 	}, nil
 }

@@ -110,16 +110,17 @@ var _ = Describe("A description", func() {
 		Expect(json.Unmarshal(data, &received)).To(Succeed())
 		Expect(&received).To(Equal(d))
 
-		op, err := received.Operator([]plugin.Operator{{Name: "base", Inline: true, Invariants: []plugin.Invariant{{Name: "Own"}}}})
+		ops, err := received.Operators([]plugin.Operator{{Name: "base", Inline: true, Invariants: []plugin.Invariant{{Name: "Own"}}}})
 		Expect(err).NotTo(HaveOccurred())
+		op := ops[0]
 		Expect(op).To(And(HaveField("Name", "op"), HaveField("Inline", false), HaveField("Invariants", HaveLen(1)), HaveField("SweepIgnores", HaveLen(1))))
-		Expect(op.Packaged.Workloads).To(HaveExactElements(HaveField("Key", And(HaveField("Namespace", "ops"), HaveField("Name", "op")))))
+		Expect(op.Packaged.Parts).To(HaveExactElements(HaveField("Key", And(HaveField("Namespace", "ops"), HaveField("Name", "op")))))
 		Expect(op.Packaged.Excused).To(Equal([]kube.Access{{Resource: "pods", Subresource: "exec"}}))
 		replicas := func(n int) OmegaMatcher {
 			return HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("replicas", int64(n))))
 		}
 		Expect(op.Packaged.Install).To(HaveExactElements(replicas(2), replicas(0), replicas(1)))
-		Expect(d.Operator([]plugin.Operator{{Name: "bass"}})).Error().To(MatchError(MatchRegexp(`:9: extends: .*"base"; did you mean "bass"`)))
+		Expect(d.Operators([]plugin.Operator{{Name: "bass"}})).Error().To(MatchError(MatchRegexp(`:9: extends: .*"base"; did you mean "bass"`)))
 	})
 
 	It("finds a kustomization in a required module", func() {

@@ -22,7 +22,8 @@ type File struct {
 	// Extends names a built-in controller, whose library, invariants and generator it takes.
 	Extends string `yaml:"extends"`
 	// Install lists files, folders and kustomizations, by path or by Go import path.
-	Install []string `yaml:"install" scenario:"required"`
+	// Without it, all images are workloads', and a built-in controller runs beside them.
+	Install []string `yaml:"install"`
 	// Namespace is for the manifests that name none; default if left out.
 	Namespace string `yaml:"namespace"`
 	// Images say which Go program stands for which image. The first that matches counts.
@@ -47,6 +48,8 @@ type Image struct {
 	Image string `yaml:"image" scenario:"required"`
 	// Go is a main package: a path, or the import path of a tool dependency.
 	Go string `yaml:"go" scenario:"required"`
+	// Workload says that it is not the operator's, but that of a pod which a scenario or the operator makes.
+	Workload bool `yaml:"workload"`
 	// Dir is a folder of the Go module to build in; the file's own if left out.
 	Dir string `yaml:"dir"`
 	// Entrypoint is the image's own, for a container with no command. Its first word stands for the program.

@@ -20,7 +20,7 @@ import (
 )
 
 func (l *loader) addImage(at string, image *Image) {
-	program := lockstep.Program{Package: image.Go, Tags: image.Tags, LDFlags: image.LDFlags}
+	program := lockstep.Program{Package: image.Go, Tags: image.Tags, LDFlags: image.LDFlags, Uncovered: image.Workload}
 	dir, found := findLocal(l.dir, cmp.Or(image.Dir, "."))
 	program.Dir, _ = filepath.Abs(dir)
 	local, isLocal := findLocal(program.Dir, image.Go)
@@ -53,7 +53,7 @@ func (l *loader) addImage(at string, image *Image) {
 	}
 	l.Programs = append(l.Programs, program)
 	l.Images = append(l.Images, supervise.Image{
-		Pattern: image.Image, Entrypoint: image.Entrypoint, Args: image.Args, Env: image.Env, Files: files, Dir: image.WorkingDir,
+		Pattern: image.Image, Workload: image.Workload, Entrypoint: image.Entrypoint, Args: image.Args, Env: image.Env, Files: files, Dir: image.WorkingDir,
 	})
 }
 
@@ -71,20 +71,23 @@ func (l *loader) matchImages() {
 	}
 	binaries, before := &supervise.Binaries{Images: l.Images}, len(l.problems)
 	if to := l.File.UpgradeTo; to != "" {
-		if names = append(names, to); binaries.Image(to) == nil {
+		if names = append(names, to); !binaries.IsOperators(to) {
 			l.problem("upgradeTo", "no pattern in images matches %s", document.Quote(to))
 		}
 	}
 	for i := range l.Images {
 		at, image := fmt.Sprintf("images[%d].image", i), &l.Images[i]
 		switch {
+		case image.Workload && binaries.Image(image.Pattern) == image:
+		case image.Workload:
+			l.problem(at, "an earlier pattern takes every image that %s matches; put this one first", document.Quote(image.Pattern))
 		case !slices.ContainsFunc(names, func(name string) bool { return stub.Matches(image.Pattern, name) }):
-			l.problem(at, "%s matches nothing; %s. If it is for a later version, name that in upgradeTo", document.Quote(image.Pattern), there)
+			l.problem(at, "%s matches nothing; %s. If it is for a later version, name that in upgradeTo; if it is not the operator's, add workload: true", document.Quote(image.Pattern), there)
 		case !slices.ContainsFunc(names, func(name string) bool { return binaries.Image(name) == image }):
 			l.problem(at, "an earlier pattern takes every image that %s matches; put this one first", document.Quote(image.Pattern))
 		}
 	}
-	if len(l.problems) == before && !slices.ContainsFunc(l.Manifests, func(obj *unstructured.Unstructured) bool {
+	if len(l.problems) == before && l.IsPackaged() && !slices.ContainsFunc(l.Manifests, func(obj *unstructured.Unstructured) bool {
 		return workload.Runs(obj, binaries) && (l.File.Replicas > 0 || workload.WantsPods(obj))
 	}) {
 		l.problem("images", "no Deployment, StatefulSet or DaemonSet in install wants a pod with one of these images; %s", there)

@@ -32,6 +32,9 @@ type Description struct {
 	Programs []lockstep.Program
 }
 
+// IsPackaged reports whether it describes an operator, and not only workloads.
+func (d *Description) IsPackaged() bool { return len(d.File.Install) > 0 }
+
 // loader goes on after a mistake, so that all are reported at once.
 type loader struct {
 	*Description
@@ -83,6 +86,9 @@ func (l *loader) problem(path, format string, args ...any) {
 func (l *loader) checkFields() {
 	f := &l.File
 	l.label("namespace", cmp.Or(f.Namespace, "default"))
+	if !l.IsPackaged() {
+		l.checkWorkloadsAlone()
+	}
 	if f.Replicas > maxReplicas {
 		l.problem("replicas", "the limit is %d", maxReplicas)
 	}
@@ -105,6 +111,22 @@ func (l *loader) checkFields() {
 		}
 		if slices.ContainsFunc(f.Quorums[:i], func(o Quorum) bool { return o.Namespace == q.Namespace && o.Name == q.Name }) {
 			l.problem(at+".name", "there is already a quorum %s/%s", q.Namespace, q.Name)
+		}
+	}
+}
+
+func (l *loader) checkWorkloadsAlone() {
+	f := &l.File
+	if slices.ContainsFunc(f.Images, func(image Image) bool { return !image.Workload }) {
+		l.problem("install", "is required, unless every image has workload: true")
+		return
+	}
+	for _, field := range []struct {
+		name string
+		set  bool
+	}{{"namespace", f.Namespace != ""}, {"replicas", f.Replicas > 0}, {"allowDenied", len(f.AllowDenied) > 0}, {"upgradeTo", f.UpgradeTo != ""}, {"quorums", len(f.Quorums) > 0}} {
+		if field.set {
+			l.problem(field.name, "is for an operator that has an install")
 		}
 	}
 }

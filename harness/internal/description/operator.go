@@ -13,8 +13,30 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// Operator returns the plug-in. It shares the description's images, so Build may come later.
-func (d *Description) Operator(builtIn []plugin.Operator) (op plugin.Operator, err error) {
+// Operators returns the plug-ins, with the default first. They share the description's images, so Build may come later.
+func (d *Description) Operators(builtIn []plugin.Operator) ([]plugin.Operator, error) {
+	if d.IsPackaged() {
+		op, err := d.packaged(builtIn)
+		return []plugin.Operator{op}, err
+	}
+	all := slices.Clone(builtIn)
+	if d.File.Extends != "" {
+		first, err := d.base(builtIn)
+		if err != nil {
+			return nil, err
+		}
+		all = slices.Insert(slices.DeleteFunc(all, func(op plugin.Operator) bool { return op.Name == first.Name }), 0, first)
+	}
+	workloads := &supervise.Binaries{Images: d.Images, Stubs: d.File.Stubs}
+	for i := range all {
+		// Its own scenarios have none of these workloads.
+		op := &all[i]
+		op.Workloads, op.Scenarios, op.Generate, op.SweepIgnores = workloads, nil, nil, slices.Concat(op.SweepIgnores, d.File.Ignores)
+	}
+	return all, nil
+}
+
+func (d *Description) packaged(builtIn []plugin.Operator) (op plugin.Operator, err error) {
 	f := &d.File
 	if f.Extends != "" {
 		if op, err = d.base(builtIn); err != nil {
@@ -36,7 +58,7 @@ func (d *Description) Operator(builtIn []plugin.Operator) (op plugin.Operator, e
 			if err != nil {
 				return op, err
 			}
-			p.Workloads = append(p.Workloads, w)
+			p.Parts = append(p.Parts, w)
 		}
 	}
 	for _, r := range f.AllowDenied {

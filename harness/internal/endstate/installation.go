@@ -33,9 +33,9 @@ func installationOf(op *plugin.Operator) installation {
 }
 
 // workloadOf returns the operator's workload to which a pod or a ReplicaSet belongs, or nil.
-func (in *installation) workloadOf(obj client.Object) *supervise.Workload {
-	for i := range in.Workloads {
-		w := &in.Workloads[i]
+func (in *installation) workloadOf(obj client.Object) *supervise.Part {
+	for i := range in.Parts {
+		w := &in.Parts[i]
 		switch obj := obj.(type) {
 		case *corev1.Pod:
 			if w.Owns(obj) {
@@ -62,7 +62,7 @@ func (in *installation) noteMounts(obj client.Object) {
 
 // ignores leaves in how many of its pods are ready: an operator should come back whole.
 func (in *installation) ignores() (ignores []scenario.Ignore) {
-	for _, w := range in.Workloads {
+	for _, w := range in.Parts {
 		ignores = append(ignores, scenario.Ignore{Kind: w.Key.Kind.String(), Namespace: w.Key.Namespace, Name: w.Key.Name, Fields: []string{
 			"spec.template.metadata.annotations.kubectl.kubernetes.io/restartedAt",
 			"status.replicas", "status.update*", "status.current*", "status.unavailableReplicas", "status.terminatingReplicas",
@@ -81,13 +81,13 @@ func (in *installation) brings(key kube.Key) bool {
 
 // maskCertificates keeps the fact that there is a certificate or a key, and drops its bytes.
 func (in *installation) maskCertificates(obj client.Object, out fields) {
-	if len(in.Workloads) == 0 {
+	if len(in.Parts) == 0 {
 		return
 	}
 	own := in.brings(kube.KeyOf(obj))
 	for at, value := range out {
 		config, isBundle := strings.CutSuffix(at, "caBundle")
-		servedByIt := isBundle && slices.ContainsFunc(in.Workloads, func(w supervise.Workload) bool {
+		servedByIt := isBundle && slices.ContainsFunc(in.Parts, func(w supervise.Part) bool {
 			return out[config+"service.namespace"] == strconv.Quote(w.Key.Namespace)
 		})
 		if (own || servedByIt) && strings.HasPrefix(value, `"`+base64.StdEncoding.EncodeToString([]byte("-----BEGI"))) {

@@ -16,7 +16,7 @@ import (
 
 var _ = DescribeTable("The endings of a packaged operator",
 	func(differing func(variant string) client.Object, same bool) {
-		op := &plugin.Operator{Packaged: &plugin.Packaged{Binaries: supervise.Binaries{Workloads: []supervise.Workload{
+		op := &plugin.Operator{Packaged: &plugin.Packaged{Binaries: supervise.Binaries{Parts: []supervise.Part{
 			{Key: kube.Key{Namespace: "system", Name: "operator"}, Selector: labels.SelectorFromSet(labels.Set{"app": "operator"})},
 		}}}}
 		end := func(variant string) *endstate.Ending {

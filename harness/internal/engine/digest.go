@@ -9,6 +9,8 @@ import (
 	"hash"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -16,7 +18,7 @@ import (
 // digest sums up a run: when each commit, write, reconcile and effect happened,
 // to what, and each patch's bytes. Reads and logs are left out, so a traced run
 // has the digest of an untraced one. A binary's live reads and the life of its
-// processes count too, since every run reports them.
+// processes count too, as do a client's operations, since every run reports them.
 type digest struct {
 	hash hash.Hash
 	buf  []byte
@@ -52,6 +54,10 @@ func (d *digest) observe(e kube.Event) {
 		m.what, m.actor, m.key = "reconcile", e.Controller, kube.Key{Namespace: e.Request.Namespace, Name: e.Request.Name}
 	case *kube.ProcessState:
 		m.what, m.actor = "process "+string(e.Phase), e.Process
+	case *kube.WorkloadState:
+		m.what, m.actor = "workload "+string(e.Phase), e.Pod.Name
+	case *kube.Operation:
+		m.what, m.actor, m.content = "operation "+cmp.Or(string(e.Outcome), "begun"), e.Client.Pod, e.Key+"="+ptr.Deref(e.Value, "")
 	case *kube.Effect:
 		m.what, m.actor, m.content = string(e.Type), e.Node, e.Name
 	default:

@@ -72,6 +72,7 @@ type tally struct {
 	reboots     map[string]int
 	demand      demand
 	futile      futile
+	images      startedImages
 }
 
 func (t *tally) observe(e kube.Event) {
@@ -94,6 +95,8 @@ func (t *tally) observe(e kube.Event) {
 		if t.begun && fault.IsWrite(e) {
 			t.writes++
 		}
+	case *kube.WorkloadState:
+		t.images.observe(e)
 	case *kube.Effect:
 		if t.begun && e.Type == kube.EffectReboot {
 			t.reboots[e.Node]++
@@ -157,6 +160,8 @@ func (r *run) doubt(judges string) string {
 	switch refused, unfired := r.steps.refused(), r.steps.unfired(); {
 	case r.err != nil:
 		return r.err.Error()
+	case r.unusedWorkload() != "" && !r.Lenient:
+		return r.unusedWorkload()
 	case judges != "":
 		return judges
 	case refused != "" && (!r.Lenient || !r.stage.Faulty()):

@@ -46,7 +46,7 @@ func (s *Subject) installedCopy(objects []scenario.Manifest) func(*unstructured.
 	if p == nil {
 		return func(*unstructured.Unstructured) bool { return false }
 	}
-	copies := slices.Clone(p.Workloads)
+	copies := slices.Clone(p.Parts)
 	for i := range objects {
 		obj := &objects[i].Unstructured
 		if dump.Holds(obj) && len(obj.GetOwnerReferences()) == 0 && (workload.Runs(obj, &p.Binaries) || s.installation.defines(kube.KeyOf(obj))) {
@@ -58,7 +58,7 @@ func (s *Subject) installedCopy(objects []scenario.Manifest) func(*unstructured.
 	return func(obj *unstructured.Unstructured) bool {
 		key := kube.KeyOf(obj)
 		made := slices.Contains([]string{"Pod", "ReplicaSet.apps", "ControllerRevision.apps"}, key.Kind.String())
-		return key.Kind != kube.NamespaceKind && s.installation.defines(key) || slices.ContainsFunc(copies, func(w supervise.Workload) bool {
+		return key.Kind != kube.NamespaceKind && s.installation.defines(key) || slices.ContainsFunc(copies, func(w supervise.Part) bool {
 			return w.Key == key || made && w.Key.Namespace == key.Namespace && w.Selector.Matches(labels.Set(obj.GetLabels()))
 		})
 	}

@@ -125,10 +125,9 @@ func load(op *plugin.Operator) (*backend.Operator, error) {
 	}
 	loaded := &backend.Operator{
 		Name: op.Name, Scheme: c.catalog.Scheme(), CRDs: c.crds, Catalog: c.catalog,
-		Wiring: kube.Wiring{Setup: op.Setup, Options: op.Options}, Programs: op.Programs,
+		Wiring: kube.Wiring{Setup: op.Setup, Options: op.Options}, Programs: op.Programs, Binaries: op.Binaries(),
 	}
 	if op.Packaged != nil {
-		loaded.Binaries = &op.Packaged.Binaries
 		return loaded, nil
 	}
 	return loaded, readWebhooks(op, loaded)

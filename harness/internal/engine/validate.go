@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
+	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 	"github.com/quorate-dev/quorate/harness/plugin"
@@ -30,7 +32,7 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 		if err := b.Refuses(step.Action(), step.Outline().Mode); err != nil {
 			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: fmt.Sprintf("the %s backend cannot carry out this %s: %v", b.Name(), step.Action(), err)})
 		}
-		if why := refuseReplicas(step, subject.Plugin); why != "" {
+		if why := cmp.Or(refuseReplicas(step, subject.Plugin), refusePrograms(step, subject.Plugin, b)); why != "" {
 			problems = append(problems, scenario.Problem{Pos: step.Pos, Message: why})
 		}
 		if faults := subject.Plugin.Faults; step.Custom != nil && faults[step.Custom.Name] == nil {
@@ -44,12 +46,24 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 	return nil
 }
 
+// refusePrograms says why a fault on programs that really run has nothing to act on, or returns "".
+func refusePrograms(step *scenario.Step, op *plugin.Operator, b backend.Backend) string {
+	switch {
+	case !step.Outline().NeedsPrograms:
+	case op.Binaries() == nil:
+		return step.Action() + " acts on programs that really run in pods, and none does: describe them with --operator"
+	case b.Name() != simulated.Name:
+		return fmt.Sprintf("the %s backend cannot carry out this %s: only the simulator has a network and disks of its own", b.Name(), step.Action())
+	}
+	return ""
+}
+
 // refuseReplicas says why an operator cannot undergo a fault on its replicas, or returns "".
 func refuseReplicas(step *scenario.Step, op *plugin.Operator) string {
 	if step.Outline().NeedsReplicas && op.Packaged == nil {
 		return fmt.Sprintf("%s needs an operator that runs from its binaries, and %s runs in this process: describe it with --operator, or use crashController", step.Action(), op.Name)
 	}
-	if u := step.UpgradeController; u != nil && u.Image != "" && op.Packaged.Image(u.Image) == nil {
+	if u := step.UpgradeController; u != nil && u.Image != "" && !op.Packaged.IsOperators(u.Image) {
 		return fmt.Sprintf("no binary stands for the image %q: add it to the images of %s", u.Image, op.Name)
 	}
 	return ""

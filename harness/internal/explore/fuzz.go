@@ -13,7 +13,6 @@ import (
 	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/turn"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -117,7 +116,7 @@ func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
 	story.Seed = new(1 + stream.Int64N(maxSeed))
 	switch {
 	case sort == asWritten || g.editor == nil:
-		return g.with(&story, around(t, g.subject.Plugin, aims)...)
+		return g.with(&story, g.around(t, aims)...)
 	case sort == crowded && g.editor.crowd(seed, ofSort, &story):
 		c := g.with(&story)
 		c.Drawn, c.Strict, c.EditOrder = true, false, ""
@@ -128,7 +127,7 @@ func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
 		aims.Edits = g.editor.retell(stream, &story)
 	}
 	aims.Span = slices.Max(aims.Edits) + time.Minute
-	c := g.with(&story, around(t, g.subject.Plugin, aims)...)
+	c := g.with(&story, g.around(t, aims)...)
 	c.Drawn, c.EditOrder = true, ""
 	return c
 }
@@ -165,13 +164,15 @@ func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *P
 	}}
 }
 
-func around(t *rapid.T, op *plugin.Operator, targets draw.Targets) []scenario.Step {
-	if rapid.Bool().Draw(t, "spare the cluster") || rapid.Bool().Draw(t, "so that the endings can be compared") {
+func (g *ground) around(t *rapid.T, targets draw.Targets) []scenario.Step {
+	// Where workloads run, it is their troubles that say most.
+	if rapid.Bool().Draw(t, "spare the cluster") || !targets.Network && rapid.Bool().Draw(t, "so that the endings can be compared") {
 		targets.Nodes, targets.Pods, targets.Budgets = nil, nil, nil
 	}
 	faults := draw.Faults(t, targets)
-	if op.Packaged != nil {
-		spareOperator(faults, op.Packaged)
+	if packaged := g.subject.Plugin.Packaged; packaged != nil {
+		spareOperator(faults, packaged)
 	}
+	spareController(faults, g.story.Cluster.ControllerOn)
 	return faults
 }

@@ -50,15 +50,22 @@ func (v *survey) leaderFaults() (faults, restarts, upgrades []scenario.Step) {
 			scenario.Step{PauseController: write.Pause(r.PastLease())},
 			scenario.Step{IsolateController: &scenario.Outage{For: r.PastLease(), Before: &write.Call}})
 	}
-	points := min(restartPoints, len(r.Writes))
-	for i := range points {
-		write := 1 + i*(len(r.Writes)-1)/max(points-1, 1)
+	for _, write := range spread(restartPoints, len(r.Writes)) {
 		restarts = append(restarts, scenario.Step{AfterWrite: write, UpgradeController: &scenario.UpgradeController{}})
 		if r.UpgradeTo != "" {
 			upgrades = append(upgrades, scenario.Step{AfterWrite: write, UpgradeController: &scenario.UpgradeController{Image: r.UpgradeTo}})
 		}
 	}
 	return faults, restarts, upgrades
+}
+
+// spread picks up to so many of the numbers from 1 to last, evenly.
+func spread(most, last int) (numbers []int) {
+	points := min(most, last)
+	for i := range points {
+		numbers = append(numbers, 1+i*(last-1)/max(points-1, 1))
+	}
+	return numbers
 }
 
 // withReplicaFaults adds to most scenarios of an operator's own generator, which knows nothing of replicas.
@@ -83,19 +90,19 @@ func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packag
 }
 
 func isOperator(packaged *plugin.Packaged, pod *corev1.Pod) bool {
-	return packaged != nil && slices.ContainsFunc(packaged.Workloads, func(w supervise.Workload) bool { return w.Owns(pod) })
+	return packaged != nil && slices.ContainsFunc(packaged.Parts, func(w supervise.Part) bool { return w.Owns(pod) })
 }
 
 // spareOperator narrows the drawn pod faults that would also strike the operator's own pods.
 func spareOperator(steps []scenario.Step, packaged *plugin.Packaged) {
-	for _, w := range packaged.Workloads {
+	for _, w := range packaged.Parts {
 		i := slices.IndexFunc(packaged.Install, func(u *unstructured.Unstructured) bool { return kube.KeyOf(u) == w.Key })
 		if i < 0 {
 			continue
 		}
 		own, _, _ := unstructured.NestedStringMap(packaged.Install[i].Object, "spec", "template", "metadata", "labels")
 		for j := range steps {
-			if f := steps[j].FailPods; f != nil && (f.Namespace == "" || f.Namespace == w.Key.Namespace) && (f.Image == "" || packaged.Image(f.Image) != nil) {
+			if f := steps[j].FailPods; f != nil && (f.Namespace == "" || f.Namespace == w.Key.Namespace) && (f.Image == "" || packaged.IsOperators(f.Image)) {
 				f.Selector = excluding(f.Selector, own, w.Selector)
 			}
 		}

@@ -60,6 +60,8 @@ type survey struct {
 	// stages are its own steps as they fired, and now the cluster as it is.
 	stages []stage
 	now    kube.Store
+	// hosts are the nodes on which a workload has run.
+	hosts []string
 	// guessed are the quorums that its objects suggest.
 	guessed []guess
 	// notes say what its cluster holds that is not modelled, and what was inferred.
@@ -108,6 +110,10 @@ func (v *survey) observe(e kube.Event) {
 		}
 	case *kube.Effect:
 		v.reboots = v.reboots || e.Type == kube.EffectReboot
+	case *kube.WorkloadState:
+		if node := e.Pod.Spec.NodeName; !slices.Contains(v.hosts, node) {
+			v.hosts = append(v.hosts, node)
+		}
 	case *kube.Watch:
 		v.watched[e.Kind] = true
 	case *kube.CacheRead:

@@ -89,6 +89,7 @@ func (v *survey) sweeps() []sweep {
 		singly("leaders killed, paused or cut off", onLeader),
 		singly("rolling restarts", restarts),
 		singly("upgrades", upgrades),
+		singly("nodes cut off, slowed or paused", v.networkFaults()),
 	}
 }
 

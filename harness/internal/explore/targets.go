@@ -18,6 +18,7 @@ import (
 
 func (v *survey) targets() draw.Targets {
 	targets := draw.Targets{Span: v.busyFor() + 10*time.Second, Moments: v.moments(), Edits: v.editTimes(), Reboots: v.reboots, Drains: !v.barePods, Replicas: v.replicas()}
+	targets.Network = len(v.hosts) > 0
 	kinds := maps.Clone(v.watched)
 	for _, call := range v.calls {
 		if kinds[call.Request.Kind.GroupKind()] = true; call.Committed {
@@ -29,8 +30,6 @@ func (v *survey) targets() draw.Targets {
 			targets.Kinds = append(targets.Kinds, v.nameOf(kind))
 		}
 	}
-	// A fault has to find its target whenever it fires.
-	cameOrWent := map[kube.Key]bool{}
 	var pods []draw.Pods
 	add := func(pod *corev1.Pod) {
 		if !isOperator(v.subject.Plugin.Packaged, pod) {
@@ -38,7 +37,6 @@ func (v *survey) targets() draw.Targets {
 		}
 	}
 	for _, c := range v.changes {
-		cameOrWent[c.Key] = cameOrWent[c.Key] || c.Old == nil || c.New == nil
 		if pod, ok := c.New.(*corev1.Pod); ok && c.Old == nil {
 			add(pod)
 		}
@@ -50,13 +48,22 @@ func (v *survey) targets() draw.Targets {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Image, b.Image))
 	})
 	targets.Pods = slices.Compact(pods)
-	targets.Nodes = slices.DeleteFunc(v.story.Cluster.NodeNames(nil), func(name string) bool { return cameOrWent[kube.Key{Kind: kube.NodeKind, Name: name}] })
+	targets.Nodes = v.lastingNodes()
 	for _, budget := range v.world.List(kube.BudgetKind, "", nil) {
-		if !cameOrWent[kube.KeyOf(budget)] {
+		if !v.cameOrWent(kube.KeyOf(budget)) {
 			targets.Budgets = append(targets.Budgets, types.NamespacedName{Namespace: budget.GetNamespace(), Name: budget.GetName()})
 		}
 	}
 	return targets
+}
+
+// cameOrWent picks what no fault is aimed at, since a fault has to find its target whenever it fires.
+func (v *survey) cameOrWent(key kube.Key) bool {
+	return slices.ContainsFunc(v.changes, func(c *kube.Change) bool { return c.Key == key && (c.Old == nil || c.New == nil) })
+}
+
+func (v *survey) lastingNodes() []string {
+	return slices.DeleteFunc(v.story.Cluster.NodeNames(nil), func(name string) bool { return v.cameOrWent(kube.Key{Kind: kube.NodeKind, Name: name}) })
 }
 
 // moments turns what the controller watched happen into checks that hold from then on.

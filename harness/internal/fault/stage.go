@@ -108,6 +108,10 @@ func (a *action) carryOut() error {
 		return a.clockSkew(spec)
 	case *scenario.NotReady:
 		return a.notReady(spec)
+	case *scenario.PauseNode:
+		return a.pauseNode(spec)
+	case *scenario.RestoreVolumes:
+		return a.restoreVolumes(spec)
 	case *scenario.PDBStall:
 		return a.pdbStall(spec)
 	case *scenario.FailPods:
@@ -125,6 +129,10 @@ func (a *action) carryOut() error {
 			return a.pauseController(spec)
 		}
 		return a.isolateController(spec)
+	case *scenario.Partition:
+		a.partition(spec)
+	case *scenario.NetworkDelay:
+		a.networkDelay(spec)
 	case *scenario.KillLeader:
 		a.killLeader()
 	case *scenario.UpgradeController:

@@ -30,7 +30,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 	}
 	f := a.begin(kube.Fault{}, "%s", detail)
 	from, old := a.replacedBy(spec.Image), map[types.UID]bool{}
-	for _, w := range a.packaged.Workloads {
+	for _, w := range a.packaged.Parts {
 		if obj := a.cluster.Get(w.Key); spec.Image != "" && !slices.ContainsFunc(containersOf(obj), func(c *corev1.Container) bool { return c.Image == from }) {
 			continue
 		}
@@ -68,7 +68,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 // podStaysUnready reports whether one of the operator's pods has long had a node and not been ready.
 // A rollout may be slow for other reasons, such as a cluster that has no room.
 func (s *Stage) podStaysUnready() bool {
-	for _, w := range s.packaged.Workloads {
+	for _, w := range s.packaged.Parts {
 		for _, obj := range s.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
 			if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && s.cluster.Now().Sub(c.LastTransitionTime.Time) >= rolloutLimit/2
@@ -82,9 +82,9 @@ func (s *Stage) podStaysUnready() bool {
 
 // replacedBy picks the image that a new one replaces: that of the same repository, or else the operator's first.
 func (s *Stage) replacedBy(image string) (first string) {
-	for _, w := range s.packaged.Workloads {
+	for _, w := range s.packaged.Parts {
 		for _, c := range containersOf(s.cluster.Get(w.Key)) {
-			if s.packaged.Image(c.Image) == nil {
+			if !s.packaged.IsOperators(c.Image) {
 				continue
 			}
 			if repository(c.Image) == repository(image) {

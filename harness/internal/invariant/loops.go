@@ -73,7 +73,7 @@ func (w *quiet) limitOf(at look) int {
 	if obj := w.run.Get(at.key); obj == nil || len(obj.GetOwnerReferences()) == 0 && (!isCustom(at.key.Kind) || w.resources[at.key.Kind] < w.allResources()) {
 		limit *= max(w.allResources(), 1)
 	}
-	for _, workload := range w.run.Operator().Packaged.Workloads {
+	for _, workload := range w.run.Operator().Packaged.Parts {
 		if pod, ok := w.run.Get(kube.Key{Kind: kube.PodKind, Namespace: workload.Key.Namespace, Name: at.process}).(*corev1.Pod); ok {
 			return limit + probesPerMinute(pod)
 		}

@@ -15,12 +15,12 @@ import (
 
 // watchQuorums is QuorumSafety: no disruption that the controller causes leaves
 // a quorum with fewer available members than it needs.
-func watchQuorums(run Run) {
+func watchQuorums(run Run) *quorums {
 	declared := run.Scenario().Cluster.Quorums
 	if len(declared) == 0 && run.Operator().Quorums == nil {
-		return
+		return nil
 	}
-	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run)}
+	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run), landed: func(*quorum, *disruption) {}}
 	w.acts = newActs(run, w.recountOn)
 	// A drawn value may ask for fewer members than the author declared.
 	drawn := DrewValues(run.Scenario())
@@ -35,6 +35,7 @@ func watchQuorums(run Run) {
 		run.Doubt(w.unformed)
 	}
 	run.Doubt(w.misread)
+	return w
 }
 
 type quorums struct {
@@ -44,6 +45,8 @@ type quorums struct {
 	causes   *causes
 	warnings *warnings
 	started  bool
+	// landed is told of each disruption that stops members, once it has been judged.
+	landed func(*quorum, *disruption)
 }
 
 // disruption is something that the controller does, or has caused, to the members on one node.
@@ -110,10 +113,14 @@ func (w *quorums) podChanged(c *kube.Change) {
 				w.judge(q, removal)
 				q.evicted = append(q.evicted, before)
 			}
+			if removal != nil {
+				w.landed(q, removal)
+			}
 		} else if was && c.Actor == kube.ActorController && swapsImage(before, after) {
 			swap = replacing(before)
 			swap.did, swap.cause = "changed an image of "+c.Key.String(), "changed a member's image"
 			w.judge(q, swap)
+			w.landed(q, swap)
 		}
 		if is && after.Spec.NodeName != "" && (!was || before.Spec.NodeName == "") && len(q.evicted) > 0 {
 			q.evicted = q.evicted[1:]
@@ -163,7 +170,7 @@ func (w *quorums) nodeChanged(c *kube.Change) {
 	after, _ := c.New.(*corev1.Node)
 	name := c.Key.Name
 	if after == nil && c.Actor == kube.ActorController {
-		w.judgeOn(&disruption{
+		w.land(&disruption{
 			node: name, hits: func(*corev1.Pod) bool { return true }, removes: true, written: c.Key,
 			did: "deleted " + c.Key.String(), cause: "deleted a node",
 		})
@@ -198,15 +205,23 @@ func (w *quorums) happened(event kube.Event) {
 
 func (w *quorums) effect(e *kube.Effect) {
 	switch e.Type {
+	case kube.EffectPause:
+		w.warnings.silence(e.Node, w.run.Now())
+	case kube.EffectResume:
+		delete(w.warnings.off, e.Node)
 	case kube.EffectPowerOff:
-		w.warnings.off[e.Node] = w.run.Now()
+		w.warnings.silence(e.Node, w.run.Now())
 		w.acts.machineOff(e.Node)
 	case kube.EffectPowerOn:
 		w.warnings.machineBack(e.Node)
 		w.acts.machineBack(e.Node)
 	case kube.EffectReboot, kube.EffectRestartStaticPod, kube.EffectRestartService:
 		if d := w.acts.disruptionBy(e); d != nil {
-			w.judgeOn(d)
+			if e.Type == kube.EffectRestartService {
+				w.judgeOn(d)
+			} else {
+				w.land(d)
+			}
 			w.acts.land(e, d)
 		}
 	default:
@@ -218,6 +233,13 @@ func (w *quorums) effect(e *kube.Effect) {
 func (w *quorums) judgeOn(d *disruption) {
 	for _, q := range w.quorumsOn(d.node) {
 		w.judge(q, d)
+	}
+}
+
+func (w *quorums) land(d *disruption) {
+	for _, q := range w.quorumsOn(d.node) {
+		w.judge(q, d)
+		w.landed(q, d)
 	}
 }
 

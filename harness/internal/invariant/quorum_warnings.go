@@ -17,7 +17,7 @@ const heartbeatMissed = 20 * time.Second
 // warnings are the signs that a node is about to take its ready members down.
 type warnings struct {
 	heeds plugin.Heeds
-	// off holds the machines that are down, and since when, whatever their Nodes say.
+	// off holds the machines that are down or paused, and since when, whatever their Nodes say.
 	off map[string]time.Time
 	// cordoned holds the nodes that a write of the controller's has cordoned.
 	cordoned map[string]bool
@@ -42,6 +42,12 @@ func (w *warnings) nodeChanged(c *kube.Change, before, after *corev1.Node) bool 
 		w.overruled[name] = own && after != nil && (was || w.overruled[name])
 	}
 	return was != w.othersCordon(after) || w.taint(before) != w.taint(after)
+}
+
+func (w *warnings) silence(node string, now time.Time) {
+	if !w.isOff(node) {
+		w.off[node] = now
+	}
 }
 
 func (w *warnings) machineBack(node string) {

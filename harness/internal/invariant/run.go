@@ -34,6 +34,11 @@ type Run interface {
 	FailAlways(plugin.Finding)
 	// Suspect is Fail that counts only once confirm is called, and then as of now.
 	Suspect(plugin.Finding) (confirm func())
+	// AtEnd calls f when the run is over, before any Doubt is asked.
+	AtEnd(f func())
+	// FailAt and LoseAt are Fail and Lose for what began at an earlier time.
+	FailAt(time.Time, plugin.Finding)
+	LoseAt(time.Time, plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.
 	Drawing() bool
 	// Draw stamps a lane's state and passes it on, if it has changed.
@@ -48,6 +53,8 @@ type Lane struct {
 	// Value and Required are a quorum's available members, and how many it needs.
 	Value, Required int
 	Bad             bool
+	// Since is set for a state that began earlier than it could be known.
+	Since time.Time
 }
 
 // The groups of lanes.
@@ -60,6 +67,9 @@ const (
 	GroupConfig = "config"
 	// GroupStage is named for its node. Its state is the plug-in's word, or "" when idle.
 	GroupStage = "stage"
+	// GroupClients and GroupLeader are named for a quorum. The first says whether writes are acknowledged, and the second who leads.
+	GroupClients = "clients"
+	GroupLeader  = "leader"
 )
 
 // Invariant is a plugin.Invariant that takes the wider Run.
@@ -70,8 +80,9 @@ type Invariant struct {
 
 // Generic lists the invariants that every run of an operator is judged by.
 func Generic(op *plugin.Operator) []Invariant {
+	clients := &stores{}
 	all := []Invariant{
-		{"QuorumSafety", watchQuorums},
+		{"QuorumSafety", func(run Run) { clients.quorums = watchQuorums(run) }},
 		{"ConfigConvergence", watchConfigs},
 		{"Quiescence", watchQuiet},
 		{NoPanic, watchPanics},
@@ -82,6 +93,9 @@ func Generic(op *plugin.Operator) []Invariant {
 	}
 	if op.Packaged != nil {
 		all = append(all, Invariant{Permissions, watchPermissions})
+	}
+	if op.Binaries().HasWorkloads() {
+		all = append(all, Invariant{"ClientsServed", clients.watch}, Invariant{"Linearizable", clients.watchOrder}, Invariant{"WritesKept", clients.watchWrites})
 	}
 	return all
 }

@@ -20,7 +20,7 @@ import (
 )
 
 func packaged(excused ...kube.Access) *plugin.Operator {
-	return &plugin.Operator{Packaged: &plugin.Packaged{Excused: excused, Binaries: supervise.Binaries{Workloads: []supervise.Workload{
+	return &plugin.Operator{Packaged: &plugin.Packaged{Excused: excused, Binaries: supervise.Binaries{Parts: []supervise.Part{
 		{Key: kube.Key{Namespace: "system", Name: "operator"}, Selector: labels.SelectorFromSet(labels.Set{"app": "operator"})},
 	}}}}
 }

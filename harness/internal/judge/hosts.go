@@ -17,14 +17,14 @@ func (j *Judge) touchesOperator(f *kube.Fault) bool {
 	packaged := j.config.Operator.Packaged
 	switch f.Action {
 	case scenario.ActionClockSkew:
-	case scenario.ActionRebootNode, scenario.ActionBadReboot, scenario.ActionNotReady, scenario.ActionFailPods:
+	case scenario.ActionRebootNode, scenario.ActionBadReboot, scenario.ActionNotReady, scenario.ActionPauseNode, scenario.ActionFailPods:
 		if !j.hasWebhooks() {
 			return false
 		}
 	default:
 		return false
 	}
-	return slices.ContainsFunc(packaged.Workloads, func(w supervise.Workload) bool {
+	return slices.ContainsFunc(packaged.Parts, func(w supervise.Part) bool {
 		if f.Object.Namespace != "" && f.Object.Namespace != w.Key.Namespace {
 			return false
 		}

@@ -55,6 +55,7 @@ type Judge struct {
 	onKind   map[schema.GroupKind][]func(*kube.Change)
 	onChange []func(*kube.Change)
 	onEvent  []func(kube.Event)
+	atEnd    []func()
 	doubts   []func() string
 
 	timers  timers
@@ -247,6 +248,9 @@ func (j *Judge) conclude(end time.Time) {
 	j.advance(end, true)
 	if j.started && !j.broken {
 		j.findings.Inconclusive = j.expect.finish()
+		for _, f := range j.atEnd {
+			f()
+		}
 		for _, doubt := range j.doubts {
 			j.findings.Inconclusive = cmp.Or(j.findings.Inconclusive, doubt())
 		}

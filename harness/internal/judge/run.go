@@ -90,6 +90,8 @@ func (r *run) Foreseeable(unsafe func(kube.Reader) bool) bool {
 
 func (r *run) Doubt(f func() string) { r.judge.doubts = append(r.judge.doubts, f) }
 
+func (r *run) AtEnd(f func()) { r.judge.atEnd = append(r.judge.atEnd, f) }
+
 func (r *run) Failf(format string, args ...any) {
 	r.Fail(plugin.Finding{Message: fmt.Sprintf(format, args...)})
 }
@@ -102,8 +104,11 @@ func (r *run) Fail(f plugin.Finding) {
 
 func (r *run) FailAlways(f plugin.Finding) { r.Suspect(f)() }
 
-func (r *run) Suspect(f plugin.Finding) func() {
-	v := r.stamp(f)
+func (r *run) FailAt(at time.Time, f plugin.Finding) { r.suspect(f, r.stampAt(at, f))() }
+
+func (r *run) Suspect(f plugin.Finding) func() { return r.suspect(f, r.stamp(f)) }
+
+func (r *run) suspect(f plugin.Finding, v trace.Violation) func() {
 	return func() {
 		if r.tested = true; r.isNews(f) {
 			found := &r.judge.findings.Violations
@@ -116,9 +121,13 @@ func (r *run) Suspect(f plugin.Finding) func() {
 	}
 }
 
-// Lose keeps a loss that reads like an earlier one, since it is another outage.
-func (r *run) Lose(f plugin.Finding) {
-	losses, v := &r.judge.findings.Losses, r.stamp(f)
+func (r *run) Lose(f plugin.Finding) { r.lose(r.stamp(f)) }
+
+func (r *run) LoseAt(at time.Time, f plugin.Finding) { r.lose(r.stampAt(at, f)) }
+
+// lose keeps a loss that reads like an earlier one, since it is another outage.
+func (r *run) lose(v trace.Violation) {
+	losses := &r.judge.findings.Losses
 	switch {
 	case !r.judge.started:
 	case slices.ContainsFunc(*losses, func(l trace.Violation) bool { return l.AtSeconds == v.AtSeconds && l.Message == v.Message }):
@@ -149,6 +158,13 @@ func (r *run) isNews(f plugin.Finding) bool {
 		return false
 	}
 	return true
+}
+
+// stampAt is for a finding that the event being observed did not cause.
+func (r *run) stampAt(at time.Time, f plugin.Finding) trace.Violation {
+	v := r.stamp(f)
+	v.AtSeconds, v.Revision, v.Reconcile = max(at.Sub(r.judge.zero), 0).Seconds(), 0, 0
+	return v
 }
 
 func (r *run) stamp(f plugin.Finding) trace.Violation {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,10 +71,31 @@ func (c *converter) event(event kube.Event) (trace.Event, bool) {
 		out.Step = &trace.Step{ID: e.ID, Action: e.Action, Detail: text(e.Detail)}
 	case *judge.Lane:
 		out.Lane = &trace.Lane{Group: e.Group, Name: e.Name, State: text(e.State), Value: e.Value, Required: e.Required, Bad: e.Bad}
+		if !e.Since.IsZero() {
+			out.Lane.Earlier = seconds(e.At.Sub(e.Since))
+		}
+	case *kube.WorkloadState:
+		out.Process, out.Workload = e.Pod.Name, &trace.Replica{Phase: string(e.Phase), Detail: text(e.Detail)}
+	case *kube.Operation:
+		out.Process, out.Operation = e.Client.Pod, c.operation(e)
 	default:
 		return out, false
 	}
 	return out, true
+}
+
+func seconds(d time.Duration) float64 { return d.Round(time.Microsecond).Seconds() }
+
+func (c *converter) operation(e *kube.Operation) *trace.Operation {
+	text := c.secrets.text
+	out := &trace.Operation{
+		Quorum: text(e.Client.Quorum), Write: e.Write, Key: text(e.Key), Outcome: string(e.Outcome),
+		Took: seconds(e.At.Sub(e.Began)), Server: text(e.Server), Error: text(e.Error),
+	}
+	if e.Value != nil {
+		out.Value = new(c.cut(*e.Value))
+	}
+	return out
 }
 
 func (c *converter) error(err error) string {
@@ -117,9 +139,12 @@ func (c *converter) body(req *kube.Request) string {
 	if req.Object != nil && len(body) == 0 {
 		body, _ = json.Marshal(c.tables.content(req.Key(), req.Object)) // decoded JSON always encodes
 	}
-	// Redact first: a cut could leave half a value that no longer matches.
-	text := c.secrets.text(string(body))
-	if len(text) > maxBody {
+	return c.cut(string(body))
+}
+
+// cut redacts first, since a cut could leave half a value that no longer matches.
+func (c *converter) cut(text string) string {
+	if text = c.secrets.text(text); len(text) > maxBody {
 		text = strings.ToValidUTF8(text[:maxBody], "") + "…"
 	}
 	return text

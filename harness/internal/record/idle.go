@@ -21,7 +21,7 @@ func idleReconcile(event kube.Event) (id int64, idle bool) {
 		return e.Reconcile, true
 	case *kube.Log:
 		return e.Reconcile, true
-	case *kube.Watch, *kube.Denial, *kube.LoggedFailure:
+	case *kube.Watch, *kube.Denial, *kube.LoggedFailure, *kube.Operation:
 		return 0, true
 	case *kube.ReconcileStart:
 		return e.ID, true

@@ -43,7 +43,8 @@ func (r *Recorder) Observe(e kube.Event) {
 	if c, ok := e.(*kube.Change); ok && kube.IsNodeLease(c.Key) && c.Actor != kube.ActorController && c.Actor != kube.ActorScenario {
 		return // Without its renewals, a node's Lease would tell the reader nothing true.
 	}
-	if r.election.isRoutine(e) {
+	// An operation is kept once, when it has ended.
+	if op, ok := e.(*kube.Operation); ok && op.Outcome == kube.Pending || r.election.isRoutine(e) {
 		return
 	}
 	at := len(r.events)
@@ -75,7 +76,7 @@ func (r *Recorder) Trace(result trace.Result, scenarioYAML string) *trace.Trace 
 	t.Events = make([]trace.Event, 0, len(r.events))
 	for _, e := range withoutPolls(r.events, result.Violations) {
 		if out, ok := c.event(e); ok {
-			out.At = e.When().At.Sub(t.Zero).Round(time.Microsecond).Seconds()
+			out.At = seconds(e.When().At.Sub(t.Zero))
 			t.Events = append(t.Events, out)
 		}
 	}

@@ -40,7 +40,7 @@ func Images(obj *unstructured.Unstructured) (images []string) {
 	return images
 }
 
-// Runs reports whether an object is a Deployment, StatefulSet or DaemonSet that keeps one of the binaries running.
+// Runs reports whether an object is a Deployment, StatefulSet or DaemonSet that keeps one of the operator's own binaries running.
 func Runs(obj *unstructured.Unstructured, binaries *supervise.Binaries) bool {
 	if !slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kube.KeyOf(obj).Kind.String()) {
 		return false
@@ -50,7 +50,7 @@ func Runs(obj *unstructured.Unstructured, binaries *supervise.Binaries) bool {
 	return slices.ContainsFunc(containers, func(c any) bool {
 		container, _ := c.(map[string]any)
 		image, _ := container["image"].(string)
-		return binaries.Image(image) != nil
+		return binaries.IsOperators(image)
 	})
 }
 
@@ -61,8 +61,8 @@ func WantsPods(obj *unstructured.Unstructured) bool {
 }
 
 // Of reads a workload's name and selector.
-func Of(obj *unstructured.Unstructured) (supervise.Workload, error) {
-	w := supervise.Workload{Key: kube.KeyOf(obj)}
+func Of(obj *unstructured.Unstructured) (supervise.Part, error) {
+	w := supervise.Part{Key: kube.KeyOf(obj)}
 	var selector metav1.LabelSelector
 	fields, _, err := unstructured.NestedMap(obj.Object, "spec", "selector")
 	if err == nil {

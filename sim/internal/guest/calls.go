@@ -38,8 +38,11 @@ func (s *session) expect() (give func(kube.Response, error), wait func() (kube.R
 	}
 }
 
-// Do implements wire.Server.
-func (s *session) Do(_ context.Context, req *kube.Request) (kube.Response, error) {
+// Do implements wire.Server. A workload's calls meet no faults, and are no events.
+func (s *session) Do(ctx context.Context, req *kube.Request) (kube.Response, error) {
+	if s.replica.Workload {
+		return s.Fill(ctx, req)
+	}
 	give, wait := s.expect()
 	s.replica.Calling(req, s.user)
 	if s.consulted > 0 {
@@ -83,7 +86,9 @@ func (s *session) send(req *kube.Request, give func(kube.Response, error)) {
 func (s *session) Fill(_ context.Context, req *kube.Request) (kube.Response, error) {
 	give, wait := s.expect()
 	req.Origin = kube.Origin{Actor: kube.ActorController, Process: s.replica.Name(), User: s.user}
-	if at, until := s.replica.View(); !at.IsZero() {
+	if s.replica.Workload {
+		req.Actor = kube.ActorWorkload
+	} else if at, until := s.replica.View(); !at.IsZero() {
 		if err := s.caller.Rewind(at, until); err != nil {
 			s.Unmodelled(err)
 		}

@@ -1,10 +1,11 @@
-// Package guest runs an operator's binaries in the simulation, in lockstep with its loop. It is
+// Package guest runs the binaries of an operator and of its workloads in the simulation, in lockstep with its loop. It is
 // their network too: what they say to the API server is read by coroutines, which run only
 // when the loop hands over to them, so Go's scheduler decides nothing on this side either.
 package guest
 
 import (
 	"errors"
+	"net/netip"
 	"os"
 	"path/filepath"
 
@@ -22,16 +23,22 @@ type Host struct {
 	k        *kernel.Kernel
 	gate     *gate.Gate
 	binaries *supervise.Binaries
-	network  *podnet.Network
+	// The networks differ only in whom their notes name.
+	network, workloadNetwork *podnet.Network
+	fabric
+	// nodeAt holds the node of each address that a process has had.
+	nodeAt map[netip.Addr]string
 	// processes are those that run, oldest first.
 	processes []*process
 }
 
 // NewHost returns a host whose operator is not yet running.
 func NewHost(k *kernel.Kernel, g *gate.Gate, backend supervise.Host, binaries *supervise.Binaries) *Host {
-	h := &Host{k: k, gate: g, binaries: binaries}
+	h := &Host{k: k, gate: g, binaries: binaries, nodeAt: map[netip.Addr]string{}}
 	h.Pods = supervise.NewPods(backend, binaries, h.launch)
 	h.network = &podnet.Network{Cluster: g.Server, Stubs: binaries.Stubs, Rand: k.Rand("network"), Note: backend.Note, Off: h.Pods.Off}
+	h.workloadNetwork = new(*h.network)
+	h.workloadNetwork.Workloads = true
 	return h
 }
 
@@ -39,15 +46,19 @@ func (h *Host) launch(r *supervise.Replica) (supervise.Process, error) {
 	if err := linkStorage(r); err != nil {
 		return nil, err
 	}
+	coverage := h.binaries.Coverage
+	if r.Workload {
+		coverage = ""
+	}
 	program, turn, err := lockstep.Start(lockstep.Config{
 		Binary: r.Binary, Args: r.Argv, Env: r.Environ, Root: r.Root, Dir: r.Dir, Writable: r.Writable, Hostname: r.Hostname,
-		Seed: r.Seed, Now: h.k.Now(), Skew: r.Skew(), Waiting: h.k.Alive, Coverage: h.binaries.Coverage,
+		Seed: r.Seed, Now: h.k.Now(), Skew: r.Skew(), Waiting: h.k.Alive, Coverage: coverage,
 	})
 	if err != nil {
 		return nil, err
 	}
 	p := newProcess(h, r, program)
-	h.processes = append(h.processes, p)
+	h.processes, h.nodeAt[p.address] = append(h.processes, p), p.node
 	p.take(turn)
 	return p, nil
 }

@@ -74,24 +74,45 @@ func parseAddress(text []byte) netip.AddrPort {
 }
 
 func (p *process) dial(id uint32, to netip.AddrPort) {
-	own := p.replica.Pod
-	if local := to.Addr().IsLoopback() || to.Addr().IsUnspecified(); local || to.Addr() == p.address {
-		if !p.link(id, own, to.Port(), local) {
+	if local := to.Addr().IsLoopback() || to.Addr().IsUnspecified(); local || to.Addr() == p.address && !p.replica.Pod.Spec.HostNetwork {
+		if server, l := p.listening(netip.AddrPortFrom(p.address, to.Port()), local); server != nil {
+			p.connect(id, server, l)
+		} else {
 			p.dialSidecar(id, to)
 		}
 		return
 	}
-	switch route := p.network.Route(to); {
+	route := p.network.Route(to)
+	node, runs := p.nodeOf(route.Behind.Addr())
+	arrive := func() {
+		switch server, l := p.listening(route.Behind, false); {
+		case server != nil:
+			p.connect(id, server, l)
+		case runs && (route.Pod == nil || route.Pod.Spec.HostNetwork), route.Pod != nil && p.runsAll(route.Pod), !p.network.Stubbed(to, route):
+			p.send(lockstep.Reset(id, syscall.ECONNREFUSED))
+		default:
+			p.serveStubs(id, to)
+		}
+	}
+	switch {
 	case route.API:
 		c := p.newConn(id, to, true)
 		c.send(lockstep.Answer(id, p.address))
 		c.run(func() { p.serveAPI(c) })
-	case route.Pod != nil && p.link(id, route.Pod, route.To.Port(), false):
-	case route.Pod != nil && p.runsAll(route.Pod), !p.network.Stubbed(to, route):
-		p.send(lockstep.Reset(id, syscall.ECONNREFUSED))
+	case runs && node != p.node:
+		p.handshake(id, node, firstResend, arrive)
 	default:
-		p.serveStubs(id, to)
+		arrive()
 	}
+}
+
+// nodeOf finds the node of an address at which a binary has run, or is about to.
+func (h *Host) nodeOf(address netip.Addr) (node string, found bool) {
+	if node, found = h.nodeAt[address]; found || !address.IsValid() {
+		return node, found
+	}
+	node = h.network.NodeAt(address)
+	return node, node != "" && slices.ContainsFunc(h.gate.Server.PodsOn(node), func(pod *corev1.Pod) bool { return pod.Spec.HostNetwork && h.runsAll(pod) })
 }
 
 // dialSidecar lets stubs stand for a container of the process's own pod whose image is not run.
@@ -123,10 +144,10 @@ func (h *Host) runsAll(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return h.binaries.Image(c.Image) == nil })
 }
 
-// listening finds the process that has a port of a pod.
-func (h *Host) listening(pod *corev1.Pod, port uint16, fromInside bool) (*process, listener) {
+// listening finds the process that has a port. Pods on their host's network share its address.
+func (h *Host) listening(at netip.AddrPort, fromInside bool) (*process, listener) {
 	for _, p := range h.processes {
-		if l, found := p.listeners[port]; found && p.replica.Pod.UID == pod.UID && (fromInside || !l.private) {
+		if l, found := p.listeners[at.Port()]; found && p.address == at.Addr() && (fromInside || !l.private) {
 			return p, l
 		}
 	}
@@ -138,33 +159,7 @@ func (p *process) newID() uint32 {
 	return p.lastID
 }
 
-// link connects the process to a binary's port, and reports whether there is one.
-func (p *process) link(id uint32, pod *corev1.Pod, port uint16, fromInside bool) bool {
-	server, l := p.listening(pod, port, fromInside)
-	if server == nil {
-		return false
-	}
-	accepted := server.newID()
-	p.sockets[id], server.sockets[accepted] = peer{server, accepted}, peer{p, id}
-	server.send(lockstep.Accept(accepted, l.id, netip.AddrPortFrom(p.address, ephemeral(id))))
-	p.send(lockstep.Answer(id, p.address))
-	return true
-}
-
 func ephemeral(id uint32) uint16 { return uint16(32768 + id%28000) }
-
-// peer is a connection that ends in another process, or in the same one.
-type peer struct {
-	to *process
-	id uint32
-}
-
-func (c peer) receive(f lockstep.Frame) {
-	f.ID = c.id
-	c.to.send(f)
-}
-
-func (c peer) abort() { c.to.send(lockstep.Reset(c.id, syscall.ECONNRESET)) }
 
 // outside is the address from which kubelets and the API server connect.
 var outside = netip.AddrFrom4([4]byte{172, 16, 0, 0})
@@ -180,7 +175,7 @@ var errTimeout = errors.New("context deadline exceeded")
 
 // Dial implements supervise.Process.
 func (p *process) Dial(port uint16, timeout time.Duration, use func(net.Conn) error, done func(error)) {
-	server, l := p.listening(p.replica.Pod, port, false)
+	server, l := p.listening(netip.AddrPortFrom(p.address, port), p.replica.Pod.Spec.HostNetwork)
 	if server == nil {
 		p.k.After(hop, func() { done(fmt.Errorf("dialling port %d: %w", port, syscall.ECONNREFUSED)) })
 		return

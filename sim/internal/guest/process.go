@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/gate"
 	"github.com/quorate-dev/quorate/sim/lockstep"
+	"github.com/quorate-dev/quorate/sim/podnet"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
@@ -27,6 +28,8 @@ type process struct {
 	program *lockstep.Process
 	caller  *gate.Caller
 	address netip.Addr
+	node    string
+	network *podnet.Network
 
 	// inbox holds what it has said and nobody has yet acted on, and outbox what it will hear in its next turn.
 	inbox, outbox []lockstep.Frame
@@ -55,11 +58,13 @@ type process struct {
 
 func newProcess(h *Host, r *supervise.Replica, program *lockstep.Process) *process {
 	p := &process{
-		Host: h, replica: r, program: program, caller: h.gate.NewCaller(), born: h.k.Now(),
+		Host: h, replica: r, program: program, caller: h.gate.NewCaller(), born: h.k.Now(), node: r.Pod.Spec.NodeName, network: h.network,
 		sockets: map[uint32]socket{}, listeners: map[uint16]listener{}, patience: map[uint32]time.Duration{}, lastID: lockstep.FirstHostID,
 	}
 	p.address, _ = netip.ParseAddr(r.IP)
-	p.caller.Called = r.Called
+	if p.caller.Called = r.Called; r.Workload {
+		p.network = h.workloadNetwork
+	}
 	return p
 }
 
@@ -103,7 +108,7 @@ func (p *process) plan() {
 func (p *process) turn() {
 	now := p.k.Now()
 	if p.turns++; p.turns > baseTurns+turnsPerSecond*int(now.Sub(p.born).Seconds()) {
-		p.fail(fmt.Errorf("the operator has woken %d times in %s: a timer of its own or a retry has almost no delay", p.turns, now.Sub(p.born).Round(time.Second)))
+		p.fail(fmt.Errorf("%s has woken %d times in %s: a timer of its own or a retry has almost no delay", p.replica.Who(), p.turns, now.Sub(p.born).Round(time.Second)))
 		return
 	}
 	if p.ahead.Before(now) {

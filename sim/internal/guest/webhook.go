@@ -24,7 +24,7 @@ import (
 
 // Serves reports whether a webhook is the operator's: whether its Service is in one of its namespaces.
 func (h *Host) Serves(config *admissionv1.WebhookClientConfig) bool {
-	return config.Service != nil && slices.ContainsFunc(h.binaries.Workloads, func(w supervise.Workload) bool {
+	return config.Service != nil && slices.ContainsFunc(h.binaries.Parts, func(w supervise.Part) bool {
 		return w.Key.Namespace == config.Service.Namespace
 	})
 }
@@ -43,7 +43,7 @@ func (h *Host) CallWebhook(config *admissionv1.WebhookClientConfig, timeout time
 	}
 	var answer []byte
 	err := error(syscall.ECONNREFUSED)
-	if p, l := h.listening(route.Pod, route.To.Port(), false); p != nil {
+	if p, l := h.listening(route.To, false); p != nil {
 		answer, err = p.post(l, trust{route.To.Port(), name, string(config.CABundle)}, url, timeout, review)
 	} else if !slices.ContainsFunc(route.Pod.Spec.Containers, func(c corev1.Container) bool { return h.binaries.Image(c.Image) != nil }) {
 		return nil, kube.NotModelled("calling the webhook that pod %s/%s serves, since none of its images is among the operator's", route.Pod.Namespace, route.Pod.Name)

@@ -30,6 +30,7 @@ var (
 	errRealReboot = errors.New("a real machine cannot be kept from rebooting; the modes here are Slow, NeverReturns and DiesLater")
 	errOneClock   = errors.New("all nodes share the host's clock")
 	errNoShutdown = errors.New("a node's container is killed, so its kubelet hears of no shutdown")
+	errNoPause    = errors.New("a node's container is never frozen")
 	errNoUnready  = errors.New("a real kubelet cannot be told to report that it is not ready")
 )
 
@@ -50,6 +51,9 @@ func (*machines) ShutDown(_ string, then func()) error {
 
 // MakeUnready implements kube.Machines, by refusing.
 func (*machines) MakeUnready(string) (heal func(), err error) { return nil, errNoUnready }
+
+// Pause implements kube.Machines, by refusing.
+func (*machines) Pause(string) (resume func(), err error) { return nil, errNoPause }
 
 // FailPods implements kube.Machines, for placeholder containers.
 func (p *machines) FailPods(fault kube.PodFault) (heal func()) {

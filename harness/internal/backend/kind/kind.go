@@ -45,6 +45,8 @@ func (kind) Refuses(action, mode string) error {
 		return errOneClock
 	case action == scenario.ActionNotReady:
 		return errNoUnready
+	case action == scenario.ActionPauseNode:
+		return errNoPause
 	case action == scenario.GracefulShutdown:
 		return errNoShutdown
 	case about == "Node", action == scenario.ActionAutoscaler:

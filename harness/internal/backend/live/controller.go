@@ -65,6 +65,9 @@ func (c *controller) Replicas() kube.Replicas {
 	return c.pods
 }
 
+// Fabric implements backend.Cluster. Only the simulator has one.
+func (*controller) Fabric() kube.Fabric { return nil }
+
 // Runtime implements Host.
 func (c *controller) Runtime() kube.Runtime {
 	if c.pods == nil {

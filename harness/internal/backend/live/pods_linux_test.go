@@ -40,7 +40,7 @@ func newPuppetry(stubs ...stub.Stub) *session {
 	s := newSession(nil)
 	s.operator.Binaries = &supervise.Binaries{
 		Images: []supervise.Image{{Pattern: "puppet", Binary: binary}}, Stubs: stubs,
-		Workloads: []supervise.Workload{{Key: keyOf("puppet"), Selector: labels.Everything()}},
+		Parts: []supervise.Part{{Key: keyOf("puppet"), Selector: labels.Everything()}},
 	}
 	ctx := context.Background()
 	Expect(admin.Create(ctx, &rbacv1.Role{ObjectMeta: named("puppet"), Rules: []rbacv1.PolicyRule{

@@ -39,7 +39,7 @@ func (w *worker) startBinary(c *container, spec *corev1.Container, env map[strin
 		return expanded
 	}
 	if hooks := spec.Lifecycle; hooks != nil && hooks.PostStart != nil {
-		w.Unmodelled(w.pod, "the postStart hook of an operator's container is not run")
+		w.Unmodelled(w.pod, "the postStart hook of a container whose program runs is not run")
 	}
 	w.binaries.Put(b, b)
 	b.container = w.Runtime.Start(&kube.Launch{

@@ -16,9 +16,11 @@ import (
 type machine struct {
 	*kubelets
 	name, address, bootID string
-	rand                  *rand.Rand
-	disk                  map[string][]byte
-	workers               model.Set[model.Name, *worker]
+	// id tells it from an earlier machine of the same name.
+	id      uint32
+	rand    *rand.Rand
+	disk    map[string][]byte
+	workers model.Set[model.Name, *worker]
 	// ready is what its kubelet reports when it has no trouble. Unknown stands for a
 	// machine that had stopped reporting before the run, which only a reboot brings back.
 	ready corev1.ConditionStatus
@@ -28,6 +30,8 @@ type machine struct {
 	networkFaults int
 	// shutdown is nil unless a graceful one is under way.
 	shutdown *shutdown
+	// paused is nil unless it stands still.
+	paused *pause
 	// mounted holds the pods that went while it was down, and whose volumes it has yet to give up.
 	mounted []*worker
 	// unreported is set until the Node shows this boot.
@@ -39,7 +43,7 @@ type machine struct {
 func (k *kubelets) addMachine(node *corev1.Node) *machine {
 	k.nodeAddresses++
 	m := &machine{
-		kubelets: k, name: node.Name, bootedAt: k.Now(), rand: k.Rand("kubelet/" + node.Name),
+		kubelets: k, id: k.nodeAddresses, name: node.Name, bootedAt: k.Now(), rand: k.Rand("kubelet/" + node.Name),
 		address: address(172, 16<<16+k.nodeAddresses), bootID: node.Status.NodeInfo.BootID,
 		ready: model.NodeStatus(node, corev1.NodeReady),
 	}
@@ -66,7 +70,7 @@ func (k *kubelets) addMachine(node *corev1.Node) *machine {
 }
 
 func (m *machine) up() bool {
-	return m.outages == 0 && !m.removed && m.ready != corev1.ConditionUnknown
+	return m.outages == 0 && m.paused == nil && !m.removed && m.ready != corev1.ConditionUnknown
 }
 
 func (m *machine) vary(d time.Duration) time.Duration { return kube.Vary(m.rand, d) }
@@ -92,6 +96,7 @@ func (m *machine) powerOff() {
 	if m.outages++; m.outages > 1 || m.removed {
 		return
 	}
+	m.paused = nil
 	m.abandonShutdown()
 	for _, w := range m.workers.Values() {
 		w.killAll("its machine went down")

@@ -2,10 +2,13 @@ package kubelet
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -28,13 +31,19 @@ func (w *worker) mountsOf(spec *corev1.Container, env map[string]string) (mounts
 			m.Files = w.withIdentity(w.files[v.Name], v.Projected)
 		case v.PersistentVolumeClaim != nil:
 			if claim := w.Get(kube.Key{Kind: model.Claim.GroupKind(), Namespace: w.pod.Namespace, Name: v.PersistentVolumeClaim.ClaimName}); claim != nil {
-				m.Storage = string(claim.GetUID())
+				// A volume that is retained outlives its claim.
+				m.Storage = "volume/" + cmp.Or(claim.(*corev1.PersistentVolumeClaim).Spec.VolumeName, string(claim.GetUID()))
 				break
 			}
-			fallthrough
+			m.Storage = string(w.pod.UID) + "/" + v.Name
+		case v.HostPath != nil:
+			m.Storage, m.SubPath = fmt.Sprint("machine/", w.id), path.Join("/", v.HostPath.Path, path.Join("/", m.SubPath))
+			if ptr.Deref(v.HostPath.Type, "") != corev1.HostPathDirectoryOrCreate {
+				w.Unmodelled(w.pod, "a hostPath is a folder that holds only what pods have written there")
+			}
 		default:
 			if m.Storage = string(w.pod.UID) + "/" + v.Name; v.EmptyDir == nil && v.Ephemeral == nil {
-				w.Unmodelled(w.pod, "an operator's hostPath, CSI or other outside volume is an empty folder")
+				w.Unmodelled(w.pod, "a CSI or other outside volume is an empty folder")
 			}
 		}
 		mounts = append(mounts, m)

@@ -52,7 +52,16 @@ func (b *binary) follow(probe *corev1.Probe, began time.Time, found func(passed 
 			return
 		}
 		next := w.Now().Add(seconds(probe.PeriodSeconds))
+		if w.paused != nil {
+			w.After(next.Sub(w.Now()), run)
+			return
+		}
 		b.container.Probe(probe, func(err error) {
+			if w.paused != nil {
+				// The kubelet stands still too, so it finds nothing.
+				w.After(next.Sub(w.Now()), run)
+				return
+			}
 			passed, threshold := err == nil, probe.FailureThreshold
 			if passed {
 				threshold = probe.SuccessThreshold

@@ -62,7 +62,7 @@ func (m *machine) lookAtShutdown() {
 
 func (m *machine) continueShutdown() error {
 	switch s := m.shutdown; {
-	case s == nil:
+	case s == nil || m.paused != nil:
 	case m.Now().Before(s.until) && slices.ContainsFunc(m.workers.Values(), func(w *worker) bool { return w.fate != nil && !w.stopped }):
 		m.shutdowns.At(m, s.until.Add(model.Latency))
 	case !s.critical:

@@ -37,8 +37,8 @@ type worker struct {
 	sandboxAt, stopBegan time.Time
 	// A stopping pod's preStop hooks take hookTakes, and its containers then take stopTakes.
 	hookTakes, stopTakes time.Duration
-	// restartAt is when the containers of a static pod that is being restarted will have stopped.
-	restartAt time.Time
+	// restartAt is when the containers of a static pod that is being restarted, since restartBegan, will have stopped.
+	restartAt, restartBegan time.Time
 	// unsent is nil unless a fault has held the status back.
 	unsent *backlog
 	// next is the earliest time that this sync has found something to be due.
@@ -140,7 +140,7 @@ func (w *worker) advance() {
 	case w.pod.DeletionTimestamp != nil || w.fate != nil:
 		w.stop()
 	case !w.restartAt.IsZero():
-		if w.reached(w.restartAt) {
+		if w.hasStopped() {
 			w.recreate(0, "Completed")
 			w.advance()
 		}
@@ -225,10 +225,25 @@ func (w *worker) restart() {
 		w.admit()
 	}
 	if w.restartAt.IsZero() {
-		ends, killed := stopTimes(w.preStop(), w.vary(w.Timing.PodStop), w.grace())
+		w.restartBegan, w.hookTakes = w.Now(), w.preStop()
+		ends, killed := stopTimes(w.hookTakes, w.vary(w.Timing.PodStop), w.grace())
 		w.restartAt = w.Now().Add(min(ends, killed))
 	}
 	w.wake()
+}
+
+// hasStopped moves the restart of a static pod on. A binary gets SIGTERM, and takes as long as it does.
+func (w *worker) hasStopped() bool {
+	awaited, idle := false, false
+	for i := range w.containers {
+		c := &w.containers[i]
+		awaited = c.runner.signal(c, w.restartBegan.Add(min(w.hookTakes, w.grace()))) || awaited
+		idle = idle || !w.runsBinary(c.spec(w.pod))
+	}
+	if _, killed := stopTimes(w.hookTakes, 0, w.grace()); awaited {
+		return w.reached(w.restartBegan.Add(killed))
+	}
+	return !idle || w.reached(w.restartAt)
 }
 
 // recreate kills the sandbox. A new one runs the init containers again.

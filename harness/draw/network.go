@@ -1,0 +1,35 @@
+package draw
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quorate-dev/quorate/harness/scenario"
+)
+
+func (d drawer) partition(s *scenario.Step) {
+	one := pick(d.t, d.Nodes...)
+	others := slices.DeleteFunc(slices.Clone(d.Nodes), func(name string) bool { return name == one })
+	p := &scenario.Partition{Nodes: []string{one}, For: d.length()}
+	switch below(d.t, 6) {
+	case 0:
+		p.OneWay = true
+	case 1:
+		p.Nodes, p.From, p.OneWay = others, p.Nodes, true
+	case 2:
+		// Both still reach a third, which elections find hardest.
+		p.From = []string{pick(d.t, others...)}
+	case 3:
+		p.Nodes = append(p.Nodes, pick(d.t, others...))
+	}
+	s.Partition = p
+}
+
+func (d drawer) networkDelay(s *scenario.Step) {
+	delay := pick(d.t, 20*time.Millisecond, 200*time.Millisecond, time.Second, 5*time.Second)
+	s.NetworkDelay = &scenario.NetworkDelay{Node: pick(d.t, d.Nodes...), Delay: delay, For: d.length()}
+}
+
+func (d drawer) pauseNode(s *scenario.Step) {
+	s.PauseNode = &scenario.PauseNode{Node: pick(d.t, d.Nodes...), For: d.length()}
+}

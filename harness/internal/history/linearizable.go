@@ -1,0 +1,127 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// maxSteps bounds the search of one stretch. Unlike a time limit, it gives the same answer on any machine.
+const maxSteps = 2_000_000
+
+// Unordered returns, for each key whose operations cannot be put in one order, the first read that rules all orders out.
+// Undecided names the keys on which too much overlapped for the search to end.
+func (h *History) Unordered() (found []Anomaly, undecided []string) {
+	for _, ops := range h.byKey() {
+		c := &check{written: map[value]bool{}}
+		read, ordered := c.key(ops)
+		if c.spent {
+			undecided = append(undecided, ops[0].Key)
+		} else if !ordered {
+			found = append(found, anomaly(read, ops))
+		}
+	}
+	return inOrder(found), undecided
+}
+
+// check is the search on one key.
+type check struct {
+	// written holds the values that anyone tried to write.
+	written map[value]bool
+	spent   bool
+}
+
+// state is a key's. Until it is known, it may hold anything that was there before the clients began.
+type state struct {
+	value
+	known bool
+}
+
+func (c *check) key(ops []Op) (culprit Op, ordered bool) {
+	for _, op := range ops {
+		if op.Write {
+			c.written[op.value()] = true
+		}
+	}
+	ops = settled(ops)
+	// An operation that overlaps no other fixes the state, so the stretches between such ones can be searched apart.
+	var (
+		from  state
+		start int
+		busy  int64
+	)
+	for i, op := range ops {
+		last := i == len(ops)-1
+		if alone := op.Call > busy && (last || op.Return < ops[i+1].Call); alone || last {
+			if stretch := ops[start : i+1]; !c.orders(from, stretch) {
+				return c.firstMisfit(from, stretch), false
+			}
+			from, start = state{op.value(), true}, i+1
+		}
+		busy = max(busy, op.Return)
+	}
+	return Op{}, true
+}
+
+// settled leaves out the writes that had no effect or none that shows, and ends one that was left open when its value was first read.
+func settled(ops []Op) (kept []Op) {
+	writes, firstRead := map[value]int{}, map[value]int64{}
+	for _, op := range ops {
+		if v := op.value(); op.Write {
+			writes[v]++
+		} else {
+			firstRead[v] = min(cmp.Or(firstRead[v], never), op.Return)
+		}
+	}
+	for _, op := range ops {
+		v := op.value()
+		if op.Outcome == kube.Failed || op.Return == never && firstRead[v] == 0 {
+			continue
+		}
+		// A key may be absent with no write to make it so.
+		if op.Return == never && writes[v] == 1 && v.present {
+			op.Return = max(firstRead[v], op.Call)
+		}
+		kept = append(kept, op)
+	}
+	return kept
+}
+
+func (c *check) orders(from state, ops []Op) bool {
+	history := make([]porcupine.Operation, len(ops))
+	for i, op := range ops {
+		history[i] = porcupine.Operation{Input: op, Call: op.Call, Return: op.Return}
+	}
+	steps := 0
+	return porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return from },
+		Step: func(before, input, _ any) (bool, any) {
+			s, op := before.(state), input.(Op)
+			if steps++; steps > maxSteps {
+				c.spent = true
+			}
+			v := op.value()
+			fits := op.Write || s.known && s.value == v || !s.known && (!v.present || !c.written[v])
+			return fits && !c.spent, state{v, true}
+		},
+	}, history)
+}
+
+// firstMisfit finds the read with whose answer a stretch ceased to have an order.
+func (c *check) firstMisfit(from state, ops []Op) Op {
+	reads := slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return op.Write })
+	if c.spent {
+		return Op{}
+	}
+	slices.SortFunc(reads, func(a, b Op) int { return cmp.Compare(a.Return, b.Return) })
+	i := sort.Search(len(reads)-1, func(i int) bool {
+		return !c.orders(from, slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return !op.Write && op.Return > reads[i].Return }))
+	})
+	// The whole is known to have no order, whatever became of the search among its parts.
+	c.spent = false
+	return reads[i]
+}
