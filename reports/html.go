@@ -47,7 +47,7 @@ func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 	}
 	title := fmt.Sprintf("%s · %s · %s, seed %d", body.Outcome.Label(), r.Scenario, r.Controller, r.Seed)
 	return render("run", title, body,
-		"dom", "model", "objects", "words", "replicas", "belief", "opening", "detail", "list", "axis", "lanes", "paint", "timeline", "main")
+		"dom", "model", "objects", "words", "replicas", "clients", "belief", "opening", "detail", "list", "axis", "lanes", "paint", "timeline", "main")
 }
 
 // TestedNothing reports whether the run passed without any invariant being at stake.

@@ -8,7 +8,7 @@ function showDetail(run, e) {
 
 function eventView(run, e) {
   const title = h('h3', tagOf(run, e), ' ', e.finding?.invariant ?? words(run, e).text, h('small', when(e.at)));
-  if (!e.finding) return [title, !e.replica && e.process && h('p.muted', `From ${e.process}.`), particulars(run, e)];
+  if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), particulars(run, e)];
   const decision = e.type === 'violation' && decisionBehind(run, e);
   return [
     title, h('p', e.finding.message), detailLines(e.finding.details),

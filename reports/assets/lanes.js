@@ -10,10 +10,12 @@ function buildLanes(run) {
   const groups = [
     ['Scenario', scenarioRows(run)],
     ['Quorum', drawn('quorum').map(states => ({name: states[0].lane.name, plot: states, height: 58}))],
+    ['Clients', clientRows(run)],
     ['Controller', controllerRows(run)],
     ['Config', drawn('config').map(states => stateRow(states, lane => lane.bad ? 'bad' : lane.state === 'in sync' ? 'good' : 'warn'))],
     ['Budgets', budgetRows(run)],
     ['Members', drawn('member').map(states => stateRow(states, lane => lane.state === 'available' ? 'good' : 'bad'))],
+    ['Programs', workloadRows(run)],
     ['Nodes', nodeRows(run)],
     // An operator that moves no nodes is best seen by what it writes.
     ['Writes', drawn('stage').length ? [] : writeRows(run)],
@@ -28,8 +30,9 @@ function bars(run, events, state) {
   for (const event of events) {
     const [text, tone] = state(event) || [];
     if (text === open?.text) continue;
-    if (open) open.to = event.at;
-    open = text ? {from: event.at, to: run.end, text, tone, event} : undefined;
+    const from = event.at - (event.lane?.earlier ?? 0);
+    if (open) open.to = from;
+    open = text ? {from, to: run.end, text, tone, event} : undefined;
     if (open) all.push(open);
   }
   return all;
@@ -91,15 +94,15 @@ function nodeRows(run) {
   return rows.sort((a, b) => named.has(`Node ${b.name}`) - named.has(`Node ${a.name}`) || byName(a.name, b.name));
 }
 
-const isPower = e => e.effect.type.startsWith('Power');
+const isPower = e => /^(Power|Pause$|Resume$)/.test(e.effect.type);
 
 function health(run, events) {
-  let node, down = false;
+  let node, down;
   return bars(run, events.sort((a, b) => a.n - b.n), e => {
-    if (e.change) node = run.object(e.change.new); else down = e.effect.type === 'PowerOff';
+    if (e.change) node = run.object(e.change.new); else down = {PowerOff: 'down', Pause: 'paused'}[e.effect.type];
     if (!node) return ['deleted', 'plain'];
     const cordon = node.spec?.unschedulable ? ', cordoned' : '';
-    if (down || condition(node, 'Ready') !== 'True') return [(down ? 'down' : 'not Ready') + cordon, 'bad'];
+    if (down || condition(node, 'Ready') !== 'True') return [(down ?? 'not Ready') + cordon, 'bad'];
     return cordon ? ['cordoned', 'warn'] : ['Ready', 'good'];
   });
 }

@@ -16,8 +16,10 @@ function isKeyEvent(run, e) {
     const r = run.reconciles.get(e.reconcile);
     return Boolean(r.failed || r.stale && r.writes);
   }
-  return Boolean(e.fault || e.controller || e.replica || isDeed(run, e) || EFFECTS.has(e.effect?.type));
+  return Boolean(e.fault || e.controller || e.replica || e.workload || isDeed(run, e) || EFFECTS.has(e.effect?.type));
 }
+
+const OPERATIONS = 'Clients’ reads and writes';
 
 const VIEWS = new Map([
   ['Key events', isKeyEvent],
@@ -25,6 +27,7 @@ const VIEWS = new Map([
   ['Stale reads', (run, e) => e.read?.stale],
   ['Changes, by anyone', (run, e) => e.change || e.finding],
   ['Errors and lost replies', (run, e) => e.call && isFailure(e.call) || e.end?.error || e.end?.panic || e.log?.isError || e.denial || e.replica?.phase === 'panicked' || e.finding],
+  [OPERATIONS, (run, e) => e.operation || e.finding],
   ['Logs', (run, e) => e.log],
   ['Everything', () => true],
 ]);
@@ -35,6 +38,7 @@ class EventList {
     this.box = $('#events');
     this.box.addEventListener('scroll', () => this.draw());
     fill($('#show'), [...VIEWS.keys()].filter(name => !run.binary || name !== 'Stale reads')
+      .filter(name => name !== OPERATIONS || run.recorded.some(e => e.operation))
       .map(name => h('option', {value: name}, run.binary && name === 'Reconciles' ? 'Bursts of calls' : name)));
     this.filter('');
   }

@@ -1,6 +1,6 @@
 // The trace, indexed. Each event gains n, its place in order, and id, its link.
 
-const TYPES = ['change', 'call', 'read', 'start', 'end', 'log', 'controller', 'effect', 'fault', 'step', 'lane', 'replica', 'denial'];
+const TYPES = ['change', 'call', 'read', 'start', 'end', 'log', 'controller', 'effect', 'fault', 'step', 'lane', 'replica', 'denial', 'workload', 'operation'];
 
 // firstWhere finds where a test starts to hold in a list that is sorted by it.
 function firstWhere(list, test) {

@@ -62,6 +62,7 @@ function leadUp(run, main, decision, rows) {
   const {invariant, cause, objects = []} = main.finding;
   pick(main, cause ? `${invariant}: ${cause}` : undefined);
   pick(main.write ?? decision?.write);
+  for (const e of clientLeadUp(run, main)) pick(e);
   if (invariant === 'Permissions') pick(before.findLast(e => e.denial));
   if (invariant === 'NoPanic') pick(before.findLast(e => e.replica?.phase === 'panicked'));
   // An old leader's write is explained by who had taken over.

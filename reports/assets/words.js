@@ -77,7 +77,7 @@ function staleWords(run, s) {
 }
 
 const EFFECTS = new Map([
-  ['PowerOff', 'went down'], ['PowerOn', 'came back up'], ['Reboot', 'was rebooted'],
+  ['PowerOff', 'went down'], ['PowerOn', 'came back up'], ['Pause', 'stood still'], ['Resume', 'went on'], ['Reboot', 'was rebooted'],
   ['RestartService', 'restarted the service'], ['RestartStaticPod', 'restarted the static pod'],
 ]);
 
@@ -109,6 +109,8 @@ const WORDS = {
   controller: (run, {controller: c}) => ['process', c.up ? 'plain' : 'bad', run.binary ? c.up ? 'The operator is at work' : 'No replica of the operator can act'
     : c.up ? 'The controller started' : `The controller died${c.panic ? `: ${c.panic}` : ''}`],
   replica: (run, e) => replicaWords(run, e),
+  workload: (run, e) => ['program', ...replicaWords(run, {process: e.process, replica: e.workload}).slice(1)],
+  operation: (run, e) => operationWords(e),
   denial: (run, {user, denial: d}) => ['✕ denied', 'bad', `RBAC did not let ${user} ${d.verb} ${d.resource}${d.name ? ` ${d.name}` : ''}${d.namespace ? ` in ${d.namespace}` : ''}`],
   effect: (run, {effect}) => ['machine', EFFECTS.has(effect.type) ? 'warn' : 'plain',
     `${effect.node} ${EFFECTS.get(effect.type) ?? `reported ${effect.type}`} ${effect.name ?? ''}`.trim()],
@@ -120,7 +122,11 @@ const WORDS = {
   },
   lane(run, {lane}) {
     const state = lane.group === 'quorum' ? `${lane.state}, with ${lane.value ?? 0} available and ${lane.required ?? 0} needed` : lane.state || 'idle';
-    const text = {quorum: `Quorum ${lane.name} is ${state}`, config: `ConfigMap ${lane.name}: ${state === 'differs' ? 'differs from its spec' : state}`};
+    const text = {
+      quorum: `Quorum ${lane.name} is ${state}`, config: `ConfigMap ${lane.name}: ${state === 'differs' ? 'differs from its spec' : state}`,
+      clients: `Clients of ${lane.name} ${lane.earlier ? `have had ${state}` : lane.state ? 'are served' : 'have no store'}`,
+      leader: lane.state ? `${state} leads ${lane.name}` : `No client knew who led ${lane.name}`,
+    };
     return [lane.group === 'stage' ? 'node' : lane.group, lane.bad ? 'bad' : 'plain', text[lane.group] ?? `${lane.name}: ${state}`];
   },
   violation: (run, {finding}) => ['✕ violation', 'bad', `${finding.invariant}: ${finding.message}`],

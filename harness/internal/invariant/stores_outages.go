@@ -9,9 +9,6 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A report shows a wait for a write from this length on.
-const noticeable = time.Second
-
 // service is how a store's writes fare. Reads do not count, since a member may answer those alone.
 type service struct {
 	// writing counts the writes under way, and ended is when the last one that is not ended.
@@ -77,7 +74,8 @@ func (s *store) endOutage(over bool) {
 	s.judge()
 	since, length, blamed, failures := s.since, s.tried().Sub(s.since), s.blamed, s.failures
 	s.since, s.blamed, s.failures = time.Time{}, nil, 0
-	if since.IsZero() || !s.serving || !s.started || length < noticeable {
+	// A short wait may be no more than one member that is down, and the pause before the next is asked.
+	if since.IsZero() || !s.serving || !s.started || length < s.election/2 {
 		return
 	}
 	lasted := length.Round(100 * time.Millisecond).String()

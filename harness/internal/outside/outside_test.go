@@ -37,18 +37,24 @@ var (
 	kuberay = example{"kuberay", "lifecycle.yaml", "ray"}
 	others  = []example{kuberay, {"lws", "lifecycle.yaml", "serving"}, {"plain", "survey.yaml", "default"}}
 	core    = example{name: "core", scenario: "failover/paused-before-eviction.yaml"}
+	etcd    = example{name: "../etcd", scenario: "scenarios/rough-network.yaml"}
 )
+
+func build(tb testing.TB, dir string, on backend.Backend) *engine.Registry {
+	g := NewWithT(tb)
+	d, err := description.Load(tb.Context(), dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	operators, err := d.Operators(scenarios.Operators())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(d.Build(tb.Context(), on.Name() != simulated.Name, func(string, int, int) {})).To(Succeed())
+	registry, err := engine.NewRegistry(operators...)
+	g.Expect(err).NotTo(HaveOccurred())
+	return registry
+}
 
 func (e example) request(tb testing.TB, on backend.Backend) engine.Request {
 	g, dir := NewWithT(tb), filepath.Join(examples, e.name)
-	d, err := description.Load(tb.Context(), dir)
-	g.Expect(err).NotTo(HaveOccurred())
-	op, err := d.Operator(scenarios.Operators())
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(d.Build(tb.Context(), on.Name() != simulated.Name, func(string, int, int) {})).To(Succeed())
-	registry, err := engine.NewRegistry(op)
-	g.Expect(err).NotTo(HaveOccurred())
-	subject, err := registry.Subject("")
+	subject, err := build(tb, dir, on).Subject("")
 	g.Expect(err).NotTo(HaveOccurred())
 	stories, err := scenario.Load(filepath.Join(dir, e.scenario))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -121,8 +127,8 @@ func TestEndsAsOnEnvtest(t *testing.T) {
 }
 
 func TestOneDigestForASeed(t *testing.T) {
-	for _, e := range append([]example{core}, others...) {
-		t.Run(e.name, func(t *testing.T) {
+	for _, e := range append([]example{core, etcd}, others...) {
+		t.Run(filepath.Base(e.name), func(t *testing.T) {
 			g, req := NewWithT(t), e.request(t, simulated.New())
 			digests := map[string]int{}
 			for range *repeats {
@@ -140,9 +146,12 @@ func TestOneDigestForASeed(t *testing.T) {
 	}
 }
 
-// BenchmarkKubeRay counts only the scenario's ten minutes as simulated, and all of the run as spent.
-func BenchmarkKubeRay(b *testing.B) {
-	req := kuberay.request(b, simulated.New())
+func BenchmarkKubeRay(b *testing.B) { kuberay.benchmark(b) }
+func BenchmarkEtcd(b *testing.B)    { etcd.benchmark(b) }
+
+// benchmark counts only the time from time zero as simulated, and all of the run as spent.
+func (e example) benchmark(b *testing.B) {
+	req := e.request(b, simulated.New())
 	var simulated float64
 	for b.Loop() {
 		req.Seed++

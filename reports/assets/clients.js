@@ -1,0 +1,46 @@
+// Workloads that really ran, and what their clients saw.
+
+// clientRows gives each store its outages, under a mark for each write, a row for its reads, and one for who led.
+function clientRows(run) {
+  const operations = run.recorded.filter(e => e.operation);
+  return [...new Set(operations.map(e => e.operation.quorum))].flatMap(name => {
+    const marks = write => operations.filter(({operation: o}) => o.quorum === name && Boolean(o.write) === write)
+      .map(event => ({event, shape: 'short', tone: event.operation.outcome === 'ok' ? 'good' : 'bad'}));
+    const band = (group, tone) => bars(run, run.lanes.get(`${group} ${name}`) ?? [], ({lane}) => lane.state && [lane.state, tone(lane)]);
+    const leaders = band('leader', () => 'info');
+    return [
+      {name, bands: [band('clients', lane => lane.bad ? 'bad' : lane.state === 'served' ? 'good' : 'warn')]},
+      {name: 'writes', marks: marks(true), height: 14}, {name: 'reads', marks: marks(false), height: 14},
+      ...leaders.length ? [{name: 'leader', bands: [leaders]}] : [],
+    ];
+  });
+}
+
+const WORKLOAD_STATES = {started: ['running', 'good'], stopping: ['stopping', 'warn'], exited: ['down', 'bad']};
+
+function workloadRows(run) {
+  const events = new Map();
+  for (const e of run.recorded) if (e.workload) append(events, e.process, e);
+  return [...events.keys()].sort().map(name => ({name, bands: [bars(run, events.get(name), e => WORKLOAD_STATES[e.workload.phase])]}));
+}
+
+function operationWords({process, operation: o}) {
+  const value = o.value === undefined ? 'nothing' : `“${o.value}”`, at = o.server ? ` on ${o.server}` : '';
+  if (o.outcome === 'ok') return ['client', 'plain', `${process} ${o.write ? `wrote ${value} to` : `read ${value} from`} ${o.key}${at}, in ${span(o.took)}`];
+  const effect = o.write && o.outcome === 'unknown' ? ', and it may yet take effect' : '';
+  return ['✕ client', 'bad', `${process} could not ${o.write ? `write ${value} to` : 'read'} ${o.key}${at}${effect}: ${o.error ?? 'no reason given'}`];
+}
+
+// clientLeadUp picks the events that explain a finding about clients.
+function clientLeadUp(run, main) {
+  const {invariant, objects = []} = main.finding;
+  if (invariant === 'ClientsServed') {
+    const outage = run.recorded.find(e => e.lane?.group === 'clients' && e.lane.bad && e.at >= main.at);
+    const stops = objects.map(name => run.recorded.findLast(e => e.at <= main.at + 1 && e.workload?.phase === 'exited' && name.endsWith(`/${e.process}`))
+      ?? run.recorded.findLast(e => e.at <= main.at + 1 && e.workload?.phase === 'stopping' && name.endsWith(`/${e.process}`)));
+    return [outage, run.recorded.findLast(e => e.at <= main.at && /^Re(boot|start)/.test(e.effect?.type)), ...stops];
+  }
+  if (invariant !== 'Linearizable' && invariant !== 'WritesKept') return [];
+  const read = run.recorded.findLast(e => e.at <= main.at + 1e-6 && e.operation?.outcome === 'ok' && !e.operation.write);
+  return [read, read && run.recorded.findLast(e => e.n < read.n && e.operation?.write && e.operation.outcome === 'ok' && e.operation.key === read.operation.key)];
+}
