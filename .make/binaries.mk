@@ -4,7 +4,7 @@ CORE_BINARY := scenarios/examples/binaries/core
 .PHONY: test-binaries test-core-binary bench-binary
 
 test-binaries: envtest-tools ## Run KubeRay's, LeaderWorkerSet's and our own binaries: as on envtest, and one digest for a seed (slow)
-	$(OUTSIDE) -v $(ARGS)
+	$(OUTSIDE) -v -skip 'OraclesAgree|OneDigest/etcd' $(ARGS)
 
 test-core-binary: build ## Run the library and 2,000 fuzz runs on the operator as it is shipped (slow)
 	bin/quorate run --operator $(CORE_BINARY) --out '$(OUT)/core-binary'

@@ -11,6 +11,7 @@ lint: $(GOLANGCI) ## Run go vet and golangci-lint, tests included
 	$(GOLANGCI) run ./...
 	cd $(KUBERAY) && $(GO) vet . && $(GOLANGCI) run .
 	cd $(LWS) && $(GO) vet . && $(GOLANGCI) run .
+	cd $(ETCD) && $(GO) vet ./... && $(GOLANGCI) run ./...
 
 # conda-forge's build saves compiling it.
 $(GOLANGCI):

@@ -96,6 +96,14 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 			To(Equal("standby,leading,paused,no longer leading,down | standby,leading"))
 	})
 
+	It("shows what clients saw, with an outage from its beginning", func() {
+		show(outageTrace(markup), "e4")
+		Expect(b.text("#detail")).To(ContainSubstring("could not write “" + markup + "” to k, and it may yet take effect: " + markup))
+		Expect(b.text("#story")).To(And(ContainSubstring("db-0 ended"), ContainSubstring("have had an outage of 20s")))
+		Expect(b.eval("unpacked.then(t => clientRows(new Run(t)).map(row => row.bands?.[0].map(bar => `${bar.from}-${bar.to} ${bar.text}`) ?? row.marks.map(m => m.tone)).join(' | '))")).
+			To(Equal("0-10 served,10-30 an outage of 20s,30-60 served | good,bad,good |  | 0-10 a,30-60 b"))
+	})
+
 	It("steps, filters, zooms and jumps", func() {
 		show(busyTrace(400, "plain"), "e0")
 		Expect(b.press("jjk")).To(Succeed())

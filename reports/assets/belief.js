@@ -4,6 +4,7 @@
 // which to take the truth. What was left undone has no write: then it is the
 // last reconcile that looked at the objects concerned.
 function decisionBehind(run, e) {
+  if (isAboutData(e)) return undefined;
   const concerned = (e.finding.objects ?? []).map(name => run.keyNamed.get(name)).filter(Boolean);
   const author = run.reconciles.get(e.finding.reconcile || e.write?.reconcile);
   if (author) {

@@ -5,12 +5,12 @@ function clientRows(run) {
   const operations = run.recorded.filter(e => e.operation);
   return [...new Set(operations.map(e => e.operation.quorum))].flatMap(name => {
     const marks = write => operations.filter(({operation: o}) => o.quorum === name && Boolean(o.write) === write)
-      .map(event => ({event, shape: 'short', tone: event.operation.outcome === 'ok' ? 'good' : 'bad'}));
+      .map(event => event.operation.outcome === 'ok' ? {event, shape: 'short', tone: 'good'} : {event, shape: 'tall', tone: 'bad'});
     const band = (group, tone) => bars(run, run.lanes.get(`${group} ${name}`) ?? [], ({lane}) => lane.state && [lane.state, tone(lane)]);
     const leaders = band('leader', () => 'info');
     return [
       {name, bands: [band('clients', lane => lane.bad ? 'bad' : lane.state === 'served' ? 'good' : 'warn')]},
-      {name: 'writes', marks: marks(true), height: 14}, {name: 'reads', marks: marks(false), height: 14},
+      {name: 'writes', marks: marks(true)}, {name: 'reads', marks: marks(false)},
       ...leaders.length ? [{name: 'leader', bands: [leaders]}] : [],
     ];
   });
@@ -31,6 +31,15 @@ function operationWords({process, operation: o}) {
   return ['✕ client', 'bad', `${process} could not ${o.write ? `write ${value} to` : 'read'} ${o.key}${at}${effect}: ${o.error ?? 'no reason given'}`];
 }
 
+// No decision of the controller's is behind these findings.
+const isAboutData = ({finding}) => ['Linearizable', 'WritesKept'].includes(finding.invariant);
+
+// actBehind finds the write that took a member down before an outage. The finding names its object last.
+function actBehind(run, finding) {
+  return run.history.get(run.keyNamed.get(finding.objects?.at(-1)))?.findLast(({at, reconcile, change}) => at <= finding.atSeconds + 1 && reconcile
+    && (!change.old || !run.object(change.old).metadata?.deletionTimestamp && run.object(change.new)?.metadata?.deletionTimestamp && finding.cause?.includes('member')));
+}
+
 // clientLeadUp picks the events that explain a finding about clients.
 function clientLeadUp(run, main) {
   const {invariant, objects = []} = main.finding;
@@ -40,7 +49,7 @@ function clientLeadUp(run, main) {
       ?? run.recorded.findLast(e => e.at <= main.at + 1 && e.workload?.phase === 'stopping' && name.endsWith(`/${e.process}`)));
     return [outage, run.recorded.findLast(e => e.at <= main.at && /^Re(boot|start)/.test(e.effect?.type)), ...stops];
   }
-  if (invariant !== 'Linearizable' && invariant !== 'WritesKept') return [];
+  if (!isAboutData(main)) return [];
   const read = run.recorded.findLast(e => e.at <= main.at + 1e-6 && e.operation?.outcome === 'ok' && !e.operation.write);
   return [read, read && run.recorded.findLast(e => e.n < read.n && e.operation?.write && e.operation.outcome === 'ok' && e.operation.key === read.operation.key)];
 }

@@ -88,6 +88,7 @@ class Run {
 
   // orderOf traces a finding about what a pod did to a machine back to the creation of that pod.
   orderOf(finding, last) {
+    if (finding.invariant === 'ClientsServed') return finding.cause === 'outage' ? undefined : actBehind(this, finding);
     for (let n = last; this.recorded[n]?.at > finding.atSeconds - 1e-3; n--) {
       const pod = this.recorded[n].effect?.pod;
       if (pod && finding.objects?.includes(this.name(pod))) return this.history.get(pod)?.findLast(e => e.n < n && !e.change.old && e.reconcile);

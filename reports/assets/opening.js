@@ -16,7 +16,7 @@ function showOpening(run, main) {
     details?.length && [h('h2', sweep ? 'How the ending differs from the clean run' : 'Details', sweep && h('small', '− clean run, + this run')), detailLines(details)],
     h('h2', 'What the controller believed, and what was true', !main && decision && h('small', 'where it was furthest behind')),
     decision ? beliefView(run, decision, rows)
-      : h('p.muted', run.binary ? 'What a binary reads from its cache cannot be seen.' : main ? 'No reconcile had run by then.'
+      : h('p.muted', main && isAboutData(main) ? 'This is about the store’s data, and no decision of the controller’s.' : run.binary ? 'What a binary reads from its cache cannot be seen.' : main ? 'No reconcile had run by then.'
         : run.recorded.some(e => e.read) ? 'Its cache was never as much as a second behind when it was read.' : 'No read of a cache was recorded.'));
 
   if (main?.write) {

@@ -31,8 +31,9 @@ type WorkloadState struct {
 	Detail string
 }
 
-// Client is a process that reports what it asks of a store.
+// Client is a process that reports what it asks of a store. As an event, it is that process's first report.
 type Client struct {
+	Stamp
 	Pod string
 	// Quorum is the store's, as "namespace/name".
 	Quorum string

@@ -87,6 +87,7 @@ func (r *Replica) introduce(h *historyRecord) error {
 		return errors.New(`a client needs the time that an election may take, such as "5s"`)
 	}
 	r.client = client{&kube.Client{Pod: r.Name(), Quorum: h.Quorum, Election: election}, map[int64]kube.Operation{}}
+	r.pods.host.Emit(r.client.Client)
 	return nil
 }
 

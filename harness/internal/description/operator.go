@@ -17,7 +17,10 @@ import (
 func (d *Description) Operators(builtIn []plugin.Operator) ([]plugin.Operator, error) {
 	if d.IsPackaged() {
 		op, err := d.packaged(builtIn)
-		return []plugin.Operator{op}, err
+		if err != nil {
+			return nil, err
+		}
+		return []plugin.Operator{op}, nil
 	}
 	all := slices.Clone(builtIn)
 	if d.File.Extends != "" {

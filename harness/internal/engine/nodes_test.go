@@ -163,6 +163,18 @@ var _ = Describe("An action on nodes", func() {
 		Expect(told("  - {at: 10s, notReady: {node: n-1, for: 2m}}\n").taintings(corev1.TaintNodeNotReady)).To(roughly(10, 130))
 	})
 
+	It("lets a node stand still, so that it misses its heartbeats, and go on without a boot", func() {
+		p := told("  - {at: 10s, pauseNode: {node: n-1, for: 2m}}\n")
+		Expect(p.taintings(corev1.TaintNodeUnreachable)).To(roughly(57.5, 130))
+		Expect(p.effects(kube.EffectPowerOn)).To(BeEmpty())
+	})
+
+	It("ends a pause with a loss of power", func() {
+		p := told("  - {at: 10s, pauseNode: {node: n-1, for: 10m}}\n  - {at: 20s, rebootNode: {node: n-1, down: 100s}}\n")
+		Expect(p.taintings(corev1.TaintNodeUnreachable)).To(roughly(57.5, 120))
+		Expect(p.effects(kube.EffectResume)).To(BeEmpty())
+	})
+
 	DescribeTable("powers a node off once its pods have stopped, if its shutdown is graceful", func(step string, off float64) {
 		p := told(step + "timing: {podStart: 0s, podStop: 1m, shutdownGracePeriod: 30s}\n")
 		Expect(p.effects(kube.EffectPowerOff)).To(roughly(off))

@@ -2,6 +2,7 @@ package invariant
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,8 +20,8 @@ type stores struct {
 	quorums *quorums
 	all     []*store
 	started bool
-	// undeclared is a quorum that a client names and nothing declares.
-	undeclared string
+	// asked holds the quorums that clients name, and whether any has reported an operation.
+	asked map[string]bool
 	// running holds the pods whose programs run, with the number of those.
 	running map[kube.Key]*runningPod
 	// struck holds the members that an act of the controller's is about to stop.
@@ -55,7 +56,7 @@ type store struct {
 
 func (w *stores) watch(run Run) {
 	w.run, w.running, w.struck, w.upsets = run, map[kube.Key]*runningPod{}, map[kube.Key]*act{}, map[int]bool{}
-	if w.quorums != nil {
+	if w.asked = map[string]bool{}; w.quorums != nil {
 		w.quorums.landed = w.landed
 	}
 	run.OnEvent(w.happened)
@@ -65,40 +66,43 @@ func (w *stores) watch(run Run) {
 			s.endOutage(false)
 		}
 	})
-	run.Doubt(func() string {
-		if i := slices.IndexFunc(w.all, func(s *store) bool { return !s.everServed }); i >= 0 {
-			return fmt.Sprintf("no write of a client to %s was ever acknowledged%s", w.all[i].q.name, w.all[i].lastError())
-		} else if w.undeclared != "" {
-			return fmt.Sprintf("a client names the quorum %s, which is not declared", w.undeclared)
+	run.Doubt(w.unjudged)
+}
+
+func (w *stores) unjudged() string {
+	for _, name := range slices.Sorted(maps.Keys(w.asked)) {
+		switch s := w.named(name); {
+		case !w.asked[name]:
+			return fmt.Sprintf("the clients of %s reported no operation", name)
+		case s == nil:
+			return fmt.Sprintf("a client names the quorum %s, which is not declared", name)
+		case !s.everServed:
+			return fmt.Sprintf("no write of a client to %s was ever acknowledged%s", name, s.lastError())
 		}
-		return ""
-	})
+	}
+	return ""
+}
+
+func (w *stores) named(name string) *store {
+	if i := slices.IndexFunc(w.all, func(s *store) bool { return s.q.name == name }); i >= 0 {
+		return w.all[i]
+	}
+	return nil
 }
 
 // storeOf is nil until the client's quorum is declared.
 func (w *stores) storeOf(client *kube.Client) *store {
-	if w.quorums != nil {
-		if i := slices.IndexFunc(w.quorums.all, func(q *quorum) bool { return q.name == client.Quorum }); i >= 0 {
-			return w.follow(w.quorums.all[i], client)
+	s := w.named(client.Quorum)
+	if w.quorums == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(w.quorums.all, func(q *quorum) bool { return q.name == client.Quorum }); i >= 0 {
+		if s == nil {
+			s = &store{stores: w, eras: []*history.History{{}}}
+			w.all = append(w.all, s)
 		}
+		s.q, s.election = w.quorums.all[i], max(s.election, client.Election)
 	}
-	if i := slices.IndexFunc(w.all, func(s *store) bool { return s.q.name == client.Quorum }); i >= 0 {
-		return w.all[i]
-	}
-	w.undeclared = client.Quorum
-	return nil
-}
-
-func (w *stores) follow(q *quorum, client *kube.Client) *store {
-	i := slices.IndexFunc(w.all, func(s *store) bool { return s.q.name == q.name })
-	if i < 0 {
-		i, w.all = len(w.all), append(w.all, &store{stores: w, eras: []*history.History{{}}})
-	}
-	if w.undeclared == q.name {
-		w.undeclared = ""
-	}
-	s := w.all[i]
-	s.q, s.election = q, max(s.election, client.Election)
 	return s
 }
 
@@ -106,10 +110,15 @@ func (w *stores) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
 		w.started = true
+	case *kube.Client:
+		if _, known := w.asked[e.Quorum]; !known {
+			w.asked[e.Quorum] = false
+		}
 	case *kube.Operation:
+		w.asked[e.Client.Quorum] = true
 		if s := w.storeOf(e.Client); s != nil {
 			s.eras[len(s.eras)-1].Add(e)
-			s.asked(e)
+			s.reported(e)
 		}
 	case *kube.WorkloadState:
 		w.processChanged(e)

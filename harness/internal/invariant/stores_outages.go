@@ -23,7 +23,7 @@ type service struct {
 	blamed *act
 }
 
-func (s *store) asked(op *kube.Operation) {
+func (s *store) reported(op *kube.Operation) {
 	if op.Leader != "" && op.Outcome == kube.Succeeded && op.Write {
 		defer s.run.Draw(Lane{Group: GroupLeader, Name: s.q.name, State: op.Leader})
 	}
@@ -103,9 +103,8 @@ func (s *store) endOutage(over bool) {
 		return
 	}
 	f.Message, f.Cause = fmt.Sprintf("%s, after the controller %s.", f.Message, blamed.did), blamed.cause+", and clients saw an outage"
-	if !slices.Contains(f.Objects, blamed.written) {
-		f.Objects = append(f.Objects, blamed.written)
-	}
+	// A report looks for the controller's write on the last object.
+	f.Objects = append(slices.DeleteFunc(f.Objects, func(key kube.Key) bool { return key == blamed.written }), blamed.written)
 	s.run.FailAt(since, f)
 }
 

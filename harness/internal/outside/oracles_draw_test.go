@@ -95,6 +95,12 @@ func drawRollout(t *testing.T, n int) *scenario.Scenario {
 			})
 		}).Example(chance.Int()))
 	}
+	for i := range s.Steps {
+		// A scenario that was read from a file must state each trigger.
+		if step := &s.Steps[i]; step.Timed() {
+			step.At = max(step.At, time.Millisecond)
+		}
+	}
 	NewWithT(t).Expect(s.Validate()).To(Succeed())
 	return s
 }

@@ -26,7 +26,7 @@ import (
 var (
 	first    = flag.Int("first", 0, "the first scenario on which to compare the oracles")
 	count    = flag.Int("count", 100, "how many scenarios to compare them on")
-	only     = flag.String("controller", "", "the one controller to compare them with")
+	only     = flag.String("controllers", "", "the only controllers to compare them with, with commas between")
 	keepIn   = flag.String("keep", "", "a folder for the drawn scenarios")
 	variants = []string{
 		"no-precondition", "cached-precondition", "ignores-cordons", "ignores-removal-taints", "ignores-heartbeats",
@@ -38,7 +38,7 @@ var (
 func TestOraclesAgree(t *testing.T) {
 	registry, controllers := build(t, filepath.Join(examples, etcd.name), simulated.New()), append([]string{"core"}, variants...)
 	if *only != "" {
-		controllers = []string{*only}
+		controllers = strings.Split(*only, ",")
 	}
 	counts := map[string]int{}
 	for n := *first; n < *first+*count; n++ {
