@@ -91,8 +91,8 @@ type witness struct {
 	// minority is the longest time for which two were down at once, and since is when that last began.
 	minority time.Duration
 	since    time.Time
-	// cut is set once a fault has held traffic up.
-	cut bool
+	// cut is set once a fault has held traffic up, and restarted once a service has been, which stops no process here.
+	cut, restarted bool
 	// faults counts those that last, and changed is the time of the last change or fault.
 	faults   int
 	changed  time.Time
@@ -111,7 +111,7 @@ func (w *witness) observe(event kube.Event) {
 			w.set(e.Pod.Spec.NodeName, e.Phase != kube.ProcessStarted)
 		}
 	case *kube.Effect:
-		if e.Type == kube.EffectPause || e.Type == kube.EffectResume {
+		if w.restarted = w.restarted || e.Type == kube.EffectRestartService; e.Type == kube.EffectPause || e.Type == kube.EffectResume {
 			w.set(e.Node, e.Type == kube.EffectPause)
 		}
 	case *kube.Fault:
@@ -161,6 +161,8 @@ func (w *witness) compare(r *trace.Result) (verdict string, explained bool) {
 		return verdict, true
 	case clients == "clear" && w.minority <= election:
 		return verdict + ": a majority of the processes was never down for longer than an election", true
+	case pods == "blames" && clients == "loss" && w.restarted:
+		return verdict + ": the controller only restarted a service, and faults made the outage", true
 	case pods == "clear" && clients == "loss" && w.cut:
 		return verdict + ": the network kept the members or the client apart", true
 	}

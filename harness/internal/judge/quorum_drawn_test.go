@@ -1,0 +1,32 @@
+package judge_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
+)
+
+var _ = DescribeTable("A declared quorum that a drawn value may have made smaller", func(drawn, returns bool, verdict OmegaMatcher) {
+	story := &scenario.Scenario{Steps: []scenario.Step{{Optional: drawn, Patch: &scenario.Patch{}}}}
+	story.Cluster.Quorums = []scenario.Quorum{{Name: "zk", Namespace: "data", Members: 3}}
+	s := &ensemble{stream: newStream(story, &plugin.Operator{})}
+	for i := range 3 {
+		s.put(others, node(i))
+		s.replace(i)
+	}
+	s.zero()
+	s.wait(time.Minute)
+	if s.evict(1, 2); returns {
+		s.replace(1)
+		s.replace(2)
+	}
+	Expect(s.end()).To(verdict)
+},
+	Entry("may lose members for good", true, false, passed()),
+	Entry("but not members that come back", true, true, violated("QuorumSafety", "zk-n2")),
+	Entry("and none if the author wrote the value", false, false, violated("QuorumSafety", "zk-n2")),
+)
