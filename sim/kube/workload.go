@@ -34,7 +34,7 @@ type WorkloadState struct {
 // Client is a process that reports what it asks of a store. As an event, it is that process's first report.
 type Client struct {
 	Stamp
-	Pod string
+	Pod, Image string
 	// Quorum is the store's, as "namespace/name".
 	Quorum string
 	// Election is how long the store may take to replace a leader.

@@ -29,16 +29,17 @@ func (n *Network) Lookup(namespace, host string) []netip.Addr {
 			return found
 		}
 	}
-	if n.isClusters(host) {
+	if n.isClusters(namespace, host) {
 		return nil
 	}
 	return n.elsewhere(host)
 }
 
 // isClusters reports whether a name that did not resolve is one that only the cluster could have.
-func (n *Network) isClusters(host string) bool {
+func (n *Network) isClusters(namespace, host string) bool {
 	last := host[strings.LastIndexByte(host, '.')+1:]
-	return last == host || last == "svc" || strings.HasSuffix(host, "."+Domain) || n.Cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: last}) != nil
+	return last == host || last == "svc" || strings.HasSuffix(host, "."+Domain) ||
+		n.Cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: last}) != nil || strings.Count(host, ".") == 1 && n.service(namespace, last) != nil
 }
 
 func (n *Network) inCluster(name string) (found []netip.Addr) {

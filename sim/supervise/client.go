@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A workload's line is part of a history if it begins with the prefix. The version and a record follow.
+// A client's line is part of a history if it begins with the prefix. The version and a record follow.
 const historyPrefix, historyVersion = "quorate-history/", "1"
 
 // historyRecord is described in docs/workloads.md.
@@ -32,6 +32,8 @@ type historyRecord struct {
 
 // client is a replica's part in a history.
 type client struct {
+	// declared is set if its image is a client's.
+	declared bool
 	*kube.Client
 	// open holds the operations under way, by the client's own IDs.
 	open map[int64]kube.Operation
@@ -40,11 +42,17 @@ type client struct {
 // takeHistory reports the records among some lines, and returns the other lines.
 func (r *Replica) takeHistory(lines []byte) (rest []byte) {
 	for line := range bytes.Lines(lines) {
-		text, found := bytes.CutPrefix(line, []byte(historyPrefix))
-		if !found {
+		switch before, text, found := bytes.Cut(line, []byte(historyPrefix)); {
+		case !found:
 			rest = append(rest, line...)
-		} else if err := r.record(text); err != nil {
-			r.Fail(fmt.Errorf("a line of its history is wrong: %w", err))
+		case !r.client.declared:
+			r.Fail(errors.New("it prints a history, but its image lacks client: true"))
+		case len(before) > 0:
+			r.Fail(fmt.Errorf("a line of its history is wrong: nothing may come before %q, such as a logger's time", historyPrefix))
+		default:
+			if err := r.record(text); err != nil {
+				r.Fail(fmt.Errorf("a line of its history is wrong: %w", err))
+			}
 		}
 	}
 	return rest
@@ -86,7 +94,8 @@ func (r *Replica) introduce(h *historyRecord) error {
 	case err != nil || election <= 0:
 		return errors.New(`a client needs the time that an election may take, such as "5s"`)
 	}
-	r.client = client{&kube.Client{Pod: r.Name(), Quorum: h.Quorum, Election: election}, map[int64]kube.Operation{}}
+	r.client.Client = &kube.Client{Pod: r.Name(), Image: r.Container.Image, Quorum: h.Quorum, Election: election}
+	r.client.open = map[int64]kube.Operation{}
 	r.pods.host.Emit(r.client.Client)
 	return nil
 }

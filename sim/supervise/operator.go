@@ -31,8 +31,8 @@ type Image struct {
 	Pattern string
 	// Binary is the path of the program, built for the backend.
 	Binary string
-	// Workload is set for a program that is not the operator's.
-	Workload bool
+	// Workload is set for a program that is not the operator's, and Client if that prints a history.
+	Workload, Client bool
 	// Entrypoint stands for the image's own: it is used if the container has no command.
 	Entrypoint []string
 	// Args follow the container's, and Env overrides the container's.

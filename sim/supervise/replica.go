@@ -54,7 +54,7 @@ var _ kube.Replica = (*Replica)(nil)
 func (p *Pods) startReplica(l *kube.Launch) *Replica {
 	image := p.binaries.Image(l.Container.Image)
 	r := &Replica{
-		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Workload: image.Workload, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
+		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Workload: image.Workload, client: client{declared: image.Client}, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
 		Hostname: cmp.Or(l.Pod.Spec.Hostname, l.Pod.Name), Seed: p.host.Clock.Rand("processes").Uint64(), files: map[string]*mounted{},
 	}
 	// An init container is not the operator at work, unless it stays beside it.

@@ -50,6 +50,8 @@ type Image struct {
 	Go string `yaml:"go" scenario:"required"`
 	// Workload says that it is not the operator's, but that of a pod which a scenario or the operator makes.
 	Workload bool `yaml:"workload"`
+	// Client marks a workload that prints a history of what it asks a store.
+	Client bool `yaml:"client"`
 	// Dir is a folder of the Go module to build in; the file's own if left out.
 	Dir string `yaml:"dir"`
 	// Entrypoint is the image's own, for a container with no command. Its first word stands for the program.

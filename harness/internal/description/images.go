@@ -38,6 +38,9 @@ func (l *loader) addImage(at string, image *Image) {
 	if image.WorkingDir != "" && !path.IsAbs(image.WorkingDir) {
 		l.problem(at+".workingDir", "%s must begin with a slash", document.Quote(image.WorkingDir))
 	}
+	if image.Client && !image.Workload {
+		l.problem(at+".client", "needs workload: true")
+	}
 	files := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(image.Files)) {
 		source, found := findLocal(l.dir, image.Files[name])
@@ -53,7 +56,7 @@ func (l *loader) addImage(at string, image *Image) {
 	}
 	l.Programs = append(l.Programs, program)
 	l.Images = append(l.Images, supervise.Image{
-		Pattern: image.Image, Workload: image.Workload, Entrypoint: image.Entrypoint, Args: image.Args, Env: image.Env, Files: files, Dir: image.WorkingDir,
+		Pattern: image.Image, Workload: image.Workload, Client: image.Client, Entrypoint: image.Entrypoint, Args: image.Args, Env: image.Env, Files: files, Dir: image.WorkingDir,
 	})
 }
 

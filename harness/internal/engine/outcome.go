@@ -72,7 +72,7 @@ type tally struct {
 	reboots     map[string]int
 	demand      demand
 	futile      futile
-	images      startedImages
+	images      usedImages
 }
 
 func (t *tally) observe(e kube.Event) {
@@ -95,7 +95,7 @@ func (t *tally) observe(e kube.Event) {
 		if t.begun && fault.IsWrite(e) {
 			t.writes++
 		}
-	case *kube.WorkloadState:
+	case *kube.WorkloadState, *kube.Client:
 		t.images.observe(e)
 	case *kube.Effect:
 		if t.begun && e.Type == kube.EffectReboot {
@@ -157,11 +157,11 @@ func (o *Outcome) acquit() {
 
 // doubt says why the run is no pass even if it violated nothing, or is empty.
 func (r *run) doubt(judges string) string {
-	switch refused, unfired := r.steps.refused(), r.steps.unfired(); {
+	switch refused, unfired, unused := r.steps.refused(), r.steps.unfired(), r.tally.images.unused(r.Subject.Plugin.Binaries()); {
 	case r.err != nil:
 		return r.err.Error()
-	case r.unusedWorkload() != "" && !r.Lenient:
-		return r.unusedWorkload()
+	case unused != "" && !r.Lenient:
+		return unused
 	case judges != "":
 		return judges
 	case refused != "" && (!r.Lenient || !r.stage.Faulty()):

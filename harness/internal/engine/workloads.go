@@ -8,31 +8,38 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// startedImages are the workloads' images of which a container has started.
-type startedImages []string
+// usedImages are the workloads' images of which a container has started, and those of which one has begun a history.
+type usedImages struct{ started, reported []string }
 
-func (s *startedImages) observe(e *kube.WorkloadState) {
-	if e.Phase == kube.ProcessStarted && !slices.Contains(*s, e.Detail) {
-		*s = append(*s, e.Detail)
+func (u *usedImages) observe(event kube.Event) {
+	add := func(list *[]string, image string) {
+		if !slices.Contains(*list, image) {
+			*list = append(*list, image)
+		}
+	}
+	if e, ok := event.(*kube.WorkloadState); ok && e.Phase == kube.ProcessStarted {
+		add(&u.started, e.Detail)
+	} else if e, ok := event.(*kube.Client); ok {
+		add(&u.reported, e.Image)
 	}
 }
 
-// unusedWorkload says which workload never ran, or is empty. A run without its client, say, would pass for want of a history.
-func (r *run) unusedWorkload() string {
-	binaries := r.Subject.Plugin.Binaries()
+// unused says which workload never did its part, or is empty. A run without its client would pass for want of a history.
+func (u *usedImages) unused(binaries *supervise.Binaries) string {
 	if binaries == nil {
 		return ""
 	}
-	for i := range binaries.Images {
-		image := &binaries.Images[i]
-		if image.Workload && !r.ran(binaries, image) {
+	for _, image := range binaries.Images {
+		// A scenario need not use each pattern that a program has.
+		same := func(name string) bool { return binaries.Image(name).Binary == image.Binary }
+		if image.Workload && !slices.ContainsFunc(u.started, same) {
 			return fmt.Sprintf("no container with an image that matches %q ever started", image.Pattern)
 		}
 	}
+	for _, name := range u.started {
+		if binaries.Image(name).Client && !slices.Contains(u.reported, name) {
+			return fmt.Sprintf("no client with the image %s ever began its history", name)
+		}
+	}
 	return ""
-}
-
-// ran takes two patterns for one program as one, since a scenario need not use each version of it.
-func (r *run) ran(binaries *supervise.Binaries, image *supervise.Image) bool {
-	return slices.ContainsFunc(r.tally.images, func(name string) bool { return binaries.Image(name).Binary == image.Binary })
 }

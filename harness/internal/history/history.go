@@ -25,9 +25,17 @@ type History struct {
 	ops     []Op
 	open    map[int]int
 	reports int64
+	// resets are the places of the Resets among the reports.
+	resets []int64
 }
 
-// Add takes the next report. The end of an operation whose beginning it has not had is passed over.
+// Reset says that the store may rightly have lost any of its data just now.
+func (h *History) Reset() {
+	h.reports++
+	h.resets = append(h.resets, h.reports)
+}
+
+// Add takes the next report. An operation that began before the history did is passed over.
 func (h *History) Add(report *kube.Operation) {
 	if h.reports++; report.Outcome == kube.Pending {
 		if h.open == nil {

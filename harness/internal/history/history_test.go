@@ -15,10 +15,14 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// parse reads reports such as "1w=a" and "2r" for calls, and "1ok", "2ok=a", "1failed" and "1unknown" for their ends.
+// parse reads reports such as "1w=a" and "2r" for calls, and "1ok", "2ok=a", "1failed" and "1unknown" for their ends. A "|" is a Reset.
 func parse(text string) *history.History {
 	h, open := &history.History{}, map[int]kube.Operation{}
 	for word := range strings.FieldsSeq(text) {
+		if word == "|" {
+			h.Reset()
+			continue
+		}
 		what, value, present := strings.Cut(word[1:], "=")
 		id := int(word[0] - '0')
 		op, begun := open[id]
@@ -56,6 +60,11 @@ func TestVerdicts(t *testing.T) {
 		{"a value from the future", "1r 1ok=a 2w=a 2ok", 1, 0},
 		{"what was there before", "1r 1ok=old 2r 2ok=old 3w=a 3ok", 0, 0},
 		{"but only one such thing", "1r 1ok=old 2r 2ok=other", 2, 0},
+		{"a reset may lose all", "1w=a 1ok | 2r 2ok", 0, 0},
+		{"or nothing", "1w=a 1ok | 2r 2ok=a", 0, 0},
+		{"but not what comes after it", "1w=a 1ok | 2w=b 2ok 3r 3ok=a", 3, 3},
+		{"nor twice", "1w=a 1ok | 2r 2ok=a 3r 3ok", 3, 0},
+		{"a write across a reset", "1w=a | 2w=b 2ok 1ok 3r 3ok=a", 0, 0},
 		{"a read that failed", "1w=a 1ok 2r 2unknown", 0, 0},
 		{"an empty value is not none", "1w= 1ok 2r 2ok", 2, 2},
 	} {

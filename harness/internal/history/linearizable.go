@@ -17,8 +17,8 @@ const maxSteps = 2_000_000
 // Undecided names the keys on which too much overlapped for the search to end.
 func (h *History) Unordered() (found []Anomaly, undecided []string) {
 	for _, ops := range h.byKey() {
-		c := &check{written: map[value]bool{}}
-		read, ordered := c.key(ops)
+		c := &check{written: map[value]int64{}}
+		read, ordered := c.key(ops, h.resets)
 		if c.spent {
 			undecided = append(undecided, ops[0].Key)
 		} else if !ordered {
@@ -30,24 +30,40 @@ func (h *History) Unordered() (found []Anomaly, undecided []string) {
 
 // check is the search on one key.
 type check struct {
-	// written holds the values that anyone tried to write.
-	written map[value]bool
+	// written holds each value that anyone tried to write, with the first Call.
+	written map[value]int64
 	spent   bool
 }
 
-// state is a key's. Until it is known, it may hold anything that was there before the clients began.
+// state is a key's. Until it is known, it may hold anything but what was first written after since.
 type state struct {
 	value
 	known bool
+	since int64
 }
 
-func (c *check) key(ops []Op) (culprit Op, ordered bool) {
+// reset stands for a Reset among the operations.
+var reset = &kube.Operation{Write: true}
+
+// after returns the state that an operation leaves, if it fits.
+func after(op Op) state {
+	if op.Operation == reset {
+		return state{since: op.Call}
+	}
+	return state{value: op.value(), known: true}
+}
+
+func (c *check) key(ops []Op, resets []int64) (culprit Op, ordered bool) {
 	for _, op := range ops {
 		if op.Write {
-			c.written[op.value()] = true
+			c.written[op.value()] = cmp.Or(c.written[op.value()], op.Call)
 		}
 	}
 	ops = settled(ops)
+	for _, at := range resets {
+		ops = append(ops, Op{reset, at, at})
+	}
+	slices.SortFunc(ops, func(a, b Op) int { return cmp.Compare(a.Call, b.Call) })
 	// An operation that overlaps no other fixes the state, so the stretches between such ones can be searched apart.
 	var (
 		from  state
@@ -60,7 +76,7 @@ func (c *check) key(ops []Op) (culprit Op, ordered bool) {
 			if stretch := ops[start : i+1]; !c.orders(from, stretch) {
 				return c.firstMisfit(from, stretch), false
 			}
-			from, start = state{op.value(), true}, i+1
+			from, start = after(op), i+1
 		}
 		busy = max(busy, op.Return)
 	}
@@ -105,8 +121,8 @@ func (c *check) orders(from state, ops []Op) bool {
 				c.spent = true
 			}
 			v := op.value()
-			fits := op.Write || s.known && s.value == v || !s.known && (!v.present || !c.written[v])
-			return fits && !c.spent, state{v, true}
+			fits := op.Write || s.known && s.value == v || !s.known && (!v.present || c.written[v] <= s.since)
+			return fits && !c.spent, after(op)
 		},
 	}, history)
 }

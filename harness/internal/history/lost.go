@@ -15,7 +15,7 @@ func (h *History) Lost() (found []Anomaly, checked int) {
 			continue
 		}
 		last := anomaly(reads[len(reads)-1], ops)
-		if last.Write == nil {
+		if last.Write == nil || slices.ContainsFunc(h.resets, func(at int64) bool { return at > last.Write.Call && at < last.Read.Return }) {
 			continue
 		}
 		// Any write that had not ended when this one began may have replaced it.

@@ -139,11 +139,15 @@ func (l *causes) end(c *kube.Change) {
 	if !isDeed(c) {
 		e.deed = l.ofCollection(c.Old)
 	}
-	orphans := c.New != nil && slices.Contains(c.New.GetFinalizers(), metav1.FinalizerOrphanDependents)
-	if e.teardown = isCustom(c.Key.Kind) && !e.own && !orphans; e.teardown {
+	if e.teardown = isCustom(c.Key.Kind) && !e.own && !orphans(c); e.teardown {
 		l.teardowns++
 	}
 	l.ended[c.Old.GetUID()] = e
+}
+
+// orphans reports whether a deletion leaves the object's dependents.
+func orphans(c *kube.Change) bool {
+	return c.New != nil && slices.Contains(c.New.GetFinalizers(), metav1.FinalizerOrphanDependents)
 }
 
 // ofRemoval finds the write because of which a pod is deleted. It is zero if there is none.

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/harness/internal/history"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -26,8 +27,8 @@ type stores struct {
 	running map[kube.Key]*runningPod
 	// struck holds the members that an act of the controller's is about to stop.
 	struck map[kube.Key]*act
-	// upsets are the faults that may keep clients from a store whose members all run, by step.
-	upsets map[int]bool
+	// upsets holds those that last, each with how often it has begun.
+	upsets map[upset]int
 }
 
 type runningPod struct {
@@ -40,12 +41,15 @@ type store struct {
 	*stores
 	q        *quorum
 	election time.Duration
-	// eras has a history for each life of the store. A new one begins when the user has taken it down.
-	eras []*history.History
-	// doomed is when a step last deleted what its members or their data belong to.
-	doomed time.Time
-	// everServed is set by its first acknowledged write, and serving by the first of an era.
+	history  history.History
+	// doomed holds the members whose owner or namespace a step has deleted.
+	doomed map[types.UID]bool
+	// everServed is set by its first acknowledged write, and serving by the first since the user last took it down.
 	everServed, serving bool
+	// changed is the later of time zero and the last start or stop of a member.
+	changed time.Time
+	// unwatched is the first act whose aftermath no client tried for longer than an election.
+	unwatched *act
 	service
 	// out holds the members that have stopped and are not known to be back.
 	out []*absence
@@ -55,7 +59,7 @@ type store struct {
 }
 
 func (w *stores) watch(run Run) {
-	w.run, w.running, w.struck, w.upsets = run, map[kube.Key]*runningPod{}, map[kube.Key]*act{}, map[int]bool{}
+	w.run, w.running, w.struck, w.upsets = run, map[kube.Key]*runningPod{}, map[kube.Key]*act{}, map[upset]int{}
 	if w.asked = map[string]bool{}; w.quorums != nil {
 		w.quorums.landed = w.landed
 	}
@@ -78,7 +82,25 @@ func (w *stores) unjudged() string {
 			return fmt.Sprintf("a client names the quorum %s, which is not declared", name)
 		case !s.everServed:
 			return fmt.Sprintf("no write of a client to %s was ever acknowledged%s", name, s.lastError())
+		case s.unseen() != "":
+			return s.unseen()
 		}
+	}
+	return ""
+}
+
+// unseen says what the clients would have missed, if anything. A store that the user has left down shows nothing.
+func (s *store) unseen() string {
+	now := s.run.Now()
+	switch {
+	case s.unwatched != nil:
+		return fmt.Sprintf("no client of %s tried to write for over %s after the controller %s, so an outage would not have shown; have one write more often, from a node that stays up",
+			s.q.name, s.election, s.unwatched.did)
+	case len(s.members()) == 0 && !s.serving, len(s.upsets) > 0:
+	case s.writing == 0 && s.ended.Before(s.changed) && now.Sub(s.ended) > 2*recovery:
+		return fmt.Sprintf("the clients of %s stopped before its members last changed, and %s before the end", s.q.name, now.Sub(s.ended).Round(time.Second))
+	case !s.serving && now.Sub(s.changed) > 2*recovery && !DrewValues(s.run.Scenario()):
+		return fmt.Sprintf("no write of a client to %s was acknowledged after it was started again%s", s.q.name, s.lastError())
 	}
 	return ""
 }
@@ -98,7 +120,7 @@ func (w *stores) storeOf(client *kube.Client) *store {
 	}
 	if i := slices.IndexFunc(w.quorums.all, func(q *quorum) bool { return q.name == client.Quorum }); i >= 0 {
 		if s == nil {
-			s = &store{stores: w, eras: []*history.History{{}}}
+			s = &store{stores: w, doomed: map[types.UID]bool{}}
 			w.all = append(w.all, s)
 		}
 		s.q, s.election = w.quorums.all[i], max(s.election, client.Election)
@@ -110,6 +132,9 @@ func (w *stores) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
 		w.started = true
+		for _, s := range w.all {
+			s.changed = e.At
+		}
 	case *kube.Client:
 		if _, known := w.asked[e.Quorum]; !known {
 			w.asked[e.Quorum] = false
@@ -117,7 +142,7 @@ func (w *stores) happened(event kube.Event) {
 	case *kube.Operation:
 		w.asked[e.Client.Quorum] = true
 		if s := w.storeOf(e.Client); s != nil {
-			s.eras[len(s.eras)-1].Add(e)
+			s.history.Add(e)
 			s.reported(e)
 		}
 	case *kube.WorkloadState:

@@ -60,9 +60,7 @@ func (w *stores) watchWrites(run Run) {
 func (w *stores) atEnd(run Run, check func(name string, h *history.History)) {
 	run.AtEnd(func() {
 		for _, s := range w.all {
-			for _, h := range s.eras {
-				check(s.q.name, h)
-			}
+			check(s.q.name, &s.history)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -11,9 +12,9 @@ import (
 
 // service is how a store's writes fare. Reads do not count, since a member may answer those alone.
 type service struct {
-	// writing counts the writes under way, and ended is when the last one that is not ended.
-	writing int
-	ended   time.Time
+	// writing counts the writes under way, as some have been since resumed. Ended is when one last ended.
+	writing        int
+	resumed, ended time.Time
 	// since is when the first write after the last acknowledged one began, or zero.
 	since time.Time
 	// failures counts those that have ended since, and failure is the last.
@@ -31,22 +32,27 @@ func (s *store) reported(op *kube.Operation) {
 		return
 	}
 	now := s.run.Now()
+	s.judge()
 	if op.Outcome == kube.Pending {
-		// While nobody tries, nobody sees an outage.
-		if s.writing == 0 && now.Sub(s.ended) > s.election {
-			s.endOutage(false)
+		if s.writing == 0 {
+			// While nobody tries, nobody sees an outage.
+			if now.Sub(s.ended) > s.election {
+				s.endOutage(false)
+			}
+			s.resumed = now
 		}
 		if s.writing++; s.since.IsZero() {
-			s.since = now
+			s.since, s.resumed, s.ended, s.failures = now, now, now, 0
 		}
 		return
 	}
-	s.judge()
-	if s.writing, s.ended = max(s.writing-1, 0), now; op.Outcome != kube.Succeeded {
+	if op.Outcome == kube.Succeeded {
+		s.endOutage(true)
+	}
+	if s.writing, s.resumed, s.ended = max(s.writing-1, 0), now, now; op.Outcome != kube.Succeeded {
 		s.failures, s.failure = s.failures+1, op
 		return
 	}
-	s.endOutage(true)
 	s.everServed, s.serving = true, true
 	s.draw("served", time.Time{}, false)
 	if slices.ContainsFunc(s.out, func(o *absence) bool { return o.act != nil }) {
@@ -55,17 +61,21 @@ func (s *store) reported(op *kube.Operation) {
 	s.served()
 }
 
-// tried is the last time at which a client waited for a write.
+// tried is how far the present wait is known to reach. A pause after a failure counts only once the next write has failed too.
 func (s *store) tried() time.Time {
 	if s.writing > 0 {
-		return s.run.Now()
+		return s.ended.Add(s.run.Now().Sub(s.resumed))
 	}
 	return s.ended
 }
 
 func (s *store) judge() {
-	if s.culprit != nil && s.blamed == nil && !s.since.IsZero() && min(s.tried().Sub(s.since), s.tried().Sub(s.culpritSince)) > s.election {
-		s.blamed = s.culprit
+	switch now := s.run.Now(); {
+	case s.culprit == nil || !s.serving:
+	case !s.since.IsZero() && min(s.tried().Sub(s.since), s.tried().Sub(s.culpritSince)) > s.election:
+		s.blamed = cmp.Or(s.blamed, s.culprit)
+	case s.writing == 0 && min(now.Sub(s.ended), now.Sub(s.culpritSince)) > s.election:
+		s.unwatched = cmp.Or(s.unwatched, s.culprit)
 	}
 }
 
@@ -73,12 +83,13 @@ func (s *store) judge() {
 func (s *store) endOutage(over bool) {
 	s.judge()
 	since, length, blamed, failures := s.since, s.tried().Sub(s.since), s.blamed, s.failures
-	s.since, s.blamed, s.failures = time.Time{}, nil, 0
+	s.since, s.blamed = time.Time{}, nil
 	// A short wait may be no more than one member that is down, and the pause before the next is asked.
 	if since.IsZero() || !s.serving || !s.started || length < s.election/2 {
 		return
 	}
-	lasted := length.Round(100 * time.Millisecond).String()
+	const step = 100 * time.Millisecond
+	lasted := (length + step - 1).Truncate(step).String()
 	if !over {
 		lasted = "at least " + lasted
 	}
@@ -90,7 +101,7 @@ func (s *store) endOutage(over bool) {
 	s.run.Draw(Lane{Group: GroupLeader, Name: s.q.name, Since: since})
 	f := plugin.Finding{
 		Message: fmt.Sprintf("Clients of %s could not write for %s, where an election may take %s", s.q.name, lasted, s.election),
-		Details: []string{fmt.Sprintf("%d writes failed meanwhile%s", failures, s.lastError())},
+		Details: []string{fmt.Sprintf("Writes that failed meanwhile: %d%s", failures, s.lastError())},
 	}
 	for _, o := range s.out {
 		if !slices.Contains(f.Objects, o.pod) {

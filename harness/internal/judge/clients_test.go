@@ -108,11 +108,39 @@ var _ = Describe("What clients saw", func() {
 			s.outage(20)
 		}),
 		Entry("reports one that has not ended", blamed, "at least 9s", func() { s.takeDown(0); s.write(9, kube.Unknown) }),
-		Entry("does not count the time in which nobody tried", neither, "", func() {
+		Entry("does not count the pause before a write that succeeds", neither, "", func() {
 			s.takeDown(0)
 			s.write(1, kube.Unknown)
-			s.wait(time.Minute)
+			s.wait(5 * time.Second)
 			s.write(1, kube.Succeeded)
+		}),
+		Entry("but one between two that fail", blamed, "6s", func() {
+			s.takeDown(0)
+			s.write(1, kube.Unknown)
+			s.wait(4 * time.Second)
+			s.outage(1)
+		}),
+		Entry("counts one write that waits", blamed, "8s", func() {
+			s.takeDown(0)
+			s.ask(kube.Operation{Write: true, Key: "k"}, kube.Succeeded, 8*time.Second)
+		}),
+		Entry("does not blame it while a fault has a proxy down", lost, "20s", func() {
+			s.emit(&kube.WorkloadState{Pod: &corev1.Pod{Spec: corev1.PodSpec{NodeName: "far"}}, Phase: kube.ProcessStarted})
+			s.fault(kube.Fault{Action: scenario.ActionRebootNode, Node: "far"}, kube.FaultBegan, kube.FaultBit)
+			s.takeDown(0)
+			s.outage(20)
+		}),
+		Entry("nor while a step has the Service away", lost, "1m0s", func() {
+			service := &corev1.Service{TypeMeta: typed("Service")}
+			s.put(byStep, service)
+			s.remove(byStep, service)
+			s.takeDown(0)
+			s.outage(60)
+		}),
+		Entry("takes no excuse from a node where nothing runs", blamed, "20s", func() {
+			s.fault(kube.Fault{Action: scenario.ActionNotReady, Node: "far"}, kube.FaultBegan, kube.FaultBit)
+			s.takeDown(0)
+			s.outage(20)
 		}),
 		Entry("does not blame a peer's death after the act", lost, "20s", func() {
 			s.takeDown(0)
@@ -162,19 +190,63 @@ var _ = Describe("What clients saw", func() {
 		}),
 	)
 
-	It("begins afresh when the user has taken the store down", func() {
+	tearDown := func() {
 		namespace := &corev1.Namespace{TypeMeta: typed("Namespace"), ObjectMeta: metav1.ObjectMeta{Name: "data"}}
 		s.put(byStep, namespace)
 		s.remove(byStep, namespace)
 		for i := range 3 {
+			s.collect(i)
 			s.process(i, kube.ProcessExited)
 		}
+	}
+	restart := func() {
+		for i := range 3 {
+			s.replace(i)
+			s.process(i, kube.ProcessStarted)
+			s.replace(i)
+		}
+	}
+
+	It("forgives a loss of data when the user has taken the store down, and no later one", func() {
+		tearDown()
 		s.write(20, kube.Failed)
+		restart()
 		s.ask(kube.Operation{Key: "k"}, kube.Succeeded, 0)
-		Expect(s.end()).To(And(passed(), HaveField("Losses", BeEmpty())))
+		s.write(1, kube.Succeeded)
+		for i := range 3 {
+			s.process(i, kube.ProcessExited)
+		}
+		s.wait(time.Second)
+		s.ask(kube.Operation{Key: "k", Server: "second"}, kube.Succeeded, 0)
+		found := s.end()
+		Expect(about(found.Losses)).To(BeEmpty())
+		Expect(found.Violations).To(And(HaveLen(2), HaveEach(HaveField("Message", ContainSubstring("from second")))))
 	})
 
-	It("but not when faults have", func() {
+	DescribeTable("has no verdict if clients would have missed an outage", func(why string, story func()) {
+		story()
+		Expect(s.end()).To(And(HaveField("Violations", BeEmpty()), HaveField("Inconclusive", ContainSubstring(why))))
+	},
+		Entry("as they try too seldom", "tried to write for over 5s after the controller deleted", func() {
+			s.takeDown(0)
+			for range 5 {
+				s.write(1, kube.Unknown)
+				s.wait(6 * time.Second)
+			}
+			s.write(1, kube.Succeeded)
+		}),
+		Entry("as they have gone", "stopped before its members last changed", func() {
+			s.wait(2 * time.Minute)
+			s.process(0, kube.ProcessExited)
+		}),
+		Entry("as the store never came back", "after it was started again", func() {
+			tearDown()
+			restart()
+			s.write(90, kube.Failed)
+		}),
+	)
+
+	It("fails a store that loses its data to faults", func() {
 		for i := range 3 {
 			s.process(i, kube.ProcessExited)
 		}

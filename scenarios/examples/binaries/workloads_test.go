@@ -41,7 +41,8 @@ func echoUser(t *testing.T) *user {
 	u := newUser(t)
 	dir, err := filepath.Abs(".")
 	u.Expect(err).NotTo(HaveOccurred())
-	u.write("quorate.yaml", fmt.Sprintf("apiVersion: quorate.dev/v1alpha1\nkind: Operator\nmetadata: {name: echo}\nimages: [{image: echo, dir: %q, go: ./testdata/echo, workload: true}]\n", dir))
+	u.write("quorate.yaml", fmt.Sprintf("apiVersion: quorate.dev/v1alpha1\nkind: Operator\nmetadata: {name: echo}\nimages:\n"+
+		"  - &echo {image: echo, dir: %q, go: ./testdata/echo, workload: true}\n  - {<<: *echo, image: client, client: true}\n", dir))
 	return u
 }
 
@@ -114,6 +115,14 @@ func TestAProcessThatDiesResetsAndAMachineThatDiesIsSilent(t *testing.T) {
 	u.Expect(u.logged("start")).To(HaveExactElements(HaveField("Text", "2"), HaveField("Text", "3"), HaveField("Text", "4"), HaveField("Text", "3")))
 }
 
+func TestAConnectionMayEndWhileItsLinkAndItsPeerAreDown(t *testing.T) {
+	echoUser(t).run(0, echoes+`
+  - {at: 10s, partition: {nodes: [n-0], for: 20s}}
+  - {at: 20s, rebootNode: {node: n-0, down: 1m}}
+  - {at: 40s, delete: {kind: Pod, name: caller}}
+`)
+}
+
 func TestARunWithoutItsWorkloadOrWithAWrongHistoryHasNoVerdict(t *testing.T) {
 	u := echoUser(t)
 	u.Expect(u.run(3, "cluster: {nodes: [{name: n}]}\n")).To(ContainSubstring(`no container with an image that matches "echo" ever started`))
@@ -124,12 +133,14 @@ func TestARunWithoutItsWorkloadOrWithAWrongHistoryHasNoVerdict(t *testing.T) {
 		client + `quorate-history/1 {"type":"ok","id":4}`:         "no operation with the id 4",
 		client + `quorate-history/1 {"type":"write","valeu":"x"}`: `unknown field "valeu"`,
 		client + `quorate-history/1 {"type":"read","key":"k"}`:    "the quorum a/b, which is not declared",
-		client: "reported no operation",
+		client:            "reported no operation",
+		"12:00 " + client: "nothing may come before",
+		"no such flag":    "ever began its history",
 	} {
 		u.Expect(u.run(3, fmt.Sprintf(`duration: 1m
 cluster:
   nodes: [{name: n}]
-  objects: [{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: echo, env: [{name: SAY, value: %q}]}]}}]
+  objects: [{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: client, env: [{name: SAY, value: %q}]}]}}]
 `, say))).To(ContainSubstring(why))
 	}
 }

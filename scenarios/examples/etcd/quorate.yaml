@@ -4,4 +4,4 @@ kind: Operator
 metadata: {name: etcd}
 images:
   - {image: "example.test/etcd:*", go: go.etcd.io/etcd/server/v3, workload: true}
-  - {image: "example.test/etcd-client:*", go: ./client, workload: true}
+  - {image: "example.test/etcd-client:*", go: ./client, workload: true, client: true}

@@ -96,7 +96,7 @@ func (c *pipe) receive(f lockstep.Frame) {
 
 // abort reaches the other end only if the machine is still up, or once it is up again.
 func (c *pipe) abort() {
-	if c.receive(lockstep.Reset(c.id, syscall.ECONNRESET)); c.giveUp != nil {
+	if c.receive(lockstep.Reset(c.id, syscall.ECONNRESET)); c.giveUp != nil && !c.broken {
 		c.await()
 	}
 }

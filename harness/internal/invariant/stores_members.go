@@ -7,8 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/quorate-dev/quorate/harness/internal/history"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -61,7 +59,7 @@ func (w *stores) processChanged(e *kube.WorkloadState) {
 	}
 	for _, s := range w.all {
 		if s.q.has(e.Pod, s.q.selector) && !isInit(e.Pod, e.Container) {
-			s.memberChanged(key, e.Phase == kube.ProcessStarted, a)
+			s.memberChanged(e.Pod, e.Phase == kube.ProcessStarted, a)
 		}
 	}
 	if e.Phase == kube.ProcessStarted {
@@ -73,8 +71,10 @@ func isInit(pod *corev1.Pod, container string) bool {
 	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == container && c.RestartPolicy == nil })
 }
 
-func (s *store) memberChanged(pod kube.Key, started bool, a *act) {
+func (s *store) memberChanged(member *corev1.Pod, started bool, a *act) {
 	defer s.reconsider()()
+	pod := podKey(member)
+	s.changed = s.run.Now()
 	i := slices.IndexFunc(s.out, func(o *absence) bool { return o.pod == pod && o.back.IsZero() })
 	switch {
 	case i >= 0:
@@ -82,8 +82,12 @@ func (s *store) memberChanged(pod kube.Key, started bool, a *act) {
 	case !started:
 		s.out = append(s.out, &absence{pod: pod, act: a})
 	}
-	if taken := s.q.members == 0 || s.run.Now().Sub(s.doomed) < rebootPatience; taken && !started && len(s.members()) == 0 {
-		s.eras, s.service, s.serving, s.out = append(s.eras, &history.History{}), service{}, false, nil
+	stored := s.run.Get(pod)
+	going := stored == nil || stored.GetUID() != member.UID || stored.GetDeletionTimestamp() != nil
+	if !started && going && (s.q.members == 0 || s.doomed[member.UID]) {
+		// The user has taken it down, perhaps with its data.
+		s.history.Reset()
+		s.since, s.blamed, s.serving, s.out = time.Time{}, nil, false, nil
 		s.draw("", time.Time{}, false)
 	}
 }
@@ -99,9 +103,10 @@ func (s *store) members() (pods []kube.Key) {
 }
 
 func (w *stores) changed(c *kube.Change) {
+	w.followRoutes(c)
 	for _, s := range w.all {
-		if c.Actor == kube.ActorScenario && beginsRemoval(c) && s.dependsOn(c) {
-			s.doomed = w.run.Now()
+		if c.Actor == kube.ActorScenario && beginsRemoval(c) && c.Key.Kind != kube.NodeKind && !orphans(c) {
+			s.doom(c)
 		}
 		pod, _ := c.New.(*corev1.Pod)
 		i := slices.IndexFunc(s.out, func(o *absence) bool { return o.pod == c.Key && o.restarted && o.back.IsZero() })
@@ -111,16 +116,13 @@ func (w *stores) changed(c *kube.Change) {
 	}
 }
 
-func (s *store) dependsOn(c *kube.Change) bool {
-	switch c.Key.Kind {
-	case kube.PodKind, kube.NodeKind:
-		return false
-	case kube.NamespaceKind:
-		return c.Key.Name == s.q.namespace
+func (s *store) doom(c *kube.Change) {
+	for _, key := range s.members() {
+		pod := s.running[key].Pod
+		if c.Key == (kube.Key{Kind: kube.NamespaceKind, Name: pod.Namespace}) || s.quorums.causes.anyAbove(pod, func(uid types.UID) bool { return uid == c.Old.GetUID() }) {
+			s.doomed[pod.UID] = true
+		}
 	}
-	return slices.ContainsFunc(s.members(), func(pod kube.Key) bool {
-		return s.quorums.causes.anyAbove(s.running[pod].Pod, func(uid types.UID) bool { return uid == c.Old.GetUID() })
-	})
 }
 
 // welcome ends an absence. One that was not the controller's doing excuses it for another election.
@@ -151,30 +153,6 @@ func (s *store) served() {
 	}
 }
 
-func (w *stores) faultChanged(f *kube.Fault) {
-	switch f.Action {
-	case scenario.ActionPartition, scenario.ActionNetworkDelay, scenario.ActionPauseNode, scenario.ActionFailPods, scenario.ActionNotReady, scenario.ActionCustom:
-	default:
-		return
-	}
-	set := func(upset bool) {
-		for _, s := range w.all {
-			defer s.reconsider()()
-		}
-		if w.upsets[f.ID] = true; !upset {
-			delete(w.upsets, f.ID)
-		}
-	}
-	if f.Phase == kube.FaultBit || f.Phase == kube.FaultBegan && f.Action == scenario.ActionCustom {
-		set(true)
-	} else if f.Phase == kube.FaultHealed {
-		w.run.After(recovery, func() { set(false) })
-	}
-}
-
-// recovery is how long a healed fault still excuses the controller, since those whom it cut off try again ever less often.
-const recovery = 30 * time.Second
-
 // reconsider is called before what decides the blame changes, and its result after.
 func (s *store) reconsider() func() {
 	s.judge()
@@ -193,8 +171,11 @@ func (s *store) blame() (latest *act) {
 	if s.q.required() <= s.q.members/2 {
 		return nil
 	}
-	own, foreseen, others := 0, false, len(s.upsets) > 0
+	own, foreseen, others, known := 0, false, len(s.upsets) > 0, s.members()
 	for _, o := range s.out {
+		if !slices.Contains(known, o.pod) {
+			known = append(known, o.pod)
+		}
 		if o.act == nil {
 			others = true
 			continue
@@ -203,7 +184,8 @@ func (s *store) blame() (latest *act) {
 			own, foreseen = own+1, foreseen || o.act.foreseen
 		}
 	}
-	if others && !foreseen && own <= s.q.members-s.q.required() {
+	// A member may have been down since before there was a client.
+	if others = others || len(known) < s.q.members; others && !foreseen && own <= s.q.members-s.q.required() {
 		return nil
 	}
 	return latest
