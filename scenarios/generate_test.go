@@ -27,7 +27,7 @@ var _ = Describe("core's generator", func() {
 			scenario.ActionApply, scenario.ActionPatch, scenario.ActionDelete, scenario.ActionRebootNode, scenario.ActionCordon,
 			scenario.ActionPDBStall, scenario.ActionFailPods, scenario.ActionInformerLag, scenario.ActionWatchBreak,
 			scenario.ActionCrashController, scenario.ActionAPIFault,
-			scenario.ActionBadReboot, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, "exitCode", "propagationPolicy",
+			scenario.ActionBadReboot, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, scenario.ActionPauseNode, "exitCode", "propagationPolicy",
 			"verify", "soak", "canary", "maxFailures", "windows", "skipIf", "topologyKey", "quorate.dev/exclude",
 		} {
 			Expect(bytes.Contains(all, []byte(field+":"))).To(BeTrue(), "no scenario has %s", field)

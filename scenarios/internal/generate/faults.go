@@ -11,7 +11,7 @@ import (
 func (w *world) faults() []move {
 	all := []move{
 		w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay,
-		w.badReboot, w.drain, w.autoscale, w.skewClock, w.notReady,
+		w.badReboot, w.drain, w.autoscale, w.skewClock, w.notReady, w.pauseNode,
 	}
 	if len(w.Cluster.Quorums) > 0 {
 		all = append(all, w.lateStatus)
@@ -33,6 +33,16 @@ func (w *world) reboot(d dice) scenario.Step {
 func (w *world) notReady(d dice) scenario.Step {
 	step := w.anyTime(d)
 	step.NotReady = &scenario.NotReady{Node: pick(d, w.nodes...), For: lasting(d)}
+	return step
+}
+
+func (w *world) pauseNode(d dice) scenario.Step {
+	step, node := w.anyTime(d), pick(d, w.nodes...)
+	// A controller in this process cannot be paused.
+	if node == w.Cluster.ControllerOn {
+		return w.notReady(d)
+	}
+	step.PauseNode = &scenario.PauseNode{Node: node, For: lasting(d)}
 	return step
 }
 

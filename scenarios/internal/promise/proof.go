@@ -26,6 +26,13 @@ func permittedInterrupt(order *nodestate.Order) bool {
 // is left to run, a restart gets one permit after another and a reboot only one, and a slow shutdown is waited for.
 func watchPermitted(run plugin.Run) {
 	seen, written := newSight(run), map[types.UID]time.Time{}
+	// No permit is owed to a node that is not Ready, and one that was paused reports the lapse only once it is back.
+	returned := map[string]time.Time{}
+	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
+		if !ready(before) && ready(after) {
+			returned[after.Name] = run.Now()
+		}
+	})
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if stageOf(before) != v1alpha1.PodStageInterrupt || finished(before) || before.DeletionTimestamp != nil {
 			return
@@ -48,7 +55,7 @@ func watchPermitted(run plugin.Run) {
 			}
 		case !given.Reboot && starved(after) && order.Refused.IsZero() && ready(node) && !seen.blind():
 			quiet := func(since time.Time) bool { return run.Now().Sub(since) > briefRest }
-			if m.verb = "let the permit lapse on"; quiet(seen.troubled) && quiet(written[before.UID]) && quiet(order.Seen) {
+			if m.verb = "let the permit lapse on"; quiet(seen.troubled) && quiet(written[before.UID]) && quiet(order.Seen) && quiet(returned[node.Name]) {
 				run.Fail(m.finding("permit not renewed", "the interrupt was waiting for it, and no check had failed"))
 			}
 		}

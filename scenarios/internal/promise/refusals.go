@@ -30,7 +30,7 @@ func watchRefusals(run plugin.Run) {
 				asked = run.Now()
 			}
 		case *kube.Effect:
-			if e.Type == kube.EffectPowerOff {
+			if e.Type == kube.EffectPowerOff || e.Type == kube.EffectPause {
 				poweredOff = run.Now()
 			}
 		}
