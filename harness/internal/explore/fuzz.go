@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,7 +30,9 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 	op := subject.Plugin
 	title := titleOf("fuzz", op.Name, bases, &seed)
 	if len(bases) == 0 {
-		if op.Generate == nil {
+		if op.Workloads != nil {
+			return nil, errors.New("no generator knows these workloads, so name a scenario to draw faults around")
+		} else if op.Generate == nil {
 			return nil, fmt.Errorf("%s has no generator of scenarios, so name a scenario to draw faults around", op.Name)
 		}
 		return drawn(title, seed, func(t *rapid.T, _ int) Case {

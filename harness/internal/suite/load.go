@@ -27,8 +27,10 @@ func Load(registry *engine.Registry, arguments ...string) ([]Source, error) {
 		library, err := Library(registry)
 		if err == nil && len(library) == 0 {
 			err = errors.New("this binary has no built-in scenarios: name a file or a folder")
-			if op := registry.Operators()[0]; op.Binaries() != nil {
+			if op := registry.Operators()[0]; op.Packaged != nil {
 				err = fmt.Errorf("%s has no built-in scenarios: name a file or a folder", op.Name)
+			} else if op.Workloads != nil {
+				err = errors.New("no built-in scenario has these workloads: name a file or a folder")
 			}
 		}
 		return library, err
