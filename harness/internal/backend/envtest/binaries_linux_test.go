@@ -29,9 +29,9 @@ func runExample(ctx context.Context, example, file string, args ...string) upsho
 	Expect(build.Run()).To(Succeed())
 
 	d.Images[0].Args = append(d.Images[0].Args, args...)
-	op, err := d.Operator(nil)
+	operators, err := d.Operators(nil)
 	Expect(err).NotTo(HaveOccurred())
-	registry, err := engine.NewRegistry(op)
+	registry, err := engine.NewRegistry(operators...)
 	Expect(err).NotTo(HaveOccurred())
 	subject, err := registry.Subject("")
 	Expect(err).NotTo(HaveOccurred())
