@@ -46,12 +46,14 @@ func (w *stores) processChanged(e *kube.WorkloadState) {
 	if w.running[key] == nil {
 		w.running[key] = &runningPod{Pod: e.Pod}
 	}
-	if e.Phase == kube.ProcessStarted {
+	switch e.Phase {
+	case kube.ProcessStarted:
 		w.running[key].programs++
-	} else if e.Phase == kube.ProcessExited {
+	case kube.ProcessExited:
 		if w.running[key].programs--; w.running[key].programs == 0 {
 			delete(w.running, key)
 		}
+	default:
 	}
 	a := w.struck[key]
 	if a != nil && w.run.Now().Sub(a.at) > rebootPatience {
