@@ -88,9 +88,8 @@ type witness struct {
 	now, zero time.Time
 	// down holds the members whose processes do not run or whose machines stand still.
 	down map[string]bool
-	// minority is the longest time for which two were down at once, and since is when that last began.
-	minority time.Duration
-	since    time.Time
+	// since is when two came to be down, if they are, and tooLong the last time at which two had been for longer than an election.
+	since, tooLong time.Time
 	// cut is set once a fault has held traffic up, and restarted once a service has been, which stops no process here.
 	cut, restarted bool
 	// faults counts those that last, and changed is the time of the last change or fault.
@@ -100,8 +99,8 @@ type witness struct {
 }
 
 func (w *witness) observe(event kube.Event) {
-	if w.now = event.When().At; !w.since.IsZero() {
-		w.minority = max(w.minority, w.now.Sub(w.since))
+	if w.now = event.When().At; !w.since.IsZero() && w.now.Sub(w.since) > election {
+		w.tooLong = w.now
 	}
 	switch e := event.(type) {
 	case *kube.TimeZero:
@@ -159,10 +158,14 @@ func (w *witness) compare(r *trace.Result) (verdict string, explained bool) {
 	switch {
 	case pods == clients:
 		return verdict, true
-	case clients == "clear" && w.minority <= election:
+	case clients == "clear" && w.tooLong.IsZero():
 		return verdict + ": a majority of the processes was never down for longer than an election", true
 	case pods == "blames" && clients == "loss" && w.restarted:
 		return verdict + ": the controller only restarted a service, and faults made the outage", true
+	case pods == "blames" && clients == "loss" && !slices.ContainsFunc(r.Violations, func(v trace.Violation) bool {
+		return v.Invariant == "QuorumSafety" && v.AtSeconds <= w.tooLong.Sub(w.zero).Seconds()
+	}):
+		return verdict + ": after the blamed act, a majority was never down for longer than an election", true
 	case pods == "clear" && clients == "loss" && w.cut:
 		return verdict + ": the network kept the members or the client apart", true
 	}
