@@ -6,7 +6,7 @@ etcd: build ## Replay the founding incident on real etcd, with core and with no-
 	bin/quorate run $(ETCD)/scenarios/restart-during-reboot.yaml --operator $(ETCD) --out '$(OUT)/etcd' $(ARGS)
 
 test-etcd: ## Compare QuorumSafety with what etcd's clients saw, and repeat a seed 50 times (slow)
-	$(OUTSIDE) -v -run 'OraclesAgree|OneDigest/etcd' -repeats 50 $(ARGS)
+	$(OUTSIDE) -v -run 'OraclesAgree|OneDigest/etcd' -repeats 50 -seed 9501 $(ARGS)
 
 # The first run builds, on all cores.
 bench-etcd: ## Time three members of etcd and a client on one core (Linux)
