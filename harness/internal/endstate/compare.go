@@ -186,7 +186,8 @@ func (b *Baseline) content(e *Ending, key kube.Key) []difference {
 	written, both := e.touched[key] || b.clean[0].touched[key], slices.Concat(want, got)
 	paths := slices.DeleteFunc(differing(want, got), func(at string) bool {
 		return b.stable[key][at] || recordsPath(key.Kind, at, written, e.shaken || b.clean[0].shaken) ||
-			recordsPathOfEnded(key.Kind, at, both) || recordsPathOfDeleted(at, both) || recordsPassingState(key, at, b.clean[0], e)
+			recordsPathOfEnded(key.Kind, at, both) || recordsPathOfDeleted(at, both) || recordsPassingState(key, at, b.clean[0], e) ||
+			recordsChoice(key, at, b.clean[0], e)
 	})
 	if len(paths) == 0 {
 		return nil

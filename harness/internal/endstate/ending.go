@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/harness/internal/routine"
@@ -42,6 +43,7 @@ type History struct {
 	values  generatedValues
 	drawn   map[kube.Key]drawnEdit
 	wasTrue map[condition]bool
+	shed    []client.Object
 }
 
 // Steps tells a scenario's steps apart, by their indexes. A nil function picks none.
@@ -104,6 +106,7 @@ func (h *History) Observe(e kube.Event) {
 		h.noteValues(a)
 		h.followDrawn(c)
 		h.noteConditions(c)
+		h.noteShed(c, removes)
 	}
 }
 
@@ -111,6 +114,8 @@ func (h *History) Observe(e kube.Event) {
 // differ only by chance share a key.
 type Ending struct {
 	objects map[kube.Key][]fields
+	// shed holds those with generated names that the controller deleted.
+	shed map[kube.Key][]fields
 	// written lists the kinds that the controller wrote.
 	written []schema.GroupKind
 	// touched holds the objects that it wrote, and shaken is History's.
@@ -135,6 +140,7 @@ func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 		course: h.course, alive: h.lives.counts, ready: h.serving.counts, values: h.values, drawn: h.drawn, under: map[kube.Key][]kube.Key{},
 		rules: compile(slices.Concat(builtIn(), h.own.ignores(), ignores)),
 	}
+	e.shed = h.flattenShed(e.rules)
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
 			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsChatter(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {

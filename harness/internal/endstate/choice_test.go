@@ -1,0 +1,41 @@
+package endstate
+
+import (
+	"strconv"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+func TestWhichOfSeveralAlikePodsWentIsNoDifference(t *testing.T) {
+	key := kube.Key{Kind: kube.PodKind, Name: "worker-*"}
+	ending := func(at string, kept, shed string) *Ending {
+		each := func(marks string) (objects []fields) {
+			for _, mark := range marks {
+				objects = append(objects, fields{at: strconv.Quote(string(mark))})
+			}
+			return objects
+		}
+		return &Ending{objects: map[kube.Key][]fields{key: each(kept)}, shed: map[kube.Key][]fields{key: each(shed)}}
+	}
+	const label = "metadata.labels.index"
+	for _, c := range []struct {
+		name, at, cleanKept, cleanShed, kept, shed string
+		alike                                      bool
+	}{
+		{"another went", label, "12", "0", "01", "2", true},
+		{"an index is there twice", label, "12", "0", "11", "2", false},
+		{"an index that the clean run never had", label, "12", "0", "13", "2", false},
+		{"the clean run deleted none", label, "12", "", "01", "2", false},
+		{"an old generation is left", label, "22", "11", "12", "1", false},
+		{"the only one is old", label, "2", "1", "1", "2", false},
+		{"a role is no index", label, "ab", "c", "ac", "b", false},
+		{"nor is a field of the spec", "spec.shard", "12", "0", "01", "2", false},
+	} {
+		clean, faulty := ending(c.at, c.cleanKept, c.cleanShed), ending(c.at, c.kept, c.shed)
+		found := NewBaseline(clean).content(faulty, key)
+		NewWithT(t).Expect(len(found) == 0).To(Equal(c.alike), c.name)
+	}
+}
