@@ -163,6 +163,9 @@ func (w *harm) nodeChanged(c *kube.Change) {
 		} else {
 			w.diagnose(p, p.symptom+" and was deleted", now.Add(Notice))
 		}
+	case nodeReady(before) && !nodeReady(after) && w.awaitsAnotherReboot(p, after):
+		// Nothing in the API tells its death from that reboot.
+		w.discharge(p)
 	default:
 		if nodeReady(before) && !nodeReady(after) {
 			p.down = now
@@ -172,6 +175,16 @@ func (w *harm) nodeChanged(c *kube.Change) {
 		}
 		w.examine(p, after)
 	}
+}
+
+// awaitsAnotherReboot reports whether the controller has let another change take a node's machine down.
+func (w *harm) awaitsAnotherReboot(p *patient, node *corev1.Node) bool {
+	op := w.run.Operator()
+	if op.Interrupts == nil || op.Reboots.Change == nil || op.Reboots.Change(w.run, p.name) == p.change {
+		return false
+	}
+	reboots := func(i *plugin.Interrupt) bool { return i != nil && i.Node == p.name && !i.Held && i.Hits == nil }
+	return reboots(op.Interrupts(node)) || slices.ContainsFunc(w.run.PodsOn(p.name), func(pod *corev1.Pod) bool { return reboots(op.Interrupts(pod)) })
 }
 
 func (w *harm) podChanged(c *kube.Change) {
