@@ -35,7 +35,7 @@ func TestWhichOfSeveralAlikePodsWentIsNoDifference(t *testing.T) {
 		{"nor is a field of the spec", "spec.shard", "12", "0", "01", "2", false},
 	} {
 		clean, faulty := ending(c.at, c.cleanKept, c.cleanShed), ending(c.at, c.kept, c.shed)
-		found := NewBaseline(clean).content(faulty, key)
-		NewWithT(t).Expect(len(found) == 0).To(Equal(c.alike), c.name)
+		alike := len(NewBaseline(clean).content(faulty, key)) == 0
+		NewWithT(t).Expect(alike).To(Equal(c.alike), c.name)
 	}
 }
