@@ -16,11 +16,10 @@ const (
 
 // networkFaults cut each node that runs a workload off, slow it and pause it.
 func (v *survey) networkFaults() (steps []scenario.Step) {
+	lasting := v.lastingNodes()
+	hosts := slices.DeleteFunc(slices.Clone(v.hosts), func(node string) bool { return !slices.Contains(lasting, node) })
 	for _, write := range spread(networkPoints, len(v.writes())) {
-		for _, node := range v.hosts {
-			if !slices.Contains(v.lastingNodes(), node) {
-				continue
-			}
+		for _, node := range hosts {
 			steps = append(steps,
 				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, For: networkTrouble}},
 				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, OneWay: true, For: networkTrouble}},

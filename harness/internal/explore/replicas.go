@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,7 +14,6 @@ import (
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
-	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // restartPoints is at how many of its writes a sweep restarts the operator, and upgrades it.
@@ -87,10 +85,6 @@ func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packag
 	s.Steps, s.Duration = slices.Concat(faults, s.Steps), min(s.RunFor()+time.Duration(len(faults))*5*time.Minute, scenario.MaxDuration)
 	s.Expect = slices.DeleteFunc(s.Expect, func(e scenario.Expectation) bool { return e.Eventually != nil })
 	return s
-}
-
-func isOperator(packaged *plugin.Packaged, pod *corev1.Pod) bool {
-	return packaged != nil && slices.ContainsFunc(packaged.Parts, func(w supervise.Part) bool { return w.Owns(pod) })
 }
 
 // spareOperator narrows the drawn pod faults that would also strike the operator's own pods.

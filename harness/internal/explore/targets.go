@@ -32,7 +32,7 @@ func (v *survey) targets() draw.Targets {
 	}
 	var pods []draw.Pods
 	add := func(pod *corev1.Pod) {
-		if !isOperator(v.subject.Plugin.Packaged, pod) {
+		if !v.subject.Plugin.Packaged.IsReplica(pod) {
 			pods = append(pods, draw.Pods{Namespace: pod.Namespace, Image: pod.Spec.Containers[0].Image})
 		}
 	}
@@ -49,8 +49,9 @@ func (v *survey) targets() draw.Targets {
 	})
 	targets.Pods = slices.Compact(pods)
 	targets.Nodes = v.lastingNodes()
+	cameOrWent := v.cameOrWent()
 	for _, budget := range v.world.List(kube.BudgetKind, "", nil) {
-		if !v.cameOrWent(kube.KeyOf(budget)) {
+		if !cameOrWent[kube.KeyOf(budget)] {
 			targets.Budgets = append(targets.Budgets, types.NamespacedName{Namespace: budget.GetNamespace(), Name: budget.GetName()})
 		}
 	}
@@ -58,12 +59,17 @@ func (v *survey) targets() draw.Targets {
 }
 
 // cameOrWent picks what no fault is aimed at, since a fault has to find its target whenever it fires.
-func (v *survey) cameOrWent(key kube.Key) bool {
-	return slices.ContainsFunc(v.changes, func(c *kube.Change) bool { return c.Key == key && (c.Old == nil || c.New == nil) })
+func (v *survey) cameOrWent() map[kube.Key]bool {
+	keys := map[kube.Key]bool{}
+	for _, c := range v.changes {
+		keys[c.Key] = keys[c.Key] || c.Old == nil || c.New == nil
+	}
+	return keys
 }
 
 func (v *survey) lastingNodes() []string {
-	return slices.DeleteFunc(v.story.Cluster.NodeNames(nil), func(name string) bool { return v.cameOrWent(kube.Key{Kind: kube.NodeKind, Name: name}) })
+	cameOrWent := v.cameOrWent()
+	return slices.DeleteFunc(v.story.Cluster.NodeNames(nil), func(name string) bool { return cameOrWent[kube.Key{Kind: kube.NodeKind, Name: name}] })
 }
 
 // moments turns what the controller watched happen into checks that hold from then on.
