@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -77,7 +78,7 @@ type Predicates struct {
 
 // AddToScheme registers every type that the operator reads or writes.
 func AddToScheme(scheme *runtime.Scheme) error {
-	return errors.Join(corev1.AddToScheme(scheme), policyv1.AddToScheme(scheme),
+	return errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme),
 		coordinationv1.AddToScheme(scheme), storagev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 }
 
@@ -122,7 +123,7 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 		return fmt.Errorf("setting up the NodeRollout controller: %w", err)
 	}
 	reporter := &quorum.Reporter{Cache: opts.Client, Live: opts.APIReader, WriteStatus: parts.WriteStatus}
-	if err := reporter.Setup(mgr, parts.Predicates.Pod); err != nil {
+	if err := reporter.Setup(mgr, parts.Predicates.Pod, parts.Predicates.Node); err != nil {
 		return fmt.Errorf("setting up the Quorum controller: %w", err)
 	}
 	return nil

@@ -85,7 +85,7 @@ var _ = Describe("what is stored on a node", func() {
 })
 
 var _ = Describe("the index of the fleet", func() {
-	scope := fleet.Scope{Rollout: "r", Selector: labels.Everything(), TopologyKey: "zone", Target: decision.Target{Revision: 2}}
+	scope := fleet.Scope{Rollout: "r", Selector: labels.Everything(), Spec: &v1alpha1.NodeRolloutSpec{TopologyKey: "zone"}, Target: decision.Target{Revision: 2}}
 
 	It("keeps a view equal to one that is built afresh", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {

@@ -29,12 +29,13 @@ var _ = Describe("core's generator", func() {
 			scenario.ActionCrashController, scenario.ActionAPIFault,
 			scenario.ActionBadReboot, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, scenario.ActionPauseNode, "exitCode", "propagationPolicy",
 			"verify", "soak", "canary", "maxFailures", "windows", "skipIf", "topologyKey", "quorate.dev/exclude",
+			"repeatInterval", "dependsOn", "scope", "gate", "startupTaints", "daemonSets", "replacementTimeout", "loadBalancerDelay", "preferUpdatedNodes", "statefulSetName", "providerID",
 		} {
 			Expect(bytes.Contains(all, []byte(field+":"))).To(BeTrue(), "no scenario has %s", field)
 		}
 		for _, sign := range []string{
 			"mode: NeverReturns", "mode: DiesLater", "mode: LateStatus", "like: Karpenter", "error: Forbidden", "kind: VolumeAttachment", `"v":99`, "containerd",
-			"name: kafka", "name: engine", "name: dns", "name: cni", "name: notebook", "name: trainer", "name: pinned", "status.revision == 2",
+			"name: kafka", "name: engine", "name: dns", "name: cni", "name: notebook", "name: trainer", "name: pinned", "status.revision == 2", "drain: false", "name: servers",
 		} {
 			Expect(bytes.Contains(all, []byte(sign))).To(BeTrue(), "no scenario has %s", sign)
 		}

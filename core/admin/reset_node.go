@@ -25,6 +25,7 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 			continue
 		}
 		_, recorded := node.Annotations[nodestate.AnnotationRecordPrefix+rollout]
+		_, labelled := node.Labels[nodestate.LabelRevisionPrefix+rollout]
 		_, err := nodestate.ReadRecord(node, rollout)
 		switch {
 		case nodestate.Holder(node) == rollout:
@@ -32,6 +33,9 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 			if r.Forget {
 				actions = append(actions, "keep the record of "+plain(rollout)+" for now (reset again once the node is released)")
 			}
+			continue
+		case !recorded && !labelled:
+			actions = append(actions, ease(node, rollout)...)
 			continue
 		case !recorded:
 			actions = append(actions, "remove the stray label of "+rollout)
@@ -45,9 +49,23 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 		case r.Forget:
 			actions = append(actions, "remove the record of "+rollout+", which will install and interrupt again")
 		default:
+			actions = append(actions, ease(node, rollout)...)
 			continue
 		}
 		nodestate.Forget(node, rollout)
+	}
+	return actions
+}
+
+// ease ends a node's setback, and takes off the taint that steers pods away from it.
+func ease(node *corev1.Node, rollout string) (actions []string) {
+	if record, ok := nodestate.Pardoned(node, rollout); ok {
+		node.Annotations[nodestate.AnnotationRecordPrefix+rollout] = record
+		actions = append(actions, "let "+rollout+" try it again at once")
+	}
+	if key := nodestate.PendingTaint(rollout).Key; nodestate.Tainted(node, key) {
+		node.Spec.Taints = nodestate.TaintsWithout(node, key)
+		actions = append(actions, "remove the taint "+key)
 	}
 	return actions
 }

@@ -159,6 +159,10 @@ func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
 	default:
 		s.Stage = "Pending"
 		s.Reason, s.Message = pendingCause(rollout, node)
+		// Status lists ten nodes at most.
+		if b := record.Setback; b != nil && b.Reason == v1alpha1.ReasonDrainTimeout && b.Revision == rollout.Status.Revision && b.Generation == rollout.Generation {
+			s.Failed, s.Reason, s.Message = true, b.Reason, b.Message
+		}
 	}
 	return s
 }
@@ -179,7 +183,8 @@ func pendingCause(rollout *v1alpha1.NodeRollout, node *corev1.Node) (reason, mes
 	if c := meta.FindStatusCondition(rollout.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
 		switch c.Reason {
 		case v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonTooManyFailures, v1alpha1.ReasonArchived,
-			v1alpha1.ReasonNodesUnavailable, v1alpha1.ReasonDeleting, v1alpha1.ReasonInvalidSpec:
+			v1alpha1.ReasonNodesUnavailable, v1alpha1.ReasonDeleting, v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonGateClosed,
+			v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotFound, v1alpha1.ReasonDependencyCycle:
 			return c.Reason, c.Message
 		}
 	}

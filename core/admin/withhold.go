@@ -3,6 +3,7 @@ package admin
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -18,6 +20,9 @@ const (
 	// bulky is the size from which a stand-in keeps a value's length, so that a config that is too large stays so.
 	bulky = 4096
 )
+
+// gateSaid matches a gate's own words, up to the end of their JSON string.
+var gateSaid = regexp.MustCompile(decision.GateSays + `(\\.|[^"\\])*`)
 
 // Withhold replaces the commands, arguments, variables and config of the rollouts and
 // revisions among some objects. A stand-in holds the digest that nodes record anyway, so a
@@ -33,6 +38,7 @@ func Withhold(objects []*unstructured.Unstructured) {
 		before := contentOf(spec)
 		withholdProgram(spec["installer"], withheld+":"+before.Installer)
 		withholdProgram(spec["skipIf"], withheld)
+		withholdProgram(spec["gate"], withheld)
 		withholdProgram(spec["verify"], withheld)
 		config, _ := spec["config"].(map[string]any)
 		for key, value := range config {
@@ -59,7 +65,7 @@ func Withhold(objects []*unstructured.Unstructured) {
 		annotations := obj.GetAnnotations()
 		for key, record := range annotations {
 			if key == nodestate.AnnotationWork || strings.HasPrefix(key, nodestate.AnnotationRecordPrefix) {
-				annotations[key] = replacer.Replace(record)
+				annotations[key] = gateSaid.ReplaceAllLiteralString(replacer.Replace(record), decision.GateSays+withheld)
 				obj.SetAnnotations(annotations)
 			}
 		}

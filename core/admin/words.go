@@ -34,6 +34,8 @@ func stageMessage(spec *v1alpha1.NodeRolloutSpec, work *nodestate.Work) string {
 	switch work.Stage {
 	case nodestate.StageProbing:
 		return "skipIf" + inPod
+	case nodestate.StageGating:
+		return "the gate" + inPod
 	case nodestate.StageHolding:
 		return "leave to go on; it has a slot"
 	case nodestate.StageDraining:
@@ -51,6 +53,9 @@ func stageMessage(spec *v1alpha1.NodeRolloutSpec, work *nodestate.Work) string {
 		members := make([]string, len(work.Members))
 		for i, m := range work.Members {
 			members[i] = m.Namespace + "/" + m.Pod
+		}
+		if len(work.Evicted) > 0 {
+			members = append(members, "the replacements of its pods")
 		}
 		return cmp.Or(strings.Join(members, ", "), "the node") + " to be ready again"
 	case nodestate.StageSoaking:
@@ -90,6 +95,14 @@ func pace(spec *v1alpha1.NodeRolloutSpec) []string {
 	say(spec.TopologyKey != "", "one "+spec.TopologyKey+" at a time")
 	say(spec.Canary > 0, fmt.Sprintf("%d first as canary", spec.Canary))
 	say(spec.SkipIf != nil, "skipped where skipIf succeeds")
+	if spec.RepeatInterval != nil {
+		words = append(words, "repeats every "+spec.RepeatInterval.Duration.String())
+	}
+	for _, d := range spec.DependsOn {
+		say(d.Scope == v1alpha1.ScopeSameNode, "follows "+d.Name+" node by node")
+		say(d.Scope != v1alpha1.ScopeSameNode, "after "+d.Name)
+	}
+	say(spec.Gate != nil, "gated before each node")
 	say(spec.Verify != nil, "verified before the uncordon")
 	if spec.Soak != nil && spec.Soak.Duration > 0 {
 		words = append(words, "soaked for "+spec.Soak.Duration.String())

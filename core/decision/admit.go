@@ -23,6 +23,13 @@ type Admission struct {
 	// Open is true while one of its windows is. OpensIn is the time until one opens, if that is soon.
 	Open    bool
 	OpensIn time.Duration
+	// Newcomers is true if some new node may be empty, and so need no window.
+	Newcomers bool
+	// Dependency says which rollout has to go before any node of this one, if any.
+	Dependency nodestate.Cause
+	// Closed is why the gate last turned a node away, and Reopens how much longer no other is put to it.
+	Closed  nodestate.Cause
+	Reopens time.Duration
 	// Failed counts the nodes that have failed the revision.
 	Failed int
 	// Proven counts those that have finished it, skipped ones aside. FirstProven is when the first did.
@@ -48,6 +55,10 @@ type Applicant struct {
 	Newer bool
 	// Out is why it is out of service, if it is.
 	Out nodestate.Cause
+	// Newcomer is true if it is new and seems empty.
+	Newcomer bool
+	// Dependency says which rollout has to finish it first, if any.
+	Dependency nodestate.Cause
 	// Drains is true if the change will drain it. Protected is then a pod that has to finish first, if there is one.
 	Drains    bool
 	Protected *corev1.Pod
@@ -79,13 +90,17 @@ type gate struct {
 func gates() []gate {
 	return []gate{
 		{"failures", true, failuresGate},
+		{"dependencies", true, dependenciesGate},
 		{"window", true, windowGate},
 		{"capacity", true, capacityGate},
 		{"canary", true, canaryGate},
 		{"maxUnavailable", true, ownBudgetGate},
+		{"gate", true, closedGate},
+		{"newcomer", false, newcomerGate},
 		{"newer", false, newerGate},
 		{"held", false, heldGate},
 		{"out", false, outGate},
+		{"dependency", false, dependencyGate},
 		{"zone", false, zoneGate},
 		{"protected", false, protectedGate},
 		{"probation", false, probationGate},
@@ -121,8 +136,37 @@ func failuresGate(a *Admission) *Refusal {
 }
 
 func windowGate(a *Admission) *Refusal {
-	if !a.Open {
-		return &Refusal{Cause: outsideWindow(), Retry: a.OpensIn}
+	if !a.Open && !a.Newcomers {
+		return &Refusal{Cause: OutsideWindow(), Retry: a.OpensIn}
+	}
+	return nil
+}
+
+func newcomerGate(a *Admission) *Refusal {
+	if !a.Open && !a.Node.Newcomer {
+		return &Refusal{Retry: a.OpensIn}
+	}
+	return nil
+}
+
+func dependenciesGate(a *Admission) *Refusal {
+	if a.Dependency.Reason != "" {
+		return &Refusal{Cause: a.Dependency}
+	}
+	return nil
+}
+
+func dependencyGate(a *Admission) *Refusal {
+	if a.Node.Dependency.Reason != "" {
+		return &Refusal{Cause: a.Node.Dependency}
+	}
+	return nil
+}
+
+// closedGate spaces the questions out, since what closes the gate to one node mostly closes it to all.
+func closedGate(a *Admission) *Refusal {
+	if a.Reopens > 0 {
+		return &Refusal{Cause: a.Closed, Retry: a.Reopens}
 	}
 	return nil
 }

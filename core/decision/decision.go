@@ -58,7 +58,8 @@ type Observation struct {
 
 	Standing Standing
 	// Spec is empty if the rollout is gone.
-	Spec *v1alpha1.NodeRolloutSpec
+	Spec       *v1alpha1.NodeRolloutSpec
+	Generation int64
 	// Target is set at least while the standing is Active.
 	Target Target
 	// Archived is true if the revision that the node is working on has been archived.
@@ -67,6 +68,10 @@ type Observation struct {
 	Unproven bool
 	// Open is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
 	Open bool
+	// New is true if the node need not wait for a window while it is empty.
+	New bool
+	// Dependency says which rollout has to go before this one on the node, if any.
+	Dependency nodestate.Cause
 	// Drain is the drain decision, under the rollout's options.
 	Drain func(*corev1.Pod) drain.Decision
 	// Screened is true if a check passed just before the slot was claimed. It allows a cordon, and nothing more.

@@ -2,7 +2,6 @@ package decision
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -32,34 +31,21 @@ func (t *turn) endDrain() {
 	t.forgiveDrain()
 }
 
+// forgiveDrain drops the failure with which release a9184bf held a node whose drain had timed out.
 func (t *turn) forgiveDrain() {
 	if t.work.Failure.Reason == v1alpha1.ReasonDrainTimeout {
 		t.work.Failure = nodestate.Cause{}
 	}
 }
 
+// drainTimedOut is never true of a broken node, which keeps its slot anyway and is better left cordoned.
 func (t *turn) drainTimedOut() bool {
-	return drain.TimedOut(t.work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.plan().Drains()
+	return drain.TimedOut(t.work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.plan().Drains() && !Broken(t.work.Failure)
 }
 
 // withinTimeout shortens a wait to a part of the drain's timeout.
 func (t *turn) withinTimeout(wait time.Duration, parts time.Duration) time.Duration {
 	return requeue.Sooner(wait, duration(t.Spec.Drain.Timeout, 0)/parts)
-}
-
-// timedOut evicts nothing more, and keeps the node cordoned for a person to look at.
-func (t *turn) timedOut() Step {
-	s := t.survey()
-	message := fmt.Sprintf("the drain timed out after %s, with pod %s still there", t.Spec.Drain.Timeout.Duration, kube.PodName(s.first))
-	t.work.Stage, t.work.Failure = nodestate.StageDraining, nodestate.Cause{Reason: v1alpha1.ReasonDrainTimeout, Message: message}
-	if t.strands(s, 0) {
-		return t.unstrand()
-	}
-	if !t.work.Homeless.IsZero() {
-		// No event says that the scheduler has given up on a member.
-		return t.wait(poll)
-	}
-	return t.wait(slowPoll)
 }
 
 func (t *turn) draining() Step {
@@ -90,6 +76,7 @@ func (t *turn) draining() Step {
 	if len(batch) == 0 {
 		return t.awaitDrain(s)
 	}
+	t.noteEvictions(batch)
 	if s.newest.After(t.work.Newest) {
 		t.work.Newest, t.work.Waves = s.newest, t.work.Waves+1
 	}
@@ -100,22 +87,31 @@ func (t *turn) draining() Step {
 	return step
 }
 
-// nextEvictions takes ordinary pods together. Members go last, so that a drain
-// that is stuck costs no quorum anything, and singly, each after its own check.
+// nextEvictions takes ordinary pods together. Members follow, so that a drain that is stuck costs no quorum
+// anything, and singly, each after its own check. DaemonSets go last, since other pods may need them to stop.
 func (t *turn) nextEvictions(s survey) []Eviction {
-	var ordinary, members []Eviction
+	var ordinary, members, daemons []Eviction
 	for _, e := range s.untried {
-		if len(t.membersOf(e.Pod)) == 0 {
-			ordinary = append(ordinary, e)
-		} else {
+		switch {
+		case len(t.membersOf(e.Pod)) > 0:
 			members = append(members, e)
+		case kube.DaemonSet(e.Pod) != "":
+			daemons = append(daemons, e)
+		default:
+			ordinary = append(ordinary, e)
 		}
 	}
-	if len(ordinary) > 0 || len(members) == 0 || s.blocked != "" {
+	if len(ordinary) > 0 || s.blocked != "" {
 		return ordinary
 	}
+	if len(members) == 0 {
+		if s.left > s.daemons {
+			return nil
+		}
+		return daemons
+	}
 	// Members that had nowhere else to run leave only once nothing else holds the drain up.
-	if t.record.Stranded == t.work.Revision && s.left > len(members) {
+	if t.record.Stranded == t.work.Revision && s.left > len(members)+len(daemons) {
 		return nil
 	}
 	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
@@ -124,6 +120,29 @@ func (t *turn) nextEvictions(s survey) []Eviction {
 	}
 	t.remember(t.membersOf(members[0].Pod)...)
 	return members[:1]
+}
+
+// noteEvictions has the slot wait for the pods' return, and keeps those of DaemonSets away until then.
+func (t *turn) noteEvictions(batch []Eviction) {
+	for _, e := range batch {
+		daemon := kube.DaemonSet(e.Pod) != ""
+		switch t.work.Barred = t.work.Barred || daemon; {
+		case !kube.Serving(e.Pod) || len(t.membersOf(e.Pod)) > 0:
+		case daemon:
+			t.remember(resident(e.Pod))
+		default:
+			t.awaitReplacement(e.Pod)
+		}
+	}
+}
+
+// emptied ends a drain that has succeeded, or that was never needed.
+func (t *turn) emptied() {
+	t.endDrain()
+	if t.record.Setback = nil; t.plan().Drains() {
+		t.work.Barred = len(t.Spec.Drain.DaemonSets) > 0
+		t.leaveBalancers()
+	}
 }
 
 // nextInLine returns an evicted member whose return another on this node has to wait for. After a check

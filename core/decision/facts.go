@@ -33,6 +33,8 @@ type Facts struct {
 	ConfigSynced Fact[bool]
 	// Volumes names those that are attached to the node, and that no pod on it uses.
 	Volumes Fact[[]string]
+	// Starting has, for each of Work.Evicted that has one, a replacement that is not ready yet.
+	Starting Fact[map[nodestate.Workload]*corev1.Pod]
 	// Overdrawn is the answer of the function of that name.
 	Overdrawn Fact[nodestate.Cause]
 	// Check is forgotten at each write.
@@ -50,6 +52,7 @@ const (
 	NeedVolumes
 	NeedOverdrawn
 	NeedCheck
+	NeedStarting
 )
 
 // Question says what would be done to a node.
@@ -58,6 +61,8 @@ type Question struct {
 	Drains bool
 	// Singly is true if the members among them may leave one at a time.
 	Singly bool
+	// Empty is true if the node has to be empty, since no window is open.
+	Empty bool
 }
 
 // QuestionFor is what to ask about a node that needs this interrupt for this revision.
@@ -117,7 +122,9 @@ func (t *turn) check(q Question) Check {
 
 // objection says why the node may not be disrupted now, or is empty if it may.
 func (t *turn) objection(plan nodestate.Interrupt) nodestate.Cause {
-	return t.check(QuestionFor(plan, t.record, t.work.Revision)).Objection
+	q := QuestionFor(plan, t.record, t.work.Revision)
+	q.Empty = t.New && !t.Open && plan.Needed()
+	return t.check(q).Objection
 }
 
 // finalObjection is for the act that takes the node down. Other nodes may have gone since it was admitted.

@@ -18,7 +18,7 @@ func (t *turn) takingEffect() Step {
 	if s := t.record.Staged; s != nil {
 		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons}
 	}
-	t.work.Order, t.work.Interrupted = nil, t.Now
+	t.work.Order, t.work.Interrupted, t.work.Barred = nil, t.Now, false
 	t.succeed()
 	t.endDrain()
 	return t.next()
@@ -91,7 +91,10 @@ func (t *turn) settled(retry time.Duration) (Step, bool) {
 			return t.awaitMember(m, retry), false
 		}
 	}
-	return Step{}, true
+	if step, ok := t.replaced(retry); !ok {
+		return step, false
+	}
+	return t.balancersCaughtUp(t.work.Rejoined)
 }
 
 func (t *turn) awaitMember(m nodestate.Member, retry time.Duration) Step {

@@ -40,10 +40,8 @@ func (t *turn) retargeting() Step {
 		if t.mustQueueAgain() {
 			return t.release()
 		}
-		if t.work.Failure.Reason != v1alpha1.ReasonDrainTimeout {
-			t.succeed()
-		}
-		t.work.Revision, t.work.Stage, t.work.SoakStart = t.Target.Revision, nodestate.StageHolding, time.Time{}
+		t.succeed()
+		t.work.Revision, t.work.Stage, t.work.SoakStart, t.work.GatePassed = t.Target.Revision, nodestate.StageHolding, time.Time{}, false
 	}
 	if t.stagedOther() {
 		t.record.Staged = nil
@@ -96,7 +94,7 @@ func (t *turn) refused(objection nodestate.Cause) Step {
 }
 
 // giveBack uncordons a node that is not finished. It keeps the slot while the
-// node is broken, or a member that it disturbed is not back.
+// node is broken, or a pod that it disturbed is not back.
 func (t *turn) giveBack(retry time.Duration) Step {
 	t.endDrain()
 	t.uncordon()
@@ -116,7 +114,7 @@ func (t *turn) abandoning() Step {
 	t.succeed()
 	t.uncordon()
 	t.work.Stage = nodestate.StageHolding
-	t.record.NotBefore, t.record.Stranded = time.Time{}, 0
+	t.record.NotBefore, t.record.Stranded, t.record.Setback = time.Time{}, 0, nil
 	if t.Now.Before(t.work.ShakenUntil) {
 		return t.waitUntil(t.work.ShakenUntil)
 	}

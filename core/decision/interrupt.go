@@ -9,6 +9,7 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -127,6 +128,9 @@ func (t *turn) interrupted(order *nodestate.Order) Step {
 	t.shake(order)
 	for _, m := range t.work.Members {
 		switch {
+		// No probe says when a member that runs outside any pod has rejoined its peers.
+		case quorum.OnHost(m):
+			t.distrust(minShake)
 		case !t.readsRestarted(m):
 		// The wait has an end, since the container may be new and the clock set back.
 		case t.predates(m, order):

@@ -42,7 +42,12 @@ func (t *turn) announcing() Step {
 }
 
 func (t *turn) installing() Step {
-	t.endDrain()
+	t.emptied()
+	if Container(t.Spec, v1alpha1.PodStageInstall) == nil {
+		// The agent tells one run's restarts from the next by this name.
+		t.record.Staged = &nodestate.Staged{Revision: t.work.Revision, Content: t.Target.Content, Installation: t.podName(v1alpha1.PodStageInstall)}
+		return t.next()
+	}
 	t.work.Stage = nodestate.StageInstalling
 	if !t.configSynced() {
 		return t.wait(poll)
@@ -57,7 +62,7 @@ func (t *turn) installing() Step {
 
 // ordering orders the interrupt of a node that is installed and, if need be, drained.
 func (t *turn) ordering() Step {
-	t.endDrain()
+	t.emptied()
 	t.work.Stage = nodestate.StageInterrupting
 	o := nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Interrupt: t.plan()}
 	if o.Interrupt.Reboot {
@@ -68,6 +73,9 @@ func (t *turn) ordering() Step {
 	}
 	if o.Interrupt.Drains() {
 		if step, ok := t.detached(); !ok {
+			return step
+		}
+		if step, ok := t.balancersCaughtUp(t.work.Unbalanced); !ok {
 			return step
 		}
 	}
@@ -98,7 +106,7 @@ func (t *turn) detached() (Step, bool) {
 	return t.wait(detachPoll), false
 }
 
-// orderCheck runs skipIf or verify, neither of which disrupts anything.
+// orderCheck runs skipIf, the gate or verify, none of which disrupts anything.
 func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
 	t.work.Stage = stage
 	if !t.configSynced() {
@@ -111,9 +119,13 @@ func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
 // creating it again after a crash or a lost reply cannot make a second one.
 func (t *turn) order(o nodestate.Order) Step {
 	o.At, o.Expires, o.Unpermitted = t.Now, t.Now.Add(orderLife), needsPermit(o.Stage)
-	o.Pod = PodName(t.work.Rollout, o.Stage, fmt.Sprint(t.Node.UID, t.work.Revision, t.work.Retries, t.Now.UnixNano()))
+	o.Pod = t.podName(o.Stage)
 	t.work.Order = &o
 	return t.create()
+}
+
+func (t *turn) podName(podStage string) string {
+	return PodName(t.work.Rollout, podStage, fmt.Sprint(t.Node.UID, t.work.Revision, t.work.Retries, t.Now.UnixNano()))
 }
 
 func (t *turn) create() Step {

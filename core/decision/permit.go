@@ -147,7 +147,7 @@ func renewable(order *nodestate.Order) bool {
 // that has begun is finished although its window has closed.
 func (t *turn) renew(order *nodestate.Order, pod *corev1.Pod) Step {
 	if !t.Open && order.Stage == v1alpha1.PodStageInstall {
-		return t.withhold(order, outsideWindow(), heldPoll)
+		return t.withhold(order, OutsideWindow(), heldPoll)
 	}
 	if objection := t.objection(nodestate.Interrupt{}); objection.Reason != "" {
 		return t.withhold(order, objection, heldPoll)

@@ -54,6 +54,8 @@ func (t *turn) phase() phase {
 	// Otherwise the node takes the first step that it has yet to take.
 	case t.Spec.SkipIf != nil && t.record.Probed != t.Target.Revision && !t.record.Unfinished && !t.work.Announced:
 		return (*turn).probing
+	case t.Spec.Gate != nil && !t.work.GatePassed && !t.work.Announced && !Broken(t.work.Failure):
+		return (*turn).gating
 	case t.plan().Needed() && !t.announced():
 		return (*turn).announcing
 	case t.plan().Drains() && !t.drained():
@@ -104,12 +106,20 @@ func (t *turn) obstacle() nodestate.Cause {
 	if why := nodestate.Claimed(t.Node); why != "" {
 		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + why}
 	}
-	if !t.Open && t.plan().Needed() {
-		return outsideWindow()
+	if !t.Open && !t.New && t.plan().Needed() {
+		return OutsideWindow()
+	}
+	if s := t.record.Setback; s != nil && s.Revision == t.Target.Revision && s.At.After(t.work.Started) && !s.At.After(t.Now) {
+		return s.Cause
+	}
+	// A node that has had its installer, or failed at it, keeps a slot that the other rollout may be waiting for.
+	if t.record.Staged == nil && !Broken(t.work.Failure) {
+		return t.Dependency
 	}
 	return nodestate.Cause{}
 }
 
-func outsideWindow() nodestate.Cause {
+// OutsideWindow is the cause of a wait for a window.
+func OutsideWindow() nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonOutsideWindow, Message: "waiting for one of spec.windows to open"}
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
@@ -12,12 +14,13 @@ import (
 // InterruptFor merges the interrupts that a node needs to get from what it has to what it should have.
 func InterruptFor(spec *v1alpha1.NodeRolloutSpec, has, wants nodestate.Content) nodestate.Interrupt {
 	var plan nodestate.Interrupt
+	drains := false
 	add := func(i v1alpha1.Interrupt) {
 		switch i.Type {
 		case v1alpha1.InterruptReboot:
 			plan.Reboot = true
 		case v1alpha1.InterruptRestartServices:
-			plan.Services = append(plan.Services, i.Services...)
+			plan.Services, drains = append(plan.Services, i.Services...), drains || ptr.Deref(i.Drain, true)
 		case v1alpha1.InterruptRestartStaticPods:
 			plan.StaticPods = append(plan.StaticPods, i.StaticPods...)
 		case v1alpha1.InterruptNone:
@@ -34,6 +37,7 @@ func InterruptFor(spec *v1alpha1.NodeRolloutSpec, has, wants nodestate.Content) 
 		}
 	}
 	plan.Services, plan.StaticPods = distinct(plan.Services), distinct(plan.StaticPods)
+	plan.Undrained = len(plan.Services) > 0 && !drains && !plan.Reboot
 	return plan
 }
 

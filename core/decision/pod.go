@@ -41,9 +41,14 @@ func OwnPod(pod *corev1.Pod) bool {
 func Container(spec *v1alpha1.NodeRolloutSpec, podStage string) *v1alpha1.Container {
 	switch podStage {
 	case v1alpha1.PodStageInstall:
+		if spec.Installer.Image == "" {
+			return nil
+		}
 		return &spec.Installer
-	case v1alpha1.PodStageSkipIf:
+	case v1alpha1.PodStageSkipIf, v1alpha1.PodStageRecheck:
 		return spec.SkipIf
+	case v1alpha1.PodStageGate:
+		return spec.Gate
 	case v1alpha1.PodStageVerify:
 		return spec.Verify
 	default:

@@ -64,7 +64,9 @@ func (t *turn) recovered(m nodestate.Member) bool {
 	if m.DaemonSet == "" {
 		here = slices.DeleteFunc(here, kube.Finished)
 	}
-	return (len(here) == 0 && !m.Named) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+	// A DaemonSet needs a moment to see that the taint has gone.
+	awaited := m.Named || (m.DaemonSet != "" && len(t.Spec.Drain.DaemonSets) > 0 && t.Now.Sub(t.work.Uncordoned) < poll)
+	return (len(here) == 0 && !awaited) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
 }
 
 func (t *turn) givenUp(m nodestate.Member) bool {

@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// running looks after skipIf, verify, or an installer that has had its permit.
+// running looks after skipIf, the gate, verify, or an installer that has had its permit.
 func (t *turn) running() Step {
 	switch order, pod := t.work.Order, t.orderedPod(); {
 	case pod == nil:
@@ -139,11 +139,13 @@ func (t *turn) successful(order *nodestate.Order) {
 	switch order.Stage {
 	case v1alpha1.PodStageInstall:
 		t.record.Staged = &nodestate.Staged{Revision: t.work.Revision, Content: order.Content, Installation: order.Pod, Members: order.Members}
+	case v1alpha1.PodStageGate:
+		t.gateOpened()
 	case v1alpha1.PodStageVerify:
 		t.work.Stage = nodestate.StageSettling
 	case v1alpha1.PodStageSkipIf:
 		if t.work.Revision == t.Target.Revision {
-			t.record = nodestate.Record{Revision: t.Target.Revision, Content: t.Target.Content, Skipped: true}
+			t.record = nodestate.Record{Revision: t.Target.Revision, Content: t.Target.Content, Skipped: true, Checked: t.Now.Truncate(time.Second)}
 		}
 	}
 }
@@ -154,6 +156,8 @@ func (t *turn) unsuccessful(order *nodestate.Order, why string) {
 		t.fail(v1alpha1.ReasonInstallerFailed, why)
 	case v1alpha1.PodStageInterrupt:
 		t.fail(v1alpha1.ReasonInterruptFailed, why)
+	case v1alpha1.PodStageGate:
+		t.gateClosed(why)
 	case v1alpha1.PodStageVerify:
 		t.fail(v1alpha1.ReasonVerifyFailed, why)
 	case v1alpha1.PodStageSkipIf:

@@ -21,8 +21,8 @@ const maxWaves = 4
 type survey struct {
 	// first is one of them, or nil if the node is drained.
 	first *corev1.Pod
-	// left counts them all, and staying those that have not begun to leave.
-	left, staying int
+	// left counts them all, staying those that have not begun to leave, and daemons those of DaemonSets.
+	left, staying, daemons int
 	// blocked, refused and overdue each describe one pod, if there is such a one.
 	blocked, refused, overdue string
 	// untried must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
@@ -33,18 +33,18 @@ type survey struct {
 func (t *turn) drained() bool { return t.survey().first == nil }
 
 func (t *turn) survey() survey {
-	protects := Protects(t.Spec)
+	decide := t.drainOrProtect()
 	var s survey
 	for _, pod := range t.pods() {
-		d := t.Drain(pod)
-		if protects(pod) {
-			d = drain.Decision{Action: drain.Block, Reason: "is protected, and has not finished"}
-		}
+		d := decide(pod)
 		if d.Action == drain.Ignore {
 			continue
 		}
 		if s.left++; s.first == nil {
 			s.first = pod
+		}
+		if kube.DaemonSet(pod) != "" {
+			s.daemons++
 		}
 		refusal, tried := t.Evictions[pod.UID]
 		switch made := pod.CreationTimestamp.UTC(); {
@@ -70,6 +70,16 @@ func (t *turn) survey() survey {
 		s.staying++
 	}
 	return s
+}
+
+func (t *turn) drainOrProtect() func(*corev1.Pod) drain.Decision {
+	protects := Protects(t.Spec)
+	return func(pod *corev1.Pod) drain.Decision {
+		if protects(pod) {
+			return drain.Decision{Action: drain.Block, Reason: "is protected, and has not finished"}
+		}
+		return t.Drain(pod)
+	}
 }
 
 // Protects returns the test for pods that must finish before their node is drained.

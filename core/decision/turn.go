@@ -65,6 +65,11 @@ func (t *turn) mendTimes() {
 	if t.work.ShakenUntil.Sub(t.Now) > 2*maxShake {
 		t.work.ShakenUntil = time.Time{}
 	}
+	for _, past := range []*time.Time{&t.work.Unbalanced, &t.work.Rejoined, &t.work.Uncordoned} {
+		if past.Sub(t.Now) > maxBackoff {
+			*past = t.Now
+		}
+	}
 	if order := t.work.Order; order != nil && (order.Expires.Sub(t.Now) > 2*maxBackoff || order.At.After(order.Expires)) {
 		order.At, order.Expires = t.Now, t.Now.Add(orderLife)
 	}
@@ -90,6 +95,10 @@ func (t *turn) blocked(reason, message string, d time.Duration) Step {
 }
 
 func (t *turn) release() Step {
+	if t.Spec.RepeatInterval != nil {
+		// What such a rollout waits for can pass by itself, as when someone else reboots the node.
+		t.record.Probed = 0
+	}
 	if t.record.Unfinished {
 		t.recallDaemons()
 		t.record.Daemons = slices.DeleteFunc(t.work.Members, func(m nodestate.Member) bool { return !m.Bound() })
@@ -98,7 +107,11 @@ func (t *turn) release() Step {
 }
 
 func (t *turn) uncordon() {
-	t.cordon, t.work.Announced, t.work.Waves = LiftCordon, false, 0
+	if t.work.Announced {
+		t.work.Uncordoned = t.Now
+	}
+	t.rejoinBalancers()
+	t.cordon, t.work.Announced, t.work.Waves, t.work.GatePassed, t.work.Barred = LiftCordon, false, 0, false, false
 	t.work.DrainStart, t.work.Newest, t.work.Homeless, t.work.DetachStart = time.Time{}, time.Time{}, time.Time{}, time.Time{}
 }
 

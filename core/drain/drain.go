@@ -12,6 +12,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
 // Action is what to do about a pod.
@@ -40,6 +41,8 @@ type Options struct {
 	DeleteEmptyDirData bool
 	Force              bool
 	IgnoreDaemonSets   bool
+	// DaemonSets are those whose pods must leave.
+	DaemonSets []v1alpha1.DaemonSetReference
 }
 
 // OptionsFor applies the defaults to a rollout's settings.
@@ -50,6 +53,7 @@ func OptionsFor(spec v1alpha1.Drain, namespace string) Options {
 		DeleteEmptyDirData: ptr.Deref(spec.DeleteEmptyDirData, true),
 		Force:              ptr.Deref(spec.Force, false),
 		IgnoreDaemonSets:   ptr.Deref(spec.IgnoreDaemonSets, true),
+		DaemonSets:         spec.DaemonSets,
 	}
 }
 
@@ -58,12 +62,17 @@ type Func func(pod *corev1.Pod, opts Options) Decision
 
 // Decide says what becomes of a pod. The first case that matches wins.
 func Decide(pod *corev1.Pod, opts Options) Decision {
-	controller, daemon := metav1.GetControllerOfNoCopy(pod), kube.DaemonSet(pod) != ""
+	daemon := kube.DaemonSet(pod) != ""
+	named := slices.Contains(opts.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: kube.DaemonSet(pod)})
 	switch {
 	case kube.Finished(pod):
 		return Decision{Ignore, "has finished"}
 	case pod.Namespace == opts.Namespace && pod.Labels[v1alpha1.LabelRollout] != "" && pod.Labels[v1alpha1.LabelStage] != "":
 		return Decision{Ignore, "is the operator's own"}
+	case named && kube.Tolerates(pod, nodestate.DrainingTaint()):
+		return Decision{Block, "tolerates the taint " + v1alpha1.TaintDraining + ", so its DaemonSet would put it back"}
+	case named:
+		return leave(pod, opts)
 	case pod.Namespace == metav1.NamespaceSystem:
 		return Decision{Ignore, "is in kube-system"}
 	case kube.Mirror(pod):
@@ -74,9 +83,17 @@ func Decide(pod *corev1.Pod, opts Options) Decision {
 		return Decision{Block, "belongs to a DaemonSet, and drain.ignoreDaemonSets is false"}
 	case kube.Tolerates(pod, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}):
 		return Decision{Ignore, "tolerates the cordon"}
+	default:
+		return leave(pod, opts)
+	}
+}
+
+// leave says how a pod that is in the way goes, if it may.
+func leave(pod *corev1.Pod, opts Options) Decision {
+	switch {
 	case pod.DeletionTimestamp != nil:
 		return Decision{Wait, "is terminating"}
-	case controller == nil && !opts.Force:
+	case metav1.GetControllerOfNoCopy(pod) == nil && !opts.Force:
 		return Decision{Block, "has no controller, and drain.force is false"}
 	case !opts.DeleteEmptyDirData && usesEmptyDir(pod):
 		return Decision{Block, "uses emptyDir, and drain.deleteEmptyDirData is false"}

@@ -1,6 +1,7 @@
 package nodestate
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 )
@@ -74,8 +76,39 @@ type Record struct {
 	Stranded int64 `json:"stranded,omitempty"`
 	// Finished is when the node was given back with Revision in effect.
 	Finished time.Time `json:"finished,omitzero"`
+	// Checked is when skipIf last succeeded or, on a node that is due again, when it was last up to date.
+	Checked time.Time `json:"checked,omitzero"`
 	// NotBefore keeps a node that was given back from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Setback is set from when the gate was closed or the drain timed out, until that step succeeds.
+	Setback *Setback `json:"setback,omitempty"`
+}
+
+// Setback is why a node was given back to be tried later. Nothing on it is broken.
+type Setback struct {
+	Cause
+	Revision int64     `json:"revision"`
+	At       time.Time `json:"at"`
+	// Generation is that of the rollout. An edit may be the cure, so it ends the wait.
+	Generation int64 `json:"generation,omitempty"`
+	// Tries counts the drains that have timed out in a row, and Pod is one that would not leave.
+	Tries int     `json:"tries,omitempty"`
+	Pod   *PodRef `json:"pod,omitempty"`
+}
+
+// PodRef names one pod, and not its replacement.
+type PodRef struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
+}
+
+// UpToDate is when the node was last known to need nothing. It is zero if it never was, or that was not recorded.
+func (r Record) UpToDate() time.Time { return cmp.Or(r.Finished, r.Checked) }
+
+// Again is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
+func (r Record) Again() Record {
+	return Record{Content: Content{Config: r.Content.Config}, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
 }
 
 // Staged is an installation that has yet to take effect.

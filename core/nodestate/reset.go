@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
@@ -28,7 +29,8 @@ func Held(node *corev1.Node) bool {
 	_, reset := node.Annotations[AnnotationReset]
 	_, label := node.Labels[LabelHeldBy]
 	_, guard := node.Annotations[AnnotationGuarded]
-	return work || cordon || reset || label || guard
+	_, unbalanced := node.Annotations[AnnotationUnbalanced]
+	return work || cordon || reset || label || guard || unbalanced || Tainted(node, v1alpha1.TaintDraining)
 }
 
 // Claimed says, in words that follow the node's name, how someone other than the operator
@@ -40,7 +42,7 @@ func Claimed(node *corev1.Node) string {
 	return kube.Doomed(node)
 }
 
-// Rollouts lists, in order, every rollout that has left a label or an annotation on a node.
+// Rollouts lists, in order, every rollout that has left a label, an annotation or a taint on a node.
 func Rollouts(node *corev1.Node) []string {
 	names := map[string]bool{Holder(node): true}
 	for key := range node.Annotations {
@@ -50,6 +52,11 @@ func Rollouts(node *corev1.Node) []string {
 	}
 	for key := range node.Labels {
 		if name, ok := strings.CutPrefix(key, LabelRevisionPrefix); ok {
+			names[name] = true
+		}
+	}
+	for _, taint := range node.Spec.Taints {
+		if name, ok := strings.CutPrefix(taint.Key, TaintPendingPrefix); ok {
 			names[name] = true
 		}
 	}
@@ -93,6 +100,11 @@ func ForceRelease(node *corev1.Node) {
 			node.Annotations[key] = *value
 		}
 	}
+	if Balanced(node) {
+		delete(node.Labels, corev1.LabelNodeExcludeBalancers)
+	}
+	node.Spec.Taints = TaintsWithout(node, v1alpha1.TaintDraining)
+	delete(node.Annotations, AnnotationUnbalanced)
 	delete(node.Annotations, AnnotationCordonedBy)
 	delete(node.Annotations, AnnotationWork)
 	delete(node.Annotations, AnnotationReset)
@@ -104,4 +116,16 @@ func ForceRelease(node *corev1.Node) {
 func Forget(node *corev1.Node, rollout string) {
 	delete(node.Annotations, AnnotationRecordPrefix+rollout)
 	delete(node.Labels, LabelRevisionPrefix+rollout)
+	node.Spec.Taints = TaintsWithout(node, PendingTaint(rollout).Key)
+}
+
+// Pardoned returns the annotation of a rollout's record without its setback, if it has one.
+func Pardoned(node *corev1.Node, rollout string) (text string, ok bool) {
+	record, err := ReadRecord(node, rollout)
+	if err != nil || record.Setback == nil {
+		return "", false
+	}
+	record.Setback = nil
+	text, err = record.Encode()
+	return text, err == nil
 }

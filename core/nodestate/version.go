@@ -47,10 +47,16 @@ func decode[T Work | Record | guarded](text string, into *T) error {
 
 // Newer reports whether a node is held under state that a later release wrote.
 func Newer(node *corev1.Node) bool {
-	newer := func(key string) bool {
-		text, ok := node.Annotations[key]
-		return ok && errors.Is(checkVersion(text), ErrNewer)
-	}
 	holder, labelled := node.Labels[LabelHeldBy]
-	return newer(AnnotationWork) || (labelled && newer(AnnotationRecordPrefix+holder))
+	return newer(node, AnnotationWork) || (labelled && NewerRecord(node, holder))
+}
+
+// NewerRecord reports whether a later release wrote a node's record of a rollout.
+func NewerRecord(node *corev1.Node, rollout string) bool {
+	return newer(node, AnnotationRecordPrefix+rollout)
+}
+
+func newer(node *corev1.Node, key string) bool {
+	text, ok := node.Annotations[key]
+	return ok && errors.Is(checkVersion(text), ErrNewer)
 }

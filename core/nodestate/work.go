@@ -20,6 +20,7 @@ type Stage string
 // The stages, in the order that a node passes through those it needs.
 const (
 	StageProbing      Stage = "Probing"      // skipIf runs
+	StageGating       Stage = "Gating"       // the gate runs
 	StageHolding      Stage = "Holding"      // it has a slot, and waits to go on or to be given back
 	StageDraining     Stage = "Draining"     // cordoned; its pods leave
 	StageInstalling   Stage = "Installing"   // the installer runs, or is about to
@@ -37,6 +38,8 @@ type Work struct {
 	Stage    Stage  `json:"stage"`
 	// Started is when the slot was claimed.
 	Started time.Time `json:"started,omitzero"`
+	// GatePassed is true once the gate has let the node go on, until it is uncordoned.
+	GatePassed bool `json:"gatePassed,omitempty"`
 	// Announced is true while the node is cordoned for a disruption.
 	Announced  bool      `json:"announced,omitempty"`
 	DrainStart time.Time `json:"drainStart,omitzero"`
@@ -46,6 +49,14 @@ type Work struct {
 	Waves  int       `json:"waves,omitempty"`
 	// Homeless is since when an evicted member has had no node to run on.
 	Homeless time.Time `json:"homeless,omitzero"`
+	// Barred is true while a taint keeps DaemonSets off the node.
+	Barred bool `json:"barred,omitempty"`
+	// Unbalanced is since when the node has been out of load balancers. Rejoined is when it was last let back into them.
+	Unbalanced time.Time `json:"unbalanced,omitzero"`
+	Rejoined   time.Time `json:"rejoined,omitzero"`
+	// Evicted are the workloads whose replacements the slot is kept for, counting from when the node was Uncordoned.
+	Evicted    []Workload `json:"evicted,omitempty"`
+	Uncordoned time.Time  `json:"uncordoned,omitzero"`
 	// DetachStart is when the wait for volumes to detach began.
 	DetachStart time.Time `json:"detachStart,omitzero"`
 	// Order is stored before its pod is created, and cleared before that pod is removed.
@@ -66,6 +77,14 @@ type Work struct {
 	Failure Cause `json:"failure,omitzero"`
 	// Waiting is set while something outside the operator holds the work up.
 	Waiting Cause `json:"waiting,omitzero"`
+}
+
+// Workload says where to find the replacement of an evicted pod: under its name, or else by a label selector.
+type Workload struct {
+	Namespace string    `json:"namespace"`
+	Owner     types.UID `json:"owner"`
+	Pod       string    `json:"pod,omitempty"`
+	Selector  string    `json:"selector,omitempty"`
 }
 
 // Cause is one of the v1alpha1 reasons, and a sentence for people.
@@ -110,18 +129,20 @@ type Interrupt struct {
 	Reboot     bool     `json:"reboot,omitempty"`
 	Services   []string `json:"services,omitempty"`
 	StaticPods []string `json:"staticPods,omitempty"`
+	// Undrained is true if the restart of the services leaves the node's pods running.
+	Undrained bool `json:"undrained,omitempty"`
 }
 
 // Needed reports whether there is anything to interrupt.
-func (i Interrupt) Needed() bool { return i.Drains() || len(i.StaticPods) > 0 }
+func (i Interrupt) Needed() bool { return i.Reboot || len(i.Services) > 0 || len(i.StaticPods) > 0 }
 
 // Equal reports whether both do the same.
 func (i Interrupt) Equal(other Interrupt) bool {
-	return i.Reboot == other.Reboot && slices.Equal(i.Services, other.Services) && slices.Equal(i.StaticPods, other.StaticPods)
+	return i.Reboot == other.Reboot && i.Undrained == other.Undrained && slices.Equal(i.Services, other.Services) && slices.Equal(i.StaticPods, other.StaticPods)
 }
 
 // Drains reports whether the node must be drained first.
-func (i Interrupt) Drains() bool { return i.Reboot || len(i.Services) > 0 }
+func (i Interrupt) Drains() bool { return i.Reboot || (len(i.Services) > 0 && !i.Undrained) }
 
 // Member is a pod as it was before the operator disturbed it. It belongs to
 // a Quorum or to a DaemonSet, is a static pod, or else is under a disruption budget.
@@ -182,7 +203,7 @@ func ParseWork(text string) (*Work, error) {
 		return nil, errors.New("the order lacks its pod or its expiry")
 	}
 	switch w.Order.Stage {
-	case v1alpha1.PodStageSkipIf, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify:
+	case v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify:
 		return &w, nil
 	default:
 		return nil, fmt.Errorf("the order has the unknown stage %q", w.Order.Stage)

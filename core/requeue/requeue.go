@@ -34,7 +34,7 @@ type Outcome struct {
 	Gone bool
 	// ConfigDeferred says that the rollout's ConfigMap waits for an installer.
 	ConfigDeferred bool
-	// DrainTimedOut is true once drain.timeout has passed with pods still on the node.
+	// DrainTimedOut is true while the rollout has a node whose drain timed out.
 	DrainTimedOut bool
 	Err           error
 }

@@ -40,6 +40,8 @@ type Quorum struct {
 	Selector labels.Selector
 	// Members is how many pods it should have. Zero lets them all go.
 	Members int
+	// StatefulSet, if set, names one in Namespace whose selector and scale take the place of Selector and Members.
+	StatefulSet string
 	// MaxUnavailable is how many may be down at once. Nil means a minority.
 	MaxUnavailable *int
 }

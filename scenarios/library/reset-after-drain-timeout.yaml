@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: reset-after-drain-timeout
 description: >
-  A drain times out behind a budget, which later relents. Nothing more is evicted until an
-  administrator resets the node, and the drain then starts afresh.
+  A drain times out behind a budget, which later relents. The node rests until an
+  administrator resets it, and the drain then starts afresh.
 duration: 30m
 cluster:
   nodes:
@@ -20,7 +20,7 @@ cluster:
         selector: {matchLabels: {app: zk}}
 steps:
   - at: 0s
-    pdbStall: {namespace: data, name: zk-budget, for: 3m}
+    pdbStall: {namespace: data, name: zk-budget, for: 90s}
   - at: 5s
     apply:
       apiVersion: quorate.dev/v1alpha1

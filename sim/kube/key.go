@@ -10,14 +10,15 @@ import (
 
 // Kinds that many packages name.
 var (
-	PodKind       = schema.GroupKind{Kind: "Pod"}
-	NodeKind      = schema.GroupKind{Kind: "Node"}
-	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
-	ConfigMapKind = schema.GroupKind{Kind: "ConfigMap"}
-	SecretKind    = schema.GroupKind{Kind: "Secret"}
-	EventKind     = schema.GroupKind{Kind: "Event"}
-	LeaseKind     = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
-	BudgetKind    = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	PodKind         = schema.GroupKind{Kind: "Pod"}
+	NodeKind        = schema.GroupKind{Kind: "Node"}
+	NamespaceKind   = schema.GroupKind{Kind: "Namespace"}
+	ConfigMapKind   = schema.GroupKind{Kind: "ConfigMap"}
+	SecretKind      = schema.GroupKind{Kind: "Secret"}
+	EventKind       = schema.GroupKind{Kind: "Event"}
+	LeaseKind       = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
+	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	BudgetKind      = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 )
 
 // IsChatter reports whether a kind is an Event or a Lease, which never count as writes.

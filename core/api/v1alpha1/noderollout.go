@@ -39,13 +39,16 @@ type NodeRolloutList struct {
 }
 
 // NodeRolloutSpec says what to install, where, and how carefully.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.installer) || has(self.interrupt)",message="a rollout needs an installer, an interrupt, or both"
 type NodeRolloutSpec struct {
 	// NodeSelector picks the nodes. An empty selector picks them all.
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 
 	// Installer runs once per node and revision. It must be safe to run again.
-	// Its timeout defaults to 1h.
-	Installer Container `json:"installer"`
+	// Its timeout defaults to 1h. Without one, nodes are only interrupted.
+	// +optional
+	Installer Container `json:"installer,omitzero"`
 
 	// ImagePullSecrets names Secrets in the operator's namespace.
 	// +kubebuilder:validation:MaxItems=16
@@ -58,7 +61,7 @@ type NodeRolloutSpec struct {
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
 
-	// Interrupt is needed on first install, and when the installer changes.
+	// Interrupt is needed on first install, when the installer changes, and at each repeat.
 	// +optional
 	Interrupt *Interrupt `json:"interrupt,omitempty"`
 
@@ -93,6 +96,34 @@ type NodeRolloutSpec struct {
 	// +optional
 	SkipIf *Container `json:"skipIf,omitempty"`
 
+	// RepeatInterval makes a node due again this long after it finished. With skipIf,
+	// that is asked at this interval, and the node is due only when it does not succeed.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('10m')",message="must be a duration such as 1h or 168h, and at least 10m"
+	// +optional
+	RepeatInterval *metav1.Duration `json:"repeatInterval,omitempty"`
+
+	// DependsOn names the rollouts that must have finished their latest revisions first.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
+
+	// Gate runs on each node just before it is cordoned or installed. Unless it succeeds, the
+	// node is given back, and no node starts for a minute. Its timeout defaults to 10m.
+	// +optional
+	Gate *Container `json:"gate,omitempty"`
+
+	// StartupTaints are the keys of taints that nodes join with. They are removed from a node
+	// once every rollout that selects it and names them has finished it.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=317
+	// +listType=set
+	// +optional
+	StartupTaints []string `json:"startupTaints,omitempty"`
+
 	// Verify must succeed on a node after the interrupt, before the uncordon.
 	// Its timeout defaults to 10m.
 	// +optional
@@ -118,6 +149,7 @@ type NodeRolloutSpec struct {
 	MaxFailures *int32 `json:"maxFailures,omitempty"`
 
 	// Windows are the times at which a node may be started, drained or interrupted; with none, any time.
+	// A new node need not wait for them while it is empty.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -177,7 +209,7 @@ type NodeRolloutStatus struct {
 	// +kubebuilder:default=0
 	// +optional
 	UpdatedNodes int32 `json:"updatedNodes"`
-	// FailedNodes is how many are held after a failure, or were lost to the latest revision.
+	// FailedNodes is how many are held after a failure, could not be drained in time, or were lost to the latest revision.
 	// +kubebuilder:default=0
 	// +optional
 	FailedNodes int32 `json:"failedNodes"`

@@ -62,6 +62,7 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="(self.type == 'RestartServices') == has(self.services)",message="services is required with type RestartServices, and allowed with no other"
 // +kubebuilder:validation:XValidation:rule="(self.type == 'RestartStaticPods') == has(self.staticPods)",message="staticPods is required with type RestartStaticPods, and allowed with no other"
+// +kubebuilder:validation:XValidation:rule="self.type == 'RestartServices' || !has(self.drain)",message="drain is allowed only with type RestartServices"
 type Interrupt struct {
 	// +kubebuilder:default=None
 	// +optional
@@ -74,6 +75,9 @@ type Interrupt struct {
 	// +listType=atomic
 	// +optional
 	Services []string `json:"services,omitempty"`
+	// Drain is false for services whose restart leaves the node's pods running. The default is true.
+	// +optional
+	Drain *bool `json:"drain,omitempty"`
 	// StaticPods are named as in their manifests, without the node's name.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
@@ -84,7 +88,7 @@ type Interrupt struct {
 	StaticPods []string `json:"staticPods,omitempty"`
 }
 
-// Drain says how pods leave a node. The fields mean what kubectl drain's flags do.
+// Drain says how pods leave a node. Fields that are named after kubectl drain's flags mean what those do.
 type Drain struct {
 	// DisableEviction deletes pods, whatever their disruption budgets say.
 	// +optional
@@ -101,7 +105,13 @@ type Drain struct {
 	// +kubebuilder:default=true
 	// +optional
 	IgnoreDaemonSets *bool `json:"ignoreDaemonSets,omitempty"`
-	// Timeout fails a drain that takes this long. Unset or zero means never.
+	// DaemonSets leave the node after every other pod, and come back after the interrupt.
+	// Their pods must not tolerate the taint quorate.dev/draining, which keeps them away.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	DaemonSets []DaemonSetReference `json:"daemonSets,omitempty"`
+	// Timeout gives up a drain that takes this long, and tries it again later. Unset or zero means never.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
@@ -113,6 +123,56 @@ type Drain struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
 	// +optional
 	GracePeriod *metav1.Duration `json:"gracePeriod,omitempty"`
+	// ReplacementTimeout is how long a node's slot is kept, after its uncordon, for the replacements
+	// of evicted pods to become ready. The default is 10m, and zero waits for none.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
+	// +optional
+	ReplacementTimeout *metav1.Duration `json:"replacementTimeout,omitempty"`
+	// LoadBalancerDelay is how long external load balancers get to drop a drained node, and to take it back.
+	// The default is 30s on a node with a provider ID, and none on any other. Zero keeps the node in them.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
+	// +optional
+	LoadBalancerDelay *metav1.Duration `json:"loadBalancerDelay,omitempty"`
+	// PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
+	// so that a pod is seldom evicted twice. The default is true.
+	// +optional
+	PreferUpdatedNodes *bool `json:"preferUpdatedNodes,omitempty"`
+}
+
+// DaemonSetReference names a DaemonSet.
+type DaemonSetReference struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// DependencyScope says on which nodes a rollout that is depended on must have finished.
+//
+// +kubebuilder:validation:Enum=AllNodes;SameNode
+type DependencyScope string
+
+// The scopes of a dependency.
+const (
+	ScopeAllNodes DependencyScope = "AllNodes"
+	ScopeSameNode DependencyScope = "SameNode"
+)
+
+// Dependency is a rollout that goes first.
+type Dependency struct {
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
+	Name string `json:"name"`
+	// Scope is AllNodes to wait for every node that it selects, and SameNode to follow it node by node.
+	// +kubebuilder:default=AllNodes
+	// +optional
+	Scope DependencyScope `json:"scope,omitempty"`
 }
 
 // Day is a day of the week.

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Quorum declares a set of pods of which enough must stay available. Every rollout honours it.
+// Quorum declares a set of pods, or of nodes, of which enough must stay available. Every rollout honours it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=quorums,categories=quorate
@@ -30,13 +30,27 @@ type QuorumList struct {
 	Items           []Quorum `json:"items"`
 }
 
-// QuorumSpec says which pods are members, and how many must stay.
+// QuorumSpec says who the members are, and how many must stay. It sets one of selector, statefulSetName and nodeSelector.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.statefulSetName) || has(self.nodeSelector)",message="one of selector, statefulSetName and nodeSelector is required"
+// +kubebuilder:validation:XValidation:rule="[has(self.selector) && (has(self.selector.matchLabels) || has(self.selector.matchExpressions)), has(self.statefulSetName), has(self.nodeSelector)].filter(x, x).size() <= 1",message="only one of selector, statefulSetName and nodeSelector is allowed"
+// +kubebuilder:validation:XValidation:rule="has(self.members) != has(self.statefulSetName)",message="members is required, but with statefulSetName, whose scale takes its place"
 type QuorumSpec struct {
 	// Selector picks the members among the pods of this namespace.
+	// +optional
 	Selector metav1.LabelSelector `json:"selector"`
+	// StatefulSetName names a StatefulSet in this namespace. Its pods are the members, and its scale is their number.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
+	// +optional
+	StatefulSetName string `json:"statefulSetName,omitempty"`
+	// NodeSelector picks nodes that each run a member outside any pod, as k3s's servers run etcd.
+	// +optional
+	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
 	// Members is the size that the quorum should have.
 	// +kubebuilder:validation:Minimum=1
-	Members int32 `json:"members"`
+	// +optional
+	Members int32 `json:"members,omitempty"`
 	// MaxUnavailable is how many members may be down at once. By default a majority must stay.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
@@ -47,7 +61,7 @@ type QuorumSpec struct {
 type QuorumStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Members is how many unfinished pods the selector matches.
+	// Members is how many unfinished pods, or nodes, it selects.
 	// +kubebuilder:default=0
 	// +optional
 	Members int32 `json:"members"`

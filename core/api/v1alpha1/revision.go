@@ -48,7 +48,7 @@ const (
 
 // NodeRolloutRevisionSpec is what a revision installs.
 //
-// +kubebuilder:validation:XValidation:rule="self.rollout == oldSelf.rollout && self.revision == oldSelf.revision && has(self.config) == has(oldSelf.config)",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
+// +kubebuilder:validation:XValidation:rule="self.rollout == oldSelf.rollout && self.revision == oldSelf.revision && has(self.config) == has(oldSelf.config) && has(self.installer) == has(oldSelf.installer)",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
 // +kubebuilder:validation:XValidation:rule="oldSelf.lifecycleState != 'Archived' || self.lifecycleState == 'Archived'",message="an archived revision cannot be made active again"
 type NodeRolloutRevisionSpec struct {
 	// Rollout names the NodeRollout.
@@ -58,7 +58,8 @@ type NodeRolloutRevisionSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	Revision int64 `json:"revision"`
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
-	Installer Program `json:"installer"`
+	// +optional
+	Installer Program `json:"installer,omitzero"`
 	// +kubebuilder:validation:MaxProperties=128
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
 	// +optional

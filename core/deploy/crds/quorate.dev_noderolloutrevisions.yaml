@@ -275,7 +275,6 @@ spec:
                 maxLength: 63
                 type: string
             required:
-            - installer
             - revision
             - rollout
             type: object
@@ -283,7 +282,8 @@ spec:
             - message: a revision is immutable but for lifecycleState; edit the NodeRollout
                 instead
               rule: self.rollout == oldSelf.rollout && self.revision == oldSelf.revision
-                && has(self.config) == has(oldSelf.config)
+                && has(self.config) == has(oldSelf.config) && has(self.installer)
+                == has(oldSelf.installer)
             - message: an archived revision cannot be made active again
               rule: oldSelf.lifecycleState != 'Archived' || self.lifecycleState ==
                 'Archived'

@@ -89,6 +89,10 @@ spec:
                 additionalProperties:
                   description: Interrupt makes an installed change take effect.
                   properties:
+                    drain:
+                      description: Drain is false for services whose restart leaves
+                        the node's pods running. The default is true.
+                      type: boolean
                     services:
                       description: Services are systemd units.
                       items:
@@ -128,15 +132,65 @@ spec:
                   - message: staticPods is required with type RestartStaticPods, and
                       allowed with no other
                     rule: (self.type == 'RestartStaticPods') == has(self.staticPods)
+                  - message: drain is allowed only with type RestartServices
+                    rule: self.type == 'RestartServices' || !has(self.drain)
                 description: |-
                   ConfigInterrupts maps a glob to the interrupt that is needed when a
                   matching config key is added, changed or removed. A first install adds every key.
                 maxProperties: 64
                 type: object
+              dependsOn:
+                description: DependsOn names the rollouts that must have finished
+                  their latest revisions first.
+                items:
+                  description: Dependency is a rollout that goes first.
+                  properties:
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      type: string
+                    scope:
+                      default: AllNodes
+                      description: Scope is AllNodes to wait for every node that it
+                        selects, and SameNode to follow it node by node.
+                      enum:
+                      - AllNodes
+                      - SameNode
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               drain:
                 default: {}
                 description: Drain says how pods leave a node.
                 properties:
+                  daemonSets:
+                    description: |-
+                      DaemonSets leave the node after every other pod, and come back after the interrupt.
+                      Their pods must not tolerate the taint quorate.dev/draining, which keeps them away.
+                    items:
+                      description: DaemonSetReference names a DaemonSet.
+                      properties:
+                        name:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      - namespace
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   deleteEmptyDirData:
                     default: true
                     description: DeleteEmptyDirData lets pods with emptyDir volumes
@@ -164,14 +218,328 @@ spec:
                     description: IgnoreDaemonSets leaves their pods running. Without
                       it they block the drain.
                     type: boolean
-                  timeout:
-                    description: Timeout fails a drain that takes this long. Unset
-                      or zero means never.
+                  loadBalancerDelay:
+                    description: |-
+                      LoadBalancerDelay is how long external load balancers get to drop a drained node, and to take it back.
+                      The default is 30s on a node with a provider ID, and none on any other. Zero keeps the node in them.
                     maxLength: 40
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
+                  preferUpdatedNodes:
+                    description: |-
+                      PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
+                      so that a pod is seldom evicted twice. The default is true.
+                    type: boolean
+                  replacementTimeout:
+                    description: |-
+                      ReplacementTimeout is how long a node's slot is kept, after its uncordon, for the replacements
+                      of evicted pods to become ready. The default is 10m, and zero waits for none.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s or 1h30m, and not negative
+                      rule: duration(self) >= duration('0s')
+                  timeout:
+                    description: Timeout gives up a drain that takes this long, and
+                      tries it again later. Unset or zero means never.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s or 1h30m, and not negative
+                      rule: duration(self) >= duration('0s')
+                type: object
+              gate:
+                description: |-
+                  Gate runs on each node just before it is cordoned or installed. Unless it succeeds, the
+                  node is given back, and no node starts for a minute. Its timeout defaults to 10m.
+                properties:
+                  args:
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  command:
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  env:
+                    items:
+                      description: EnvVar represents an environment variable present
+                        in a Container.
+                      properties:
+                        name:
+                          description: |-
+                            Name of the environment variable.
+                            May consist of any printable ASCII characters except '='.
+                          type: string
+                        value:
+                          description: |-
+                            Variable references $(VAR_NAME) are expanded
+                            using the previously defined environment variables in the container and
+                            any service environment variables. If a variable cannot be resolved,
+                            the reference in the input string will be unchanged. Double $$ are reduced
+                            to a single $, which allows for escaping the $(VAR_NAME) syntax: i.e.
+                            "$$(VAR_NAME)" will produce the string literal "$(VAR_NAME)".
+                            Escaped references will never be expanded, regardless of whether the variable
+                            exists or not.
+                            Defaults to "".
+                          type: string
+                        valueFrom:
+                          description: Source for the environment variable's value.
+                            Cannot be used if value is not empty.
+                          properties:
+                            configMapKeyRef:
+                              description: Selects a key of a ConfigMap.
+                              properties:
+                                key:
+                                  description: |-
+                                    The key to select from the ConfigMap's Data field.
+                                    Keys in the BinaryData field are not currently propagated to container env vars.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the ConfigMap or its
+                                    key must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fieldRef:
+                              description: |-
+                                Selects a field of the pod: supports metadata.name, metadata.namespace, `metadata.labels['<KEY>']`, `metadata.annotations['<KEY>']`,
+                                spec.nodeName, spec.serviceAccountName, status.hostIP, status.podIP, status.podIPs.
+                              properties:
+                                apiVersion:
+                                  description: Version of the schema the FieldPath
+                                    is written in terms of, defaults to "v1".
+                                  type: string
+                                fieldPath:
+                                  description: Path of the field to select in the
+                                    specified API version.
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fileKeyRef:
+                              description: |-
+                                FileKeyRef selects a key of the env file.
+                                Requires the EnvFiles feature gate to be enabled.
+                              properties:
+                                key:
+                                  description: |-
+                                    The key within the env file. An invalid key will prevent the pod from starting.
+                                    The keys defined within a source may consist of any printable ASCII characters except '='.
+                                    During Alpha stage of the EnvFiles feature gate, the key size is limited to 128 characters.
+                                  type: string
+                                optional:
+                                  default: false
+                                  description: |-
+                                    Specify whether the file or its key must be defined. If the file or key
+                                    does not exist, then the env var is not published.
+                                    If optional is set to true and the specified key does not exist,
+                                    the environment variable will not be set in the Pod's containers.
+
+                                    If optional is set to false and the specified key does not exist,
+                                    an error will be returned during Pod creation.
+                                  type: boolean
+                                path:
+                                  description: |-
+                                    The path within the volume from which to select the file.
+                                    Must be relative and may not contain the '..' path or start with '..'.
+                                  type: string
+                                volumeName:
+                                  description: The name of the volume mount containing
+                                    the env file.
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              - volumeName
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            resourceFieldRef:
+                              description: |-
+                                Selects a resource of the container: only resources limits and requests
+                                (limits.cpu, limits.memory, limits.ephemeral-storage, requests.cpu, requests.memory and requests.ephemeral-storage) are currently supported.
+                              properties:
+                                containerName:
+                                  description: 'Container name: required for volumes,
+                                    optional for env vars'
+                                  type: string
+                                divisor:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Specifies the output format of the
+                                    exposed resources, defaults to "1"
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                resource:
+                                  description: 'Required: resource to select'
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            secretKeyRef:
+                              description: Selects a key of a secret in the pod's
+                                namespace
+                              properties:
+                                key:
+                                  description: The key of the secret to select from.  Must
+                                    be a valid secret key.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the Secret or its key
+                                    must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  image:
+                    minLength: 1
+                    type: string
+                  resources:
+                    description: ResourceRequirements describes the compute resource
+                      requirements.
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                  timeout:
+                    description: Timeout is how long its pod may take. Unset or zero
+                      means the default.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s or 1h30m, and not negative
+                      rule: duration(self) >= duration('0s')
+                  tolerations:
+                    description: Tolerations are added to those for a cordoned, unready
+                      or unreachable node.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - image
                 type: object
               imagePullSecrets:
                 description: ImagePullSecrets names Secrets in the operator's namespace.
@@ -191,7 +559,7 @@ spec:
               installer:
                 description: |-
                   Installer runs once per node and revision. It must be safe to run again.
-                  Its timeout defaults to 1h.
+                  Its timeout defaults to 1h. Without one, nodes are only interrupted.
                 properties:
                   args:
                     items:
@@ -480,9 +848,13 @@ spec:
                 - image
                 type: object
               interrupt:
-                description: Interrupt is needed on first install, and when the installer
-                  changes.
+                description: Interrupt is needed on first install, when the installer
+                  changes, and at each repeat.
                 properties:
+                  drain:
+                    description: Drain is false for services whose restart leaves
+                      the node's pods running. The default is true.
+                    type: boolean
                   services:
                     description: Services are systemd units.
                     items:
@@ -522,6 +894,8 @@ spec:
                 - message: staticPods is required with type RestartStaticPods, and
                     allowed with no other
                   rule: (self.type == 'RestartStaticPods') == has(self.staticPods)
+                - message: drain is allowed only with type RestartServices
+                  rule: self.type == 'RestartServices' || !has(self.drain)
               maxFailures:
                 description: |-
                   MaxFailures stops new nodes from starting while this many have failed the latest
@@ -649,6 +1023,15 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              repeatInterval:
+                description: |-
+                  RepeatInterval makes a node due again this long after it finished. With skipIf,
+                  that is asked at this interval, and the node is due only when it does not succeed.
+                maxLength: 40
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 1h or 168h, and at least 10m
+                  rule: duration(self) >= duration('10m')
               revisionHistoryLimit:
                 default: 5
                 description: RevisionHistoryLimit is how many earlier revisions are
@@ -956,6 +1339,16 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration such as 90s or 1h30m, and not negative
                   rule: duration(self) >= duration('0s')
+              startupTaints:
+                description: |-
+                  StartupTaints are the keys of taints that nodes join with. They are removed from a node
+                  once every rollout that selects it and names them has finished it.
+                items:
+                  maxLength: 317
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
               topologyKey:
                 description: TopologyKey is a node label. Nodes that differ in it
                   are never worked on together.
@@ -1253,8 +1646,9 @@ spec:
                 - image
                 type: object
               windows:
-                description: Windows are the times at which a node may be started,
-                  drained or interrupted; with none, any time.
+                description: |-
+                  Windows are the times at which a node may be started, drained or interrupted; with none, any time.
+                  A new node need not wait for them while it is empty.
                 items:
                   description: Window is a span of wall-clock time that recurs every
                     week.
@@ -1305,9 +1699,11 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
             required:
-            - installer
             - nodeSelector
             type: object
+            x-kubernetes-validations:
+            - message: a rollout needs an installer, an interrupt, or both
+              rule: has(self.installer) || has(self.interrupt)
           status:
             description: NodeRolloutStatus is what the operator last saw.
             properties:
@@ -1373,8 +1769,8 @@ spec:
                 x-kubernetes-list-type: map
               failedNodes:
                 default: 0
-                description: FailedNodes is how many are held after a failure, or
-                  were lost to the latest revision.
+                description: FailedNodes is how many are held after a failure, could
+                  not be drained in time, or were lost to the latest revision.
                 format: int32
                 type: integer
               nodes:

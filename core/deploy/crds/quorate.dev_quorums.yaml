@@ -35,8 +35,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Quorum declares a set of pods of which enough must stay available.
-          Every rollout honours it.
+        description: Quorum declares a set of pods, or of nodes, of which enough must
+          stay available. Every rollout honours it.
         properties:
           apiVersion:
             description: |-
@@ -56,8 +56,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: QuorumSpec says which pods are members, and how many must
-              stay.
+            description: QuorumSpec says who the members are, and how many must stay.
+              It sets one of selector, statefulSetName and nodeSelector.
             properties:
               maxUnavailable:
                 description: MaxUnavailable is how many members may be down at once.
@@ -70,6 +70,53 @@ spec:
                 format: int32
                 minimum: 1
                 type: integer
+              nodeSelector:
+                description: NodeSelector picks nodes that each run a member outside
+                  any pod, as k3s's servers run etcd.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               selector:
                 description: Selector picks the members among the pods of this namespace.
                 properties:
@@ -116,10 +163,23 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
-            required:
-            - members
-            - selector
+              statefulSetName:
+                description: StatefulSetName names a StatefulSet in this namespace.
+                  Its pods are the members, and its scale is their number.
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                type: string
             type: object
+            x-kubernetes-validations:
+            - message: one of selector, statefulSetName and nodeSelector is required
+              rule: has(self.selector) || has(self.statefulSetName) || has(self.nodeSelector)
+            - message: only one of selector, statefulSetName and nodeSelector is allowed
+              rule: '[has(self.selector) && (has(self.selector.matchLabels) || has(self.selector.matchExpressions)),
+                has(self.statefulSetName), has(self.nodeSelector)].filter(x, x).size()
+                <= 1'
+            - message: members is required, but with statefulSetName, whose scale
+                takes its place
+              rule: has(self.members) != has(self.statefulSetName)
           status:
             description: QuorumStatus is what the operator last saw. Safety checks
               read the pods themselves.
@@ -199,7 +259,7 @@ spec:
                 x-kubernetes-list-type: atomic
               members:
                 default: 0
-                description: Members is how many unfinished pods the selector matches.
+                description: Members is how many unfinished pods, or nodes, it selects.
                 format: int32
                 type: integer
               observedGeneration:

@@ -35,6 +35,12 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - apps
+  resources:
+  - statefulsets
+  verbs:
+  - get
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

@@ -23,7 +23,7 @@ import (
 
 // Node is what is kept of a node.
 type Node struct {
-	// Meta has the labels, the NoExecute taints, and the annotations of the operator's own.
+	// Meta has the labels, the lasting taints, and the annotations of the operator's own.
 	Meta  *corev1.Node
 	Ready bool
 	// Down is since when it has not been Ready.
@@ -86,14 +86,14 @@ func (x *Index) Observe(node *corev1.Node) {
 		return
 	}
 	n := &Node{Ready: kube.NodeReady(node), Held: nodestate.Held(node), Meta: &corev1.Node{ObjectMeta: metav1.ObjectMeta{
-		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Labels: node.Labels, Annotations: map[string]string{},
+		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, CreationTimestamp: node.CreationTimestamp, Labels: node.Labels, Annotations: map[string]string{},
 	}}}
 	if n.Doomed = kube.Doomed(node) != ""; known != nil && known.Doomed && known.Meta.UID == node.UID {
 		n.Retired = n.Doomed && known.Retired
 	} else {
 		n.Retired = n.Doomed && n.Ready
 	}
-	n.Meta.Spec.Taints = kube.Evicting(node)
+	n.Meta.Spec.Taints = kube.Lasting(node)
 	n.Down, n.Claimed, n.Newer = kube.DownSince(node), nodestate.Claimed(node), nodestate.Newer(node)
 	if !n.Newer {
 		n.Work, _ = nodestate.ReadWork(node)

@@ -8,36 +8,41 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
 // Scope is what a view is a view of.
 type Scope struct {
-	Rollout     string
-	Selector    labels.Selector
-	TopologyKey string
-	Target      decision.Target
+	Rollout  string
+	Selector labels.Selector
+	Spec     *v1alpha1.NodeRolloutSpec
+	Target   decision.Target
 }
 
 // Candidate is a selected node that has not finished the target.
 type Candidate struct {
 	Name string
 	Zone string
-	// Touched says that it was started, or failed, and was given back unfinished.
-	Touched bool
-	// Revision is the last one that it has had.
-	Revision  int64
+	// First says that it was given back unfinished, or that a start-up taint keeps work off it.
+	First bool
+	// Revision is the last one that it has had. If it is due again, UpToDate is when it last needed nothing.
+	Revision int64
+	UpToDate time.Time
+	// SetBack is the time of its setback. Such nodes take turns behind all others.
+	SetBack   time.Time
 	NotBefore time.Time
 }
 
 func compare(a, b Candidate) int {
-	if a.Touched != b.Touched {
-		if a.Touched {
+	if a.First != b.First {
+		if a.First {
 			return -1
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(a.SetBack.Compare(b.SetBack), cmp.Compare(a.Revision, b.Revision), a.UpToDate.Compare(b.UpToDate), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
 }
 
 type entry struct {
@@ -48,10 +53,13 @@ type entry struct {
 // View is the fleet as one rollout sees it.
 type View struct {
 	Scope
+	Chores
 	// Skipped counts those of the updated nodes that needed nothing.
 	Skipped int
-	// FirstProven is the earliest time at which one of the others has been seen to finish.
-	FirstProven time.Time
+	// FirstProven is the earliest time at which one of the others has been seen to finish, and LastProven the latest.
+	FirstProven, LastProven time.Time
+	// Setbacks has those of the unfinished nodes.
+	Setbacks map[string]*nodestate.Setback
 
 	entries map[string]entry
 	// pending is sorted, but for while the view is being built.
@@ -61,7 +69,7 @@ type View struct {
 
 // Watch builds a rollout's view, which the index then keeps up to date in place of its last.
 func (x *Index) Watch(scope Scope) *View {
-	v := &View{Scope: scope, entries: map[string]entry{}, building: true}
+	v := &View{Scope: scope, Chores: newChores(), Setbacks: map[string]*nodestate.Setback{}, entries: map[string]entry{}, building: true}
 	for _, n := range x.nodes {
 		v.add(n)
 	}
@@ -80,22 +88,39 @@ func (v *View) Nodes() int { return len(v.entries) }
 // Updated is how many of them have finished the target.
 func (v *View) Updated() int { return len(v.entries) - len(v.pending) }
 
+// Done reports whether every selected node has finished the target.
+func (v *View) Done() bool { return v.Target.Revision > 0 && len(v.pending) == 0 }
+
 func (v *View) add(n *Node) {
 	if !Selects(v.Selector, n.Meta.Labels) {
+		v.noteTaint(n, false)
 		return
 	}
 	record := Record(n.Meta, v.Rollout, v.Target)
-	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.TopologyKey], Touched: record.Unfinished, Revision: max(record.Revision, 0), NotBefore: record.NotBefore}}
+	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.Spec.TopologyKey], Revision: max(record.Revision, 0), NotBefore: record.NotBefore}}
 	e.updated = v.Target.Revision > 0 && record.Has(v.Target.Revision, v.Target.Content)
 	e.skipped = e.updated && record.Skipped
+	if s := record.Setback; s != nil && s.Revision == v.Target.Revision && !e.updated {
+		e.SetBack, v.Setbacks[e.Name] = s.At, s
+	} else {
+		e.First = record.Unfinished || nodestate.Tainted(n.Meta, v.Spec.StartupTaints...)
+	}
+	if record.Revision == 0 {
+		e.UpToDate = record.UpToDate()
+	}
+	v.noteChores(n, record, e.updated)
 	v.entries[e.Name] = e
 	switch {
 	case e.skipped:
 		v.Skipped++
 	case e.updated:
-		// A record with no time is older than any that has one.
-		if finished := cmp.Or(record.Finished, time.Unix(0, 0)); v.FirstProven.IsZero() || finished.Before(v.FirstProven) {
+		// A record with no time is older than any that has one. A rollout that repeats is put to the proof in each round.
+		finished, anew := cmp.Or(record.Finished, time.Unix(0, 0)), v.Spec.RepeatInterval != nil && v.Updated()-v.Skipped == 1
+		if v.FirstProven.IsZero() || finished.Before(v.FirstProven) || (anew && !v.building) {
 			v.FirstProven = finished
+		}
+		if finished.After(v.LastProven) {
+			v.LastProven = finished
 		}
 	case v.building:
 		v.pending = append(v.pending, e.Candidate)
@@ -106,6 +131,8 @@ func (v *View) add(n *Node) {
 }
 
 func (v *View) remove(name string) {
+	v.dropChores(name)
+	delete(v.Setbacks, name)
 	e, ok := v.entries[name]
 	if !ok {
 		return
@@ -127,23 +154,23 @@ func (v *View) Candidate(name string) (Candidate, bool) {
 	return e.Candidate, ok && !e.updated
 }
 
-// Candidates yields the unfinished nodes worst first: those already touched,
-// then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name.
+// Candidates yields the unfinished nodes worst first: those that go first,
+// then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name, and last those with a setback.
 // The view may change meanwhile.
 func (v *View) Candidates(urgent []string) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
-		for c, ok := v.after(Candidate{Touched: true}); ok && c.Touched; c, ok = v.after(c) {
+		for c, ok := v.after(Candidate{First: true}); ok && c.First; c, ok = v.after(c) {
 			if !yield(c) {
 				return
 			}
 		}
 		for _, name := range urgent {
-			if e, ok := v.entries[name]; ok && !e.updated && !e.Touched && !yield(e.Candidate) {
+			if e, ok := v.entries[name]; ok && !e.updated && !e.First && e.SetBack.IsZero() && !yield(e.Candidate) {
 				return
 			}
 		}
 		for c, ok := v.after(Candidate{}); ok; c, ok = v.after(c) {
-			if _, done := slices.BinarySearch(urgent, c.Name); !done && !yield(c) {
+			if _, done := slices.BinarySearch(urgent, c.Name); (!done || !c.SetBack.IsZero()) && !yield(c) {
 				return
 			}
 		}

@@ -3,6 +3,7 @@ package kube
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -100,4 +101,11 @@ func Heartbeat(lease *coordinationv1.Lease) time.Time {
 // Evicting returns a node's NoExecute taints.
 func Evicting(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectNoExecute })
+}
+
+// Lasting returns a node's taints but for those that Kubernetes sets by its state, unless they evict.
+func Lasting(node *corev1.Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+		return t.Effect != corev1.TaintEffectNoExecute && strings.HasPrefix(t.Key, "node.kubernetes.io/")
+	})
 }

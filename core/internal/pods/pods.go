@@ -128,6 +128,17 @@ func addProgram(pod *corev1.Pod, rollout *v1alpha1.NodeRollout, stage string) {
 		{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists},
 		{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists},
 	}, user.Tolerations...)
+	for _, key := range rollout.Spec.StartupTaints {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
+	switch stage {
+	case v1alpha1.PodStageRecheck:
+		// No check comes before it, so a kubelet must not stop other pods to make room for it.
+		pod.Spec.PriorityClassName = ""
+	case v1alpha1.PodStageGate:
+		// A gate asks services of the cluster. Its message is shown in status, and its log may hold a password.
+		pod.Spec.DNSPolicy, pod.Spec.Containers[0].TerminationMessagePolicy = corev1.DNSClusterFirstWithHostNet, corev1.TerminationMessageReadFile
+	}
 }
 
 func (b Builder) addAdmission(pod *corev1.Pod, order agent.Order) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,13 +24,16 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/requeue"
 	"github.com/quorate-dev/quorate/core/status"
 )
 
 const (
 	// settle gathers the steps of one pod's replacement into fewer status writes.
-	settle           = time.Second
+	settle = time.Second
+	// scalePoll finds a StatefulSet's new scale where no pod shows it, which spares a watch of them all.
+	scalePoll        = 30 * time.Second
 	maxDegradedNodes = 100
 	maxStaticMembers = 1000
 )
@@ -44,37 +48,48 @@ type Reporter struct {
 	WriteStatus status.Writer
 }
 
-// Setup registers the controller. It sees the pod events that the predicate lets through.
-func (r *Reporter) Setup(mgr manager.Manager, pods predicate.Predicate) error {
+// Setup registers the controller. It sees the events that the predicates let through.
+func (r *Reporter) Setup(mgr manager.Manager, pods, nodes predicate.Predicate) error {
+	wake := handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.wake(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { r.wake(ctx, q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.wake(ctx, q, e.Object) },
+	}
 	return builder.ControllerManagedBy(mgr).Named("quorum").
 		For(&v1alpha1.Quorum{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&corev1.Pod{}, handler.Funcs{
-			CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.wake(ctx, q, e.Object) },
-			UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { r.wake(ctx, q, e.ObjectOld, e.ObjectNew) },
-			DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.wake(ctx, q, e.Object) },
-		}, builder.WithPredicates(pods)).
+		Watches(&corev1.Pod{}, wake, builder.WithPredicates(pods)).
+		Watches(&corev1.Node{}, wake, builder.WithPredicates(nodes)).
 		WithOptions(controller.Options{RateLimiter: requeue.NewRateLimiter(func(reconcile.Request) time.Duration { return 0 })}).
 		Complete(r)
 }
 
-// wake enqueues the Quorums that select any of these versions of a pod.
+// wake enqueues the Quorums that select any of these versions of a pod or a node.
 func (r *Reporter) wake(ctx context.Context, q queue, versions ...client.Object) {
 	var list v1alpha1.QuorumList
 	if err := r.Cache.List(ctx, &list, client.InNamespace(versions[0].GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Listing quorums for a pod event")
+		log.FromContext(ctx).Error(err, "Listing quorums for an event")
 		return
 	}
-	var names []string
+	slices.SortFunc(list.Items, byName)
 	for i := range list.Items {
-		selector, err := metav1.LabelSelectorAsSelector(&list.Items[i].Spec.Selector)
-		if err == nil && slices.ContainsFunc(versions, func(o client.Object) bool { return selector.Matches(labels.Set(o.GetLabels())) }) {
-			names = append(names, list.Items[i].Name)
+		if quorum := &list.Items[i]; slices.ContainsFunc(versions, func(o client.Object) bool { return mayHave(&quorum.Spec, o) }) {
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(quorum)}, settle)
 		}
 	}
-	slices.Sort(names)
-	for _, name := range names {
-		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: versions[0].GetNamespace(), Name: name}}, settle)
+}
+
+func mayHave(s *v1alpha1.QuorumSpec, member client.Object) bool {
+	picks := &s.Selector
+	switch _, isNode := member.(*corev1.Node); {
+	case isNode:
+		picks = s.NodeSelector
+	case s.NodeSelector != nil:
+		return false
+	case s.StatefulSetName != "":
+		return strings.HasPrefix(member.GetName(), s.StatefulSetName+"-")
 	}
+	selector, _ := spec.Selector(picks)
+	return selector.Matches(labels.Set(member.GetLabels()))
 }
 
 // Reconcile writes one Quorum's status.
@@ -85,13 +100,16 @@ func (r *Reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	} else if err != nil {
 		return reconcile.Result{}, nil
 	}
-	g, err := Read(ctx, r.Cache, before)
+	g, err := Read(ctx, r.Cache, r.Live, before)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	after := before.DeepCopy()
 	describe(&after.Status, g)
-	return reconcile.Result{}, r.WriteStatus(ctx, before, after)
+	if err := r.WriteStatus(ctx, before, after); err != nil || before.Spec.StatefulSetName == "" {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: scalePoll}, nil
 }
 
 func describe(s *v1alpha1.QuorumStatus, g Group) {
@@ -124,7 +142,7 @@ func describe(s *v1alpha1.QuorumStatus, g Group) {
 	found := metav1.Condition{Type: v1alpha1.ConditionMembersFound, Status: metav1.ConditionFalse, ObservedGeneration: g.Quorum.Generation}
 	switch {
 	case g.Invalid != nil:
-		found.Reason, found.Message = v1alpha1.ReasonInvalidSpec, "spec.selector: "+g.Invalid.Error()
+		found.Reason, found.Message = v1alpha1.ReasonInvalidSpec, "the quorum "+g.Invalid.Error()
 	case g.Short():
 		found.Reason, found.Message = v1alpha1.ReasonTooFewMembers, "the quorum "+tooFew(g)+"; rollouts wait for the rest"
 	default:

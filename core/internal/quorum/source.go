@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,21 +21,6 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
-
-// Read lists the members of a Quorum.
-func Read(ctx context.Context, reader client.Reader, q *v1alpha1.Quorum) (Group, error) {
-	g := Group{Quorum: q}
-	selector, invalid := metav1.LabelSelectorAsSelector(&q.Spec.Selector)
-	if g.Invalid = invalid; g.Invalid != nil {
-		return g, nil
-	}
-	var list corev1.PodList
-	if err := reader.List(ctx, &list, client.InNamespace(q.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
-		return g, fmt.Errorf("listing the members of quorum %s/%s: %w", q.Namespace, q.Name, err)
-	}
-	g.Pods = slices.DeleteFunc(kube.SortedPods(&list), kube.Finished)
-	return g, nil
-}
 
 // Source reads what CanSpare needs, through one reader.
 type Source struct{ reader client.Reader }
@@ -150,17 +134,19 @@ func (s *Source) Groups(ctx context.Context) ([]Group, error) {
 	if err := s.reader.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing quorums: %w", err)
 	}
-	slices.SortFunc(list.Items, func(a, b v1alpha1.Quorum) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(list.Items, byName)
 	groups := make([]Group, len(list.Items))
 	for i := range list.Items {
 		var err error
-		if groups[i], err = Read(ctx, s.reader, &list.Items[i]); err != nil {
+		if groups[i], err = Read(ctx, s.reader, s.reader, &list.Items[i]); err != nil {
 			return nil, err
 		}
 	}
 	return groups, nil
+}
+
+func byName(a, b v1alpha1.Quorum) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 // Budgets returns the disruption budgets that cover any of these pods, which are sorted by namespace.

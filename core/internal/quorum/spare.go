@@ -28,7 +28,7 @@ func CanSpare(snapshot *Snapshot, node string) Answer {
 
 func (j *judge) quorum(g Group) string {
 	if g.Invalid != nil {
-		return "has an invalid selector: " + g.Invalid.Error()
+		return g.Invalid.Error()
 	}
 	here := slices.DeleteFunc(slices.Clone(g.Pods), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != j.node })
 	serves := slices.ContainsFunc(here, kube.Serving)

@@ -16,7 +16,7 @@ type Group struct {
 	Quorum *v1alpha1.Quorum
 	// Pods are the unfinished pods that it selects, by name.
 	Pods []*corev1.Pod
-	// Invalid is why its selector cannot be used.
+	// Invalid says, in words that follow its name, why its members cannot be found.
 	Invalid error
 }
 
@@ -27,7 +27,7 @@ func (g Group) Required() int {
 	if spare := g.Quorum.Spec.MaxUnavailable; spare != nil {
 		return max(size-int(*spare), 0)
 	}
-	return size/2 + 1
+	return min(size/2+1, size)
 }
 
 // Short reports whether the selector matches fewer pods than are declared.

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,6 +39,10 @@ type admission struct {
 	protected       map[string]*corev1.Pod
 	started, trials int
 	warned          bool
+	dependencies    []dependency
+	// newcomers are the nodes that need no window, by name, and rests has the time that is left to those whose drain timed out.
+	newcomers []string
+	rests     map[string]time.Duration
 	// untilRetry is how much longer the objections stood when the pass began.
 	untilRetry time.Duration
 }
@@ -45,7 +50,7 @@ type admission struct {
 // admit starts as many nodes as may start, worst first. One that cannot does not hold up the others.
 func (p *pass) admit(ctx context.Context) error {
 	view := p.memory.view
-	if view.Updated() == view.Nodes() || p.config != configSynced || p.rollout.Spec.Paused || archived(p.latest) {
+	if view.Done() || p.config != configSynced || !p.active() {
 		return nil
 	}
 	if !p.ledger.Loaded() {
@@ -54,8 +59,22 @@ func (p *pass) admit(ctx context.Context) error {
 		return nil
 	}
 	a := &admission{pass: p, budgets: []budget{p.memory.budget(p.rollout)}, untilRetry: clock.Until(p.memory.retry)}
-	if a.recount(); a.note("", decision.Admit(a.snapshot)) {
+	var err error
+	if a.dependencies, err = p.readDependencies(ctx, p.rollout); err != nil {
+		return err
+	}
+	if err := a.findNewcomers(ctx); err != nil {
+		return err
+	}
+	if a.recount(); !a.snapshot.Open {
+		// Every other node waits for the window, whatever becomes of the new ones.
+		a.note("", &decision.Refusal{All: true, Cause: decision.OutsideWindow(), Retry: a.snapshot.OpensIn})
+	}
+	if a.note("", decision.Admit(a.snapshot)) {
 		return nil
+	}
+	if a.rests, err = a.drainRests(ctx); err != nil {
+		return err
 	}
 	urgent, err := a.readHints(ctx)
 	if err != nil {
@@ -78,7 +97,7 @@ func (p *pass) admit(ctx context.Context) error {
 // try starts a node if it may start, and reports whether to go on to the next.
 // The gates are asked again after each read, which may have brought news.
 func (a *admission) try(ctx, sifting context.Context, name string) (more bool, err error) {
-	v := &visit{Controller: a.Controller, name: name, rollout: a.rollout, memory: a.memory, revision: a.latest}
+	v := &visit{Controller: a.Controller, name: name, rollout: a.rollout, memory: a.memory, revision: a.latest, dependencies: a.dependencies}
 	shut := func() bool {
 		refusal := a.ask(name)
 		more = refusal == nil || !refusal.All
@@ -165,7 +184,7 @@ func (a *admission) note(node string, refusal *decision.Refusal) bool {
 	case refusal == nil:
 		return false
 	case refusal.All:
-		a.gate = refusal.Cause
+		a.gate = cmp.Or(refusal.Cause, a.gate)
 	case refusal.Cause.Reason != "" && len(a.waiting) < maxWaiting:
 		a.waiting = append(a.waiting, waitingNode(node, refusal.Cause))
 	}
@@ -179,7 +198,9 @@ func (a *admission) screen(ctx context.Context, v *visit) (nodestate.Cause, erro
 	record := fleet.Record(v.node, a.rollout.Name, target)
 	plan := decision.InterruptFor(&a.rollout.Spec, record.Content, target.Content)
 	o := &decision.Observation{Spec: &a.rollout.Spec, Drain: a.drainFor(&a.rollout.Spec)}
-	check, err := v.check(ctx, o, decision.QuestionFor(plan, record, target.Revision))
+	question := decision.QuestionFor(plan, record, target.Revision)
+	question.Empty = !a.snapshot.Open
+	check, err := v.check(ctx, o, question)
 	objection := check.Objection
 	if err == nil && objection.Reason == "" {
 		objection, err = a.tryPods(ctx, v.node, plan)

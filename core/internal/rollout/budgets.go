@@ -79,6 +79,10 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 		}
 		b := budget{Budget: decision.Budget{Rollout: r.Name}}
 		if m := p.rollouts[r.Name]; m.describes(r) && m.view != nil {
+			if m.view.Done() || m.situation.archived {
+				// A rollout with nothing left to do has no say in the pace of another.
+				continue
+			}
 			b.selector, b.Limit = m.spec.Nodes, spec.Budget(r.Spec.MaxUnavailable, m.view.Nodes())
 		} else {
 			// An invalid selector selects nothing, and is that rollout's own to report.

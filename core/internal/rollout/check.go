@@ -33,6 +33,12 @@ func (v *visit) check(ctx context.Context, o *decision.Observation, q decision.Q
 func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
 	check := decision.Check{Question: q, Began: now()}
 	var err error
+	if q.Empty {
+		if occupied, err := v.occupied(ctx, o); occupied || err != nil {
+			check.Objection = decision.OutsideWindow()
+			return check, err
+		}
+	}
 	if check.Objection, err = v.precondition(ctx, o, q); err != nil || check.Objection.Reason != "" || !q.Drains {
 		return check, err
 	}

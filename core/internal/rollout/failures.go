@@ -51,7 +51,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 	return all[:min(len(all), nodestate.MaxSlots)]
 }
 
-// failed counts those failures, and the held nodes with any other: a drain that timed out, say.
+// failed counts those failures, and the held nodes with any other: a skipIf that could not run, say.
 func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 	count := len(failures)
 	for _, n := range p.index.HeldBy(p.rollout.Name) {

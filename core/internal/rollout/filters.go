@@ -13,6 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
 // DefaultFilters let through every creation and deletion, and the updates that could change a decision.
@@ -43,7 +44,7 @@ func updates[T client.Object](matters func(old, latest T) bool) predicate.Predic
 func nodeChanged(old, node *corev1.Node) bool {
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
 		kube.Doomed(old) != kube.Doomed(node) ||
-		!slices.EqualFunc(kube.Evicting(old), kube.Evicting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
+		!slices.EqualFunc(kube.Lasting(old), kube.Lasting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
 		readinessChanged(old, node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||
@@ -62,7 +63,10 @@ func podChanged(old, pod *corev1.Pod) bool {
 
 // othersChanged reports whether someone else's update bears on which rollouts select a node, or count it as lost.
 func othersChanged(old, node *corev1.Node) bool {
-	theirs := func(key string) bool { return key == v1alpha1.LabelExclude || !fleet.OwnKey(key) }
+	unbalanced := old.Annotations[nodestate.AnnotationUnbalanced] != node.Annotations[nodestate.AnnotationUnbalanced]
+	theirs := func(key string) bool {
+		return key == v1alpha1.LabelExclude || (!fleet.OwnKey(key) && (key != corev1.LabelNodeExcludeBalancers || !unbalanced))
+	}
 	return readinessChanged(old, node) || differIn(old.Labels, node.Labels, theirs)
 }
 

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -46,6 +45,7 @@ func (p *pass) finalize(ctx context.Context) {
 		return
 	}
 	if len(p.holdings(name)) > 0 {
+		p.check(p.steer(ctx))
 		p.wakeIn(requeue.ConfigRetry)
 		p.check(p.reportRollout(ctx, p.summarize()))
 		return
@@ -54,9 +54,12 @@ func (p *pass) finalize(ctx context.Context) {
 	if !p.check(p.census(ctx)) {
 		return
 	}
+	if !p.check(p.steer(ctx)) || len(p.memory.view.Tainted) > 0 {
+		return
+	}
 	var marked []string
 	for node, n := range p.index.All() {
-		if _, err := nodestate.ReadRecord(n.Meta, name); !errors.Is(err, nodestate.ErrNewer) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
+		if !nodestate.NewerRecord(n.Meta, name) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
 			marked = append(marked, node)
 		}
 	}

@@ -33,8 +33,8 @@ type inbox struct {
 	news     news
 	// watched has the nodes that are held, or are being looked at.
 	watched map[string]bool
-	// awaited maps a node to the members whose return it waits for.
-	awaited map[string][]nodestate.Member
+	// awaited maps a node to its work, which names the pods whose return it waits for.
+	awaited map[string]nodestate.Work
 	// indexed has the resource version of each node in the index.
 	indexed map[string]string
 	// asking has when each of the operator's pods was first seen to ask for a permit.
@@ -54,7 +54,7 @@ type news struct {
 func newInbox(deadlines *Deadlines) *inbox {
 	return &inbox{
 		deadlines: deadlines,
-		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: map[string][]nodestate.Member{},
+		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: map[string]nodestate.Work{},
 		indexed: map[string]string{}, asking: map[types.UID]time.Time{}, written: map[string]string{}, writing: map[string]string{},
 	}
 }
@@ -126,11 +126,11 @@ func (b *inbox) track(name string, exists bool) {
 	})
 }
 
-// watch has the events of a node's pods wake it, and those of the given members.
-func (b *inbox) watch(node string, members []nodestate.Member) {
+// watch has the events of a node's pods wake it, and those of the pods that its work waits for.
+func (b *inbox) watch(node string, work *nodestate.Work) {
 	b.locked(func() {
-		if b.watched[node] = true; len(members) > 0 {
-			b.awaited[node] = members
+		if b.watched[node] = true; work != nil {
+			b.awaited[node] = *work
 		}
 	})
 }
@@ -147,11 +147,12 @@ func (b *inbox) isWatched(node string) (watched bool) {
 	return watched
 }
 
-// awaiting lists, in order, the nodes that wait for a member which this pod could be or replace.
+// awaiting lists, in order, the nodes that wait for a pod which this pod could be or replace.
 func (b *inbox) awaiting(pod *corev1.Pod) (nodes []string) {
 	b.locked(func() {
-		for node, members := range b.awaited {
-			if slices.ContainsFunc(members, func(m nodestate.Member) bool {
+		for node, work := range b.awaited {
+			replaces := func(w nodestate.Workload) bool { return w.Namespace == pod.Namespace }
+			if (!work.Announced && slices.ContainsFunc(work.Evicted, replaces)) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
 				return m.Namespace == pod.Namespace && (m.Quorum != "" || pod.Spec.NodeName == node)
 			}) {
 				nodes = append(nodes, node)

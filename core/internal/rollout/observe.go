@@ -24,18 +24,23 @@ import (
 
 const nodeNameField = "spec.nodeName"
 
-func (v *visit) readNode(ctx context.Context) error {
+// liveNode returns nil for a node that is gone.
+func (c *Controller) liveNode(ctx context.Context, name string) (*corev1.Node, error) {
 	node := &corev1.Node{}
-	switch err := v.Live.Get(ctx, client.ObjectKey{Name: v.name}, node); {
+	switch err := c.Live.Get(ctx, client.ObjectKey{Name: name}, node); {
 	case apierrors.IsNotFound(err):
-		v.index.Remove(v.name)
+		c.index.Remove(name)
+		return nil, nil
 	case err != nil:
-		return fmt.Errorf("reading node %s: %w", v.name, err)
-	default:
-		v.node = node
-		v.index.Observe(node)
+		return nil, fmt.Errorf("reading node %s: %w", name, err)
 	}
-	return nil
+	c.index.Observe(node)
+	return node, nil
+}
+
+func (v *visit) readNode(ctx context.Context) (err error) {
+	v.node, err = v.liveNode(ctx, v.name)
+	return err
 }
 
 func (v *visit) listPods(ctx context.Context, opts ...client.ListOption) ([]*corev1.Pod, error) {
@@ -48,7 +53,7 @@ func (v *visit) listPods(ctx context.Context, opts ...client.ListOption) ([]*cor
 
 func (v *visit) readOwnPods(ctx context.Context) error {
 	all, err := v.listPods(ctx, client.InNamespace(v.Namespace))
-	v.ownPods = slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return !v.isOwn(pod) })
+	v.ownPods = slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return !v.isOwn(pod) || isRecheck(pod) })
 	v.asking = map[types.UID]time.Time{}
 	for _, pod := range v.ownPods {
 		if agent.Asking(pod) {
@@ -86,7 +91,9 @@ func (v *visit) readRollout(ctx context.Context) error {
 			v.archived = append(v.archived, number)
 		}
 	}
-	return nil
+	var err error
+	v.dependencies, err = v.readDependencies(ctx, rollout)
+	return err
 }
 
 func (v *visit) standing() decision.Standing {
@@ -106,6 +113,8 @@ func (v *visit) standing() decision.Standing {
 		return decision.Withdrawn
 	case v.rollout.Spec.Paused:
 		return decision.Paused
+	case undecided(v.dependencies):
+		return decision.Undecided
 	default:
 		return decision.Active
 	}
@@ -115,12 +124,13 @@ func (v *visit) standing() decision.Standing {
 func (v *visit) observation() decision.Observation {
 	o := decision.Observation{Standing: v.standing(), Spec: &v1alpha1.NodeRolloutSpec{}, Screened: v.claimed, Asking: v.asking}
 	if v.rollout != nil {
-		o.Spec = &v.rollout.Spec
+		o.Spec, o.Generation, o.Dependency = &v.rollout.Spec, v.rollout.Generation, v.awaited(v.dependencies, v.name)
 	}
 	if v.memory != nil && v.memory.situation.revision > 0 {
 		o.Target, o.Unproven = v.memory.target(), v.memory.view.Updated() == v.memory.view.Skipped
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
+	o.New = o.Target.Revision > 0 && v.memory.isNew(v.node, o.Record, v.revision)
 	o.Drain = v.drainFor(o.Spec)
 	return o
 }
@@ -157,6 +167,8 @@ func (v *visit) learn(ctx context.Context, o *decision.Observation, step decisio
 		return know(&o.ConfigSynced)(v.configSynced(ctx))
 	case decision.NeedVolumes:
 		return know(&o.Volumes)(v.lingeringVolumes(ctx, o))
+	case decision.NeedStarting:
+		return know(&o.Starting)(v.startingReplacements(ctx))
 	case decision.NeedOverdrawn:
 		return know(&o.Overdrawn)(v.overdrawn(ctx))
 	case decision.NeedCheck:

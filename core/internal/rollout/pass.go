@@ -26,6 +26,7 @@ type memory struct {
 	generation int64
 	spec       spec.Spec
 	content    nodestate.Content
+	dependsOn  []v1alpha1.Dependency
 	view       *fleet.View
 	situation  situation
 	deferred   bool
@@ -112,6 +113,7 @@ func (c *Controller) reconcileRollout(ctx context.Context, name string) requeue.
 		p.finalize(ctx)
 	}
 	out.After, out.ConfigDeferred, out.Err = p.after, p.memory.deferred, errors.Join(p.errs...)
+	out.DrainTimedOut = p.memory.view != nil && len(p.timedOut()) > 0
 	if invalid := p.memory.spec.Invalid; invalid != nil && out.Err == nil && p.rollout.DeletionTimestamp == nil {
 		out.Err = reconcile.TerminalError(fmt.Errorf("rollout %s is invalid: %w", name, invalid))
 	}
@@ -123,7 +125,7 @@ func (p *pass) remember() {
 	r := p.rollout
 	if p.memory = p.rollouts[r.Name]; !p.memory.describes(r) {
 		p.memory = &memory{
-			uid: r.UID, generation: r.Generation, spec: spec.Compile(&r.Spec),
+			uid: r.UID, generation: r.Generation, spec: spec.Compile(&r.Spec), dependsOn: r.Spec.DependsOn,
 			content: nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config), refused: map[string]nodestate.Cause{},
 		}
 		p.rollouts[r.Name] = p.memory
@@ -135,6 +137,7 @@ func (c *Controller) forget(name string) {
 		delete(c.rollouts, name)
 		c.index.Unwatch(name)
 		c.Metrics.Forget(name)
+		c.wakeOthers(name)
 	}
 	c.inbox.deadlines.set(name, time.Time{})
 	c.wakeHeld(name)
@@ -144,6 +147,11 @@ func (c *Controller) wakeHeld(rollout string) {
 	for _, n := range c.index.HeldBy(rollout) {
 		c.inbox.wakeNode(n.Meta.Name, 0)
 	}
+}
+
+// active reports whether the rollout wants nodes to get its latest revision.
+func (p *pass) active() bool {
+	return p.latest != nil && !archived(p.latest) && !p.rollout.Spec.Paused
 }
 
 // run goes on after an error wherever it can, so that status is written and says so.
@@ -162,7 +170,17 @@ func (p *pass) run(ctx context.Context) {
 	if p.latest != nil {
 		p.check(p.syncConfig(ctx))
 		p.publish(p.config == configSynced)
+	}
+	if p.counted {
+		p.check(p.repeat(ctx))
+	}
+	if p.latest != nil {
 		p.check(p.admit(ctx))
+		p.check(p.liftStartupTaints(ctx))
+	}
+	// A revision that could not be made says nothing of which nodes await a drain.
+	if p.latest != nil || !valid {
+		p.check(p.steer(ctx))
 	}
 	// With no nodes counted yet, a missed deadline is all that there is to report.
 	if p.counted || (p.latest != nil && p.late(p.latest)) {
@@ -193,11 +211,14 @@ func (p *pass) publish(synced bool) {
 		}
 	}
 	stale := m.view == nil || m.view.Target.Revision != s.revision
+	if stale || s.archived != m.situation.archived {
+		p.wakeOthers(p.rollout.Name)
+	}
 	if stale || s != m.situation {
 		m.situation = s
 		p.wakeHeld(p.rollout.Name)
 	}
 	if stale {
-		m.view = p.index.Watch(fleet.Scope{Rollout: p.rollout.Name, Selector: m.spec.Nodes, TopologyKey: p.rollout.Spec.TopologyKey, Target: m.target()})
+		m.view = p.index.Watch(fleet.Scope{Rollout: p.rollout.Name, Selector: m.spec.Nodes, Spec: p.rollout.Spec.DeepCopy(), Target: m.target()})
 	}
 }

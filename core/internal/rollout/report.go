@@ -39,10 +39,10 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 	case p.latest != nil && archived(p.latest) && !s.complete:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonArchived,
 			fmt.Sprintf("revision %d is archived, and a change to the installer or the config makes the next; %s", p.latest.Spec.Revision, detail)
-	case s.timedOut != nil:
-		return v1alpha1.PhaseFailed, v1alpha1.ReasonDrainTimeout, detail
 	case s.halted:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonTooManyFailures, "no node starts, since maxFailures is reached; " + detail
+	case s.timedOut:
+		return v1alpha1.PhaseFailed, v1alpha1.ReasonDrainTimeout, detail
 	case s.err != nil:
 		return v1alpha1.PhaseProgressing, v1alpha1.ReasonRetrying, clip(s.err.Error())
 	}
@@ -53,7 +53,7 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 	if p.gate.Reason != "" {
 		detail += "; " + p.gate.Message
 	}
-	if len(s.advancing) == 0 && len(s.waiting) > 0 && p.gate.Reason != v1alpha1.ReasonOutsideWindow {
+	if len(s.advancing) == 0 && len(s.waiting) > 0 && (p.gate.Reason == "" || p.gate.Reason == v1alpha1.ReasonNodesUnavailable || p.gate.Reason == v1alpha1.ReasonNoSlot) {
 		phase, reason = v1alpha1.PhaseBlocked, s.waiting[0].Reason
 	} else if len(s.advancing) == 0 && p.gate.Reason != "" {
 		phase, reason = v1alpha1.PhaseBlocked, p.gate.Reason

@@ -2,7 +2,7 @@ package rollout
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -19,6 +19,11 @@ func (a *admission) recount() {
 		Now: now(), Rollout: a.rollout.Name, Spec: &a.rollout.Spec, Claim: a.Claim, Slots: len(held),
 		Failed: a.failed(a.failures(view, a.latest.Status.FailedNodes)),
 		Proven: view.Updated() - view.Skipped, FirstProven: view.FirstProven,
+		Newcomers: len(a.newcomers) > 0, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.awaited(a.dependencies, "")),
+	}
+	if last, node := a.lastClosure(); last != nil {
+		s.Closed, s.Reopens = last.Cause, decision.Rest(last, a.rollout.Generation, s.Now)
+		s.Closed.Message = node + ": " + last.Message
 	}
 	if s.Open = open(a.memory.spec.Windows, s.Now); !s.Open {
 		s.OpensIn = a.memory.spec.Windows.OpensWithin(s.Now, requeue.Idle)
@@ -48,11 +53,12 @@ func (a *admission) ask(name string) *decision.Refusal {
 	}
 	node := a.index.Get(name)
 	slot, slotted := a.ledger.Get(node.Meta.UID)
-	record, err := nodestate.ReadRecord(node.Meta, a.rollout.Name)
+	record, _ := nodestate.ReadRecord(node.Meta, a.rollout.Name)
 	applicant := &decision.Applicant{
 		Name: name, Zone: c.Zone, Held: slotted || node.Held, Holder: cmp.Or(slot.Rollout, node.Holder()), Out: node.Out(),
-		Newer: node.Newer || errors.Is(err, nodestate.ErrNewer), Protected: a.protected[name],
-		Drains: decision.InterruptFor(&a.rollout.Spec, record.Content, a.memory.content).Drains(),
+		Newer: node.Newer || nodestate.NewerRecord(node.Meta, a.rollout.Name), Protected: a.protected[name],
+		Drains:   decision.InterruptFor(&a.rollout.Spec, record.Content, a.memory.content).Drains(),
+		Newcomer: slices.Contains(a.newcomers, name), Dependency: a.awaited(a.dependencies, name),
 	}
 	if objection, refused := a.memory.refused[name]; refused {
 		applicant.Rest, applicant.Objection = a.untilRetry, objection
@@ -61,6 +67,7 @@ func (a *admission) ask(name string) *decision.Refusal {
 	if stored := clock.Until(c.NotBefore); stored <= requeue.Idle {
 		applicant.Rest = max(applicant.Rest, stored)
 	}
+	applicant.Rest = max(applicant.Rest, a.rests[name])
 	for _, b := range a.budgets {
 		if b.selector.Matches(labels.Set(node.Meta.Labels)) {
 			applicant.Budgets = append(applicant.Budgets, b.Budget)

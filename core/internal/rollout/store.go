@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,26 +36,61 @@ type nodePatch struct {
 	} `json:"metadata"`
 	Spec struct {
 		Unschedulable *bool `json:"unschedulable,omitempty"`
+		// Taints replaces them all, so it needs the resource version.
+		Taints *[]corev1.Taint `json:"taints,omitempty"`
 	} `json:"spec,omitzero"`
 }
 
-func (p nodePatch) empty() bool {
-	return len(p.Metadata.Labels) == 0 && len(p.Metadata.Annotations) == 0 && p.Spec.Unschedulable == nil
+func (p *nodePatch) empty() bool {
+	return len(p.Metadata.Labels) == 0 && len(p.Metadata.Annotations) == 0 && p.Spec.Unschedulable == nil && p.Spec.Taints == nil
+}
+
+// patchOf begins a patch that applies only if the node is as it was read.
+func patchOf(node *corev1.Node) (p nodePatch) {
+	p.Metadata.ResourceVersion, p.Metadata.Labels, p.Metadata.Annotations = node.ResourceVersion, edits{}, edits{}
+	return p
+}
+
+func (p *nodePatch) setTaint(node *corev1.Node, taint corev1.Taint, present bool) {
+	switch has := nodestate.Tainted(node, taint.Key); {
+	case present && !has:
+		p.Spec.Taints = new(append(slices.Clone(node.Spec.Taints), taint))
+	case has && !present:
+		p.Spec.Taints = new(nodestate.TaintsWithout(node, taint.Key))
+	}
+}
+
+// setUnbalanced takes a node out of load balancers or lets it back, and leaves alone a label that is someone else's.
+func (p *nodePatch) setUnbalanced(node *corev1.Node, unbalanced bool) {
+	var value *string
+	if nodestate.Balanced(node) {
+		if unbalanced {
+			value = new("true")
+		}
+		p.Metadata.Labels.set(node.Labels, corev1.LabelNodeExcludeBalancers, value)
+	}
+	p.Metadata.Annotations.set(node.Annotations, nodestate.AnnotationUnbalanced, value)
 }
 
 // holdPatch sets or, with no work, clears a node's marks. A cordon and the mark
 // of its ownership change together, and only if the node is as it was read.
-func holdPatch(node *corev1.Node, rollout string, work *string, cordon decision.Cordon) nodePatch {
-	var p nodePatch
+func holdPatch(node *corev1.Node, rollout string, work *nodestate.Work, cordon decision.Cordon) (nodePatch, error) {
+	p := patchOf(node)
 	m := &p.Metadata
-	m.ResourceVersion, m.Labels, m.Annotations = node.ResourceVersion, edits{}, edits{}
-	m.Annotations.set(node.Annotations, nodestate.AnnotationWork, work)
+	p.setTaint(node, nodestate.DrainingTaint(), work != nil && work.Barred)
+	p.setUnbalanced(node, work != nil && !work.Unbalanced.IsZero())
 	guards := nodestate.Guard
 	if work == nil {
 		guards = nodestate.Unguard
+		m.Annotations.set(node.Annotations, nodestate.AnnotationWork, nil)
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, nil)
 		m.Annotations.set(node.Annotations, nodestate.AnnotationReset, nil)
 	} else {
+		encoded, err := work.Encode()
+		if err != nil {
+			return p, err
+		}
+		m.Annotations.set(node.Annotations, nodestate.AnnotationWork, &encoded)
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, &rollout)
 	}
 	for key, value := range guards(node) {
@@ -71,21 +107,16 @@ func holdPatch(node *corev1.Node, rollout string, work *string, cordon decision.
 			p.Spec.Unschedulable = new(false)
 		}
 	}
-	return p
+	return p, nil
 }
 
 // store writes a step's state to the node, if it differs from what is there.
 func (v *visit) store(ctx context.Context, o *decision.Observation, step decision.Step) error {
 	rollout := v.work.Rollout
-	var work *string
-	if step.Work != nil {
-		encoded, err := step.Work.Encode()
-		if err != nil {
-			return err
-		}
-		work = &encoded
+	patch, err := holdPatch(v.node, rollout, step.Work, step.Cordon)
+	if err != nil {
+		return err
 	}
-	patch := holdPatch(v.node, rollout, work, step.Cordon)
 	if err := patch.setRecord(v.node, rollout, o.Record, step.Record); err != nil {
 		return err
 	}
@@ -101,7 +132,7 @@ func (v *visit) store(ctx context.Context, o *decision.Observation, step decisio
 	return nil
 }
 
-func (p nodePatch) setRecord(node *corev1.Node, rollout string, before, after nodestate.Record) error {
+func (p *nodePatch) setRecord(node *corev1.Node, rollout string, before, after nodestate.Record) error {
 	was, err := before.Encode()
 	if err != nil {
 		return err
@@ -117,6 +148,20 @@ func (p nodePatch) setRecord(node *corev1.Node, rollout string, before, after no
 	}
 	p.Metadata.Labels.set(node.Labels, nodestate.LabelRevisionPrefix+rollout, finished)
 	return nil
+}
+
+// amend reads a node live, and writes what edit makes of it. The index has taken the node in by then.
+func (c *Controller) amend(ctx context.Context, name string, edit func(*corev1.Node, *nodePatch) error) error {
+	node, err := c.liveNode(ctx, name)
+	if node == nil || nodestate.Newer(node) {
+		return err
+	}
+	patch := patchOf(node)
+	if err := edit(node, &patch); err != nil || patch.empty() {
+		return err
+	}
+	_, err = c.patchNode(ctx, node, patch)
+	return client.IgnoreNotFound(err)
 }
 
 func (c *Controller) patchNode(ctx context.Context, node *corev1.Node, patch nodePatch) (*corev1.Node, error) {

@@ -27,9 +27,8 @@ type summary struct {
 	stricken bool
 	// oldest is when the node that has been held longest was claimed.
 	oldest time.Time
-	// timedOut is a node whose drain has, if there is one.
-	timedOut           *v1alpha1.WaitingNode
-	complete, retrying bool
+	// timedOut is true if some node's drain has.
+	timedOut, complete, retrying bool
 	// err is what went wrong in this pass, if it is worth showing.
 	err error
 }
@@ -43,21 +42,18 @@ func (p *pass) summarize() summary {
 		if w != nil && (s.oldest.IsZero() || w.Started.Before(s.oldest)) {
 			s.oldest = w.Started
 		}
-		switch {
+		switch closure := p.stillClosed(w); {
 		case w == nil:
 			waits = append(waits, waitingNode(name, decision.NewerState(name)))
 		case w.Failure.Reason != "":
-			failure := waitingNode(name, w.Failure)
-			if failures = append(failures, failure); failure.Reason != v1alpha1.ReasonDrainTimeout {
-				s.retrying = true
-			} else if s.timedOut == nil {
-				s.timedOut = &failure
-			}
+			failures, s.retrying = append(failures, waitingNode(name, w.Failure)), true
 		case p.trouble[name] != "":
 			s.retrying = true
 			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: v1alpha1.ReasonRetrying, Message: p.trouble[name]})
 		case w.Waiting.Reason != "":
 			waits = append(waits, waitingNode(name, w.Waiting))
+		case closure.Reason != "":
+			waits = append(waits, waitingNode(name, closure))
 		default:
 			s.advancing = append(s.advancing, name)
 		}
@@ -71,6 +67,11 @@ func (p *pass) summarize() summary {
 		if lost, ok := p.lost(f); ok {
 			failures = append(failures, lost)
 			s.stricken = s.stricken || (s.halted && p.index.Get(f.Node) != nil && p.index.Get(f.Node).Meta.UID == f.UID)
+		}
+	}
+	for _, node := range p.timedOut() {
+		if s.timedOut = true; !slices.ContainsFunc(failures, func(f v1alpha1.WaitingNode) bool { return f.Node == node.Node }) {
+			failures = append(failures, node)
 		}
 	}
 	if s.failed = len(failures); !p.counted {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -19,7 +18,7 @@ const maxTrials = 3
 
 // tryPods says why one of a node's pods would be refused, so that no node is drained for a pod that cannot run.
 func (a *admission) tryPods(ctx context.Context, node *corev1.Node, plan nodestate.Interrupt) (nodestate.Cause, error) {
-	for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf} {
+	for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate} {
 		if decision.Container(&a.rollout.Spec, stage) == nil && (stage != v1alpha1.PodStageInterrupt || !plan.Needed()) {
 			continue
 		}
@@ -46,7 +45,7 @@ func (a *admission) tryPod(ctx context.Context, node *corev1.Node, pod *corev1.P
 		}
 	}
 	err := client.IgnoreAlreadyExists(a.Client.Create(ctx, pod, client.DryRunAll))
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+	if refusesPod(err) {
 		a.trials++
 		return err.Error(), nil
 	}

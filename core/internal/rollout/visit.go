@@ -40,7 +40,8 @@ type visit struct {
 	// revision is the latest, once that is known. It is empty if it is gone.
 	revision *v1alpha1.NodeRolloutRevision
 	// archived has the numbers of the work's revision and of the latest, if they are archived.
-	archived []int64
+	archived     []int64
+	dependencies []dependency
 	// claimed says that a pass has just claimed the node, and will report on it.
 	claimed bool
 	// news says that the rollout's status may have to change.
@@ -140,7 +141,7 @@ func (v *visit) tidy(ctx context.Context) error {
 		// No kubelet is left to finish a graceful deletion.
 		opts = append(opts, client.GracePeriodSeconds(0))
 	} else if nodestate.Held(v.node) {
-		if _, err := v.patchNode(ctx, v.node, holdPatch(v.node, "", nil, decision.LiftCordon)); err != nil {
+		if err := v.clearMarks(ctx); err != nil {
 			return err
 		}
 		v.inbox.wakeRollouts(v.inbox.queue, gather)
@@ -153,6 +154,23 @@ func (v *visit) tidy(ctx context.Context) error {
 		}
 	}
 	return v.freeSlot(ctx)
+}
+
+// clearMarks also ends the node's setbacks, if a reset is among the marks.
+func (v *visit) clearMarks(ctx context.Context) error {
+	patch, err := holdPatch(v.node, "", nil, decision.LiftCordon)
+	if err != nil {
+		return err
+	}
+	if _, reset := v.node.Annotations[nodestate.AnnotationReset]; reset {
+		for _, rollout := range nodestate.Rollouts(v.node) {
+			if record, ok := nodestate.Pardoned(v.node, rollout); ok {
+				patch.Metadata.Annotations[nodestate.AnnotationRecordPrefix+rollout] = &record
+			}
+		}
+	}
+	_, err = v.patchNode(ctx, v.node, patch)
+	return err
 }
 
 func (v *visit) freeSlot(ctx context.Context) error {
@@ -185,7 +203,7 @@ func (v *visit) proceed(ctx context.Context) error {
 			return fmt.Errorf("node %s: %w", v.name, err)
 		}
 		if step.Work != nil && step.Work.Order == nil {
-			v.inbox.watch(v.name, step.Work.Members)
+			v.inbox.watch(v.name, step.Work)
 		}
 		if err := v.act(ctx, &o, step); err != nil {
 			return err
@@ -249,7 +267,7 @@ func (v *visit) conclude(holder string, err error) requeue.Outcome {
 	}
 	out := requeue.Outcome{Rollout: holder, Node: v.name, Err: err}
 	if v.work != nil {
-		out.After, out.DrainTimedOut = v.after, v.work.Failure.Reason == v1alpha1.ReasonDrainTimeout
+		out.After = v.after
 	} else if err == nil {
 		v.inbox.unwatch(v.name)
 	}

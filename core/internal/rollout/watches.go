@@ -35,6 +35,10 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode); err != nil {
 		return fmt.Errorf("indexing volume attachments: %w", err)
 	}
+	podByNode := func(o client.Object) []string { return []string{o.(*corev1.Pod).Spec.NodeName} }
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, nodeNameField, podByNode); err != nil {
+		return fmt.Errorf("indexing pods: %w", err)
+	}
 	skipped := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
 	skipped.UpdateFunc = c.inbox.skips
 	return builder.ControllerManagedBy(mgr).Named("noderollout").
@@ -118,6 +122,11 @@ func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 	gone := e.deleted || (kube.Finished(pod) && (e.old == nil || !kube.Finished(e.old)))
 	switch {
 	case node == "":
+	case c.isOwn(pod) && isRecheck(pod):
+		if gone || e.old == nil {
+			q.AddAfter(rolloutRequest(pod.Labels[v1alpha1.LabelRollout]), gather)
+		}
+		return
 	case c.isOwn(pod):
 		asks := !gone && agent.Asking(pod) && (e.old == nil || e.old.UID != pod.UID || !agent.Asking(e.old))
 		if asks {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
 // Spec is the usable form of a rollout's spec.
@@ -41,6 +42,7 @@ func Compile(s *v1alpha1.NodeRolloutSpec) Spec {
 	report("protectedPods", err)
 	report("installer", checkContainer(&s.Installer))
 	report("skipIf", checkContainer(s.SkipIf))
+	report("gate", checkContainer(s.Gate))
 	report("verify", checkContainer(s.Verify))
 	report("config", checkConfig(s.Config))
 	for _, glob := range slices.Sorted(maps.Keys(s.ConfigInterrupts)) {
@@ -49,6 +51,9 @@ func Compile(s *v1alpha1.NodeRolloutSpec) Spec {
 	}
 	if s.TopologyKey != "" {
 		report("topologyKey", joined(validation.IsQualifiedName(s.TopologyKey)))
+	}
+	for _, key := range s.StartupTaints {
+		report(fmt.Sprintf("startupTaints[%q]", key), checkStartupTaint(key))
 	}
 	windows := make(Windows, len(s.Windows))
 	for i, w := range s.Windows {
@@ -85,6 +90,14 @@ func checkConfig(config map[string]string) error {
 		return fmt.Errorf("it has %d bytes, and a ConfigMap holds at most %d", size, corev1.MaxSecretSize)
 	}
 	return nil
+}
+
+// checkStartupTaint refuses the taints whose removal would overrule Kubernetes, an autoscaler or the operator itself.
+func checkStartupTaint(key string) error {
+	if strings.HasPrefix(key, "node.kubernetes.io/") || strings.Contains(key, "quorate.dev/") || kube.Removal(corev1.Taint{Key: key}) {
+		return errors.New("whoever sets that taint also removes it")
+	}
+	return joined(validation.IsQualifiedName(key))
 }
 
 func joined(problems []string) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,6 +38,8 @@ type quorum struct {
 	// declared is set if the scenario lists it, and source if an object declares it.
 	declared bool
 	source   kube.Key
+	// follows names the StatefulSet that gives it its size, if one does.
+	follows string
 	// inferred is set if it is only a guess. Its violations wait in suspicions until all its members are back.
 	inferred   bool
 	suspicions []func()
@@ -86,10 +89,25 @@ func QuorumsIn(world *kube.Store, op *plugin.Operator, s *scenario.Scenario) (al
 	}
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
-			all = append(all, op.Quorums(obj)...)
+			for _, spec := range op.Quorums(obj) {
+				all = append(all, resolved(world, spec))
+			}
 		}
 	}
 	return slices.DeleteFunc(all, func(q plugin.Quorum) bool { return q.Selector == nil })
+}
+
+// resolved gives a quorum that follows a StatefulSet its selector and its size. Without that, it has no members.
+func resolved(world kube.Reader, spec plugin.Quorum) plugin.Quorum {
+	if spec.StatefulSet == "" {
+		return spec
+	}
+	spec.Selector, spec.Members = nil, 0
+	if set, ok := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: spec.Namespace, Name: spec.StatefulSet}).(*appsv1.StatefulSet); ok {
+		spec.Selector, _ = metav1.LabelSelectorAsSelector(set.Spec.Selector)
+		spec.Members = int(ptr.Deref(set.Spec.Replicas, 1))
+	}
+	return spec
 }
 
 func nameOf(spec *plugin.Quorum) string { return spec.Namespace + "/" + spec.Name }
@@ -149,6 +167,11 @@ func (w *quorums) followDeclarations(c *kube.Change) {
 	if declare == nil {
 		return
 	}
+	for _, q := range slices.Clone(w.all) {
+		if c.Key == (kube.Key{Kind: kube.StatefulSetKind, Namespace: q.namespace, Name: q.follows}) && !q.withdrawn && w.run.Get(q.source) != nil {
+			w.followDeclarations(&kube.Change{Key: q.source, New: w.run.Get(q.source)})
+		}
+	}
 	var specs []plugin.Quorum
 	if c.New != nil && c.New.GetDeletionTimestamp() == nil {
 		specs = declare(c.New)
@@ -157,7 +180,7 @@ func (w *quorums) followDeclarations(c *kube.Change) {
 		return
 	}
 	for i := range specs {
-		w.define(c, specs[i])
+		w.define(c, resolved(w.run, specs[i]))
 	}
 	w.all = slices.DeleteFunc(w.all, func(q *quorum) bool {
 		if q.source != c.Key || slices.ContainsFunc(specs, func(s plugin.Quorum) bool { return nameOf(&s) == q.name }) {
@@ -179,6 +202,7 @@ func (w *quorums) define(c *kube.Change, spec plugin.Quorum) {
 	} else {
 		q = w.add(&spec)
 	}
+	q.follows = spec.StatefulSet
 	reselects := !sameSelector(q.selector, spec.Selector)
 	if q.source == c.Key && !q.withdrawn && q.wanted == spec.Members && ptr.Equal(q.maxUnavailable, spec.MaxUnavailable) &&
 		(q.next == nil && !reselects || q.next != nil && sameSelector(q.next, spec.Selector)) {

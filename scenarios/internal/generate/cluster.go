@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -59,6 +60,10 @@ func (w *world) drawCluster(d dice, needs quorumKind) {
 		group("east", hosts/2, map[string]string{roleLabel: memberRole, zoneLabel: "east"})
 		group("west", hosts-hosts/2, map[string]string{roleLabel: memberRole, zoneLabel: "west"})
 	} else {
+		if on = maps.Clone(on); d.oneIn(12) {
+			// Kubeadm gives its control-plane nodes this label.
+			on[corev1.LabelNodeExcludeBalancers] = ""
+		}
 		group("node", hosts, on)
 	}
 	if d.oneIn(8) {
@@ -120,7 +125,9 @@ func (w *world) drawWorkload(d dice, i int) {
 }
 
 func (w *world) addWorkload(kind string, app named, replicas int32, spec corev1.PodSpec) {
-	w.workloads = append(w.workloads, app)
+	if w.workloads = append(w.workloads, app); kind == "DaemonSet" {
+		w.daemons = append(w.daemons, app)
+	}
 	w.add(workload(kind, app, replicas, spec))
 }
 

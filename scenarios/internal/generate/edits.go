@@ -48,7 +48,7 @@ func (w *world) drawConfigInterrupt(d dice) fields {
 	if err != nil {
 		panic(err) // An API type always converts.
 	}
-	whole := fields{"services": nil, "staticPods": nil}
+	whole := fields{"services": nil, "staticPods": nil, "drain": nil}
 	maps.Copy(whole, interrupt)
 	return fields{drawGlob(d): whole}
 }
@@ -67,6 +67,8 @@ func (w *world) editPolicy(d dice) scenario.Step {
 			fields{"progressDeadline": pick[any](d, "30s", "1h", nil)},
 			fields{"drain": fields{"force": true, "deleteEmptyDirData": true, "ignoreDaemonSets": true, "timeout": nil}},
 			fields{"drain": fields{pick(d, "force", "deleteEmptyDirData"): false}},
+			fields{"gate": nil, "dependsOn": nil, "repeatInterval": pick[any](d, nil, "10m")},
+			fields{"drain": fields{"daemonSets": nil, "preferUpdatedNodes": d.oneIn(2), "loadBalancerDelay": pick(d, "0s", "30s")}},
 			fields{"verify": nil, "soak": nil, "windows": nil, "protectedPods": nil},
 			fields{"nodeSelector": fields{"matchLabels": fields{corev1.LabelHostname: pick[any](d, pick(d, w.nodes...), nil)}}},
 		)
@@ -129,12 +131,23 @@ func (w *world) changeFleet(d dice) scenario.Step {
 		step.Delete = &scenario.Delete{Kind: "Node", Name: pick(d, w.nodes...)}
 		return step
 	}
-	name := pick(d, "added-0", "added-1")
-	step.Apply = scenario.ManifestOf(&corev1.Node{
+	step.Apply = joining(d, pick(d, "added-0", "added-1"), d.oneIn(3))
+	return step
+}
+
+// joining is a node as it registers, perhaps in a cloud.
+func joining(d dice, name string, tainted bool) *scenario.Manifest {
+	node := &corev1.Node{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{roleLabel: memberRole, corev1.LabelHostname: name}},
-	})
-	return step
+	}
+	if name == "added-1" {
+		node.Spec.ProviderID = "example://" + name
+	}
+	if tainted {
+		node.Spec.Taints = []corev1.Taint{{Key: startupTaint, Effect: pick(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)}}
+	}
+	return scenario.ManifestOf(node)
 }
 
 // tamper edits or deletes what core keeps.

@@ -36,7 +36,9 @@ type world struct {
 	plain bool
 	// workloads label the pods that are not core's, and budgets name the budgets over them.
 	workloads, budgets []named
-	rollouts           []*rollout
+	// daemons are those of the workloads that are DaemonSets.
+	daemons  []named
+	rollouts []*rollout
 }
 
 type named struct{ namespace, name string }
@@ -72,6 +74,8 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	}
 	most := maxSteps
 	if trouble.stage != nil {
+		// Most incidents are about an installer.
+		w.rollouts[0].spec.Installer.Image = installerImage(names[0], "v1")
 		trouble.stage(w, d, w.rollouts[0])
 		if most = pick(d, 1, 3); w.plain {
 			most = pick(d, 0, 0, 1)

@@ -55,6 +55,15 @@ func incidents() []incident {
 		{stage: (*world).longErrors},
 		{stage: (*world).archivedWhenStuck},
 		{stage: (*world).drainOnOldView},
+		{stage: (*world).standingPatches},
+		{stage: (*world).orderedRollouts},
+		{stage: (*world).closedGate},
+		{stage: (*world).newNode},
+		{stage: (*world).slowReplacements},
+		{stage: (*world).driverDaemonSet},
+		{stage: (*world).laterRollout},
+		{stage: (*world).embeddedQuorum},
+		{evictableQuorum, (*world).scaledQuorum},
 	}
 }
 

@@ -55,7 +55,11 @@ func (w *world) drainTimesOut(d dice, r *rollout) {
 	app := named{appsSpace, "stubborn"}
 	w.addWorkload("Pod", app, 1, pinnedPod(app.name, w.first()))
 	w.addBudget(app, 0)
-	w.removeLater(d, "PodDisruptionBudget", app)
+	w.removeLater(d, pick(d, "PodDisruptionBudget", "Pod"), app)
+	if d.oneIn(3) {
+		// The drain is tried again after half an hour.
+		w.longer(25 * time.Minute)
+	}
 }
 
 // podsComeBack adds pods that name their node, and so ignore its cordon.

@@ -49,6 +49,9 @@ func (w *world) drawRollout(d dice, name string) {
 	if !w.plain && d.oneIn(3) {
 		w.drawCaution(d, r)
 	}
+	if !w.plain && d.oneIn(3) {
+		w.drawFleetFields(d, r)
+	}
 	// Without force, a pod that has no controller ends most stories at its node.
 	if w.bare && s.Drain.Force == nil && (w.plain || !d.oneIn(6)) {
 		s.Drain.Force = new(true)
@@ -64,7 +67,11 @@ func (r *rollout) apply() scenario.Step {
 	})}
 }
 
-const skipIfImage = "example.test/patched:v1"
+const (
+	skipIfImage  = "example.test/patched:v1"
+	gateImage    = "example.test/gate:v1"
+	startupTaint = "example.test/not-set-up"
+)
 
 func installerImage(rollout, version string) string {
 	return "example.test/" + rollout + "-installer:" + version
@@ -81,7 +88,7 @@ func drawBudget(d dice) *intstr.IntOrString {
 func (w *world) drawInterrupt(d dice) *v1alpha1.Interrupt {
 	switch n := d.below(6); {
 	case n == 3:
-		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartServices, Services: []string{pick(d, "app", "kubelet")}}
+		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartServices, Services: []string{pick(d, "app", "kubelet")}, Drain: pick(d, nil, nil, new(false))}
 	case n > 3 && w.static:
 		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
 	default:
@@ -141,6 +148,49 @@ func (w *world) drawCaution(d dice, r *rollout) {
 			v1alpha1.Window{Start: "19:02", End: "19:07", Days: []v1alpha1.Day{"Fri"}, TimeZone: "America/New_York"},
 		)}
 	}
+}
+
+// drawFleetFields sets those that fit a rollout into a fleet that is in use.
+func (w *world) drawFleetFields(d dice, r *rollout) {
+	s := &r.spec
+	if d.oneIn(4) {
+		s.RepeatInterval = d.span(600, 720)
+	}
+	if s.Interrupt != nil && d.oneIn(4) {
+		s.Installer = v1alpha1.Container{}
+	}
+	if d.oneIn(4) {
+		s.Gate = &v1alpha1.Container{Program: v1alpha1.Program{Image: gateImage}}
+		if d.oneIn(2) {
+			s.Gate.Env = w.failOn(d)
+		}
+	}
+	if d.oneIn(4) {
+		s.StartupTaints = []string{startupTaint}
+	}
+	if len(w.rollouts) > 0 && d.oneIn(2) {
+		s.DependsOn = []v1alpha1.Dependency{dependency(d, pick(d, w.rollouts...).name)}
+	} else if d.oneIn(10) {
+		// This one may never come, or may depend on its dependant.
+		s.DependsOn = []v1alpha1.Dependency{dependency(d, "tuning")}
+	}
+	if d.oneIn(2) {
+		s.Drain.LoadBalancerDelay = d.span(45, 20, 0)
+	}
+	if d.oneIn(4) {
+		s.Drain.ReplacementTimeout = d.span(0, 30, 200)
+	}
+	if d.oneIn(6) {
+		s.Drain.PreferUpdatedNodes = new(false)
+	}
+	if len(w.daemons) > 0 && !d.oneIn(4) {
+		app := pick(d, w.daemons...)
+		s.Drain.DaemonSets = []v1alpha1.DaemonSetReference{{Namespace: app.namespace, Name: app.name}}
+	}
+}
+
+func dependency(d dice, name string) v1alpha1.Dependency {
+	return v1alpha1.Dependency{Name: name, Scope: pick(d, "", v1alpha1.ScopeSameNode)}
 }
 
 func (w *world) failOn(d dice) []corev1.EnvVar {

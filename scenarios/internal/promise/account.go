@@ -60,7 +60,7 @@ func when(condition bool, why string) string {
 func stageFor(podStage string) nodestate.Stage {
 	return map[string]nodestate.Stage{
 		v1alpha1.PodStageSkipIf: nodestate.StageProbing, v1alpha1.PodStageInstall: nodestate.StageInstalling,
-		v1alpha1.PodStageInterrupt: nodestate.StageInterrupting, v1alpha1.PodStageVerify: nodestate.StageVerifying,
+		v1alpha1.PodStageInterrupt: nodestate.StageInterrupting, v1alpha1.PodStageVerify: nodestate.StageVerifying, v1alpha1.PodStageGate: nodestate.StageGating,
 	}[podStage]
 }
 
@@ -72,7 +72,7 @@ func wrongStage(e *rewrite) string {
 	case is.Order != nil && is.Stage != stageFor(is.Order.Stage):
 		return "its pod is that of the stage " + is.Order.Stage
 	case is.Order != nil && is.Order.Unpermitted:
-		return when(!is.DrainStart.IsZero() || is.Failure.Reason == v1alpha1.ReasonDrainTimeout, "it had not ended the drain, or its timeout")
+		return when(!is.DrainStart.IsZero() || e.has.Setback != nil, "it had not ended the drain, or its setback")
 	case e.uncordons():
 		idle := slices.Contains([]nodestate.Stage{nodestate.StageHolding, nodestate.StageSettling, nodestate.StageSoaking}, is.Stage)
 		return when(!idle || is.Announced || !is.Newest.IsZero() || !is.DetachStart.IsZero(), "it lifted the cordon, and kept the account of a disruption")

@@ -64,7 +64,7 @@ func watchBystanders(run plugin.Run) {
 // watchOwnPods sees that a user's program is run only where it is wanted, and only with the config of the spec.
 func watchOwnPods(run plugin.Run) {
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
-		if stage := stageOf(after); before != nil || !own(c) || stage == "" || stage == v1alpha1.PodStageInterrupt {
+		if stage := stageOf(after); before != nil || !own(c) || stage == "" || stage == v1alpha1.PodStageInterrupt || stage == v1alpha1.PodStageRecheck {
 			return
 		}
 		m := move{job: jobOf(after), verb: "ran a program on", pod: after}
@@ -79,6 +79,7 @@ func watchSkips(run plugin.Run) {
 	cleared := map[job]int64{}
 	// Any step may make core discard an answer: by deleting its pod, say.
 	onStep(run, func() { clear(cleared) })
+	onDue(run, func(j job) { delete(cleared, j) })
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) == v1alpha1.PodStageSkipIf && succeeds(before, after) && after.DeletionTimestamp == nil {
 			if order := workOn(getNode(run, after.Spec.NodeName)).Order; order != nil && order.Pod == after.Name && !order.Recalled {

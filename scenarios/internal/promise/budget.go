@@ -18,7 +18,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchBudgets is DisruptionBudget: each claim leaves every rollout that selects the node within its
+// watchBudgets is DisruptionBudget: each claim leaves every unfinished rollout that selects the node within its
 // maxUnavailable, counting the nodes that are out already, and no node is worked on without a claim.
 func watchBudgets(run plugin.Run) {
 	counts, seen, nodesOut := takeCensus(run), newSight(run), trackOutage(run)
@@ -64,6 +64,7 @@ func watchBudgets(run plugin.Run) {
 			return fmt.Sprintf("%d of its nodes, such as %s, were out already, and maxUnavailable allows no more", len(others), others[0])
 		})
 	})
+	watchFinishedBudgets(run, counts, seen)
 
 	tampered := false
 	on(run, kube.ConfigMapKind, func(c *kube.Change, _, _ *corev1.ConfigMap) {
@@ -84,6 +85,30 @@ func watchBudgets(run plugin.Run) {
 				Cause:   "work without a slot",
 				Objects: append(jobOf(after).keys(), c.Key),
 			})
+		}
+	})
+}
+
+// over reports whether a rollout has nothing left to do, and so caps no other.
+func over(world kube.Reader, r *v1alpha1.NodeRollout, count *census) bool {
+	rev := latest(world, r)
+	return rev != nil && valid(r) && !retired(r) && (archived(rev) || count.having[rev.Spec.Revision] == count.nodes && complete(r))
+}
+
+// watchFinishedBudgets sees that no node is told to wait for the maxUnavailable of a rollout that is over.
+func watchFinishedBudgets(run plugin.Run, counts map[string]*census, seen *sight) {
+	written := map[string]time.Time{}
+	on(run, rolloutKind, func(c *kube.Change, before, after *v1alpha1.NodeRollout) {
+		if written[c.Key.Name] = run.Now(); !own(c) || before == nil || after == nil {
+			return
+		}
+		for _, wait := range after.Status.Waiting {
+			rest, capped := strings.CutPrefix(wait.Message, "rollout ")
+			name, _, allows := strings.Cut(rest, " allows ")
+			if other := getRollout(run, name); capped && allows && other != nil && !slices.Contains(before.Status.Waiting, wait) &&
+				over(run, other, counts[name]) && seen.knew(c.Reconcile, written[name]) && seen.troubled.Before(run.Now().Add(-shortRest)) {
+				run.Fail(move{job: job{after.Name, wait.Node}, verb: "held back"}.finding("capped by a finished rollout", "rollout "+name+", whose maxUnavailable it gave as the reason, had nothing left to do"))
+			}
 		}
 	})
 }
@@ -149,6 +174,9 @@ func unavailable(world kube.Reader, slots map[string]string, selector labels.Sel
 func overBudget(world kube.Reader, c claim, rollout string, others []string) bool {
 	r := getRollout(world, rollout)
 	if retired(r) {
+		return false
+	}
+	if rev := latest(world, r); rev != nil && (archived(rev) || len(pending(world, r)) == 0) {
 		return false
 	}
 	selector := selectorOf(&r.Spec.NodeSelector)

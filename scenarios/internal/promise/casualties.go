@@ -59,6 +59,10 @@ func trackCasualties(run plugin.Run) *casualties {
 			interrupted[m.job] = m.revision
 		}
 	})
+	onDue(run, func(j job) {
+		delete(interrupted, j)
+		delete(w.finished, j)
+	})
 	onFinish(run, func(j job, n int64, _ *corev1.Node) { w.finished[j] = passage{n, run.Now(), interrupted[j] == n} })
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		switch {
@@ -154,7 +158,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 	if j.rollout != "" {
 		r := getRollout(w.run, j.rollout)
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
-		harmless := work.Failure.Reason == v1alpha1.ReasonDrainTimeout || work.Failure.Reason == v1alpha1.ReasonSkipIfFailed
+		harmless := !broken(work.Failure)
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node)) ||
 			interrupting && w.knew(0, work.Order.Seen)
 		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn, string(node.UID)}

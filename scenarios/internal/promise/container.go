@@ -38,10 +38,15 @@ func makesNoPod(c *v1alpha1.Container) bool {
 func containerOf(spec *v1alpha1.NodeRolloutSpec, stage string) *v1alpha1.Container {
 	switch stage {
 	case v1alpha1.PodStageInstall:
+		if spec.Installer.Image == "" {
+			return nil
+		}
 		return &spec.Installer
+	case v1alpha1.PodStageGate:
+		return spec.Gate
 	case v1alpha1.PodStageVerify:
 		return spec.Verify
-	case v1alpha1.PodStageSkipIf:
+	case v1alpha1.PodStageSkipIf, v1alpha1.PodStageRecheck:
 		return spec.SkipIf
 	default:
 		return nil
@@ -59,8 +64,19 @@ func timeoutOf(spec *v1alpha1.NodeRolloutSpec, stage string) time.Duration {
 	return 10 * time.Minute
 }
 
-func containersOf(spec *v1alpha1.NodeRolloutSpec) []*v1alpha1.Container {
-	return slices.DeleteFunc([]*v1alpha1.Container{&spec.Installer, spec.Verify, spec.SkipIf}, func(c *v1alpha1.Container) bool { return c == nil })
+// containersOf gives each the tolerations that core adds for the start-up taints.
+func containersOf(spec *v1alpha1.NodeRolloutSpec) (all []*v1alpha1.Container) {
+	for _, c := range []*v1alpha1.Container{containerOf(spec, v1alpha1.PodStageInstall), spec.Verify, spec.SkipIf, spec.Gate} {
+		if c == nil {
+			continue
+		}
+		tolerant := *c
+		for _, key := range spec.StartupTaints {
+			tolerant.Tolerations = append(slices.Clip(tolerant.Tolerations), corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+		}
+		all = append(all, &tolerant)
+	}
+	return all
 }
 
 // cannotRun reports whether a container, as its author wrote it, cannot run on a node for as long as it takes.

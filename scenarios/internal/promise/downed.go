@@ -65,7 +65,7 @@ func (d *downed) unreplaced(world kube.Reader, all map[kube.Key]*downed, since t
 	if !d.member || d.present(world) != nil {
 		return false
 	}
-	return slices.ContainsFunc(list[*v1alpha1.Quorum](world, quorumKind, d.pod.Namespace, nil), func(q *v1alpha1.Quorum) bool {
+	return slices.ContainsFunc(quorumsIn(world, d.pod.Namespace), func(q *v1alpha1.Quorum) bool {
 		selector, up, wanting := selectorOf(&q.Spec.Selector), 0, 0
 		for _, other := range all {
 			if other.member && other.pod.Namespace == q.Namespace && selector.Matches(labels.Set(other.pod.Labels)) && other.present(world) == nil {

@@ -47,7 +47,7 @@ func judgeInterrupt(run plugin.Run, pod *corev1.Pod) {
 			Cause:   "interrupt without a cordon", Objects: j.keys(),
 		})
 	}
-	if !run.Blames(func(world kube.Reader) bool { return len(undrained(world, j)) > 0 }) {
+	if !run.Blames(func(world kube.Reader) bool { return empties(world, pod) && len(undrained(world, j)) > 0 }) {
 		return
 	}
 	left := undrained(run, j)
@@ -134,6 +134,9 @@ func undrained(world kube.Reader, j job) []*corev1.Pod {
 }
 
 func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+	if !finished(pod) && namedDaemon(pod, spec) {
+		return false
+	}
 	if finished(pod) || looksOwn(pod) || mirror(pod) || pod.Namespace == metav1.NamespaceSystem {
 		return true
 	}
@@ -154,8 +157,12 @@ func pinned(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 	switch {
 	case protected(pod, spec):
 		return "which is protected"
-	case daemon(pod):
+	case daemon(pod) && !namedDaemon(pod, spec):
 		return "which belongs to a DaemonSet"
+	case daemon(pod) && slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == v1alpha1.TaintDraining) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	}):
+		return "which its DaemonSet would put back"
 	case ownerKind(pod) == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
 		return "which has no controller, without drain.force"
 	case refused(spec.Drain.DeleteEmptyDirData) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }):
@@ -170,6 +177,10 @@ func protected(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 }
 
 func daemon(pod *corev1.Pod) bool { return ownerKind(pod) == "DaemonSet" }
+
+func namedDaemon(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+	return daemon(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: metav1.GetControllerOfNoCopy(pod).Name})
+}
 
 func mirror(pod *corev1.Pod) bool {
 	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]

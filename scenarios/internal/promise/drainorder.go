@@ -53,7 +53,7 @@ func watchDrainOrder(run plugin.Run) {
 		case cordons, permitsRestart:
 		}
 	})
-	on(run, kube.NodeKind, w.judgeTimeout)
+	onRewrite(w.sight, w.judgeTimeout)
 }
 
 type drainOrder struct {
@@ -69,12 +69,15 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		return "the node was not cordoned"
 	case n.known && !n.drain:
 		return "the change needs no drain"
-	case timeout > 0 && !work.DrainStart.IsZero() && w.start(m.reconcile).Sub(work.DrainStart) > timeout+time.Second:
+	case timeout > 0 && !broken(work.Failure) && !work.DrainStart.IsZero() && w.start(m.reconcile).Sub(work.DrainStart) > timeout+time.Second:
 		return "the drain had timed out"
-	case work.Failure.Reason == v1alpha1.ReasonDrainTimeout:
-		return "it said that the drain had timed out"
 	case work.Waves > mostWaves:
 		return "pods had come back to it three times already"
+	case daemon(m.pod) && !tainted(node, v1alpha1.TaintDraining):
+		return "nothing kept its DaemonSet from putting it back"
+	case daemon(m.pod) && !member(world, m.pod):
+		return when(slices.ContainsFunc(undrained(world, m.job), func(pod *corev1.Pod) bool { return !daemon(pod) && !pod.CreationTimestamp.After(d.cordoned) }),
+			"that pod belongs to a DaemonSet, and other pods had yet to leave")
 	case !member(world, m.pod):
 		return ""
 	}
@@ -87,36 +90,34 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		if pod.DeletionTimestamp != nil || pod.UID == m.pod.UID || pod.CreationTimestamp.After(d.cordoned) {
 			continue
 		}
-		if pinned(pod, &r.Spec) != "" || !member(world, pod) && (w.run.Now().Sub(d.began) < wait-margin || record.Stranded == m.revision) {
+		if pinned(pod, &r.Spec) != "" || !member(world, pod) && !daemon(pod) && (w.run.Now().Sub(d.began) < wait-margin || record.Stranded == m.revision) {
 			return fmt.Sprintf("that pod is a member of a quorum, and %s had yet to leave", kube.KeyOf(pod))
 		}
 	}
 	return ""
 }
 
-// judgeTimeout sees that no drain is said to have timed out before it has.
-func (w *drainOrder) judgeTimeout(c *kube.Change, before, after *corev1.Node) {
-	if !own(c) || hasFailure(before) || !hasFailure(after) || workOn(after).Failure.Reason != v1alpha1.ReasonDrainTimeout {
+// judgeTimeout sees that no drain is said to have timed out before it has, and that its node then serves again.
+func (w *drainOrder) judgeTimeout(e *rewrite) {
+	if !e.setsBack(v1alpha1.ReasonDrainTimeout) {
 		return
 	}
-	m := move{job: job{holder(after), after.Name}, verb: "gave up the drain of"}
 	// Core may have read its clock as early as the claim.
-	took := w.run.Now().Sub(workOn(after).Started)
-	if !slices.ContainsFunc(w.specs[m.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
+	took := w.run.Now().Sub(e.was.Started)
+	e.fail("gave up the drain of", "drain timed out early", when(!slices.ContainsFunc(w.specs[e.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
 		return length(s.Drain.Timeout) > 0 && took >= length(s.Drain.Timeout)
-	}) {
-		w.run.Fail(m.finding("drain timed out early", "drain.timeout had not passed"))
-	}
+	}), "drain.timeout had not passed"))
+	e.fail("kept its cordon on", "cordoned after a drain timeout", when(ownCordon(e.after), "its drain had timed out"))
 }
 
 func (w *drainOrder) judgeVolumes(m move) {
-	if !takesAll(m.pod) || w.run.Now().Sub(w.log.of(m.job).installed) >= detachTime {
+	if !empties(w.run, m.pod) || w.run.Now().Sub(w.log.of(m.job).installed) >= detachTime {
 		return
 	}
 	m.blame(w.run, "interrupt with a volume attached", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		// The wait may have been served earlier in this hold, before another installer.
 		for _, a := range attached(world, m.node) {
-			if w.knew(m.reconcile, a.CreationTimestamp.Time) && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
+			if empties(world, m.pod) && w.knew(m.reconcile, a.CreationTimestamp.Time) && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
 				return "VolumeAttachment " + a.Name + ", which no pod there uses, was still attached"
 			}
 		}

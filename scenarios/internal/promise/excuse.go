@@ -84,7 +84,7 @@ func (e *excuses) configHeld(r *v1alpha1.NodeRollout) bool {
 
 // closed reports whether a rollout may start no node at all.
 func (e *excuses) closed(r *v1alpha1.NodeRollout) bool {
-	if !windowOpen(r.Spec.Windows, e.run.Now()) || e.halted(r) || e.configHeld(r) || e.run.Now().Sub(e.refused) < longestRetry+margin {
+	if r.Spec.Gate != nil && closedSince(e.run, r, e.run.Now().Add(-gateRest-watchDelay)) || e.halted(r) || e.configHeld(r) || e.run.Now().Sub(e.refused) < longestRetry+margin {
 		return true
 	}
 	// Those that it holds are stuck, so they will not finish as canaries, nor to set the pace.
@@ -109,6 +109,9 @@ func (e *excuses) halted(r *v1alpha1.NodeRollout) bool {
 func (e *excuses) exhausted(discounted int) (full []labels.Selector) {
 	held := heldNodes(e.run)
 	for name, count := range e.counts {
+		if over(e.run, getRollout(e.run, name), count) {
+			continue
+		}
 		used := len(e.outage.among(e.run, count.selector, func(time.Time) bool { return true }))
 		for _, node := range held {
 			// A node that is excluded in mid-work may be rebooting, so it counts until it is given back.
@@ -129,6 +132,9 @@ func anySelects(selectors []labels.Selector, node *corev1.Node) bool {
 
 func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []labels.Selector, quorums []ballot) bool {
 	if nodestate.Held(node) || out(node) != "" || recordFromLater(node, r.Name) || repels(node, &r.Spec) || anySelects(full, node) {
+		return false
+	}
+	if now := e.run.Now(); !windowOpen(r.Spec.Windows, now) && !newcomer(e.run, r, node, hasBegun(e.run, r)) || mayAwait(e.run, r, node) || resting(e.run, r, node, now) {
 		return false
 	}
 	key := r.Spec.TopologyKey

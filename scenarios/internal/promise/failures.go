@@ -99,6 +99,7 @@ func watchProbes(run plugin.Run) {
 		}
 	})
 	onForget(run, func(j job, _ bool) { delete(unanswered, j) })
+	onDue(run, func(j job) { delete(answered, j) })
 	on(run, kube.PodKind, func(_ *kube.Change, _, after *corev1.Pod) {
 		if stageOf(after) == v1alpha1.PodStageSkipIf {
 			if code, ended := exitCode(after); ended && code <= 125 {

@@ -114,12 +114,12 @@ func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 		return "delete a pod that it had recalled"
 	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ShakenUntil):
 	case !synced(w.run, r), now.Sub(w.configured[r.Name]) < shortRest:
-	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != "" || work.Failure.Reason == v1alpha1.ReasonDrainTimeout):
+	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != ""):
 	case work.Stage == nodestate.StageSoaking:
 		if now.Sub(work.SoakStart) > length(cmp.Or(r.Spec.Soak, &metav1.Duration{Duration: firstSoak})) {
 			return "end a soak"
 		}
-	case w.awaitsPods(work), settling(work, now), len(attached(w.run, node.Name)) > 0:
+	case w.awaitsPods(work), awaitsReplacements(w.run, r, work, now), awaitsBalancers(r, node, work, now), awaitsDaemons(r, work, now), settling(work, now), len(attached(w.run, node.Name)) > 0:
 	case work.Stage != nodestate.StageDraining || len(undrained(w.run, job{r.Name, node.Name})) == 0:
 		return "take the next step"
 	case !slices.ContainsFunc(undrained(w.run, job{r.Name, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
@@ -149,6 +149,8 @@ func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *n
 	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.Expires, lossTime):
 		return "count a node that stays down as failed"
 	case order != nil || r.Spec.Paused || !ready(node):
+	case len(work.Evicted) > 0 && work.Waiting.Reason == v1alpha1.ReasonReplacementsNotReady && past(work.Uncordoned, replacementTime(&r.Spec)):
+		return "stop waiting for a replacement"
 	case work.Stage == nodestate.StageDraining && cordoned(node) && past(work.DrainStart, length(r.Spec.Drain.Timeout)):
 		return "time a drain out"
 	case work.Waiting.Reason == v1alpha1.ReasonDrainBlocked && w.starves(node, work):
@@ -169,7 +171,7 @@ func (w *idling) starves(node *corev1.Node, work *nodestate.Work) bool {
 		if q == nil || !m.Down.IsZero() || m.Resident || m.Restarted {
 			return false
 		}
-		pods := membersOf(w.run, q)
+		pods := membersOf(w.run, resolved(w.run, q))
 		return q.Status.AvailableMembers < q.Status.RequiredMembers && slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == m.Pod && p.Spec.NodeName == "" })
 	})
 }

@@ -21,7 +21,7 @@ import (
 func watchInstalls(run plugin.Run) {
 	w := &installs{
 		run: run, archive: newArchive(run), last: map[job]*install{},
-		skips: map[job]int64{}, inherited: map[job]bool{}, spoilt: map[types.UID]bool{},
+		skips: map[job]int64{}, inherited: map[job]bool{}, again: map[job]bool{}, owed: map[job]string{}, spoilt: map[types.UID]bool{},
 	}
 	onEffect(run, w.effect)
 	on(run, kube.PodKind, w.podChanged)
@@ -30,10 +30,17 @@ func watchInstalls(run plugin.Run) {
 		if byOthers {
 			w.inherited[j] = true
 			delete(w.last, j)
+			delete(w.owed, j)
 		}
 	})
-	onFinish(run, w.finished)
+	onDue(run, func(j job) {
+		w.again[j] = true
+		delete(w.last, j)
+		delete(w.skips, j)
+	})
+	onClaim(run, w.claimed)
 	onRewrite(newSight(run), judgeTouch)
+	onFinish(run, w.finished)
 }
 
 // judgeTouch sees that what an installer may have changed no longer passes for what it was. A revert would otherwise skip the node's interrupt.
@@ -64,6 +71,10 @@ type installs struct {
 	skips map[job]int64
 	// inherited holds the jobs whose record someone else has written.
 	inherited map[job]bool
+	// again holds those that have been repeated, and so have had their config all along.
+	again map[job]bool
+	// owed holds the boot that a revision with no installer must end, if it calls for a reboot.
+	owed map[job]string
 	// spoilt holds the pods under which someone else changed the ConfigMap.
 	spoilt map[types.UID]bool
 }
@@ -90,6 +101,16 @@ func (w *installs) of(pod *corev1.Pod) *install {
 		w.last[j], last = next, next
 	}
 	return last
+}
+
+// claimed follows a revision that has no installer, whose interrupt is all that there is to check.
+func (w *installs) claimed(c claim) {
+	delete(w.owed, c.job)
+	r, node := getRollout(w.run, c.rollout), getNode(w.run, c.node)
+	record, _ := nodestate.ReadRecord(node, c.rollout)
+	if r != nil && record.Staged == nil && record.Content.Installer != contentOf(&v1alpha1.NodeRolloutRevisionSpec{}).Installer {
+		w.owed[c.job] = node.Status.NodeInfo.BootID
+	}
 }
 
 func (w *installs) effect(e *kube.Effect) {
@@ -128,7 +149,7 @@ func (w *installs) configChanged(c *kube.Change, _, _ *corev1.ConfigMap) {
 
 func (w *installs) finished(j job, n int64, node *corev1.Node) {
 	rev, last := w.archive.revision(j.rollout, n), w.last[j]
-	if rev == nil || last == nil && w.inherited[j] {
+	if rev == nil || last == nil && w.inherited[j] && rev.Installer.Image != "" {
 		return
 	}
 	w.run.Tested()
@@ -149,6 +170,14 @@ func (w *installs) finished(j job, n int64, node *corev1.Node) {
 		return
 	}
 	switch {
+	case rev.Installer.Image == "":
+		if boot, owes := w.owed[j]; owes && node.Status.NodeInfo.BootID == boot && w.alwaysReboots(j, &delta{installer: true}) {
+			w.run.Fail(finding("not rebooted", "it has not rebooted for it"))
+		}
+		// What the next installer's revision changes can no longer be told from the last one's.
+		w.again[j] = true
+		delete(w.owed, j)
+		delete(w.last, j)
 	case last == nil:
 		w.run.Fail(finding("never installed", "no installer ever ran there"))
 	case !last.succeeded:
@@ -179,8 +208,14 @@ func (w *installs) owesReboot(j job, last *install, rev *v1alpha1.NodeRolloutRev
 		return false
 	}
 	var d delta
-	d.add(w.archive.revision(j.rollout, last.previous), rev)
-	return !slices.ContainsFunc(w.archive.specs[j.rollout], func(s *v1alpha1.NodeRolloutSpec) bool { return !callsFor(s, &d, isReboot) })
+	if d.add(w.archive.revision(j.rollout, last.previous), rev); last.previous == 0 && w.again[j] {
+		clear(d.keys)
+	}
+	return w.alwaysReboots(j, &d)
+}
+
+func (w *installs) alwaysReboots(j job, d *delta) bool {
+	return !slices.ContainsFunc(w.archive.specs[j.rollout], func(s *v1alpha1.NodeRolloutSpec) bool { return !callsFor(s, d, isReboot) })
 }
 
 // runs allows for the variables that the operator adds.

@@ -33,6 +33,10 @@ func watchInterrupts(run plugin.Run) {
 		h := w.of(j)
 		h.has, h.changed, h.unknown = w.archive.revision(j.rollout, n), delta{}, false
 	})
+	onDue(run, func(j job) {
+		h := w.of(j)
+		h.changed.installer, h.done = true, nil
+	})
 	onEffect(run, w.effect)
 	onMove(run, func(m move) {
 		if m.verb == permitsRestart {

@@ -2,6 +2,8 @@ package promise
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -119,6 +121,18 @@ func permitted(pod *corev1.Pod) bool { return pod.Annotations[agent.AnnotationPe
 func takesAll(pod *corev1.Pod) bool {
 	order, _ := machine.Order(pod)
 	return order.Reboot || len(order.Services) > 0
+}
+
+// empties reports whether a pod is an order for an interrupt that needs its node drained.
+func empties(world kube.Reader, pod *corev1.Pod) bool {
+	order, _ := machine.Order(pod)
+	r := getRollout(world, jobOf(pod).rollout)
+	if order.Reboot || len(order.Services) == 0 || r == nil {
+		return takesAll(pod)
+	}
+	spares := func(i v1alpha1.Interrupt) bool { return refused(i.Drain) }
+	return needOf(world, r, getNode(world, pod.Spec.NodeName)).drain ||
+		(r.Spec.Interrupt == nil || !spares(*r.Spec.Interrupt)) && !slices.ContainsFunc(slices.Collect(maps.Values(r.Spec.ConfigInterrupts)), spares)
 }
 
 // onStep calls f when a step of the scenario fires.

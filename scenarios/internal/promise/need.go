@@ -57,8 +57,10 @@ func needOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) need 
 	return need{
 		known:     true,
 		interrupt: callsFor(&r.Spec, d, func(i v1alpha1.Interrupt) bool { return i.Type != v1alpha1.InterruptNone && i.Type != "" }),
-		drain:     callsFor(&r.Spec, d, func(i v1alpha1.Interrupt) bool { return isReboot(i) || i.Type == v1alpha1.InterruptRestartServices }),
-		reboot:    callsFor(&r.Spec, d, isReboot),
-		nothing:   record.Revision == rev.Spec.Revision && !record.Unfinished && !d.installer && len(d.keys) == 0,
+		drain: callsFor(&r.Spec, d, func(i v1alpha1.Interrupt) bool {
+			return isReboot(i) || i.Type == v1alpha1.InterruptRestartServices && !refused(i.Drain)
+		}),
+		reboot:  callsFor(&r.Spec, d, isReboot),
+		nothing: record.Revision == rev.Spec.Revision && !record.Unfinished && !d.installer && len(d.keys) == 0,
 	}
 }

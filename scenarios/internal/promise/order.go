@@ -45,7 +45,7 @@ func watchOrder(run plugin.Run) {
 			w.unsettled = run.Now()
 		}
 	})
-	for _, kind := range []schema.GroupKind{quorumKind, kube.BudgetKind} {
+	for _, kind := range []schema.GroupKind{quorumKind, kube.BudgetKind, kube.StatefulSetKind} {
 		run.OnChange(kind, func(*kube.Change) { w.unsettled = run.Now() })
 	}
 	run.OnEvent(func(event kube.Event) {
@@ -64,14 +64,15 @@ type order struct {
 	unsettled time.Time
 }
 
-// place is what a node is ordered by. A node that is touched has the revision -1.
+// place is what a node is ordered by. A node that is touched, or has a start-up taint, has the revision -1.
 type place struct {
-	revision   int64
-	zone, node string
+	// setBack and upToDate are in Unix time, and zero for most nodes.
+	setBack, revision, upToDate int64
+	zone, node                  string
 }
 
 func (p place) compare(o place) int {
-	return cmp.Or(cmp.Compare(p.revision, o.revision), cmp.Compare(p.zone, o.zone), cmp.Compare(p.node, o.node))
+	return cmp.Or(cmp.Compare(p.setBack, o.setBack), cmp.Compare(p.revision, o.revision), cmp.Compare(p.upToDate, o.upToDate), cmp.Compare(p.zone, o.zone), cmp.Compare(p.node, o.node))
 }
 
 // queue keeps in order those of a rollout's nodes that are not held.
@@ -87,7 +88,12 @@ func (q *queue) update(name string, node *corev1.Node) {
 	if selects(q.selector, node) && holder(node) == "" {
 		now = place{zone: node.Labels[q.rollout.Spec.TopologyKey], node: name}
 		record, _ := nodestate.ReadRecord(node, q.rollout.Name)
-		if now.revision = record.Revision; record.Unfinished {
+		if now.revision = record.Revision; now.revision == 0 && !record.Checked.IsZero() {
+			now.upToDate = record.Checked.Unix() + 1
+		}
+		if record.Setback != nil {
+			now.setBack = record.Setback.At.UnixNano()
+		} else if record.Unfinished || tainted(node, q.rollout.Spec.StartupTaints...) {
 			now.revision = -1
 		}
 	}
@@ -127,6 +133,10 @@ func (w *order) claimed(c claim) {
 	}
 	w.run.Tested()
 	mine := q.places[c.node]
+	// A setback lapses with its revision, and a closed window lets only new nodes start.
+	if mine.setBack != 0 || !windowOpen(q.rollout.Spec.Windows, w.start(c.reconcile).Add(-calm)) || !windowOpen(q.rollout.Spec.Windows, w.run.Now().Add(calm)) {
+		return
+	}
 	ahead, _ := slices.BinarySearchFunc(q.line, mine, place.compare)
 	anyZone := len(c.slots) == 1 && len(heldBy(w.run, c.rollout)) == 0
 	for _, p := range q.line[:min(ahead, mostAhead)] {
@@ -146,7 +156,7 @@ func (w *order) plainlyFree(c claim, r *v1alpha1.NodeRollout, node *corev1.Node)
 	if n.drain && !needOf(w.run, r, getNode(w.run, c.node)).drain {
 		return false
 	}
-	return n.known && !n.nothing && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
+	return n.known && !n.nothing && !hostsMember(w.run, node) && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
 		w.knew(c.reconcile, w.stirred[node.Name].Add(calm)) &&
 		!slices.ContainsFunc(w.run.PodsOn(node.Name), func(pod *corev1.Pod) bool {
 			return member(w.run, pod) || protected(pod, &r.Spec) || len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0

@@ -77,7 +77,7 @@ func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *core
 }
 
 func outcomeOfMissing(e *rewrite, order *nodestate.Order) outcome {
-	harmless := order.Stage == v1alpha1.PodStageSkipIf || order.Stage == v1alpha1.PodStageVerify
+	harmless := order.Stage == v1alpha1.PodStageSkipIf || order.Stage == v1alpha1.PodStageGate || order.Stage == v1alpha1.PodStageVerify
 	restarts := order.Stage == v1alpha1.PodStageInstall && !order.Unpermitted && len(order.Interrupt.StaticPods) > 0
 	switch {
 	case !e.began.Before(order.Expires):
@@ -114,7 +114,9 @@ func failureFor(podStage string) string {
 func misjudged(e *rewrite, o outcome, pod *corev1.Pod) string {
 	is, reason := &e.is, failureFor(e.was.Order.Stage)
 	backsOff := is.Retries > e.was.Retries && is.NotBefore.After(e.began)
-	switch {
+	switch closed := e.setsBack(v1alpha1.ReasonGateClosed); {
+	case e.was.Order.Stage == v1alpha1.PodStageGate && (o == podPassed || o == podFailed):
+		return when(closed != (o == podFailed), "the gate had said otherwise")
 	case o == podPassed && (is.Retries > 0 || is.Failure.Reason == reason):
 		return "it had done its work, and the node was left with a failure or a backoff"
 	case o == podFailed && (is.Failure.Reason != reason || !backsOff):

@@ -42,6 +42,7 @@ func watchProgress(run plugin.Run) {
 			w.advanced()
 		}
 	})
+	onDue(run, func(j job) { delete(w.reached, j) })
 	onFinish(run, func(j job, n int64, _ *corev1.Node) {
 		if w.reached[j] != n {
 			w.reached[j], w.evictions = n, 0
@@ -176,7 +177,7 @@ func (w *progress) needs() *plugin.Needs {
 				return true
 			}
 		}
-		return holder(node) != "" || slices.ContainsFunc(w.run.PodsOn(name), func(p *corev1.Pod) bool { return member(w.run, p) })
+		return holder(node) != "" || hostsMember(w.run, node) || slices.ContainsFunc(w.run.PodsOn(name), func(p *corev1.Pod) bool { return member(w.run, p) })
 	}}
 }
 
@@ -207,9 +208,10 @@ func (w *progress) bound() time.Duration {
 	t := w.run.Scenario().Timing.WithDefaults()
 	var soak time.Duration
 	for name := range w.counts {
-		soak = max(soak, length(getRollout(w.run, name).Spec.Soak))
+		spec := &getRollout(w.run, name).Spec
+		soak = max(soak, length(spec.Soak)+2*length(spec.Drain.LoadBalancerDelay))
 	}
-	work := 8*t.PodStart + 3*t.PodRun + 3*t.PodStop + t.Reboot
+	work := 9*t.PodStart + 4*t.PodRun + 4*t.PodStop + t.Reboot
 	return (slack + soak + work*5/4).Round(time.Second)
 }
 

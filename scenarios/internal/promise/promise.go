@@ -50,6 +50,14 @@ func Invariants() []plugin.Invariant {
 			watchDaemonFailures(run)
 		}},
 		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run); watchLooks(run); watchLapses(run) }},
+		{Name: "NodeQuorumSafety", Watch: watchHosts},
+		{Name: "DependenciesFirst", Watch: watchDependencies},
+		{Name: "GateHeeded", Watch: watchGates},
+		{Name: "RepeatsWhenDue", Watch: watchRepeats},
+		{Name: "StartupTaintsLifted", Watch: watchStartupTaints},
+		{Name: "LeavesLoadBalancers", Watch: watchBalancers},
+		{Name: "PodsSteered", Watch: watchSteering},
+		{Name: "ReplacementsAwaited", Watch: watchReplacements},
 		{Name: "NothingLeftBehind", Watch: watchLeftovers},
 	}
 }

@@ -99,7 +99,7 @@ func watchLapses(run plugin.Run) {
 		if order := e.was.Order; permittedInterrupt(order) && len(order.Interrupt.Services) == 0 && !e.is.Interrupted.Equal(e.was.Interrupted) {
 			long := e.is.ShakenUntil.After(e.was.ShakenUntil) && e.is.ShakenUntil.Sub(run.Now()) > usualLook+watchDelay
 			e.blame("waited for the probes on", "needless wait for probes", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
-				return when(long && !reportedLate(world, e), "it had restarted no service")
+				return when(long && !reportedLate(world, e) && !slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostMember) }), "it had restarted no service")
 			})
 		}
 	})

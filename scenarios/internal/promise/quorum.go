@@ -20,13 +20,13 @@ import (
 // serviceOutage is how long a restart of services may keep the members on its node from serving.
 const serviceOutage = time.Minute
 
-// Quorums reads a Quorum object. One whose selector is invalid has no members.
+// Quorums reads a Quorum object. One whose selector is invalid has no members. A quorum of nodes is left to NodeQuorumSafety.
 func Quorums(obj client.Object) []plugin.Quorum {
 	object, ok := obj.(*v1alpha1.Quorum)
-	if !ok {
+	if !ok || object.Spec.NodeSelector != nil {
 		return nil
 	}
-	q := plugin.Quorum{Namespace: object.Namespace, Name: object.Name, Members: int(object.Spec.Members)}
+	q := plugin.Quorum{Namespace: object.Namespace, Name: object.Name, StatefulSet: object.Spec.StatefulSetName, Members: int(object.Spec.Members)}
 	q.Selector, _ = metav1.LabelSelectorAsSelector(&object.Spec.Selector)
 	if n := object.Spec.MaxUnavailable; n != nil {
 		q.MaxUnavailable = new(int(*n))

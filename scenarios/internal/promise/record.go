@@ -49,6 +49,20 @@ func onForget(run plugin.Run, f func(j job, byOthers bool)) {
 	})
 }
 
+// onDue calls f when the controller makes a node that has finished due again.
+func onDue(run plugin.Run, f func(job)) {
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+		if !own(c) || before == nil || after == nil || holder(before) != "" || holder(after) != "" {
+			return
+		}
+		for _, rollout := range changedUnder(nodestate.AnnotationRecordPrefix, before.Annotations, after.Annotations) {
+			if record, err := nodestate.ReadRecord(after, rollout); err == nil && record.Revision == 0 && !record.Checked.IsZero() && finishedRevision(before, rollout) > 0 {
+				f(job{rollout, after.Name})
+			}
+		}
+	})
+}
+
 func retired(r *v1alpha1.NodeRollout) bool { return r == nil || r.DeletionTimestamp != nil }
 
 // changedUnder lists, in order and without the prefix, the keys whose values differ.
@@ -112,7 +126,7 @@ func (d *delta) add(from, to *v1alpha1.NodeRolloutRevisionSpec) {
 		return
 	}
 	if from == nil {
-		from = &v1alpha1.NodeRolloutRevisionSpec{}
+		from, d.installer = &v1alpha1.NodeRolloutRevisionSpec{}, true
 	}
 	d.installer = d.installer || !sameProgram(&from.Installer, &to.Installer)
 	for _, key := range changedUnder("", from.Config, to.Config) {

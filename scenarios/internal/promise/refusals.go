@@ -44,7 +44,7 @@ func watchRefusals(run plugin.Run) {
 			return
 		}
 		for _, wait := range rollouts[0].Status.Waiting {
-			for _, q := range list[*v1alpha1.Quorum](run, quorumKind, "", nil) {
+			for _, q := range quorumsIn(run, "") {
 				node := getNode(run, wait.Node)
 				if node == nil || !strings.HasPrefix(wait.Message, fmt.Sprintf("quorum %s/%s ", q.Namespace, q.Name)) {
 					continue
@@ -61,7 +61,7 @@ func watchRefusals(run plugin.Run) {
 func (w *sparing) untrue(q *v1alpha1.Quorum, node *corev1.Node, message string) string {
 	count := countAround(w.run, q, node)
 	// A node with no Lease, and a selector that is no selector, are reasons that the count does not know.
-	if strings.Contains(message, "has no Lease") || strings.Contains(message, "invalid selector") {
+	if strings.Contains(message, "has no Lease") || strings.Contains(message, "invalid selector") || strings.Contains(message, "does not exist") {
 		return ""
 	}
 	if w.objection(w.run, q, node) == "" {

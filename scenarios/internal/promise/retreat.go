@@ -69,6 +69,7 @@ func needlessReturn(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 	revision := e.wanted(world, r)
 	switch {
 	case revision == 0, finishedRevision(e.after, e.rollout) == revision:
+	case e.has.Setback != nil && e.has.Setback.At.After(e.was.Started):
 	case revision != e.was.Revision && queues(r) && (e.was.Stage == nodestate.StageSoaking || !e.has.Unfinished):
 	case e.released() && e.has.NotBefore.After(e.began), !e.released() && (e.is.NotBefore.After(e.began) || !e.was.Announced):
 	default:
@@ -79,6 +80,9 @@ func needlessReturn(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 
 // needlessUncordon objects where all that is amiss is the absence of a member that this drain has evicted.
 func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+	if e.setsBack(v1alpha1.ReasonDrainTimeout) {
+		return ""
+	}
 	if e.has.Stranded != e.had.Stranded && e.has.Stranded != 0 {
 		limit := homelessTime
 		if timeout := length(r.Spec.Drain.Timeout); timeout > 0 {
@@ -138,7 +142,7 @@ func wrongTurn(e *rewrite, _ kube.Reader, r *v1alpha1.NodeRollout) string {
 	switch {
 	case queues(r) && idle && e.was.Order == nil && e.was.Failure.Reason == "" && ready(e.before):
 		return "the node was in good health, and had to wait its turn under canary or windows"
-	case e.is.Retries > 0 && e.was.Failure.Reason != v1alpha1.ReasonDrainTimeout:
+	case e.is.Retries > 0:
 		return "it kept the old revision's backoff"
 	}
 	return ""

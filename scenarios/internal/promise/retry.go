@@ -36,7 +36,8 @@ func watchRetries(run plugin.Run) {
 		objects: func(s start) string {
 			record, _ := nodestate.ReadRecord(s.node, s.rollout.Name)
 			left := record.NotBefore.Sub(run.Now())
-			return when(left > 0 && left <= refusalRest, "it had only just been given back")
+			return cmp.Or(when(left > 0 && left <= refusalRest, "it had only just been given back"),
+				when(resting(s.world, s.rollout, s.node, run.Now().Add(time.Second)), "its drain had timed out, and had yet to have its rest"))
 		},
 	}.watch(run)
 }
@@ -71,7 +72,7 @@ func (w *retries) wanted(pod *corev1.Pod) bool {
 
 func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
 	pod := cmp.Or(after, before)
-	if stageOf(pod) == "" {
+	if stageOf(pod) == "" || stageOf(pod) == v1alpha1.PodStageRecheck {
 		return
 	}
 	j := jobOf(pod)
@@ -93,7 +94,7 @@ func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
 func (w *retries) ended(j job, pod *corev1.Pod) {
 	code, ran := exitCode(pod)
 	order := workOn(getNode(w.run, j.node)).Order
-	failed := ran && code != 0 && pod.Status.Reason == "" && (stageOf(pod) != v1alpha1.PodStageSkipIf || code > 125)
+	failed := ran && code != 0 && stageOf(pod) != v1alpha1.PodStageGate && pod.Status.Reason == "" && (stageOf(pod) != v1alpha1.PodStageSkipIf || code > 125)
 	if !failed || pod.DeletionTimestamp != nil || order == nil || order.Pod != pod.Name || order.Recalled || !w.wanted(pod) {
 		delete(w.streaks, j)
 		return

@@ -40,6 +40,8 @@ func onRewrite(s *sight, f func(*rewrite)) {
 			forged[name] = forged[name] || stateDiffers(before, after)
 		case forged[name]:
 			forged[name] = !releases(c, before, after)
+		case holder(before) == holder(after) && maps.Equal(before.Annotations, after.Annotations) && cordoned(before) == cordoned(after):
+			// Another rollout has only steered pods.
 		case holder(before) != "" || holder(after) != "":
 			e := &rewrite{run: s.run, reconcile: c.Reconcile, began: s.start(c.Reconcile), before: before, after: after, was: workOn(before), is: workOn(after)}
 			if e.job = (job{holder(after), name}); e.released() {
@@ -77,6 +79,12 @@ func (e *rewrite) recalls() bool {
 	return e.sameOrder() && e.is.Order.Recalled && !e.was.Order.Recalled && e.is.Order.Stage != v1alpha1.PodStageInterrupt
 }
 
+// setsBack reports whether it gives the node a new setback for this reason.
+func (e *rewrite) setsBack(reason string) bool {
+	s := e.has.Setback
+	return s != nil && s.Reason == reason && (e.had.Setback == nil || !e.had.Setback.At.Equal(s.At))
+}
+
 // fail objects to the write, unless why is empty.
 func (e *rewrite) fail(did verb, cause, why string) {
 	if why != "" {
@@ -94,7 +102,7 @@ func (e *rewrite) blame(did verb, cause string, objection func(kube.Reader, *v1a
 // wanted returns the latest revision, or 0 if anything about the rollout or the node may keep the work from going on to it.
 func (e *rewrite) wanted(world kube.Reader, r *v1alpha1.NodeRollout) int64 {
 	rev, now := latest(world, r), e.run.Now()
-	if rev == nil || !valid(r) || offLimits(world, e.job, rev.Spec.Revision) != "" || out(e.before) != "" {
+	if rev == nil || !valid(r) || offLimits(world, e.job, rev.Spec.Revision) != "" || out(e.before) != "" || mayAwait(world, r, e.before) {
 		return 0
 	}
 	for at := e.began.Truncate(time.Minute); !at.After(now.Add(agent.PermitValidity)); at = at.Add(time.Minute) {

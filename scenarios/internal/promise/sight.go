@@ -95,7 +95,7 @@ func (s *sight) atRest(d time.Duration, f func()) {
 			f()
 		}
 	}
-	for _, kind := range []schema.GroupKind{kube.NodeKind, kube.PodKind, kube.ConfigMapKind, kube.BudgetKind, rolloutKind, revisionKind, quorumKind} {
+	for _, kind := range []schema.GroupKind{kube.NodeKind, kube.PodKind, kube.ConfigMapKind, kube.BudgetKind, kube.StatefulSetKind, rolloutKind, revisionKind, quorumKind} {
 		s.run.OnChange(kind, func(*kube.Change) { stir() })
 	}
 	s.run.OnEvent(func(event kube.Event) {

@@ -17,20 +17,16 @@ import (
 // blip is how long a member must have been unready before its node may be repaired.
 const blip = time.Minute
 
-func membersOf(world kube.Reader, q *v1alpha1.Quorum) []*corev1.Pod {
-	return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)), finished)
-}
-
 // member reports whether a pod belongs to some quorum.
 func member(world kube.Reader, pod *corev1.Pod) bool {
-	return !finished(pod) && slices.ContainsFunc(list[*v1alpha1.Quorum](world, quorumKind, pod.Namespace, nil), func(q *v1alpha1.Quorum) bool {
+	return !finished(pod) && slices.ContainsFunc(quorumsIn(world, pod.Namespace), func(q *v1alpha1.Quorum) bool {
 		return selectorOf(&q.Spec.Selector).Matches(labels.Set(pod.Labels))
 	})
 }
 
 // degraded reports whether some quorum has a member that is missing or does not serve.
 func degraded(world kube.Reader) bool {
-	return slices.ContainsFunc(list[*v1alpha1.Quorum](world, quorumKind, "", nil), func(q *v1alpha1.Quorum) bool {
+	return slices.ContainsFunc(quorumsIn(world, ""), func(q *v1alpha1.Quorum) bool {
 		pods := membersOf(world, q)
 		return len(pods) < int(q.Spec.Members) || slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return !serving(p) })
 	})
@@ -51,7 +47,7 @@ func required(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
 	if q.Spec.MaxUnavailable != nil {
 		return max(size-int(*q.Spec.MaxUnavailable), 0)
 	}
-	return size/2 + 1
+	return min(size/2+1, size)
 }
 
 // ballot is a quorum's members, counted once for questions about many nodes.
@@ -67,7 +63,7 @@ type ballot struct {
 
 func ballots(world kube.Reader) []ballot {
 	var all []ballot
-	for _, q := range list[*v1alpha1.Quorum](world, quorumKind, "", nil) {
+	for _, q := range quorumsIn(world, "") {
 		pods := membersOf(world, q)
 		b := ballot{required: required(q, pods), short: len(pods) < int(q.Spec.Members), on: map[string][]*corev1.Pod{}}
 		for _, pod := range pods {

@@ -39,7 +39,7 @@ func watchSparing(run plugin.Run) {
 			return
 		}
 		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-			for _, q := range list[*v1alpha1.Quorum](world, quorumKind, "", nil) {
+			for _, q := range quorumsIn(world, "") {
 				// Members that share a node may yet leave it one at a time.
 				if m.verb == cordons && len(countAround(world, q, node).here) > 1 {
 					continue
@@ -48,7 +48,7 @@ func watchSparing(run plugin.Run) {
 					return fmt.Sprintf("quorum %s/%s %s", q.Namespace, q.Name, why)
 				}
 			}
-			if m.interrupts() && takesAll(m.pod) {
+			if m.interrupts() && empties(world, m.pod) {
 				return spentBudget(world, &r.Spec, node.Name)
 			}
 			return ""

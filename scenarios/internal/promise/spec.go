@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,12 +38,25 @@ func valid(r *v1alpha1.NodeRollout) bool {
 			return false
 		}
 	}
-	if makesNoPod(&s.Installer) || makesNoPod(s.SkipIf) || makesNoPod(s.Verify) {
+	if makesNoPod(&s.Installer) || makesNoPod(s.SkipIf) || makesNoPod(s.Verify) || makesNoPod(s.Gate) || slices.ContainsFunc(s.StartupTaints, reserved) {
 		return false
 	}
 	_, nodes := metav1.LabelSelectorAsSelector(&s.NodeSelector)
 	_, pods := metav1.LabelSelectorAsSelector(s.ProtectedPods)
 	return nodes == nil && pods == nil && (s.TopologyKey == "" || len(validation.IsQualifiedName(s.TopologyKey)) == 0)
+}
+
+// reserved reports whether a key is no taint's, or is that of one which a rollout may not lift.
+func reserved(key string) bool {
+	return len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, "node.kubernetes.io/") || ownTaint(key) || slices.Contains(Heeds().Taints, key)
+}
+
+// active returns the revision that a rollout wants nodes to get now, or nil.
+func active(world kube.Reader, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
+	if retired(r) || r.Spec.Paused || !valid(r) || archived(latest(world, r)) {
+		return nil
+	}
+	return latest(world, r)
 }
 
 func complete(r *v1alpha1.NodeRollout) bool {

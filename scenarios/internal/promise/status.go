@@ -27,7 +27,7 @@ func watchStatus(run plugin.Run) {
 	})
 	w.atRest(shortRest, func() {
 		w.judge(w.figures, w.phase, w.failuresShown)
-		for _, q := range list[*v1alpha1.Quorum](run, quorumKind, "", nil) {
+		for _, q := range quorumsIn(run, "") {
 			w.report(q, quorumFigures(run, q))
 		}
 	})
@@ -88,7 +88,13 @@ func (w *statuses) allDone(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRev
 func (w *statuses) figures(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
 	s, count := &r.Status, w.counts[r.Name]
 	isReady := meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady)
-	switch least, most := w.count(w.run, r, 0); {
+	least, most := w.count(w.run, r, 0)
+	for _, node := range timedOut(w.run, r) {
+		if most++; holder(node) != r.Name {
+			least++
+		}
+	}
+	switch {
 	case s.Revision != rev.Spec.Revision || int(s.Nodes) != count.nodes || int(s.UpdatedNodes) != count.having[rev.Spec.Revision]:
 		return lief("wrong count", "has %d of %d nodes at revision %d, where %d of %d are at revision %d",
 			s.UpdatedNodes, s.Nodes, s.Revision, count.having[rev.Spec.Revision], count.nodes, rev.Spec.Revision)
@@ -108,7 +114,7 @@ func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevis
 	is, reason, done := r.Status.Phase, reasonOf(r), w.allDone(r, rev)
 	least, most := w.count(w.run, r, 0)
 	limit := tolerated(r, w.counts[r.Name].nodes)
-	timedOut := slices.ContainsFunc(heldBy(w.run, r.Name), func(n *corev1.Node) bool { return workOn(n).Failure.Reason == v1alpha1.ReasonDrainTimeout })
+	stalled := len(timedOut(w.run, r)) > 0
 	var right bool
 	switch {
 	case reason == v1alpha1.ReasonDeadlineExceeded:
@@ -121,10 +127,10 @@ func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevis
 	case is == v1alpha1.PhaseComplete:
 		right = done
 	case is == v1alpha1.PhaseFailed:
-		right = reason == v1alpha1.ReasonArchived && archived(rev) || reason == v1alpha1.ReasonDrainTimeout && timedOut ||
+		right = reason == v1alpha1.ReasonArchived && archived(rev) || reason == v1alpha1.ReasonDrainTimeout && stalled ||
 			reason == v1alpha1.ReasonTooManyFailures && most >= limit
 	default:
-		right = is != v1alpha1.PhasePaused && (done || !archived(rev)) && !timedOut && least < limit
+		right = is != v1alpha1.PhasePaused && (done || !archived(rev)) && !stalled && least < limit
 	}
 	if right {
 		return lie{}
@@ -141,8 +147,8 @@ func waitOf(r *v1alpha1.NodeRollout, node string) (v1alpha1.WaitingNode, bool) {
 }
 
 func (w *statuses) failuresShown(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevision) lie {
-	for _, node := range heldBy(w.run, r.Name) {
-		if _, shown := waitOf(r, node.Name); !shown && hasFailure(node) {
+	for _, node := range slices.Concat(slices.DeleteFunc(heldBy(w.run, r.Name), func(n *corev1.Node) bool { return !hasFailure(n) }), timedOut(w.run, r)) {
+		if _, shown := waitOf(r, node.Name); !shown {
 			return lief("failure not shown", "does not name node %s, which has failed", node.Name)
 		}
 	}
@@ -160,7 +166,7 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 		switch {
 		case !shown && w.overdue(node, &work, left):
 			return lief("wait not explained", "does not say what node %s has long been waiting for", node.Name)
-		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ShakenUntil), settling(&work, w.run.Now()),
+		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ShakenUntil), settling(&work, w.run.Now()), awaitsBalancers(r, node, &work, w.run.Now()),
 			slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }), !synced(w.run, r):
 			moving = moving || !shown
 		case !shown:
@@ -173,7 +179,11 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 	if phase == v1alpha1.PhaseProgressing && !moving && synced(w.run, r) && !w.allDone(r, rev) {
 		return lief("wrong phase", "has the phase Progressing, and no node is moving")
 	}
-	if phase == v1alpha1.PhaseBlocked && len(r.Status.Waiting) == 0 && reasonOf(r) != v1alpha1.ReasonOutsideWindow && reasonOf(r) != v1alpha1.ReasonNoSlot {
+	holdsAll := []string{
+		v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonNoSlot, v1alpha1.ReasonGateClosed,
+		v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotFound, v1alpha1.ReasonDependencyCycle,
+	}
+	if phase == v1alpha1.PhaseBlocked && len(r.Status.Waiting) == 0 && !slices.Contains(holdsAll, reasonOf(r)) {
 		return lief("wait not explained", "has the phase Blocked, and names no node")
 	}
 	return lie{}
@@ -186,7 +196,7 @@ func (w *statuses) overdue(node *corev1.Node, work *nodestate.Work, left []*core
 		return false
 	case pod != nil:
 		return pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil &&
-			(work.Order.Stage == v1alpha1.PodStageSkipIf || work.Order.Stage == v1alpha1.PodStageVerify)
+			(work.Order.Stage == v1alpha1.PodStageSkipIf || work.Order.Stage == v1alpha1.PodStageGate || work.Order.Stage == v1alpha1.PodStageVerify)
 	case work.Stage == nodestate.StageDraining:
 		return slices.ContainsFunc(left, func(p *corev1.Pod) bool {
 			return p.DeletionTimestamp != nil && w.run.Now().Sub(p.DeletionTimestamp.Time) > 2*usualLook+watchDelay
@@ -214,6 +224,8 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 		case wait.Reason == v1alpha1.ReasonNoSlot:
 			// A rollout's own limits hold all of its nodes alike, and name none.
 			so = len(w.counts) > 1 || len(slotsIn(w.run)) != len(heldBy(w.run, r.Name)) || len(slotsIn(w.run)) >= nodestate.MaxSlots
+		case wait.Reason == v1alpha1.ReasonDependencyNotReady:
+			so = mayAwait(w.run, r, node)
 		case wait.Reason == v1alpha1.ReasonNewerState:
 			so = recordFromLater(node, r.Name)
 		}
@@ -253,6 +265,7 @@ func quorumFigures(world kube.Reader, q *v1alpha1.Quorum) lie {
 	}
 	s, found := &q.Status, len(pods) >= int(q.Spec.Members)
 	switch {
+	case q.Spec.StatefulSetName != "" && followed(world, q) == nil && !meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionMembersFound):
 	case int(s.Members) != len(pods) || int(s.AvailableMembers) != available || int(s.RequiredMembers) != required(q, pods):
 		return lief("wrong count", "has %d members, %d available and %d required, where there are %d, %d and %d",
 			s.Members, s.AvailableMembers, s.RequiredMembers, len(pods), available, required(q, pods))

@@ -39,6 +39,8 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 		return false
 	case !valid(r) && work.Order == nil:
 		return true
+	case work.Order != nil && r.Spec.Gate != nil && closedSince(e.run, r, work.Started.Add(-gateRest-margin)):
+		return true
 	case work.Order != nil:
 		return e.doomed(r, node, &work) || e.withheld(r, node, work.Order, quorums)
 	case r.Spec.Paused && (work.Failure.Reason != "" || r.Spec.Verify != nil && !work.Interrupted.IsZero()), e.configHeld(r):
@@ -48,7 +50,7 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 	case e.doomed(r, node, &work) && work.NotBefore.Sub(now).Abs() <= longestRetry && now.Sub(work.NotBefore) < time.Minute:
 		return true
 	case !cordoned(node) || !work.Announced:
-		return e.awaitsPods(&work)
+		return e.awaitsPods(&work) || awaitsReplacements(e.run, r, &work, now)
 	case len(undrained(e.run, j)) > 0 && (work.Stage == nodestate.StageDraining || needOf(e.run, r, node).drain):
 		return e.drainStuck(r, j, &work, quorums)
 	}
@@ -63,9 +65,6 @@ func (e *excuses) withheld(r *v1alpha1.NodeRollout, node *corev1.Node, order *no
 
 // mustNotRetry reports whether a node that has failed, and so keeps its slot, is kept from its next try.
 func (e *excuses) mustNotRetry(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work, quorums []ballot) bool {
-	if work.Failure.Reason == v1alpha1.ReasonDrainTimeout && cordoned(node) {
-		return false
-	}
 	_, failed := e.count(e.run, r, 0)
 	return out(node) != "" || !windowOpen(r.Spec.Windows, e.run.Now()) || e.needed(r, node, quorums) ||
 		anySelects(e.exhausted(1), node) || failed > tolerated(r, e.counts[r.Name].nodes) || e.run.Now().Sub(e.refused) < longestRetry+margin
@@ -91,8 +90,6 @@ func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Wor
 	switch node := getNode(e.run, j.node); {
 	case slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
 		return true
-	case length(r.Spec.Drain.Timeout) > 0 && work.Failure.Reason == v1alpha1.ReasonDrainTimeout:
-		return returned || !e.drains.homeless(j)
 	case protects(e.run, r, node) != "", out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
 		return false
 	case e.drains.homeless(j) && !returned:

@@ -40,6 +40,11 @@ func watchLeftovers(run plugin.Run) {
 				left(kube.KeyOf(node), "cordon or failure left behind", "node %s keeps its cordon or its failure, though %s", node.Name, why)
 			}
 		}
+		for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
+			if (tainted(node, v1alpha1.TaintDraining) || annotation(node, nodestate.AnnotationUnbalanced) != "") && !workOn(node).Announced && !heldByLater(node) {
+				left(kube.KeyOf(node), "drain's marks left behind", "node %s is kept from DaemonSets or load balancers, and is not being drained", node.Name)
+			}
+		}
 		for _, pod := range list[*corev1.Pod](run, kube.PodKind, v1alpha1.DefaultNamespace, nil) {
 			if stageOf(pod) != "" && pod.DeletionTimestamp == nil && !wanted(run, pod) {
 				left(kube.KeyOf(pod), "pod left behind", "%s is still there, and has no purpose", kube.KeyOf(pod))
@@ -53,7 +58,7 @@ func watchLeftovers(run plugin.Run) {
 		var marked *corev1.Node
 		if run.Blames(func(world kube.Reader) bool { marked = markedBy(world, before.Name); return marked != nil }) {
 			run.Fail(plugin.Finding{
-				Message: fmt.Sprintf("The controller let rollout %s go, and left its labels or annotations on node %s.", before.Name, marked.Name),
+				Message: fmt.Sprintf("The controller let rollout %s go, and left its labels, annotations or taints on node %s.", before.Name, marked.Name),
 				Cause:   "marks left behind", Objects: job{before.Name, marked.Name}.keys(),
 			})
 		}
@@ -64,7 +69,9 @@ func watchLeftovers(run plugin.Run) {
 func wanted(world kube.Reader, pod *corev1.Pod) bool {
 	node := getNode(world, pod.Spec.NodeName)
 	work := workOn(node)
-	switch {
+	switch r := getRollout(world, jobOf(pod).rollout); {
+	case stageOf(pod) == v1alpha1.PodStageRecheck:
+		return !finished(pod) && active(world, r) != nil && r.Spec.RepeatInterval != nil
 	case heldByLater(node) || node != nil && recordFromLater(node, jobOf(pod).rollout):
 		return true
 	case work.Order == nil || work.Order.Pod != pod.Name:
@@ -84,7 +91,8 @@ func finalizing(r *v1alpha1.NodeRollout) bool {
 
 func markedBy(world kube.Reader, rollout string) *corev1.Node {
 	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", nil) {
-		marked := holder(node) == rollout || finishedRevision(node, rollout) > 0 || annotation(node, nodestate.AnnotationRecordPrefix+rollout) != ""
+		marked := holder(node) == rollout || finishedRevision(node, rollout) > 0 || annotation(node, nodestate.AnnotationRecordPrefix+rollout) != "" ||
+			tainted(node, nodestate.TaintPendingPrefix+rollout)
 		if marked && !heldByLater(node) && !recordFromLater(node, rollout) {
 			return node
 		}

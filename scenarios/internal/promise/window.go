@@ -13,10 +13,16 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchWindows is WithinWindows: a node is started, and taken towards an interrupt, only while a window is open.
+// watchWindows is WithinWindows: a node is started, and taken towards an interrupt, only while a window is open or it is new and empty.
 func watchWindows(run plugin.Run) {
 	seen := newSight(run)
-	closed := func(r *v1alpha1.NodeRollout, reconcile int64) string {
+	// Core may go by a node that had finished, and has since been deleted.
+	begun := map[string]bool{}
+	onFinish(run, func(j job, n int64, _ *corev1.Node) { begun[v1alpha1.RevisionName(j.rollout, n)] = true })
+	closed := func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
+		if rev := latest(world, r); len(r.Spec.Windows) == 0 || rev != nil && newcomer(world, r, node, begun[rev.Name] || succeeded(rev)) {
+			return ""
+		}
 		// The window may have closed since the reconcile looked at the clock.
 		for at := seen.start(reconcile).Truncate(time.Minute); !at.After(run.Now()); at = at.Add(time.Minute) {
 			if windowOpen(r.Spec.Windows, at) {
@@ -28,10 +34,12 @@ func watchWindows(run plugin.Run) {
 	gate{
 		cause:   "started outside the windows",
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.Windows) > 0 },
-		objects: func(s start) string { return closed(s.rollout, s.reconcile) },
+		objects: func(s start) string { return closed(s.world, s.rollout, s.node, s.reconcile) },
 	}.watch(run)
 	judge := func(m move) {
-		m.blame(run, "went on outside the windows", func(_ kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string { return closed(r, m.reconcile) })
+		m.blame(run, "went on outside the windows", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			return closed(world, r, node, m.reconcile)
+		})
 	}
 	onMove(run, func(m move) {
 		if m.disrupts {

@@ -32,7 +32,7 @@ func (r distorted) List(ctx context.Context, list client.ObjectList, opts ...cli
 	return r.list(ctx, list, (&client.ListOptions{}).ApplyOptions(opts))
 }
 
-// everywhere edits each object that the operator reads, live or from its cache.
+// everywhere edits each object that the operator reads, live or from its cache, or gets back from a patch.
 func everywhere(o *core.Options, edit func(client.Object)) {
 	each := func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		return meta.EachListItem(list, func(item runtime.Object) error {
@@ -51,6 +51,12 @@ type distortedClient struct {
 
 func (c distortedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	return c.reader.Get(ctx, key, obj, opts...)
+}
+
+func (c distortedClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	err := c.Client.Patch(ctx, obj, patch, opts...)
+	c.reader.get(obj)
+	return err
 }
 
 // only applies an edit to objects of one type.

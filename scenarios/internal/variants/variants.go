@@ -62,6 +62,23 @@ func All() []Variant {
 		{"protected-pod-holds-slot", "holds the fleet up for one node's protected pod", with(protectedPodHoldsSlot)},
 		{"waits-for-dead-installer", "freezes the config for an installer on a dead node", with(waitsForDeadInstaller)},
 		{"discards-newer-state", "uncordons a node that a later release is rebooting", with(discardsNewerState)},
+		{"never-repeats", "never looks at a finished node again", with(neverRepeats)},
+		{"needs-an-installer", "interrupts no node unless an installer has run there", with(needsAnInstaller)},
+		{"ignores-dependencies", "starts ahead of the rollouts that it depends on", with(ignoresDependencies)},
+		{"depends-node-by-node", "waits for a dependency only on the node at hand", with(dependsNodeByNode)},
+		{"ignores-gate", "never asks the gate", with(ignoresGate)},
+		{"never-times-out", "keeps a node that cannot be drained cordoned for ever", with(neverTimesOut)},
+		{"new-nodes-wait", "leaves a new, empty node to the next window", with(newNodesWait)},
+		{"keeps-startup-taints", "leaves the start-up taint on a node that is ready for work", with(keepsStartupTaints)},
+		{"stays-in-load-balancers", "reboots a node that load balancers still send traffic to", with(staysInLoadBalancers)},
+		{"hurries-load-balancers", "gives load balancers no time to drop a node", with(hurriesLoadBalancers)},
+		{"never-steers", "lets evicted pods land on the nodes that it will drain next", with(neverSteers)},
+		{"ignores-replacements", "drains the next node before the last one's pods are ready again", with(ignoresReplacements)},
+		{"always-drains", "drains for a restart that leaves pods running", with(alwaysDrains)},
+		{"leaves-daemonsets", "installs under a DaemonSet that had to leave", with(leavesDaemonSets)},
+		{"finished-rollout-caps", "holds a rollout to the maxUnavailable of one that finished long ago", with(finishedRolloutCaps)},
+		{"ignores-node-quorums", "knows only of quorums that have pods", with(ignoresNodeQuorums)},
+		{"ignores-scale", "keeps the size that a quorum's StatefulSet had when it first looked", with(ignoresScale)},
 	}
 }
 

@@ -1,0 +1,53 @@
+package decision
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+// cloudDelay is the default for a cloud's load balancers. Those inside the cluster, such as MetalLB, act at once.
+const cloudDelay = 30 * time.Second
+
+// BalancerDelay is how long load balancers get to notice that a node has left or rejoined them.
+func BalancerDelay(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) time.Duration {
+	switch {
+	case spec.Drain.LoadBalancerDelay != nil:
+		return spec.Drain.LoadBalancerDelay.Duration
+	case node.Spec.ProviderID != "":
+		return cloudDelay
+	}
+	return 0
+}
+
+// leaveBalancers comes only after the drain, since a pod that cannot be evicted may be reachable through no other node.
+func (t *turn) leaveBalancers() {
+	declined := t.Spec.Drain.LoadBalancerDelay != nil && t.Spec.Drain.LoadBalancerDelay.Duration == 0
+	// The label must not take the node out of its own rollout.
+	selects := slices.ContainsFunc(t.Spec.NodeSelector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+		return e.Key == corev1.LabelNodeExcludeBalancers
+	})
+	if t.work.Unbalanced.IsZero() && nodestate.Balanced(t.Node) && !declined && !selects {
+		t.work.Unbalanced = t.Now
+	}
+}
+
+func (t *turn) rejoinBalancers() {
+	if !t.Work.Unbalanced.IsZero() {
+		t.work.Rejoined = t.Now
+	}
+	t.work.Unbalanced = time.Time{}
+}
+
+// balancersCaughtUp reports whether they have had time to act on what was done then, and otherwise what to do.
+func (t *turn) balancersCaughtUp(since time.Time) (Step, bool) {
+	if due := since.Add(BalancerDelay(t.Spec, t.Node)); !since.IsZero() && t.Now.Before(due) {
+		return t.waitUntil(due), false
+	}
+	return Step{}, true
+}

@@ -1,0 +1,75 @@
+package decision
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/core/requeue"
+)
+
+// ReplacementTimeout is how long replacements are waited for. The default is that of a Deployment's own progress deadline.
+func ReplacementTimeout(spec *v1alpha1.NodeRolloutSpec) time.Duration {
+	if d := spec.Drain.ReplacementTimeout; d != nil {
+		return d.Duration
+	}
+	return 10 * time.Minute
+}
+
+func (t *turn) awaitReplacement(pod *corev1.Pod) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || owner.Kind == "Job" || ReplacementTimeout(t.Spec) == 0 {
+		return
+	}
+	w := nodestate.Workload{Namespace: pod.Namespace, Owner: owner.UID}
+	switch hash, hashed := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; {
+	case hashed:
+		// Its other labels may have been added since it was made.
+		w.Selector = labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}.String()
+	case owner.Kind == "ReplicaSet" || owner.Kind == "ReplicationController":
+		w.Selector = labels.Set(pod.Labels).String()
+	default:
+		w.Pod = pod.Name
+	}
+	if !slices.Contains(t.work.Evicted, w) {
+		t.work.Evicted = append(slices.Clip(t.work.Evicted), w)
+	}
+}
+
+// Replaces reports whether a pod that was found for an evicted workload stands for a replacement that is not ready yet.
+func Replaces(pod *corev1.Pod, w nodestate.Workload, work *nodestate.Work) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	switch {
+	case owner == nil || owner.UID != w.Owner || kube.Finished(pod) || kube.Serving(pod):
+		return false
+	case pod.DeletionTimestamp != nil:
+		// A replacement of the same name comes only once this one has gone.
+		return w.Pod != ""
+	}
+	return !pod.CreationTimestamp.Time.Before(work.Started.Truncate(time.Second))
+}
+
+// replaced reports whether the evicted pods' replacements are ready or have had their time, and otherwise what to do.
+func (t *turn) replaced(retry time.Duration) (Step, bool) {
+	left := t.work.Uncordoned.Add(ReplacementTimeout(t.Spec)).Sub(t.Now)
+	if len(t.work.Evicted) == 0 || left <= 0 {
+		t.work.Evicted = nil
+		return Step{}, true
+	}
+	starting := read(t, t.Starting, NeedStarting)
+	t.work.Evicted = slices.DeleteFunc(slices.Clone(t.work.Evicted), func(w nodestate.Workload) bool { return starting[w] == nil })
+	switch retry = requeue.Sooner(retry, left); {
+	case len(t.work.Evicted) == 0:
+		return Step{}, true
+	case t.Now.Sub(t.work.Uncordoned) < patience:
+		return t.wait(requeue.Sooner(retry, t.work.Uncordoned.Add(patience).Sub(t.Now))), false
+	}
+	return t.blocked(v1alpha1.ReasonReplacementsNotReady, "pod "+kube.PodName(starting[t.work.Evicted[0]])+", which replaces one that was evicted, is not ready", retry), false
+}

@@ -1,0 +1,138 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/clock"
+	"github.com/quorate-dev/quorate/core/internal/fleet"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/core/requeue"
+)
+
+// maxRechecks is how many nodes of one rollout are asked at once whether they need it again.
+const maxRechecks = 20
+
+// repeat makes finished nodes due again. A recheck takes no slot and waits for no window, so status shows
+// what is needed even while nothing may start. It is only a hint: skipIf is asked once more when the node's turn comes.
+func (p *pass) repeat(ctx context.Context) error {
+	s := &p.rollout.Spec
+	repeats := s.RepeatInterval != nil && p.active()
+	busy, running, err := p.collectRechecks(ctx, repeats && s.SkipIf != nil)
+	if err != nil || !repeats || p.config != configSynced {
+		return err
+	}
+	due, next := p.memory.view.Repeats(now().Add(-s.RepeatInterval.Duration), maxRechecks-running, func(name string) bool { return !busy[name] && p.idle(name) })
+	if !next.IsZero() {
+		p.wakeIn(max(clock.Until(next.Add(s.RepeatInterval.Duration)), gather))
+	}
+	for _, r := range due {
+		if s.SkipIf == nil {
+			err = p.settleRepeat(ctx, r, true)
+			p.wakeIn(gather)
+		} else {
+			err = p.startRecheck(ctx, r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isRecheck(pod *corev1.Pod) bool {
+	return pod.Labels[v1alpha1.LabelStage] == v1alpha1.PodStageRecheck
+}
+
+func (p *pass) idle(name string) bool {
+	n := p.index.Get(name)
+	return !n.Held && n.Out().Reason == ""
+}
+
+// recheckName is the same until the node's record or the spec changes, so that a crash makes no second pod.
+func (p *pass) recheckName(r fleet.Repeat) string {
+	return decision.PodName(p.rollout.Name, v1alpha1.PodStageRecheck, fmt.Sprint(p.index.Get(r.Name).Meta.UID, p.rollout.UID, p.rollout.Generation, r.UpToDate.Unix()))
+}
+
+func (p *pass) startRecheck(ctx context.Context, r fleet.Repeat) error {
+	work := nodestate.Work{Rollout: p.rollout.Name, Revision: p.latest.Spec.Revision, Order: &nodestate.Order{Stage: v1alpha1.PodStageRecheck, Pod: p.recheckName(r)}}
+	pod, err := p.Pods.Build(p.rollout, p.index.Get(r.Name).Meta, nodestate.Record{}, work)
+	if err == nil {
+		err = client.IgnoreAlreadyExists(p.Client.Create(ctx, pod))
+	}
+	p.wakeIn(requeue.ConfigRetry)
+	switch {
+	case refusesPod(err):
+		// The node's own turn finds the cause, and has status show it.
+		return p.settleRepeat(ctx, r, true)
+	case err != nil:
+		return fmt.Errorf("creating the recheck pod for node %s: %w", r.Name, err)
+	}
+	return nil
+}
+
+func refusesPod(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+}
+
+// collectRechecks takes in the answers that have come, and removes the pods that are of no more use.
+// Busy has the nodes that had a pod, and running counts those that are still awaited.
+func (p *pass) collectRechecks(ctx context.Context, wanted bool) (busy map[string]bool, running int, err error) {
+	var reader client.Reader = p.Client
+	if wanted {
+		reader = p.Live
+	}
+	var list corev1.PodList
+	if err := reader.List(ctx, &list, client.InNamespace(p.Namespace), client.MatchingLabels{v1alpha1.LabelRollout: p.rollout.Name, v1alpha1.LabelStage: v1alpha1.PodStageRecheck}); err != nil {
+		return nil, 0, fmt.Errorf("listing the recheck pods of rollout %s: %w", p.rollout.Name, err)
+	}
+	busy = map[string]bool{}
+	for _, pod := range kube.SortedPods(&list) {
+		if !p.isOwn(pod) {
+			continue
+		}
+		r, finished := p.memory.view.Repeat(pod.Spec.NodeName)
+		switch busy[r.Name] = true; {
+		case pod.DeletionTimestamp != nil:
+			continue
+		case !wanted || !finished || !p.idle(r.Name) || pod.Name != p.recheckName(r):
+		case kube.Finished(pod) || clock.Since(pod.CreationTimestamp.Time) >= decision.Timeout(&p.rollout.Spec, v1alpha1.PodStageRecheck):
+			err = p.settleRepeat(ctx, r, pod.Status.Phase != corev1.PodSucceeded)
+		default:
+			running++
+			p.wakeIn(requeue.ConfigRetry)
+			continue
+		}
+		if err == nil {
+			err = p.deleteExactly(ctx, pod)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("closing the recheck of node %s: %w", r.Name, err)
+		}
+	}
+	return busy, running, nil
+}
+
+// settleRepeat records that a finished node is due again, or else that it needs nothing as of now.
+func (p *pass) settleRepeat(ctx context.Context, r fleet.Repeat, due bool) error {
+	target := p.memory.target()
+	return p.amend(ctx, r.Name, func(node *corev1.Node, patch *nodePatch) error {
+		if still, ok := p.memory.view.Repeat(r.Name); !ok || !still.UpToDate.Equal(r.UpToDate) || !p.idle(r.Name) {
+			return nil
+		}
+		before := fleet.Record(node, p.rollout.Name, target)
+		after := nodestate.Record{Revision: target.Revision, Content: target.Content, Skipped: true, Checked: now().Truncate(time.Second)}
+		if due {
+			after = before.Again()
+		}
+		return patch.setRecord(node, p.rollout.Name, before, after)
+	})
+}

@@ -1,0 +1,82 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/core/requeue"
+)
+
+// timedOut has, by name, the nodes whose last drain under the present spec has.
+func (p *pass) timedOut() (nodes []v1alpha1.WaitingNode) {
+	for _, name := range sorted(p.memory.view.Setbacks) {
+		if s := p.memory.view.Setbacks[name]; s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == p.rollout.Generation {
+			nodes = append(nodes, waitingNode(name, s.Cause))
+		}
+	}
+	return nodes
+}
+
+// lastClosure is the latest time that the gate turned a node away under the present spec, and names that node.
+func (p *pass) lastClosure() (last *nodestate.Setback, node string) {
+	for name, s := range p.memory.view.Setbacks {
+		if s.Reason == v1alpha1.ReasonGateClosed && s.Generation == p.rollout.Generation && (last == nil || s.At.After(last.At) || (s.At.Equal(last.At) && name < node)) {
+			last, node = s, name
+		}
+	}
+	return last, node
+}
+
+// stillClosed says why a held node that has yet to pass the gate is not taken to be moving, so that the phase holds still between tries.
+func (p *pass) stillClosed(work *nodestate.Work) nodestate.Cause {
+	if work == nil || (work.Stage != nodestate.StageGating && work.Stage != nodestate.StageProbing) {
+		return nodestate.Cause{}
+	}
+	if last, _ := p.lastClosure(); last != nil && work.Started.Sub(last.At) < 2*time.Minute {
+		return last.Cause
+	}
+	return nodestate.Cause{}
+}
+
+// drainRests has how much longer each node whose drain timed out must rest. That ends once the pod that was in the way has gone.
+func (a *admission) drainRests(ctx context.Context) (map[string]time.Duration, error) {
+	rests := map[string]time.Duration{}
+	for _, timedOut := range a.timedOut() {
+		s := a.memory.view.Setbacks[timedOut.Node]
+		rest := decision.Rest(s, a.rollout.Generation, now())
+		if rest > 0 && s.Pod != nil {
+			a.wakeIn(requeue.ConfigRetry)
+			gone, err := hasGone(ctx, a.Client, s.Pod)
+			if gone {
+				gone, err = hasGone(ctx, a.Live, s.Pod)
+			}
+			if err != nil {
+				return nil, err
+			} else if gone {
+				continue
+			}
+		}
+		rests[timedOut.Node] = rest
+	}
+	return rests, nil
+}
+
+func hasGone(ctx context.Context, reader client.Reader, ref *nodestate.PodRef) (bool, error) {
+	var pod corev1.Pod
+	switch err := reader.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pod); {
+	case apierrors.IsNotFound(err):
+		return true, nil
+	case err != nil:
+		return false, fmt.Errorf("reading pod %s/%s: %w", ref.Namespace, ref.Name, err)
+	}
+	return pod.UID != ref.UID || kube.Finished(&pod), nil
+}

@@ -1,0 +1,101 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/internal/clock"
+	"github.com/quorate-dev/quorate/core/internal/fleet"
+	"github.com/quorate-dev/quorate/core/internal/spec"
+	"github.com/quorate-dev/quorate/core/nodestate"
+)
+
+const (
+	// choreBatch bounds the nodes that one pass amends for one purpose, so that permits are renewed meanwhile.
+	choreBatch = 50
+	// lull is how long the pending taints outlast the last node, so that a wait between two does not have them all written twice.
+	lull = 5 * time.Minute
+)
+
+func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// amendEach amends the first of some nodes, and asks for another pass if there are more.
+func (p *pass) amendEach(ctx context.Context, names []string, edit func(*corev1.Node, *nodePatch) error) error {
+	for _, name := range names[:min(len(names), choreBatch)] {
+		if err := p.amend(ctx, name, edit); err != nil {
+			return err
+		}
+	}
+	if len(names) > choreBatch {
+		p.wakeIn(time.Millisecond)
+	}
+	return nil
+}
+
+// steer keeps the pending taint on the nodes that await a drain, while the rollout is draining others.
+func (p *pass) steer(ctx context.Context) error {
+	view, held, taint := p.memory.view, p.index.HeldBy(p.rollout.Name), nodestate.PendingTaint(p.rollout.Name)
+	left := clock.Until(view.LastProven.Add(lull))
+	// After a failure, the nodes that have the change may be the worse place to be.
+	steers := p.active() && ptr.Deref(p.rollout.Spec.Drain.PreferUpdatedNodes, true) && (len(held) > 0 || (left > 0 && left <= 2*lull)) &&
+		len(p.failures(view, nil)) == 0
+	unwanted := view.Tainted
+	if steers {
+		unwanted = view.Mistainted
+	}
+	err := p.amendEach(ctx, sorted(unwanted), func(node *corev1.Node, patch *nodePatch) error {
+		patch.setTaint(node, taint, false)
+		return nil
+	})
+	if steers && len(view.Tainted) > 0 {
+		p.wakeIn(left)
+	}
+	if err != nil || !steers || !slices.ContainsFunc(held, func(n *fleet.Node) bool { return n.Work != nil && n.Work.Announced }) {
+		return err
+	}
+	return p.amendEach(ctx, sorted(view.Untainted), func(node *corev1.Node, patch *nodePatch) error {
+		patch.setTaint(node, taint, view.Untainted[node.Name])
+		return nil
+	})
+}
+
+// liftStartupTaints lets work onto the nodes that have finished.
+func (p *pass) liftStartupTaints(ctx context.Context) error {
+	view := p.memory.view
+	if len(view.Started) == 0 {
+		return nil
+	}
+	var list v1alpha1.NodeRolloutList
+	if err := p.Live.List(ctx, &list); err != nil {
+		return fmt.Errorf("listing rollouts: %w", err)
+	}
+	lifted := func(node *corev1.Node) []string {
+		return slices.DeleteFunc(slices.Clone(p.rollout.Spec.StartupTaints), func(key string) bool {
+			return !nodestate.Tainted(node, key) || slices.ContainsFunc(list.Items, func(r v1alpha1.NodeRollout) bool { return keeps(&r, node, key) })
+		})
+	}
+	names := slices.DeleteFunc(sorted(view.Started), func(name string) bool { return len(lifted(p.index.Get(name).Meta)) == 0 })
+	return p.amendEach(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
+		if keys := lifted(node); len(keys) > 0 && view.Started[node.Name] {
+			patch.Spec.Taints = new(nodestate.TaintsWithout(node, keys...))
+		}
+		return nil
+	})
+}
+
+// keeps reports whether a rollout names a start-up taint, and has yet to finish the node.
+func keeps(r *v1alpha1.NodeRollout, node *corev1.Node, key string) bool {
+	if r.DeletionTimestamp != nil || !slices.Contains(r.Spec.StartupTaints, key) {
+		return false
+	}
+	selector, invalid := spec.Selector(&r.Spec.NodeSelector)
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	return (invalid != nil || fleet.Selects(selector, node.Labels)) && !record.Has(record.Revision, nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config))
+}

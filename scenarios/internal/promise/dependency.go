@@ -1,0 +1,132 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// watchDependencies is DependenciesFirst: no node is started, cordoned or installed ahead
+// of a rollout that has to go first, and status names one that is missing or goes round in a circle.
+func watchDependencies(run plugin.Run) {
+	seen, counts := newSight(run), takeCensus(run)
+	// owing is since when each rollout has had nodes to finish. Core learns of other nodes from its cache.
+	owing := map[string]time.Time{}
+	review := func(*kube.Change) {
+		for name, count := range counts {
+			if rev := latest(run, getRollout(run, name)); rev != nil && count.having[rev.Spec.Revision] == count.nodes {
+				delete(owing, name)
+			} else if owing[name].IsZero() {
+				owing[name] = run.Now()
+			}
+		}
+	}
+	dependent := false
+	on(run, rolloutKind, func(c *kube.Change, _, after *v1alpha1.NodeRollout) {
+		if dependent = dependent || after != nil && len(after.Spec.DependsOn) > 0; after == nil {
+			delete(owing, c.Key.Name)
+		}
+	})
+	for _, kind := range []schema.GroupKind{rolloutKind, revisionKind, kube.NodeKind} {
+		run.OnChange(kind, func(c *kube.Change) {
+			if dependent {
+				review(c)
+			}
+		})
+	}
+	ahead := func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
+		for _, d := range r.Spec.DependsOn {
+			run.Tested()
+			switch other := getRollout(world, d.Name); {
+			case retired(other):
+				return "rollout " + d.Name + ", which it depends on, did not exist"
+			case latest(world, other) == nil:
+				return "rollout " + d.Name + " had yet to begin its latest revision"
+			case d.Scope == v1alpha1.ScopeSameNode:
+				if owes(world, other, node) {
+					return "rollout " + d.Name + " had yet to finish that node"
+				}
+			case !owing[d.Name].IsZero() && seen.knew(reconcile, owing[d.Name]) && len(pending(world, other)) > 0:
+				return fmt.Sprintf("rollout %s had yet to finish node %s", d.Name, pending(world, other)[0].Name)
+			}
+		}
+		return ""
+	}
+	gate{
+		cause:   "started ahead of a dependency",
+		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.DependsOn) > 0 },
+		objects: func(s start) string { return ahead(s.world, s.rollout, s.node, s.reconcile) },
+	}.watch(run)
+	onMove(run, func(m move) {
+		now := getNode(run, m.node)
+		if record, _ := nodestate.ReadRecord(now, m.rollout); dependent && record.Staged == nil && !broken(workOn(now).Failure) {
+			m.blame(run, "went on ahead of a dependency", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				return ahead(world, r, node, m.reconcile)
+			})
+		}
+	})
+	seen.atRest(shortRest, func() {
+		for _, r := range list[*v1alpha1.NodeRollout](run, rolloutKind, "", nil) {
+			if why := unexplained(run, r); why != "" {
+				run.Fail(plugin.Finding{
+					Message: fmt.Sprintf("With the cluster at rest, rollout %s has the reason %s, though %s.", r.Name, reasonOf(r), why),
+					Cause:   "dependency not explained", Objects: []kube.Key{rolloutKey(r.Name)},
+				})
+			}
+		}
+	})
+}
+
+func unexplained(world kube.Reader, r *v1alpha1.NodeRollout) string {
+	if len(r.Spec.DependsOn) == 0 || active(world, r) == nil || r.Status.Phase == v1alpha1.PhaseFailed || !synced(world, r) || len(pending(world, r)) == 0 || len(heldBy(world, r.Name)) > 0 {
+		return ""
+	}
+	if circular(world, r) {
+		return when(reasonOf(r) != v1alpha1.ReasonDependencyCycle, "it depends on itself")
+	}
+	return when(retired(getRollout(world, r.Spec.DependsOn[0].Name)) && reasonOf(r) != v1alpha1.ReasonDependencyNotFound, "what it depends on does not exist")
+}
+
+// owes reports whether a rollout has yet to finish a node.
+func owes(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	rev := latest(world, r)
+	return selects(selectorOf(&r.Spec.NodeSelector), node) && (rev == nil || finishedRevision(node, r.Name) != rev.Spec.Revision)
+}
+
+func circular(world kube.Reader, r *v1alpha1.NodeRollout) bool {
+	reached := slices.Clone(r.Spec.DependsOn)
+	for i := 0; i < len(reached); i++ {
+		if reached[i].Name == r.Name {
+			return true
+		}
+		if other := getRollout(world, reached[i].Name); other != nil && !slices.ContainsFunc(reached[:i], func(d v1alpha1.Dependency) bool { return d.Name == other.Name }) {
+			reached = append(reached, other.Spec.DependsOn...)
+		}
+	}
+	return false
+}
+
+// mayAwait reports whether a dependency may be what keeps a rollout from a node. One whose finished nodes are down may have failed.
+func mayAwait(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	return circular(world, r) || slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
+		other := getRollout(world, d.Name)
+		if retired(other) || !valid(other) || latest(world, other) == nil {
+			return true
+		}
+		return slices.ContainsFunc(selected(world, other), func(n *corev1.Node) bool {
+			behind := owes(world, other, n) || recordFromLater(n, other.Name)
+			if d.Scope == v1alpha1.ScopeSameNode {
+				return n.Name == node.Name && behind
+			}
+			return behind || !ready(n)
+		})
+	})
+}

@@ -1,0 +1,68 @@
+package promise
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// hostMember begins core's name for a member that runs outside any pod.
+const hostMember = "node:"
+
+// quorumsIn lists Quorums whose selector and members say which pods they have, however they were written.
+func quorumsIn(world kube.Reader, namespace string) []*v1alpha1.Quorum {
+	all := list[*v1alpha1.Quorum](world, quorumKind, namespace, nil)
+	for i, q := range all {
+		all[i] = resolved(world, q)
+	}
+	return all
+}
+
+func followed(world kube.Reader, q *v1alpha1.Quorum) *appsv1.StatefulSet {
+	set, _ := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: q.Namespace, Name: q.Spec.StatefulSetName}).(*appsv1.StatefulSet)
+	return set
+}
+
+func resolved(world kube.Reader, q *v1alpha1.Quorum) *v1alpha1.Quorum {
+	if q.Spec.StatefulSetName == "" && q.Spec.NodeSelector == nil {
+		return q
+	}
+	plain := *q
+	plain.Spec.Selector = metav1.LabelSelector{MatchLabels: map[string]string{"quorate.dev/no-pod": "has-this"}}
+	if set := followed(world, q); set != nil {
+		plain.Spec.Selector, plain.Spec.Members = *set.Spec.Selector, *set.Spec.Replicas
+	} else if q.Spec.NodeSelector == nil {
+		// Its members could be anywhere, so it can spare no node.
+		plain.Spec.Members, plain.Spec.MaxUnavailable = 1, nil
+	}
+	return &plain
+}
+
+// membersOf shows each node of a quorum of nodes as a pod that serves while the node is Ready.
+func membersOf(world kube.Reader, q *v1alpha1.Quorum) []*corev1.Pod {
+	if q.Spec.NodeSelector == nil {
+		return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)), finished)
+	}
+	var pods []*corev1.Pod
+	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", selectorOf(q.Spec.NodeSelector)) {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: q.Namespace, Name: hostMember + node.Name}, Spec: corev1.PodSpec{NodeName: node.Name}}
+		if ready(node) {
+			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		}
+		pods = append(pods, pod)
+	}
+	return pods
+}
+
+// hostsMember reports whether a node is itself a member of some quorum.
+func hostsMember(world kube.Reader, node *corev1.Node) bool {
+	return node != nil && slices.ContainsFunc(quorumsIn(world, ""), func(q *v1alpha1.Quorum) bool {
+		return selectorOf(q.Spec.NodeSelector).Matches(labels.Set(node.Labels))
+	})
+}

@@ -1,0 +1,91 @@
+package promise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+func tainted(node *corev1.Node, keys ...string) bool {
+	return node != nil && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
+}
+
+func ownTaint(key string) bool { return strings.Contains(key, "quorate.dev/") }
+
+// hasBegun reports whether some node has finished a rollout's latest revision, or all had.
+func hasBegun(world kube.Reader, r *v1alpha1.NodeRollout) bool {
+	rev := latest(world, r)
+	return rev != nil && (succeeded(rev) || slices.ContainsFunc(having(world, rev), func(n *corev1.Node) bool { return selects(selectorOf(&r.Spec.NodeSelector), n) }))
+}
+
+// newcomer reports whether a node is new and empty, and so needs no window.
+func newcomer(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, begun bool) bool {
+	rev := latest(world, r)
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	if rev == nil || record.Revision != 0 || !record.Checked.IsZero() || hostsMember(world, node) {
+		return false
+	}
+	return (tainted(node, r.Spec.StartupTaints...) || begun && node.CreationTimestamp.After(rev.CreationTimestamp.Time)) &&
+		!slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+			return !finished(pod) && stageOf(pod) == "" && (!daemon(pod) && !mirror(pod) || member(world, pod))
+		})
+}
+
+// watchStartupTaints is StartupTaintsLifted: a start-up taint goes when every rollout that names it
+// has finished the node, and no sooner. No other taint of anyone else's is touched.
+func watchStartupTaints(run plugin.Run) {
+	seen := newSight(run)
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+		if !own(c) || before == nil || after == nil {
+			return
+		}
+		for _, taint := range slices.Concat(before.Spec.Taints, after.Spec.Taints) {
+			if ownTaint(taint.Key) || tainted(before, taint.Key) && tainted(after, taint.Key) {
+				continue
+			}
+			run.Tested()
+			if tainted(after, taint.Key) || run.Blames(func(world kube.Reader) bool { return !liftable(world, before, taint.Key, false) }) {
+				run.Fail(plugin.Finding{
+					Message: fmt.Sprintf("The controller changed the taint %s of node %s, which is no start-up taint of rollouts that had all finished there.", taint.Key, after.Name),
+					Cause:   "changed another's taint", Objects: []kube.Key{c.Key},
+				})
+			}
+		}
+	})
+	seen.atRest(shortRest, func() {
+		for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
+			for _, taint := range node.Spec.Taints {
+				if liftable(run, node, taint.Key, true) && !heldByLater(node) {
+					run.Fail(plugin.Finding{
+						Message: fmt.Sprintf("With the cluster at rest, node %s has finished, and still has the start-up taint %s.", node.Name, taint.Key),
+						Cause:   "start-up taint left behind", Objects: []kube.Key{nodeKey(node.Name)},
+					})
+				}
+			}
+		}
+	})
+}
+
+// liftable reports whether some rollouts name a taint, and all have finished the node. Unless surely is set, it is enough that the node has a rollout's content.
+func liftable(world kube.Reader, node *corev1.Node, key string, surely bool) bool {
+	named := false
+	for _, r := range list[*v1alpha1.NodeRollout](world, rolloutKind, "", nil) {
+		if retired(r) || !slices.Contains(r.Spec.StartupTaints, key) || valid(r) && !selects(selectorOf(&r.Spec.NodeSelector), node) {
+			continue
+		}
+		record, err := nodestate.ReadRecord(node, r.Name)
+		has := record.Content.Equal(contentOf(&v1alpha1.NodeRolloutRevisionSpec{Installer: r.Spec.Installer.Program, Config: r.Spec.Config})) && !record.Unfinished
+		if surely && (!valid(r) || !needOf(world, r, node).nothing) || !has && err == nil && selects(selectorOf(&r.Spec.NodeSelector), node) {
+			return false
+		}
+		named = true
+	}
+	return named
+}
