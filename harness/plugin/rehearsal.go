@@ -3,6 +3,7 @@ package plugin
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,6 +34,8 @@ type Rehearsal struct {
 	Removes func(rollout client.Object, pod *corev1.Pod) Removal
 	// Protects, if set, reports whether something of the operator's keeps enough of a pod's peers up.
 	Protects func(world kube.Reader, pod *corev1.Pod) bool
+	// Protection, if set, returns an object that would protect a StatefulSet, or nil. A plan prints it for the user to apply.
+	Protection func(set *appsv1.StatefulSet) client.Object
 	// Review, if set, finds hazards of the operator's own before the work starts.
 	// Findings with the same Cause are listed together under it.
 	Review func(world kube.Reader, rollouts []client.Object) []Finding

@@ -18,6 +18,7 @@ var (
 	EventKind       = schema.GroupKind{Kind: "Event"}
 	LeaseKind       = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
 	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	DaemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	BudgetKind      = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 )
 

@@ -61,13 +61,23 @@ func podChanged(old, pod *corev1.Pod) bool {
 		(kube.Serving(pod) && !kube.ReadinessChanged(old).Equal(kube.ReadinessChanged(pod)))
 }
 
-// othersChanged reports whether someone else's update bears on which rollouts select a node, or count it as lost.
+// othersChanged reports whether someone else's update bears on which rollouts select a node, may start it, or count it as lost.
 func othersChanged(old, node *corev1.Node) bool {
 	unbalanced := old.Annotations[nodestate.AnnotationUnbalanced] != node.Annotations[nodestate.AnnotationUnbalanced]
 	theirs := func(key string) bool {
 		return key == v1alpha1.LabelExclude || (!fleet.OwnKey(key) && (key != corev1.LabelNodeExcludeBalancers || !unbalanced))
 	}
-	return readinessChanged(old, node) || differIn(old.Labels, node.Labels, theirs)
+	return readinessChanged(old, node) || nodestate.Claimed(old) != nodestate.Claimed(node) ||
+		!slices.Equal(theirTaints(old), theirTaints(node)) || differIn(old.Labels, node.Labels, theirs)
+}
+
+func theirTaints(node *corev1.Node) (keys []string) {
+	for _, taint := range kube.Lasting(node) {
+		if !fleet.OwnKey(taint.Key) {
+			keys = append(keys, taint.Key)
+		}
+	}
+	return keys
 }
 
 // differIn compares two maps by the keys that matter.

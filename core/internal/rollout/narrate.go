@@ -18,7 +18,8 @@ func (v *visit) narrate(o *decision.Observation, step decision.Step, stored *cor
 	}
 	ended := was.Order != nil && (is.Order == nil || is.Order.Pod != was.Order.Pod)
 	_, hadWork := o.Node.Annotations[nodestate.AnnotationWork]
-	v.news = v.news || !hadWork || is.Revision != was.Revision || is.Failure != was.Failure || is.Waiting != was.Waiting || (is.Announced && !was.Announced) ||
+	v.news = v.news || !hadWork || is.Revision != was.Revision || is.Failure != was.Failure || is.Waiting != was.Waiting || step.Record.Setback != o.Record.Setback ||
+		(is.Announced && !was.Announced) ||
 		(ended && v.memory != nil && v.memory.deferred)
 	if v.rollout == nil {
 		return
@@ -33,7 +34,6 @@ func (v *visit) narrate(o *decision.Observation, step decision.Step, stored *cor
 		say(corev1.EventTypeWarning, knownReason(is.Failure.Reason), string(is.Stage), is.Failure.Message)
 	}
 	if s := step.Record.Setback; s != nil && s != o.Record.Setback {
-		v.news = true
 		say(corev1.EventTypeWarning, knownReason(s.Reason), string(was.Stage), s.Message)
 	}
 	if is.Waiting.Reason != was.Waiting.Reason && is.Waiting.Reason != "" && !v.warned {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/decision"
@@ -52,11 +53,12 @@ func patchOf(node *corev1.Node) (p nodePatch) {
 }
 
 func (p *nodePatch) setTaint(node *corev1.Node, taint corev1.Taint, present bool) {
-	switch has := nodestate.Tainted(node, taint.Key); {
-	case present && !has:
-		p.Spec.Taints = new(append(slices.Clone(node.Spec.Taints), taint))
-	case has && !present:
-		p.Spec.Taints = new(nodestate.TaintsWithout(node, taint.Key))
+	taints := ptr.Deref(p.Spec.Taints, node.Spec.Taints)
+	switch i := slices.IndexFunc(taints, func(t corev1.Taint) bool { return t.Key == taint.Key }); {
+	case present && i < 0:
+		p.Spec.Taints = new(append(slices.Clone(taints), taint))
+	case !present && i >= 0:
+		p.Spec.Taints = new(slices.Delete(slices.Clone(taints), i, i+1))
 	}
 }
 
@@ -92,6 +94,7 @@ func holdPatch(node *corev1.Node, rollout string, work *nodestate.Work, cordon d
 		}
 		m.Annotations.set(node.Annotations, nodestate.AnnotationWork, &encoded)
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, &rollout)
+		p.setTaint(node, nodestate.PendingTaint(rollout), false)
 	}
 	for key, value := range guards(node) {
 		m.Annotations.set(node.Annotations, key, value)
@@ -159,6 +162,10 @@ func (c *Controller) amend(ctx context.Context, name string, edit func(*corev1.N
 	patch := patchOf(node)
 	if err := edit(node, &patch); err != nil || patch.empty() {
 		return err
+	}
+	if nodestate.Held(node) {
+		// After this write, an event that is still on its way will pass for an echo.
+		c.inbox.wakeNode(name, gather)
 	}
 	_, err = c.patchNode(ctx, node, patch)
 	return client.IgnoreNotFound(err)

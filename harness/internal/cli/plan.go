@@ -130,6 +130,13 @@ func (a *app) rehearse(ctx context.Context, p *printer, in *plan.Input, f *planF
 	}
 	for _, section := range result.Sections() {
 		p.line("\n%s", section.Heading)
+		if section.Heading == plan.ProtectionHeading {
+			// Indented, it could not be pasted into a file.
+			for text := range strings.Lines(result.Protections) {
+				p.line("%s", strings.TrimSuffix(text, "\n"))
+			}
+			continue
+		}
 		for i, text := range section.Lines {
 			if i == shownLines && section.Heading != plan.OrderHeading {
 				p.line("  and %d more, in the report", len(section.Lines)-i)

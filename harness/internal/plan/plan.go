@@ -37,8 +37,10 @@ type Plan struct {
 	Pods     int       `json:"pods"`
 	Rollouts []Rollout `json:"rollouts"`
 	// Order has a visit for each time that a node was worked on.
-	Order        []Visit  `json:"order"`
-	Hazards      []Hazard `json:"hazards"`
+	Order   []Visit  `json:"order"`
+	Hazards []Hazard `json:"hazards"`
+	// Protections is the YAML of objects that would protect the StatefulSets which nothing does.
+	Protections  string   `json:"protections,omitempty"`
 	Assumptions  []string `json:"assumptions"`
 	IgnoredKinds []string `json:"ignoredKinds"`
 	// PassedOver names the files that were not read, since they hold no manifests.

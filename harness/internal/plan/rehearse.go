@@ -73,6 +73,9 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	if p.Finishes && len(result.Violations) == 0 {
 		p.Missing = in.missing(&opts)
 	}
+	if p.Protections, err = w.protections(); err != nil {
+		return nil, nil, err
+	}
 	p.Nodes, p.Pods = in.Size()
 	p.PassedOver = in.passedOver
 	p.Hazards, p.IgnoredKinds = w.hazards.sorted(), append([]string{}, in.dump.IgnoredKinds()...)

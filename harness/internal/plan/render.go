@@ -70,8 +70,11 @@ func (p *Plan) Sections() []Section {
 			add("What it waits for", r.Name+": "+reason)
 		}
 	}
-	for _, h := range p.Hazards {
+	for i, h := range p.Hazards {
 		add(h.Kind, h.Message)
+		if last := i+1 == len(p.Hazards) || p.Hazards[i+1].Kind != h.Kind; last && h.Kind == Unprotected && p.Protections != "" {
+			add(ProtectionHeading, p.Protections)
+		}
 	}
 	width := 0
 	for _, v := range p.Order {
@@ -117,8 +120,8 @@ func (p *Plan) HTML(timeline string) ([]byte, error) {
 	if err == nil {
 		err = t.Execute(&out, struct {
 			*Plan
-			Timeline, OrderHeading string
-		}{p, timeline, OrderHeading})
+			Timeline, OrderHeading, ProtectionHeading string
+		}{p, timeline, OrderHeading, ProtectionHeading})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("rendering the plan: %w", err)

@@ -64,6 +64,7 @@ func (w *watcher) reviewProtection(pod *corev1.Pod, over []budget, removal plugi
 		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s/etcd-*: these static %s", pod.Namespace, risk), kube.Key{Kind: kube.PodKind, Namespace: pod.Namespace, Name: "etcd-*"})
 	case static || owner == nil:
 	case owner.Kind == "StatefulSet":
+		w.unprotected[ownerKey(pod, owner)] = true
 		w.hazards.add(Unprotected, fmt.Sprintf("%s/%s: its %s", pod.Namespace, owner.Name, risk), ownerKey(pod, owner))
 	case claims && owner.Kind != "ReplicaSet" && owner.Kind != "ReplicationController" && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s %s/%s: its %s", owner.Kind, pod.Namespace, owner.Name, risk), ownerKey(pod, owner))

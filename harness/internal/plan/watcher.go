@@ -49,6 +49,8 @@ type watcher struct {
 	refusals *refusals
 	// refused holds the pods whose last eviction failed, or whose first would have.
 	refused map[kube.Key]bool
+	// unprotected holds the StatefulSets that nothing protects.
+	unprotected map[kube.Key]bool
 }
 
 func newWatcher(in *Input, opts *Options) *watcher {
@@ -56,7 +58,7 @@ func newWatcher(in *Input, opts *Options) *watcher {
 	w := &watcher{
 		Rehearsal: in.subject.Plugin.Rehearsal, stageOf: in.subject.Plugin.Stage, opts: opts, awaited: len(in.rollouts), resumes: in.resumes,
 		patience: time.Hour + 2*(t.Reboot+t.PodStart+t.PodRun+t.PodStop),
-		open:     map[string]int{}, begun: map[string]time.Time{}, reached: map[[2]string]bool{}, refused: map[kube.Key]bool{},
+		open:     map[string]int{}, begun: map[string]time.Time{}, reached: map[[2]string]bool{}, refused: map[kube.Key]bool{}, unprotected: map[kube.Key]bool{},
 	}
 	if w.stageOf == nil {
 		w.stageOf = func(*corev1.Node) string { return "" }

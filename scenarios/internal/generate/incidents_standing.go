@@ -43,6 +43,7 @@ func (w *world) orderedRollouts(d dice, r *rollout) {
 	later.spec.DependsOn = []v1alpha1.Dependency{dependency(d, r.name)}
 	later.spec.MaxUnavailable = drawBudget(d)
 	if d.oneIn(2) {
+		later.at = max(later.at, r.at)
 		step := later.during(d)
 		step.Patch = &scenario.Patch{Kind: rolloutKind, Name: r.name, Merge: fields{"spec": fields{"installer": fields{"image": installerImage(r.name, "v2")}}}}
 		w.then(step)

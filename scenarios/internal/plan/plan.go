@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,15 +25,32 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// longestClosure is the longest time between two openings of a weekly window, with a day to spare.
-const longestClosure = 8 * 24 * time.Hour
+const (
+	// longestClosure is the longest time between two openings of a weekly window, with a day to spare.
+	longestClosure   = 8 * 24 * time.Hour
+	shortestInterval = 10 * time.Minute
+	century          = 100 * 365 * 24 * time.Hour
+)
 
 // Rehearsal is core's. Unlike an invariant it uses core's own decisions, since it predicts them.
 func Rehearsal() *plugin.Rehearsal {
 	return &plugin.Rehearsal{
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
-		Programs: programs, Assumes: []string{"Every installer and verify succeeds, and skipIf skips no node."},
-		Withhold: admin.Withhold, Installed: installed, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
+		Programs: programs, Assumes: []string{"Every installer, gate and verify succeeds, and skipIf skips no node. Of a rollout that repeats, one round is rehearsed."},
+		Withhold: withhold, Protection: protection, Installed: installed, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
+	}
+}
+
+// withhold also puts the second round off for good, since a rollout that repeats might never be seen to finish.
+func withhold(objects []*unstructured.Unstructured) {
+	admin.Withhold(objects)
+	for _, obj := range objects {
+		text, _, _ := unstructured.NestedString(obj.Object, "spec", "repeatInterval")
+		// One that the schema refuses stays, so that the plan says so.
+		if interval, err := time.ParseDuration(text); err == nil && interval >= shortestInterval {
+			// The field was just read, so it can be set.
+			_ = unstructured.SetNestedField(obj.Object, century.String(), "spec", "repeatInterval")
+		}
 	}
 }
 
@@ -67,8 +85,10 @@ func progress(obj client.Object) plugin.Progress {
 	if p.Done {
 		return p
 	}
-	if rollout.Spec.Soak != nil {
-		p.Pause = rollout.Spec.Soak.Duration
+	for _, wait := range []*metav1.Duration{rollout.Spec.Soak, rollout.Spec.Drain.ReplacementTimeout, rollout.Spec.Drain.LoadBalancerDelay} {
+		if wait != nil {
+			p.Pause += wait.Duration
+		}
 	}
 	for _, w := range status.Waiting {
 		p.Waiting = append(p.Waiting, fmt.Sprintf("%s: %s (%s)", w.Node, w.Message, w.Reason))
@@ -81,7 +101,9 @@ func progress(obj client.Object) plugin.Progress {
 			p.Pause += longestClosure
 		case v1alpha1.ReasonDeadlineExceeded:
 			p.Late = "it misses its progressDeadline, so its phase is Failed until every node is done"
-			// This reason hides that of a closed window.
+			fallthrough
+		case v1alpha1.ReasonDrainTimeout:
+			// These reasons hide that of a closed window.
 			if len(rollout.Spec.Windows) > 0 {
 				p.Pause += longestClosure
 			}

@@ -1,12 +1,16 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -15,14 +19,47 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
+const tooLittle = "Quorums that match too little"
+
 func quorums(world kube.Reader, namespace string) []client.Object {
 	return world.List(v1alpha1.GroupVersion.WithKind("Quorum").GroupKind(), namespace, nil)
 }
 
+// membersOf returns the selector of a Quorum's members, and how many it should have. The selector is nil if its StatefulSet is missing.
+func membersOf(world kube.Reader, q *v1alpha1.Quorum) (labels.Selector, int) {
+	if q.Spec.StatefulSetName == "" {
+		return selectorOf(cmp.Or(q.Spec.NodeSelector, &q.Spec.Selector)), int(q.Spec.Members)
+	}
+	if set, ok := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: q.Namespace, Name: q.Spec.StatefulSetName}).(*appsv1.StatefulSet); ok {
+		return selectorOf(set.Spec.Selector), int(ptr.Deref(set.Spec.Replicas, 1))
+	}
+	return nil, 0
+}
+
 func protects(world kube.Reader, pod *corev1.Pod) bool {
-	return slices.ContainsFunc(quorums(world, pod.Namespace), func(q client.Object) bool {
-		return selectorOf(&q.(*v1alpha1.Quorum).Spec.Selector).Matches(labels.Set(pod.Labels))
+	return slices.ContainsFunc(quorums(world, pod.Namespace), func(obj client.Object) bool {
+		q := obj.(*v1alpha1.Quorum)
+		selector, _ := membersOf(world, q)
+		return selector != nil && q.Spec.NodeSelector == nil && selector.Matches(labels.Set(pod.Labels))
 	})
+}
+
+// protection is nil for a single pod, which no Quorum can keep up.
+func protection(set *appsv1.StatefulSet) client.Object {
+	spec := map[string]any{"statefulSetName": set.Name}
+	switch ptr.Deref(set.Spec.Replicas, 1) {
+	case 0, 1:
+		return nil
+	case 2:
+		// A majority of two could spare neither.
+		spec["maxUnavailable"] = int64(1)
+	}
+	// The typed Quorum would be written with an empty selector.
+	q := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
+	q.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Quorum"))
+	q.SetNamespace(set.Namespace)
+	q.SetName(set.Name)
+	return q
 }
 
 func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Finding) {
@@ -32,12 +69,19 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 	for _, obj := range quorums(world, "") {
 		q := obj.(*v1alpha1.Quorum)
 		// Where a rehearsal resumes a rollout, the operator has yet to report on a new Quorum.
-		members := slices.DeleteFunc(world.List(kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)),
-			func(pod client.Object) bool { return finished(pod.(*corev1.Pod)) })
+		selector, declared := membersOf(world, q)
+		if selector == nil {
+			note(q, tooLittle, "%s/%s follows StatefulSet %s, which is not in the dump", q.Namespace, q.Name, q.Spec.StatefulSetName)
+			continue
+		}
+		members := world.List(kube.NodeKind, "", selector)
+		if q.Spec.NodeSelector == nil {
+			members = slices.DeleteFunc(world.List(kube.PodKind, q.Namespace, selector), func(pod client.Object) bool { return finished(pod.(*corev1.Pod)) })
+		}
 		switch status := &q.Status; {
-		case len(members) < int(q.Spec.Members):
-			note(q, "Quorums that match too little", "%s/%s declares %d members, and its selector (%s) matches %d",
-				q.Namespace, q.Name, q.Spec.Members, selectorOf(&q.Spec.Selector), len(members))
+		case len(members) < declared:
+			note(q, tooLittle, "%s/%s declares %d members, and its selector (%s) matches %d", q.Namespace, q.Name, declared, selector, len(members))
+		case declared == 0:
 		case status.ObservedGeneration == q.Generation && status.AvailableMembers <= status.RequiredMembers:
 			note(q, "Quorums with no member to spare", "%s/%s has %d members available, and needs %d",
 				q.Namespace, q.Name, status.AvailableMembers, status.RequiredMembers)
@@ -51,6 +95,11 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 				note(node, "Taints that the rollout does not tolerate", "%s: %s", rollout.Name, why)
 			}
 		}
+		for _, ref := range rollout.Spec.Drain.DaemonSets {
+			if world.Get(kube.Key{Kind: kube.DaemonSetKind, Namespace: ref.Namespace, Name: ref.Name}) == nil {
+				note(rollout, "DaemonSets that do not exist", "%s: drain.daemonSets names %s/%s, which is not in the dump", rollout.Name, ref.Namespace, ref.Name)
+			}
+		}
 		if len(nodes) == 0 {
 			note(rollout, "Rollouts that select no node", "%s: no node that is not excluded matches %s", rollout.Name, selectorOf(&rollout.Spec.NodeSelector))
 		}
@@ -62,11 +111,12 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 // Their pods bypass the scheduler, so only NoExecute counts.
 func repelled(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) string {
 	for _, taint := range node.Spec.Taints {
-		if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable {
+		if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable ||
+			slices.Contains(spec.StartupTaints, taint.Key) {
 			continue
 		}
 		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) }
-		for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf} {
+		for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate} {
 			if c := decision.Container(spec, stage); c != nil && !slices.ContainsFunc(c.Tolerations, tolerates) {
 				return fmt.Sprintf("its %s pod cannot run on %s, which has the taint %s", stage, node.Name, taint.ToString())
 			}

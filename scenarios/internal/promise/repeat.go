@@ -62,7 +62,7 @@ type repeats struct {
 func (w *repeats) judge(j job, before, after *corev1.Node) {
 	had, _ := nodestate.ReadRecord(before, j.rollout)
 	has, _ := nodestate.ReadRecord(after, j.rollout)
-	if finishedRevision(before, j.rollout) == 0 || annotation(after, nodestate.AnnotationRecordPrefix+j.rollout) == "" {
+	if finishedRevision(before, j.rollout) == 0 || annotation(after, nodestate.AnnotationRecordPrefix+j.rollout) == "" || has.Revision > had.Revision && has.Checked.IsZero() {
 		return
 	}
 	w.run.Tested()

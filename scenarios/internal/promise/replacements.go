@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -100,7 +99,7 @@ func unreplaced(world kube.Reader, was *corev1.Pod, served map[types.UID]bool, s
 		return ownerOf(pod) != ownerOf(was) || pod.DeletionTimestamp != nil || finished(pod)
 	})
 	if daemon(was) {
-		set := world.Get(kube.Key{Kind: schema.GroupKind{Group: "apps", Kind: "DaemonSet"}, Namespace: was.Namespace, Name: metav1.GetControllerOfNoCopy(was).Name})
+		set := world.Get(kube.Key{Kind: kube.DaemonSetKind, Namespace: was.Namespace, Name: metav1.GetControllerOfNoCopy(was).Name})
 		kin = slices.DeleteFunc(kin, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != was.Spec.NodeName })
 		return set != nil && (len(kin) == 0 && now.Sub(uncordoned) < briefRest || len(kin) > 0 && !served[kin[0].UID])
 	}
