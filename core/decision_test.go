@@ -27,7 +27,7 @@ func cordonedNode() decision.Observation {
 		}),
 		Work:   nodestate.Work{Rollout: "kernel", Revision: 2, Announced: true, Started: epoch()},
 		Target: decision.Target{Revision: 2, Content: nodestate.Content{Installer: "i", Config: map[string]string{"a.conf": "2", "b.yaml": "2"}}},
-		Spec:   &v1alpha1.NodeRolloutSpec{Interrupt: &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}},
+		Spec:   &v1alpha1.NodeRolloutSpec{Installer: v1alpha1.Container{Program: v1alpha1.Program{Image: "installer"}}, Interrupt: &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}},
 		Drain: func(pod *corev1.Pod) drain.Decision {
 			return drain.Decide(pod, drain.OptionsFor(v1alpha1.Drain{}, v1alpha1.DefaultNamespace))
 		},

@@ -23,7 +23,7 @@ var _ = Describe("an installer's pod", func() {
 	build := func(resources corev1.ResourceRequirements, guarded ...string) corev1.PodSpec {
 		GinkgoHelper()
 		rollout := &v1alpha1.NodeRollout{}
-		rollout.Name, rollout.Spec.Installer.Resources = "kernel", resources
+		rollout.Name, rollout.Spec.Installer.Image, rollout.Spec.Installer.Resources = "kernel", "installer", resources
 		work := nodestate.Work{Order: &nodestate.Order{Stage: v1alpha1.PodStageInstall, Guarded: guarded}}
 		pod, err := pods.Builder{AgentImage: "agent"}.Build(rollout, &corev1.Node{}, nodestate.Record{}, work)
 		Expect(err).NotTo(HaveOccurred())
