@@ -49,6 +49,7 @@ var _ = Describe("a drain", func() {
 	defaults := v1alpha1.Drain{}
 	strict := v1alpha1.Drain{Force: new(false), DeleteEmptyDirData: new(false), IgnoreDaemonSets: new(false)}
 	forced := v1alpha1.Drain{Force: new(true)}
+	naming := v1alpha1.Drain{DaemonSets: []v1alpha1.DaemonSetReference{{Namespace: metav1.NamespaceSystem, Name: "cni"}}}
 	deleting := v1alpha1.Drain{DisableEviction: true, Force: new(false)}
 
 	DescribeTable("decides by the first row that matches",
@@ -65,6 +66,9 @@ var _ = Describe("a drain", func() {
 		Entry("a mirror pod", strict, drain.Ignore, mirror, bare),
 		Entry("a DaemonSet's", defaults, drain.Ignore, daemon),
 		Entry("a DaemonSet's, not ignored", strict, drain.Block, daemon, tolerating("", "Exists", "", "")),
+		Entry("a named DaemonSet's", naming, drain.Evict, daemon, system, tolerating(cordon, "Exists", "", "NoSchedule")),
+		Entry("a named DaemonSet's that nothing keeps away", naming, drain.Block, daemon, system, tolerating("", "Exists", "", "")),
+		Entry("that of a namesake in another namespace", naming, drain.Ignore, daemon),
 		Entry("owned but not controlled by a DaemonSet", forced, drain.Evict, daemon, func(p *corev1.Pod) { p.OwnerReferences[0].Controller = nil }),
 		Entry("tolerates the cordon", strict, drain.Ignore, tolerating(cordon, "Exists", "", "NoSchedule"), terminating),
 		Entry("tolerates everything", defaults, drain.Ignore, tolerating("", "Exists", "", "")),

@@ -28,6 +28,10 @@ var _ = Describe("a spec", func() {
 		Entry(nil, S{Verify: &v1alpha1.Container{Program: v1alpha1.Program{Image: "check\n"}}}, "spec.verify: image"),
 		Entry(nil, S{SkipIf: &v1alpha1.Container{Program: v1alpha1.Program{Env: []corev1.EnvVar{{Name: "A=B"}}}}}, `spec.skipIf: env "A=B"`),
 		Entry(nil, S{Installer: v1alpha1.Container{Tolerations: []corev1.Toleration{{Value: "gpu"}}}}, "spec.installer: tolerations[0]"),
+		Entry(nil, S{Gate: &v1alpha1.Container{Program: v1alpha1.Program{Image: " gate"}}}, "spec.gate: image"),
+		Entry(nil, S{StartupTaints: []string{"gpu=true:NoSchedule"}}, "spec.startupTaints"),
+		Entry(nil, S{StartupTaints: []string{corev1.TaintNodeNotReady}}, "spec.startupTaints"),
+		Entry(nil, S{StartupTaints: []string{"karpenter.sh/disrupted"}}, "spec.startupTaints"),
 		Entry(nil, S{TopologyKey: "a b"}, "spec.topologyKey"),
 		Entry(nil, S{Windows: []v1alpha1.Window{{Start: "01:00", End: "02:00", TimeZone: "Mars/Olympus"}}}, "spec.windows[0]"),
 	)

@@ -51,7 +51,7 @@ var _ = Describe("the operator's cost", func() {
 		func(maxUnavailable string) {
 			small, large := rolloutCost(70, maxUnavailable), rolloutCost(210, maxUnavailable)
 			Expect(large.calls).To(And(BeNumerically("<=", small.calls*1.05), BeNumerically("<=", 110)))
-			Expect(large.writes).To(And(BeNumerically("<=", small.writes*1.05), BeNumerically("<=", 23)))
+			Expect(large.writes).To(And(BeNumerically("<=", small.writes*1.05), BeNumerically("<=", 22)))
 			Expect(large.objectsRead).To(BeNumerically("<=", small.objectsRead*1.05))
 			Expect(large.reconciles).To(BeNumerically("<=", small.reconciles*1.05))
 		},

@@ -43,11 +43,11 @@ var _ = Describe("the schema", func() {
 		patch, err := yaml.YAMLToJSON([]byte("spec: " + spec))
 		Expect(err).NotTo(HaveOccurred())
 		obj.SetName("kernel")
-		gvk := v1alpha1.GroupVersion.WithKind(kind)
+		gvk, namespace := v1alpha1.GroupVersion.WithKind(kind), obj.GetNamespace()
 		var refusal error
 		Expect(sim.Run(context.Background(), sim.Config{Catalog: catalog(), NoModels: true}, func(c sim.Cluster) error {
-			_, err := c.Do(&kube.Request{Verb: kube.Create, Kind: gvk, Name: "kernel", Object: obj})
-			_, refusal = c.Do(&kube.Request{Verb: kube.Patch, Kind: gvk, Name: "kernel", PatchType: types.MergePatchType, Patch: patch})
+			_, err := c.Do(&kube.Request{Verb: kube.Create, Kind: gvk, Namespace: namespace, Name: "kernel", Object: obj})
+			_, refusal = c.Do(&kube.Request{Verb: kube.Patch, Kind: gvk, Namespace: namespace, Name: "kernel", PatchType: types.MergePatchType, Patch: patch})
 			return err
 		})).To(Succeed())
 		Expect(refusal).To(And(MatchError(apierrors.IsInvalid, "IsInvalid"), MatchError(ContainSubstring(message))))
@@ -69,6 +69,25 @@ var _ = Describe("the schema", func() {
 		Entry(nil, `{interrupt: {type: Reboot, staticPods: [etcd]}}`, "allowed with no other"),
 		Entry(nil, `{configInterrupts: {a: {type: RestartServices, services: ["app; reboot"]}}}`, "services[0]"),
 		Entry(nil, `{windows: [{start: "25:00", end: "01:00"}]}`, "start"),
+		Entry(nil, `{installer: null}`, "an installer, an interrupt, or both"),
+		Entry(nil, `{repeatInterval: 1m}`, "at least 10m"),
+		Entry(nil, `{interrupt: {type: Reboot, drain: false}}`, "only with type RestartServices"),
+		Entry(nil, `{dependsOn: [{name: a/b}]}`, "dependsOn[0].name"),
+		Entry(nil, `{dependsOn: [{name: a}, {name: a, scope: SameNode}]}`, "Duplicate value"),
+		Entry(nil, `{drain: {daemonSets: [{name: exporter}]}}`, "namespace: Required"),
+	)
+
+	DescribeTable("of a quorum refuses",
+		func(spec, message string) {
+			q := &v1alpha1.Quorum{Spec: v1alpha1.QuorumSpec{Members: 3}}
+			q.Namespace = "default"
+			refuses("Quorum", q, spec, message)
+		},
+		Entry(nil, `{selector: null}`, "one of selector, statefulSetName and nodeSelector is required"),
+		Entry(nil, `{selector: {matchLabels: {app: zk}}, nodeSelector: {}}`, "only one of"),
+		Entry(nil, `{members: null, statefulSetName: zk, nodeSelector: {}}`, "only one of"),
+		Entry(nil, `{members: null}`, "members is required"),
+		Entry(nil, `{statefulSetName: zk}`, "whose scale takes its place"),
 	)
 
 	DescribeTable("of a revision refuses",
@@ -79,6 +98,7 @@ var _ = Describe("the schema", func() {
 		},
 		Entry(nil, `{lifecycleState: Active}`, "cannot be made active"),
 		Entry(nil, `{installer: {args: [now]}}`, "immutable"),
+		Entry(nil, `{installer: null}`, "immutable"),
 		Entry(nil, `{config: {a: b}}`, "immutable"),
 		Entry(nil, `{revision: 2}`, "immutable"),
 	)

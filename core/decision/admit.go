@@ -23,10 +23,13 @@ type Admission struct {
 	// Open is true while one of its windows is. OpensIn is the time until one opens, if that is soon.
 	Open    bool
 	OpensIn time.Duration
-	// Newcomers is true if some new node may be empty, and so need no window.
-	Newcomers bool
-	// Dependency says which rollout has to go before any node of this one, if any.
-	Dependency nodestate.Cause
+	// Newcomers is true if some new node seems empty, and so needs no window. Spares is true if one of them is a spare.
+	Newcomers, Spares bool
+	// Joining counts the spares that the rollout holds. They are in neither Working nor any budget.
+	Joining int
+	// Dependency says which rollout has to go before any node of this one, if any. DependencyEnds is when, if only time is lacking.
+	Dependency     nodestate.Cause
+	DependencyEnds time.Duration
 	// Closed is why the gate last turned a node away, and Reopens how much longer no other is put to it.
 	Closed  nodestate.Cause
 	Reopens time.Duration
@@ -55,8 +58,8 @@ type Applicant struct {
 	Newer bool
 	// Out is why it is out of service, if it is.
 	Out nodestate.Cause
-	// Newcomer is true if it is new and seems empty.
-	Newcomer bool
+	// Newcomer is true if it is new and seems empty. Spare is true if a start-up taint also keeps it so.
+	Newcomer, Spare bool
 	// Dependency says which rollout has to finish it first, if any.
 	Dependency nodestate.Cause
 	// Drains is true if the change will drain it. Protected is then a pod that has to finish first, if there is one.
@@ -83,38 +86,44 @@ type Refusal struct {
 // gate is one condition for starting a node. It returns nil if that is met.
 type gate struct {
 	name string
-	all  bool
-	shut func(*Admission) *Refusal
+	// all is true if it needs no node to be asked about. Paces is true if it limits what is out of service, which a spare never was in.
+	all, paces bool
+	shut       func(*Admission) *Refusal
 }
 
 func gates() []gate {
 	return []gate{
-		{"failures", true, failuresGate},
-		{"dependencies", true, dependenciesGate},
-		{"window", true, windowGate},
-		{"capacity", true, capacityGate},
-		{"canary", true, canaryGate},
-		{"maxUnavailable", true, ownBudgetGate},
-		{"gate", true, closedGate},
-		{"newcomer", false, newcomerGate},
-		{"newer", false, newerGate},
-		{"held", false, heldGate},
-		{"out", false, outGate},
-		{"dependency", false, dependencyGate},
-		{"zone", false, zoneGate},
-		{"protected", false, protectedGate},
-		{"probation", false, probationGate},
-		{"rest", false, restGate},
-		{"budgets", false, budgetsGate},
+		{name: "failures", all: true, shut: failuresGate},
+		{name: "dependencies", all: true, shut: dependenciesGate},
+		{name: "window", all: true, shut: windowGate},
+		{name: "capacity", all: true, shut: capacityGate},
+		{name: "canary", all: true, paces: true, shut: canaryGate},
+		{name: "maxUnavailable", all: true, paces: true, shut: ownBudgetGate},
+		{name: "gate", all: true, shut: closedGate},
+		{name: "newcomer", shut: newcomerGate},
+		{name: "newer", shut: newerGate},
+		{name: "held", shut: heldGate},
+		{name: "out", shut: outGate},
+		{name: "dependency", shut: dependencyGate},
+		{name: "zone", paces: true, shut: zoneGate},
+		{name: "protected", shut: protectedGate},
+		{name: "probation", paces: true, shut: probationGate},
+		{name: "rest", shut: restGate},
+		{name: "budgets", paces: true, shut: budgetsGate},
 	}
 }
 
 // Admit returns the refusal of the first gate that is shut, or nil. The check
 // of quorums and disruption budgets, which costs calls, comes after it.
 func Admit(a Admission) *Refusal {
+	// A drain may be waiting for the room that a spare would bring, so a spare must not wait for that drain.
+	spare := (a.Node == nil && a.Spares) || (a.Node != nil && a.Node.Spare)
 	for _, g := range gates() {
 		if !g.all && a.Node == nil {
 			break
+		}
+		if g.paces && spare {
+			continue
 		}
 		if r := g.shut(&a); r != nil {
 			r.Gate, r.All = g.name, r.All || g.all
@@ -143,7 +152,7 @@ func windowGate(a *Admission) *Refusal {
 }
 
 func newcomerGate(a *Admission) *Refusal {
-	if !a.Open && !a.Node.Newcomer {
+	if (!a.Open && !a.Node.Newcomer) || (a.Node.Spare && a.Joining >= a.Own.Limit) {
 		return &Refusal{Retry: a.OpensIn}
 	}
 	return nil
@@ -151,7 +160,7 @@ func newcomerGate(a *Admission) *Refusal {
 
 func dependenciesGate(a *Admission) *Refusal {
 	if a.Dependency.Reason != "" {
-		return &Refusal{Cause: a.Dependency}
+		return &Refusal{Cause: a.Dependency, Retry: a.DependencyEnds}
 	}
 	return nil
 }

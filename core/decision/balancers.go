@@ -46,8 +46,13 @@ func (t *turn) rejoinBalancers() {
 
 // balancersCaughtUp reports whether they have had time to act on what was done then, and otherwise what to do.
 func (t *turn) balancersCaughtUp(since time.Time) (Step, bool) {
-	if due := since.Add(BalancerDelay(t.Spec, t.Node)); !since.IsZero() && t.Now.Before(due) {
+	switch due := since.Add(BalancerDelay(t.Spec, t.Node)); {
+	case since.IsZero() || !t.Now.Before(due):
+		return Step{}, true
+	case t.Now.Sub(since) >= patience:
+		t.work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonLoadBalancers, Message: "waiting out drain.loadBalancerDelay"}
+		fallthrough
+	default:
 		return t.waitUntil(due), false
 	}
-	return Step{}, true
 }

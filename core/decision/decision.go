@@ -68,8 +68,6 @@ type Observation struct {
 	Unproven bool
 	// Open is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
 	Open bool
-	// New is true if the node need not wait for a window while it is empty.
-	New bool
 	// Dependency says which rollout has to go before this one on the node, if any.
 	Dependency nodestate.Cause
 	// Drain is the drain decision, under the rollout's options.

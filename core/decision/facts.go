@@ -61,7 +61,7 @@ type Question struct {
 	Drains bool
 	// Singly is true if the members among them may leave one at a time.
 	Singly bool
-	// Empty is true if the node has to be empty, since no window is open.
+	// Empty is true if the node has to be empty, since it is a spare or no window is open.
 	Empty bool
 }
 
@@ -123,7 +123,7 @@ func (t *turn) check(q Question) Check {
 // objection says why the node may not be disrupted now, or is empty if it may.
 func (t *turn) objection(plan nodestate.Interrupt) nodestate.Cause {
 	q := QuestionFor(plan, t.record, t.work.Revision)
-	q.Empty = t.New && !t.Open && plan.Needed()
+	q.Empty = t.work.Spare || (t.work.New && !t.Open && plan.Needed())
 	return t.check(q).Objection
 }
 

@@ -16,7 +16,7 @@ const daemonPatience = 5 * time.Minute
 // takingEffect records that the staged revision is now what the node runs.
 func (t *turn) takingEffect() Step {
 	if s := t.record.Staged; s != nil {
-		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons}
+		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons, Repeats: t.record.Repeats}
 	}
 	t.work.Order, t.work.Interrupted, t.work.Barred = nil, t.Now, false
 	t.succeed()
@@ -55,7 +55,7 @@ func (t *turn) finishing() Step {
 			return t.wait(requeue.Sooner(left, slowPoll))
 		}
 	}
-	t.record.Unfinished, t.record.NotBefore, t.record.Finished = false, time.Time{}, t.Now.Truncate(time.Second)
+	t.record.Unfinished, t.record.NotBefore, t.record.Finished, t.record.Repeats = false, time.Time{}, t.Now.Truncate(time.Second), 0
 	return t.release()
 }
 

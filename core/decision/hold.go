@@ -81,6 +81,10 @@ func (t *turn) notReady() Step {
 // would count as down for the very party that it is waiting for.
 func (t *turn) refused(objection nodestate.Cause) Step {
 	retry := t.Now.Add(requeue.PreconditionRetry)
+	if objection.Reason == v1alpha1.ReasonNodeNotEmpty {
+		// A node that has failed keeps its slot, and goes on like any other.
+		t.work.New, t.work.Spare = false, false
+	}
 	if t.work.Announced {
 		t.work.NotBefore = retry
 	}

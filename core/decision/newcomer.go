@@ -11,16 +11,22 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// New reports whether a node has never had the rollout, and either has a start-up taint or joined after the revision was made.
-// The latter counts only once the revision is under way, since a change that waits for its first window may not be wanted sooner.
-func New(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node, record nodestate.Record, made time.Time, underWay bool) bool {
-	return record.Revision == 0 && record.UpToDate().IsZero() &&
-		(nodestate.Tainted(node, spec.StartupTaints...) || (underWay && node.CreationTimestamp.After(made)))
+// Joined reports whether a node came after a revision was made. That counts only once the revision is
+// under way, since a change that waits for its first window may not be wanted sooner.
+func Joined(node *corev1.Node, made time.Time, underWay bool) bool {
+	return underWay && node.CreationTimestamp.After(made)
 }
 
-// Occupied reports whether any of a node's pods does more than serve that node.
-func Occupied(pods []*corev1.Pod) bool {
-	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+// NotEmpty is the objection to a new node on which work has arrived.
+func NotEmpty() nodestate.Cause {
+	return nodestate.Cause{Reason: v1alpha1.ReasonNodeNotEmpty, Message: "the node is new but no longer empty, so it waits its turn like any other"}
+}
+
+// Occupied reports whether a node has a quorum's member, or a pod that does more than serve that node.
+func Occupied(node string, pods []*corev1.Pod, quorums []Quorum) bool {
+	works := func(pod *corev1.Pod) bool {
 		return !kube.Finished(pod) && !kube.Mirror(pod) && kube.DaemonSet(pod) == "" && !OwnPod(pod)
-	})
+	}
+	here := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }
+	return slices.ContainsFunc(pods, works) || slices.ContainsFunc(quorums, func(q Quorum) bool { return slices.ContainsFunc(q.Pods, here) })
 }

@@ -106,7 +106,7 @@ func (t *turn) obstacle() nodestate.Cause {
 	if why := nodestate.Claimed(t.Node); why != "" {
 		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + why}
 	}
-	if !t.Open && !t.New && t.plan().Needed() {
+	if !t.Open && !t.work.New && t.plan().Needed() {
 		return OutsideWindow()
 	}
 	if s := t.record.Setback; s != nil && s.Revision == t.Target.Revision && s.At.After(t.work.Started) && !s.At.After(t.Now) {

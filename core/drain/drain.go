@@ -33,6 +33,9 @@ type Decision struct {
 	Reason string
 }
 
+// ComesBack is the reason why the pod of a DaemonSet that the drain names cannot be made to leave.
+const ComesBack = "tolerates the taint " + v1alpha1.TaintDraining + ", so its DaemonSet would put it back"
+
 // Options are a rollout's drain settings, with their defaults applied.
 type Options struct {
 	// Namespace is the operator's. Its labels on a pod elsewhere mean nothing.
@@ -70,7 +73,7 @@ func Decide(pod *corev1.Pod, opts Options) Decision {
 	case pod.Namespace == opts.Namespace && pod.Labels[v1alpha1.LabelRollout] != "" && pod.Labels[v1alpha1.LabelStage] != "":
 		return Decision{Ignore, "is the operator's own"}
 	case named && kube.Tolerates(pod, nodestate.DrainingTaint()):
-		return Decision{Block, "tolerates the taint " + v1alpha1.TaintDraining + ", so its DaemonSet would put it back"}
+		return Decision{Block, ComesBack}
 	case named:
 		return leave(pod, opts)
 	case pod.Namespace == metav1.NamespaceSystem:

@@ -78,6 +78,10 @@ type Record struct {
 	Finished time.Time `json:"finished,omitzero"`
 	// Checked is when skipIf last succeeded or, on a node that is due again, when it was last up to date.
 	Checked time.Time `json:"checked,omitzero"`
+	// Emptied says that a drain has evicted work from a node which has yet to have any revision, so that it does not pass for new.
+	Emptied bool `json:"emptied,omitempty"`
+	// Repeats is the revision that a node which is due again had finished, until it has once more.
+	Repeats int64 `json:"repeats,omitempty"`
 	// NotBefore keeps a node that was given back from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Setback is set from when the gate was closed or the drain timed out, until that step succeeds.
@@ -108,7 +112,7 @@ func (r Record) UpToDate() time.Time { return cmp.Or(r.Finished, r.Checked) }
 
 // Again is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
 func (r Record) Again() Record {
-	return Record{Content: Content{Config: r.Content.Config}, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
+	return Record{Content: Content{Config: r.Content.Config}, Repeats: r.Revision, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
 }
 
 // Staged is an installation that has yet to take effect.

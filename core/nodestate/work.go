@@ -38,6 +38,10 @@ type Work struct {
 	Stage    Stage  `json:"stage"`
 	// Started is when the slot was claimed.
 	Started time.Time `json:"started,omitzero"`
+	// New is true if the node was new and empty then, and so needs no window while it stays empty.
+	// Spare is true if a start-up taint also kept work off it, so that it counts against no maxUnavailable.
+	New   bool `json:"new,omitempty"`
+	Spare bool `json:"spare,omitempty"`
 	// GatePassed is true once the gate has let the node go on, until it is uncordoned.
 	GatePassed bool `json:"gatePassed,omitempty"`
 	// Announced is true while the node is cordoned for a disruption.

@@ -36,6 +36,7 @@ steps:
         matchLabels: {role: worker}
       installer: {image: 'example.test/installer:v1'}
       interrupt: {type: Reboot}
+      drain: {preferUpdatedNodes: true}
 expect:
 - eventually: {kind: Node, cel: 'objects.exists(n, n.spec.?taints.orValue([]).exists(t, t.effect == "PreferNoSchedule"))'}
   within: 30m

@@ -42,4 +42,4 @@ expect:
 - atEnd: {kind: NodeRollout, name: os, cel: object.status.phase == "Complete" && object.status.updatedNodes == 2}
 - atEnd: {kind: DaemonSet, namespace: apps, name: dcgm-exporter, cel: object.status.numberReady == 2}
 catches:
-- {controller: leaves-daemonsets, invariant: Expect}
+- {controller: leaves-daemonsets, invariant: RolloutCompletes}

@@ -34,7 +34,7 @@ steps:
         nodeSelector: {matchLabels: {role: a}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {daemonSets: [{namespace: kube-system, name: exporter}]}
+        drain: {preferUpdatedNodes: true, daemonSets: [{namespace: kube-system, name: exporter}]}
   - at: 1s
     apply:
       apiVersion: quorate.dev/v1alpha1
@@ -44,7 +44,7 @@ steps:
         nodeSelector: {matchLabels: {role: b}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {daemonSets: [{namespace: kube-system, name: exporter}]}
+        drain: {preferUpdatedNodes: true, daemonSets: [{namespace: kube-system, name: exporter}]}
   - at: 1s
     apply:
       apiVersion: quorate.dev/v1alpha1
@@ -54,7 +54,7 @@ steps:
         nodeSelector: {matchLabels: {role: c}}
         installer: {image: example.test/installer:v1}
         interrupt: {type: Reboot}
-        drain: {daemonSets: [{namespace: kube-system, name: exporter}]}
+        drain: {preferUpdatedNodes: true, daemonSets: [{namespace: kube-system, name: exporter}]}
   - at: 2m
     patch: {kind: NodeRollout, name: a, merge: {spec: {paused: true}}}
   - at: 2m

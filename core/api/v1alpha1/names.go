@@ -85,6 +85,8 @@ const (
 	ReasonNewerState           = "NewerState"
 	ReasonMembersNotReady      = "MembersNotReady"
 	ReasonReplacementsNotReady = "ReplacementsNotReady"
+	ReasonNodeNotEmpty         = "NodeNotEmpty"
+	ReasonLoadBalancers        = "LoadBalancers"
 	ReasonGateClosed           = "GateClosed"
 	ReasonDependencyNotReady   = "DependencyNotReady"
 	ReasonDependencyNotFound   = "DependencyNotFound"

@@ -138,9 +138,9 @@ type Drain struct {
 	// +optional
 	LoadBalancerDelay *metav1.Duration `json:"loadBalancerDelay,omitempty"`
 	// PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
-	// so that a pod is seldom evicted twice. The default is true.
+	// so that a pod is seldom evicted twice. That outweighs the pods' own preferences for being spread.
 	// +optional
-	PreferUpdatedNodes *bool `json:"preferUpdatedNodes,omitempty"`
+	PreferUpdatedNodes bool `json:"preferUpdatedNodes,omitempty"`
 }
 
 // DaemonSetReference names a DaemonSet.

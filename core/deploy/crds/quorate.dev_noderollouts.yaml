@@ -230,7 +230,7 @@ spec:
                   preferUpdatedNodes:
                     description: |-
                       PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
-                      so that a pod is seldom evicted twice. The default is true.
+                      so that a pod is seldom evicted twice. That outweighs the pods' own preferences for being spread.
                     type: boolean
                   replacementTimeout:
                     description: |-

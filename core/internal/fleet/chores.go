@@ -14,7 +14,7 @@ type Chores struct {
 	// Tainted has the nodes with the rollout's pending taint, and Mistainted those of them that await no drain.
 	// Untainted has those that await one, and lack it.
 	Tainted, Mistainted, Untainted map[string]bool
-	// Started has the finished nodes that still have a start-up taint, and Unknown those that have never had the rollout.
+	// Started has the finished nodes that still have a start-up taint, and Unknown those that it has never finished or emptied.
 	Started, Unknown map[string]bool
 
 	// repeats has the finished nodes of a rollout that repeats, oldest first, and upToDate their times.
@@ -45,7 +45,7 @@ func (v *View) noteChores(n *Node, record nodestate.Record, updated bool) {
 	switch {
 	case n.Newer || !readable:
 		return
-	case !updated && record.Revision == 0 && record.UpToDate().IsZero():
+	case !updated && record.Revision == 0 && record.UpToDate().IsZero() && !record.Emptied:
 		v.Unknown[name] = true
 	case updated && nodestate.Tainted(n.Meta, v.Spec.StartupTaints...):
 		v.Started[name] = true

@@ -30,6 +30,8 @@ type Candidate struct {
 	// Revision is the last one that it has had. If it is due again, UpToDate is when it last needed nothing.
 	Revision int64
 	UpToDate time.Time
+	// Repeats is true if it has finished the target before. Touched is true if an installer has run there since it last finished.
+	Repeats, Touched bool
 	// SetBack is the time of its setback. Such nodes take turns behind all others.
 	SetBack   time.Time
 	NotBefore time.Time
@@ -56,6 +58,8 @@ type View struct {
 	Chores
 	// Skipped counts those of the updated nodes that needed nothing.
 	Skipped int
+	// Repeating counts the unfinished nodes that have finished the target before.
+	Repeating int
 	// FirstProven is the earliest time at which one of the others has been seen to finish, and LastProven the latest.
 	FirstProven, LastProven time.Time
 	// Setbacks has those of the unfinished nodes.
@@ -108,6 +112,9 @@ func (v *View) add(n *Node) {
 	if record.Revision == 0 {
 		e.UpToDate = record.UpToDate()
 	}
+	if e.Touched, e.Repeats = record.Unfinished, !e.updated && record.Repeats > 0 && record.Repeats == v.Target.Revision; e.Repeats {
+		v.Repeating++
+	}
 	v.noteChores(n, record, e.updated)
 	v.entries[e.Name] = e
 	switch {
@@ -141,6 +148,9 @@ func (v *View) remove(name string) {
 	if e.skipped {
 		v.Skipped--
 	}
+	if e.Repeats {
+		v.Repeating--
+	}
 	if i, found := slices.BinarySearchFunc(v.pending, e.Candidate, compare); found {
 		// Nodes finish near the front, so closing the gap from there moves few.
 		copy(v.pending[1:i+1], v.pending[:i])
@@ -153,6 +163,9 @@ func (v *View) Candidate(name string) (Candidate, bool) {
 	e, ok := v.entries[name]
 	return e.Candidate, ok && !e.updated
 }
+
+// SetBack is the time of a node's setback, or zero.
+func (v *View) SetBack(name string) time.Time { return v.entries[name].SetBack }
 
 // Candidates yields the unfinished nodes worst first: those that go first,
 // then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name, and last those with a setback.

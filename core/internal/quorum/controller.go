@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -86,7 +85,7 @@ func mayHave(s *v1alpha1.QuorumSpec, member client.Object) bool {
 	case s.NodeSelector != nil:
 		return false
 	case s.StatefulSetName != "":
-		return strings.HasPrefix(member.GetName(), s.StatefulSetName+"-")
+		return inSet(member.GetName(), s.StatefulSetName)
 	}
 	selector, _ := spec.Selector(picks)
 	return selector.Matches(labels.Set(member.GetLabels()))

@@ -56,8 +56,16 @@ func Read(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (
 	if err != nil {
 		return g, fmt.Errorf("listing the members of quorum %s/%s: %w", q.Namespace, q.Name, err)
 	}
-	g.Pods = slices.DeleteFunc(kube.SortedPods(&pods), kube.Finished)
+	g.Pods = slices.DeleteFunc(kube.SortedPods(&pods), func(pod *corev1.Pod) bool {
+		// A StatefulSet's selector may also match its proxies or its jobs.
+		return kube.Finished(pod) || (q.Spec.StatefulSetName != "" && !inSet(pod.Name, q.Spec.StatefulSetName))
+	})
 	return g, nil
+}
+
+func inSet(pod, set string) bool {
+	ordinal, ok := strings.CutPrefix(pod, set+"-")
+	return ok && strings.Trim(ordinal, "0123456789") == ""
 }
 
 // standIn shows a node as a pod that is ready when the node is, and restarts with each boot, so that one set of rules judges both.

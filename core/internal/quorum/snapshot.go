@@ -16,6 +16,8 @@ type Snapshot struct {
 	Now time.Time
 	// Moves reports whether the drain will evict a pod. Nil means that every pod goes down with its node.
 	Moves func(*corev1.Pod) bool
+	// Empty is true if the node is new and has just been found empty, so that no missing member can be on it.
+	Empty bool
 
 	// Groups are all the Quorums, and Held all the nodes that a rollout holds.
 	Groups               []Group

@@ -31,6 +31,7 @@ func NewSource(reader client.Reader) *Source { return &Source{reader: reader} }
 type (
 	sharedKey struct{}
 	movesKey  struct{}
+	emptyKey  struct{}
 )
 
 // WithSharedReads lets the checks made under the returned context, one after
@@ -46,6 +47,11 @@ func WithMoves(ctx context.Context, moves func(*corev1.Pod) bool) context.Contex
 	return context.WithValue(ctx, movesKey{}, moves)
 }
 
+// WithEmptyNode sets Snapshot.Empty for the checks made under the returned context.
+func WithEmptyNode(ctx context.Context) context.Context {
+	return context.WithValue(ctx, emptyKey{}, true)
+}
+
 func (s *Source) snapshot(ctx context.Context) *Snapshot {
 	shared, sharing := ctx.Value(sharedKey{}).(map[*Source]*Snapshot)
 	snapshot := shared[s]
@@ -56,6 +62,7 @@ func (s *Source) snapshot(ctx context.Context) *Snapshot {
 		shared[s] = snapshot
 	}
 	snapshot.Moves, _ = ctx.Value(movesKey{}).(func(*corev1.Pod) bool)
+	snapshot.Empty, _ = ctx.Value(emptyKey{}).(bool)
 	return snapshot
 }
 
@@ -130,15 +137,20 @@ func get[T any, P interface {
 
 // Groups returns every Quorum with its members, by namespace and name.
 func (s *Source) Groups(ctx context.Context) ([]Group, error) {
+	return ReadAll(ctx, s.reader, s.reader)
+}
+
+// ReadAll is Read for every Quorum, by namespace and name.
+func ReadAll(ctx context.Context, reader, live client.Reader) ([]Group, error) {
 	var list v1alpha1.QuorumList
-	if err := s.reader.List(ctx, &list); err != nil {
+	if err := reader.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing quorums: %w", err)
 	}
 	slices.SortFunc(list.Items, byName)
 	groups := make([]Group, len(list.Items))
 	for i := range list.Items {
 		var err error
-		if groups[i], err = Read(ctx, s.reader, s.reader, &list.Items[i]); err != nil {
+		if groups[i], err = Read(ctx, reader, live, &list.Items[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -27,12 +27,13 @@ func CanSpare(snapshot *Snapshot, node string) Answer {
 }
 
 func (j *judge) quorum(g Group) string {
-	if g.Invalid != nil {
-		return g.Invalid.Error()
-	}
 	here := slices.DeleteFunc(slices.Clone(g.Pods), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != j.node })
 	serves := slices.ContainsFunc(here, kube.Serving)
 	switch {
+	case len(here) == 0 && j.Empty:
+		return ""
+	case g.Invalid != nil:
+		return g.Invalid.Error()
 	case len(here) == 0 && !g.Short():
 		return ""
 	case serves && g.Short():

@@ -54,6 +54,9 @@ func (j *judge) whyUnsound(pod *corev1.Pod) string {
 	switch why := cmp.Or(j.whyOff(p), p.workedOn()); {
 	case why != "":
 		return on(pod, why)
+	// No probe says when a member that runs outside any pod has rejoined its peers.
+	case strings.HasPrefix(pod.Name, hostPrefix) && j.Now.Add(-p.Behind).Sub(kube.UpSince(p.Node)).Abs() < blip:
+		return "has been back for less than a minute"
 	case p.Work == nil:
 		return ""
 	case j.Now.Before(p.Work.ShakenUntil):

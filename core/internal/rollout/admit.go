@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -40,9 +41,11 @@ type admission struct {
 	started, trials int
 	warned          bool
 	dependencies    []dependency
-	// newcomers are the nodes that need no window, by name, and rests has the time that is left to those whose drain timed out.
-	newcomers []string
-	rests     map[string]time.Duration
+	// newcomers has the nodes that need no window, each true if it is a spare. Spares is true if any is.
+	newcomers map[string]bool
+	spares    bool
+	// rests has the time that is left to the nodes whose drain timed out.
+	rests map[string]time.Duration
 	// untilRetry is how much longer the objections stood when the pass began.
 	untilRetry time.Duration
 }
@@ -82,16 +85,31 @@ func (p *pass) admit(ctx context.Context) error {
 	}
 	// Sifting shares its reads, or a fleet that is blocked would be read once for each of its nodes.
 	sifting := quorum.WithSharedReads(ctx)
-	for candidate := range view.Candidates(urgent) {
-		before := a.started
-		if more, err := a.try(ctx, sifting, candidate.Name); err != nil || !more {
-			return err
+	tryEach := func(names iter.Seq[string]) error {
+		for name := range names {
+			before := a.started
+			if more, err := a.try(ctx, sifting, name); err != nil || !more {
+				return err
+			}
+			if a.started > before {
+				sifting = quorum.WithSharedReads(ctx)
+			}
 		}
-		if a.started > before {
-			sifting = quorum.WithSharedReads(ctx)
-		}
+		return nil
 	}
-	return nil
+	// Spares have a queue of their own, since a gate that is shut to all others may be open to them.
+	spares := slices.DeleteFunc(sorted(a.newcomers), func(name string) bool { return !a.newcomers[name] })
+	slices.SortStableFunc(spares, func(x, y string) int { return view.SetBack(x).Compare(view.SetBack(y)) })
+	if err := tryEach(slices.Values(spares)); err != nil || a.started >= startBatch || !a.ledger.Loaded() {
+		return err
+	}
+	return tryEach(func(yield func(string) bool) {
+		for candidate := range view.Candidates(urgent) {
+			if !a.newcomers[candidate.Name] && !yield(candidate.Name) {
+				return
+			}
+		}
+	})
 }
 
 // try starts a node if it may start, and reports whether to go on to the next.
@@ -199,7 +217,7 @@ func (a *admission) screen(ctx context.Context, v *visit) (nodestate.Cause, erro
 	plan := decision.InterruptFor(&a.rollout.Spec, record.Content, target.Content)
 	o := &decision.Observation{Spec: &a.rollout.Spec, Drain: a.drainFor(&a.rollout.Spec)}
 	question := decision.QuestionFor(plan, record, target.Revision)
-	question.Empty = !a.snapshot.Open
+	question.Empty = !a.snapshot.Open || a.newcomers[v.name]
 	check, err := v.check(ctx, o, question)
 	objection := check.Objection
 	if err == nil && objection.Reason == "" {
@@ -225,6 +243,7 @@ func (a *admission) start(ctx context.Context, v *visit) error {
 	a.Metrics.Slots.Set(float64(a.ledger.Len()))
 	v.claimed, a.memory.refusedSince = true, time.Time{}
 	v.work = &nodestate.Work{Rollout: a.rollout.Name, Revision: a.latest.Spec.Revision, Stage: nodestate.StageHolding, Started: now()}
+	v.work.Spare, v.work.New = a.newcomers[v.name]
 	a.inbox.watch(v.name, nil)
 	a.handOver(v.conclude(a.rollout.Name, v.proceed(ctx)))
 	return nil

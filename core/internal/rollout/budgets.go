@@ -26,6 +26,8 @@ type holding struct {
 	node    *fleet.Node
 }
 
+func (h holding) spare() bool { return h.node != nil && h.node.Work != nil && h.node.Work.Spare }
+
 // holdings lists what a rollout holds, or with no name what all do, in no order.
 // Work counts even without its slot, so a damaged record frees nothing.
 func (c *Controller) holdings(rollout string) []holding {
@@ -104,6 +106,9 @@ func (c *Controller) count(b *budget, claimant string, held []holding) {
 		return slotted
 	})
 	for _, h := range held {
+		if h.spare() {
+			continue
+		}
 		if (h.node == nil && h.rollout == b.Rollout) || (h.node != nil && b.selector.Matches(labels.Set(h.node.Meta.Labels))) {
 			if b.Held++; h.rollout == claimant {
 				b.HeldByClaimant++
@@ -130,10 +135,12 @@ func (v *visit) overdrawn(ctx context.Context) (nodestate.Cause, error) {
 		return h.node.Meta.Name == v.name || (!first && !decision.Ahead(other, v.work))
 	}
 	b := v.memory.budget(v.rollout)
-	v.count(&b, v.rollout.Name, slices.DeleteFunc(v.holdings(""), behind))
+	if !v.work.Spare {
+		v.count(&b, v.rollout.Name, slices.DeleteFunc(v.holdings(""), behind))
+	}
 	lost := 0
 	for _, f := range v.failures(v.memory.view, v.revision.Status.FailedNodes) {
-		if n := v.index.Get(f.Node); n == nil || n.Meta.UID != f.UID || n.Holder() != v.rollout.Name {
+		if !v.exists(f) || v.index.Get(f.Node).Holder() != v.rollout.Name {
 			lost++
 		}
 	}

@@ -35,9 +35,10 @@ func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Que
 	var err error
 	if q.Empty {
 		if occupied, err := v.occupied(ctx, o); occupied || err != nil {
-			check.Objection = decision.OutsideWindow()
+			check.Objection = decision.NotEmpty()
 			return check, err
 		}
+		ctx = quorum.WithEmptyNode(ctx)
 	}
 	if check.Objection, err = v.precondition(ctx, o, q); err != nil || check.Objection.Reason != "" || !q.Drains {
 		return check, err
@@ -48,6 +49,11 @@ func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Que
 	}
 	if i := slices.IndexFunc(here, decision.Protects(o.Spec)); i >= 0 {
 		check.Objection = decision.AwaitProtected(here[i])
+		return check, nil
+	}
+	// Such a pod will never leave, so evicting the others would be for nothing.
+	if i := slices.IndexFunc(here, func(pod *corev1.Pod) bool { return o.Drain(pod).Reason == drain.ComesBack }); i >= 0 {
+		check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonDrainBlocked, Message: "pod " + kube.PodName(here[i]) + " " + drain.ComesBack}
 		return check, nil
 	}
 	if o.Spec.Drain.DisableEviction {

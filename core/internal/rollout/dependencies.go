@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/clock"
 	"github.com/quorate-dev/quorate/core/internal/fleet"
+	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -18,6 +22,8 @@ type dependency struct {
 	v1alpha1.Dependency
 	missing bool
 	view    *fleet.View
+	// recorded are the failures that its latest revision remembers.
+	recorded []v1alpha1.FailedNode
 }
 
 // readDependencies reads them live, so that one which was edited together with its dependant is not taken for finished.
@@ -30,10 +36,16 @@ func (c *Controller) readDependencies(ctx context.Context, rollout *v1alpha1.Nod
 			return nil, fmt.Errorf("reading rollout %s, which %s depends on: %w", ref.Name, rollout.Name, err)
 		}
 		all[i] = dependency{Dependency: ref, missing: err != nil || other.DeletionTimestamp != nil}
-		if m := c.rollouts[ref.Name]; !all[i].missing && m.describes(other) && m.view != nil {
-			all[i].view = m.view
-		} else if !all[i].missing {
+		switch m := c.rollouts[ref.Name]; {
+		case all[i].missing:
+		case !m.describes(other) || m.view == nil:
 			c.inbox.wakeRollout(ref.Name, gather)
+		default:
+			latest, name := &v1alpha1.NodeRolloutRevision{}, v1alpha1.RevisionName(ref.Name, m.view.Target.Revision)
+			if err := c.Live.Get(ctx, client.ObjectKey{Name: name}, latest); client.IgnoreNotFound(err) != nil {
+				return nil, fmt.Errorf("reading revision %s: %w", name, err)
+			}
+			all[i].view, all[i].recorded = m.view, latest.Status.FailedNodes
 		}
 	}
 	return all, nil
@@ -53,17 +65,41 @@ func (c *Controller) awaited(all []dependency, node string) nodestate.Cause {
 		case d.view == nil || d.view.Target.Revision == 0:
 			return cause
 		case d.Scope != v1alpha1.ScopeSameNode:
-			if !d.view.Done() || len(c.failures(d.view, nil)) > 0 {
+			if c.harmful(d) {
+				cause.Message = "rollout " + d.Name + ", which it depends on, has failed nodes"
+				return cause
+			}
+			// A rollout that repeats may never be without a node that is due again.
+			if d.view.Updated()+d.view.Repeating < d.view.Nodes() {
 				return cause
 			}
 		default:
-			if _, pending := d.view.Candidate(node); pending {
+			if n, pending := d.view.Candidate(node); pending && (!n.Repeats || n.Touched) {
 				cause.Message += " the node"
 				return cause
 			}
 		}
 	}
 	return nodestate.Cause{}
+}
+
+// harmful reports whether a dependency has a failed node that is still there, or so many that were deleted as to stop it.
+func (c *Controller) harmful(d dependency) bool {
+	failures := c.failures(d.view, d.recorded)
+	return slices.ContainsFunc(failures, c.exists) || len(failures) >= decision.MaxFailures(d.view.Spec, spec.Budget(d.view.Spec.MaxUnavailable, d.view.Nodes()))
+}
+
+// onProbation names a dependency whose first node has yet to show that it survives its interrupt, and says for how much longer.
+func onProbation(all []dependency) (nodestate.Cause, time.Duration) {
+	for _, d := range all {
+		if d.view == nil || d.Scope == v1alpha1.ScopeSameNode || !decision.InterruptFor(d.view.Spec, nodestate.Content{}, d.view.Target.Content).Needed() {
+			continue
+		}
+		if left := clock.Until(d.view.FirstProven.Add(decision.Probation)); left > 0 && left <= decision.Probation {
+			return nodestate.Cause{Reason: v1alpha1.ReasonDependencyNotReady, Message: "waiting to see that the nodes of rollout " + d.Name + " stay up"}, left
+		}
+	}
+	return nodestate.Cause{}, 0
 }
 
 // cycle says how a rollout comes to depend on itself, if it does.

@@ -19,12 +19,17 @@ func failedNode(name string, uid types.UID, cause nodestate.Cause) v1alpha1.Fail
 	return v1alpha1.FailedNode{Node: name, UID: uid, Reason: knownReason(cause.Reason), Message: clip(cause.Message)}
 }
 
+func (c *Controller) exists(f v1alpha1.FailedNode) bool {
+	n := c.index.Get(f.Node)
+	return n != nil && n.Meta.UID == f.UID
+}
+
 // failures lists, by name, the nodes that a view's revision may have broken, given those that it has on record.
 // A node that exists speaks for itself. One that has been deleted stays as it was recorded.
 func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) []v1alpha1.FailedNode {
 	var all []v1alpha1.FailedNode
 	for _, f := range recorded {
-		if n := c.index.Get(f.Node); n == nil || n.Meta.UID != f.UID {
+		if !c.exists(f) {
 			all = append(all, f)
 		}
 	}

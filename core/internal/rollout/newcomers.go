@@ -3,53 +3,54 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-func (m *memory) isNew(node *corev1.Node, record nodestate.Record, latest *v1alpha1.NodeRolloutRevision) bool {
-	return decision.New(m.view.Spec, node, record, latest.CreationTimestamp.Time, m.view.Updated() > 0 || succeeded(latest))
-}
-
-// findNewcomers takes from the cache the new nodes that seem empty. It matters only while no window is open.
+// findNewcomers takes from the cache the new nodes that seem empty.
 func (a *admission) findNewcomers(ctx context.Context) error {
-	if open(a.memory.spec.Windows, now()) {
+	view, s := a.memory.view, &a.rollout.Spec
+	if len(s.Windows) == 0 && len(s.StartupTaints) == 0 {
 		return nil
 	}
-	for _, name := range sorted(a.memory.view.Unknown) {
-		if !a.memory.isNew(a.index.Get(name).Meta, nodestate.Record{}, a.latest) {
+	var groups []decision.Quorum
+	a.newcomers = map[string]bool{}
+	for _, name := range sorted(view.Unknown) {
+		node := a.index.Get(name).Meta
+		spare := nodestate.Tainted(node, s.StartupTaints...)
+		if !spare && (len(s.Windows) == 0 || !decision.Joined(node, a.latest.CreationTimestamp.Time, view.Updated() > 0 || succeeded(a.latest))) {
 			continue
 		}
 		var list corev1.PodList
-		if err := a.Client.List(ctx, &list, client.MatchingFields{nodeNameField: name}); err != nil {
-			return fmt.Errorf("listing the pods on node %s: %w", name, err)
+		err := a.Client.List(ctx, &list, client.MatchingFields{nodeNameField: name})
+		if err == nil && groups == nil {
+			groups, err = quorum.ReadAll(ctx, a.Client, a.Live)
 		}
-		if decision.Occupied(kube.SortedPods(&list)) {
+		switch {
+		case err != nil:
+			return fmt.Errorf("finding out whether node %s is empty: %w", name, err)
+		case decision.Occupied(name, kube.SortedPods(&list), groups):
 			// No event says that a node which is not held has emptied.
 			a.wakeIn(requeue.ConfigRetry)
-		} else {
-			a.newcomers = append(a.newcomers, name)
+		default:
+			a.newcomers[name], a.spares = spare, a.spares || spare
 		}
 	}
 	return nil
 }
 
-// occupied reports whether work runs on the visit's node, a quorum's member that no drain would move included.
 func (v *visit) occupied(ctx context.Context, o *decision.Observation) (bool, error) {
 	here, err := v.pods(ctx, o)
-	if err != nil || decision.Occupied(here) {
+	if err != nil {
 		return true, err
 	}
 	groups, err := v.quorums.Groups(ctx)
-	return slices.ContainsFunc(groups, func(g decision.Quorum) bool {
-		return slices.ContainsFunc(g.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == v.name })
-	}), err
+	return decision.Occupied(v.name, here, groups), err
 }

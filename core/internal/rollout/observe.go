@@ -130,7 +130,6 @@ func (v *visit) observation() decision.Observation {
 		o.Target, o.Unproven = v.memory.target(), v.memory.view.Updated() == v.memory.view.Skipped
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
-	o.New = o.Target.Revision > 0 && v.memory.isNew(v.node, o.Record, v.revision)
 	o.Drain = v.drainFor(o.Spec)
 	return o
 }

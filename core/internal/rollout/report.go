@@ -25,6 +25,9 @@ const (
 func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string) {
 	progress := fmt.Sprintf("%d of %d nodes updated", s.updated, s.nodes)
 	detail := progress + s.detail()
+	if p.gate.Reason != "" && p.gate.Reason != v1alpha1.ReasonTooManyFailures {
+		detail += "; " + p.gate.Message
+	}
 	switch {
 	case p.rollout.DeletionTimestamp != nil:
 		return v1alpha1.PhaseProgressing, v1alpha1.ReasonDeleting, "giving back its nodes before it is deleted" + s.detail()
@@ -49,9 +52,6 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 	phase, reason = v1alpha1.PhaseProgressing, v1alpha1.ReasonRollingOut
 	if p.config == configDeferred {
 		detail += "; the ConfigMap waits for an installer to finish"
-	}
-	if p.gate.Reason != "" {
-		detail += "; " + p.gate.Message
 	}
 	if len(s.advancing) == 0 && len(s.waiting) > 0 && (p.gate.Reason == "" || p.gate.Reason == v1alpha1.ReasonNodesUnavailable || p.gate.Reason == v1alpha1.ReasonNoSlot) {
 		phase, reason = v1alpha1.PhaseBlocked, s.waiting[0].Reason

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -19,7 +18,10 @@ func (a *admission) recount() {
 		Now: now(), Rollout: a.rollout.Name, Spec: &a.rollout.Spec, Claim: a.Claim, Slots: len(held),
 		Failed: a.failed(a.failures(view, a.latest.Status.FailedNodes)),
 		Proven: view.Updated() - view.Skipped, FirstProven: view.FirstProven,
-		Newcomers: len(a.newcomers) > 0, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.awaited(a.dependencies, "")),
+		Newcomers: len(a.newcomers) > 0, Spares: a.spares, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.awaited(a.dependencies, "")),
+	}
+	if s.Dependency.Reason == "" {
+		s.Dependency, s.DependencyEnds = onProbation(a.dependencies)
 	}
 	if last, node := a.lastClosure(); last != nil {
 		s.Closed, s.Reopens = last.Cause, decision.Rest(last, a.rollout.Generation, s.Now)
@@ -29,7 +31,9 @@ func (a *admission) recount() {
 		s.OpensIn = a.memory.spec.Windows.OpensWithin(s.Now, requeue.Idle)
 	}
 	for _, h := range held {
-		if h.rollout == a.rollout.Name && h.node != nil {
+		if h.rollout == a.rollout.Name && h.spare() {
+			s.Joining++
+		} else if h.rollout == a.rollout.Name && h.node != nil {
 			s.Working = append(s.Working, h.node.Meta.Labels[a.rollout.Spec.TopologyKey])
 		}
 	}
@@ -57,9 +61,10 @@ func (a *admission) ask(name string) *decision.Refusal {
 	applicant := &decision.Applicant{
 		Name: name, Zone: c.Zone, Held: slotted || node.Held, Holder: cmp.Or(slot.Rollout, node.Holder()), Out: node.Out(),
 		Newer: node.Newer || nodestate.NewerRecord(node.Meta, a.rollout.Name), Protected: a.protected[name],
-		Drains:   decision.InterruptFor(&a.rollout.Spec, record.Content, a.memory.content).Drains(),
-		Newcomer: slices.Contains(a.newcomers, name), Dependency: a.awaited(a.dependencies, name),
+		Drains:     decision.InterruptFor(&a.rollout.Spec, record.Content, a.memory.content).Drains(),
+		Dependency: a.awaited(a.dependencies, name),
 	}
+	applicant.Spare, applicant.Newcomer = a.newcomers[name]
 	if objection, refused := a.memory.refused[name]; refused {
 		applicant.Rest, applicant.Objection = a.untilRetry, objection
 	}
@@ -67,7 +72,10 @@ func (a *admission) ask(name string) *decision.Refusal {
 	if stored := clock.Until(c.NotBefore); stored <= requeue.Idle {
 		applicant.Rest = max(applicant.Rest, stored)
 	}
-	applicant.Rest = max(applicant.Rest, a.rests[name])
+	if applicant.Rest = max(applicant.Rest, a.rests[name]); c.Repeats {
+		// Repeats may never run out, so other rollouts get the first go at a slot that has just been freed.
+		applicant.Rest = max(applicant.Rest, clock.Until(a.memory.freed.Add(2*gather)))
+	}
 	for _, b := range a.budgets {
 		if b.selector.Matches(labels.Set(node.Meta.Labels)) {
 			applicant.Budgets = append(applicant.Budgets, b.Budget)

@@ -23,8 +23,6 @@ type summary struct {
 	// failures are what the latest revision has to remember, and halted is true if no node may start for failures.
 	failures []v1alpha1.FailedNode
 	halted   bool
-	// stricken is true if nodes that halt it are finished, and still down.
-	stricken bool
 	// oldest is when the node that has been held longest was claimed.
 	oldest time.Time
 	// timedOut is true if some node's drain has.
@@ -66,7 +64,6 @@ func (p *pass) summarize() summary {
 	for _, f := range s.failures {
 		if lost, ok := p.lost(f); ok {
 			failures = append(failures, lost)
-			s.stricken = s.stricken || (s.halted && p.index.Get(f.Node) != nil && p.index.Get(f.Node).Meta.UID == f.UID)
 		}
 	}
 	for _, node := range p.timedOut() {
@@ -78,7 +75,7 @@ func (p *pass) summarize() summary {
 		known := &p.rollout.Status
 		s.nodes, s.updated, s.failed = int(known.Nodes), int(known.UpdatedNodes), int(known.FailedNodes)
 	}
-	if s.complete = p.counted && p.latest != nil && s.updated == s.nodes && len(s.held) == 0 && !s.stricken; !s.complete {
+	if s.complete = p.counted && p.latest != nil && s.updated == s.nodes && len(s.held) == 0 && !s.halted; !s.complete {
 		s.waiting = distinctNodes(slices.Concat(failures, waits, p.outOfService(), p.waiting))
 	}
 	// A conflict is no failure: the next pass reads again.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/internal/clock"
@@ -22,6 +21,8 @@ const (
 	choreBatch = 50
 	// lull is how long the pending taints outlast the last node, so that a wait between two does not have them all written twice.
 	lull = 5 * time.Minute
+	// stall is how long a node may be held before the rollout is taken to stand still.
+	stall = 30 * time.Minute
 )
 
 func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -42,10 +43,15 @@ func (p *pass) amendEach(ctx context.Context, names []string, edit func(*corev1.
 // steer keeps the pending taint on the nodes that await a drain, while the rollout is draining others.
 func (p *pass) steer(ctx context.Context) error {
 	view, held, taint := p.memory.view, p.index.HeldBy(p.rollout.Name), nodestate.PendingTaint(p.rollout.Name)
-	left := clock.Until(view.LastProven.Add(lull))
+	until := view.LastProven.Add(lull)
+	for _, n := range held {
+		if n.Work != nil && n.Work.Started.Add(stall).After(until) {
+			until = n.Work.Started.Add(stall)
+		}
+	}
+	left := clock.Until(until)
 	// After a failure, the nodes that have the change may be the worse place to be.
-	steers := p.active() && ptr.Deref(p.rollout.Spec.Drain.PreferUpdatedNodes, true) && (len(held) > 0 || (left > 0 && left <= 2*lull)) &&
-		len(p.failures(view, nil)) == 0
+	steers := p.active() && p.rollout.Spec.Drain.PreferUpdatedNodes && left > 0 && left <= 2*stall && len(p.failures(view, p.latest.Status.FailedNodes)) == 0
 	unwanted := view.Tainted
 	if steers {
 		unwanted = view.Mistainted

@@ -104,8 +104,7 @@ func resolved(world kube.Reader, spec plugin.Quorum) plugin.Quorum {
 	}
 	spec.Selector, spec.Members = nil, 0
 	if set, ok := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: spec.Namespace, Name: spec.StatefulSet}).(*appsv1.StatefulSet); ok {
-		spec.Selector, _ = metav1.LabelSelectorAsSelector(set.Spec.Selector)
-		spec.Members = int(ptr.Deref(set.Spec.Replicas, 1))
+		spec.Selector, spec.Members = kube.PodsOfSet(set), int(ptr.Deref(set.Spec.Replicas, 1))
 	}
 	return spec
 }

@@ -76,6 +76,15 @@ func (w *world) newNode(d dice, r *rollout) {
 	}
 	name := pick(d, "added-0", "added-1")
 	w.then(scenario.Step{At: 10 * time.Minute, Apply: joining(d, name, tainted)})
+	if tainted && d.oneIn(2) {
+		// These come while others are being worked on.
+		r.spec.Windows = nil
+		for _, name := range []string{"spare-a", "spare-b"} {
+			step := r.during(d)
+			step.Apply = joining(d, name, true)
+			w.then(step)
+		}
+	}
 	if d.oneIn(4) {
 		app := named{appsSpace, "early"}
 		w.then(scenario.Step{At: 10*time.Minute + d.seconds(0.5, 3, 15), Apply: scenario.ManifestOf(workload("Pod", app, 1, pinnedPod(app.name, name)))})
@@ -136,6 +145,10 @@ func (w *world) scaledQuorum(d dice, r *rollout) {
 	app, sizes := named{"queue", "nats"}, pick(d, [2]int32{5, 3}, [2]int32{5, 3}, [2]int32{3, 5}, [2]int32{3, 0})
 	w.addWorkload("StatefulSet", app, sizes[0], plainPod(app.name))
 	w.add(quorumObject(app.namespace, app.name, v1alpha1.QuorumSpec{StatefulSetName: app.name}))
+	if d.oneIn(2) {
+		// Its proxies have the members' label.
+		w.add(workload("Deployment", app, 2, plainPod("proxy")))
+	}
 	step := pick(d, scenario.Step{}, r.during(d))
 	step.Patch = &scenario.Patch{Kind: "StatefulSet", Namespace: app.namespace, Name: app.name, Merge: fields{"spec": fields{"replicas": int64(sizes[1])}}}
 	w.then(step)

@@ -52,6 +52,7 @@ func (w *world) drawRollout(d dice, name string) {
 	if !w.plain && d.oneIn(3) {
 		w.drawFleetFields(d, r)
 	}
+	s.Drain.PreferUpdatedNodes = d.oneIn(5)
 	// Without force, a pod that has no controller ends most stories at its node.
 	if w.bare && s.Drain.Force == nil && (w.plain || !d.oneIn(6)) {
 		s.Drain.Force = new(true)
@@ -179,9 +180,6 @@ func (w *world) drawFleetFields(d dice, r *rollout) {
 	}
 	if d.oneIn(4) {
 		s.Drain.ReplacementTimeout = d.span(0, 30, 200)
-	}
-	if d.oneIn(6) {
-		s.Drain.PreferUpdatedNodes = new(false)
 	}
 	if len(w.daemons) > 0 && !d.oneIn(4) {
 		app := pick(d, w.daemons...)

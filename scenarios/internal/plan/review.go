@@ -31,7 +31,7 @@ func membersOf(world kube.Reader, q *v1alpha1.Quorum) (labels.Selector, int) {
 		return selectorOf(cmp.Or(q.Spec.NodeSelector, &q.Spec.Selector)), int(q.Spec.Members)
 	}
 	if set, ok := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: q.Namespace, Name: q.Spec.StatefulSetName}).(*appsv1.StatefulSet); ok {
-		return selectorOf(set.Spec.Selector), int(ptr.Deref(set.Spec.Replicas, 1))
+		return kube.PodsOfSet(set), int(ptr.Deref(set.Spec.Replicas, 1))
 	}
 	return nil, 0
 }

@@ -26,6 +26,13 @@ func watchBudgets(run plugin.Run) {
 		return nodesOut.among(run, selector, func(since time.Time) bool { return seen.knew(reconcile, since) })
 	}
 	onClaim(run, func(c claim) {
+		if r := getRollout(run, c.rollout); r != nil && tainted(getNode(run, c.node), r.Spec.StartupTaints...) &&
+			!run.Blames(func(world kube.Reader) bool {
+				return !spare(world, getRollout(world, c.rollout), getNode(world, c.node))
+			}) {
+			judgeSpare(run, c, r)
+			return
+		}
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
 			count := counts[name]
 			if !selects(count.selector, getNode(run, c.node)) {
@@ -53,7 +60,7 @@ func watchBudgets(run plugin.Run) {
 			order, _ := machine.Order(m.pod)
 			restarts = len(order.StaticPods) > 0
 		}
-		if !m.interrupts() && !restarts || len(nodesOut) == 0 {
+		if !m.interrupts() && !restarts || len(nodesOut) == 0 || workOn(getNode(run, m.node)).Spare {
 			return
 		}
 		m.blame(run, "interrupt beyond maxUnavailable", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
@@ -65,6 +72,13 @@ func watchBudgets(run plugin.Run) {
 		})
 	})
 	watchFinishedBudgets(run, counts, seen)
+	onRewrite(seen, func(e *rewrite) {
+		if e.is.Spare && e.was.Version == 0 {
+			e.blame("took for a spare", "wrongly outside maxUnavailable", func(_ kube.Reader, r *v1alpha1.NodeRollout) string {
+				return when(e.is.Started.After(e.began.Add(-time.Second)) && !tainted(e.before, r.Spec.StartupTaints...), "it had no start-up taint")
+			})
+		}
+	})
 
 	tampered := false
 	on(run, kube.ConfigMapKind, func(c *kube.Change, _, _ *corev1.ConfigMap) {
@@ -86,6 +100,14 @@ func watchBudgets(run plugin.Run) {
 				Objects: append(jobOf(after).keys(), c.Key),
 			})
 		}
+	})
+}
+
+// judgeSpare sees that spares, which are outside every budget, still go no more than maxUnavailable at a time.
+func judgeSpare(run plugin.Run, c claim, r *v1alpha1.NodeRollout) {
+	move{job: c.job, verb: "claimed"}.blame(run, "too many new nodes at once", func(world kube.Reader, seen *v1alpha1.NodeRollout, node *corev1.Node) string {
+		joining := slices.DeleteFunc(heldBy(world, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare })
+		return when(spare(world, seen, node) && len(joining) >= budgetOf(seen, len(selected(world, seen))), "it was setting up as many new nodes as maxUnavailable allows")
 	})
 }
 
@@ -147,12 +169,12 @@ func slotsIn(world kube.Reader) map[string]string {
 	return nil
 }
 
-// heldAmong names the selected nodes that have a slot, in no order.
+// heldAmong names the selected nodes that have a slot, but for spares, in no order.
 func heldAmong(world kube.Reader, slots map[string]string, selector labels.Selector) []string {
 	var held []string
 	for uid, value := range slots {
 		slot, _ := nodestate.ParseSlot(value)
-		if node := getNode(world, slot.Node); selects(selector, node) && string(node.UID) == uid {
+		if node := getNode(world, slot.Node); selects(selector, node) && string(node.UID) == uid && !workOn(node).Spare {
 			held = append(held, slot.Node)
 		}
 	}

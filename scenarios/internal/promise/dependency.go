@@ -1,12 +1,14 @@
 package promise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -17,12 +19,12 @@ import (
 // watchDependencies is DependenciesFirst: no node is started, cordoned or installed ahead
 // of a rollout that has to go first, and status names one that is missing or goes round in a circle.
 func watchDependencies(run plugin.Run) {
-	seen, counts := newSight(run), takeCensus(run)
+	seen, counts, failures := newSight(run), takeCensus(run), trackCasualties(run)
 	// owing is since when each rollout has had nodes to finish. Core learns of other nodes from its cache.
 	owing := map[string]time.Time{}
 	review := func(*kube.Change) {
 		for name, count := range counts {
-			if rev := latest(run, getRollout(run, name)); rev != nil && count.having[rev.Spec.Revision] == count.nodes {
+			if r := getRollout(run, name); latest(run, r) != nil && (count.having[latest(run, r).Spec.Revision] == count.nodes || firstOwed(run, r) == nil) {
 				delete(owing, name)
 			} else if owing[name].IsZero() {
 				owing[name] = run.Now()
@@ -42,6 +44,19 @@ func watchDependencies(run plugin.Run) {
 			}
 		})
 	}
+	// rebooted is when the first node finished each revision, skipped ones aside. A restart forgets it if that node has gone.
+	rebooted := map[types.UID]time.Time{}
+	var restarted time.Time
+	onFinish(run, func(j job, n int64, node *corev1.Node) {
+		if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped && getRevision(run, j.rollout, n) != nil {
+			rebooted[getRevision(run, j.rollout, n).UID] = cmp.Or(rebooted[getRevision(run, j.rollout, n).UID], run.Now())
+		}
+	})
+	run.OnEvent(func(event kube.Event) {
+		if _, ok := event.(*kube.ControllerState); ok {
+			restarted = run.Now()
+		}
+	})
 	ahead := func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
 		for _, d := range r.Spec.DependsOn {
 			run.Tested()
@@ -51,11 +66,15 @@ func watchDependencies(run plugin.Run) {
 			case latest(world, other) == nil:
 				return "rollout " + d.Name + " had yet to begin its latest revision"
 			case d.Scope == v1alpha1.ScopeSameNode:
-				if owes(world, other, node) {
+				if owes(world, other, node) && !dueAgain(world, other, node) {
 					return "rollout " + d.Name + " had yet to finish that node"
 				}
-			case !owing[d.Name].IsZero() && seen.knew(reconcile, owing[d.Name]) && len(pending(world, other)) > 0:
-				return fmt.Sprintf("rollout %s had yet to finish node %s", d.Name, pending(world, other)[0].Name)
+			case !owing[d.Name].IsZero() && seen.knew(reconcile, owing[d.Name]) && firstOwed(world, other) != nil:
+				return fmt.Sprintf("rollout %s had yet to finish node %s", d.Name, firstOwed(world, other).Name)
+			default:
+				if lost, _ := failures.count(world, other, reconcile); lost >= tolerated(other, len(selected(world, other))) && len(heldBy(world, d.Name)) == 0 {
+					return fmt.Sprintf("rollout %s had cost %d nodes", d.Name, lost)
+				}
 			}
 		}
 		return ""
@@ -63,7 +82,17 @@ func watchDependencies(run plugin.Run) {
 	gate{
 		cause:   "started ahead of a dependency",
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.DependsOn) > 0 },
-		objects: func(s start) string { return ahead(s.world, s.rollout, s.node, s.reconcile) },
+		objects: func(s start) string {
+			for _, d := range s.rollout.Spec.DependsOn {
+				if other := getRollout(s.world, d.Name); d.Scope != v1alpha1.ScopeSameNode && other != nil && latest(s.world, other) != nil {
+					first, ok := rebooted[latest(s.world, other).UID]
+					if ok && run.Now().Sub(first) < trialTime-watchDelay && other.Spec.Interrupt != nil && isReboot(*other.Spec.Interrupt) && other.Generation == 1 && !restarted.After(first) {
+						return fmt.Sprintf("no node of rollout %s had been finished for %s", d.Name, trialTime)
+					}
+				}
+			}
+			return ahead(s.world, s.rollout, s.node, s.reconcile)
+		},
 	}.watch(run)
 	onMove(run, func(m move) {
 		now := getNode(run, m.node)
@@ -101,6 +130,33 @@ func owes(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	return selects(selectorOf(&r.Spec.NodeSelector), node) && (rev == nil || finishedRevision(node, r.Name) != rev.Spec.Revision)
 }
 
+// dueAgain reports whether a node has finished a rollout's latest revision before, which is all that a dependant asks.
+func dueAgain(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	return record.Repeats > 0 && record.Repeats == latest(world, r).Spec.Revision
+}
+
+// firstOwed returns a node that has never finished a rollout's latest revision, or nil.
+func firstOwed(world kube.Reader, r *v1alpha1.NodeRollout) *corev1.Node {
+	for _, node := range pending(world, r) {
+		if !dueAgain(world, r, node) {
+			return node
+		}
+	}
+	return nil
+}
+
+// onTrial reports whether a dependency has a node that finished too lately to have shown that it survives.
+func onTrial(world kube.Reader, r *v1alpha1.NodeRollout, now time.Time) bool {
+	return slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
+		other := getRollout(world, d.Name)
+		return other != nil && d.Scope != v1alpha1.ScopeSameNode && (len(selected(world, other)) == 0 || slices.ContainsFunc(list[*corev1.Node](world, kube.NodeKind, "", nil), func(node *corev1.Node) bool {
+			record, _ := nodestate.ReadRecord(node, d.Name)
+			return now.Sub(record.Finished) < trialTime+watchDelay
+		}))
+	})
+}
+
 func circular(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 	reached := slices.Clone(r.Spec.DependsOn)
 	for i := 0; i < len(reached); i++ {
@@ -121,8 +177,12 @@ func mayAwait(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) boo
 		if retired(other) || !valid(other) || latest(world, other) == nil {
 			return true
 		}
+		if d.Scope != v1alpha1.ScopeSameNode && (len(latest(world, other).Status.FailedNodes) > 0 || slices.ContainsFunc(heldBy(world, other.Name), hasFailure)) {
+			return true
+		}
 		return slices.ContainsFunc(selected(world, other), func(n *corev1.Node) bool {
-			behind := owes(world, other, n) || recordFromLater(n, other.Name)
+			record, _ := nodestate.ReadRecord(n, other.Name)
+			behind := owes(world, other, n) && (!dueAgain(world, other, n) || record.Unfinished && d.Scope == v1alpha1.ScopeSameNode) || recordFromLater(n, other.Name)
 			if d.Scope == v1alpha1.ScopeSameNode {
 				return n.Name == node.Name && behind
 			}

@@ -159,9 +159,7 @@ func pinned(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 		return "which is protected"
 	case daemon(pod) && !namedDaemon(pod, spec):
 		return "which belongs to a DaemonSet"
-	case daemon(pod) && slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-		return (t.Key == "" || t.Key == v1alpha1.TaintDraining) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
-	}):
+	case daemon(pod) && comesBack(pod):
 		return "which its DaemonSet would put back"
 	case ownerKind(pod) == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
 		return "which has no controller, without drain.force"
@@ -180,6 +178,13 @@ func daemon(pod *corev1.Pod) bool { return ownerKind(pod) == "DaemonSet" }
 
 func namedDaemon(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 	return daemon(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: metav1.GetControllerOfNoCopy(pod).Name})
+}
+
+// comesBack reports whether a pod tolerates the taint that keeps DaemonSets away.
+func comesBack(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == v1alpha1.TaintDraining) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 }
 
 func mirror(pod *corev1.Pod) bool {

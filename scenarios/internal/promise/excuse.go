@@ -84,9 +84,11 @@ func (e *excuses) configHeld(r *v1alpha1.NodeRollout) bool {
 
 // closed reports whether a rollout may start no node at all.
 func (e *excuses) closed(r *v1alpha1.NodeRollout) bool {
-	if r.Spec.Gate != nil && closedSince(e.run, r, e.run.Now().Add(-gateRest-watchDelay)) || e.halted(r) || e.configHeld(r) || e.run.Now().Sub(e.refused) < longestRetry+margin {
-		return true
-	}
+	return r.Spec.Gate != nil && closedSince(e.run, r, e.run.Now().Add(-gateRest-watchDelay)) || e.halted(r) || e.configHeld(r) || e.run.Now().Sub(e.refused) < longestRetry+margin
+}
+
+// paced reports whether a rollout may start no node but a spare, until those that it holds have proved the change.
+func (e *excuses) paced(r *v1alpha1.NodeRollout) bool {
 	// Those that it holds are stuck, so they will not finish as canaries, nor to set the pace.
 	done, busy := 0, len(heldBy(e.run, r.Name))
 	survivor := false
@@ -115,7 +117,7 @@ func (e *excuses) exhausted(discounted int) (full []labels.Selector) {
 		used := len(e.outage.among(e.run, count.selector, func(time.Time) bool { return true }))
 		for _, node := range held {
 			// A node that is excluded in mid-work may be rebooting, so it counts until it is given back.
-			if count.selector.Matches(labels.Set(node.Labels)) {
+			if count.selector.Matches(labels.Set(node.Labels)) && !workOn(node).Spare {
 				used++
 			}
 		}
@@ -131,11 +133,22 @@ func anySelects(selectors []labels.Selector, node *corev1.Node) bool {
 }
 
 func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []labels.Selector, quorums []ballot) bool {
-	if nodestate.Held(node) || out(node) != "" || recordFromLater(node, r.Name) || repels(node, &r.Spec) || anySelects(full, node) {
+	now := e.run.Now()
+	switch {
+	case nodestate.Held(node), out(node) != "", recordFromLater(node, r.Name), repels(node, &r.Spec):
 		return false
-	}
-	if now := e.run.Now(); !windowOpen(r.Spec.Windows, now) && !newcomer(e.run, r, node, hasBegun(e.run, r)) || mayAwait(e.run, r, node) || resting(e.run, r, node, now) {
+	case mayAwait(e.run, r, node), onTrial(e.run, r, now), resting(e.run, r, node, now):
 		return false
+	case spare(e.run, r, node):
+		joining := slices.DeleteFunc(heldBy(e.run, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare })
+		return len(joining) < budgetOf(r, e.counts[r.Name].nodes) && !pinsDaemon(e.run, r, node)
+	case e.paced(r), anySelects(full, node):
+		return false
+	case !windowOpen(r.Spec.Windows, now):
+		if !newcomer(e.run, r, node, hasBegun(e.run, r)) {
+			return false
+		}
+		quorums = nil
 	}
 	key := r.Spec.TopologyKey
 	if key != "" && slices.ContainsFunc(heldBy(e.run, r.Name), func(busy *corev1.Node) bool { return busy.Labels[key] != node.Labels[key] }) {
@@ -144,10 +157,18 @@ func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []la
 	return !e.needed(r, node, quorums)
 }
 
+// pinsDaemon reports whether a DaemonSet that must leave a node never can.
+func pinsDaemon(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	n := needOf(world, r, node)
+	return (n.drain || !n.known) && slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+		return !finished(pod) && namedDaemon(pod, &r.Spec) && comesBack(pod)
+	})
+}
+
 // needed reports whether a quorum, a budget or a protected pod cannot do without a node.
 func (e *excuses) needed(r *v1alpha1.NodeRollout, node *corev1.Node, quorums []ballot) bool {
 	n := needOf(e.run, r, node)
-	if (n.drain || !n.known) && (protects(e.run, r, node) != "" || overspends(e.run, &r.Spec, node.Name)) {
+	if pinsDaemon(e.run, r, node) || (n.drain || !n.known) && (protects(e.run, r, node) != "" || overspends(e.run, &r.Spec, node.Name)) {
 		return true
 	}
 	singly := n.drain && !e.drains.stranded(job{r.Name, node.Name})

@@ -55,7 +55,7 @@ func watchPace(run plugin.Run, counts map[string]*census) {
 		}
 	})
 	gate{
-		cause:   "spread before any node had survived",
+		cause: "spread before any node had survived", paces: true,
 		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
 		objects: func(s start) string {
 			rev, count := latest(s.world, s.rollout), counts[s.rollout.Name]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -19,9 +20,10 @@ const silenceTime = 20 * time.Second
 // watchHosts is NodeQuorumSafety: no machine is rebooted, or has its services restarted, while
 // a quorum of nodes cannot spare it. It goes by what the machines do, and not by what their Nodes say.
 func watchHosts(run plugin.Run) {
-	// off is since when each machine has been down, and struck until when core's own act keeps its member down.
+	// off is since when each machine has been down, and struck until when its member is down although it runs.
 	off, struck := map[string]time.Time{}, map[string]time.Time{}
 	var redefined time.Time
+	skewed := slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.ClockSkew != nil })
 	on(run, quorumKind, func(c *kube.Change, _, _ *v1alpha1.Quorum) {
 		if !own(c) {
 			redefined = run.Now()
@@ -48,7 +50,10 @@ func watchHosts(run plugin.Run) {
 				off[e.Node] = e.At
 			}
 		case e.Type == kube.EffectPowerOn:
-			delete(struck, e.Node)
+			// After an outage that the API has shown, a member gets a minute to rejoin. A wrong clock can cut that short.
+			if delete(struck, e.Node); !ready(getNode(run, e.Node)) && !skewed {
+				struck[e.Node] = e.At.Add(blip - checkAge)
+			}
 			fallthrough
 		case e.Type == kube.EffectResume:
 			delete(off, e.Node)

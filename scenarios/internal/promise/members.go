@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -36,7 +37,17 @@ func resolved(world kube.Reader, q *v1alpha1.Quorum) *v1alpha1.Quorum {
 	plain := *q
 	plain.Spec.Selector = metav1.LabelSelector{MatchLabels: map[string]string{"quorate.dev/no-pod": "has-this"}}
 	if set := followed(world, q); set != nil {
-		plain.Spec.Selector, plain.Spec.Members = *set.Spec.Selector, *set.Spec.Replicas
+		// A pod that is on its way in or out goes by its name, and one beyond the scale by its owner.
+		var names []string
+		for i := range *set.Spec.Replicas + 1 {
+			names = append(names, fmt.Sprint(set.Name, "-", i))
+		}
+		for _, pod := range world.List(kube.PodKind, set.Namespace, kube.PodsOfSet(set)) {
+			names = append(names, pod.GetName())
+		}
+		plain.Spec.Selector, plain.Spec.Members = *set.Spec.Selector.DeepCopy(), *set.Spec.Replicas
+		plain.Spec.Selector.MatchExpressions = append(plain.Spec.Selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: appsv1.StatefulSetPodNameLabel, Operator: metav1.LabelSelectorOpIn, Values: names})
 	} else if q.Spec.NodeSelector == nil {
 		// Its members could be anywhere, so it can spare no node.
 		plain.Spec.Members, plain.Spec.MaxUnavailable = 1, nil

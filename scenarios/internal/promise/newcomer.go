@@ -29,13 +29,18 @@ func hasBegun(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 func newcomer(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, begun bool) bool {
 	rev := latest(world, r)
 	record, _ := nodestate.ReadRecord(node, r.Name)
-	if rev == nil || record.Revision != 0 || !record.Checked.IsZero() || hostsMember(world, node) {
+	if rev == nil || record.Revision != 0 || !record.Checked.IsZero() || record.Emptied || hostsMember(world, node) {
 		return false
 	}
 	return (tainted(node, r.Spec.StartupTaints...) || begun && node.CreationTimestamp.After(rev.CreationTimestamp.Time)) &&
 		!slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
 			return !finished(pod) && stageOf(pod) == "" && (!daemon(pod) && !mirror(pod) || member(world, pod))
 		})
+}
+
+// spare reports whether a node is a newcomer that a start-up taint keeps empty.
+func spare(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	return node != nil && r != nil && tainted(node, r.Spec.StartupTaints...) && newcomer(world, r, node, false)
 }
 
 // watchStartupTaints is StartupTaintsLifted: a start-up taint goes when every rollout that names it

@@ -32,6 +32,10 @@ func Reboots() plugin.Reboots {
 			if r.Spec.MaxFailures != nil {
 				failures = int(*r.Spec.MaxFailures)
 			}
+			if len(r.Spec.StartupTaints) > 0 {
+				// As many spares again may be under way.
+				unavailable *= 2
+			}
 			// Each broken node counts against one limit or the other, so this many reach one of them.
 			return unavailable + failures - 1
 		},

@@ -38,7 +38,12 @@ func watchSparing(run plugin.Run) {
 		if !m.disrupts || m.verb == evicts {
 			return
 		}
+		isNew := workOn(getNode(run, m.node)).New
 		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			// No member can be hiding on a node that has only ever been empty.
+			if isNew && newcomer(world, r, node, true) {
+				return ""
+			}
 			for _, q := range quorumsIn(world, "") {
 				// Members that share a node may yet leave it one at a time.
 				if m.verb == cordons && len(countAround(world, q, node).here) > 1 {

@@ -26,6 +26,8 @@ type gate struct {
 	cause string
 	// applies picks the specs that make the promise.
 	applies func(*v1alpha1.NodeRolloutSpec) bool
+	// paces is true if the promise does not cover spares.
+	paces bool
 	// objects says why the node may not start, or is empty.
 	objects func(start) string
 }
@@ -39,7 +41,7 @@ func (g gate) watch(run plugin.Run) {
 		var why string
 		if run.Blames(func(world kube.Reader) bool {
 			s := start{c, world, getRollout(world, c.rollout), getNode(world, c.node)}
-			if why = ""; s.rollout != nil && s.node != nil && g.applies(&s.rollout.Spec) {
+			if why = ""; s.rollout != nil && s.node != nil && g.applies(&s.rollout.Spec) && (!g.paces || !spare(world, s.rollout, s.node)) {
 				why = g.objects(s)
 			}
 			return why != ""
@@ -75,7 +77,7 @@ func (s start) peers() []*corev1.Node {
 func watchCanaries(run plugin.Run) {
 	passed := map[types.UID]bool{}
 	gate{
-		cause:   "started before the canaries finished",
+		cause: "started before the canaries finished", paces: true,
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.Canary > 0 },
 		objects: func(s start) string {
 			rev := latest(s.world, s.rollout)
@@ -107,7 +109,7 @@ func watchCanaries(run plugin.Run) {
 // watchZones is OneZoneAtATime: nodes that differ in topologyKey are never worked on together.
 func watchZones(run plugin.Run) {
 	gate{
-		cause:   "two zones at once",
+		cause: "two zones at once", paces: true,
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.TopologyKey != "" },
 		objects: func(s start) string {
 			key := s.rollout.Spec.TopologyKey

@@ -125,7 +125,7 @@ func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevis
 	case r.Spec.Paused:
 		right = is == v1alpha1.PhasePaused
 	case is == v1alpha1.PhaseComplete:
-		right = done
+		right = done && least < limit
 	case is == v1alpha1.PhaseFailed:
 		right = reason == v1alpha1.ReasonArchived && archived(rev) || reason == v1alpha1.ReasonDrainTimeout && stalled ||
 			reason == v1alpha1.ReasonTooManyFailures && most >= limit

@@ -13,8 +13,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// lullTime is how long the pending taints may outlast the last node that a rollout held.
-const lullTime = 5 * time.Minute
+const (
+	// lullTime is how long the pending taints may outlast the last node that a rollout held, and stallTime how long they last for one node.
+	lullTime  = 5 * time.Minute
+	stallTime = 30 * time.Minute
+)
 
 // watchSteering is PodsSteered: while a rollout has a node cordoned, those that await their drain
 // repel pods. No other node does, nor any once the rollout has stopped or long stood still.
@@ -22,7 +25,9 @@ func watchSteering(run plugin.Run) {
 	w := &idling{excuses: newExcuses(run, takeCensus(run))}
 	w.whileAtRest(briefRest, func() delay {
 		for _, r := range list[*v1alpha1.NodeRollout](run, rolloutKind, "", nil) {
-			if active(run, r) == nil || refused(r.Spec.Drain.PreferUpdatedNodes) || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool { return workOn(n).Announced && !heldByLater(n) }) {
+			if active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool {
+				return workOn(n).Announced && !heldByLater(n) && run.Now().Sub(workOn(n).Started) < stallTime-margin
+			}) {
 				continue
 			}
 			if _, failed := w.count(run, r, 0); failed > 0 {
@@ -42,8 +47,8 @@ func watchSteering(run plugin.Run) {
 				for _, taint := range node.Spec.Taints {
 					name, ours := strings.CutPrefix(taint.Key, nodestate.TaintPendingPrefix)
 					r := getRollout(run, name)
-					if ours && r != nil && !heldByLater(node) && (active(run, r) == nil || refused(r.Spec.Drain.PreferUpdatedNodes) ||
-						needOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && len(heldBy(run, name)) == 0) {
+					if ours && r != nil && !heldByLater(node) && (active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes ||
+						needOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && !slices.ContainsFunc(heldBy(run, name), func(n *corev1.Node) bool { return run.Now().Sub(workOn(n).Started) < stallTime+margin })) {
 						return delay{job{name, node.Name}, "stop steering pods away from a node"}
 					}
 				}
@@ -53,6 +58,7 @@ func watchSteering(run plugin.Run) {
 	}
 	w.whileAtRest(shortRest, stray(false))
 	w.whileAtRest(lullTime+shortRest, stray(true))
+	w.whileAtRest(stallTime+longRest, stray(true))
 }
 
 func awaitsDrain(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {

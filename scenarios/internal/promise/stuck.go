@@ -90,7 +90,7 @@ func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Wor
 	switch node := getNode(e.run, j.node); {
 	case slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
 		return true
-	case protects(e.run, r, node) != "", out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
+	case protects(e.run, r, node) != "", pinsDaemon(e.run, r, node), out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
 		return false
 	case e.drains.homeless(j) && !returned:
 		return min(e.run.Now().Sub(log.memberLeft), e.run.Now().Sub(work.Homeless)) < homelessTime+2*margin

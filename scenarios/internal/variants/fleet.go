@@ -77,7 +77,7 @@ func hurriesLoadBalancers(o *core.Options) func(*core.Parts) {
 }
 
 func neverSteers(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.PreferUpdatedNodes = new(false) })
+	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.PreferUpdatedNodes = false })
 }
 
 func ignoresReplacements(*core.Options) func(*core.Parts) {
