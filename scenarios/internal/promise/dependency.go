@@ -96,7 +96,10 @@ func watchDependencies(run plugin.Run) {
 	}.watch(run)
 	onMove(run, func(m move) {
 		now := getNode(run, m.node)
-		if record, _ := nodestate.ReadRecord(now, m.rollout); dependent && record.Staged == nil && !broken(workOn(now).Failure) {
+		if !dependent || now == nil {
+			return
+		}
+		if record, _ := nodestate.ReadRecord(now, m.rollout); record.Staged == nil && !broken(workOn(now).Failure) {
 			m.blame(run, "went on ahead of a dependency", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 				return ahead(world, r, node, m.reconcile)
 			})

@@ -107,7 +107,7 @@ func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.N
 // hastyFinish objects to a node that is finished at its new boot ID, with a member down.
 // The reboot may be someone else's, which SlotKept does not follow.
 func hastyFinish(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
-	return when(e.wanted(world, r) == e.was.Revision && !e.has.Unfinished && slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
+	return when(e.wanted(world, r) == e.was.Revision && finishedRevision(e.after, e.rollout) == e.was.Revision && slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
 		return mirror(pod) && member(world, pod) && !serving(pod) && pod.CreationTimestamp.Time.Before(e.was.Started)
 	}), "a member there was not ready again")
 }
