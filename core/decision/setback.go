@@ -84,7 +84,15 @@ func (t *turn) culprit() *corev1.Pod {
 	return cmp.Or(blocked, refused, leaving, behind)
 }
 
-func (t *turn) gating() Step { return t.orderCheck(v1alpha1.PodStageGate, nodestate.StageGating) }
+func (t *turn) gating() Step {
+	// A node that was refused, and is kept for its pods, would otherwise run one gate after another.
+	if !t.work.Uncordoned.IsZero() {
+		if objection := t.finalObjection(t.plan()); objection.Reason != "" {
+			return t.refused(objection)
+		}
+	}
+	return t.orderCheck(v1alpha1.PodStageGate, nodestate.StageGating)
+}
 
 func (t *turn) gateOpened() {
 	if t.work.GatePassed = true; t.record.Setback != nil && t.record.Setback.Reason == v1alpha1.ReasonGateClosed {

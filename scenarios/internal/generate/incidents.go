@@ -59,6 +59,7 @@ func incidents() []incident {
 		{stage: (*world).orderedRollouts},
 		{stage: (*world).closedGate},
 		{stage: (*world).newNode},
+		{stage: (*world).taintedNodes},
 		{stage: (*world).slowReplacements},
 		{stage: (*world).driverDaemonSet},
 		{stage: (*world).laterRollout},

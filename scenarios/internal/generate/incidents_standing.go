@@ -16,7 +16,7 @@ import (
 func (w *world) standingPatches(d dice, r *rollout) {
 	r.reboots()
 	r.spec.RepeatInterval = d.span(600)
-	if d.oneIn(2) {
+	if !d.oneIn(4) {
 		r.spec.Installer = v1alpha1.Container{}
 	}
 	if !d.oneIn(4) {
@@ -66,18 +66,13 @@ func (w *world) closedGate(d dice, r *rollout) {
 	w.then(step)
 }
 
-// newNode has a node join once the window has closed, perhaps with a taint that waits for the rollout.
-func (w *world) newNode(d dice, r *rollout) {
-	r.spec.Interrupt, w.Timing = w.drawInterrupt(d), scenario.Timing{}
-	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick(d, "00:12", "00:12", "00:05", "00:01")}}
-	tainted := d.oneIn(2)
-	if tainted {
-		r.spec.StartupTaints = []string{startupTaint}
-	}
-	name := pick(d, "added-0", "added-1")
-	w.then(scenario.Step{At: 10 * time.Minute, Apply: joining(d, name, tainted)})
-	if tainted && d.oneIn(2) {
-		// These come while others are being worked on.
+// newNode has a node join once the window has closed.
+func (w *world) newNode(d dice, r *rollout) { w.joinLate(d, r, false) }
+
+// taintedNodes has nodes join with a taint that waits for the rollout, after the window or while others are worked on.
+func (w *world) taintedNodes(d dice, r *rollout) {
+	r.spec.StartupTaints = []string{startupTaint}
+	if w.joinLate(d, r, true); d.oneIn(2) {
 		r.spec.Windows = nil
 		for _, name := range []string{"spare-a", "spare-b"} {
 			step := r.during(d)
@@ -85,7 +80,14 @@ func (w *world) newNode(d dice, r *rollout) {
 			w.then(step)
 		}
 	}
-	if d.oneIn(4) {
+}
+
+func (w *world) joinLate(d dice, r *rollout, tainted bool) {
+	r.spec.Interrupt, w.Timing = w.drawInterrupt(d), scenario.Timing{}
+	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick(d, "00:12", "00:12", "00:12", "00:05", "00:01")}}
+	name := pick(d, "added-0", "added-1")
+	w.then(scenario.Step{At: 10 * time.Minute, Apply: joining(d, name, tainted)})
+	if d.oneIn(6) {
 		app := named{appsSpace, "early"}
 		w.then(scenario.Step{At: 10*time.Minute + d.seconds(0.5, 3, 15), Apply: scenario.ManifestOf(workload("Pod", app, 1, pinnedPod(app.name, name)))})
 	}

@@ -174,8 +174,6 @@ func (w *installs) finished(j job, n int64, node *corev1.Node) {
 		if boot, owes := w.owed[j]; owes && node.Status.NodeInfo.BootID == boot && w.alwaysReboots(j, &delta{installer: true}) {
 			w.run.Fail(finding("not rebooted", "it has not rebooted for it"))
 		}
-		// What the next installer's revision changes can no longer be told from the last one's.
-		w.again[j] = true
 		delete(w.owed, j)
 		delete(w.last, j)
 	case last == nil:
@@ -208,7 +206,9 @@ func (w *installs) owesReboot(j job, last *install, rev *v1alpha1.NodeRolloutRev
 		return false
 	}
 	var d delta
-	if d.add(w.archive.revision(j.rollout, last.previous), rev); last.previous == 0 && w.again[j] {
+	// A revision with no installer may have put the config into effect unseen.
+	bare := slices.ContainsFunc(w.archive.specs[j.rollout], func(s *v1alpha1.NodeRolloutSpec) bool { return s.Installer.Image == "" })
+	if d.add(w.archive.revision(j.rollout, last.previous), rev); bare || last.previous == 0 && w.again[j] {
 		clear(d.keys)
 	}
 	return w.alwaysReboots(j, &d)
