@@ -27,7 +27,7 @@ var version = "dev"
 
 func main() {
 	root := operatorCommand()
-	root.AddCommand(agentCommand())
+	root.AddCommand(agentCommand(), uninstallCommand())
 	if err := root.ExecuteContext(signals.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "quorate-operator:", err)
 		os.Exit(agent.ExitCode(err))

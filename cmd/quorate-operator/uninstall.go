@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/quorate-dev/quorate/core"
+	"github.com/quorate-dev/quorate/core/admin"
+)
+
+func uninstallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall --namespace NAMESPACE",
+		Short: "Delete every rollout, and wait until no node has a mark of the operator's; the chart's hook runs this",
+		Args:  cobra.NoArgs,
+	}
+	uninstall := admin.Uninstall{Poll: time.Second}
+	flags := cmd.Flags()
+	flags.AddGoFlag(flag.Lookup(config.KubeconfigFlagName))
+	flags.StringVar(&uninstall.Namespace, "namespace", "", "The operator's namespace")
+	flags.DurationVar(&uninstall.Timeout, "timeout", 4*time.Minute, "How long to wait for the operator to give its nodes back")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// With no default, a bare command that is tried out deletes nothing.
+		if uninstall.Namespace == "" {
+			return errors.New("this deletes every rollout: name the operator's --namespace to go ahead")
+		}
+		log.SetLogger(logr.Discard())
+		api, err := connect()
+		if err != nil {
+			return err
+		}
+		changes, err := uninstall.Apply(cmd.Context(), api)
+		for _, change := range changes {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", change.Object, strings.Join(change.Actions, "; "))
+		}
+		if err != nil {
+			return fmt.Errorf("%w\nThe operator stays installed. See what it waits for with 'kubectl quorate status', and uninstall again", err)
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "Every node has been given back.")
+		return nil
+	}
+	return cmd
+}
+
+func connect() (client.Client, error) {
+	server, err := config.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster: %w", err)
+	}
+	// A call to a server that has gone silent must not use up the whole wait.
+	server.Timeout = 30 * time.Second
+	scheme := runtime.NewScheme()
+	if err := core.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("building the scheme: %w", err)
+	}
+	api, err := client.New(server, client.Options{Scheme: scheme})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
+	}
+	return api, nil
+}
