@@ -6,19 +6,28 @@ DOCKER ?= docker
 KUBECTL ?= $(or $(shell command -v kubectl),$(wildcard $(TOOLS)/envtest/bin/kubectl),kubectl)
 UNDEPLOY_TIMEOUT ?= 15m
 DIST ?= dist
+IMAGE_ARCHS ?= $(or $(patsubst linux/%,%,$(filter linux/%,$(PLATFORMS))),$(ARCH))
+IMAGE_CONFIG := {"Entrypoint":["/quorate-operator"],"User":"65532:65532"}
 
-.PHONY: plugin image docker-image install-file deploy undeploy
+# $(call image-files,ARCH,FOLDER) builds what the image holds.
+image-files = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) $(GO) build -ldflags '-s -w -X main.version=$(VERSION)' \
+	-o '$(2)/quorate-operator' ./cmd/quorate-operator && chmod -R a+rX '$(2)'
+
+.PHONY: plugin image oci-image docker-image install-file deploy undeploy
 
 plugin: ## Build bin/kubectl-quorate
 	$(GO) build -ldflags '-s -w' -o bin/kubectl-quorate ./cmd/kubectl-quorate
 
 image: ## Build the operator's image IMG as dist/quorate-operator.tar, with no daemon or registry
 	rm -rf '$(DIST)/image'
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) $(GO) build -ldflags '-s -w -X main.version=$(VERSION)' \
-		-o '$(DIST)/image/quorate-operator' ./cmd/quorate-operator
-	chmod -R a+rX '$(DIST)/image'
-	kind-configs/pack-image.sh '$(DIST)/image' '$(IMG)' '{"Entrypoint":["/quorate-operator"],"User":"65532:65532"}' $(ARCH) \
-		>'$(DIST)/quorate-operator.tar'
+	$(call image-files,$(ARCH),$(DIST)/image)
+	kind-configs/pack-image.sh '$(DIST)/image' '$(IMG)' '$(IMAGE_CONFIG)' $(ARCH) >'$(DIST)/quorate-operator.tar'
+
+oci-image: ## Build IMG for each of IMAGE_ARCHS as one OCI archive, dist/quorate-operator.oci.tar
+	rm -rf '$(DIST)/oci'
+	$(foreach arch,$(IMAGE_ARCHS),$(call image-files,$(arch),$(DIST)/oci/$(arch)) &&) true
+	core/deploy/pack-oci.sh '$(DIST)/oci' '$(IMG)' '$(IMAGE_CONFIG)' $(IMAGE_ARCHS) >'$(DIST)/quorate-operator.oci.tar'
+	rm -r '$(DIST)/oci'
 
 docker-image: ## Build IMG from the Dockerfile; DOCKER=podman also works
 	$(DOCKER) build --file core/deploy/Dockerfile --platform linux/$(ARCH) --build-arg VERSION='$(VERSION)' --tag '$(IMG)' .

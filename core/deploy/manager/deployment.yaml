@@ -23,6 +23,7 @@ spec:
       tolerations:
         # It must be able to run on a node that it has cordoned, or nobody would lift the cordon.
         - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}
+        - {key: quorate.dev/draining, operator: Exists, effect: NoSchedule}
         - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
       affinity:
         podAntiAffinity:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,9 @@ import (
 
 // checkout is the repository's root, from this package's folder.
 const checkout = "../../.."
+
+// helmFolder is filled by `make helm`.
+const helmFolder = checkout + "/.tools/helm/bin"
 
 func TestShipped(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -44,9 +48,11 @@ func newTerminal(kubeconfig string) terminal {
 	GinkgoHelper()
 	kubectl := must(assets.Find(assets.Kubectl))[assets.Kubectl]
 	bin := must(filepath.Abs(filepath.Join(checkout, "bin")))
-	path := strings.Join([]string{bin, filepath.Dir(kubectl), os.Getenv("PATH")}, string(filepath.ListSeparator))
+	path := strings.Join([]string{bin, filepath.Dir(kubectl), must(filepath.Abs(helmFolder)), os.Getenv("PATH")}, string(filepath.ListSeparator))
 	scratch := GinkgoT().TempDir()
-	return terminal{append(os.Environ(),
+	// Helm's own variables could name another cluster.
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "HELM_") })
+	return terminal{append(env, "HELM_CACHE_HOME="+scratch, "HELM_CONFIG_HOME="+scratch, "HELM_DATA_HOME="+scratch,
 		"KUBECONFIG="+kubeconfig, "KUBECTL=kubectl", "KUBERNETES_SERVICE_HOST=", "KUBECACHEDIR="+scratch, "DIST="+scratch, "PATH="+path)}
 }
 

@@ -1,0 +1,1 @@
+../../manager/quota.yaml

@@ -1,0 +1,1 @@
+{{ include "quorate.files" (dict "root" . "pattern" "files/quota.yaml") }}
