@@ -57,6 +57,10 @@ var _ = Describe("The chart, on a real API server", Label("chart"), Ordered, fun
 	It("removes nothing if its hook cannot run, and all but the namespace with no hooks", func(ctx context.Context) {
 		Expect(shell.failure(ctx, "helm uninstall quorate --namespace ops --timeout 2s")).To(HaveOccurred())
 		Expect(shell.run(ctx, ours)).To(And(ContainSubstring("deployment.apps/quorate-operator"), ContainSubstring("noderollouts.quorate.dev")))
+		Expect(shell.failure(ctx, install+" --namespace ops")).To(MatchError(ContainSubstring("has no deployed releases")))
+		must(shell.run(ctx, "helm rollback quorate 2 --namespace ops"))
+		must(shell.run(ctx, install+" --namespace ops"))
+
 		must(shell.run(ctx, "helm uninstall quorate --namespace ops --no-hooks"))
 		Eventually(ctx, shell.run).WithArguments(ours).ShouldNot(ContainSubstring("quorate"))
 		Expect(shell.run(ctx, "kubectl get namespace ops --output jsonpath={.status.phase}")).To(Equal("Active"))

@@ -133,11 +133,10 @@ var _ = Describe("The Helm chart, on real nodes", Label("kind"), Ordered, func()
 
 	It("installs in a new namespace of any name, and rolls a reboot", func(ctx context.Context) {
 		namespace = "ops"
-		By("installing")
 		Expect(helm(ctx, install+" --create-namespace")).To(Succeed())
-		By("rolling")
 		letInstall(ctx, "fresh", cluster.Workers...)
-		shell.apply(ctx, fmt.Sprintf(gatedReboot, "fresh"))
+		// At the default pace it would spend three minutes watching its first nodes.
+		shell.apply(ctx, fmt.Sprintf(gatedReboot, "fresh")+"  maxUnavailable: 2\n  soak: 0s\n")
 		must(shell.run(ctx, "kubectl wait --for condition=Ready --timeout 10m noderollout/fresh"))
 		Expect(reboots()).To(Equal(each(1)))
 	})
