@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -110,7 +111,7 @@ var _ = Describe("The chart", Label("chart"), Ordered, ContinueOnFailure, func()
 	const (
 		container = "/spec/containers/0"
 		ownTaints = "{key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}, " +
-			"{key: quorate.dev/draining, operator: Exists, effect: NoSchedule}"
+			"{key: " + v1alpha1.TaintDraining + ", operator: Exists, effect: NoSchedule}"
 		required = "requiredDuringSchedulingIgnoredDuringExecution"
 		zoneA    = "{nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}"
 	)

@@ -3,6 +3,7 @@ package shipped_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -65,7 +66,7 @@ func (t terminal) objects(ctx context.Context, input, line string) (objects, err
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(output)); ; {
 		var object unstructured.Unstructured
 		err := decoder.Decode(&object.Object)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return all, nil
 		}
 		if must(object.Object, err) != nil {
