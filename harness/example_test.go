@@ -21,10 +21,10 @@ func (printingT) Logf(string, ...any)      {}
 
 func (t printingT) Fatalf(format string, args ...any) { t.Errorf(format, args...) }
 
-// Errorf leaves out the lines that hold paths.
+// Errorf keeps the verdict and the violation. What led there, the report's path and a command to replay it follow them.
 func (printingT) Errorf(format string, args ...any) {
-	text, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\nreport: ")
-	fmt.Println(text)
+	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	fmt.Println(strings.Join(lines[:min(len(lines), 2)], "\n"))
 }
 
 func reportsInTempDir() (remove func()) {

@@ -89,6 +89,6 @@ var _ = Describe("The command line", func() {
 		status, output := execute(append(strings.Fields(command), "--help")...)
 		Expect(output).To(MatchRegexp(`Examples:\n.*quorate ` + command))
 		Expect(status).To(Equal(cli.Held))
-	}, Entry(nil, ""), Entry(nil, "run"), Entry(nil, "fuzz"), Entry(nil, "sweep"), Entry(nil, "replay"), Entry(nil, "report"),
+	}, Entry(nil, ""), Entry(nil, "run"), Entry(nil, "fuzz"), Entry(nil, "sweep"), Entry(nil, "replay"), Entry(nil, "explain"), Entry(nil, "report"),
 		Entry(nil, "plan"), Entry(nil, "validate"), Entry(nil, "list"), Entry(nil, "version"), Entry(nil, "completion"))
 })

@@ -73,7 +73,11 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 		return env + " " + goTestCommand(t)
 	})
 	for i, r := range results {
-		lines := append(suite.Explain(r), suite.Losses(r)...)
+		lines := suite.Explain(r)
+		if !r.AsExpected() {
+			lines = append(lines, suite.Story(dir, r, reports.MainViolation(r))...)
+		}
+		lines = append(lines, suite.Losses(r)...)
 		for _, note := range r.Notes {
 			lines = append(lines, "note: "+note)
 		}

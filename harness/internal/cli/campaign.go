@@ -96,7 +96,7 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	stop := showProgress(p, c)
 	err = c.Run(cmd.Context())
 	stop()
-	return cmp.Or(err, summariseCampaign(p, c.Status(), f.out))
+	return cmp.Or(err, a.summariseCampaign(p, c.Status(), f.out))
 }
 
 func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
@@ -156,7 +156,7 @@ func showProgress(p *printer, c *explore.Campaign) (stop func()) {
 }
 
 // summariseCampaign ends with the failures, so that the last line is a command to paste.
-func summariseCampaign(p *printer, s explore.Status, dir string) error {
+func (a *app) summariseCampaign(p *printer, s explore.Status, dir string) error {
 	p.line("\n%s\n", strings.Join(s.Coverage(), "\n"))
 	status := Held
 	if s.Totals.Interrupted {
@@ -173,9 +173,11 @@ func summariseCampaign(p *printer, s explore.Status, dir string) error {
 			status = cmp.Or(status, NoVerdict)
 			p.tagged(yellow, strings.ToUpper(string(f.Result.Verdict)), " %s", f.Heading())
 		}
-		for _, line := range f.Explain(dir) {
-			p.line("    %s", line)
+		lines := f.Explain(dir)
+		if f.Result.Report != "" {
+			lines = slices.Insert(lines, len(lines)-1, a.explainLine(dir, &f.Result))
 		}
+		p.lines("    ", lines)
 	}
 	if status == Held {
 		return nil

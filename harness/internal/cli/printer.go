@@ -5,9 +5,10 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/quorate-dev/quorate/harness/internal/explain"
 )
 
 // printer writes to a terminal or a log.
@@ -33,17 +34,18 @@ const (
 // line prints a line. Control characters in it are users' text, and must not drive the terminal.
 func (p *printer) line(format string, args ...any) { p.tagged("", "", format, args...) }
 
+func (p *printer) lines(prefix string, lines []string) {
+	for _, line := range lines {
+		p.line("%s%s", prefix, line)
+	}
+}
+
 // tagged prints a line that begins with a word in colour.
 func (p *printer) tagged(c colour, tag, format string, args ...any) {
 	if p.colour && tag != "" {
 		tag = "\x1b[" + string(c) + "m" + tag + "\x1b[0m"
 	}
-	text := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, fmt.Sprintf(format, args...))
+	text := explain.Printable(fmt.Sprintf(format, args...))
 	_, _ = fmt.Fprintln(p.w, strings.TrimRight(tag+text, " "))
 }
 

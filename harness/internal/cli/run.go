@@ -77,7 +77,7 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	var err error
 	out := a.out
 	began := time.Now()
-	table := newRunTable(p, jobs, dir)
+	table := a.newRunTable(p, jobs, dir)
 	var totals trace.Totals
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		var results []*trace.Result

@@ -8,19 +8,21 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/suite"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports"
 )
 
 // runTable prints a line for each job, and the details of what went wrong.
 type runTable struct {
 	*printer
+	explainLine          func(dir string, r *trace.Result) string
 	dir                  string
 	scenario, controller int
 	// noted holds the notes printed so far, which a pass does not repeat.
 	noted map[string]bool
 }
 
-func newRunTable(p *printer, jobs []suite.Job, dir string) *runTable {
-	t := &runTable{printer: p, dir: dir, noted: map[string]bool{}}
+func (a *app) newRunTable(p *printer, jobs []suite.Job, dir string) *runTable {
+	t := &runTable{printer: p, explainLine: a.explainLine, dir: dir, noted: map[string]bool{}}
 	for i := range jobs {
 		t.scenario, t.controller = max(t.scenario, len(jobs[i].Name())), max(t.controller, len(jobs[i].Subject.Plugin.Name))
 	}
@@ -53,9 +55,7 @@ func (t *runTable) row(results []*trace.Result) {
 	shown := first
 	if i := slices.IndexFunc(results, func(r *trace.Result) bool { return !r.AsExpected() }); i >= 0 {
 		shown = results[i]
-		for _, text := range suite.Explain(shown) {
-			t.line("    %s", text)
-		}
+		t.lines("    ", append(suite.Explain(shown), suite.Story(t.dir, shown, reports.MainViolation(shown))...))
 	}
 	if lossy >= 0 && first.Catches == "" {
 		for _, text := range suite.Losses(results[lossy]) {
@@ -71,6 +71,7 @@ func (t *runTable) row(results []*trace.Result) {
 	if !shown.AsExpected() {
 		if shown.Report != "" {
 			t.line("    report: %s", filepath.Join(t.dir, shown.Report))
+			t.line("    %s", t.explainLine(t.dir, shown))
 		}
 		t.line("    replay: %s", shown.Replay)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/suite"
@@ -63,13 +62,10 @@ func (f Finding) Heading() string {
 
 // Explain gives the details, with files under dir. The last line is the command that replays it.
 func (f Finding) Explain(dir string) []string {
-	const shown = 12
 	lines := slices.DeleteFunc(suite.Explain(&f.Result), func(line string) bool { return "No verdict: "+line == f.Title() })
 	for _, v := range f.Result.Violations {
 		if (Cause{v.Invariant, v.Cause}) == f.Cause {
-			for _, detail := range v.Details[:min(len(v.Details), shown)] {
-				lines = append(lines, "  "+strings.ReplaceAll(detail, "\n", "\n      "))
-			}
+			lines = append(lines, suite.Story(dir, &f.Result, &v)...)
 			break
 		}
 	}

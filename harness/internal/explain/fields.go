@@ -1,0 +1,179 @@
+package explain
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// difference is a field with both of its values. One that is not set is nil.
+type difference struct {
+	path          string
+	before, after any
+	rank          int
+}
+
+// differences lists the fields that differ, the telling ones first.
+func differences(before, after document) []difference {
+	found := slices.DeleteFunc(compare(before, after, ""), func(d difference) bool {
+		return d.path == "metadata.resourceVersion" || d.path == "metadata.generation"
+	})
+	slices.SortStableFunc(found, func(a, b difference) int { return cmp.Compare(a.rank, b.rank) })
+	return found
+}
+
+var (
+	decisive  = regexp.MustCompile(`^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$`)
+	dull      = regexp.MustCompile(`(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$`)
+	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z$`)
+	// A holder that comes or goes is shown by what is in it.
+	holder    = regexp.MustCompile(`^\w*$|\.(annotations|labels|conditions)$`)
+	plainName = regexp.MustCompile(`^\w+$`)
+)
+
+func rankOf(path string, value any) int {
+	text, _ := value.(string)
+	switch {
+	case decisive.MatchString(path):
+		return 0
+	case dull.MatchString(path), timestamp.MatchString(text):
+		return 4
+	case strings.HasPrefix(path, "spec"), strings.HasPrefix(path, "data"), strings.HasSuffix(path, "].status"):
+		return 1
+	case strings.HasPrefix(path, "status"):
+		return 2
+	}
+	return 3
+}
+
+func compare(before, after any, path string) (found []difference) {
+	if reflect.DeepEqual(before, after) {
+		return nil
+	}
+	a, b := fieldsOf(before), fieldsOf(after)
+	if a != nil && b != nil || (before == nil || after == nil) && holder.MatchString(path) {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			found = append(found, compare(a[name], b[name], strings.TrimPrefix(path+name, "."))...)
+		}
+	}
+	if len(found) == 0 {
+		return []difference{{path, before, after, rankOf(path, after)}}
+	}
+	return found
+}
+
+// fieldsOf opens maps, lists of objects, and JSON that is kept in a string. Its keys are the next steps of a path.
+func fieldsOf(value any) document {
+	fields := document{}
+	switch v := value.(type) {
+	case string:
+		var inner document
+		if !strings.HasPrefix(v, `{"`) || json.Unmarshal([]byte(v), &inner) != nil {
+			return nil
+		}
+		return fieldsOf(inner)
+	case document:
+		for name, field := range v {
+			if plainName.MatchString(name) {
+				fields["."+name] = field
+			} else {
+				fields["["+name+"]"] = field
+			}
+		}
+	case []any:
+		for i, item := range v {
+			entry, ok := item.(document)
+			if !ok {
+				return nil
+			}
+			name := cmp.Or(textAt(entry, "name"), textAt(entry, "type"), textAt(entry, "key"))
+			if name == "" || fields["["+name+"]"] != nil {
+				name = fmt.Sprint(i)
+			}
+			fields["["+name+"]"] = entry
+		}
+	default:
+		return nil
+	}
+	return fields
+}
+
+func textAt(obj document, path ...string) string {
+	text, _, _ := unstructured.NestedString(obj, path...)
+	return text
+}
+
+func valueAt(obj document, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
+	return value
+}
+
+// values gives both sides. Long ones are cut around the place where they part, or they could look alike.
+func (d difference) values(length int) (before, after string) {
+	a, b := []rune(shown(d.before)), []rune(shown(d.after))
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if skip := same - length/3; skip > 0 && max(len(a), len(b)) > length {
+		return "…" + clip(string(a[skip:]), length), "…" + clip(string(b[skip:]), length)
+	}
+	return clip(string(a), length), clip(string(b), length)
+}
+
+func (d difference) text(length int) string {
+	before, after := d.values(length)
+	return fmt.Sprintf("%s: %s → %s", flat(d.path), before, after)
+}
+
+func shown(value any) string {
+	if value == nil {
+		return "(unset)"
+	}
+	if text, ok := value.(string); ok && text != "" {
+		return flat(text)
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // What was decoded can be encoded again.
+	return flat(strings.TrimSpace(out.String()))
+}
+
+// gist says what matters about an object at a glance. It may be empty.
+func gist(key kube.Key, obj document) string {
+	if obj == nil {
+		return "absent"
+	}
+	var words []string
+	conditions := fieldsOf(valueAt(obj, "status", "conditions"))
+	ready := map[bool]string{true: "ready", false: "not ready"}[textAt(conditions, "[Ready]", "status") == "True"]
+	phase := textAt(obj, "status", "phase")
+	switch {
+	case key.Kind == kube.NodeKind && valueAt(obj, "spec", "unschedulable") == true:
+		words = []string{ready, "cordoned"}
+	case key.Kind == kube.PodKind && phase == "Running":
+		words = []string{phase, ready}
+	case key.Kind == kube.BudgetKind:
+		words = []string{"disruptions allowed: " + shown(valueAt(obj, "status", "disruptionsAllowed"))}
+	case key.Kind != kube.NodeKind && phase != "":
+		words = []string{phase}
+	case key.Kind == kube.NodeKind, conditions["[Ready]"] != nil:
+		words = []string{ready}
+	}
+	if textAt(obj, "metadata", "deletionTimestamp") != "" {
+		words = append(words, "terminating")
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,86 @@
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/yaml"
+
+	"github.com/quorate-dev/quorate/harness/internal/suggest"
+	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
+
+// keys lists every object that ever existed.
+func (r *Run) keys() []trace.KeyRef {
+	return slices.SortedFunc(maps.Keys(r.history), func(a, b trace.KeyRef) int { return r.key(a).Compare(r.key(b)) })
+}
+
+// Find returns the objects that a kind stands for, or a kind and a name. The kind may
+// be plural and may have its group, and the name may have its namespace: "Pod data/zk-0", "pods/zk-0".
+func (r *Run) Find(query string) ([]trace.KeyRef, error) {
+	kind, name, _ := strings.Cut(strings.Replace(strings.TrimSpace(query), " ", "/", 1), "/")
+	var (
+		found        []trace.KeyRef
+		kinds, names []string
+	)
+	for _, ref := range r.keys() {
+		key := r.key(ref)
+		if kinds = append(kinds, key.Kind.Kind); !isKind(key, strings.ToLower(kind)) {
+			continue
+		}
+		if names = append(names, key.Name); name == "" || name == key.Name || name == key.Namespace+"/"+key.Name {
+			found = append(found, ref)
+		}
+	}
+	switch {
+	case len(found) > 0:
+		return found, nil
+	case len(names) == 0:
+		return nil, fmt.Errorf("the run has no object of the kind %q%s", kind, suggest.Hint(kind, slices.Compact(kinds)))
+	}
+	return nil, fmt.Errorf("the run has no %s named %q%s", kind, name, suggest.Hint(name, names))
+}
+
+func isKind(key kube.Key, word string) bool {
+	plural, singular := meta.UnsafeGuessKindToResource(key.Kind.WithVersion(""))
+	return slices.Contains([]string{singular.Resource, plural.Resource, singular.GroupResource().String(), plural.GroupResource().String()}, word)
+}
+
+// Inventory lists what existed at a time, in seconds from time zero.
+func (r *Run) Inventory(seconds float64) []string {
+	var lines []string
+	for _, ref := range r.keys() {
+		if state := r.stateBefore(ref, r.after(seconds)); state != 0 && r.key(ref).Kind.Kind != "Event" {
+			lines = append(lines, flat(fmt.Sprintf("%-60s  %s", r.name(ref), gist(r.key(ref), r.object(state)))))
+		}
+	}
+	return lines
+}
+
+// Manifests gives objects as they were at a time, as YAML documents. It is an error if none existed then.
+func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
+	var documents []string
+	end := r.after(seconds)
+	for _, ref := range keys {
+		if changes := r.changesBefore(ref, end); r.stateBefore(ref, end) != 0 {
+			e := &r.Events[changes[len(changes)-1]]
+			text, err := yaml.Marshal(r.object(e.Change.New))
+			if err != nil {
+				return "", fmt.Errorf("writing %s as YAML: %w", flat(r.name(ref)), err)
+			}
+			documents = append(documents, flat(fmt.Sprintf("# %s, last changed by %s (%s)", r.name(ref), e.Change.Actor, Moment(e.At)))+"\n"+string(text))
+		}
+	}
+	if len(documents) > 0 {
+		return strings.Join(documents, "---\n"), nil
+	}
+	fate, changes := "removed", r.changesBefore(keys[0], end)
+	if len(changes) == 0 {
+		fate, changes = "created", r.history[keys[0]][:1]
+	}
+	return "", fmt.Errorf("%s did not exist then: it was %s at %s", flat(r.name(keys[0])), fate, Moment(r.Events[changes[len(changes)-1]].At))
+}
