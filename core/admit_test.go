@@ -49,7 +49,7 @@ var _ = Describe("starting a node", func() {
 		Entry("window", "window", func(a *admission) { a.Open = false }),
 		Entry("capacity", "capacity", func(a *admission) { a.Slots = nodestate.MaxSlots }),
 		Entry("canary", "canary", func(a *admission) { occupy(a, 1, 0); a.Spec.Canary = 1 }),
-		Entry("none, once the canary is through", admitted, func(a *admission) { occupy(a, 1, 0); a.Spec.Canary, a.Proven = 1, 1 }),
+		Entry("none, once the canary is through", admitted, func(a *admission) { occupy(a, 1, 0); a.Spec.Canary, a.Canaries = 1, 1 }),
 		Entry("maxUnavailable", "maxUnavailable", func(a *admission) { occupy(a, 2, 0) }),
 		Entry("newer", "newer", func(a *admission) { a.Node.Newer = true }),
 		Entry("held", "held", func(a *admission) { a.Node.Held = true }),
@@ -77,10 +77,10 @@ var _ = Describe("starting a node", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			few := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) }
 			a, held, out := admissible(), few("held"), few("out")
-			a.Own.Limit, a.Failed, a.Proven, a.Spec.Canary = 1+few("limit"), few("failed"), few("proven"), int32(few("canary"))
+			a.Own.Limit, a.Failed, a.Canaries, a.Spec.Canary = 1+few("limit"), few("failed"), few("proven"), int32(few("canary"))
 			occupy(&a, held, out)
 			canary := int(a.Spec.Canary)
-			within := held+out+1 <= a.Own.Limit && a.Failed < a.Own.Limit && (a.Proven >= canary || a.Proven+held+1 <= canary)
+			within := held+out+1 <= a.Own.Limit && a.Failed < a.Own.Limit && (a.Canaries >= canary || a.Canaries+held+1 <= canary)
 			NewWithT(t).Expect(decision.Admit(a) == nil).To(Equal(within))
 		})
 	})

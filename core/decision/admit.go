@@ -38,6 +38,8 @@ type Admission struct {
 	// Proven counts those that have finished it, skipped ones aside. FirstProven is when the first did.
 	Proven      int
 	FirstProven time.Time
+	// Canaries counts those of them that count toward the spec's canary.
+	Canaries int
 	// Working has the zone of each node that the rollout holds, and Slots counts those that all rollouts hold.
 	Working []string
 	Slots   int
@@ -188,7 +190,7 @@ func capacityGate(a *Admission) *Refusal {
 }
 
 func canaryGate(a *Admission) *Refusal {
-	if canary := int(a.Spec.Canary); a.Proven < canary && a.Proven+len(a.Working) >= canary {
+	if canary := int(a.Spec.Canary); a.Canaries < canary && a.Canaries+len(a.Working) >= canary {
 		return &Refusal{}
 	}
 	return nil

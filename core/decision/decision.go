@@ -64,7 +64,7 @@ type Observation struct {
 	Target Target
 	// Archived is true if the revision that the node is working on has been archived.
 	Archived bool
-	// Unproven is true until some node has finished the target.
+	// Unproven is true while no node vouches for the target.
 	Unproven bool
 	// Open is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
 	Open bool

@@ -126,7 +126,7 @@ func (t *turn) nextEvictions(s survey) []Eviction {
 func (t *turn) noteEvictions(batch []Eviction) {
 	for _, e := range batch {
 		daemon := kube.DaemonSet(e.Pod) != ""
-		t.record.Emptied = t.record.Emptied || (!daemon && t.record.Revision == 0)
+		t.record.Emptied = t.record.Emptied || (!daemon && t.record.Unused())
 		switch t.work.Barred = t.work.Barred || daemon; {
 		case !kube.Serving(e.Pod) || len(t.membersOf(e.Pod)) > 0:
 		case daemon:

@@ -60,9 +60,10 @@ func Overdrawn(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause 
 	return nodestate.Cause{}
 }
 
-// Rebooting reports whether work has permitted a reboot that has yet to be proved.
-func Rebooting(work *nodestate.Work) bool {
-	return work != nil && work.Order != nil && work.Order.BootID != "" && !work.Order.Unpermitted
+// Rebooting reports whether work explains why its node has been down since that time:
+// it has permitted a reboot that has yet to be proved, or from which the node is still coming up.
+func Rebooting(work *nodestate.Work, down time.Time) bool {
+	return work != nil && ((work.Order != nil && work.Order.BootID != "" && !work.Order.Unpermitted) || down.Before(work.Interrupted.Add(poll)))
 }
 
 // Ahead reports whether other work goes before a node's own when there is not room for both:

@@ -16,7 +16,7 @@ const daemonPatience = 5 * time.Minute
 // takingEffect records that the staged revision is now what the node runs.
 func (t *turn) takingEffect() Step {
 	if s := t.record.Staged; s != nil {
-		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons, Repeats: t.record.Repeats}
+		t.record = nodestate.Record{Revision: s.Revision, Content: s.Content, Unfinished: true, Daemons: t.record.Daemons, Repeats: t.record.Repeats, Spare: t.work.Spare}
 	}
 	t.work.Order, t.work.Interrupted, t.work.Barred = nil, t.Now, false
 	t.succeed()

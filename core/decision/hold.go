@@ -68,6 +68,10 @@ func (t *turn) yielding() Step {
 	if Broken(t.work.Failure) && cause.Reason == v1alpha1.ReasonOutsideWindow {
 		return t.blocked(cause.Reason, cause.Message, poll)
 	}
+	if cause.Reason == v1alpha1.ReasonOutsideWindow && t.work.Stage == nodestate.StageDraining && t.Now.Sub(t.work.DrainStart) >= patience && !t.drained() {
+		// It goes behind the others, or a drain that is stuck would take up every window.
+		t.record.Setback = t.setback(cause.Reason, "the window closed with pod "+kube.PodName(t.culprit())+" still there")
+	}
 	return t.giveBack(poll)
 }
 

@@ -95,10 +95,8 @@ func (t *turn) blocked(reason, message string, d time.Duration) Step {
 }
 
 func (t *turn) release() Step {
-	if t.Spec.RepeatInterval != nil {
-		// What such a rollout waits for can pass by itself, as when someone else reboots the node.
-		t.record.Probed = 0
-	}
+	// The need can pass before the node's next turn, as when someone else reboots it.
+	t.record.Probed = 0
 	if t.record.Unfinished {
 		t.recallDaemons()
 		t.record.Daemons = slices.DeleteFunc(t.work.Members, func(m nodestate.Member) bool { return !m.Bound() })

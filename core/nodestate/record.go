@@ -68,7 +68,7 @@ type Record struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Staged is a revision whose installer has succeeded, and whose interrupt is still owed.
 	Staged *Staged `json:"staged,omitempty"`
-	// Probed is the last revision for which skipIf said that the node needs it.
+	// Probed is the revision for which skipIf has said, in this hold, that the node needs it.
 	Probed int64 `json:"probed,omitempty"`
 	// Daemons are the DaemonSet and static pods that were ready before an installer ran, while the node is given back unfinished.
 	Daemons []Member `json:"daemons,omitempty"`
@@ -78,13 +78,15 @@ type Record struct {
 	Finished time.Time `json:"finished,omitzero"`
 	// Checked is when skipIf last succeeded or, on a node that is due again, when it was last up to date.
 	Checked time.Time `json:"checked,omitzero"`
-	// Emptied says that a drain has evicted work from a node which has yet to have any revision, so that it does not pass for new.
+	// Emptied says that a drain has evicted work from a node which was Unused, so that it does not pass for new.
 	Emptied bool `json:"emptied,omitempty"`
+	// Spare says that the node was one when Revision took effect. It ran no work then, so it is no canary.
+	Spare bool `json:"spare,omitempty"`
 	// Repeats is the revision that a node which is due again had finished, until it has once more.
 	Repeats int64 `json:"repeats,omitempty"`
 	// NotBefore keeps a node that was given back from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
-	// Setback is set from when the gate was closed or the drain timed out, until that step succeeds.
+	// Setback is set from when the gate was closed or the drain ran out of time, until that step succeeds.
 	Setback *Setback `json:"setback,omitempty"`
 }
 
@@ -109,6 +111,11 @@ type PodRef struct {
 
 // UpToDate is when the node was last known to need nothing. It is zero if it never was, or that was not recorded.
 func (r Record) UpToDate() time.Time { return cmp.Or(r.Finished, r.Checked) }
+
+// Unused reports whether the rollout has never finished or emptied the node, nor let it serve with a revision.
+func (r Record) Unused() bool {
+	return (r.Revision == 0 || r.Spare) && r.UpToDate().IsZero() && !r.Emptied
+}
 
 // Again is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
 func (r Record) Again() Record {

@@ -45,7 +45,7 @@ func (v *View) noteChores(n *Node, record nodestate.Record, updated bool) {
 	switch {
 	case n.Newer || !readable:
 		return
-	case !updated && record.Revision == 0 && record.UpToDate().IsZero() && !record.Emptied:
+	case !updated && record.Unused():
 		v.Unknown[name] = true
 	case updated && nodestate.Tainted(n.Meta, v.Spec.StartupTaints...):
 		v.Started[name] = true

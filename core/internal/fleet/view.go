@@ -49,15 +49,15 @@ func compare(a, b Candidate) int {
 
 type entry struct {
 	Candidate
-	updated, skipped bool
+	updated, skipped, spare bool
 }
 
 // View is the fleet as one rollout sees it.
 type View struct {
 	Scope
 	Chores
-	// Skipped counts those of the updated nodes that needed nothing.
-	Skipped int
+	// Skipped counts those of the updated nodes that needed nothing, and Spares those that were set up as spares.
+	Skipped, Spares int
 	// Repeating counts the unfinished nodes that have finished the target before.
 	Repeating int
 	// FirstProven is the earliest time at which one of the others has been seen to finish, and LastProven the latest.
@@ -104,6 +104,9 @@ func (v *View) add(n *Node) {
 	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.Spec.TopologyKey], Revision: max(record.Revision, 0), NotBefore: record.NotBefore}}
 	e.updated = v.Target.Revision > 0 && record.Has(v.Target.Revision, v.Target.Content)
 	e.skipped = e.updated && record.Skipped
+	if e.spare = e.updated && record.Spare && !e.skipped; e.spare {
+		v.Spares++
+	}
 	if s := record.Setback; s != nil && s.Revision == v.Target.Revision && !e.updated {
 		e.SetBack, v.Setbacks[e.Name] = s.At, s
 	} else {
@@ -148,6 +151,9 @@ func (v *View) remove(name string) {
 	if e.skipped {
 		v.Skipped--
 	}
+	if e.spare {
+		v.Spares--
+	}
 	if e.Repeats {
 		v.Repeating--
 	}
@@ -162,6 +168,24 @@ func (v *View) remove(name string) {
 func (v *View) Candidate(name string) (Candidate, bool) {
 	e, ok := v.entries[name]
 	return e.Candidate, ok && !e.updated
+}
+
+// Canaries counts the nodes that vouch for the target, but may stop at enough. What a rollout
+// installs can differ each time that it repeats, so a node then vouches for half an interval.
+func (v *View) Canaries(now time.Time, enough int) int {
+	if v.Spec.RepeatInterval == nil {
+		return v.Updated() - v.Skipped - v.Spares
+	}
+	count := 0
+	for _, r := range slices.Backward(v.repeats) {
+		if count >= enough || now.Sub(r.UpToDate) > v.Spec.RepeatInterval.Duration/2 {
+			break
+		}
+		if e := v.entries[r.Name]; !e.skipped && !e.spare {
+			count++
+		}
+	}
+	return count
 }
 
 // SetBack is the time of a node's setback, or zero.

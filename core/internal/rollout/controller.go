@@ -69,6 +69,8 @@ type Controller struct {
 	trouble map[string]string
 	// departed has each deleted node whose slot may have yet to be freed, as it was last seen.
 	departed map[types.UID]*fleet.Node
+	// freed is when a slot was last freed.
+	freed time.Time
 }
 
 // New returns a controller that has yet to be set up.

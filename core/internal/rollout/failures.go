@@ -46,7 +46,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 		// A node that someone took out of service, or that another rollout is rebooting, went down by their doing.
 		if i := slices.IndexFunc(recorded, func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }); i >= 0 {
 			all = append(all, recorded[i])
-		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && (n.Claimed == "" || (n.Doomed && !n.Retired)) && !decision.Rebooting(n.Work) {
+		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && (n.Claimed == "" || (n.Doomed && !n.Retired)) && !decision.Rebooting(n.Work, n.Down) {
 			all = append(all, failedNode(name, n.Meta.UID, cause))
 		}
 	}

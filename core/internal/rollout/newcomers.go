@@ -3,11 +3,13 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/fleet"
 	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
@@ -17,14 +19,23 @@ import (
 // findNewcomers takes from the cache the new nodes that seem empty.
 func (a *admission) findNewcomers(ctx context.Context) error {
 	view, s := a.memory.view, &a.rollout.Spec
-	if len(s.Windows) == 0 && len(s.StartupTaints) == 0 {
+	var tainting []*fleet.View
+	for _, m := range a.rollouts {
+		if m.view != nil && len(m.view.Spec.StartupTaints) > 0 {
+			tainting = append(tainting, m.view)
+		}
+	}
+	if len(s.Windows) == 0 && len(tainting) == 0 {
 		return nil
 	}
 	var groups []decision.Quorum
 	a.newcomers = map[string]bool{}
 	for _, name := range sorted(view.Unknown) {
 		node := a.index.Get(name).Meta
-		spare := nodestate.Tainted(node, s.StartupTaints...)
+		// The rollout that names the taint may be waiting for this one.
+		spare := slices.ContainsFunc(tainting, func(v *fleet.View) bool {
+			return nodestate.Tainted(node, v.Spec.StartupTaints...) && fleet.Selects(v.Selector, node.Labels)
+		})
 		if !spare && (len(s.Windows) == 0 || !decision.Joined(node, a.latest.CreationTimestamp.Time, view.Updated() > 0 || succeeded(a.latest))) {
 			continue
 		}

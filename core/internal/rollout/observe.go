@@ -127,7 +127,9 @@ func (v *visit) observation() decision.Observation {
 		o.Spec, o.Generation, o.Dependency = &v.rollout.Spec, v.rollout.Generation, v.awaited(v.dependencies, v.name)
 	}
 	if v.memory != nil && v.memory.situation.revision > 0 {
-		o.Target, o.Unproven = v.memory.target(), v.memory.view.Updated() == v.memory.view.Skipped
+		// A spare vouches only for other spares, since it may lack the DaemonSets that the change breaks.
+		view := v.memory.view
+		o.Target, o.Unproven = v.memory.target(), view.Canaries(now(), 1) == 0 && (!v.work.Spare || view.Spares == 0)
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
 	o.Drain = v.drainFor(o.Spec)

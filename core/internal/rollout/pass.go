@@ -36,8 +36,6 @@ type memory struct {
 	retry   time.Time
 	// refusedSince is when the refusals began that have gone on since, with no node starting.
 	refusedSince time.Time
-	// freed is when it last gave a node back.
-	freed time.Time
 }
 
 // situation is what a pass settles for the rollout's nodes. They are woken when it changes.

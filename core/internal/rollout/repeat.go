@@ -27,6 +27,9 @@ func (p *pass) repeat(ctx context.Context) error {
 	s := &p.rollout.Spec
 	repeats := s.RepeatInterval != nil && p.active()
 	busy, running, err := p.collectRechecks(ctx, repeats && s.SkipIf != nil)
+	if err == nil && s.RepeatInterval == nil && p.memory.view.Repeating > 0 {
+		return p.callOffRepeats(ctx)
+	}
 	if err != nil || !repeats || p.config != configSynced {
 		return err
 	}
@@ -46,6 +49,28 @@ func (p *pass) repeat(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// calledOff reports whether a node is due only for a repeat that has not begun, and that the spec no longer asks for.
+func (p *pass) calledOff(c fleet.Candidate) bool {
+	return c.Repeats && !c.Touched && p.rollout.Spec.RepeatInterval == nil && !p.index.Get(c.Name).Held
+}
+
+func (p *pass) callOffRepeats(ctx context.Context) error {
+	var names []string
+	for c := range p.memory.view.Candidates(nil) {
+		if p.calledOff(c) {
+			names = append(names, c.Name)
+		}
+	}
+	target := p.memory.target()
+	return p.amendEach(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
+		if c, due := p.memory.view.Candidate(node.Name); !due || !p.calledOff(c) {
+			return nil
+		}
+		before := fleet.Record(node, p.rollout.Name, target)
+		return patch.setRecord(node, p.rollout.Name, before, nodestate.Record{Revision: target.Revision, Content: target.Content, Skipped: true, Checked: before.Checked})
+	})
 }
 
 func isRecheck(pod *corev1.Pod) bool {

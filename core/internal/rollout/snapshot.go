@@ -17,7 +17,7 @@ func (a *admission) recount() {
 	s := decision.Admission{
 		Now: now(), Rollout: a.rollout.Name, Spec: &a.rollout.Spec, Claim: a.Claim, Slots: len(held),
 		Failed: a.failed(a.failures(view, a.latest.Status.FailedNodes)),
-		Proven: view.Updated() - view.Skipped, FirstProven: view.FirstProven,
+		Proven: view.Updated() - view.Skipped, FirstProven: view.FirstProven, Canaries: view.Canaries(now(), int(a.rollout.Spec.Canary)),
 		Newcomers: len(a.newcomers) > 0, Spares: a.spares, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.awaited(a.dependencies, "")),
 	}
 	if s.Dependency.Reason == "" {
@@ -52,7 +52,7 @@ func (a *admission) recount() {
 // ask puts a node to the gates. One that is no longer due is refused without a cause.
 func (a *admission) ask(name string) *decision.Refusal {
 	c, due := a.memory.view.Candidate(name)
-	if !due {
+	if !due || a.calledOff(c) {
 		return &decision.Refusal{}
 	}
 	node := a.index.Get(name)
@@ -74,7 +74,7 @@ func (a *admission) ask(name string) *decision.Refusal {
 	}
 	if applicant.Rest = max(applicant.Rest, a.rests[name]); c.Repeats {
 		// Repeats may never run out, so other rollouts get the first go at a slot that has just been freed.
-		applicant.Rest = max(applicant.Rest, clock.Until(a.memory.freed.Add(2*gather)))
+		applicant.Rest = max(applicant.Rest, clock.Until(a.freed.Add(2*gather)))
 	}
 	for _, b := range a.budgets {
 		if b.selector.Matches(labels.Set(node.Meta.Labels)) {

@@ -178,10 +178,8 @@ func (v *visit) freeSlot(ctx context.Context) error {
 		return err
 	}
 	freed, err := v.ledger.Free(ctx, v.name)
-	if freed && v.memory != nil {
-		v.memory.freed = now()
-	}
 	if freed {
+		v.freed = now()
 		v.Metrics.Slots.Set(float64(v.ledger.Len()))
 		v.inbox.wakeRollouts(v.inbox.queue, 0)
 	}

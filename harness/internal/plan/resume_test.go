@@ -3,6 +3,7 @@ package plan_test
 import (
 	"context"
 	"os"
+	"strings"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -73,6 +74,15 @@ var _ = Describe("A dump taken during the work on a node", Ordered, func() {
 			passed++
 		}
 		Expect(passed).To(And(BeNumerically(">", 20), BeNumerically(">", len(moments)*2/3)))
+	})
+
+	It("rehearses a finished node too, if the rollout repeats", func(ctx context.Context) {
+		standing := strings.Replace(string(must(os.ReadFile(privateRolloutFile))), "\nspec:\n", "\nspec:\n  repeatInterval: 24h\n", 1)
+		in := must(plan.Read(core, nil, file(must(listOf(moments[0], "ConfigMap"))), file([]byte(standing))))
+		p, outcome, err := plan.Rehearse(ctx, in, plan.Options{NoBudgets: true})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(p.Passed).To(BeTrue())
+		Expect(outcome.Result.Reboots).To(HaveKeyWithValue("w-0", 1))
 	})
 
 	It("has no verdict if it waits for a member that was starting, and fails if that was crashing", func(ctx context.Context) {

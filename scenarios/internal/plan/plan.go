@@ -11,11 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorate-dev/quorate/core/admin"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/drain"
@@ -25,12 +23,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-const (
-	// longestClosure is the longest time between two openings of a weekly window, with a day to spare.
-	longestClosure   = 8 * 24 * time.Hour
-	shortestInterval = 10 * time.Minute
-	century          = 100 * 365 * 24 * time.Hour
-)
+// longestClosure is the longest time between two openings of a weekly window, with a day to spare.
+const longestClosure = 8 * 24 * time.Hour
 
 // Rehearsal is core's. Unlike an invariant it uses core's own decisions, since it predicts them.
 func Rehearsal() *plugin.Rehearsal {
@@ -38,19 +32,6 @@ func Rehearsal() *plugin.Rehearsal {
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
 		Programs: programs, Assumes: []string{"Every installer, gate and verify succeeds, and skipIf skips no node. Of a rollout that repeats, one round is rehearsed."},
 		Withhold: withhold, Protection: protection, Installed: installed, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
-	}
-}
-
-// withhold also puts the second round off for good, since a rollout that repeats might never be seen to finish.
-func withhold(objects []*unstructured.Unstructured) {
-	admin.Withhold(objects)
-	for _, obj := range objects {
-		text, _, _ := unstructured.NestedString(obj.Object, "spec", "repeatInterval")
-		// One that the schema refuses stays, so that the plan says so.
-		if interval, err := time.ParseDuration(text); err == nil && interval >= shortestInterval {
-			// The field was just read, so it can be set.
-			_ = unstructured.SetNestedField(obj.Object, century.String(), "spec", "repeatInterval")
-		}
 	}
 }
 

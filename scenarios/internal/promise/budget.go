@@ -26,11 +26,9 @@ func watchBudgets(run plugin.Run) {
 		return nodesOut.among(run, selector, func(since time.Time) bool { return seen.knew(reconcile, since) })
 	}
 	onClaim(run, func(c claim) {
-		if r := getRollout(run, c.rollout); r != nil && tainted(getNode(run, c.node), r.Spec.StartupTaints...) &&
-			!run.Blames(func(world kube.Reader) bool {
-				return !spare(world, getRollout(world, c.rollout), getNode(world, c.node))
-			}) {
-			judgeSpare(run, c, r)
+		if len(getNode(run, c.node).Spec.Taints) > 0 && !run.Blames(func(world kube.Reader) bool {
+			return !spare(world, getRollout(world, c.rollout), getNode(world, c.node))
+		}) {
 			return
 		}
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
@@ -73,10 +71,8 @@ func watchBudgets(run plugin.Run) {
 	})
 	watchFinishedBudgets(run, counts, seen)
 	onRewrite(seen, func(e *rewrite) {
-		if e.is.Spare && e.was.Version == 0 {
-			e.blame("took for a spare", "wrongly outside maxUnavailable", func(_ kube.Reader, r *v1alpha1.NodeRollout) string {
-				return when(e.is.Started.After(e.began.Add(-time.Second)) && !tainted(e.before, r.Spec.StartupTaints...), "it had no start-up taint")
-			})
+		if e.is.Spare && e.was.Version == 0 && e.is.Started.After(e.began.Add(-time.Second)) {
+			judgeSpare(e)
 		}
 	})
 
@@ -104,10 +100,13 @@ func watchBudgets(run plugin.Run) {
 }
 
 // judgeSpare sees that spares, which are outside every budget, still go no more than maxUnavailable at a time.
-func judgeSpare(run plugin.Run, c claim, r *v1alpha1.NodeRollout) {
-	move{job: c.job, verb: "claimed"}.blame(run, "too many new nodes at once", func(world kube.Reader, seen *v1alpha1.NodeRollout, node *corev1.Node) string {
-		joining := slices.DeleteFunc(heldBy(world, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare })
-		return when(spare(world, seen, node) && len(joining) >= budgetOf(seen, len(selected(world, seen))), "it was setting up as many new nodes as maxUnavailable allows")
+func judgeSpare(e *rewrite) {
+	e.blame("took for a spare", "wrongly outside maxUnavailable", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+		return when(!barred(world, e.before), "it had no start-up taint")
+	})
+	e.blame("took for a spare", "too many new nodes at once", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+		joining := slices.DeleteFunc(heldBy(world, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare || n.Name == e.node })
+		return when(len(joining) >= budgetOf(r, len(selected(world, r))), "it was setting up as many new nodes as maxUnavailable allows")
 	})
 }
 

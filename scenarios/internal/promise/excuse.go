@@ -90,16 +90,18 @@ func (e *excuses) closed(r *v1alpha1.NodeRollout) bool {
 // paced reports whether a rollout may start no node but a spare, until those that it holds have proved the change.
 func (e *excuses) paced(r *v1alpha1.NodeRollout) bool {
 	// Those that it holds are stuck, so they will not finish as canaries, nor to set the pace.
-	done, busy := 0, len(heldBy(e.run, r.Name))
+	done, vouching, busy := 0, 0, len(heldBy(e.run, r.Name))
 	survivor := false
 	for _, node := range having(e.run, latest(e.run, r)) {
 		if record, _ := nodestate.ReadRecord(node, r.Name); !record.Skipped && selects(e.counts[r.Name].selector, node) {
-			done++
+			if done++; vouches(r, node, e.run.Now()) {
+				vouching++
+			}
 			survivor = survivor || e.run.Now().Sub(record.Finished) >= trialTime
 		}
 	}
 	canaries := int(r.Spec.Canary)
-	return done < canaries && done+busy >= canaries || !survivor && done+busy >= 2*budgetOf(r, e.counts[r.Name].nodes)
+	return vouching < canaries && vouching+busy >= canaries || !survivor && done+busy >= 2*budgetOf(r, e.counts[r.Name].nodes)
 }
 
 func (e *excuses) halted(r *v1alpha1.NodeRollout) bool {

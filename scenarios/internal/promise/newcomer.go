@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,22 +26,39 @@ func hasBegun(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 	return rev != nil && (succeeded(rev) || slices.ContainsFunc(having(world, rev), func(n *corev1.Node) bool { return selects(selectorOf(&r.Spec.NodeSelector), n) }))
 }
 
+// unused reports whether a node is empty, and a rollout has never finished it or let it serve.
+func unused(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	if record.Revision != 0 && !record.Spare || !record.Checked.IsZero() || !record.Finished.IsZero() || record.Emptied || hostsMember(world, node) {
+		return false
+	}
+	return !slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+		return !finished(pod) && stageOf(pod) == "" && (!daemon(pod) && !mirror(pod) || member(world, pod))
+	})
+}
+
+// barred reports whether a node has a start-up taint of some rollout that selects it.
+func barred(world kube.Reader, node *corev1.Node) bool {
+	return node != nil && len(node.Spec.Taints) > 0 && slices.ContainsFunc(list[*v1alpha1.NodeRollout](world, rolloutKind, "", nil), func(r *v1alpha1.NodeRollout) bool {
+		return tainted(node, r.Spec.StartupTaints...) && selects(selectorOf(&r.Spec.NodeSelector), node)
+	})
+}
+
 // newcomer reports whether a node is new and empty, and so needs no window.
 func newcomer(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, begun bool) bool {
 	rev := latest(world, r)
-	record, _ := nodestate.ReadRecord(node, r.Name)
-	if rev == nil || record.Revision != 0 || !record.Checked.IsZero() || record.Emptied || hostsMember(world, node) {
-		return false
-	}
-	return (tainted(node, r.Spec.StartupTaints...) || begun && node.CreationTimestamp.After(rev.CreationTimestamp.Time)) &&
-		!slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
-			return !finished(pod) && stageOf(pod) == "" && (!daemon(pod) && !mirror(pod) || member(world, pod))
-		})
+	return rev != nil && (barred(world, node) || begun && node.CreationTimestamp.After(rev.CreationTimestamp.Time)) && unused(world, r, node)
 }
 
 // spare reports whether a node is a newcomer that a start-up taint keeps empty.
 func spare(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
-	return node != nil && r != nil && tainted(node, r.Spec.StartupTaints...) && newcomer(world, r, node, false)
+	return node != nil && r != nil && newcomer(world, r, node, false)
+}
+
+// vouches reports whether a node that has finished counts as a canary at some time.
+func vouches(r *v1alpha1.NodeRollout, node *corev1.Node, at time.Time) bool {
+	record, _ := nodestate.ReadRecord(node, r.Name)
+	return !record.Skipped && !record.Spare && (r.Spec.RepeatInterval == nil || at.Sub(record.Finished) <= r.Spec.RepeatInterval.Duration/2)
 }
 
 // watchStartupTaints is StartupTaintsLifted: a start-up taint goes when every rollout that names it

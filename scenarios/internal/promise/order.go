@@ -156,7 +156,7 @@ func (w *order) plainlyFree(c claim, r *v1alpha1.NodeRollout, node *corev1.Node)
 	if n.drain && !needOf(w.run, r, getNode(w.run, c.node)).drain {
 		return false
 	}
-	return n.known && !n.nothing && !hostsMember(w.run, node) && !tainted(node, r.Spec.StartupTaints...) && !pinsDaemon(w.run, r, node) && (!dueAgain(w.run, r, node) || dueAgain(w.run, r, getNode(w.run, c.node))) && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
+	return n.known && !n.nothing && !hostsMember(w.run, node) && !barred(w.run, node) && !pinsDaemon(w.run, r, node) && (!dueAgain(w.run, r, node) || dueAgain(w.run, r, getNode(w.run, c.node))) && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
 		w.knew(c.reconcile, w.stirred[node.Name].Add(calm)) &&
 		!slices.ContainsFunc(w.run.PodsOn(node.Name), func(pod *corev1.Pod) bool {
 			return member(w.run, pod) || protected(pod, &r.Spec) || len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0

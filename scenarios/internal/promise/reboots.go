@@ -1,6 +1,8 @@
 package promise
 
 import (
+	"slices"
+
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -32,7 +34,7 @@ func Reboots() plugin.Reboots {
 			if r.Spec.MaxFailures != nil {
 				failures = int(*r.Spec.MaxFailures)
 			}
-			if len(r.Spec.StartupTaints) > 0 {
+			if slices.ContainsFunc(list[*v1alpha1.NodeRollout](world, rolloutKind, "", nil), func(r *v1alpha1.NodeRollout) bool { return len(r.Spec.StartupTaints) > 0 }) {
 				// As many spares again may be under way.
 				unavailable *= 2
 			}

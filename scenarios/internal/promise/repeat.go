@@ -62,6 +62,11 @@ type repeats struct {
 func (w *repeats) judge(j job, before, after *corev1.Node) {
 	had, _ := nodestate.ReadRecord(before, j.rollout)
 	has, _ := nodestate.ReadRecord(after, j.rollout)
+	if callsOff(before, after, j.rollout) {
+		move{job: j, verb: "called off the repeat on"}.blame(w.run, "wrong repeat", func(_ kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			return when(r.Spec.RepeatInterval != nil, "the spec still asks for it")
+		})
+	}
 	if finishedRevision(before, j.rollout) == 0 || annotation(after, nodestate.AnnotationRecordPrefix+j.rollout) == "" || has.Revision > had.Revision && has.Checked.IsZero() {
 		return
 	}

@@ -25,13 +25,15 @@ func watchSoaks(run plugin.Run) {
 	type change struct {
 		rollout  string
 		revision int64
+		// A spare tries a change only for other spares.
+		spare bool
 	}
 	// tried holds the changes that some node has finished, and forged the rollouts whose records others have edited.
 	tried, forged := map[change]bool{}, map[string]bool{}
 	onForget(run, func(j job, byOthers bool) { forged[j.rollout] = forged[j.rollout] || byOthers })
 	seen, edits := newSight(run), trackMeddling(run)
 	onRewrite(seen, func(e *rewrite) {
-		first := !tried[change{e.rollout, e.was.Revision}] && !forged[e.rollout]
+		first := !tried[change{e.rollout, e.was.Revision, e.was.Spare}] && !forged[e.rollout]
 		switch {
 		case e.released() && e.had.Unfinished && !e.has.Unfinished && !e.has.Skipped:
 			e.blame("finished", "soak cut short", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
@@ -54,7 +56,7 @@ func watchSoaks(run plugin.Run) {
 	})
 	onFinish(run, func(j job, n int64, node *corev1.Node) {
 		if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped {
-			tried[change{j.rollout, n}] = true
+			tried[change{j.rollout, n, true}], tried[change{j.rollout, n, record.Spare}] = true, true
 		}
 	})
 }
@@ -68,6 +70,6 @@ func needlessSoak(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string
 	}
 	return when(slices.ContainsFunc(having(world, latest(world, r)), func(node *corev1.Node) bool {
 		record, _ := nodestate.ReadRecord(node, r.Name)
-		return !record.Finished.IsZero() && selects(selectorOf(&r.Spec.NodeSelector), node) && !nodestate.Held(node)
+		return !record.Finished.IsZero() && vouches(r, node, e.began.Add(shortRest)) && selects(selectorOf(&r.Spec.NodeSelector), node) && !nodestate.Held(node)
 	}), "the spec asks for none, and another node had finished the revision")
 }

@@ -41,7 +41,7 @@ func watchSparing(run plugin.Run) {
 		isNew := workOn(getNode(run, m.node)).New
 		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			// No member can be hiding on a node that has only ever been empty.
-			if isNew && newcomer(world, r, node, true) {
+			if isNew && unused(world, r, node) {
 				return ""
 			}
 			for _, q := range quorumsIn(world, "") {

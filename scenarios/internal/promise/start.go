@@ -81,12 +81,12 @@ func watchCanaries(run plugin.Run) {
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.Canary > 0 },
 		objects: func(s start) string {
 			rev := latest(s.world, s.rollout)
-			if rev == nil || passed[rev.UID] || succeeded(rev) || s.resumes() {
+			if rev == nil || (passed[rev.UID] || succeeded(rev)) && s.rollout.Spec.RepeatInterval == nil || s.resumes() {
 				return ""
 			}
 			name, canaries, done, left, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0, 0
 			for _, node := range having(s.world, rev) {
-				if record, _ := nodestate.ReadRecord(node, name); !record.Skipped {
+				if vouches(s.rollout, node, run.Now().Add(-shortRest)) {
 					// A canary that has left the rollout may be replaced, as one that was deleted is.
 					if done++; !selects(selectorOf(&s.rollout.Spec.NodeSelector), node) {
 						left++
