@@ -62,6 +62,10 @@ type Config struct {
 
 	// Observe gets every event, starting with the creation of what exists at first.
 	Observe func(kube.Event)
+	// Logged, if set, also gets each log line of a detailed run as it is written, on any goroutine.
+	Logged func(*kube.Log)
+	// HeldUp, if set, reports whether those two are waiting for a person, which is no hang. It is asked from outside the run.
+	HeldUp func() bool
 	// Detailed adds the events and fields that only traces need.
 	Detailed bool
 	// Note gets a sentence for each thing that a real cluster would act on and this one only stores.
@@ -101,7 +105,7 @@ func Run(ctx context.Context, cfg Config, drive func(Cluster) error) error {
 	if cfg.Note == nil {
 		cfg.Note = func(string) {}
 	}
-	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start}, func(k *kernel.Kernel) (err error) {
+	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start, HeldUp: cfg.HeldUp}, func(k *kernel.Kernel) (err error) {
 		w := newWorld(k, &cfg)
 		// A panic must not leave processes behind either.
 		defer func() { err = cmp.Or(err, w.close()) }()

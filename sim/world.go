@@ -31,7 +31,7 @@ type world struct {
 
 func newWorld(k *kernel.Kernel, cfg *Config) *world {
 	server := apiserver.New(cfg.Catalog.compiled, k)
-	journal := &gate.Journal{Clock: k, Detailed: cfg.Detailed, Observe: cfg.Observe}
+	journal := &gate.Journal{Clock: k, Detailed: cfg.Detailed, Observe: cfg.Observe, Logged: cfg.Logged}
 	g := gate.New(k, server, journal, cfg.Rewinds)
 	w := &world{Clock: k, Server: server, Controller: supervise.Controller{Watches: g.Hub, Calls: &g.Faults}, kernel: k, journal: journal}
 	for _, obj := range server.Bootstrapped() {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -125,6 +126,16 @@ type Log struct {
 	Message string
 	// Fields alternates keys and values.
 	Fields []string
+	// Source is set for a binary's.
+	Source *LogSource
+}
+
+// LogSource says which life of which container wrote a line, and what exactly it wrote.
+type LogSource struct {
+	Pod       types.UID
+	Container string
+	Restarts  int32
+	Text      string
 }
 
 // ControllerState says that the controller's process started or died. An operator that

@@ -20,6 +20,8 @@ type Launch struct {
 	Pod       *corev1.Pod
 	Container *corev1.Container
 	IP        string
+	// Restarts is the container's restart count.
+	Restarts int32
 	// Command and Args are the container's, with references to Env resolved.
 	Command, Args []string
 	Env           map[string]string

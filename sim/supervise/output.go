@@ -94,7 +94,9 @@ func (r *Replica) log(entry string) {
 		// Cutting could leave half of a secret that the trace would no longer recognise, so the whole goes.
 		if len(entry) > entryLimit {
 			line.Message, line.Fields = fmt.Sprintf("(an entry of %d bytes)", len(entry)), nil
+			entry = line.Message
 		}
+		line.Source = &kube.LogSource{Pod: r.Pod.UID, Container: r.Container.Name, Restarts: r.Restarts, Text: strings.TrimRight(entry, "\r\n")}
 		line.Process, line.Reconcile = r.Name(), r.burst.id
 		host.Emit(line)
 	}

@@ -74,6 +74,10 @@ type Spec struct {
 	// go back, starting with the creation of whatever existed. The simulator
 	// calls it before Live; a real backend may wait until drive has returned.
 	Ordered func(kube.Event)
+	// Logged, if set, also gets each log line as soon as it can be had, on any goroutine.
+	Logged func(*kube.Log)
+	// HeldUp, if set, reports whether those are waiting for a person, which is no hang. Any goroutine may ask.
+	HeldUp func() bool
 	// Note records something that the reader of the result should know.
 	Note func(string)
 }

@@ -15,7 +15,7 @@ func Confirm(ctx context.Context, req Request, first *Outcome) (*Outcome, error)
 	if !first.virtual || first.Result.Verdict != trace.Fail && (first.Traced() || first.World == nil) {
 		return first, nil
 	}
-	req.Trace, req.Observe = !first.Traced(), nil
+	req.Trace, req.Observe, req.Watch = !first.Traced(), nil, nil
 	second, err := Run(ctx, req)
 	if err != nil {
 		return nil, err

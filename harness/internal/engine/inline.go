@@ -17,6 +17,9 @@ func attemptEitherMode(ctx context.Context, req Request) (*run, error) {
 			return r, err
 		}
 		subject.stall.Store(new(r.err))
+		if req.Watch != nil && req.Watch.Line != nil {
+			req.Watch.Line("The operator holds a lock across a call, so the run begins again with inline calls.")
+		}
 		if req.Restart != nil {
 			req.Restart()
 		}

@@ -121,6 +121,11 @@ func (r *run) outcome() *Outcome {
 	result.Reconciles, result.Writes, result.Reboots = r.tally.reconciles, r.tally.writes, r.tally.reboots
 	result.Faults, result.Notes = r.stage.Records(), r.notes
 	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.stage)
+	if errors.Is(r.err, errStopped) {
+		// The rest of the run could still excuse these, so they give no verdict.
+		result.Violations = append(result.Violations, r.judge.SoFar(r.end)...)
+		return o
+	}
 	// After any other error, what the judge saw may be the simulator's doing.
 	runaway := errors.Is(r.err, errRunaway)
 	if r.err != nil && !runaway {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +25,9 @@ const (
 // play runs the scenario to its end. A real cluster stops once all is met and quiet.
 func (r *run) play() error {
 	c, end := r.cluster, r.zero.Add(r.Scenario.RunFor())
+	if r.Watch != nil && r.Watch.Until != nil {
+		return cmp.Or(r.advance(r.zero.Add(*r.Watch.Until)), fmt.Errorf("%w at %s, as asked", errStopped, r.Watch.Until))
+	}
 	if c.Virtual() {
 		return r.simulate(end)
 	}

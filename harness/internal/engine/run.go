@@ -17,6 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -48,6 +49,8 @@ type Request struct {
 	Done func() bool
 	// Brisk ends a simulated run once it has come to rest with nothing wrong. Any other runs its full length.
 	Brisk bool
+	// Watch, if set, follows the run.
+	Watch *Watch
 
 	// restsWell, if set, is a further condition of that, on the true state.
 	restsWell func(*kube.Store) bool
@@ -60,12 +63,12 @@ func Run(ctx context.Context, req Request) (*Outcome, error) {
 		req.Backend = simulated.New()
 	}
 	req.Private = slices.Concat(req.Private, req.Subject.private)
-	carryOut := runOnce
-	if req.Scenario.Sweep.SameEndState {
+	carryOut, whole := runOnce, req.Watch == nil || req.Watch.Until == nil
+	if whole && req.Scenario.Sweep.SameEndState {
 		carryOut = runAndCompare
 	}
 	outcome, err := carryOut(ctx, req)
-	if err == nil {
+	if err == nil && whole {
 		err = excuse(ctx, req, outcome)
 	}
 	if err == nil {
@@ -91,6 +94,9 @@ func runOnce(ctx context.Context, req Request) (*Outcome, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	if !r.hung.Load() && r.still != nil {
+		r.follower.handOver(r.still)
+	}
 	outcome := r.outcome()
 	outcome.Result.WallSeconds = time.Since(began).Round(10 * time.Microsecond).Seconds()
 	return outcome, nil
@@ -111,6 +117,9 @@ type run struct {
 	recorder  *record.Recorder
 	digest    *digest
 	tally     tally
+	// follower is nil unless the run is watched, and still unless its cluster is to be kept.
+	follower *follower
+	still    *sim.Still
 
 	zero, end time.Time
 	notes     []string
@@ -155,14 +164,20 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	if r.steps, err = newDirector(s, named, req.Subject.Plugin.Packaged); err != nil {
 		return nil, err
 	}
-	r.err = req.Backend.Run(ctx, &backend.Spec{
+	spec := &backend.Spec{
 		Operator: req.Subject.Loaded, Seed: req.Seed, Start: r.Start, Timing: kube.Timing(s.Timing.WithDefaults()),
 		Nodes: nodesOf(&s.Cluster), StaticPods: staticPodsOf(&s.Cluster),
 		Inline: inline, Detailed: r.Trace, Live: r.live, Ordered: r.ordered, Note: r.note,
 		Rewinds: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
 			return step.Outline().Mode == scenario.ModeStaleBy || step.Custom != nil
 		}),
-	}, r.drive)
+	}
+	if r.Watch != nil {
+		r.follower = newFollower(&req)
+		defer r.follower.close()
+		spec.Logged, spec.HeldUp = r.follower.logged, r.follower.writing.Load
+	}
+	r.err = req.Backend.Run(ctx, spec, r.drive)
 	return r, nil
 }
 
@@ -182,21 +197,43 @@ func (r *run) drive(c backend.Cluster) error {
 		r.unproven = r.stage.Unproven()
 	}
 	r.end = c.Now()
+	if r.follower != nil {
+		// What the operator says as it is torn down is no part of the run.
+		if r.follower.close(); r.Watch.Keep != nil {
+			r.still = r.takeStill()
+		}
+	}
 	r.hung.Store(false)
 	return err
 }
 
 // advance lets time pass.
 func (r *run) advance(until time.Time) error {
+	if r.follower != nil && r.Watch.Printed != nil {
+		for now := r.cluster.Now(); until.Sub(now) > printPoll; now = r.cluster.Now() {
+			if err := r.advanceAtOnce(now.Add(printPoll)); err != nil {
+				return err
+			}
+		}
+	}
+	return r.advanceAtOnce(until)
+}
+
+func (r *run) advanceAtOnce(until time.Time) error {
 	work := r.workLimit()
 	err := r.cluster.RunUntil(until, func() bool {
+		if r.follower != nil {
+			r.follower.at(r.cluster.Now(), func() { r.follower.show("", "") })
+		}
 		return r.stepErr != nil || r.pastLimit(work) != nil || r.Done != nil && !r.zero.IsZero() && r.Done()
 	})
 	return cmp.Or(err, r.pastLimit(work), r.stepErr)
 }
 
 func (r *run) live(e kube.Event) {
-	r.activity.observe(e)
+	if r.activity.observe(e); r.follower != nil {
+		r.follower.observe(e)
+	}
 	if r.liveJudge != nil {
 		r.liveJudge.Observe(e)
 		r.work.observe(e)

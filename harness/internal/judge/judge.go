@@ -224,6 +224,13 @@ func (j *Judge) Met(now time.Time) (met bool) {
 // Violated reports whether anything has been violated so far.
 func (j *Judge) Violated() bool { return len(j.findings.Violations) > 0 }
 
+// SoFar returns the violations up to a time, for a run that stops there and has no end to judge.
+func (j *Judge) SoFar(now time.Time) []trace.Violation {
+	defer j.survive()
+	j.advance(now, true)
+	return j.findings.Violations
+}
+
 // Outright returns the violations that need no whole run to stand: refusals and panics.
 func (j *Judge) Outright() []trace.Violation {
 	return slices.DeleteFunc(slices.Clone(j.findings.Violations), func(v trace.Violation) bool {

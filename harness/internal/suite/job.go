@@ -19,7 +19,7 @@ func (j *Job) Run(ctx context.Context, out *reports.Output, replay func(*Job, in
 		surprises int
 	)
 	for i := range j.Seeds {
-		req := engine.Request{Scenario: j.Scenario, Subject: j.Subject, Backend: j.Backend, Private: j.Private, Seed: j.FirstSeed + int64(i), Trace: i == 0}
+		req := engine.Request{Scenario: j.Scenario, Subject: j.Subject, Backend: j.Backend, Private: j.Private, Seed: j.FirstSeed + int64(i), Trace: i == 0, Watch: j.Watch}
 		outcome, err := j.runSeed(ctx, req)
 		if err != nil {
 			return results, err

@@ -38,6 +38,8 @@ type Job struct {
 	Catches   string
 	FirstSeed int64
 	Seeds     int
+	// Watch, if set, follows the run of a job that has one seed.
+	Watch *engine.Watch
 }
 
 // Plan checks every scenario before any is run, and reports all problems at once.

@@ -12,6 +12,8 @@ type Journal struct {
 	// Detailed asks for logs, cache reads, causes and request bodies.
 	Detailed bool
 	Observe  func(kube.Event)
+	// Logged, if set, gets each line at once, on the goroutine that logged it.
+	Logged func(*kube.Log)
 
 	// Lines wait for the next event. They have a lock of their own, since indexers
 	// and transforms may log while the kernel's is held.
@@ -21,7 +23,9 @@ type Journal struct {
 
 // Log records a line. It alone may be called from any goroutine.
 func (j *Journal) Log(line *kube.Log) {
-	line.At = j.Clock.Now()
+	if line.At = j.Clock.Now(); j.Logged != nil {
+		j.Logged(line)
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.lines = append(j.lines, line)
@@ -31,6 +35,9 @@ func (j *Journal) Log(line *kube.Log) {
 func (j *Journal) Emit(e kube.Event) {
 	j.Flush()
 	e.When().At = j.Clock.Now()
+	if line, ok := e.(*kube.Log); ok && j.Logged != nil {
+		j.Logged(line)
+	}
 	j.Observe(e)
 }
 

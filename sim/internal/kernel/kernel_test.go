@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -82,6 +83,17 @@ var _ = Describe("The kernel", func() {
 			}()
 		})
 		Expect(err).To(And(BeAssignableToTypeOf(&kernel.HangError{}), MatchError(ContainSubstring("kernel_test.go"))))
+	})
+
+	It("waits for a step that is held up by a person", func() {
+		var looks atomic.Int32
+		// By its fifth look the watchdog has waited far longer than the limit.
+		err := run(kernel.Config{HangLimit: time.Millisecond, HeldUp: func() bool { return looks.Add(1) > 0 }}, func(*kernel.Kernel) {
+			for looks.Load() < 5 {
+				runtime.Gosched()
+			}
+		})
+		Expect(err).NotTo(HaveOccurred())
 	})
 
 	It("reports a panic on the loop", func() {

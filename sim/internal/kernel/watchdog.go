@@ -58,7 +58,7 @@ func (b *bubble) watch(ctx context.Context) error {
 			return b.abort(context.Cause(ctx), unwindLimit)
 		case <-timer.C:
 		}
-		if steps := b.steps.Load(); steps != seen {
+		if steps := b.steps.Load(); steps != seen || b.cfg.HeldUp != nil && b.cfg.HeldUp() {
 			seen, stalled, suspect, wait = steps, 0, nil, firstLook
 			timer.Reset(wait)
 			continue
@@ -70,7 +70,8 @@ func (b *bubble) watch(ctx context.Context) error {
 		if lock != nil && suspect != nil && (!dump.busyOutside || stalled >= lockPatience) && b.stillLocked(seen) {
 			return b.abort(lock, 0)
 		}
-		if stalled >= limit {
+		// Stepping through code in a debugger adds up to a second each time.
+		if stalled >= limit && !underDebugger() {
 			return b.abort(&HangError{After: stalled, Where: dump.busy()}, 0)
 		}
 		suspect, wait = lock, min(2*wait, time.Second)

@@ -65,7 +65,11 @@ func (t *Transport) resources(groupVersion string) (*http.Response, error) {
 	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: groupVersion}
 	for _, traits := range t.catalog.Resources() {
 		if traits.Kind.GroupVersion().String() == groupVersion {
-			list.APIResources = append(list.APIResources, describe(traits)...)
+			described := describe(traits)
+			if t.viewer != nil {
+				described[0].ShortNames, described[0].Categories = t.viewer.Aliases(traits)
+			}
+			list.APIResources = append(list.APIResources, described...)
 		}
 	}
 	if list.APIResources == nil {

@@ -27,8 +27,8 @@ import (
 // format is how the client wants its answer.
 type format struct {
 	media string
-	// partial asks for metadata alone.
-	partial bool
+	// partial asks for metadata alone, and table for kubectl's columns.
+	partial, table bool
 }
 
 // negotiate picks the first acceptable format, and reports whether there is one.
@@ -37,12 +37,15 @@ func (x *exchange) negotiate() bool {
 		media, params, _ := mime.ParseMediaType(offer)
 		partial := strings.HasPrefix(params["as"], "PartialObjectMetadata")
 		switch {
+		case params["as"] == "Table" && params["v"] == "v1" && x.viewer != nil:
+			x.format = format{media: runtime.ContentTypeJSON, table: true}
+			return true
 		case params["as"] != "" && !partial:
 		case media == runtime.ContentTypeProtobuf && (partial || !x.traits.Custom):
-			x.format = format{media, partial}
+			x.format = format{media: media, partial: partial}
 			return true
 		case media == runtime.ContentTypeJSON, media == "*/*", media == "application/*", offer == "":
-			x.format = format{runtime.ContentTypeJSON, partial}
+			x.format = format{media: runtime.ContentTypeJSON, partial: partial}
 			return true
 		}
 	}
@@ -56,6 +59,10 @@ func (x *exchange) answer(result *kube.Response) (response *http.Response, err e
 	}
 	var body runtime.Object
 	switch {
+	case x.format.table && x.call.Verb == kube.List:
+		body, err = x.table(result.Items, result.Revision, result.Continue)
+	case x.format.table && result.Object != nil && x.call.Subresource != rules.Scale:
+		body, err = x.table([]client.Object{result.Object}, kube.RevisionOf(result.Object), "")
 	case x.call.Verb == kube.List || x.call.Verb == kube.DeleteCollection:
 		body, err = x.list(result)
 	case result.Object != nil:
@@ -86,9 +93,7 @@ func (x *exchange) present(stored client.Object) (client.Object, error) {
 	if err != nil || !x.format.partial {
 		return obj, err
 	}
-	partial := meta.AsPartialObjectMetadata(obj)
-	partial.SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind("PartialObjectMetadata"))
-	return partial, nil
+	return metadataOf(obj), nil
 }
 
 // customList needs no Go type for its kind.

@@ -41,11 +41,14 @@ type Transport struct {
 	catalog  *apiserver.Catalog
 	server   Server
 	protobuf *protobuf.Serializer
+	// viewer is the server, if it is one.
+	viewer Viewer
 }
 
 // NewTransport is cheap enough to call for each run.
 func NewTransport(cat *apiserver.Catalog, server Server) *Transport {
-	return &Transport{catalog: cat, server: server, protobuf: protobuf.NewSerializer(cat.Scheme(), cat.Scheme())}
+	viewer, _ := server.(Viewer)
+	return &Transport{catalog: cat, server: server, viewer: viewer, protobuf: protobuf.NewSerializer(cat.Scheme(), cat.Scheme())}
 }
 
 // exchange is one request about a resource.

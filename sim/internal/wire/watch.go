@@ -220,8 +220,13 @@ func (s *stream) selects(stored client.Object) bool {
 	return err != nil || s.call.Fields.Matches(s.catalog.Fields(obj))
 }
 
-func (s *stream) writeStored(what watch.EventType, stored client.Object) error {
-	obj, err := s.present(stored)
+func (s *stream) writeStored(what watch.EventType, stored client.Object) (err error) {
+	var obj runtime.Object
+	if s.format.table {
+		obj, err = s.table([]client.Object{stored}, kube.RevisionOf(stored), "")
+	} else {
+		obj, err = s.present(stored)
+	}
 	if err != nil {
 		return err
 	}

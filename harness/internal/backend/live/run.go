@@ -135,6 +135,9 @@ func (c *cluster) Emit(e kube.Event) {
 	if c.journal.add(e); c.pods != nil {
 		c.pods.Observe(e)
 	}
+	if line, ok := e.(*kube.Log); ok && c.spec.Logged != nil {
+		c.spec.Logged(line)
+	}
 	if c.spec.Live != nil {
 		c.spec.Live(e)
 	}

@@ -43,7 +43,7 @@ func (w *worker) startBinary(c *container, spec *corev1.Container, env map[strin
 	}
 	w.binaries.Put(b, b)
 	b.container = w.Runtime.Start(&kube.Launch{
-		Pod: w.pod, Container: spec, IP: w.ip, Command: expandAll(spec.Command), Args: expandAll(spec.Args),
+		Pod: w.pod, Container: spec, IP: w.ip, Restarts: c.status.RestartCount, Command: expandAll(spec.Command), Args: expandAll(spec.Args),
 		Env: env, Mounts: w.mountsOf(spec, env), Skew: w.skew,
 		Exited: func(exit kube.Exit) {
 			b.exit = &exit
