@@ -3,8 +3,8 @@ package plan_test
 import (
 	"context"
 	"os"
-	"strings"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
