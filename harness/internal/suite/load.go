@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
@@ -39,16 +41,17 @@ func Load(registry *engine.Registry, arguments ...string) ([]Source, error) {
 		sources []Source
 		errs    []error
 	)
+	builtIn := sync.OnceValues(func() ([]Source, error) { return Library(registry) })
 	for _, argument := range arguments {
-		found, err := loadOne(registry, argument)
+		found, err := loadOne(builtIn, argument)
 		sources, errs = append(sources, found...), append(errs, err)
 	}
 	return sources, errors.Join(errs...)
 }
 
-func loadOne(registry *engine.Registry, argument string) ([]Source, error) {
+func loadOne(builtIn func() ([]Source, error), argument string) ([]Source, error) {
 	if _, err := os.Stat(argument); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(argument, `/\.`) {
-		library, err := Library(registry)
+		library, err := builtIn()
 		var names []string
 		for _, s := range library {
 			if names = append(names, s.Name()); s.Name() == argument {
@@ -68,10 +71,13 @@ func loadOne(registry *engine.Registry, argument string) ([]Source, error) {
 // Library returns the scenarios built into the operators, each name once.
 func Library(registry *engine.Registry) ([]Source, error) {
 	var sources []Source
+	var read []fs.FS
 	for _, op := range registry.Operators() {
-		if op.Scenarios == nil {
+		// An operator's variants share its library. Not every file system can be compared with ==.
+		if op.Scenarios == nil || slices.ContainsFunc(read, func(other fs.FS) bool { return reflect.DeepEqual(other, op.Scenarios) }) {
 			continue
 		}
+		read = append(read, op.Scenarios)
 		scenarios, err := scenario.LoadFS(op.Scenarios, ".")
 		if err != nil {
 			return nil, fmt.Errorf("reading the library of %s: %w", op.Name, err)
