@@ -70,7 +70,7 @@ func campaign(t T, c *explore.Campaign, op Operator, paths []string, plan planne
 	withOutput(t, func(t T, out *reports.Output, dir string) error {
 		t.Helper()
 		c.Out, c.Replay = out, func(reproducer string) string {
-			return "QUORATE_REPLAY=" + shellescape.Quote(filepath.Join(dir, reproducer)) + " " + goTestCommand(t)
+			return replayOutput(dir) + " QUORATE_REPLAY=" + shellescape.Quote(filepath.Join(dir, reproducer)) + " " + goTestCommand(t)
 		}
 		if err := prepare(c, op, paths, plan); err != nil {
 			return err

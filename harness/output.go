@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/quorate-dev/quorate/reports"
 )
 
@@ -61,4 +63,9 @@ func outputDir(t T) string {
 	// A test's working folder is not where its output is read.
 	abs, _ := filepath.Abs(dir)
 	return cmp.Or(abs, dir)
+}
+
+// replayOutput gives a replay a folder of its own, or it would replace the results that it came from.
+func replayOutput(dir string) string {
+	return "QUORATE_OUT=" + shellescape.Quote(filepath.Join(dir, "replay"))
 }

@@ -63,7 +63,7 @@ func plan(op Operator, paths []string) ([]suite.Job, error) {
 func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 	t.Helper()
 	results, err := job.Run(t.Context(), out, func(job *suite.Job, seed int64) string {
-		env := fmt.Sprintf("QUORATE_SEED=%d", seed)
+		env := fmt.Sprintf("%s QUORATE_SEED=%d", replayOutput(dir), seed)
 		if name := job.Backend.Name(); name != simulated.Name {
 			env += " QUORATE_BACKEND=" + name
 		}

@@ -46,7 +46,7 @@ var _ = Describe("Run", func() {
 		GinkgoT().Setenv("QUORATE_SEEDS", "2")
 		report := filepath.Join(out, "spy", "twin", "careless-8.html")
 		Expect(failures(careless, scenarioFile(twinScenario))).To(HaveExactElements(
-			And(ContainSubstring("seed 7: fail"), ContainSubstring(report), ContainSubstring("QUORATE_SEED=8 go test"))))
+			And(ContainSubstring("seed 7: fail"), ContainSubstring(report), MatchRegexp(`QUORATE_OUT=\S+/replay QUORATE_SEED=8 go test`))))
 		Expect(report).To(BeARegularFile())
 	})
 

@@ -16,33 +16,7 @@ import (
 const markup = `</script></data><img src="http://127.0.0.1:1/x" onerror="document.title='run'"><b id=x>'&amp;`
 
 var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), func() {
-	var b *browser
-
-	BeforeAll(func() {
-		profile, err := os.MkdirTemp("", "quorate-chromium")
-		Expect(err).NotTo(HaveOccurred())
-		b, err = startBrowser(profile)
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(func() {
-			b.stop()
-			Eventually(func() error { return os.RemoveAll(profile) }).Should(Succeed())
-		})
-	})
-
-	AfterEach(func() {
-		Expect(b.settle()).To(Succeed())
-		Expect(b.complaints).To(BeEmpty())
-		Expect(b.requests).To(HaveEach(HavePrefix("file:")))
-	})
-
-	show := func(tr *trace.Trace, fragment string) string {
-		GinkgoHelper()
-		path, err := reportOf(GinkgoT().TempDir(), tr)
-		Expect(err).NotTo(HaveOccurred())
-		Expect(b.open(path, fragment)).To(Succeed())
-		Expect(b.requests).To(HaveLen(1))
-		return path
-	}
+	b := inBrowser()
 
 	It("would notice an error and a request", func() {
 		dir := GinkgoT().TempDir()
@@ -55,7 +29,7 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 
 	It("shows markup as text in every event, and in the index", func() {
 		tr := busyTrace(100, markup)
-		path := show(tr, "")
+		path := b.show(tr, "")
 		injected := "document.querySelectorAll('img, #x').length"
 		for _, part := range []string{"#explanation", "#story", "#belief", "#faults", "#losses", ".command"} {
 			Expect(b.text(part)).To(ContainSubstring(markup), part)
@@ -78,26 +52,28 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 	It("tells a lost reply from a failure, and a sweep's two endings apart", func() {
 		tr := busyTrace(100, "plain")
 		tr.Result.Violations[0].Invariant = "SameEndState"
-		show(tr, "r2")
+		b.show(tr, "r2")
 		Expect(b.text("#detail")).To(And(ContainSubstring("lost reply"), ContainSubstring("The server carried this call out"), Not(ContainSubstring("refused"))))
 		Expect(b.text("#detail .diff")).To(MatchRegexp(`spec.unschedulable \+.true`))
 		Expect(b.text("#belief")).To(ContainSubstring("differs from the clean run"))
 		Expect(b.text("#belief .removed")).To(Equal("- plain"))
-		show(tr, "r3")
+		b.show(tr, "r3")
 		Expect(b.text("#detail")).To(And(ContainSubstring("refused"), Not(ContainSubstring("lost reply"))))
 	})
 
 	It("shows a binary's replicas, and its log beside its calls", func() {
 		tr := failoverTrace(markup)
-		show(tr, "r1")
+		b.show(tr, "r1")
 		Expect(b.text("#detail")).To(And(ContainSubstring("Burst #1"), ContainSubstring("logged "+markup), ContainSubstring("delete Pod db-0")))
 		Expect(b.text("#events")).To(ContainSubstring("RBAC did not let " + markup + " list pods"))
 		Expect(b.eval("unpacked.then(t => replicaRows(new Run(t), new Map()).map(row => row.bands[0].map(bar => bar.text)).join(' | '))")).
 			To(Equal("standby,leading,paused,no longer leading,down | standby,leading"))
+		Expect(b.text("#leaders")).To(MatchRegexp(`a took Lease lock at 1s. Then, at 20s, b took Lease lock.*\nb took Lease lock at 20s, and no other`))
+		Expect(b.text("#story")).To(MatchRegexp(`(?s)a took.*b took.*RBAC did not let`))
 	})
 
 	It("shows what clients saw, with an outage from its beginning", func() {
-		show(outageTrace(markup), "e4")
+		b.show(outageTrace(markup), "e4")
 		Expect(b.text("#detail")).To(ContainSubstring("could not write “" + markup + "” to k, and it may yet take effect: " + markup))
 		Expect(b.text("#story")).To(And(ContainSubstring("db-0 ended"), ContainSubstring("have had an outage of 20s")))
 		Expect(b.eval("unpacked.then(t => clientRows(new Run(t)).map(row => row.bands?.[0].map(bar => `${bar.from}-${bar.to} ${bar.text}`) ?? row.marks.map(m => m.tone)).join(' | '))")).
@@ -105,7 +81,7 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 	})
 
 	It("steps, filters, zooms and jumps", func() {
-		show(busyTrace(400, "plain"), "e0")
+		b.show(busyTrace(400, "plain"), "e0")
 		Expect(b.press("jjk")).To(Succeed())
 		Expect(b.eval("location.hash")).To(Equal("#e1"))
 		Expect(b.press("s")).To(Succeed())
@@ -115,30 +91,46 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 
 		Expect(b.click("#zoom-all")).To(Succeed())
 		Expect(b.text("#range")).To(HavePrefix("The whole run"))
-		var top float64
-		where, err := b.eval("document.querySelector('canvas').getBoundingClientRect().top")
-		Expect(err).NotTo(HaveOccurred())
-		Expect(fmt.Sscan(where, &top)).To(Equal(1))
+		top := b.box("canvas").Top
 		Expect(b.drag(500, 700, top+70)).To(Succeed())
 		Expect(b.text("#range")).To(MatchRegexp(`^[23]\.\d+s to [56]\.\d+s`))
 		By("clicking the fault's bar, in the second row")
 		Expect(b.drag(600, 600, top+68)).To(Succeed())
-		Expect(b.eval("location.hash")).To(Equal("#e0"))
+		Expect(b.eval("location.hash")).To(HavePrefix("#e0&t="))
 
 		Expect(b.press("v/plain-17")).To(Succeed())
 		Expect(b.text("#events")).To(And(ContainSubstring("Node plain-17"), Not(ContainSubstring("Node plain-16"))))
 	})
 
+	It("credits a reconcile that died with nothing that the next process logs or reports", func() {
+		b.show(restartTrace(), "r1")
+		Expect(b.text("#detail")).To(And(ContainSubstring("last words"), ContainSubstring("the controller died"), Not(ContainSubstring("Starting"))))
+	})
+
+	DescribeTable("calls a race only what someone else did in between", func(edit func(*trace.Trace), verdict string) {
+		tr := twoWritesTrace()
+		edit(tr)
+		b.show(tr, "")
+		Expect(b.text("#belief .verdict")).To(Equal(verdict))
+	},
+		Entry("its own deletion", func(*trace.Trace) {}, "All that it read was up to date."),
+		Entry("its own deletion, with the reply lost", func(tr *trace.Trace) { tr.Events[3].Call.Error = "timeout" },
+			"It had not been told that its own write to 1 object went through."),
+		Entry("another's deletion", func(tr *trace.Trace) {
+			tr.Events[2].Reconcile, tr.Events[2].Change.Actor, tr.Events[2].Change.Call = 0, "kubelet", 0
+		}, "1 object changed after it looked."),
+	)
+
 	It("shows a run in which nothing happened", func() {
 		result := passing("empty", 1)
 		result.Verdict, result.Reason = trace.Inconclusive, "The backend would not start."
-		show(&trace.Trace{Result: result}, "")
+		b.show(&trace.Trace{Result: result}, "")
 		Expect(b.text("header")).To(And(ContainSubstring("No verdict"), ContainSubstring(result.Reason)))
 		Expect(b.press("jvs+-0")).To(Succeed())
 	})
 
 	It("says so when the page itself was cut short", func() {
-		path := show(busyTrace(2000, "plain"), "")
+		path := b.show(busyTrace(2000, "plain"), "")
 		page := read(path)
 		write(page[:strings.Index(page, "</data>")-500], path)
 		Expect(b.open(path, "")).To(Succeed())
@@ -146,49 +138,11 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 	})
 
 	It("handles 100,000 events in under 20 MB", func() {
-		path := show(busyTrace(100_000, "worker"), "")
+		path := b.show(busyTrace(100_000, "worker"), "")
 		Expect(len(read(path))).To(BeNumerically("<", 20<<20))
 		Expect(b.click("#belief a.stale")).To(Succeed())
 		Expect(b.text("#detail .chosen")).To(ContainSubstring("not cordoned"))
 		Expect(b.eval("document.querySelectorAll('*').length < 1500")).To(Equal("true"))
-	})
-
-	// These come from the real command, operator and library.
-	Describe("the reports of known incidents", func() {
-		var dir string
-		BeforeAll(func() {
-			dir = GinkgoT().TempDir()
-			Expect(quorate("run", "stale-cache-precondition", "restart-during-reboot", "pdb-stall", "deferred-config",
-				"cordoned-peer", "crash-during-reboot", "--out", dir)).To(Succeed())
-		})
-
-		It("lead from the index to the stale read behind cached-precondition", func() {
-			Expect(b.open(filepath.Join(dir, "index.html"), "")).To(Succeed())
-			Expect(b.text("h1")).To(ContainSubstring("no failures"))
-			Expect(b.follow(`#caught a[href*="/cached-precondition"]`)).To(Succeed())
-			Expect(b.text("h1")).To(MatchRegexp("Caught, as intended.*QuorumSafety was violated"))
-			Expect(b.text("#belief")).To(MatchRegexp(`(?s)Pod etcd/etcd-cp-2\s+Running, ready.*stale read.*not ready`))
-			Expect(b.eval("document.querySelector('.replay').getBoundingClientRect().bottom <= innerHeight")).To(Equal("true"), "on the first screen")
-
-			Expect(b.click("#belief a.stale")).To(Succeed())
-			Expect(b.text("#detail .chosen .believed")).To(ContainSubstring("Running, ready"))
-			Expect(b.text("#detail .chosen .true")).To(ContainSubstring("Running, not ready"))
-			Expect(b.text("#detail")).To(MatchRegexp(`(?si)violated QuorumSafety.*woken by.*writes.*quorate.dev/permit.*returned`))
-		})
-
-		DescribeTable("say what the controller knew", func(report, story, belief string) {
-			Expect(b.open(filepath.Join(dir, report+"-1.html"), "")).To(Succeed())
-			Expect(b.text("#story")).To(MatchRegexp("(?s)" + story))
-			Expect(b.text("#belief")).To(MatchRegexp("(?s)" + belief))
-			Expect(len(read(dir, report+"-1.html"))).To(BeNumerically("<", 1_000_000))
-		},
-			Entry(nil, "restart-during-reboot/no-precondition", "cordoned Node cp-2.*quorate.dev/permit.*violation", `Node cp-2\s+Nothing: this reconcile did not read it.*Ready, cordoned`),
-			Entry(nil, "pdb-stall/terminating-counts-as-drained", "evicted Pod data/zk.*violation", "was up to date.*terminating.*terminating"),
-			Entry(nil, "deferred-config/forgets-deferred-config", "workers=8.*requeue after 10m.*Succeeded", "changed after it looked.*Running.*Succeeded"),
-			Entry(nil, "cordoned-peer/ignores-cordons", "cordoned Node cp-2.*violation", `Node cp-2\s+Ready, cordoned.*Ready, cordoned`),
-			Entry(nil, "crash-during-reboot/forgets-reboot", "was rebooted.*created Pod.*was rebooted.*violation", "just before the write"),
-			Entry(nil, "restart-during-reboot/core", "sees Node changes 20s late", "out of date"),
-		)
 	})
 })
 

@@ -11,6 +11,11 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/quorate-dev/quorate/harness/trace"
 )
 
 // browser drives headless Chromium over its DevTools pipe. The few calls needed
@@ -67,12 +72,15 @@ func startBrowser(profile string) (*browser, error) {
 	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
 		err = cmp.Or(err, b.call(domain+".enable", nil, nil))
 	}
-	err = cmp.Or(err, b.call("Emulation.setDeviceMetricsOverride", object{"width": 1366, "height": 768, "deviceScaleFactor": 1, "mobile": false}, nil))
-	if err != nil {
+	if err = cmp.Or(err, b.resize(1366, 768)); err != nil {
 		b.stop()
 		return nil, err
 	}
 	return b, nil
+}
+
+func (b *browser) resize(width, height int) error {
+	return b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
 }
 
 // stop relies on Chromium leaving when its pipe closes.
@@ -141,13 +149,17 @@ func (b *browser) call(method string, params object, result any) error {
 
 // open loads a file afresh, and returns once a report has been drawn.
 func (b *browser) open(path, fragment string) error {
-	for _, address := range []string{"about:blank", (&url.URL{Scheme: "file", Path: path, Fragment: fragment}).String()} {
-		b.loaded, b.complaints, b.requests = false, nil, nil
-		if err := cmp.Or(b.call("Page.navigate", object{"url": address}, nil), b.awaitPage()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(b.visit("about:blank"), b.visit(fileURL(path, fragment)))
+}
+
+func fileURL(path, fragment string) string {
+	return strings.TrimSuffix((&url.URL{Scheme: "file", Path: path}).String()+"#"+fragment, "#")
+}
+
+// visit goes to a page other than the present one.
+func (b *browser) visit(address string) error {
+	b.loaded, b.complaints, b.requests = false, nil, nil
+	return cmp.Or(b.call("Page.navigate", object{"url": address}, nil), b.awaitPage())
 }
 
 // follow clicks a link to another page.
@@ -190,44 +202,49 @@ func (b *browser) text(selector string) (string, error) {
 	return b.eval(fmt.Sprintf("document.querySelector(%q).innerText", selector))
 }
 
-// click uses the mouse, so it misses an element that is covered or hidden.
-func (b *browser) click(selector string) error {
-	x, y, err := b.locate(selector)
-	if err != nil {
-		return err
-	}
-	return b.drag(x, x, y)
-}
-
-func (b *browser) locate(selector string) (x, y float64, err error) {
-	where, err := b.eval(fmt.Sprintf(`(e => {
-		e.scrollIntoView({block: 'center'});
-		const r = e.getClientRects()[0];
-		return (r.x + r.width / 2) + ' ' + (r.y + r.height / 2);
-	})(document.querySelector(%q))`, selector))
-	if err == nil {
-		_, err = fmt.Sscan(where, &x, &y)
-	}
-	return x, y, err
-}
-
-func (b *browser) mouse(kind string, x, y float64) error {
-	return b.call("Input.dispatchMouseEvent", object{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, nil)
-}
-
-func (b *browser) drag(from, to, y float64) error {
-	return cmp.Or(b.mouse("mousePressed", from, y), b.mouse("mouseMoved", to, y), b.mouse("mouseReleased", to, y), b.settle())
-}
-
-func (b *browser) press(keys string) error {
-	var err error
-	for _, key := range keys {
-		err = cmp.Or(err, b.call("Input.dispatchKeyEvent", object{"type": "keyDown", "key": string(key), "text": string(key)}, nil))
-	}
-	return cmp.Or(err, b.settle())
+// decode evaluates an expression whose value is not text.
+func decode[T any](b *browser, expression string) (value T) {
+	GinkgoHelper()
+	text, err := b.eval("Promise.resolve(" + expression + ").then(JSON.stringify)")
+	Expect(err).NotTo(HaveOccurred())
+	Expect(json.Unmarshal([]byte(text), &value)).To(Succeed())
+	return value
 }
 
 func (b *browser) settle() error {
 	_, err := b.eval("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 	return err
+}
+
+// inBrowser gives an ordered container a browser, and fails each spec whose page complains or fetches anything.
+func inBrowser() *browser {
+	b := &browser{}
+	BeforeAll(func() {
+		profile, err := os.MkdirTemp("", "quorate-chromium")
+		Expect(err).NotTo(HaveOccurred())
+		started, err := startBrowser(profile)
+		Expect(err).NotTo(HaveOccurred())
+		*b = *started
+		DeferCleanup(func() {
+			b.stop()
+			Eventually(func() error { return os.RemoveAll(profile) }).Should(Succeed())
+		})
+	})
+	AfterEach(func() {
+		Expect(b.settle()).To(Succeed())
+		Expect(b.complaints).To(BeEmpty())
+		Expect(b.requests).To(HaveEach(HavePrefix("file:")))
+		Expect(b.resize(1366, 768)).To(Succeed())
+	})
+	return b
+}
+
+// show opens the report of a trace, and returns its path.
+func (b *browser) show(tr *trace.Trace, fragment string) string {
+	GinkgoHelper()
+	path, err := reportOf(GinkgoT().TempDir(), tr)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(b.open(path, fragment)).To(Succeed())
+	Expect(b.requests).To(HaveLen(1))
+	return path
 }

@@ -47,7 +47,8 @@ func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 	}
 	title := fmt.Sprintf("%s · %s · %s, seed %d", body.Outcome.Label(), r.Scenario, r.Controller, r.Seed)
 	return render("run", title, body,
-		"dom", "model", "objects", "words", "replicas", "clients", "belief", "opening", "detail", "list", "axis", "lanes", "paint", "timeline", "main")
+		"dom", "model", "objects", "words", "replicas", "clients", "looks", "belief", "opening", "processes", "detail", "list",
+		"axis", "lanes", "labels", "paint", "pointer", "timeline", "address", "main")
 }
 
 // TestedNothing reports whether the run passed without any invariant being at stake.
@@ -57,7 +58,7 @@ func (b runBody) TestedNothing() bool {
 
 func renderIndex(results *storedResults) ([]byte, error) {
 	v := overviewOf(&results.Results)
-	return render("index", "Quorate: "+v.Title, v, "dom")
+	return render("index", "Quorate: "+v.Title, v, "dom", "index")
 }
 
 // render fills assets/<name>.html. The scripts share one scope, in the order given.

@@ -145,12 +145,15 @@ func account(r *trace.Result) string {
 	for i := range r.Violations {
 		v := &r.Violations[i]
 		lines = append(append(lines, violated(v)+": "+v.Message), v.Details...)
+		for _, m := range v.Mismatches {
+			lines = append(lines, m.String())
+		}
 	}
 	for i := range r.Losses {
 		lines = append(lines, "A loss that was not the controller’s: "+lost(&r.Losses[i]))
 	}
 	lines = append(lines, r.Notes...)
-	for _, line := range [][2]string{{"Reason", r.Reason}, {"Report", r.Report}, {"Reproducer", r.Reproducer}, {"Replay", r.Replay}} {
+	for _, line := range [][2]string{{"Reason", r.Reason}, {"Report", r.Report}, {"Plan", r.Plan}, {"Reproducer", r.Reproducer}, {"Replay", r.Replay}} {
 		if line[1] != "" {
 			lines = append(lines, line[0]+": "+line[1])
 		}

@@ -52,10 +52,13 @@ func renderMarkdown(results *storedResults) ([]byte, error) {
 func (m *markdown) problem(g *group) {
 	r := g.First()
 	m.line("### %s: %s\n", g.Outcome.Label(), literal(g.Cause))
-	m.line("%s, such as **%s** with %s, seed %d, on %s. %s. %s\n", count(len(g.Runs), "run"),
+	m.line("%s, such as **%s** with %s, seed %d, on %s. %s. %s\n", count(g.Count(), "run"),
 		literal(r.Scenario), literal(r.Controller), r.Seed, literal(r.Backend), literal(headline(r)), literal(explanation(r)))
 	if r.Report != "" {
 		m.line("Report: %s\n", literal(r.Report))
+	}
+	if r.Plan != "" {
+		m.line("Plan: %s\n", literal(r.Plan))
 	}
 	if r.Replay != "" {
 		fence := "```"

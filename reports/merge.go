@@ -2,7 +2,6 @@ package reports
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,10 +32,10 @@ func OpenForMerge(dir string) (*Output, error) {
 
 // Merge adds saved runs and makes their reports afresh. A path is a trace, a
 // results.json, or a folder that is searched for either. What is given twice
-// counts once. Merge adds all that it can read, and returns the totals of that
+// counts once, even by way of an earlier merge. Merge adds all that it can read, and returns the totals of that
 // with every problem it met. The totals keep the problems, so no later merge of them passes.
 func (o *Output) Merge(paths ...string) (trace.Totals, error) {
-	m := merger{out: o, totals: trace.Totals{Merged: true}, seen: map[[sha256.Size]byte]bool{}}
+	m := merger{out: o, totals: trace.Totals{Merged: true}, seen: map[string]bool{}}
 	var files []string
 	for _, path := range paths {
 		found, err := o.search(path)
@@ -55,14 +54,29 @@ func (o *Output) Merge(paths ...string) (trace.Totals, error) {
 		return rank
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
-	for _, file := range files {
-		m.note(m.file(file))
+	// Results are all read first, since a trace counts only if none of them lists its run.
+	parts := make([][]part, len(files))
+	for i, file := range files {
+		if filepath.Base(file) == resultsFile {
+			parts[i] = m.results(file)
+		}
+	}
+	for i, file := range files {
+		if filepath.Base(file) != resultsFile {
+			m.note(m.trace(file))
+		}
+		for _, p := range parts[i] {
+			m.part(folder(filepath.Dir(file)), p)
+		}
 	}
 	totals, err := m.totals, errors.Join(m.problems...)
 	if err != nil {
 		totals.Errors = append(totals.Errors, errorText(err))
 	}
 	o.SetTotals(&totals)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.parts = m.parts
 	return totals, err
 }
 
@@ -115,9 +129,11 @@ func (o *Output) search(path string) ([]string, error) {
 }
 
 type merger struct {
-	out      *Output
-	totals   trace.Totals
-	seen     map[[sha256.Size]byte]bool
+	out    *Output
+	totals trace.Totals
+	parts  []part
+	// seen holds the IDs of the parts so far, and of all runs that a command's results list.
+	seen     map[string]bool
 	problems []error
 }
 
@@ -127,67 +143,78 @@ func (m *merger) note(err error) {
 	}
 }
 
-func (m *merger) isNew(content []byte) bool {
-	sum := sha256.Sum256(content)
-	known := m.seen[sum]
-	m.seen[sum] = true
-	return !known
+// count adds a part to the totals, and reports whether it is new.
+func (m *merger) count(p part) bool {
+	if m.seen[p.ID] {
+		return false
+	}
+	m.seen[p.ID], m.parts = true, append(m.parts, p)
+	m.totals.Merge(&p.Totals)
+	return true
 }
 
-func (m *merger) file(file string) error {
+func (m *merger) trace(file string) error {
 	content, err := m.out.input(file)
-	if err != nil || !m.isNew(content) {
+	if err != nil {
 		return err
-	}
-	if filepath.Base(file) == resultsFile {
-		return m.results(file, content)
 	}
 	tr, err := trace.Read(bytes.NewReader(content))
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	// A trace may have been moved away from its reproducer.
 	result := tr.Result
-	if m.reproducer(folder(filepath.Join(filepath.Dir(file), "..")), &result) != nil {
+	p := part{ID: runID(result), Lone: true, Listed: 1}
+	if p.Totals.Count(&result); !m.count(p) {
+		return nil
+	}
+	// A trace may have been moved away from its reproducer, and a later plan may have replaced its own.
+	if result.Plan = ""; m.reproducer(folder(filepath.Join(filepath.Dir(file), "..")), &result) != nil {
 		result.Reproducer = ""
 	}
-	m.totals.Count(&result)
 	return m.add(file, &result, tr)
 }
 
-func (m *merger) results(file string, content []byte) error {
-	results, err := trace.ReadResults(bytes.NewReader(content))
+func (m *merger) results(file string) []part {
+	content, err := m.out.input(file)
+	if m.note(err); err != nil {
+		return nil
+	}
+	parts, err := partsOf(content)
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		m.note(fmt.Errorf("%s: %w", file, err))
 	}
-	if results.Totals.Runs == 0 {
-		for i := range results.Runs {
-			results.Totals.Count(&results.Runs[i])
+	for _, p := range parts {
+		for i := 0; i < len(p.runs) && !p.Lone; i++ {
+			m.seen[runID(p.runs[i])] = true
 		}
 	}
-	if results.Totals.WithLosses == 0 {
-		// Older files list losses without counting them.
-		for i := range results.Runs {
-			results.Totals.WithLosses += min(len(results.Runs[i].Losses), 1)
-		}
+	return parts
+}
+
+func (m *merger) part(from folder, p part) {
+	if !m.count(p) {
+		return
 	}
-	m.totals.Merge(&results.Totals)
-	from := folder(filepath.Dir(file))
-	for i := range results.Runs {
-		result := &results.Runs[i]
-		tr, err := m.traceOf(from, result)
+	for i := range p.runs {
+		result := &p.runs[i]
+		tr, err := traceOf(from, result)
 		m.note(err)
 		if err := m.reproducer(from, result); err != nil {
 			m.note(err)
 			result.Reproducer = ""
 		}
+		plan, err := m.out.takePlan(from, result)
+		m.note(err)
 		m.note(m.add(from.path(result.Trace), result, tr))
+		if plan != nil {
+			m.note(m.out.putPlan(plan, result.Report))
+		}
 	}
-	return nil
 }
 
 // add leaves a trace that is already in the output folder under its name.
 func (m *merger) add(file string, result *trace.Result, tr *trace.Trace) error {
+	result.Replay = repoint(result.Replay, "--out ", "replay", m.out.folder.path("replay"))
 	rel, inside := m.out.folder.relative(file)
 	if stem, named := strings.CutSuffix(rel, traceSuffix); inside && named && strings.Count(stem, "/") == 1 {
 		return m.out.add(stem, result, tr)
@@ -195,7 +222,7 @@ func (m *merger) add(file string, result *trace.Result, tr *trace.Trace) error {
 	return m.out.Add(result, tr)
 }
 
-func (m *merger) traceOf(from folder, result *trace.Result) (*trace.Trace, error) {
+func traceOf(from folder, result *trace.Result) (*trace.Trace, error) {
 	if result.Trace == "" {
 		return nil, nil
 	}
@@ -203,7 +230,6 @@ func (m *merger) traceOf(from folder, result *trace.Result) (*trace.Trace, error
 	if err != nil {
 		return nil, err
 	}
-	m.isNew(content)
 	tr, err := trace.Read(bytes.NewReader(content))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", from.path(result.Trace), err)
@@ -225,7 +251,6 @@ func (m *merger) reproducer(from folder, result *trace.Result) error {
 		return err
 	}
 	result.Replay = repoint(result.Replay, "", old, m.out.folder.path(result.Reproducer))
-	result.Replay = repoint(result.Replay, "--out ", "replay", m.out.folder.path("replay"))
 	return nil
 }
 

@@ -64,6 +64,43 @@ var _ = Describe("Merging", func() {
 		}
 	})
 
+	DescribeTable("counts nothing twice that an earlier merge holds", func(first, second []string, then ...string) {
+		paths := func(names []string) (all []string) {
+			for _, name := range names {
+				all = append(all, at(name))
+			}
+			return all
+		}
+		Expect(merge("first", paths(first)...)).To(Succeed())
+		Expect(merge("second", paths(second)...)).To(Succeed())
+		Expect(merge("all", paths(then)...)).To(Succeed())
+		expectBoth(at("all"))
+	},
+		Entry("given again", []string{"one", "two"}, []string{"two"}, "first", "two"),
+		Entry("given first", []string{"one", "two"}, []string{"two"}, "two", "first"),
+		Entry("in two merges", []string{"two"}, []string{"one", "two"}, "first", "second"),
+		Entry("in a merge of merges", []string{"one"}, []string{"first", "two"}, "second", "one"),
+		Entry("as a trace", []string{"two/fuzz/core-1.trace.json.gz"}, []string{"one"}, "first", "second", "two"),
+		Entry("as a trace that a merge rewrote", []string{"one", "two"}, []string{"one"}, "first/fuzz/core-1.trace.json.gz", "one", "two"),
+	)
+
+	It("believes the totals of a merge whose parts do not add up", func() {
+		Expect(merge("first", at("one"), at("two"))).To(Succeed())
+		write(strings.Replace(read(at("first/results.json")), `"listed": 1`, `"listed": 7`, 1), at("first/results.json"))
+		Expect(merge("all", at("first"))).To(Succeed())
+		expectBoth(at("all"))
+	})
+
+	It("keeps the plan of a release that did not record it", func() {
+		r := passing("plan", 1)
+		r.Notes = []string{"It would finish. The plan is in plan.html."}
+		publish(at("old"), r)
+		write("page", at("old/plan.html"))
+		write("data", at("old/plan.json"))
+		Expect(merge("all", at("old"))).To(Succeed())
+		Expect(read(at("all"), resultsIn(at("all")).Runs[0].Plan)).To(Equal("page"))
+	})
+
 	It("loses nothing of a shard that it merges into", func() {
 		Expect(merge("two", at("one"), at("two"))).To(Succeed())
 		expectBoth(at("two"))

@@ -42,12 +42,15 @@ func (o outcome) Label() string {
 // Class is the outcome's name in style sheets.
 func (o outcome) Class() string { return [...]string{"bad", "bad", "warn", "info", "good"}[o] }
 
-// mainViolation is the position of the violation to explain first, or -1: the one
-// that a known-bad controller is there for, else the first of an invariant, since
-// a missed expectation is usually its consequence.
+// mainViolation is the position of the violation to explain first, or -1: the one that a
+// campaign counted the run under or a known-bad controller is there for, else the first of
+// an invariant, since a missed expectation is usually its consequence.
 func mainViolation(r *trace.Result) int {
 	best, bestRank := -1, 0
 	for i := range r.Violations {
+		if r.Violations[i].Chief {
+			return i
+		}
 		rank := 2
 		switch r.Violations[i].Invariant {
 		case r.Catches:
@@ -118,24 +121,23 @@ func cause(r *trace.Result) string {
 	return r.Violations[i].Invariant + ": " + r.Violations[i].Cause
 }
 
-// span gives seconds as "5.02s", "2m14s" or "1h".
+// span gives seconds as "40ms", "5.02s", "2m14s" or "1h", as a report's script does.
 func span(seconds float64) string {
 	const year = 365 * 24 * 3600
 	if seconds >= year {
 		return fmt.Sprintf("%.1f years", seconds/year)
 	}
 	d, unit := time.Duration(seconds*float64(time.Second)), time.Second
-	if d.Abs() < time.Minute {
+	if d.Abs() < time.Second {
+		unit = time.Millisecond
+	} else if d.Abs() < time.Minute {
 		unit = 10 * time.Millisecond
 	}
 	text := d.Round(unit).String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")
 	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return strings.Replace(text, "h0m", "h", 1)
 }
 
 func count(n int, noun string) string {

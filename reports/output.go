@@ -36,6 +36,8 @@ type Output struct {
 	errors []string
 	// earlier is the results.json that a merge found in the folder, and is nil for other commands.
 	earlier *[]byte
+	// parts are what a merge was made of.
+	parts []part
 	// taken holds the reports' names in lower case, as some file systems see them.
 	taken map[string]bool
 }
@@ -96,12 +98,13 @@ func listed(r trace.Result) trace.Result {
 }
 
 func (o *Output) show(name string, result *trace.Result, tr trace.Trace) error {
-	stem, err := o.claim(name)
+	stem, err := o.claim(name, traceSuffix, traceMark)
 	if err != nil {
 		return err
 	}
 	tr.Result = listed(*result)
 	tr.Result.Report, tr.Result.Trace = stem+".html", stem+traceSuffix
+	tr.Result.Unlisted = 0 // A trace is of one run.
 	var packed bytes.Buffer
 	if err := trace.Write(&packed, &tr); err != nil {
 		return err
@@ -121,8 +124,8 @@ func (o *Output) show(name string, result *trace.Result, tr trace.Trace) error {
 	return nil
 }
 
-// claim finds a name that neither another run nor someone else's file has.
-func (o *Output) claim(wanted string) (string, error) {
+// claim finds a name for a page and its data that neither another run nor someone else's file has.
+func (o *Output) claim(wanted, dataSuffix, dataMark string) (string, error) {
 	for n := 1; ; n++ {
 		stem := numbered(wanted, n)
 		if o.taken[strings.ToLower(stem)] {
@@ -131,7 +134,7 @@ func (o *Output) claim(wanted string) (string, error) {
 		o.taken[strings.ToLower(stem)] = true
 		free, err := o.folder.mayReplace(stem+".html", htmlMark)
 		if free {
-			free, err = o.folder.mayReplace(stem+traceSuffix, traceMark)
+			free, err = o.folder.mayReplace(stem+dataSuffix, dataMark)
 		}
 		if free || err != nil {
 			return stem, err
@@ -169,6 +172,17 @@ func (o *Output) SetTotals(totals *trace.Totals) {
 	defer o.mu.Unlock()
 	o.campaign = &trace.Totals{}
 	o.campaign.Merge(totals)
+}
+
+// SetUnlisted says for how many runs that are not listed the one with this reproducer stands.
+func (o *Output) SetUnlisted(reproducer string, runs int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for i := range o.runs {
+		if reproducer != "" && o.runs[i].Reproducer == reproducer {
+			o.runs[i].Unlisted = runs
+		}
+	}
 }
 
 // Replace stores a file at the top of the folder. It replaces only one that has

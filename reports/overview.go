@@ -17,8 +17,10 @@ type overview struct {
 	// Problems are grouped by cause; Caught and Passed by scenario and controller.
 	Problems, Caught, Passed []*group
 	Losses                   []*loss
-	Unlisted                 int
-	Warnings                 []string
+	// Plans are the runs that were rehearsals.
+	Plans    []*trace.Result
+	Unlisted int
+	Warnings []string
 }
 
 // Unreached sums up the operator's coverage, if that was measured.
@@ -28,7 +30,8 @@ func (v *overview) Unreached() string { return v.Totals.Code.Summary() }
 type loss struct {
 	Run   *trace.Result
 	First *trace.Violation
-	Times int
+	// Place is that of First among the run's losses.
+	Place, Times int
 }
 
 func groupLosses(runs []trace.Result) []*loss {
@@ -39,7 +42,7 @@ func groupLosses(runs []trace.Result) []*loss {
 		for j := range r.Losses {
 			id := [4]string{r.Scenario, r.Controller, r.Losses[j].Invariant, r.Losses[j].Cause}
 			if known[id] == nil {
-				known[id] = &loss{Run: r, First: &r.Losses[j]}
+				known[id] = &loss{Run: r, First: &r.Losses[j], Place: j}
 				losses = append(losses, known[id])
 			}
 			known[id].Times++
@@ -57,6 +60,15 @@ type group struct {
 
 // First is the run that stands for the group.
 func (g *group) First() *trace.Result { return g.Runs[0] }
+
+// Count includes the runs that a campaign did not list.
+func (g *group) Count() int {
+	n := len(g.Runs)
+	for _, r := range g.Runs {
+		n += r.Unlisted
+	}
+	return n
+}
 
 // Tested lists the invariants that some run put to the test.
 func (g *group) Tested() []string { return names(g.totals().Invariants, true) }
@@ -96,9 +108,14 @@ func overviewOf(results *trace.Results) *overview {
 		}
 	}
 	slices.SortStableFunc(v.Problems, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(len(b.Runs), len(a.Runs)))
+		return cmp.Or(cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(b.Count(), a.Count()))
 	})
 	v.Losses = groupLosses(results.Runs)
+	for i := range results.Runs {
+		if results.Runs[i].Plan != "" {
+			v.Plans = append(v.Plans, &results.Runs[i])
+		}
+	}
 	v.judge()
 	return v
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -18,6 +19,15 @@ import (
 func TestReports(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Reports")
+}
+
+// patience bounds a wait for a browser, on a machine that may be very busy.
+const patience = 2 * time.Minute
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
 }
 
 func passing(scenario string, seed int64) trace.Result {

@@ -36,6 +36,8 @@ type storedResults struct {
 	// Earlier is the file that a merge replaced, for as long as the merge has
 	// nothing to show. It may be one of the inputs, which a second try needs.
 	Earlier *[]byte `json:"earlier,omitempty"`
+	// Parts are what a merge was made of, in the order of Runs.
+	Parts []part `json:"parts,omitempty"`
 }
 
 // Flush writes the files that cover all runs so far. It may be called again.
@@ -103,7 +105,7 @@ func (o *Output) writeSummaries(files []summaryFile, runs []trace.Result, totals
 	results := &storedResults{Results: trace.Results{
 		Version: trace.Version, Generator: "quorate", Verdict: totals.Verdict(), Runs: append([]trace.Result{}, runs...), Totals: totals,
 	}}
-	if totals.Runs == 0 {
+	if results.Parts = o.parts; totals.Runs == 0 {
 		results.Earlier = o.earlier
 	}
 	var first error

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -102,4 +103,6 @@ type Finding struct {
 	Objects []kube.Key
 	// Details are further lines.
 	Details []string
+	// Mismatches set the values that were found beside those that were wanted.
+	Mismatches []trace.Mismatch
 }

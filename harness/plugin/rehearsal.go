@@ -28,6 +28,8 @@ type Rehearsal struct {
 	Installed func(world kube.Reader) bool
 	// Progress reads a rollout's status.
 	Progress func(rollout client.Object) Progress
+	// RolloutOn, if set, names the rollout that is working on a node.
+	RolloutOn func(node *corev1.Node) string
 	// Drains lists the nodes that a rollout will empty, and Removes says how
 	// it will treat a pod on one of them.
 	Drains  func(world kube.Reader, rollout client.Object) []*corev1.Node
@@ -39,6 +41,8 @@ type Rehearsal struct {
 	// Review, if set, finds hazards of the operator's own before the work starts.
 	// Findings with the same Cause are listed together under it.
 	Review func(world kube.Reader, rollouts []client.Object) []Finding
+	// Remedies says in a sentence, for each such Cause, what to do about it.
+	Remedies map[string]string
 }
 
 // Progress is how far a rollout has got.

@@ -38,10 +38,13 @@ type Result struct {
 	Notes  []string    `json:"notes,omitempty"`
 	// Replay is the shell command that repeats the run.
 	Replay string `json:"replay,omitempty"`
-	// Report, Trace and Reproducer are paths under the output folder.
+	// Unlisted counts the other runs of a campaign that went wrong in the same way. This one stands for them.
+	Unlisted int `json:"unlisted,omitempty"`
+	// Report, Trace, Reproducer and Plan are paths under the output folder. Plan is the page of a rehearsal.
 	Report     string `json:"report,omitempty"`
 	Trace      string `json:"trace,omitempty"`
 	Reproducer string `json:"reproducer,omitempty"`
+	Plan       string `json:"plan,omitempty"`
 }
 
 // Expect stands for the invariant where a scenario's own expectation was missed.
@@ -63,6 +66,28 @@ type Violation struct {
 	Objects []string `json:"objects,omitempty"`
 	// Details are further lines, such as a stack or a difference.
 	Details []string `json:"details,omitempty"`
+	// Mismatches are the values that were not as they should have been.
+	Mismatches []Mismatch `json:"mismatches,omitempty"`
+	// Chief marks the violation under which a campaign counted the run.
+	Chief bool `json:"chief,omitempty"`
+}
+
+// Mismatch is a value that was found, beside the one that was wanted.
+type Mismatch struct {
+	// Object is as in Violation.Objects, and is empty if Field is about a whole list.
+	Object string `json:"object,omitempty"`
+	Field  string `json:"field"`
+	// Found is a value in JSON, or words in brackets such as "(unset)". Wanted may also be a bound, as "at least 3".
+	Found  string `json:"found"`
+	Wanted string `json:"wanted"`
+}
+
+// String gives the mismatch as a line of text.
+func (m Mismatch) String() string {
+	if m.Object != "" {
+		m.Field = m.Object + ": " + m.Field
+	}
+	return m.Field + ": found " + m.Found + ", wanted " + m.Wanted
 }
 
 // FaultRecord says whether an injected fault changed anything.

@@ -9,16 +9,16 @@ function decisionBehind(run, e) {
   const author = run.reconciles.get(e.finding.reconcile || e.write?.reconcile);
   if (author) {
     const write = e.write?.reconcile === author.id ? e.write : undefined;
-    return {r: author, concerned, write, n: write?.n ?? Math.min(e.n, author.events.at(-1).n + 1), acted: true};
+    return {r: author, concerned, write, n: write?.first.n ?? Math.min(e.n, author.events.at(-1).n + 1), acted: true};
   }
   const aftermath = e.finding.invariant === 'SameEndState' && decisionAfterFault(run, concerned);
   if (aftermath) return aftermath;
   // A binary's last look may have been at its cache, which leaves no sign.
   if (run.binary) return undefined;
-  const earlier = [...run.reconciles.values()].filter(r => r.start.n < e.n);
-  const looked = r => concerned.some(key => sightings(run, r, e.n).has(key));
-  const r = earlier.slice(-200).findLast(looked) ?? earlier.at(-1);
-  return r && {r, concerned, n: e.n, acted: false};
+  const last = run.recorded.findLast(o => o.n < e.n && looksAt(run, o, concerned));
+  const r = run.reconciles.get((last ?? run.recorded.findLast(o => o.n < e.n && o.start))?.reconcile);
+  const next = run.recorded.find(o => o.n > e.n && (concerned.length ? looksAt(run, o, concerned) : o.start));
+  return r && {r, concerned, n: e.n, acted: false, looked: Boolean(last), next};
 }
 
 // A sweep's run is the clean one until its fault bites. What matters is the
@@ -28,47 +28,34 @@ function decisionAfterFault(run, concerned) {
   const later = [...run.reconciles.values()].filter(r => r.start.n > bite?.n);
   const writeOf = r => r.events.find(e => concerned.includes(e.change?.key));
   const r = later.find(o => o.stale && writeOf(o)) ?? later.find(o => o.start.n > run.faults.get(bite.fault.id).healed?.n) ?? later[0];
-  return r && {r, concerned, write: writeOf(r), n: writeOf(r)?.n ?? r.events.at(-1).n + 1, acted: true};
-}
-
-// sightings gives what a reconcile last knew of each object before place n. An
-// object that it once read stale stays so, as that copy may be the one it used.
-function sightings(run, r, n) {
-  const seen = new Map();
-  const note = (key, ref, event) => {
-    if (seen.get(key)?.stale) seen.get(key).later = event; else seen.set(key, {ref: ref ?? 0, event});
-  };
-  for (const e of r.events) {
-    if (e.n >= n) break;
-    // The reply to a write is the new object, but for evictions and deletions.
-    const own = e.call && !e.call.error && e.call.subresource !== 'eviction' && !e.call.verb.startsWith('delete') && e.changes.at(-1);
-    if (own) seen.set(own.change.key, {ref: own.change.new ?? 0, event: own});
-    if (!isRead(e)) continue;
-    const answer = e.read ?? e.call;
-    if (answer.verb === 'get') note(answer.key, answer.items?.[0], e);
-    else for (const ref of answer.items ?? []) note(run.keyOf(ref), ref, e);
-    for (const s of answer.stale ?? []) seen.set(s.key, {ref: s.seen ?? 0, event: e, stale: true});
-  }
-  return seen;
+  return r && {r, concerned, write: writeOf(r), n: writeOf(r)?.first.n ?? r.events.at(-1).n + 1, acted: true};
 }
 
 // compared makes a row of the table: one object as seen, and as it was at place n.
 function compared(run, key, sighting, n, truth = run.changeBefore(key, n)?.change.new ?? 0) {
   const row = {key, sighting, truth, differs: Boolean(sighting) && sighting.ref !== truth};
   if (!row.differs) return row;
+  const changes = (run.history.get(key) ?? []).filter(e => e.n < n), own = e => e.reconcile === sighting.event.reconcile;
+  const place = changes.findLastIndex(e => (e.change.new ?? 0) === sighting.ref && (sighting.ref || e.n <= sighting.event.n));
+  // A cache may leave out objects or fields, so a copy that matches no state need not have been overtaken.
+  const since = changes.slice(place + 1).filter(e => sighting.stale || sighting.ref && place >= 0 || e.n > sighting.event.n);
+  const news = sighting.stale ? since : since.filter(e => !isEcho(run, e));
+  if (!sighting.stale && !news.length) return {...row, differs: false};
+  row.own = !sighting.stale && news.every(own);
   const gistOf = ref => gist(run.keys[key], run.object(ref));
   const [seenID, trueID] = [sighting.ref, truth].map(ref => run.object(ref)?.metadata?.uid);
   row.replaced = Boolean(seenID && trueID) && seenID !== trueID;
   row.telling = row.replaced || gistOf(sighting.ref) !== gistOf(truth);
   // The change that it missed is the one that made the true state what it is.
-  const changes = (run.history.get(key) ?? []).filter(e => e.n < n);
-  const unseen = changes.slice(changes.findLastIndex(e => (e.change.new ?? 0) === sighting.ref) + 1);
+  const unseen = row.own || sighting.stale ? news : news.filter(e => !own(e));
   row.missed = row.replaced && unseen.findLast(e => !e.change.old) || row.telling && unseen.findLast(e => gistOf(e.change.old) !== gistOf(e.change.new)) || unseen[0];
   return row;
 }
 
-function beliefs(run, {r, n, concerned}) {
-  const seen = sightings(run, r, n);
+function beliefs(run, {r, n, concerned, acted}) {
+  const seen = sightings(run, r, n, concerned);
+  // What was left undone is no one reconcile's doing, so an earlier one's look counts too.
+  for (const key of acted ? [] : concerned.filter(o => !seen.has(o)).slice(0, 8)) seen.set(key, lastSighting(run, key, n));
   const hosts = concerned.map(key => run.object(run.changeBefore(key, n)?.change.new)?.spec?.nodeName);
   const near = new Set([...concerned, ...hosts.map(name => run.keyNamed.get(`Node ${name}`)).filter(Boolean)]);
   // A pod can look well on a node that is not.
@@ -82,10 +69,7 @@ function beliefs(run, {r, n, concerned}) {
     .map(key => compared(run, key, seen.get(key), n))
     .filter(row => row.differs || wanted.has(row.key) && (row.sighting || row.truth));
   // A long list keeps only its beginning, so absence from it proves nothing.
-  const cutShort = key => r.events.some(e => {
-    const answer = isRead(e) && (e.read ?? e.call);
-    return answer && answer.count > (answer.items?.length ?? 0) && run.keys[answer.key].kind === run.keys[key].kind;
-  });
+  const cutShort = key => r.events.map(answerOf).some(answer => answer && isCutShort(answer) && isListOf(run, answer, key));
   for (const row of rows) row.unknown = !row.sighting && cutShort(row.key);
   // Trouble that someone else made explains more than the controller's own cordon.
   const othersTrouble = key => run.keys[key].kind === 'Node' && wanted.has(key) && troubled(key) && run.changeBefore(key, n).change.actor !== 'controller';
@@ -126,24 +110,40 @@ function source({event, stale, later}) {
 
 // beliefView is the table with a sentence that says how to read it.
 function beliefView(run, decision, rows = beliefs(run, decision)) {
-  const {r, acted, write} = decision;
-  const stale = rows.filter(row => row.differs && row.sighting.stale).length;
-  const moved = rows.filter(row => row.differs).length - stale;
-  const reconcile = linkTo(r.start, `${nounOf(r)} #${r.id}`);
-  const next = [...run.reconciles.values()].find(o => o.start.n > r.start.n && o.start.start.controller === r.start.start.controller
-    && o.start.start.request === r.start.start.request);
-  const context = acted ? ['In ', reconcile, ` ${when((write ?? r.start).at)}${write ? ', just before the write' : ''}:`]
-    : ['Its last look was ', reconcile, ` ${when(r.start.at)}, which returned “${clip(returned(r), 120)}”. `,
-      next ? ['It next looked ', linkTo(next.start, when(next.start.at)), '. '] : 'It never looked again. '];
-  const verdict = [
-    stale && h('b', `Its cache was out of date on ${plural(stale, 'object')}. `),
-    moved && h('b', `${capital(plural(moved, 'object'))} changed after it looked.`),
-    !stale && !moved && h('b', run.binary ? 'What a binary reads from its cache cannot be seen.' : r.events.some(isRead) ? 'All that it read was up to date.' : 'No read was recorded for it.'),
-  ];
-  const titles = acted ? undefined : ['The controller last saw', 'True at the violation'];
+  const titles = decision.acted ? undefined : ['The controller last saw', 'True at the violation'];
   return [
-    h('p', context, h('br'), verdict),
+    h('p', h('span.context', contextOf(run, decision)), h('br'), h('b.verdict', verdictOn(run, decision, rows))),
     rows.length && versusTable(run, rows.slice(0, 4), false, titles),
-    rows.length > 4 && folded(plural(rows.length - 4, 'more object'), () => versusTable(run, rows.slice(4, 200), false, titles)),
+    rows.length > 4 && folded(plural(rows.length - 4, 'more object'), () => [
+      versusTable(run, rows.slice(4, 200), false, titles), rows.length > 200 && h('p.muted', `${plural(rows.length - 200, 'other')} are left out.`)]),
   ];
+}
+
+function contextOf(run, {r, acted, write, concerned, looked, next}) {
+  const reconcile = linkTo(r.start, `${nounOf(r)} #${r.id}`);
+  if (acted) return ['In ', reconcile, ` ${when((write ?? r.start).at)}${write ? ', just before the write' : ''}:`];
+  const last = looked ? 'Its last look was ' : concerned.length ? 'No reconcile had read the objects concerned. The last was ' : 'The last to begin was ';
+  const then = next ? [looked ? 'It next looked ' : concerned.length ? 'It first looked ' : 'The next began ', linkTo(next, when(next.at)), '.']
+    : concerned.length ? `It ${looked ? 'never looked again' : 'never did'} before the run ended.` : 'There was no other before the run ended.';
+  return [last, reconcile, ` ${when(r.start.at)}, which ${r.end ? `returned “${clip(returned(r), 120)}”` : `was ${returned(r)}`}. `, then];
+}
+
+function verdictOn(run, {r, n}, rows) {
+  const wrong = rows.filter(row => row.differs);
+  const stale = wrong.filter(row => row.sighting.stale).length, own = wrong.filter(row => row.own).length, moved = wrong.length - stale - own;
+  const reads = r.events.filter(e => e.n < n && isRead(e)), staleRead = reads.find(e => e.read?.stale);
+  const findings = [
+    stale && `Its cache was out of date on ${plural(stale, 'object')}. `,
+    !stale && staleRead && ['It had made a ', linkTo(staleRead, 'stale read'), ' on the way. '],
+    moved && `${plural(moved, 'object')} changed after it looked. `,
+    own && `It had not been told that its own write to ${plural(own, 'object')} went through.`,
+  ].filter(Boolean);
+  if (findings.length) return findings;
+  return run.binary ? 'What a binary reads from its cache cannot be seen.' : reads.length ? 'All that it read was up to date.' : 'No read was recorded for it.';
+}
+
+function mismatchTable(list) {
+  const row = m => h('tr', h('td', m.object && h('div', m.object), h('code', m.field)), h('td.removed', m.found), h('td.added', m.wanted));
+  const table = rows => h('table.versus.mismatches', h('tr', ['Field', 'Found', 'Wanted'].map(title => h('th', title))), rows.map(row));
+  return list?.length && [table(list.slice(0, 3)), list.length > 3 && folded(`${list.length - 3} more`, () => table(list.slice(3)))];
 }

@@ -11,7 +11,7 @@ function eventView(run, e) {
   if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), particulars(run, e)];
   const decision = e.type === 'violation' && decisionBehind(run, e);
   return [
-    title, h('p', e.finding.message), detailLines(e.finding.details),
+    title, h('p', e.finding.message), mismatchTable(e.finding.mismatches), detailLines(e.finding),
     e.type === 'loss' && h('p.muted', 'The controller could not have prevented this, so it does not fail the run.'),
     e.write && [h('h4', 'The write that did it'), entry(run, e.write)],
     decision && [h('h4', 'Believed and true'), beliefView(run, decision)],
@@ -20,24 +20,25 @@ function eventView(run, e) {
 
 function reconcileView(run, r, chosen) {
   const {controller, request: key, causes = []} = r.start.start;
-  const isEvent = e => e.call && isWrite(e.call) && run.keys[e.call.key].chatter;
   const section = (title, events, none) => [h('h4', title), events.length
     ? some(events, Math.max(40, events.indexOf(chosen) + 5), e => entry(run, e, e === chosen)) : h('p.muted', none)];
   const reads = r.events.filter(e => e.read || e.call && !isWrite(e.call));
-  const writes = r.events.filter(e => e.change && !e.by || e.call && isWrite(e.call) && !isEvent(e));
+  const deeds = r.events.filter(e => e.log || e.change && !e.by || e.call && isWrite(e.call)), isTold = e => e.log || isReport(run, e);
   const took = r.end && r.end.at > r.start.at ? `, for ${span(r.end.at - r.start.at)}` : '';
   return [
     h('h3', linkTo(r.start, `Reconcile #${r.id}`), ` of ${key} by ${controller}`, h('small', `${when(r.start.at)}${took} · ${tallyOf(r)}`)),
-    run.violations.filter(v => (v.finding.reconcile || v.write?.reconcile) === r.id)
-      .map(v => h('p.notice.bad', linkTo(v, `✕ This reconcile violated ${v.finding.invariant}`))),
+    violationsOf(run, r),
     h('h4', 'Woken by'), causes.length ? some(causes, 5, cause => h('div', causeView(run, cause))) : h('p.muted', 'Not recorded.'),
     section(`Reads${r.stale ? `, ${r.stale} of them stale` : ''}`, reads, 'None.'),
-    section('Writes', writes, 'None.'),
-    section('Logs and events', r.events.filter(e => e.log || isEvent(e)), 'None.'),
+    section('Writes', deeds.filter(e => !isTold(e)), 'None.'),
+    section('Logs and events', deeds.filter(isTold), 'None.'),
     h('h4', 'Returned'),
     h(chosen === r.end ? 'div.entry.chosen' : 'div.entry', h(r.failed ? 'b.bad' : 'span', capital(returned(r))), r.end?.end.stack && h('pre', r.end.end.stack)),
   ];
 }
+
+const violationsOf = (run, r) => run.violations.filter(v => (v.finding.reconcile || v.write?.reconcile) === r.id)
+  .map(v => h('p.notice.bad', linkTo(v, `✕ This ${nounOf(r)} violated ${v.finding.invariant} ${when(v.at)}`)));
 
 function causeView(run, {type, key, revision}) {
   if (type === 'requeue') return 'Its own request to be requeued';
@@ -54,7 +55,7 @@ function entry(run, e, chosen) {
   const own = e.changes?.findLast(c => c.change.key === e.call.key) ?? e.changes?.at(-1);
   const text = own && !e.call.error ? capital(deed(run, own.change)).replace(/^(Changed [^:]*): .*/s, '$1') : e.read ? `${request(run, e.read)}: ${e.read.count ?? 0} found` : words(run, e).text;
   const line = [tagOf(run, e), ' ', linkTo(e, text)];
-  const quiet = isRead(e) && !e.read?.stale || e.call && run.keys[e.call.key].chatter;
+  const quiet = isRead(e) && !e.read?.stale || run.keys[(e.call ?? e.change)?.key ?? 0].chatter;
   return h(chosen ? 'div.entry.chosen' : 'div.entry', line, (chosen || !quiet) && particulars(run, e, !chosen));
 }
 

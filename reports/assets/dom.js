@@ -46,3 +46,23 @@ for (const button of document.querySelectorAll('.copy')) {
     setTimeout(() => { button.textContent = 'Copy'; }, 1500);
   });
 }
+
+// A sandbox refuses to change the address, and so do browsers when keys repeat fast.
+function setAddress(fragment, how = 'replaceState') {
+  try { history[how](null, '', `#${fragment}`); } catch { /* the page works without it */ }
+}
+
+// Browsers differ on what Escape does in a search box, and none tells of it once the box has lost the focus.
+function onFilter(box, apply) {
+  box.addEventListener('input', apply);
+  addEventListener('keydown', key => {
+    if (key.key === 'Escape' && key.target === box) {
+      box.value = '';
+      apply();
+      box.blur();
+    } else if (key.key === '/' && !key.target.matches?.('input, select') && !key.ctrlKey && !key.metaKey && !key.altKey) {
+      key.preventDefault();
+      box.focus();
+    }
+  });
+}

@@ -37,6 +37,8 @@ class EventList {
     this.run = run;
     this.box = $('#events');
     this.box.addEventListener('scroll', () => this.draw());
+    this.box.addEventListener('click', () => this.box.focus({preventScroll: true}));
+    addEventListener('resize', () => this.draw());
     fill($('#show'), [...VIEWS.keys()].filter(name => !run.binary || name !== 'Stale reads')
       .filter(name => name !== OPERATIONS || run.recorded.some(e => e.operation))
       .map(name => h('option', {value: name}, run.binary && name === 'Reconciles' ? 'Bursts of calls' : name)));
@@ -68,6 +70,8 @@ class EventList {
     const lines = this.lines.slice(first, first + Math.ceil(this.box.clientHeight / LINE_HEIGHT) + 10).map((e, i) => {
       const line = eventLine(this.run, e);
       line.style.top = `${(first + i) * LINE_HEIGHT}px`;
+      // The list is one stop for Tab, since its lines are made anew as it scrolls.
+      line.tabIndex = -1;
       if (e === this.chosen) line.setAttribute('aria-current', 'true');
       return line;
     });

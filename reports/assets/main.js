@@ -1,4 +1,4 @@
-// Unpacks the trace and ties the parts together. The address holds the chosen event.
+// Unpacks the trace and ties the parts together.
 
 async function unpack() {
   await new Promise(parsed => addEventListener('DOMContentLoaded', parsed));
@@ -12,7 +12,9 @@ async function unpack() {
 
 function explore(run, main) {
   $('#explorer').hidden = false;
-  const list = new EventList(run), timeline = new Timeline(run, main, step);
+  let address;
+  const list = new EventList(run), timeline = new Timeline(run, main, step, () => address?.writeSoon());
+  const first = (main?.write?.reconcile ? main.write : main) ?? list.lines[0];
 
   function choose(e) {
     list.choose(e);
@@ -20,16 +22,29 @@ function explore(run, main) {
     showDetail(run, e);
   }
   // Steps replace the address, so that Back undoes a followed link and not each key press.
-  function step(e) {
+  function step(e, how) {
     if (!e) return;
     choose(e);
-    try { history.replaceState(null, '', `#${e.id}`); } catch { /* refused in sandboxes, and when keys repeat fast */ }
+    address.write(how);
   }
-  function follow() {
-    const e = run.find(location.hash.slice(1));
-    if (!e) return;
-    choose(e);
-    $('.panes').scrollIntoView({block: 'nearest'});
+  function restore() {
+    const {event, stretch, show, q} = address.read();
+    $('#show').value = show;
+    $('#filter').value = q;
+    filter();
+    timeline.show(...address.home);
+    if (event ?? first) choose(event ?? first);
+    if (stretch) timeline.show(...stretch);
+    address.hold();
+    if (event) $('#explorer').scrollIntoView(); else $('#detail').scrollTop = 0;
+  }
+  // A link within the page keeps the view, which its bare address would undo.
+  function follow(click) {
+    const link = click.target.closest?.('a[href^="#"]'), e = link && run.find(link.hash.slice(1));
+    if (!e || click.ctrlKey || click.metaKey || click.shiftKey) return;
+    click.preventDefault();
+    if (!link.closest('#explorer')) $('#explorer').scrollIntoView();
+    step(e, e === list.chosen && location.hash ? 'replaceState' : 'pushState');
   }
   function toViolation() {
     if (!main) return;
@@ -40,36 +55,36 @@ function explore(run, main) {
   }
   function filter() {
     const text = $('#filter').value.trim().toLowerCase();
-    list.filter(text);
+    // The lanes go first, since the list gets the height that they leave.
     timeline.filter(text);
+    list.filter(text);
+    address.writeSoon();
   }
   const stale = run.recorded.filter(e => e.read?.stale);
   const actions = new Map([
     ['j', () => step(list.neighbour(1))], ['k', () => step(list.neighbour(-1))],
     ['s', () => step(stale.find(e => e.n > list.chosen?.n) ?? stale[0])], ['v', toViolation],
     ['+', () => timeline.zoom(0.5)], ['=', () => timeline.zoom(0.5)], ['-', () => timeline.zoom(2)], ['0', () => timeline.showAll()],
-    ['ArrowLeft', () => timeline.pan(-0.2)], ['ArrowRight', () => timeline.pan(0.2)], ['/', () => $('#filter').focus()],
+    ['ArrowLeft', () => timeline.pan(-0.2)], ['ArrowRight', () => timeline.pan(0.2)],
   ]);
+  onFilter($('#filter'), filter);
   addEventListener('keydown', key => {
     const typing = key.target.matches?.('input, select');
+    const action = actions.get(key.target === list.box && {ArrowDown: 'j', ArrowUp: 'k'}[key.key] || key.key);
     if (typing && key.key === 'Escape') key.target.blur();
-    if (typing || key.ctrlKey || key.metaKey || key.altKey || !actions.has(key.key)) return;
+    if (typing || key.ctrlKey || key.metaKey || key.altKey || !action) return;
     key.preventDefault();
-    actions.get(key.key)();
+    action();
   });
   for (const [id, key] of [['#jump', 'v'], ['#zoom-in', '+'], ['#zoom-out', '-'], ['#zoom-all', '0']]) $(id).addEventListener('click', actions.get(key));
   $('#jump').hidden = !main;
   $('#show').addEventListener('change', () => { filter(); $('#show').blur(); });
-  $('#filter').addEventListener('input', filter);
-  addEventListener('hashchange', follow);
-  // A link to what is already in the address fires no hashchange.
-  addEventListener('click', click => { if (location.hash && click.target.closest?.('a')?.hash === location.hash) follow(); });
+  addEventListener('hashchange', restore);
+  addEventListener('click', follow);
 
   if (main) timeline.showAround(main);
-  const first = (main?.write?.reconcile ? main.write : main) ?? list.lines[0];
-  if (first) choose(first);
-  $('#detail').scrollTop = 0;
-  follow();
+  address = new Address(list, timeline);
+  restore();
 }
 
 function complain(cause) {
@@ -81,6 +96,7 @@ unpacked.then(trace => {
   if (!trace) return complain('this file is truncated');
   const run = new Run(trace), main = run.violations[$('main').dataset.violation];
   showOpening(run, main);
+  showProcesses(run);
   return explore(run, main);
 }).catch(error => {
   complain(error.message);

@@ -21,6 +21,12 @@ const isWrite = call => call.verb !== 'get' && call.verb !== 'list';
 const isFailure = call => Boolean(call.error) && (isWrite(call) || call.code !== 404);
 const isRead = e => Boolean(e.read) || Boolean(e.call) && !isWrite(e.call) && !isFailure(e.call);
 
+// An Event that the controller reports has a call of its own on some backends, and only a commit on others.
+function isReport(run, e) {
+  const key = run.keys[(e.change ?? e.call)?.key ?? 0];
+  return key.kind === 'Event' && key.chatter && (!e.call || isWrite(e.call));
+}
+
 class Run {
   constructor(trace) {
     this.trace = trace;
@@ -55,6 +61,8 @@ class Run {
         append(this.history, e.change.key, e);
         this.commits.set(e.change.revision, e);
         if (e.change.call) append(changesOfCall, e.change.call, e);
+        // An eviction makes several commits, and none of them came before the decision to evict.
+        e.first = changesOfCall.get(e.change.call)?.[0] ?? e;
       } else if (e.call) {
         e.changes = changesOfCall.get(e.call.id) ?? [];
         for (const change of e.changes) change.by = e;
@@ -68,6 +76,11 @@ class Run {
       }
       const r = this.reconciles.get(e.reconcile);
       if (!r) return;
+      // Older traces put the first lines of a new process down to the reconcile that died.
+      if (r.crash && (e.log || isReport(this, e) && !e.change?.call)) {
+        delete e.reconcile;
+        return;
+      }
       r.events.push(e);
       if (e.end) { r.end = e; running.delete(r); }
       if (e.read?.stale) r.stale++;

@@ -95,7 +95,9 @@ function yaml(value, indent = '') {
 const wholeObject = (label, object) => folded(label, () => h('pre', yaml(object).trimStart()));
 
 // detailLines shows a stack, or a difference whose lines start with "- " and "+ ".
-function detailLines(lines) {
-  const style = line => line.startsWith('- ') ? '.removed' : line.startsWith('+ ') ? '.added' : '';
+function detailLines({details: lines, invariant}) {
+  const isDifference = invariant === 'SameEndState' || lines?.some(line => line.startsWith('+ '));
+  // Elsewhere, a dash begins an item of a list, such as a rule to grant.
+  const style = line => !isDifference ? '' : line.startsWith('- ') ? '.removed' : line.startsWith('+ ') ? '.added' : '';
   return lines?.length && h('pre', lines.map(line => h('span' + style(line), line || ' ')));
 }

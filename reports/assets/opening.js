@@ -5,23 +5,23 @@ const STORY_LENGTH = 8;
 function showOpening(run, main) {
   const decision = main ? decisionBehind(run, main) : stalestDecision(run);
   const rows = decision ? beliefs(run, decision) : [];
-  const lines = main ? leadUp(run, main, decision, rows) : outline(run);
+  const lines = main ? leadUp(run, main, decision, rows).map(([e, text]) => h('li', eventLine(run, e, text))) : outline(run);
   fill($('#story'), h('h2', main ? 'What led there' : 'What happened'),
     run.trace.description && h('p.muted.about', {title: run.trace.description}, h('b', 'The scenario: '), run.trace.description),
-    lines.length ? h('ol.story', lines.map(([e, text]) => h('li', eventLine(run, e, text)))) : h('p.muted', 'No step fired.'),
-    !main && lines.length === STORY_LENGTH && h('p.muted', 'The timeline has the rest.'));
+    lines.length ? h('ol.story', lines) : h('p.muted', 'No step fired.'));
 
-  const details = main?.finding.details, sweep = main?.finding.invariant === 'SameEndState';
+  const {details, mismatches} = main?.finding ?? {}, sweep = main?.finding.invariant === 'SameEndState';
   fill($('#belief'),
-    details?.length && [h('h2', sweep ? 'How the ending differs from the clean run' : 'Details', sweep && h('small', '− clean run, + this run')), detailLines(details)],
+    mismatches?.length && [h('h2', 'What was found, and what was wanted'), mismatchTable(mismatches)],
+    details?.length && [h('h2', sweep ? 'How the ending differs from the clean run' : 'Details', sweep && h('small', '− clean run, + this run')), detailLines(main.finding)],
     h('h2', 'What the controller believed, and what was true', !main && decision && h('small', 'where it was furthest behind')),
     decision ? beliefView(run, decision, rows)
       : h('p.muted', main && isAboutData(main) ? 'This is about the store’s data, and no decision of the controller’s.' : run.binary ? 'What a binary reads from its cache cannot be seen.' : main ? 'No reconcile had run by then.'
-        : run.recorded.some(e => e.read) ? 'Its cache was never as much as a second behind when it was read.' : 'No read of a cache was recorded.'));
+        : run.recorded.some(e => e.read) ? 'Its cache was never as much as a second behind when a reconcile read it.' : 'No read of a cache was recorded.'));
 
   if (main?.write) {
     const {change, reconcile} = main.write;
-    fill($('#culprit'), 'The write that did it: ', linkTo(main.write, `${actorOf(change)} ${deed(run, change)}`),
+    fill($('#culprit'), 'The write that did it: ', linkTo(main.write, `${main.write.process ?? actorOf(change)} ${deed(run, change)}`),
       reconcile && `, in ${run.binary ? 'burst' : 'reconcile'} #${reconcile}`, '.').hidden = false;
   }
   $('.opening').hidden = false;
@@ -34,7 +34,7 @@ function stalestDecision(run) {
     if (!e.read?.stale || !run.reconciles.has(e.reconcile)) continue;
     for (const {key, seen} of e.read.stale) {
       const changes = run.history.get(key) ?? [];
-      const missed = changes[seen ? firstWhere(changes, c => (c.change.old ?? 0) >= seen) : 0];
+      const missed = seen ? changes[firstWhere(changes, c => (c.change.old ?? 0) >= seen)] : changes.findLast(c => c.n < e.n && !c.change.old);
       const age = missed ? e.at - missed.at : 0;
       if (age >= longest) [best, longest] = [e, age];
     }
@@ -45,10 +45,21 @@ function stalestDecision(run) {
 // A step that injects a fault is told once, as the fault.
 const isDeed = (run, e) => e.fault?.phase === 'began' || Boolean(e.step) && !run.faults.has(e.step.id);
 
+// outline tells a run in order. What there is no room for is counted where it belongs, and can be opened.
 function outline(run) {
-  const scripted = run.events.filter(e => isDeed(run, e) || e.type === 'loss');
-  const outcomes = run.events.filter(e => e.fault?.phase === 'healed' || /^Re(boot|start)/.test(e.effect?.type));
-  return [...scripted, ...outcomes].slice(0, STORY_LENGTH).sort((a, b) => a.n - b.n).map(e => [e, faultText(run, e)]);
+  const ranks = [
+    e => e.type === 'loss', e => isDeed(run, e), e => e.at >= 0 && e.replica?.phase === 'leads',
+    e => e.fault?.phase === 'healed' || /^Re(boot|start)/.test(e.effect?.type),
+  ];
+  const refusals = refusalsOf(run).map(([first]) => first), all = new Set([...ranks.flatMap(test => run.events.filter(test)), ...refusals]);
+  const told = new Set([...all].slice(0, all.size > STORY_LENGTH + 1 ? STORY_LENGTH - 1 : undefined));
+  const stretches = [];
+  for (const e of [...all].sort((a, b) => a.n - b.n)) {
+    if (told.has(e) || !stretches.length || told.has(stretches.at(-1)[0])) stretches.push([e]); else stretches.at(-1).push(e);
+  }
+  const line = e => eventLine(run, e, faultText(run, e));
+  return stretches.map(events => events.length === 1 ? h('li', line(events[0]))
+    : h('li.gap', folded(`${events.length} more, from ${moment(events[0].at)} to ${moment(events.at(-1).at)}`, () => some(events, 200, line))));
 }
 
 function faultText(run, e) {

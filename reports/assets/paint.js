@@ -1,6 +1,5 @@
 // Draws the part of the timeline that is in view, on a canvas.
 
-const GUTTER = 244; // for the rows' names
 const RULER = 38;
 
 class Painter {
@@ -9,6 +8,7 @@ class Painter {
     canvas.width = width * scale;
     canvas.height = height * scale;
     this.t = timeline;
+    this.gutter = timeline.gutter;
     this.pen = canvas.getContext('2d');
     this.pen.scale(scale, scale);
     this.pen.textBaseline = 'middle';
@@ -47,7 +47,7 @@ class Painter {
 
   paint() {
     const {t} = this, rows = t.rowsInView();
-    const ticks = t.axis.ticks(t.left, t.right, (t.right - t.left) * 70 / (t.width - GUTTER));
+    const ticks = t.axis.ticks(t.left, t.right, (t.right - t.left) * 70 / (t.width - this.gutter));
     for (const at of ticks) this.box(Math.round(t.x(at)), RULER, 1, t.height, 'soft');
     for (const row of rows) this.states(row, t.y(row));
     this.cursors();
@@ -55,20 +55,23 @@ class Painter {
     this.box(0, 0, t.width, RULER, 'card');
     this.ruler(ticks);
     this.flags();
-    this.box(0, 0, GUTTER, t.height, 'card');
+    this.box(0, 0, this.gutter, t.height, 'card');
     rows.forEach(row => this.label(row, t.y(row), row.first || row === rows[0]));
-    this.box(0, 0, GUTTER, RULER, 'card');
+    this.box(0, 0, this.gutter, RULER, 'card');
     this.box(0, RULER - 1, t.width, 1, 'line');
   }
 
+  // On a narrow screen, a group's name stands above its rows.
   label(row, y, withGroup) {
-    if (row.first) this.box(0, y - 3, this.t.width, 1, 'line');
-    if (withGroup) this.write(row.group, 12, Math.max(y, RULER) + 9, 66, 'ink', 650);
-    // The end of a name tells more than its namespace.
-    const room = row.nameLength ?? 26;
-    this.write(row.name.length > room ? '…' + row.name.slice(1 - room) : row.name, 82, y + 9, GUTTER - 90, 'ink');
-    if (row.plot) this.write('members available', 82, y + 24, GUTTER - 90, 'muted');
-    if (row.bands.length > 1) this.write('rollout stage', 92, y + 23, GUTTER - 100, 'muted');
+    const {heading, width} = this.t, x = heading ? 6 : 82, room = this.gutter - x - 6;
+    if (row.first) this.box(0, y - heading - 3, width, 1, 'line');
+    if (heading ? row.first : withGroup) this.write(row.group, heading ? x : 12, heading ? y - 7 : Math.max(y, RULER) + 9, 66, 'ink', 650);
+    // Wide letters are squeezed, since a cut would lose the end.
+    this.pen.font = `400 11px ${this.style.fontFamily}`;
+    this.pen.fillStyle = this.colour('ink');
+    this.pen.fillText(row.label, x, y + 9, room);
+    if (row.plot) this.write(heading ? 'available' : 'members available', x, y + 24, room, 'muted');
+    if (row.bands.length > 1) this.write('rollout stage', x + 10, y + 23, room - 10, 'muted');
   }
 
   states(row, y) {
@@ -84,7 +87,7 @@ class Painter {
       row.marks.forEach((mark, i) => {
         if (ticks !== (mark.shape === 'short' || mark.shape === 'tall')) return;
         const x = Math.round(this.t.x(mark.event.at));
-        if (x < GUTTER - 5 || x > this.t.width + 5 || drawn.get(mark.shape) === x) return;
+        if (x < this.gutter - 5 || x > this.t.width + 5 || drawn.get(mark.shape) === x) return;
         drawn.set(mark.shape, x);
         this.mark(mark, x, y + row.height - (row.bands.length > 1 ? 10 : 11));
         const next = row.marks[i + 1];
@@ -94,8 +97,8 @@ class Painter {
   }
 
   bar({from, to, text, tone}, y, height, marks) {
-    const left = Math.max(this.t.x(from), GUTTER - 3), right = Math.min(this.t.x(to), this.t.width);
-    if (right < GUTTER || left > this.t.width) return;
+    const left = Math.max(this.t.x(from), this.gutter - 3), right = Math.min(this.t.x(to), this.t.width);
+    if (right < this.gutter || left > this.t.width) return;
     this.box(left, y, Math.max(right - left, 1), height, `${tone}-fill`);
     this.box(left, y, tone === 'good' ? 1 : 2, height, tone);
     let start = Math.max(left, from < 0 && to > 0 ? this.t.x(0) : 0) + 7;
@@ -126,7 +129,7 @@ class Painter {
   plot(states, top, height) {
     const {t} = this, most = states.reduce((m, {lane}) => Math.max(m, lane.value ?? 0, lane.required ?? 0), 1);
     const y = value => top + height - 4 - (value ?? 0) / most * (height - 10);
-    const x = at => Math.min(Math.max(t.x(at), GUTTER - 3), t.width + 3);
+    const x = at => Math.min(Math.max(t.x(at), this.gutter - 3), t.width + 3);
     const line = [], needed = [];
     states.forEach(({at, lane}, i) => {
       const to = states[i + 1]?.at ?? t.run.end, left = x(at), right = x(to);
@@ -146,9 +149,9 @@ class Painter {
 
   ruler(ticks) {
     const {t} = this;
-    const squeezed = t.axis.pieces.filter(p => p.label).map(p => ({...p, left: Math.max(t.x(p.from), GUTTER), right: Math.min(t.x(p.to), t.width)}))
+    const squeezed = t.axis.pieces.filter(p => p.label).map(p => ({...p, left: Math.max(t.x(p.from), this.gutter), right: Math.min(t.x(p.to), t.width)}))
       .filter(p => p.right > p.left);
-    let free = GUTTER;
+    let free = this.gutter;
     for (const at of ticks) {
       const x = t.x(at);
       this.box(Math.round(x), RULER - 16, 1, 16, 'line');
@@ -164,19 +167,22 @@ class Painter {
   cursors() {
     const {t} = this;
     for (const v of t.run.violations) this.box(Math.round(t.x(v.at)) - 1, RULER, v === t.main ? 2 : 1, t.height, 'bad');
+    for (const l of t.run.losses) this.box(Math.round(t.x(l.at)), RULER, 1, t.height, 'warn');
     if (t.chosen && t.chosen.type !== 'violation') this.stroke([[t.x(t.chosen.at), RULER], [t.x(t.chosen.at), t.height]], 'link', 2, [4, 3]);
   }
 
+  // The timeline keeps where each flag was drawn, so that a click finds the one under it.
   flags() {
-    const {t} = this, flags = [];
-    for (const v of [t.main, ...t.run.violations].filter(Boolean)) {
-      const x = t.x(v.at), text = `✕ ${v.finding.invariant}`;
-      if (x < GUTTER || x > t.width) continue;
-      this.box(Math.round(x) - 1, 18, 2, RULER - 18, 'bad');
+    const {t} = this;
+    t.flags = [];
+    for (const event of [t.main, ...t.run.violations, ...t.run.losses].filter(Boolean)) {
+      const x = t.x(event.at), [text, tone] = event.type === 'loss' ? ['! loss', 'warn'] : [`✕ ${event.finding.invariant}`, 'bad'];
+      if (x < this.gutter || x > t.width) continue;
+      this.box(Math.round(x) - 1, 18, 2, RULER - 18, tone);
       const width = this.write(text, -999, 0, 220, 'card', 650) + 12, left = Math.min(x - 1, t.width - width);
-      if (flags.some(([from, to]) => left < to && left + width > from)) continue;
-      flags.push([left, left + width]);
-      this.box(left, 2, width, 16, 'bad');
+      if (t.flags.some(flag => left < flag.right && left + width > flag.left)) continue;
+      t.flags.push({left, right: left + width, event});
+      this.box(left, 2, width, 16, tone);
       this.write(text, left + 6, 10.5, 220, 'card', 650);
     }
     if (!t.brush) return;

@@ -26,8 +26,7 @@ function replicaRows(run, marks) {
       return role && (paused ? ['paused', 'fault'] : cut ? ['cut off', 'fault'] : role);
     };
     return {
-      // Replicas differ only in how their names end.
-      name, nameLength: 22, bands: [bars(run, [...own, ...gone].sort((a, b) => a.n - b.n), state)],
+      name, bands: [bars(run, [...own, ...gone].sort((a, b) => a.n - b.n), state)],
       marks: [...marks.get(name) ?? [], ...trouble.map(event => ({event, shape: 'cross', tone: 'bad'}))],
     };
   });
@@ -50,6 +49,7 @@ function replicaWords(run, {process, replica: {phase, detail = ''}}) {
 function adoptLogs(run, r) {
   for (let n = r.start.n - 1; run.recorded[n]?.at > r.start.at - 0.05; n--) {
     const e = run.recorded[n];
+    if (e.replica?.phase === 'started' && e.process === r.start.process) break;
     if (!e.log || e.reconcile || e.process !== r.start.process) continue;
     e.reconcile = r.id;
     r.events.unshift(e);
@@ -60,8 +60,7 @@ function burstView(run, r, chosen) {
   const events = r.events.filter(e => e.call || e.log || e.change && !e.by), user = r.events.find(e => e.user)?.user;
   return [
     h('h3', linkTo(r.start, `Burst #${r.id}`), ` of calls by ${r.start.process}`, h('small', `${when(r.start.at)} · ${tallyOf(r)}`)),
-    run.violations.filter(v => (v.finding.reconcile || v.write?.reconcile) === r.id)
-      .map(v => h('p.notice.bad', linkTo(v, `✕ This burst violated ${v.finding.invariant}`))),
+    violationsOf(run, r),
     h('p.muted', `${user ? `As ${user}. ` : ''}A burst may hold several reconciles or part of one. What a binary reads from its cache cannot be seen.`),
     h('h4', 'Calls and log lines'), some(events, Math.max(40, events.indexOf(chosen) + 5), e =>
       [e.at - (events[events.indexOf(e) - 1] ?? r.start).at >= 1 && h('p.muted', `Then, ${when(e.at)}:`), entry(run, e, e === chosen)]),

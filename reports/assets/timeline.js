@@ -1,33 +1,46 @@
-// The timeline's view: which stretch and rows show, and what the pointer does.
+// The timeline's view: which stretch and rows show, and what is at each point.
+
+const NARROW = 600;
 
 class Timeline {
-  constructor(run, main, onPick) {
-    Object.assign(this, {run, main, onPick, axis: new Axis(run), all: buildLanes(run), box: $('#lanes'), canvas: $('#lanes canvas')});
+  constructor(run, main, onPick, onMove) {
+    Object.assign(this, {run, main, onPick, onMove, axis: new Axis(run), all: buildLanes(run), box: $('#lanes'), canvas: $('#lanes canvas')});
     this.left = 0;
     this.right = this.axis.length;
     this.filter('');
-    this.listen();
+    this.box.addEventListener('scroll', () => this.draw());
+    addEventListener('resize', () => this.layOut());
+    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.draw());
+    followPointer(this);
   }
 
   // filter keeps the rows that the text names, or all if it names none.
   filter(text) {
     const named = this.all.filter(row => `${row.group} ${row.name}`.toLowerCase().includes(text));
     this.rows = named.length ? named : this.all;
+    this.layOut();
+  }
+
+  layOut() {
+    const narrow = this.box.clientWidth < NARROW;
+    // The gutter is for the rows' names, and the heading for those of their groups.
+    Object.assign(this, narrow ? {gutter: 96, heading: 15} : {gutter: 244, heading: 0});
+    labelRows(this.all, narrow ? 15 : 26);
     let top = RULER;
     this.rows.forEach((row, i) => {
       row.first = row.group !== this.rows[i - 1]?.group;
-      row.top = top + (row.first ? i ? 5 : 2 : 0);
+      row.top = top + (row.first ? this.heading + (i ? 5 : 2) : 0);
       top = row.top + row.height;
     });
     this.box.firstChild.style.height = `${top + 2}px`;
     this.draw();
   }
 
-  x(at) { return GUTTER + (this.axis.position(at) - this.left) / (this.right - this.left) * (this.width - GUTTER); }
+  x(at) { return this.gutter + (this.axis.position(at) - this.left) / (this.right - this.left) * (this.width - this.gutter); }
 
   y(row) { return row.top - this.scrolled; }
 
-  positionAt(x) { return this.left + (x - GUTTER) / (this.width - GUTTER) * (this.right - this.left); }
+  positionAt(x) { return this.left + (x - this.gutter) / (this.width - this.gutter) * (this.right - this.left); }
 
   rowsInView() { return this.rows.filter(row => this.y(row) + row.height > RULER && this.y(row) < this.height); }
 
@@ -45,6 +58,7 @@ class Timeline {
     this.left = Math.min(Math.max(left, 0), this.axis.length - width);
     this.right = this.left + width;
     this.draw();
+    this.onMove();
   }
 
   showAll() { this.show(0, this.axis.length); }
@@ -80,54 +94,18 @@ class Timeline {
       const distance = Math.abs(this.x(e.at) - x);
       return distance <= (best?.distance ?? reach) ? {event: e, distance} : best;
     }, undefined);
-    if (y < RULER) return x >= GUTTER && nearest(this.run.violations, 100);
+    if (y < RULER) {
+      const flag = this.flags.find(f => f.left <= x && x <= f.right), stem = nearest([...this.run.violations, ...this.run.losses], 4);
+      // Several may stand on one pixel, and the flag says which is meant.
+      return x >= this.gutter && (flag && (y < 19 || !stem || Math.abs(this.x(flag.event.at) - x) <= 4) ? flag : stem);
+    }
     const row = this.rowsInView().find(r => y < this.y(r) + r.height);
     if (!row) return undefined;
-    if (x < GUTTER) return {text: row.name};
+    if (x < this.gutter) return {text: row.name};
     const at = this.axis.time(this.positionAt(x));
     const band = row.bands[Math.max(0, Math.floor((y - this.y(row)) / row.height * row.bands.length))];
     const bar = band?.findLast(b => b.from <= at && at <= b.to), state = row.plot?.findLast(e => e.at <= at);
     return nearest(row.marks.filter(m => m.shape !== 'short').map(m => m.event), 5) ?? nearest(row.marks.map(m => m.event), 7)
       ?? (bar ? {event: bar.event, text: `${row.name}: ${bar.text}, from ${moment(bar.from)} to ${moment(bar.to)}`} : state && {event: state});
-  }
-
-  listen() {
-    const {canvas} = this, tip = $('#tip'), draw = () => this.draw();
-    let pressed;
-    this.box.addEventListener('scroll', draw);
-    addEventListener('resize', draw);
-    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
-    canvas.addEventListener('pointerdown', p => {
-      if (p.button !== 0 || p.offsetX < GUTTER) return;
-      pressed = p.offsetX;
-      canvas.setPointerCapture(p.pointerId);
-    });
-    canvas.addEventListener('pointermove', p => {
-      if (pressed && Math.abs(p.offsetX - pressed) > 4) {
-        this.brush = [pressed, Math.max(p.offsetX, GUTTER)].sort((a, b) => a - b);
-        draw();
-      }
-      const found = !this.brush && this.hit(p.offsetX, p.offsetY);
-      tip.hidden = !found;
-      if (!found) return;
-      tip.textContent = clip(found.text ?? `${moment(found.event.at)}: ${words(this.run, found.event).text}`, 300);
-      tip.style.left = `${Math.max(0, Math.min(p.clientX + 12, innerWidth - 480))}px`;
-      tip.style.top = `${p.clientY + 16}px`;
-    });
-    canvas.addEventListener('pointerup', p => {
-      const {brush} = this, found = pressed && this.hit(p.offsetX, p.offsetY);
-      pressed = this.brush = undefined;
-      if (brush) this.show(...brush.map(x => this.positionAt(x))); else if (found?.event) this.onPick(found.event);
-    });
-    canvas.addEventListener('pointercancel', () => { pressed = this.brush = undefined; });
-    canvas.addEventListener('pointerleave', () => { tip.hidden = true; });
-    canvas.addEventListener('dblclick', () => this.showAll());
-    // A plain wheel is left to scroll the page. A pinch arrives as a wheel with Ctrl.
-    canvas.addEventListener('wheel', w => {
-      if (w.ctrlKey || w.metaKey) this.zoom(Math.exp(w.deltaY / 200), this.positionAt(w.offsetX));
-      else if (Math.abs(w.deltaX) > Math.abs(w.deltaY)) this.pan(w.deltaX / this.width);
-      else return;
-      w.preventDefault();
-    }, {passive: false});
   }
 }

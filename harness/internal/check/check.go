@@ -17,6 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/expression"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -32,8 +33,9 @@ type Check struct {
 	// converted is keyed by address, which is safe because stored objects never change.
 	converted map[client.Object]map[string]any
 
-	err    error
-	worked bool
+	// err is that of the latest evaluation which failed, and failing is set until another has not.
+	err             error
+	failing, worked bool
 	// spent is what all evaluations have cost beyond their allowance, and tooCostly the limit that was passed.
 	spent     uint64
 	tooCostly error
@@ -80,12 +82,8 @@ func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
 	if c.tooCostly != nil {
 		return false, false
 	}
-	var objects []client.Object
-	if c.name == "" {
-		objects = slices.DeleteFunc(state.List(c.Kind, c.namespace, nil), c.operator.IsReplica)
-	} else if obj := state.Get(c.key()); obj != nil {
-		objects = []client.Object{obj}
-	} else {
+	objects := c.objects(state)
+	if c.failing = false; c.name != "" && len(objects) == 0 {
 		return false, false
 	}
 	values, err := c.convert(objects)
@@ -101,7 +99,7 @@ func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
 		err = errTotalCost
 	}
 	if err != nil {
-		if c.err = err; errors.Is(err, expression.ErrTooCostly) {
+		if c.err, c.failing = err, true; errors.Is(err, expression.ErrTooCostly) {
 			c.tooCostly = err
 		}
 		return false, false
@@ -111,8 +109,38 @@ func (c *Check) Eval(state kube.Reader) (holds, evaluated bool) {
 	return holds, true
 }
 
-// Err is the error of the latest evaluation that failed, if any did.
-func (c *Check) Err() error { return c.err }
+func (c *Check) objects(state kube.Reader) []client.Object {
+	if c.name == "" {
+		return slices.DeleteFunc(state.List(c.Kind, c.namespace, nil), c.operator.IsReplica)
+	}
+	if obj := state.Get(c.key()); obj != nil {
+		return []client.Object{obj}
+	}
+	return nil
+}
+
+// Err is the error of the latest evaluation, if that failed.
+func (c *Check) Err() error {
+	if !c.failing {
+		return nil
+	}
+	return c.err
+}
+
+// Mismatches says which values keep the check from giving the answer that is wanted. It shows nothing of a Secret.
+func (c *Check) Mismatches(state kube.Reader, wanted bool) []trace.Mismatch {
+	objects := c.objects(state)
+	values, err := c.convert(objects)
+	switch {
+	case c.name != "" && len(objects) == 0:
+		return []trace.Mismatch{{Object: c.key().String(), Field: "object", Found: "(does not exist)", Wanted: "one that passes the check"}}
+	case err != nil || c.tooCostly != nil || c.Kind == kube.SecretKind:
+		return nil
+	case c.name != "":
+		return c.program.Mismatches(values[0], wanted)
+	}
+	return c.program.Mismatches(values, wanted)
+}
 
 // Broken says why the check's answers so far are no ground for a verdict: it
 // failed on every object that it was given, or ran past the limit on cost.

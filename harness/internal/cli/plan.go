@@ -110,12 +110,16 @@ func limitMemory(size int64) (restore func()) {
 }
 
 // planProgress prints a line for each tenth of the nodes.
-func planProgress(p *printer) func(finished, nodes int) {
+func planProgress(p *printer) func([]plan.Rollout) {
 	shown := 0
-	return func(finished, nodes int) {
+	return func(rollouts []plan.Rollout) {
+		var finished, nodes int
+		for _, r := range rollouts {
+			finished, nodes = finished+r.Finished, nodes+r.Nodes
+		}
 		if tenths := 10 * finished / max(nodes, 1); tenths > shown {
 			shown = tenths
-			p.line("  %d of %s done", finished, count(nodes, "node"))
+			p.line("  %s done", plan.Standing(rollouts))
 		}
 	}
 }
@@ -166,13 +170,14 @@ func writePlan(out *reports.Output, result *plan.Plan, outcome *engine.Outcome) 
 	if err != nil {
 		return "", err
 	}
+	outcome.Result.Plan = "plan.html"
 	if err := out.Add(&outcome.Result, recorded); err != nil {
 		return "", err
 	}
 	if err := writePlanFiles(out, result, outcome.Result.Report); err != nil {
 		return "", err
 	}
-	return "plan.html", out.Flush()
+	return outcome.Result.Plan, out.Flush()
 }
 
 // writeNoPlan takes the place of an earlier plan.

@@ -81,7 +81,7 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	var totals trace.Totals
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		var results []*trace.Result
-		if results, err = jobs[i].Run(ctx, out, a.replayLine); len(results) > 0 {
+		if results, err = jobs[i].Run(ctx, out, a.replayLine(dir)); len(results) > 0 {
 			totals.Merge(totalsOf(results))
 			table.row(results)
 		}
@@ -106,7 +106,14 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	return statusOf(&totals)
 }
 
-func (a *app) replayLine(job *suite.Job, seed int64) string {
+// replayLine gives a replay a folder of its own, or it would replace the results that it came from.
+func (a *app) replayLine(dir string) func(*suite.Job, int64) string {
+	return func(job *suite.Job, seed int64) string {
+		return a.commandLine(append(a.runArgs(job, seed), "--out", filepath.Join(dir, "replay"))...)
+	}
+}
+
+func (a *app) runArgs(job *suite.Job, seed int64) []string {
 	args := []string{"run", job.Argument, "--controller", job.Subject.Plugin.Name, "--seed", strconv.FormatInt(seed, 10)}
 	if a.isPackaged() {
 		copy(args[2:], a.operatorArgs())
@@ -119,5 +126,5 @@ func (a *app) replayLine(job *suite.Job, seed int64) string {
 	if name := job.Backend.Name(); name != simulated.Name {
 		args = append(args, "--backend", name)
 	}
-	return a.commandLine(args...)
+	return args
 }

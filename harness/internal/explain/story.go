@@ -18,6 +18,9 @@ const (
 // Details gives the beginning of a violation's details, such as a stack or both values of what differs from a clean run.
 func Details(v *trace.Violation) []string {
 	var lines []string
+	for _, m := range v.Mismatches {
+		lines = append(lines, "  "+flat(m.String()))
+	}
 	for _, detail := range v.Details {
 		for line := range strings.Lines(detail) {
 			lines = append(lines, "  "+flat(strings.TrimRight(line, "\n")))

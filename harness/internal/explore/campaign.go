@@ -124,7 +124,11 @@ func (c *Campaign) Run(ctx context.Context) error {
 }
 
 func (c *Campaign) flush() error {
-	c.Out.SetTotals(new(c.Status().Totals))
+	status := c.Status()
+	c.Out.SetTotals(&status.Totals)
+	for _, f := range status.Findings {
+		c.Out.SetUnlisted(f.Result.Reproducer, f.Runs-1)
+	}
 	return c.Out.Flush()
 }
 

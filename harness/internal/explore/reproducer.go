@@ -29,6 +29,9 @@ func (c *Campaign) investigate(ctx context.Context, w Worker, f *Finding, origin
 	}
 	result := &shown.Result
 	result.Scenario = best.Scenario.Name()
+	if i := slices.IndexFunc(result.Violations, func(v trace.Violation) bool { return Cause{v.Invariant, v.Cause} == f.Cause }); i >= 0 {
+		result.Violations[i].Chief = true
+	}
 	if result.Reproducer, err = c.Out.WriteFile(path.Join("failures", result.Scenario+".yaml"), text); err == nil {
 		result.Replay = c.Replay(result.Reproducer)
 	}

@@ -49,6 +49,9 @@ var ErrTooCostly = errors.New("the expression costs too much")
 type Program struct {
 	subject Subject
 	program cel.Program
+	// env and tree let parts of it be evaluated alone.
+	env  *cel.Env
+	tree *cel.Ast
 }
 
 type source struct {
@@ -61,7 +64,7 @@ type source struct {
 var (
 	compiled    = lru.New(2048)
 	environment = sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
+		return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true), cel.EnableMacroCallTracking(),
 			cel.ParserExpressionSizeLimit(MaxLength), cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 			ext.Strings(), ext.Sets(), ext.Lists(ext.ListsMaxRangeSize(MaxRange)), ext.Math(), ext.Bindings(), ext.Encoders(), ext.TwoVarComprehensions())
 	})
@@ -97,7 +100,7 @@ func Compile(text string, subject Subject) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{subject, program}
+	p := &Program{subject, program, env, ast}
 	compiled.Add(source{text, subject}, p)
 	return p, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/plugin"
+	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -134,8 +136,9 @@ func (w *configs) time(cfg *config) {
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("%s still differs from the spec of %s, %s after the controller was free to write it: %s.",
 				cfg.key, kube.KeyOf(cfg.owner), within, difference(w.run, cfg.key, cfg.data)),
-			Cause:   "ConfigMap left differing",
-			Objects: []kube.Key{cfg.key, kube.KeyOf(cfg.owner)},
+			Cause:      "ConfigMap left differing",
+			Objects:    []kube.Key{cfg.key, kube.KeyOf(cfg.owner)},
+			Mismatches: cfg.mismatches(w.run),
 		})
 	}})
 }
@@ -187,8 +190,9 @@ func (w *configs) judgeClaim(cfg *config, c *kube.Change) {
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller reported %s as complete while %s differed from its spec: %s.",
 				c.Key, cfg.key, difference(w.run, cfg.key, cfg.data)),
-			Cause:   "complete while the ConfigMap differs",
-			Objects: []kube.Key{c.Key, cfg.key},
+			Cause:      "complete while the ConfigMap differs",
+			Objects:    []kube.Key{c.Key, cfg.key},
+			Mismatches: cfg.mismatches(w.run),
 		})
 	}
 }
@@ -197,6 +201,29 @@ func (w *configs) draw(cfg *config, state string, bad bool) {
 	if w.run.Drawing() {
 		w.run.Draw(Lane{Group: GroupConfig, Name: cfg.key.Namespace + "/" + cfg.key.Name, State: state, Bad: bad})
 	}
+}
+
+// mismatches lists the first few keys whose values are not those of the spec.
+func (cfg *config) mismatches(world kube.Reader) (found []trace.Mismatch) {
+	const most = 8
+	var have map[string]string
+	if cm, ok := world.Get(cfg.key).(*corev1.ConfigMap); ok {
+		have = cm.Data
+	}
+	show := func(data map[string]string, key string) string {
+		if value, ok := data[key]; ok {
+			return strconv.Quote(value)
+		}
+		return "(unset)"
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(have)), maps.Keys(cfg.data))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if is, wanted := show(have, key), show(cfg.data, key); is != wanted && len(found) < most {
+			found = append(found, trace.Mismatch{Object: cfg.key.String(), Field: "data[" + key + "]", Found: is, Wanted: wanted})
+		}
+	}
+	return found
 }
 
 // difference says in words how a ConfigMap differs from data, or is empty.

@@ -104,14 +104,15 @@ func (all *expectations) fail(e *expectation, how string) {
 	e.settled = true
 	spec := e.Check()
 	finding := plugin.Finding{
-		Message: fmt.Sprintf("Expectation %d %s (%s).", e.number, how, e.check),
-		Cause:   e.cause(),
+		Message:    fmt.Sprintf("Expectation %d %s (%s).", e.number, how, e.check),
+		Cause:      e.cause(),
+		Mismatches: e.check.Mismatches(all.run.Reader, e.Never == nil),
 	}
 	if e.Pos.File != "" {
 		finding.Details = append(finding.Details, "It is written at "+e.Pos.String()+".")
 	}
 	if err := e.check.Err(); err != nil {
-		finding.Details = append(finding.Details, "The check last failed to evaluate with: "+err.Error())
+		finding.Details = append(finding.Details, "The check could not be evaluated: "+err.Error())
 	}
 	if spec.Name != "" {
 		key := kube.Key{Kind: e.check.Kind, Namespace: spec.Namespace, Name: spec.Name}

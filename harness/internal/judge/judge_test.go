@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -108,5 +109,34 @@ var _ = Describe("expectations", func() {
 			And(HaveField("Violations", BeEmpty()), HaveField("Inconclusive", ContainSubstring("never be evaluated")))),
 		Entry("a misspelt field that would pass", scenario.Expectation{Never: is(`object.data.typo == "a"`)}, true,
 			HaveField("Inconclusive", ContainSubstring("never be evaluated"))),
+	)
+
+	DescribeTable("say what they found, and keep no error from earlier", func(name, expression string, never bool, want ...string) {
+		check := &scenario.Check{Kind: "ConfigMap", Namespace: "data", Name: name, CEL: expression}
+		e := scenario.Expectation{AtEnd: check}
+		if never {
+			e = scenario.Expectation{Never: check}
+		}
+		s := newStream(&scenario.Scenario{Expect: []scenario.Expectation{e}}, &plugin.Operator{})
+		s.put(others, configMap("app", nil))
+		s.zero()
+		s.put(others, configMap("app", map[string]string{"v": "a", "w": "b"}))
+		s.put(others, configMap("other", map[string]string{"v": "c"}))
+		v := s.end().Violations[0]
+		Expect(v.Details).To(BeEmpty())
+		var got []string
+		for _, m := range v.Mismatches {
+			got = append(got, strings.TrimPrefix(m.String(), "ConfigMap data/"))
+		}
+		Expect(got).To(Equal(want))
+	},
+		Entry(nil, "app", `object.data.v == "a" && "x" == object.data.w`, false, `app: object.data.w: found "b", wanted "x"`),
+		Entry(nil, "app", `object.data.v in ["x"] || 3 < size(object.data)`, false, `app: object.data.v: found "a", wanted one of ["x"]`, `app: size(object.data): found 2, wanted over 3`),
+		Entry(nil, "app", `object.data.v == "x" && object.data.u == "x"`, false, `app: object.data.v: found "a", wanted "x"`, `app: object.data.u: found (unset: there is no u), wanted "x"`),
+		Entry(nil, "app", `object.data.v == "a"`, true, `app: object.data.v: found "a", wanted not "a"`),
+		Entry(nil, "app", `!object.data.v.startsWith("a")`, false, `app: object.data.v.startsWith("a"): found true, wanted false`),
+		Entry(nil, "", `objects.all(o, o.data.?v.orValue("") == "a")`, false, `other: o.data.?v.orValue(""): found "c", wanted "a"`),
+		Entry(nil, "", `objects.filter(o, o.data.v == "x").exists(o, true)`, false, `objects.filter(o, o.data.v == "x"): found [], wanted at least one element`),
+		Entry(nil, "gone", `true`, false, `gone: object: found (does not exist), wanted one that passes the check`),
 	)
 })

@@ -169,7 +169,7 @@ func (r *run) stampAt(at time.Time, f plugin.Finding) trace.Violation {
 
 func (r *run) stamp(f plugin.Finding) trace.Violation {
 	j := r.judge
-	v := trace.Violation{Invariant: r.name, Message: f.Message, Cause: f.Cause, Details: slices.Clone(f.Details)}
+	v := trace.Violation{Invariant: r.name, Message: f.Message, Cause: f.Cause, Details: slices.Clone(f.Details), Mismatches: slices.Clone(f.Mismatches)}
 	if j.started {
 		v.AtSeconds = j.now.Sub(j.zero).Seconds()
 	}

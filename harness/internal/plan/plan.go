@@ -39,6 +39,8 @@ type Plan struct {
 	// Order has a visit for each time that a node was worked on.
 	Order   []Visit  `json:"order"`
 	Hazards []Hazard `json:"hazards"`
+	// Remedies says what to do about each kind of hazard that was found.
+	Remedies map[string]string `json:"remedies,omitempty"`
 	// Protections is the YAML of objects that would protect the StatefulSets which nothing does.
 	Protections  string   `json:"protections,omitempty"`
 	Assumptions  []string `json:"assumptions"`
@@ -66,6 +68,8 @@ type Rollout struct {
 
 // Visit is the work on one node.
 type Visit struct {
+	// Rollout is empty if the operator does not say whose work it was.
+	Rollout      string  `json:"rollout,omitempty"`
 	Node         string  `json:"node"`
 	StartSeconds float64 `json:"startSeconds"`
 	Seconds      float64 `json:"seconds"`

@@ -30,8 +30,8 @@ type Options struct {
 	Trace bool
 	// NoPods and NoBudgets vouch that the cluster has none, so that a dump without them is whole.
 	NoPods, NoBudgets bool
-	// Progress, if set, is told how many nodes are finished whenever that changes.
-	Progress func(finished, nodes int)
+	// Progress, if set, is told how far the rollouts are whenever a node is finished.
+	Progress func(rollouts []Rollout)
 }
 
 // NoVerdictError is a rehearsal that could be followed neither to its end nor to a standstill.
@@ -79,6 +79,7 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	p.Nodes, p.Pods = in.Size()
 	p.PassedOver = in.passedOver
 	p.Hazards, p.IgnoredKinds = w.hazards.sorted(), append([]string{}, in.dump.IgnoredKinds()...)
+	p.Remedies = remediesFor(p.Hazards, w.Remedies)
 	p.Assumptions = slices.Concat([]string{
 		fmt.Sprintf("A reboot takes %s, an installer or other pod that finishes runs for %s, a pod starts in %s and stops in %s; each varies by up to a quarter.",
 			opts.Timing.Reboot, opts.Timing.PodRun, opts.Timing.PodStart, opts.Timing.PodStop),
@@ -157,5 +158,5 @@ func (p *Plan) judge(result *trace.Result, standstill float64) {
 		p.Finishes, result.Verdict, result.Reason = false, trace.Inconclusive, strings.Join(p.Missing, "\n")
 	}
 	p.Passed = result.Verdict == trace.Pass
-	result.Notes = []string{p.Verdict() + " The plan is in plan.html."}
+	result.Notes = []string{p.Verdict()}
 }

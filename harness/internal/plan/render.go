@@ -2,10 +2,12 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,24 +26,49 @@ func span(seconds float64) string {
 	return d.String()
 }
 
+// Standing says how far each rollout has got. A sum would count twice the nodes that they share.
+func Standing(rollouts []Rollout) string {
+	var parts []string
+	for _, r := range rollouts {
+		part := fmt.Sprintf("%d of %d nodes", r.Finished, r.Nodes)
+		if len(rollouts) > 1 {
+			part += " for " + r.Name
+		}
+		parts = append(parts, part)
+	}
+	if last := len(parts) - 1; last > 0 {
+		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+	}
+	return cmp.Or(strings.Join(parts, ""), "no nodes")
+}
+
+// ByRollout reports whether the order of nodes must say whose work each visit was.
+func (p *Plan) ByRollout() bool {
+	return len(p.Rollouts) > 1 && slices.ContainsFunc(p.Order, func(v Visit) bool { return v.Rollout != "" })
+}
+
 // Verdict sums the plan up.
 func (p *Plan) Verdict() string {
 	if p.Error != "" {
 		return "There is no plan: " + p.Error
 	}
-	var finished, nodes int
-	for _, r := range p.Rollouts {
-		finished, nodes = finished+r.Finished, nodes+r.Nodes
+	done := Standing(p.Rollouts)
+	subject, it, s := "The rollout", "it", "s"
+	if len(p.Rollouts) > 1 {
+		subject, it, s = "The rollouts", "they", ""
 	}
-	verdict := fmt.Sprintf("The rollout would not finish: it sticks after %s, with %d of %d nodes done", span(p.Seconds), finished, nodes)
-	estimate := fmt.Sprintf("%d of %d nodes in an estimated %s", finished, nodes, span(p.Seconds))
+	verdict := fmt.Sprintf("%s would not finish: %s stick%s after %s, with %s done", subject, it, s, span(p.Seconds), done)
+	estimate := fmt.Sprintf("%s in an estimated %s", done, span(p.Seconds))
+	violates := p.Finishes && slices.ContainsFunc(p.Hazards, func(h Hazard) bool { return h.Kind == Violation })
 	switch {
 	case len(p.Missing) > 0:
-		verdict = "There is no verdict, since the dump may be incomplete. On what it holds, the rollout gets through " + estimate
-	case p.Finishes && slices.ContainsFunc(p.Hazards, func(h Hazard) bool { return h.Kind == Violation }):
+		verdict = fmt.Sprintf("There is no verdict, since the dump may be incomplete. On what it holds, %s get%s through %s", strings.ToLower(subject), s, estimate)
+	case violates && len(p.Rollouts) > 1:
+		verdict = "The rollouts are not safe: they violate an invariant on their way through " + estimate
+	case violates:
 		verdict = "The rollout is not safe: it violates an invariant on its way through " + estimate
 	case p.Finishes:
-		verdict = "The rollout would finish: " + estimate
+		verdict = subject + " would finish: " + estimate
 	}
 	// In a terminal, the order of a large fleet pushes the findings out of sight.
 	switch n := len(p.Hazards); n {
@@ -76,16 +103,20 @@ func (p *Plan) Sections() []Section {
 			add(ProtectionHeading, p.Protections)
 		}
 	}
-	width := 0
+	width, rolloutWidth, byRollout := 0, 0, p.ByRollout()
 	for _, v := range p.Order {
-		width = max(width, len(v.Node))
+		width, rolloutWidth = max(width, len(v.Node)), max(rolloutWidth, len(v.Rollout))
 	}
 	for i, v := range p.Order {
 		end := "takes " + span(v.Seconds)
 		if v.StuckIn != "" {
 			end = "stuck: " + v.StuckIn
 		}
-		add(OrderHeading, fmt.Sprintf("%3d  %-*s  at %-10s %s", i+1, width, v.Node, span(v.StartSeconds), end))
+		who := fmt.Sprintf("%-*s", width, v.Node)
+		if byRollout {
+			who += fmt.Sprintf("  for %-*s", rolloutWidth, v.Rollout)
+		}
+		add(OrderHeading, fmt.Sprintf("%3d  %s  at %-10s %s", i+1, who, span(v.StartSeconds), end))
 	}
 	add("Assumptions", "It starts at "+p.Start.Format(time.RFC3339)+".")
 	add("Assumptions", p.Assumptions...)
@@ -121,7 +152,8 @@ func (p *Plan) HTML(timeline string) ([]byte, error) {
 		err = t.Execute(&out, struct {
 			*Plan
 			Timeline, OrderHeading, ProtectionHeading string
-		}{p, timeline, OrderHeading, ProtectionHeading})
+			ShowsRollouts                             bool
+		}{p, timeline, OrderHeading, ProtectionHeading, p.ByRollout()})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("rendering the plan: %w", err)

@@ -131,6 +131,9 @@ func quorate(ctx context.Context, args ...string) answer {
 	GinkgoWriter.Print(a.output)
 	if data, err := os.ReadFile(filepath.Join(a.out, "plan.json")); err == nil {
 		Expect(json.Unmarshal(data, &a.Plan)).To(Succeed())
+		for _, h := range a.Hazards {
+			Expect(a.Remedies).To(HaveKey(h.Kind))
+		}
 	}
 	return a
 }

@@ -139,9 +139,17 @@ func (w *watcher) changed(c *kube.Change) {
 func (w *watcher) nodeChanged(node *corev1.Node, at time.Time) {
 	stage := w.stageOf(node)
 	i, isOpen := w.open[node.Name]
+	var rollout string
+	if w.RolloutOn != nil {
+		rollout = w.RolloutOn(node)
+	}
+	if isOpen && stage != "" && w.order[i].Rollout != rollout {
+		// One write handed the node from a rollout to the next.
+		w.order[i].StuckIn, w.order[i].Seconds, isOpen = "", w.since(at)-w.order[i].StartSeconds, false
+	}
 	if stage != "" && !isOpen {
 		i, isOpen = len(w.order), true
-		w.open[node.Name], w.order = i, append(w.order, Visit{Node: node.Name, StartSeconds: w.since(at)})
+		w.open[node.Name], w.order = i, append(w.order, Visit{Rollout: rollout, Node: node.Name, StartSeconds: w.since(at)})
 	}
 	if !isOpen {
 		return
@@ -166,12 +174,12 @@ func (w *watcher) since(at time.Time) float64 {
 func (w *watcher) rollouts() []client.Object { return w.world.List(w.Kind, "", nil) }
 
 func (w *watcher) tally(at time.Time) {
-	var finished, nodes int
+	var finished int
 	var pause time.Duration
 	w.done, w.invalid = true, nil
 	for _, rollout := range w.rollouts() {
 		p := w.Progress(rollout)
-		finished, nodes, pause, w.done = finished+p.Finished, nodes+p.Nodes, max(pause, p.Pause), w.done && p.Done
+		finished, pause, w.done = finished+p.Finished, max(pause, p.Pause), w.done && p.Done
 		if p.Invalid != "" {
 			w.invalid = fmt.Errorf("%s is invalid: %s", kube.KeyOf(rollout), p.Invalid)
 		}
@@ -182,19 +190,23 @@ func (w *watcher) tally(at time.Time) {
 	if finished != w.finished || w.done {
 		w.finished, w.moved, w.pause = finished, at, 0
 		if w.opts.Progress != nil {
-			w.opts.Progress(finished, nodes)
+			w.opts.Progress(w.standings())
 		}
 	}
 	w.pause = max(w.pause, pause)
 }
 
+func (w *watcher) standings() (all []Rollout) {
+	for _, rollout := range w.rollouts() {
+		p := w.Progress(rollout)
+		all = append(all, Rollout{rollout.GetName(), p.Done, p.Finished, p.Nodes, p.Waiting})
+	}
+	return all
+}
+
 func (w *watcher) conclude() *Plan {
 	p := &Plan{Version: Version, Generator: "quorate", Finishes: w.done, Start: w.zero.UTC().Truncate(time.Second), Seconds: w.since(w.moved), Order: append([]Visit{}, w.order...)}
-	for _, rollout := range w.rollouts() {
-		progress := w.Progress(rollout)
-		p.Rollouts = append(p.Rollouts, Rollout{rollout.GetName(), progress.Done, progress.Finished, progress.Nodes, progress.Waiting})
-	}
-	if !p.Finishes {
+	if p.Rollouts = w.standings(); !p.Finishes {
 		w.blameBudgets()
 	}
 	w.findLeftPending()

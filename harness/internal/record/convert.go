@@ -25,6 +25,16 @@ const (
 type converter struct {
 	secrets *secrets
 	tables  *tables
+	// latest is the last reconcile that began, and dead the last that began in a process which has died.
+	latest, dead int64
+}
+
+// living drops the reconcile of a log line or an Event if that died earlier. A backend only guesses those, from what ran last.
+func (c *converter) living(reconcile int64) int64 {
+	if reconcile <= c.dead {
+		return 0
+	}
+	return reconcile
 }
 
 func (c *converter) event(event kube.Event) (trace.Event, bool) {
@@ -37,6 +47,9 @@ func (c *converter) event(event kube.Event) (trace.Event, bool) {
 			Actor: e.Actor, Call: e.Call, Verb: string(e.Verb), Subresource: e.Subresource, Revision: e.Revision,
 			Key: c.tables.key(e.Key), Old: c.tables.object(e.Key, e.Old), New: c.tables.object(e.Key, e.New),
 		}
+		if e.Call == 0 && e.Key.Kind.Kind == "Event" {
+			out.Reconcile = c.living(e.Reconcile)
+		}
 	case *kube.Call:
 		out.Process, out.User = e.Request.Process, e.Request.User
 		out.Reconcile, out.Call = e.Request.Reconcile, c.call(e)
@@ -46,6 +59,8 @@ func (c *converter) event(event kube.Event) (trace.Event, bool) {
 		out.Reconcile, out.Start = e.ID, c.start(e)
 		if e.Inferred {
 			out.Process = e.Controller
+		} else {
+			c.latest = e.ID
 		}
 	case *kube.ReconcileEnd:
 		out.Reconcile, out.End = e.ID, &trace.End{
@@ -60,9 +75,12 @@ func (c *converter) event(event kube.Event) (trace.Event, bool) {
 		out.Denial = &trace.Denial{Verb: a.Verb, Resource: text(a.Target()), Namespace: a.Namespace, Name: a.Name, Message: text(e.Message)}
 	case *kube.Log:
 		out.Process = e.Process
-		out.Reconcile, out.Log = e.Reconcile, &trace.Log{IsError: e.IsError, Message: text(e.Message), Fields: c.secrets.texts(e.Fields)}
+		out.Reconcile, out.Log = c.living(e.Reconcile), &trace.Log{IsError: e.IsError, Message: text(e.Message), Fields: c.secrets.texts(e.Fields)}
 	case *kube.ControllerState:
 		out.Controller = &trace.Controller{Up: e.Up, Panic: text(e.Panic), Stack: text(e.Stack)}
+		if !e.Up {
+			c.dead = c.latest
+		}
 	case *kube.Effect:
 		out.Effect = c.effect(e)
 	case *kube.Fault:

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,29 @@ func whole(t *trace.Trace, ref trace.ObjectRef) []byte {
 
 var _ = Describe("A trace", func() {
 	key := kube.Key{Kind: kube.ConfigMapKind, Namespace: "n", Name: "c"}
+
+	It("credits a reconcile that died with its last write, and with nothing that the next process logs or reports", func() {
+		by := kube.Origin{Actor: kube.ActorController, Reconcile: 1}
+		event := kube.Key{Kind: corev1.SchemeGroupVersion.WithKind("Event").GroupKind(), Name: "e"}
+		var credited []int64
+		for _, e := range traceOf(trace.Result{}, "",
+			&kube.ReconcileStart{ID: 1}, &kube.Log{Reconcile: 1}, &kube.ControllerState{}, &kube.Change{Origin: by, Key: key},
+			&kube.ControllerState{Up: true}, &kube.Log{Reconcile: 1}, &kube.Change{Origin: by, Key: event},
+			&kube.ReconcileStart{ID: 2}, &kube.Log{Reconcile: 2}).Events {
+			credited = append(credited, e.Reconcile)
+		}
+		Expect(credited).To(Equal([]int64{1, 1, 0, 1, 0, 0, 0, 2, 2}))
+	})
+
+	It("keeps the part in which two long values differ, and no part of a Secret", func() {
+		long, password := strings.Repeat("same ", 200), strings.Repeat("hunter2", 60)
+		secret := &corev1.Secret{Data: map[string][]byte{"password": []byte(password)}}
+		result := trace.Result{Violations: []trace.Violation{{Mismatches: []trace.Mismatch{{Found: long + "workers=2" + long, Wanted: long + "workers=8"}, {Found: password}}}}}
+		got := traceOf(result, "", &kube.Change{Key: kube.Key{Kind: kube.SecretKind, Name: "s"}, New: secret}).Result.Violations[0].Mismatches
+		Expect(got[0].Found).To(MatchRegexp(`^….{1,60}workers=2.{1,300}…$`))
+		Expect(got[0].Wanted).To(MatchRegexp(`^….{1,60}workers=8$`))
+		Expect(got[1].Found).To(Equal("(redacted 1)"))
+	})
 
 	It("can give back every state of an object", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {

@@ -19,7 +19,24 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-const tooLittle = "Quorums that match too little"
+// These are the headings of core's own findings.
+const (
+	tooLittle   = "Quorums that match too little"
+	noSpare     = "Quorums with no member to spare"
+	untolerated = "Taints that the rollout does not tolerate"
+	noDaemonSet = "DaemonSets that do not exist"
+	noNode      = "Rollouts that select no node"
+)
+
+func remedies() map[string]string {
+	return map[string]string{
+		tooLittle:   "Mend the selector or the workload.",
+		noSpare:     "Heal a member first.",
+		untolerated: "Add tolerations, or name the taint in startupTaints.",
+		noDaemonSet: "Mend the name, or list DaemonSets in the dump.",
+		noNode:      "Mend nodeSelector.",
+	}
+}
 
 func quorums(world kube.Reader, namespace string) []client.Object {
 	return world.List(v1alpha1.GroupVersion.WithKind("Quorum").GroupKind(), namespace, nil)
@@ -83,7 +100,7 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 			note(q, tooLittle, "%s/%s declares %d members, and its selector (%s) matches %d", q.Namespace, q.Name, declared, selector, len(members))
 		case declared == 0:
 		case status.ObservedGeneration == q.Generation && status.AvailableMembers <= status.RequiredMembers:
-			note(q, "Quorums with no member to spare", "%s/%s has %d members available, and needs %d",
+			note(q, noSpare, "%s/%s has %d members available, and needs %d",
 				q.Namespace, q.Name, status.AvailableMembers, status.RequiredMembers)
 		}
 	}
@@ -92,16 +109,16 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 		nodes := selected(world, rollout)
 		for _, node := range nodes {
 			if why := repelled(&rollout.Spec, node); why != "" {
-				note(node, "Taints that the rollout does not tolerate", "%s: %s", rollout.Name, why)
+				note(node, untolerated, "%s: %s", rollout.Name, why)
 			}
 		}
 		for _, ref := range rollout.Spec.Drain.DaemonSets {
 			if world.Get(kube.Key{Kind: kube.DaemonSetKind, Namespace: ref.Namespace, Name: ref.Name}) == nil {
-				note(rollout, "DaemonSets that do not exist", "%s: drain.daemonSets names %s/%s, which is not in the dump", rollout.Name, ref.Namespace, ref.Name)
+				note(rollout, noDaemonSet, "%s: drain.daemonSets names %s/%s, which is not in the dump", rollout.Name, ref.Namespace, ref.Name)
 			}
 		}
 		if len(nodes) == 0 {
-			note(rollout, "Rollouts that select no node", "%s: no node that is not excluded matches %s", rollout.Name, selectorOf(&rollout.Spec.NodeSelector))
+			note(rollout, noNode, "%s: no node that is not excluded matches %s", rollout.Name, selectorOf(&rollout.Spec.NodeSelector))
 		}
 	}
 	return findings
