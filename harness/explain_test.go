@@ -168,6 +168,16 @@ var _ = Describe("A failure as text", Ordered, ContinueOnFailure, func() {
 		Entry(nil, "REPORT --reconcile 9999", "no reconcile #9999"),
 	)
 
+	DescribeTable("refuses a trace that was tampered with", func(event, object, message string) {
+		status, output := command(copier, "explain", scenarioFile(`{"format": "quorate-trace", "version": 1, "keys": [{"kind": "Pod", "name": "\u001b[2J"}],
+			"objects": [{"key": 1, "body": {}}], "events": [{"change": {"key": 1, "new": 1}`+event+`}]}`), object)
+		Expect(output).To(And(ContainSubstring(message), Not(ContainSubstring("\x1b"))))
+		Expect(status).To(Equal(cli.BadInput))
+	},
+		Entry("to refer to nothing", `, "read": {"key": 1, "items": [7]}`, "pod", "event 0 refers to something that is not there"),
+		Entry("to drive the terminal from an error", "", "pod/missing", "expected one of"),
+	)
+
 	It("refuses a report that is cut short", func() {
 		page, err := os.ReadFile(report)
 		Expect(err).NotTo(HaveOccurred())

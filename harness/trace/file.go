@@ -132,14 +132,10 @@ func (t *Trace) checkRefs() error {
 		}
 	}
 	for i := range t.Events {
-		ok := true
-		switch e := &t.Events[i]; {
-		case e.Change != nil:
-			ok = key(e.Change.Key) && objects(e.Change.Old, e.Change.New)
-		case e.Call != nil:
-			ok = key(e.Call.Key) && objects(e.Call.Items...)
-		case e.Read != nil:
-			ok = key(e.Read.Key) && objects(e.Read.Items...)
+		e := &t.Events[i]
+		ok := (e.Change == nil || key(e.Change.Key) && objects(e.Change.Old, e.Change.New)) && (e.Call == nil || key(e.Call.Key) && objects(e.Call.Items...))
+		if e.Read != nil {
+			ok = ok && key(e.Read.Key) && objects(e.Read.Items...)
 			for _, s := range e.Read.Stale {
 				ok = ok && key(s.Key) && objects(s.Seen, s.True)
 			}

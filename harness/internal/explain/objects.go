@@ -29,10 +29,10 @@ func (r *Run) Find(query string) ([]trace.KeyRef, error) {
 	)
 	for _, ref := range r.keys() {
 		key := r.key(ref)
-		if kinds = append(kinds, key.Kind.Kind); !isKind(key, strings.ToLower(kind)) {
+		if kinds = append(kinds, flat(key.Kind.Kind)); !isKind(key, strings.ToLower(kind)) {
 			continue
 		}
-		if names = append(names, key.Name); name == "" || name == key.Name || name == key.Namespace+"/"+key.Name {
+		if names = append(names, flat(key.Name)); name == "" || name == key.Name || name == key.Namespace+"/"+key.Name {
 			found = append(found, ref)
 		}
 	}

@@ -138,7 +138,8 @@ func (s *story) pickCauses() {
 	})
 	s.pickLast(1, s.isEdit)
 	s.pickLast(1, func(e *trace.Event) bool { return e.Call != nil && (e.Call.LostReply || e.Call.Injected) })
-	if crash := s.last(s.end, func(e *trace.Event) bool { return e.Controller != nil && !e.Controller.Up }); crash != none {
+	if crash := s.last(s.end, func(e *trace.Event) bool { return e.Controller != nil && !e.Controller.Up }); crash != none && s.Events[crash].At >= 0 {
+		s.pick(crash)
 		write := s.last(crash, s.isWrite)
 		if write != none && s.Events[write].At >= s.Events[crash].At-0.1 {
 			s.pick(write)

@@ -26,7 +26,7 @@ const (
 	templateColumns = ",+Containers,+Images,+Selector"
 )
 
-// builtinLayout has a real server's columns for the kinds that operators mostly deal with, and a name and an age for the rest.
+// builtinLayout has the main columns of a real server for the kinds that operators mostly deal with, and a name and an age for the rest.
 func builtinLayout(t *rules.Traits) layout {
 	switch t.Resource().String() {
 	case "pods":
