@@ -68,7 +68,7 @@ func startServing(args ...string) *served {
 		<-ended
 		return status
 	}
-	DeferCleanup(func() { s.stop() })
+	DeferCleanup(func() { _ = s.stop() })
 	Eventually(s.output).WithTimeout(15 * time.Minute).Should(gbytes.Say("Press Ctrl-C"))
 	s.kubeconfig = regexp.MustCompile(`KUBECONFIG=(\S+)`).FindStringSubmatch(string(s.output.Contents()))[1]
 	return s
