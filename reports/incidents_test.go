@@ -156,8 +156,8 @@ var _ = Describe("The pages of real runs", Ordered, ContinueOnFailure, Label("br
 
 	It("say who led a binary's replicas, and what RBAC refused them", func() {
 		Expect(b.open(at("saved/failover/widgets-1.html"), "")).To(Succeed())
-		Expect(b.text("#leaders")).To(MatchRegexp(`(?s)of 2 processes.*during set-up. Then, at 1s, it ended.*took Lease .* at 18`))
-		Expect(b.text("#refusals")).To(MatchRegexp(`widgets get secrets a in default, at 25s and \d+ more times`))
+		Expect(b.text("#leaders")).To(MatchRegexp(`(?s)of 2 replicas.*during set-up. Then, at 1s, it ended.*took Lease .* at 18`))
+		Expect(b.text("#refusals")).To(MatchRegexp(`widgets get secrets a in default at 25s, and \d+ more like it`))
 		Expect(b.eval("document.querySelectorAll('.removed').length")).To(Equal("0"), "the rule to add is no removal")
 		Expect(b.click("#refusals a")).To(Succeed())
 		Expect(b.text("#detail")).To(ContainSubstring("secrets"))

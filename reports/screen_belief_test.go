@@ -60,15 +60,24 @@ func (a *audit) describes(words, name string, ref trace.ObjectRef) bool {
 	return s.Status.Phase == "" || said[0] == s.Status.Phase
 }
 
+// answerOf gives a live read in the form of a cached one. It is empty for any other event.
+func answerOf(e trace.Event) trace.CacheRead {
+	if e.Read != nil {
+		return *e.Read
+	} else if c := e.Call; c != nil && (c.Error == "" || c.Code == 404) {
+		return trace.CacheRead{Verb: c.Verb, Key: c.Key, Answer: c.Answer}
+	}
+	return trace.CacheRead{}
+}
+
+// couldShow reports whether a list tells of an object that is not among its stored items: by its absence, or in the part left out.
+func (a *audit) couldShow(list trace.CacheRead, name string, exists bool) bool {
+	return list.Verb == "list" && strings.HasPrefix(name, a.name(list.Key)) && (list.Count > len(list.Items) || list.Selector == "" && !exists)
+}
+
 // read gives the states that an event showed the controller, by name. An absent object's is 0.
 func (a *audit) read(e trace.Event) map[string]trace.ObjectRef {
-	got := map[string]trace.ObjectRef{}
-	var answer trace.CacheRead
-	if e.Read != nil {
-		answer = *e.Read
-	} else if c := e.Call; c != nil && (c.Error == "" || c.Code == 404) {
-		answer = trace.CacheRead{Verb: c.Verb, Key: c.Key, Answer: c.Answer}
-	}
+	got, answer := map[string]trace.ObjectRef{}, answerOf(e)
 	if answer.Verb == "get" {
 		got[a.name(answer.Key)] = 0
 	}
@@ -157,9 +166,16 @@ func (a *audit) rows(n int) (stale, raced int) {
 func (a *audit) looks(v *trace.Violation, reconcile int64, n int) {
 	var last int64
 	var next []string
+	exists := map[string]bool{}
 	for i, e := range a.tr.Events {
+		if e.Change != nil {
+			exists[a.name(e.Change.Key)] = e.Change.New != 0
+		}
 		got := a.read(e)
-		looked := e.Reconcile != 0 && slices.ContainsFunc(v.Objects, func(name string) bool { _, ok := got[name]; return ok })
+		looked := e.Reconcile != 0 && slices.ContainsFunc(v.Objects, func(name string) bool {
+			_, ok := got[name]
+			return ok || a.couldShow(answerOf(e), name, exists[name])
+		})
 		switch {
 		case !looked && (len(v.Objects) > 0 || e.Start == nil):
 		case i < n:

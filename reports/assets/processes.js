@@ -18,9 +18,9 @@ function termView(run, began, events) {
 function showProcesses(run) {
   if (!run.binary) return;
   const events = run.recorded.filter(e => e.replica), terms = events.filter(e => e.replica.phase === 'leads'), refusals = refusalsOf(run);
-  const processes = new Set(events.map(e => e.process)).size;
-  fill($('#leaders'), h('h2', 'Who led', h('small', `of ${processes} ${processes === 1 ? 'process' : 'processes'}`)),
+  const replicas = new Set(events.map(e => e.process)).size;
+  fill($('#leaders'), h('h2', 'Who led', h('small', `of ${plural(replicas, 'replica')}`)),
     h('ul', terms.length ? some(terms, 8, began => termView(run, began, events)) : h('li.muted', 'None took a Lease.'))).hidden = false;
-  const refusal = all => h('li', linkTo(all[0], words(run, all[0]).text), all.length > 1 ? `, ${when(all[0].at)} and ${plural(all.length - 1, 'more time')}` : ` ${when(all[0].at)}`);
+  const refusal = all => h('li', linkTo(all[0], words(run, all[0]).text), all.length > 1 ? ` ${when(all[0].at)}, and ${all.length - 1} more like it` : ` ${when(all[0].at)}`);
   fill($('#refusals'), h('h2', 'What RBAC refused'), h('ul', refusals.length ? some(refusals, 8, refusal) : h('li.muted', 'Nothing.'))).hidden = false;
 }
