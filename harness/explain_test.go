@@ -90,6 +90,13 @@ var _ = Describe("A failure as text", Ordered, ContinueOnFailure, func() {
 		Expect(failure).To(ContainSubstring("explain: quorate explain " + report))
 	})
 
+	It("shows the value that an expectation found beside the one that it wanted", func() {
+		status, output := command(copier, "run", "--out", GinkgoT().TempDir(), scenarioFile(strings.Split(stalePaint, "  - never")[0]+
+			`  - atEnd: {kind: ConfigMap, namespace: app, name: first, cel: 'object.data.colour == "green"'}`))
+		Expect(status).To(Equal(cli.Violated), output)
+		Expect(output).To(MatchRegexp(`details of Expect:\n +ConfigMap app/first: object.data.colour: found "white", wanted "green"\n +It is written at`))
+	})
+
 	It("shows both endings of a field that differs from the clean run", func() {
 		sulky := onConfigMaps("sulky", func(ctx context.Context, c client.Client, req ctrl.Request) error {
 			twin := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name, Labels: map[string]string{"mood": "good"}}}

@@ -174,11 +174,11 @@ func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 	const objects, fields = 3, 3
 	var lines []string
 	for _, m := range wrong[:min(len(wrong), objects)] {
-		how := "changed after #%d saw it at %s"
+		how := "changed after #%d saw it %s"
 		if m.stale {
-			how = "was stale in the cache when #%d read it at %s"
+			how = "was stale in the cache when #%d read it %s"
 		}
-		lines = append(lines, fmt.Sprintf("%s "+how+":", flat(r.name(m.key)), d.reconcile, Moment(r.Events[m.read].At)))
+		lines = append(lines, fmt.Sprintf("%s "+how+":", flat(r.name(m.key)), d.reconcile, when(r.Events[m.read].At)))
 		seen, truth := r.object(m.seen), r.object(m.truth)
 		if seen == nil || truth == nil {
 			exists := func(obj document) string { return flat(cmp.Or(gist(r.key(m.key), obj), "present")) }

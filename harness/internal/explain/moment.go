@@ -27,6 +27,13 @@ func Moment(seconds float64) string {
 	return text
 }
 
+func when(seconds float64) string {
+	if seconds < 0 {
+		return "during set-up"
+	}
+	return "at " + Moment(seconds)
+}
+
 // ParseMoment reads a time after time zero: a duration, or a number of seconds.
 func ParseMoment(text string) (time.Duration, error) {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {

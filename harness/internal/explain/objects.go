@@ -82,5 +82,5 @@ func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 	if len(changes) == 0 {
 		fate, changes = "created", r.history[keys[0]][:1]
 	}
-	return "", fmt.Errorf("%s did not exist then: it was %s at %s", flat(r.name(keys[0])), fate, Moment(r.Events[changes[len(changes)-1]].At))
+	return "", fmt.Errorf("%s did not exist then: it was %s %s", flat(r.name(keys[0])), fate, when(r.Events[changes[len(changes)-1]].At))
 }

@@ -15,7 +15,7 @@ const (
 	detailLines = 12
 )
 
-// Details gives the beginning of a violation's details, such as a stack or both values of what differs from a clean run.
+// Details gives the beginning of a violation's details: values found and wanted, a stack, or what differs from a clean run.
 func Details(v *trace.Violation) []string {
 	var lines []string
 	for _, m := range v.Mismatches {
@@ -29,10 +29,15 @@ func Details(v *trace.Violation) []string {
 	if len(lines) > detailLines {
 		lines = append(lines[:detailLines], "  ...")
 	}
-	if v.Invariant == "SameEndState" && len(lines) > 0 {
-		return append([]string{"- without the faults, + with them:"}, lines...)
+	if len(lines) == 0 {
+		return nil
 	}
-	return lines
+	// A run may have violated more than this.
+	heading := "details of " + flat(v.Invariant)
+	if v.Invariant == "SameEndState" {
+		heading += " (- without the faults, + with them)"
+	}
+	return append([]string{heading + ":"}, lines...)
 }
 
 // Story gives the few events that led to a violation, and then what the controller had wrong.
