@@ -24,6 +24,8 @@ const (
 	shortestSought = 4
 	// shortestLine is the same for one line of a longer value.
 	shortestLine = 12
+	// shortestEmbedded is the same for a value inside a longer text in base64, where a few characters could match by chance.
+	shortestEmbedded = 8
 
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 )
@@ -123,6 +125,11 @@ func spellingsOf(value string) []string {
 	// A message that quotes the value may itself be quoted, in a patch or an error.
 	for _, once := range quotings(value) {
 		spellings = append(append(spellings, once), quotings(once)...)
+	}
+	// Inside a longer text, a value may begin at any of three places in a group of base64. The characters at its ends depend on its neighbours.
+	for before := 0; before < 3 && len(raw) >= shortestEmbedded; before++ {
+		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, before), raw...))
+		spellings = append(spellings, encoded[(before*8+5)/6:(before+len(raw))*8/6])
 	}
 	return spellings
 }
