@@ -2,10 +2,24 @@ package kube
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
+
+// Hostname gives a node's kubernetes.io/hostname label. A name may be longer than a label can be.
+// It is then cut, and a hash keeps it apart from others that begin alike.
+func Hostname(node string) string {
+	if len(node) <= validation.LabelValueMaxLength {
+		return node
+	}
+	sum := sha256.Sum256([]byte(node))
+	suffix := fmt.Sprintf("-%x", sum[:4])
+	return node[:validation.LabelValueMaxLength-len(suffix)] + suffix
+}
 
 // WithUsualLabels returns the node itself if it has the labels that every real
 // one has, and otherwise a shallow copy with those that it lacks.
@@ -15,7 +29,7 @@ func WithUsualLabels(node *corev1.Node) *corev1.Node {
 	arch := cmp.Or(node.Labels[corev1.LabelArchStable], info.Architecture, "amd64")
 	labelled := node
 	for _, label := range [...][2]string{
-		{corev1.LabelHostname, node.Name},
+		{corev1.LabelHostname, Hostname(node.Name)},
 		{corev1.LabelOSStable, os}, {"beta.kubernetes.io/os", os},
 		{corev1.LabelArchStable, arch}, {"beta.kubernetes.io/arch", arch},
 	} {

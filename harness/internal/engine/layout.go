@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // memberGrace is long, so that a member which is slow to stop is seen terminating.
@@ -21,7 +22,7 @@ func nodesOf(c *scenario.Cluster) []*corev1.Node {
 	for i := range c.Nodes {
 		group := &c.Nodes[i]
 		for _, name := range group.Names() {
-			set := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}
+			set := map[string]string{corev1.LabelHostname: kube.Hostname(name), corev1.LabelOSStable: "linux"}
 			maps.Copy(set, group.Labels)
 			nodes = append(nodes, &corev1.Node{
 				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set},

@@ -221,7 +221,7 @@ func (s *Stage) replacement(original *corev1.Node) *corev1.Node {
 	for n := 1; name == original.Name || s.joined[name] != nil; n++ {
 		name = base + "-r" + strconv.Itoa(n)
 	}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(original.Labels, labels.Set{corev1.LabelHostname: name})}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(original.Labels, labels.Set{corev1.LabelHostname: kube.Hostname(name)})}}
 	node.Spec.Taints = slices.DeleteFunc(slices.Clone(original.Spec.Taints), func(t corev1.Taint) bool {
 		return strings.HasPrefix(t.Key, "node.kubernetes.io/")
 	})

@@ -62,6 +62,19 @@ var _ = Describe("A dump", func() {
 		Expect(a.output).To(ContainSubstring("2 of 3 nodes done"))
 	})
 
+	It("finishes on nodes whose names are too long for a hostname label", func(ctx context.Context) {
+		var nodes string
+		for _, end := range []string{"0", "1"} {
+			nodes += "{apiVersion: v1, kind: Node, metadata: {name: " + strings.Repeat("n", 63) + end + ", uid: node-" + end + `},
+  status: {conditions: [{type: Ready, status: "True"}], allocatable: {cpu: "4", memory: 8Gi, pods: "110"}}}
+---
+`
+		}
+		a := quorate(ctx, "plan", "--no-pods", "--no-budgets", text(nodes+`{apiVersion: quorate.dev/v1alpha1, kind: NodeRollout, metadata: {name: kernel},
+  spec: {nodeSelector: {}, installer: {image: example.test/installer:v1}}}`))
+		Expect(a.status).To(Equal(cli.Held), a.output)
+	})
+
 	It("waits for a window that is days away", func(ctx context.Context) {
 		a := quorate(ctx, "plan", dumped(), text(relaxed), rollout(`  windows: [{days: [Sat], start: "12:00", end: "14:00"}]`))
 		Expect(a.status).To(Equal(cli.Held))
