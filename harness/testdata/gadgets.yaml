@@ -4,7 +4,7 @@ metadata: {name: gadgets}
 duration: 5m
 timing: {podStart: 100ms}
 cluster:
-  nodes: [{name: worker, count: 1}]
+  nodes: [{name: worker, count: 1, labels: {kubernetes.io/role: edge}}]
   objects:
     - apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition
@@ -36,5 +36,11 @@ steps:
         template:
           metadata: {labels: {app: db}}
           spec: {containers: [{name: db, image: db, args: [hunter2-hunter2]}]}
+  - at: 0s
+    apply:
+      apiVersion: batch/v1
+      kind: Job
+      metadata: {name: queue, namespace: app}
+      spec: {parallelism: 3, suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: work, image: work}]}}}
   - {at: 1s, cordon: {node: worker-0}}
   - {at: 76s, delete: {kind: Gadget.example.test, namespace: app, name: g}}

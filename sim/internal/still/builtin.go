@@ -3,7 +3,6 @@ package still
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -98,7 +97,11 @@ func workloadLayout(t *rules.Traits) layout {
 					status = string(c.Type)
 				}
 			}
-			return withTemplate(&o.Spec.Template, o.Spec.Selector, o.Name, status, outOf(o.Status.Succeeded, o.Spec.Completions), now.age(o))
+			completions := outOf(o.Status.Succeeded, o.Spec.Completions)
+			if workers := ptr.Deref(o.Spec.Parallelism, 1); o.Spec.Completions == nil && workers > 1 {
+				completions += fmt.Sprintf(" of %d", workers)
+			}
+			return withTemplate(&o.Spec.Template, o.Spec.Selector, o.Name, status, completions, now.age(o))
 		})
 	case "cronjobs.batch":
 		return columns("cj", true, "Name,Schedule,Suspend,Active,Last Schedule,Age", func(o *batchv1.CronJob, now clock) []any {
@@ -150,11 +153,15 @@ func nodeCells(node *corev1.Node, now clock) []any {
 		status += ",SchedulingDisabled"
 	}
 	var roles []string
-	for _, label := range slices.Sorted(maps.Keys(node.Labels)) {
+	for label, value := range node.Labels {
 		if role, ok := strings.CutPrefix(label, "node-role.kubernetes.io/"); ok {
 			roles = append(roles, role)
+		} else if label == "kubernetes.io/role" && value != "" {
+			roles = append(roles, value)
 		}
 	}
+	slices.Sort(roles)
+	roles = slices.Compact(roles)
 	for _, a := range slices.Backward(node.Status.Addresses) {
 		if a.Type == corev1.NodeInternalIP {
 			address = a.Address
