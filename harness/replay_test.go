@@ -85,6 +85,19 @@ FAIL `))
 		Expect(result).To(And(HaveField("SimulatedSeconds", 2.5), HaveField("Violations", BeEmpty())))
 	})
 
+	It("leaves the results that it looks into, unless told where to write", func() {
+		file := scenarioFile(story)
+		GinkgoTB().Chdir(GinkgoT().TempDir())
+		_, output := command(chatty, "replay", file)
+		report, err := os.ReadFile("out/twin/chatty-1.html")
+		Expect(err).NotTo(HaveOccurred(), output)
+		_, output = command(chatty, "replay", file, "--until", "2s")
+		Expect(output).To(ContainSubstring("report: out/replay/twin/chatty-1.html"))
+		Expect("out/replay/twin/chatty-1.html").To(BeAnExistingFile())
+		Expect(os.ReadFile("out/twin/chatty-1.html")).To(Equal(report))
+		Expect(os.ReadFile("out/results.json")).NotTo(ContainSubstring("stopped at"))
+	})
+
 	DescribeTable("refuses", func(flags, message string) {
 		status, output := command(chatty, append([]string{"replay", scenarioFile(story), "--out", GinkgoT().TempDir()}, strings.Fields(flags)...)...)
 		Expect(output).To(ContainSubstring(message))

@@ -17,6 +17,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
+	"github.com/quorate-dev/quorate/harness/internal/explain"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/reports"
 	"github.com/quorate-dev/quorate/sim/lockstep"
@@ -46,6 +47,8 @@ type app struct {
 	// out is the folder of a command that has one, and planning is set if that command is plan.
 	out      *reports.Output
 	planning bool
+	// outDir is the path of out.
+	outDir string
 }
 
 // Execute runs a command line, program name first. An error that is no Status is bad usage or input.
@@ -70,9 +73,9 @@ func Execute(ctx context.Context, args []string, stdout, stderr io.Writer, opera
 	} else if _, limited := errors.AsType[*lockstep.LimitError](err); limited {
 		status = NoVerdict
 	}
-	_, _ = fmt.Fprintf(stderr, "quorate: %v\n", err)
+	_, _ = fmt.Fprintf(stderr, "quorate: %s\n", explain.Printable(err.Error()))
 	if failure := a.fail(err); failure != nil && !strings.Contains(err.Error(), failure.Error()) {
-		_, _ = fmt.Fprintf(stderr, "quorate: %v\n", failure)
+		_, _ = fmt.Fprintf(stderr, "quorate: %s\n", explain.Printable(failure.Error()))
 	}
 	return status
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ func (a *app) openOutput(root *cobra.Command, args []string) (err error) {
 		return nil //nolint:nilerr // Cobra reports an unknown command.
 	}
 	dir, help := scanFlags(cmd, rest)
+	a.outDir = dir
 	switch {
 	case help:
 	case cmd.Name() == "report":
@@ -47,16 +49,24 @@ func scanFlags(cmd *cobra.Command, args []string) (dir string, help bool) {
 		}
 	}
 	dir = flags.Lookup("out").DefValue
+	named, watches := false, false
 	// The only error left is a last flag without its value, which cobra reports.
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		switch flag.Name {
 		case "out":
-			dir = value
+			dir, named = value, true
+		case "logs", "serve", "hold", "until":
+			on, _ := strconv.ParseBool(value)
+			watches = watches || on || flag.Name == "until"
 		case "help":
 			help, _ = strconv.ParseBool(value)
 		}
 		return nil
 	})
+	// Someone who looks into a failure must not lose its report, least of all to a run that is cut short.
+	if watches && !named && cmd.Name() == "replay" {
+		dir = filepath.Join(dir, "replay")
+	}
 	return dir, help
 }
 

@@ -43,12 +43,12 @@ real API server. --logs, --until, --serve and --hold take one scenario.`,
 			} else if f.watches() {
 				return a.watch(cmd, &f, jobs[0])
 			}
-			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out)
+			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, a.outDir)
 		},
 	}
 	a.selectionFlags(cmd, &f.runFlags)
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "out", "folder for the reports")
+	flags.StringVar(&f.out, "out", "out", "folder for the reports; out/replay with --logs, --until, --serve or --hold")
 	flags.Int64Var(&f.seed, "seed", 1, "seed, in place of the scenario's")
 	flags.BoolVar(&f.logs, "logs", false, "stream what the operator logs and prints, with the cluster's times")
 	flags.Var(&f.until, "until", "stop at this time after set-up, such as 75s, with no verdict")
@@ -113,7 +113,7 @@ func (a *app) watch(cmd *cobra.Command, f *replayFlags, job suite.Job) error {
 		defer caught.close()
 		job.Watch.Printed = caught.take
 	}
-	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, f.out)
+	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, a.outDir)
 	if _, ran := errors.AsType[Status](err); job.Watch.Keep == nil || err != nil && !ran || cmd.Context().Err() != nil {
 		return err
 	} else if still == nil {
