@@ -3,10 +3,13 @@ package harness_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,6 +18,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/internal/cli"
@@ -161,6 +165,7 @@ var _ = Describe("A failure as text", Ordered, ContinueOnFailure, func() {
 		Expect(status).To(Equal(cli.BadInput))
 	},
 		Entry(nil, "", "name one report"),
+		Entry("a file whose name would drive the terminal", "no\x1b[2J", `open no[^\x1b]\[2J`),
 		Entry(nil, "OUT", "cannot be read as a file"),
 		Entry(nil, "OUT/index.html", "holds no trace"),
 		Entry(nil, "OUT/results.json", "not a Quorate trace"),
@@ -191,5 +196,101 @@ var _ = Describe("A failure as text", Ordered, ContinueOnFailure, func() {
 		status, output := command(copier, "explain", scenarioFile(string(page[:bytes.Index(page, []byte(`<data id="trace"`))+200])))
 		Expect(output).To(ContainSubstring("truncated"))
 		Expect(status).To(Equal(cli.BadInput))
+	})
+})
+
+var _ = Describe("explain", func() {
+	const opening = `apiVersion: quorate.dev/v1alpha1
+kind: Scenario
+metadata: {name: told}
+duration: 30s
+cluster:
+  nodes: [{name: worker, count: 1}]
+  objects:
+    - {apiVersion: v1, kind: Namespace, metadata: {name: app, labels: {colour: red}}}
+    - {apiVersion: v1, kind: Secret, metadata: {name: key, namespace: app}, stringData: {key: hunter2-hunter2}}
+steps:
+  - {at: 5s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: wall, namespace: app}}}
+`
+	const unpainted = `expect: [{never: {kind: ConfigMap, namespace: app, name: wall, cel: "has(object.data)"}}]`
+	told := func(op harness.Operator, rest string, args ...string) string {
+		GinkgoHelper()
+		out := GinkgoT().TempDir()
+		status, output := command(op, "run", scenarioFile(opening+rest), "--out", out)
+		Expect(status).To(BeElementOf(cli.Held, cli.Violated), output)
+		status, output = command(op, append([]string{"explain", filepath.Join(out, "told", op.Name+"-1.html")}, args...)...)
+		Expect(status).To(Equal(cli.Held), output)
+		return output
+	}
+	// slow looks at something, and paints the wall two seconds later.
+	slow := func(look func(context.Context, client.Client) error) harness.Operator {
+		return onConfigMaps("slow", func(ctx context.Context, c client.Client, req ctrl.Request) error {
+			var wall corev1.ConfigMap
+			if err := c.Get(ctx, req.NamespacedName, &wall); err != nil || wall.Data != nil {
+				return err
+			}
+			if err := look(ctx, c); err != nil {
+				return err
+			}
+			time.Sleep(2 * time.Second)
+			wall.Data = map[string]string{"colour": "red"}
+			return c.Update(ctx, &wall)
+		})
+	}
+	paint := func(at, data string) string {
+		return fmt.Sprintf("  - {at: %s, patch: {kind: ConfigMap, namespace: app, name: wall, merge: %s}}\n", at, data)
+	}
+
+	It("does not take the taint that follows a cordon for news, as it does any other", func() {
+		cordoner := slow(func(ctx context.Context, c client.Client) error {
+			var node corev1.Node
+			if err := c.Get(ctx, client.ObjectKey{Name: "worker-0"}, &node); err != nil {
+				return err
+			}
+			node.Spec.Unschedulable = true
+			return c.Update(ctx, &node)
+		})
+		Expect(told(cordoner, unpainted)).To(And(ContainSubstring("VIOLATION"), Not(ContainSubstring("changed after"))))
+		Expect(told(cordoner, "  - {at: 6s, patch: {kind: Node, name: worker-0, merge: {spec: {taints: [{key: a, effect: NoSchedule}]}}}}\n"+unpainted)).
+			To(ContainSubstring("Node worker-0 changed after"))
+	})
+
+	It("says so if the true value is later than the stale read", func() {
+		reader := slow(func(ctx context.Context, c client.Client) error {
+			// The first read fills the cache, so only the second can be stale.
+			if err := c.Get(ctx, client.ObjectKey{Name: "app"}, &corev1.Namespace{}); err != nil {
+				return err
+			}
+			time.Sleep(time.Second)
+			return c.Get(ctx, client.ObjectKey{Name: "app"}, &corev1.Namespace{})
+		})
+		Expect(told(reader, `  - {at: 0s, informerLag: {kind: Namespace, delay: 1m, for: 2m}}
+  - {at: 5.5s, patch: {kind: Namespace, name: app, merge: {metadata: {labels: {colour: blue}}}}}
+  - {at: 7s, patch: {kind: Namespace, name: app, merge: {metadata: {labels: {colour: green}}}}}
+`+unpainted)).To(MatchRegexp(`read it at 6.0\d\ds, and changed again after that:\n.*seen: red; true: green`))
+	})
+
+	It("does not credit a step with what a fault changed just after it", func() {
+		Expect(told(twins, "  - {at: 1s, cordon: {node: worker-0, for: 4.5s}}\n")).To(ContainSubstring("apply ConfigMap app/wall\n"))
+	})
+
+	It("tells large numbers apart in JSON that a field holds", func() {
+		Expect(told(twins, paint("6s", `{data: {state: '{"id":9007199254740993}'}}`)+paint("7s", `{data: {state: '{"id":9007199254740992,"more":1}'}}`), "configmap/wall")).
+			To(ContainSubstring("data.state.id: 9007199254740993 → 9007199254740992"))
+	})
+
+	It("prints an object whose text has control characters", func() {
+		var wall corev1.ConfigMap
+		Expect(yaml.Unmarshal([]byte(told(twins, paint("6s", `{data: {text: "a\x7fb\x85c\x9b"}}`), "configmap/wall", "--at", "7s")), &wall)).To(Succeed())
+		Expect(wall.Data).To(HaveKeyWithValue("text", "a\x7fb\u0085c\u009b"))
+	})
+
+	It("hides a Secret's value wherever it begins in a longer text in base64", func() {
+		var steps string
+		for i, user := range []string{"me:", "you:", "them:"} {
+			steps += paint("6s", fmt.Sprintf("{binaryData: {key%d: %s}}", i, base64.StdEncoding.EncodeToString([]byte(user+"hunter2-hunter2@db"))))
+		}
+		steps += paint("6s", "{data: {plain: kept}}")
+		Expect(told(twins, steps, "configmap/wall", "--at", "7s")).To(MatchRegexp(`(  key\d: \w{4,7}\(redacted 1\)[\w=]{4,8}\n){3}data:\n  plain: kept`))
 	})
 })

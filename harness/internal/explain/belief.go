@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -154,6 +158,15 @@ func (r *Run) mistakes(d decision, concerned []trace.KeyRef) []mistake {
 		}
 		known := r.lastOf(changes, func(e *trace.Event) bool { return e.Change.New == m.seen })
 		unseen := slices.DeleteFunc(slices.Clone(changes), func(n int) bool { return n <= known })
+		if !m.stale {
+			// A cache may leave out objects or fields, so a copy that matches no state need not have been overtaken.
+			unseen = slices.DeleteFunc(unseen, func(n int) bool {
+				return n < m.read && (known == none || m.seen == 0) || r.isEcho(r.Events[n].Change)
+			})
+			if len(unseen) == 0 {
+				continue
+			}
+		}
 		if m.missed = r.lastOf(unseen, func(e *trace.Event) bool { return r.isTelling(e.Change) }); m.missed == none && len(unseen) > 0 {
 			m.missed = unseen[0]
 		}
@@ -169,6 +182,23 @@ func (r *Run) mistakes(d decision, concerned []trace.KeyRef) []mistake {
 	return found
 }
 
+// isEcho picks the taint with which Kubernetes repeats a cordon. It tells the controller nothing new.
+func (r *Run) isEcho(c *trace.Change) bool {
+	if r.key(c.Key).Kind != kube.NodeKind || c.Old == 0 || c.New == 0 {
+		return false
+	}
+	others := func(node document) []any {
+		taints, _ := valueAt(node, "spec", "taints").([]any)
+		return slices.DeleteFunc(slices.Clone(taints), func(taint any) bool {
+			fields, _ := taint.(document)
+			return textAt(fields, "key") == corev1.TaintNodeUnschedulable
+		})
+	}
+	before, after := r.object(c.Old), r.object(c.New)
+	return slices.EqualFunc(others(before), others(after), reflect.DeepEqual) &&
+		!slices.ContainsFunc(differences(before, after), func(d difference) bool { return !strings.HasPrefix(d.path, "spec.taints") })
+}
+
 // beliefLines sets what a reconcile saw beside what was true.
 func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 	const objects, fields = 3, 3
@@ -177,6 +207,10 @@ func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 		how := "changed after #%d saw it %s"
 		if m.stale {
 			how = "was stale in the cache when #%d read it %s"
+			// The true values below are not those of the read's own moment.
+			if r.stateBefore(m.key, m.read) != m.truth {
+				how += ", and changed again after that"
+			}
 		}
 		lines = append(lines, fmt.Sprintf("%s "+how+":", flat(r.name(m.key)), d.reconcile, when(r.Events[m.read].At)))
 		seen, truth := r.object(m.seen), r.object(m.truth)

@@ -78,8 +78,13 @@ func fieldsOf(value any) document {
 	fields := document{}
 	switch v := value.(type) {
 	case string:
+		if !strings.HasPrefix(v, `{"`) || !json.Valid([]byte(v)) {
+			return nil
+		}
+		// As floats, large numbers that differ could be equal.
 		var inner document
-		if !strings.HasPrefix(v, `{"`) || json.Unmarshal([]byte(v), &inner) != nil {
+		decoder := json.NewDecoder(strings.NewReader(v))
+		if decoder.UseNumber(); decoder.Decode(&inner) != nil {
 			return nil
 		}
 		return fieldsOf(inner)

@@ -1,8 +1,11 @@
 package explain
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,9 +43,9 @@ func (r *Run) Find(query string) ([]trace.KeyRef, error) {
 	case len(found) > 0:
 		return found, nil
 	case len(names) == 0:
-		return nil, fmt.Errorf("the run has no object of the kind %q%s", kind, suggest.Hint(kind, slices.Compact(kinds)))
+		return nil, fmt.Errorf("the trace has no object of the kind %q%s", kind, suggest.Hint(kind, slices.Compact(kinds)))
 	}
-	return nil, fmt.Errorf("the run has no %s named %q%s", kind, name, suggest.Hint(name, names))
+	return nil, fmt.Errorf("the trace has no %s named %q%s", kind, name, suggest.Hint(name, names))
 }
 
 func isKind(key kube.Key, word string) bool {
@@ -68,7 +71,7 @@ func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 	for _, ref := range keys {
 		if changes := r.changesBefore(ref, end); r.stateBefore(ref, end) != 0 {
 			e := &r.Events[changes[len(changes)-1]]
-			text, err := yaml.Marshal(r.object(e.Change.New))
+			text, err := toYAML(r.object(e.Change.New))
 			if err != nil {
 				return "", fmt.Errorf("writing %s as YAML: %w", flat(r.name(ref)), err)
 			}
@@ -83,4 +86,16 @@ func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 		fate, changes = "created", r.history[keys[0]][:1]
 	}
 	return "", fmt.Errorf("%s did not exist then: it was %s %s", flat(r.name(keys[0])), fate, when(r.Events[changes[len(changes)-1]].At))
+}
+
+// rawInJSON matches what JSON leaves as it is, and YAML refuses or takes for the end of a line.
+var rawInJSON = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+
+// toYAML does what yaml.Marshal does, which reads JSON as YAML, but escapes those characters first.
+func toYAML(obj document) ([]byte, error) {
+	text, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.JSONToYAML(rawInJSON.ReplaceAllFunc(text, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) }))
 }

@@ -159,7 +159,11 @@ func (r *Run) editOfStep(n int) string {
 		if e.Step != nil || e.At > step.At+1 || step.Step.Action == "delete" {
 			break
 		}
-		if c := e.Change; c != nil && c.Actor == kube.ActorScenario && c.Old != 0 && c.New != 0 {
+		// A fault's changes have the same author, and may come just after the step.
+		if c := e.Change; c != nil && c.Actor == kube.ActorScenario && step.Step.Detail == step.Step.Action+" "+r.name(c.Key) {
+			if c.Old == 0 || c.New == 0 {
+				break
+			}
 			return r.edits(c)
 		}
 	}
