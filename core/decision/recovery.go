@@ -127,10 +127,11 @@ func (t *turn) unplaceable(m nodestate.Member) bool {
 	return slices.ContainsFunc(q.Pods, kube.Unschedulable)
 }
 
-// starvation is the objection to keeping a cordon that is all that stands between a quorum and its majority.
+// starvation is the objection to a cordon that may be all that stands between a quorum and its majority.
+// It is raised before a cordon too, or that would be set and lifted for ever.
 func (t *turn) starvation() nodestate.Cause {
 	for _, m := range t.work.Members {
-		if !t.work.Announced || !m.Down.IsZero() || !t.homeless(m) {
+		if !m.Down.IsZero() || !t.homeless(m) {
 			continue
 		}
 		if q, _ := t.quorumOf(m); q.Serving() < q.Required() {
