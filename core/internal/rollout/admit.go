@@ -131,6 +131,9 @@ func (a *admission) try(ctx, sifting context.Context, name string) (more bool, e
 	if objection, err := a.screen(sifting, v); err != nil || objection.Reason != "" {
 		return a.trials < maxTrials, err
 	}
+	if edited, err := a.edited(ctx); err != nil || edited {
+		return false, err
+	}
 	if err := v.readNode(ctx); err != nil {
 		return false, err
 	}

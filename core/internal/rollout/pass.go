@@ -67,9 +67,13 @@ func (m *memory) target() decision.Target {
 	return decision.Target{Revision: m.situation.revision, Content: m.content}
 }
 
+// slowPass is the age at which a pass reads its rollout again before it starts a node.
+const slowPass = 5 * time.Second
+
 // pass is one reconcile of a rollout.
 type pass struct {
 	*Controller
+	began   time.Time
 	rollout *v1alpha1.NodeRollout
 	memory  *memory
 	// revisions are the rollout's own, oldest first. Latest is nil if the spec has none.
@@ -90,11 +94,27 @@ func (p *pass) check(err error) bool {
 	return err == nil
 }
 
+// edited reports whether the rollout has changed under a pass that has been slow, and so may have been paused.
+func (p *pass) edited(ctx context.Context) (bool, error) {
+	if clock.Since(p.began) < slowPass {
+		return false, nil
+	}
+	live := &v1alpha1.NodeRollout{}
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.rollout), live); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading rollout %s again: %w", p.rollout.Name, err)
+	}
+	edited := !p.memory.describes(live) || live.DeletionTimestamp != nil
+	if edited {
+		p.wakeIn(time.Millisecond)
+	}
+	return edited, nil
+}
+
 func (p *pass) wakeIn(d time.Duration) { p.after = requeue.Sooner(p.after, d) }
 
 func (c *Controller) reconcileRollout(ctx context.Context, name string) requeue.Outcome {
 	out := requeue.Outcome{Rollout: name}
-	p := &pass{Controller: c, rollout: &v1alpha1.NodeRollout{}}
+	p := &pass{Controller: c, began: clock.Now(), rollout: &v1alpha1.NodeRollout{}}
 	// A deadline has to show even while nodes or slots cannot be read.
 	informed := p.check(c.catchUp(ctx))
 	if err := c.Live.Get(ctx, client.ObjectKey{Name: name}, p.rollout); apierrors.IsNotFound(err) {

@@ -111,7 +111,8 @@ func reportedLate(world kube.Reader, e *rewrite) bool {
 		return serving(pod) && slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool {
 			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && strings.HasPrefix(pod.Name, m.DaemonSet))
 			return same && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-				return c.State.Running != nil && !c.State.Running.StartedAt.Time.Equal(m.Started) && c.State.Running.StartedAt.Time.Before(e.was.Order.Began)
+				// Two containers can start in the same second.
+				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.Started) || m.Restarts != nil && c.RestartCount > *m.Restarts) && c.State.Running.StartedAt.Time.Before(e.was.Order.Began)
 			})
 		})
 	})

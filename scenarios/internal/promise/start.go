@@ -87,8 +87,8 @@ func watchCanaries(run plugin.Run) {
 			name, canaries, done, left, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0, 0
 			for _, node := range having(s.world, rev) {
 				if vouches(s.rollout, node, run.Now().Add(-shortRest)) {
-					// A canary that has left the rollout may be replaced, as one that was deleted is.
-					if done++; !selects(selectorOf(&s.rollout.Spec.NodeSelector), node) {
+					// A canary that has left the rollout, or whose time is up, may be replaced, as one that was deleted is.
+					if done++; !selects(selectorOf(&s.rollout.Spec.NodeSelector), node) || !vouches(s.rollout, node, run.Now().Add(shortRest)) {
 						left++
 					}
 				}
