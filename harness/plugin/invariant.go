@@ -56,8 +56,8 @@ type Run interface {
 	// Fail records a violation, and Failf one that needs no more than a sentence.
 	Fail(Finding)
 	Failf(format string, args ...any)
-	// Lose records harm that was not the controller's doing. It fails nothing.
-	Lose(Finding)
+	// RecordLoss records harm that was not the controller's doing. It fails nothing.
+	RecordLoss(Finding)
 	// Tested records that the invariant had a chance to be violated.
 	Tested()
 }

@@ -92,9 +92,9 @@ func (m Mismatch) String() string {
 
 // FaultRecord says whether an injected fault changed anything.
 type FaultRecord struct {
-	Action string `json:"action"`
-	Detail string `json:"detail"`
-	Bit    bool   `json:"bit"`
+	Action     string `json:"action"`
+	Detail     string `json:"detail"`
+	TookEffect bool   `json:"bit"`
 }
 
 // Coverage says whether a run put an invariant to the test.

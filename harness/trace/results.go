@@ -74,7 +74,7 @@ func (t *Totals) Count(r *Result) {
 	t.SimulatedSeconds += r.SimulatedSeconds
 	t.WallSeconds += r.WallSeconds
 	for _, f := range r.Faults {
-		t.Faults = addTally(t.Faults, once(f.Action, f.Bit))
+		t.Faults = addTally(t.Faults, once(f.Action, f.TookEffect))
 	}
 	for _, c := range r.Invariants {
 		t.Invariants = addTally(t.Invariants, once(c.Name, c.Tested))

@@ -182,9 +182,9 @@ type FaultPhase string
 
 // A fault begins, may bite (change what something saw or did), and may heal.
 const (
-	FaultBegan  FaultPhase = "began"
-	FaultBit    FaultPhase = "bit"
-	FaultHealed FaultPhase = "healed"
+	FaultBegan      FaultPhase = "began"
+	FaultTookEffect FaultPhase = "bit"
+	FaultHealed     FaultPhase = "healed"
 )
 
 // Fault reports on an injected fault. Only its first bite is reported.
@@ -202,8 +202,8 @@ type Fault struct {
 	Object Key
 	// Announced marks someone else's reboot that began with a cordon.
 	Announced bool
-	// Blinds is set when it keeps the controller from seeing or writing.
-	Blinds bool
+	// HindersController is set when it keeps the controller from seeing or writing.
+	HindersController bool
 }
 
 // Step says that a scenario's step fired. Its changes follow.

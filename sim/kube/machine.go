@@ -65,8 +65,8 @@ type PodFault struct {
 	ExitCode int32
 	// Delay is for FailLateStatus.
 	Delay time.Duration
-	// Bit is called whenever the fault changes what a pod does.
-	Bit func()
+	// OnEffect is called whenever the fault changes what a pod does.
+	OnEffect func()
 }
 
 // Programs says what a container does when it runs, init containers included.

@@ -87,7 +87,7 @@ func describePass(results []*trace.Result) string {
 			}
 		}
 		for _, f := range r.Faults {
-			if faults++; f.Bit {
+			if faults++; f.TookEffect {
 				bit++
 			}
 		}

@@ -86,7 +86,7 @@ func (c *course) follow(event kube.Event) {
 		}
 	case *kube.Fault:
 		// A fault on watches holds back what is on its way without a bite.
-		begins := e.Phase == kube.FaultBit || e.Phase == kube.FaultBegan && (e.Action == scenario.ActionInformerLag || e.Action == scenario.ActionWatchBreak)
+		begins := e.Phase == kube.FaultTookEffect || e.Phase == kube.FaultBegan && (e.Action == scenario.ActionInformerLag || e.Action == scenario.ActionWatchBreak)
 		switch i := slices.Index(c.unhealed, e.ID); {
 		case c.steps.Added == nil || !c.steps.Added(e.ID):
 		case begins && i < 0:

@@ -68,7 +68,7 @@ var gentle = []string{scenario.ActionCordon, scenario.ActionPauseController, sce
 func (h *History) Observe(e kube.Event) {
 	h.follow(e)
 	h.world.Happened(e)
-	if f, ok := e.(*kube.Fault); ok && !f.Blinds && f.Kind != kube.BudgetKind && !slices.Contains(gentle, f.Action) {
+	if f, ok := e.(*kube.Fault); ok && !f.HindersController && f.Kind != kube.BudgetKind && !slices.Contains(gentle, f.Action) {
 		h.shaken = true
 	}
 	c, ok := e.(*kube.Change)

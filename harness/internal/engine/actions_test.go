@@ -40,7 +40,7 @@ var _ = Describe("An action", func() {
 			passes(p)
 			Expect(p.secretWrites()).To(about(writeAt))
 			Expect(p.healings()).To(about(healedAt))
-			Expect(p.Result.Faults).To(HaveExactElements(HaveField("Bit", bit)))
+			Expect(p.Result.Faults).To(HaveExactElements(HaveField("TookEffect", bit)))
 		},
 		Entry("informerLag", "{at: 5s, informerLag: {kind: ConfigMap, delay: 20s, for: 1m}}", 30.0, 65.0, true),
 		Entry("informerLag, healed early", "{at: 5s, informerLag: {delay: 5m, for: 15s}}", 20.0, 20.0, true),
@@ -189,7 +189,7 @@ expect:
 		}), base+"steps:\n  - {at: 1s, pdbStall: {namespace: app, name: db, for: 30s}}\n"+editAt10s)
 		passes(p)
 		Expect(seconds(p, func(c *kube.Call) bool { return c.Committed })).To(about(34))
-		Expect(p.Result.Faults).To(HaveExactElements(HaveField("Bit", true)))
+		Expect(p.Result.Faults).To(HaveExactElements(HaveField("TookEffect", true)))
 		Expect(p.World.List(kube.BudgetKind, "", nil)[0]).To(And(HaveField("Spec.MinAvailable.IntVal", int32(2)), HaveField("Spec.MaxUnavailable", BeNil())))
 	})
 

@@ -95,7 +95,7 @@ var _ = Describe("An action on nodes", func() {
 			Expect(p.effects(kube.EffectReboot)).To(about(10))
 			Expect(p.effects(kube.EffectPowerOff)).To(roughly(off...))
 			Expect(p.effects(kube.EffectPowerOn)).To(roughly(on...))
-			Expect(p.Result.Faults).To(HaveExactElements(HaveField("Bit", bit)))
+			Expect(p.Result.Faults).To(HaveExactElements(HaveField("TookEffect", bit)))
 		},
 		Entry("Slow", "mode: Slow, delay: 1m", []float64{10}, []float64{90}, true),
 		Entry("Late", "mode: Late, delay: 40s, node: n-1", []float64{50}, []float64{70}, true),

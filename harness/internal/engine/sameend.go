@@ -42,7 +42,7 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	case len(unfired) != clean.unfired || outcome.EditOrder != clean.order:
 		result.Notes = append(result.Notes, "The faults changed which steps fired, or their order, so the ending was not compared with the clean one.")
 	default:
-		coverage.Tested = slices.ContainsFunc(result.Faults, func(f trace.FaultRecord) bool { return f.Bit })
+		coverage.Tested = slices.ContainsFunc(result.Faults, func(f trace.FaultRecord) bool { return f.TookEffect })
 		baseline, err := baselineFor(ctx, req, clean, ending)
 		if err != nil {
 			return nil, err

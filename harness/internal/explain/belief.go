@@ -54,7 +54,7 @@ func (r *Run) actOnStaleView(f finding) (decision, bool) {
 	bitten, stale := false, map[int64]bool{}
 	for n, e := range r.Events[:f.end] {
 		switch {
-		case e.Fault != nil && e.Fault.Phase == string(kube.FaultBit):
+		case e.Fault != nil && e.Fault.Phase == string(kube.FaultTookEffect):
 			bitten = true
 		case bitten && e.Read != nil && len(e.Read.Stale) > 0 && e.Reconcile != 0:
 			stale[e.Reconcile] = true

@@ -45,7 +45,7 @@ func New(t *trace.Trace) *Run {
 			r.history[c.Key], r.commits[c.Revision], r.named[r.name(c.Key)] = append(r.history[c.Key], n), n, c.Key
 		}
 		if f := e.Fault; f != nil {
-			r.faults[f.ID] = r.faults[f.ID] || f.Phase == string(kube.FaultBit)
+			r.faults[f.ID] = r.faults[f.ID] || f.Phase == string(kube.FaultTookEffect)
 		}
 		if e.Reconcile != 0 {
 			r.reconciles[e.Reconcile] = append(r.reconciles[e.Reconcile], n)

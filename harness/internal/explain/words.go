@@ -247,7 +247,7 @@ func machineWords(effect string) string {
 func (r *Run) faultWords(f *trace.Fault) (tag, text string) {
 	text = cmp.Or(f.Detail, f.Action)
 	switch {
-	case f.Phase == string(kube.FaultBit):
+	case f.Phase == string(kube.FaultTookEffect):
 		return "fault bit", text
 	case f.Phase == string(kube.FaultHealed):
 		return "healed", text

@@ -20,7 +20,7 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 	if err != nil {
 		return err
 	}
-	f := a.begin(kube.Fault{Kind: kind, Blinds: true}, "%s", describeAPIFault(spec))
+	f := a.begin(kube.Fault{Kind: kind, HindersController: true}, "%s", describeAPIFault(spec))
 	a.callDelay += spec.Delay
 	var (
 		seen      int

@@ -17,7 +17,7 @@ func (a *action) crashController(c *scenario.CrashController) {
 	if c.StaleBy > 0 {
 		detail += ", then restarts on a view " + span(c.StaleBy) + " old"
 	}
-	f := a.begin(kube.Fault{Blinds: true}, "%s", detail)
+	f := a.begin(kube.Fault{HindersController: true}, "%s", detail)
 	crash := func() {
 		f.bite()
 		a.holdDown()

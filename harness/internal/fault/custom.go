@@ -13,7 +13,7 @@ func (a *action) customFault(c *scenario.Custom) error {
 		return fmt.Errorf("the operator defines no fault %q", c.Name)
 	}
 	// Only its author knows what it does, so it is taken to bite at once and to hinder the controller.
-	f := a.begin(kube.Fault{Blinds: true}, "%s %s", c.Name, lasting(c.For))
+	f := a.begin(kube.Fault{HindersController: true}, "%s %s", c.Name, lasting(c.For))
 	f.bite()
 	heal, err := inject(a.cluster, c.Args)
 	if heal == nil {

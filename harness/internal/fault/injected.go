@@ -32,7 +32,7 @@ func (f *injected) report(phase kube.FaultPhase) {
 func (f *injected) bite() {
 	if !f.bitten && !f.healed {
 		f.bitten = true
-		f.report(kube.FaultBit)
+		f.report(kube.FaultTookEffect)
 	}
 }
 

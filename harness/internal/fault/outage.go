@@ -46,7 +46,7 @@ func (a *action) takeOut(spec *scenario.Outage, how outage) error {
 		return err
 	}
 	// A standby answers webhooks too, and the leader's writes wait for those.
-	f := a.begin(kube.Fault{Blinds: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeAim(spec))
+	f := a.begin(kube.Fault{HindersController: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeAim(spec))
 	if spec.Aim() == nil {
 		f.strike(pick, func(r kube.Replica) { f.hold(r, spec, how) })
 	} else {

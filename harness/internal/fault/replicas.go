@@ -64,7 +64,7 @@ func (f *injected) strike(pick func() kube.Replica, act func(kube.Replica)) {
 
 func (a *action) killLeader() {
 	replicas := a.cluster.Replicas()
-	f := a.begin(kube.Fault{Blinds: true}, "the leader is killed")
+	f := a.begin(kube.Fault{HindersController: true}, "the leader is killed")
 	f.strike(replicas.Leader, func(leader kube.Replica) {
 		f.bite()
 		leader.Kill()

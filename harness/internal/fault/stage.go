@@ -185,7 +185,7 @@ func (s *Stage) Unproven() error {
 func (s *Stage) Records() []trace.FaultRecord {
 	var records []trace.FaultRecord
 	for _, f := range s.faults {
-		records = append(records, trace.FaultRecord{Action: f.event.Action, Detail: f.event.Detail, Bit: f.bitten})
+		records = append(records, trace.FaultRecord{Action: f.event.Action, Detail: f.event.Detail, TookEffect: f.bitten})
 	}
 	return records
 }

@@ -10,7 +10,7 @@ func (a *action) watchBreak(b *scenario.WatchBreak) error {
 	if err != nil {
 		return err
 	}
-	f := a.begin(kube.Fault{Kind: kind, Blinds: true}, "the controller misses %s changes %s", kindOrAll(b.Kind), lasting(b.For))
+	f := a.begin(kube.Fault{Kind: kind, HindersController: true}, "the controller misses %s changes %s", kindOrAll(b.Kind), lasting(b.For))
 	f.last(b.For, a.cluster.BreakWatch(kind, f.bite))
 	return nil
 }

@@ -124,7 +124,7 @@ func (w *quorums) recount(q *quorum) {
 	required := q.required()
 	lost := q.formed && actual.available < required
 	if lost && !q.lost && !q.blamed {
-		w.run.Lose(plugin.Finding{
+		w.run.RecordLoss(plugin.Finding{
 			Message: fmt.Sprintf("Quorum %s fell to %d of its %d members where it needs %d, through nothing that the controller could have foreseen%s.",
 				q.name, actual.available, q.members, required, actual.explain()),
 			Cause:   "quorum lost",

@@ -47,7 +47,7 @@ func watchReplacements(run Run) {
 		case *kube.Step:
 			clear(w.series)
 		case *kube.Fault:
-			if clear(w.series); e.Phase == kube.FaultBit {
+			if clear(w.series); e.Phase == kube.FaultTookEffect {
 				w.faults[e.ID] = true
 			} else if e.Phase == kube.FaultHealed {
 				delete(w.faults, e.ID)

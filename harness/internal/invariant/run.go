@@ -36,9 +36,9 @@ type Run interface {
 	Suspect(plugin.Finding) (confirm func())
 	// AtEnd calls f when the run is over, before any Doubt is asked.
 	AtEnd(f func())
-	// FailAt and LoseAt are Fail and Lose for what began at an earlier time.
+	// FailAt and RecordLossAt are Fail and RecordLoss for what began at an earlier time.
 	FailAt(time.Time, plugin.Finding)
-	LoseAt(time.Time, plugin.Finding)
+	RecordLossAt(time.Time, plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.
 	Drawing() bool
 	// Draw stamps a lane's state and passes it on, if it has changed.

@@ -110,7 +110,7 @@ func (s *store) endOutage(over bool) {
 	}
 	if blamed == nil {
 		f.Message, f.Cause = f.Message+". No act of the controller's accounts for it.", "outage"
-		s.run.LoseAt(since, f)
+		s.run.RecordLossAt(since, f)
 		return
 	}
 	f.Message, f.Cause = fmt.Sprintf("%s, after the controller %s.", f.Message, blamed.did), blamed.cause+", and clients saw an outage"

@@ -45,7 +45,7 @@ func (w *stores) faultChanged(f *kube.Fault) {
 	case f.Phase == kube.FaultHealed:
 		w.endUpset(u)
 	// Nothing tells when these two bite.
-	case f.Phase == kube.FaultBit && w.reaches(f), f.Action == scenario.ActionCustom, f.Action == scenario.ActionClockSkew && w.reaches(f):
+	case f.Phase == kube.FaultTookEffect && w.reaches(f), f.Action == scenario.ActionCustom, f.Action == scenario.ActionClockSkew && w.reaches(f):
 		w.setUpset(u)
 	}
 }

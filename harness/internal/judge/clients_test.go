@@ -126,7 +126,7 @@ var _ = Describe("What clients saw", func() {
 		}),
 		Entry("does not blame it while a fault has a proxy down", lost, "20s", func() {
 			s.emit(&kube.WorkloadState{Pod: &corev1.Pod{Spec: corev1.PodSpec{NodeName: "far"}}, Phase: kube.ProcessStarted})
-			s.fault(kube.Fault{Action: scenario.ActionRebootNode, Node: "far"}, kube.FaultBegan, kube.FaultBit)
+			s.fault(kube.Fault{Action: scenario.ActionRebootNode, Node: "far"}, kube.FaultBegan, kube.FaultTookEffect)
 			s.takeDown(0)
 			s.outage(20)
 		}),
@@ -138,7 +138,7 @@ var _ = Describe("What clients saw", func() {
 			s.outage(60)
 		}),
 		Entry("takes no excuse from a node where nothing runs", blamed, "20s", func() {
-			s.fault(kube.Fault{Action: scenario.ActionNotReady, Node: "far"}, kube.FaultBegan, kube.FaultBit)
+			s.fault(kube.Fault{Action: scenario.ActionNotReady, Node: "far"}, kube.FaultBegan, kube.FaultTookEffect)
 			s.takeDown(0)
 			s.outage(20)
 		}),
@@ -160,18 +160,18 @@ var _ = Describe("What clients saw", func() {
 			s.outage(20)
 		}),
 		Entry("does not blame it during a partition", lost, "20s", func() {
-			cut(kube.FaultBegan, kube.FaultBit)
+			cut(kube.FaultBegan, kube.FaultTookEffect)
 			s.takeDown(0)
 			s.outage(20)
 		}),
 		Entry("unless it took a majority itself", blamed, "20s", func() {
-			cut(kube.FaultBegan, kube.FaultBit)
+			cut(kube.FaultBegan, kube.FaultTookEffect)
 			s.takeDown(0)
 			s.takeDown(1)
 			s.outage(20)
 		}),
 		Entry("or the partition is long over", blamed, "20s", func() {
-			cut(kube.FaultBegan, kube.FaultBit, kube.FaultHealed)
+			cut(kube.FaultBegan, kube.FaultTookEffect, kube.FaultHealed)
 			s.write(40, kube.Succeeded)
 			s.takeDown(0)
 			s.outage(20)

@@ -29,8 +29,8 @@ var _ = Describe("ConfigConvergence", func() {
 	claim := func(by kube.Origin) {
 		edit(s, by, owner, func(o *corev1.Secret) { o.Labels = map[string]string{"phase": "complete"} })
 	}
-	lag := kube.Fault{ID: 0, Action: "informerLag", Blinds: true}
-	broken := kube.Fault{ID: 0, Action: "watchBreak", Blinds: true}
+	lag := kube.Fault{ID: 0, Action: "informerLag", HindersController: true}
+	broken := kube.Fault{ID: 0, Action: "watchBreak", HindersController: true}
 
 	BeforeEach(func() {
 		s = newStream(&scenario.Scenario{Steps: []scenario.Step{
@@ -76,7 +76,7 @@ var _ = Describe("ConfigConvergence", func() {
 			Expect(s.end().Violations).To(ConsistOf(HaveField("AtSeconds", 710.0)))
 		},
 		Entry("the write is allowed", func() { s.put(others, member(0)) }, func() { s.remove(others, member(0)) }),
-		Entry("faults heal", func() { s.fault(lag, kube.FaultBegan, kube.FaultBit) }, func() { s.fault(lag, kube.FaultHealed) }),
+		Entry("faults heal", func() { s.fault(lag, kube.FaultBegan, kube.FaultTookEffect) }, func() { s.fault(lag, kube.FaultHealed) }),
 		Entry("a watch heals that broke with a change on its way", func() {
 			s.put(others, node(0))
 			s.fault(broken, kube.FaultBegan)
@@ -85,7 +85,7 @@ var _ = Describe("ConfigConvergence", func() {
 	)
 
 	It("takes no excuse from a fault that never bit", func() {
-		s.fault(kube.Fault{Action: "apiFault", Blinds: true}, kube.FaultBegan)
+		s.fault(kube.Fault{Action: "apiFault", HindersController: true}, kube.FaultBegan)
 		s.wait(time.Hour)
 		Expect(s.end()).To(violated("ConfigConvergence", "still differs"))
 	})
@@ -96,7 +96,7 @@ var _ = Describe("ConfigConvergence", func() {
 	})
 
 	It("takes no excuse from a node that has none of its pods", func() {
-		s.fault(kube.Fault{ID: 1, Action: "cordon", Node: "n0"}, kube.FaultBegan, kube.FaultBit)
+		s.fault(kube.Fault{ID: 1, Action: "cordon", Node: "n0"}, kube.FaultBegan, kube.FaultTookEffect)
 		s.wait(time.Hour)
 		Expect(s.end()).To(violated("ConfigConvergence", "still differs"))
 	})

@@ -40,12 +40,12 @@ func (fs *faults) fault(f *kube.Fault) {
 	switch {
 	case f.Phase == kube.FaultHealed:
 		fs.dormant, fs.active = slices.DeleteFunc(fs.dormant, same), slices.DeleteFunc(fs.active, same)
-		if f.Blinds {
+		if f.HindersController {
 			fs.cleared = fs.timers.now
 		}
 	case f.Action == scenario.ActionClockSkew && fs.touchesOperator == nil:
 		// A node's wrong clock holds nothing up, unless the operator runs there.
-	case f.Phase == kube.FaultBit:
+	case f.Phase == kube.FaultTookEffect:
 		if i := slices.IndexFunc(fs.dormant, same); i >= 0 {
 			fs.active = append(fs.active, fs.dormant[i])
 			fs.dormant = slices.Delete(fs.dormant, i, i+1)
@@ -66,16 +66,16 @@ func (fs *faults) waitsToBite(f *kube.Fault) bool {
 	case scenario.ActionBadReboot, scenario.ActionAutoscaler:
 		return true
 	default:
-		return f.Blinds
+		return f.HindersController
 	}
 }
 
-func blinds(f *kube.Fault) bool { return f.Blinds }
+func blinds(f *kube.Fault) bool { return f.HindersController }
 
 func (fs *faults) blinded() bool { return fs.down || slices.ContainsFunc(fs.active, blinds) }
 
 func (fs *faults) blinding() []*kube.Fault {
-	return slices.DeleteFunc(slices.Clone(fs.active), func(f *kube.Fault) bool { return !f.Blinds })
+	return slices.DeleteFunc(slices.Clone(fs.active), func(f *kube.Fault) bool { return !f.HindersController })
 }
 
 // lasting returns the first of some faults that never heals, or nil.

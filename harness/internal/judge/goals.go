@@ -80,7 +80,7 @@ func (g *goals) hinders(f *kube.Fault, p *goal) bool {
 		return false
 	case needs == nil:
 		return true
-	case f.Blinds:
+	case f.HindersController:
 		return needs.Kinds == nil || f.Kind.Empty() || slices.Contains(needs.Kinds, f.Kind)
 	case needs.Object != nil && !f.Object.Kind.Empty() && needs.Object(f.Object):
 		return true

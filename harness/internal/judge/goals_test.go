@@ -36,35 +36,35 @@ var _ = Describe("a goal", func() {
 	DescribeTable("is suspended, with a note, by",
 		func(goal plugin.Goal, f kube.Fault) {
 			s := start(goal)
-			s.fault(f, kube.FaultBegan, kube.FaultBit)
+			s.fault(f, kube.FaultBegan, kube.FaultTookEffect)
 			s.wait(time.Hour)
 			Expect(s.Met(s.now)).To(BeTrue())
 			Expect(s.end()).To(And(passed(), HaveField("Notes", ContainElement(MatchRegexp("Whether it is done was not judged.*step 1 never heals")))))
 		},
 		Entry("any fault, if it says nothing", plugin.Goal{}, kube.Fault{Node: "n1"}),
-		Entry("a fault on the controller", nothing, kube.Fault{Blinds: true, Kind: kube.SecretKind}),
+		Entry("a fault on the controller", nothing, kube.Fault{HindersController: true, Kind: kube.SecretKind}),
 		Entry("a fault on its node", oneNode, kube.Fault{Node: "n0"}),
 		Entry("a fault on the pods of any node", oneNode, anyPods),
 		Entry("a fault on its budget", oneBudget, kube.Fault{Object: budget("zk")}),
-		Entry("a fault on its kind", oneKind, kube.Fault{Blinds: true, Kind: kube.PodKind}),
-		Entry("a fault on all kinds", oneKind, kube.Fault{Blinds: true}),
+		Entry("a fault on its kind", oneKind, kube.Fault{HindersController: true, Kind: kube.PodKind}),
+		Entry("a fault on all kinds", oneKind, kube.Fault{HindersController: true}),
 	)
 
 	DescribeTable("is judged in spite of",
 		func(goal plugin.Goal, f kube.Fault) {
 			s := start(goal)
-			s.fault(f, kube.FaultBegan, kube.FaultBit)
+			s.fault(f, kube.FaultBegan, kube.FaultTookEffect)
 			Expect(s.Met(s.now)).To(BeFalse())
 			s.wait(time.Hour)
 			Expect(s.end()).To(violated("Done", "overdue"))
 		},
-		Entry("a fault that Despite picks", plugin.Goal{Despite: func(f *kube.Fault) bool { return !f.Blinds }}, kube.Fault{Node: "n0"}),
+		Entry("a fault that Despite picks", plugin.Goal{Despite: func(f *kube.Fault) bool { return !f.HindersController }}, kube.Fault{Node: "n0"}),
 		Entry("a node's wrong clock", plugin.Goal{}, kube.Fault{Action: scenario.ActionClockSkew, Node: "n0"}),
 		Entry("a fault on pods, if it needs only the controller", nothing, anyPods),
 		Entry("a fault on another node", oneNode, kube.Fault{Node: "n1"}),
 		Entry("a fault on a budget, if it needs only a node", oneNode, kube.Fault{Object: budget("zk")}),
 		Entry("a fault on another budget", oneBudget, kube.Fault{Object: budget("web")}),
-		Entry("a fault on another kind", oneKind, kube.Fault{Blinds: true, Kind: kube.SecretKind}),
+		Entry("a fault on another kind", oneKind, kube.Fault{HindersController: true, Kind: kube.SecretKind}),
 	)
 
 	DescribeTable("is judged under a fault that has yet to bite",
@@ -75,7 +75,7 @@ var _ = Describe("a goal", func() {
 			s.wait(time.Hour)
 			Expect(s.end()).To(violated("Done", "overdue"))
 		},
-		Entry("a broken watch", kube.Fault{Action: scenario.ActionWatchBreak, Blinds: true, Kind: kube.SecretKind}),
+		Entry("a broken watch", kube.Fault{Action: scenario.ActionWatchBreak, HindersController: true, Kind: kube.SecretKind}),
 		Entry("a bad reboot", kube.Fault{Action: scenario.ActionBadReboot}),
 		Entry("an autoscaler", kube.Fault{Action: scenario.ActionAutoscaler}),
 	)

@@ -116,7 +116,7 @@ var _ = Describe("Quiescence", func() {
 	})
 
 	It("does not judge a blinded one", func() {
-		s.fault(kube.Fault{Blinds: true}, kube.FaultBegan, kube.FaultBit)
+		s.fault(kube.Fault{HindersController: true}, kube.FaultBegan, kube.FaultTookEffect)
 		every(2*time.Second, idle)
 		Expect(s.end()).To(And(passed(), tested("Quiescence", false), HaveField("Notes", ConsistOf(ContainSubstring("goes quiet was not judged")))))
 	})

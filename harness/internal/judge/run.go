@@ -121,9 +121,9 @@ func (r *run) suspect(f plugin.Finding, v trace.Violation) func() {
 	}
 }
 
-func (r *run) Lose(f plugin.Finding) { r.lose(r.stamp(f)) }
+func (r *run) RecordLoss(f plugin.Finding) { r.lose(r.stamp(f)) }
 
-func (r *run) LoseAt(at time.Time, f plugin.Finding) { r.lose(r.stampAt(at, f)) }
+func (r *run) RecordLossAt(at time.Time, f plugin.Finding) { r.lose(r.stampAt(at, f)) }
 
 // lose keeps a loss that reads like an earlier one, since it is another outage.
 func (r *run) lose(v trace.Violation) {

@@ -62,7 +62,7 @@ func (w *witness) observe(event kube.Event) {
 	case *kube.Fault:
 		w.faults += map[kube.FaultPhase]int{kube.FaultBegan: 1, kube.FaultHealed: -1}[e.Phase]
 		w.changed = e.At
-		w.cut = w.cut || e.Phase == kube.FaultBit && (e.Action == scenario.ActionPartition || e.Action == scenario.ActionNetworkDelay)
+		w.cut = w.cut || e.Phase == kube.FaultTookEffect && (e.Action == scenario.ActionPartition || e.Action == scenario.ActionNetworkDelay)
 	case *kube.Change:
 		w.changed = e.At
 		if rollout, ok := e.New.(*v1alpha1.NodeRollout); ok {

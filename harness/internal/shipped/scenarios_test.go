@@ -62,7 +62,7 @@ var _ = Describe("quorate run --backend kind", Label("kind"), Ordered, ContinueO
 			result := must(trace.ReadResults(file)).Runs[0]
 			AddReportEntry("result", fmt.Sprintf("%s in %.0f s, reboots %v", result.Verdict, result.WallSeconds, result.Reboots))
 			Expect(result).To(And(HaveField("Backend", "kind"), HaveField("Verdict", verdict)))
-			Expect(result.Faults).To(And(Not(BeEmpty()), HaveEach(HaveField("Bit", true))))
+			Expect(result.Faults).To(And(Not(BeEmpty()), HaveEach(HaveField("TookEffect", true))))
 			Expect(fmt.Sprint(result.Reboots)).To(Equal(fmt.Sprint(run.reboots)))
 			if run.violates != "" {
 				Expect(result.Violations).To(ContainElement(HaveField("Invariant", run.violates)))

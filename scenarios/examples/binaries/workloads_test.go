@@ -94,7 +94,7 @@ func TestLinksHoldBackAndDeliver(t *testing.T) {
 	u.Expect(between(slices.Concat(heard, echoed), 130.1, 209.9)).To(BeEmpty(), "a pause")
 	u.Expect(echoed).To(HaveLen(300), "nothing is lost")
 	u.Expect(slices.Concat(u.logged("ended"), u.logged("start"))).To(BeEmpty(), "no connection breaks, and no probe restarts the server")
-	u.Expect(u.results()[0].Faults).To(HaveEach(HaveField("Bit", true)))
+	u.Expect(u.results()[0].Faults).To(HaveEach(HaveField("TookEffect", true)))
 }
 
 func TestAProcessThatDiesResetsAndAMachineThatDiesIsSilent(t *testing.T) {

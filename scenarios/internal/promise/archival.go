@@ -33,7 +33,7 @@ func watchArchival(run plugin.Run) {
 	await = func(c *cleanUp, warned bool) {
 		c.met = run.Await(plugin.Goal{
 			Name: "revision " + c.rev.Name + " is cleaned up", Within: cleanUpLook,
-			Despite: func(f *kube.Fault) bool { return !f.Blinds },
+			Despite: func(f *kube.Fault) bool { return !f.HindersController },
 			Overdue: func() {
 				left, _ := leftovers(run, c.rev)
 				if left == nil || !warned {

@@ -122,7 +122,7 @@ func (w *deadlines) await(d *deadline, within time.Duration) {
 // harmless picks the faults that leave the controller able to see rollouts and
 // revisions, and to write their status. A refusal to write is seen in the call.
 func (w *deadlines) harmless(f *kube.Fault) bool {
-	if !f.Blinds {
+	if !f.HindersController {
 		return true
 	}
 	steps := w.run.Scenario().Steps

@@ -193,7 +193,7 @@ func (w *installs) finished(j job, n int64, node *corev1.Node) {
 		f := finding("another config", "its installer read %s as %.60q where the revision holds %.60q", key, last.read[i][key], rev.Config[key])
 		if w.spoilt[last.pod.UID] {
 			f.Details = []string{"Someone else changed the ConfigMap while the installer's pod was running."}
-			w.run.Lose(f)
+			w.run.RecordLoss(f)
 		} else {
 			w.run.Fail(f)
 		}

@@ -58,7 +58,7 @@ func (s *sight) fault(f *kube.Fault) {
 	case f.Phase == kube.FaultHealed && s.blinding[f.ID]:
 		delete(s.blinding, f.ID)
 		s.clear, s.troubled = f.At, f.At
-	case f.Blinds && (f.Phase == kube.FaultBit || f.Phase == kube.FaultBegan && watches):
+	case f.HindersController && (f.Phase == kube.FaultTookEffect || f.Phase == kube.FaultBegan && watches):
 		s.blinding[f.ID] = true
 	}
 }

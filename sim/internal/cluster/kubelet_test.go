@@ -22,7 +22,7 @@ func always(program kube.Program) kube.Programs {
 
 func (w *world) fail(mode kube.PodFailure) (heal func(), bites *int) {
 	bites = new(0)
-	return w.FailPods(kube.PodFault{Mode: mode, Matches: func(*corev1.Pod) bool { return true }, Bit: func() { *bites++ }}), bites
+	return w.FailPods(kube.PodFault{Mode: mode, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { *bites++ }}), bites
 }
 
 var _ = Describe("A kubelet", func() {
@@ -188,7 +188,7 @@ var _ = Describe("A kubelet", func() {
 			simulate(1, func(w *world) {
 				static(w)
 				before, booted, bites := w.pod("etcd-n0"), time.Now(), 0
-				heal := w.FailPods(kube.PodFault{Mode: kube.FailLateStatus, Delay: time.Minute, Matches: func(*corev1.Pod) bool { return true }, Bit: func() { bites++ }})
+				heal := w.FailPods(kube.PodFault{Mode: kube.FailLateStatus, Delay: time.Minute, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { bites++ }})
 				w.must(errors.Join(w.PowerOff("n0"), w.PowerOn("n0")))
 				if healAfter > 0 {
 					w.wait(healAfter)

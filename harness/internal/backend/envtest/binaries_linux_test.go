@@ -47,7 +47,7 @@ var _ = Describe("An operator's binary on envtest", func() {
 	passed := And(HaveField("Reason", ""), HaveField("Violated", BeEmpty()), HaveField("Verdict", trace.Pass))
 
 	It("serves its webhooks with cert-manager's certificate, and outlives its leader", func(ctx context.Context) {
-		Expect(runExample(ctx, "widgets", "testdata/widgets-failover.yaml")).To(And(passed, HaveField("Bit", HaveLen(1))))
+		Expect(runExample(ctx, "widgets", "testdata/widgets-failover.yaml")).To(And(passed, HaveField("TookEffect", HaveLen(1))))
 	})
 
 	if *everything {
@@ -58,7 +58,7 @@ var _ = Describe("An operator's binary on envtest", func() {
 		It("confirms an ending that a crash changes, and passes the operator without the mistake", func(ctx context.Context) {
 			const story = "testdata/widgets-crash.yaml"
 			Expect(runExample(ctx, "widgets", story, "--mistake-status-first")).To(HaveField("Violated", ConsistOf(ContainSubstring("SameEndState"))))
-			Expect(runExample(ctx, "widgets", story)).To(And(passed, HaveField("Bit", HaveLen(1))))
+			Expect(runExample(ctx, "widgets", story)).To(And(passed, HaveField("TookEffect", HaveLen(1))))
 		})
 	}
 })

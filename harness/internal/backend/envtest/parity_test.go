@@ -49,8 +49,8 @@ type upshot struct {
 	Reason   string
 	Violated []string
 	Reboots  map[string]int
-	// Bit says which faults bit, lest the backends agree because nothing happened.
-	Bit []string
+	// TookEffect says which faults bit, lest the backends agree because nothing happened.
+	TookEffect []string
 }
 
 func upshotOf(r *trace.Result) upshot {
@@ -61,11 +61,11 @@ func upshotOf(r *trace.Result) upshot {
 	slices.Sort(u.Violated)
 	u.Violated = slices.Compact(u.Violated)
 	for _, f := range r.Faults {
-		if f.Bit {
-			u.Bit = append(u.Bit, f.Detail)
+		if f.TookEffect {
+			u.TookEffect = append(u.TookEffect, f.Detail)
 		}
 	}
-	slices.Sort(u.Bit)
+	slices.Sort(u.TookEffect)
 	return u
 }
 
@@ -130,7 +130,7 @@ var _ = Describe("The simulator and envtest", Ordered, ContinueOnFailure, func()
 			var bit []string
 			for _, p := range pairs {
 				for _, f := range p.real.Faults {
-					if f.Bit {
+					if f.TookEffect {
 						bit = append(bit, f.Action)
 					}
 				}

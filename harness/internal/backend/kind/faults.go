@@ -80,8 +80,8 @@ func (p *machines) faultsOf(mode kube.PodFailure, pod *corev1.Pod) []*kube.PodFa
 func (p *machines) bites(mode kube.PodFailure, pod *corev1.Pod) bool {
 	faults := p.faultsOf(mode, pod)
 	for _, f := range faults {
-		if f.Bit != nil {
-			f.Bit()
+		if f.OnEffect != nil {
+			f.OnEffect()
 		}
 	}
 	return len(faults) > 0

@@ -183,8 +183,8 @@ func (k *kubelets) fails(pod *corev1.Pod, mode kube.PodFailure) bool {
 	found := false
 	for _, f := range k.faults {
 		if f.Mode == mode && f.Matches(pod) {
-			if found = true; f.Bit != nil {
-				f.Bit()
+			if found = true; f.OnEffect != nil {
+				f.OnEffect()
 			}
 		}
 	}
