@@ -54,8 +54,8 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	if decision.OwnPod(pod) {
 		out.Status.InitContainerStatuses, out.Status.ContainerStatuses = pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses
 	}
-	if name := kube.DaemonSet(pod); name != "" {
-		out.OwnerReferences = []metav1.OwnerReference{{Kind: "DaemonSet", Name: name, Controller: new(true)}}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		out.OwnerReferences = []metav1.OwnerReference{*owner}
 	}
 	if kube.Mirror(pod) {
 		out.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: pod.Annotations[corev1.MirrorPodAnnotationKey]}

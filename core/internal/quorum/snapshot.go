@@ -18,6 +18,8 @@ type Snapshot struct {
 	Moves func(*corev1.Pod) bool
 	// Empty is true if the node is new and has just been found empty, so that no missing member can be on it.
 	Empty bool
+	// Seen is nil outside the operator, which alone watches the cluster.
+	Seen *Sightings
 
 	// Groups are all the Quorums, and Held all the nodes that a rollout holds.
 	Groups               []Group

@@ -32,6 +32,7 @@ type (
 	sharedKey struct{}
 	movesKey  struct{}
 	emptyKey  struct{}
+	seenKey   struct{}
 )
 
 // WithSharedReads lets the checks made under the returned context, one after
@@ -52,6 +53,11 @@ func WithEmptyNode(ctx context.Context) context.Context {
 	return context.WithValue(ctx, emptyKey{}, true)
 }
 
+// WithSightings sets Snapshot.Seen for the checks made under the returned context.
+func WithSightings(ctx context.Context, seen *Sightings) context.Context {
+	return context.WithValue(ctx, seenKey{}, seen)
+}
+
 func (s *Source) snapshot(ctx context.Context) *Snapshot {
 	shared, sharing := ctx.Value(sharedKey{}).(map[*Source]*Snapshot)
 	snapshot := shared[s]
@@ -63,6 +69,7 @@ func (s *Source) snapshot(ctx context.Context) *Snapshot {
 	}
 	snapshot.Moves, _ = ctx.Value(movesKey{}).(func(*corev1.Pod) bool)
 	snapshot.Empty, _ = ctx.Value(emptyKey{}).(bool)
+	snapshot.Seen, _ = ctx.Value(seenKey{}).(*Sightings)
 	return snapshot
 }
 

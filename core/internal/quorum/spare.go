@@ -3,6 +3,7 @@ package quorum
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,10 +13,10 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// blip is how long a member must have been unready before it is taken for broken.
-const blip = time.Minute
+// settleTime is how long a member must have been unready before it is taken for broken.
+const settleTime = time.Minute
 
-// CanSpare says whether every Quorum can do without the members on a node. It is pure.
+// CanSpare says whether every Quorum can do without the members on a node. It makes no calls.
 func CanSpare(snapshot *Snapshot, node string) Answer {
 	j := &judge{Snapshot: snapshot, node: node}
 	for _, g := range j.groups() {
@@ -91,14 +92,13 @@ func (j *judge) standingBy(g Group, here []*corev1.Pod) int {
 // may be the only cure. But a member that reads unready may still be voting, so not all go together.
 func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 	host := j.peer(j.node)
-	local := j.Now.Add(-host.Behind)
 	for _, pod := range here {
 		switch {
 		case pod.DeletionTimestamp != nil:
-		case local.Sub(kube.UnreadySince(pod)) < blip:
+		case j.justFailed(host, pod):
 			return shortfall + ", and " + pod.Name + " has been unready for less than a minute"
-		// A member that was down with its node is most likely starting. A time far ahead is from before the clock was set back.
-		case host.Node != nil && local.Sub(kube.UpSince(host.Node)).Abs() < blip:
+		// A member that was down with its node is most likely starting.
+		case j.justBack(host):
 			return shortfall + ", and the node of " + pod.Name + " has been back for less than a minute"
 		}
 	}
@@ -107,6 +107,18 @@ func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 		return shortfall + ", and " + others[0] + " is being disturbed already"
 	}
 	return ""
+}
+
+// justFailed reports whether an unready member has been so for less than a minute, by its node's clock or the operator's.
+func (j *judge) justFailed(host Peer, pod *corev1.Pod) bool {
+	return !strings.HasPrefix(pod.Name, hostPrefix) && j.Seen.justFailed(pod, j.Now) ||
+		j.Now.Add(-host.Behind).Sub(kube.UnreadySince(pod)) < settleTime
+}
+
+// justBack reports whether a node has been Ready for less than a minute, by its own clock or the operator's.
+// A time far ahead is from before its clock was set back.
+func (j *judge) justBack(host Peer) bool {
+	return host.Node != nil && (j.Seen.recent(host.Node.UID, j.Now) || j.Now.Add(-host.Behind).Sub(kube.UpSince(host.Node)).Abs() < settleTime)
 }
 
 // disturbed names, in order, the members of other nodes that someone has announced they will take down.
@@ -130,7 +142,7 @@ func (j *judge) disturbed(g Group) []string {
 
 // justInterrupted reports whether a node's members may still be down from its interrupt, whatever they read.
 func (j *judge) justInterrupted(work *nodestate.Work) bool {
-	return work != nil && (j.Now.Sub(work.Interrupted) < blip || j.Now.Before(work.ShakenUntil))
+	return work != nil && (j.Now.Sub(work.Interrupted) < settleTime || j.Now.Before(work.ShakenUntil))
 }
 
 func membersIn(g Group, work *nodestate.Work) (names []string) {

@@ -55,7 +55,7 @@ func (j *judge) whyUnsound(pod *corev1.Pod) string {
 	case why != "":
 		return on(pod, why)
 	// No probe says when a member that runs outside any pod has rejoined its peers.
-	case strings.HasPrefix(pod.Name, hostPrefix) && j.Now.Add(-p.Behind).Sub(kube.UpSince(p.Node)).Abs() < blip:
+	case strings.HasPrefix(pod.Name, hostPrefix) && j.justBack(p):
 		return "has been back for less than a minute"
 	case p.Work == nil:
 		return ""

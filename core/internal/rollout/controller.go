@@ -107,6 +107,7 @@ func rolloutRequest(name string) reconcile.Request {
 
 // Reconcile serves either kind of request.
 func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	ctx = quorum.WithSightings(ctx, &c.inbox.seen)
 	if req.Namespace == nodeRequests {
 		return c.Requeue(c.reconcileNode(ctx, req.Name))
 	}

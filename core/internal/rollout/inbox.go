@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/core/internal/kube"
+	"github.com/quorate-dev/quorate/core/internal/quorum"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -25,6 +26,7 @@ const gather = time.Second
 // inbox is all that the watches and the worker share. Its lock is never held across a call to the API.
 type inbox struct {
 	deadlines *Deadlines
+	seen      quorum.Sightings
 
 	mu       sync.Mutex
 	queue    queue

@@ -39,6 +39,9 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, nodeNameField, podByNode); err != nil {
 		return fmt.Errorf("indexing pods: %w", err)
 	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, replicaSetField, byReplicaSet); err != nil {
+		return fmt.Errorf("indexing pods: %w", err)
+	}
 	skipped := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
 	skipped.UpdateFunc = c.inbox.skips
 	return builder.ControllerManagedBy(mgr).Named("noderollout").
@@ -92,6 +95,7 @@ func onRevision(q queue, e change[*v1alpha1.NodeRolloutRevision]) {
 
 func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	node := e.latest
+	c.inbox.seen.Node(e.old, node, e.deleted)
 	if e.deleted {
 		c.inbox.locked(func() {
 			delete(c.inbox.written, node.Name)
@@ -119,6 +123,7 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 
 func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 	pod, node := e.latest, e.latest.Spec.NodeName
+	c.inbox.seen.Pod(e.old, pod, e.deleted)
 	gone := e.deleted || (kube.Finished(pod) && (e.old == nil || !kube.Finished(e.old)))
 	switch {
 	case node == "":

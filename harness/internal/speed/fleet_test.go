@@ -25,9 +25,7 @@ const (
 )
 
 // fleet is a cluster of that many nodes, full of Deployments, and a reboot rollout over it.
-func fleet(nodes int, duration string) string { return fleetOf(nodes, podsPerDeployment, duration) }
-
-func fleetOf(nodes, replicas int, duration string) string {
+func fleet(nodes int, duration string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, `apiVersion: quorate.dev/v1alpha1
 kind: Scenario
@@ -51,7 +49,7 @@ cluster:
   quorums: [{name: zk, namespace: data, members: 3, statefulSetOn: {role: worker}}]
   objects:
 `, duration, nodes)
-	for i := range nodes * podsPerNode / replicas {
+	for i := range nodes * podsPerNode / podsPerDeployment {
 		fmt.Fprintf(&b, `    - apiVersion: apps/v1
       kind: Deployment
       metadata: {name: app-%[1]d, namespace: team-%[2]d}
@@ -61,7 +59,7 @@ cluster:
         template:
           metadata: {labels: {app: app-%[1]d}}
           spec: {containers: [{name: app, image: "example.test/app:v1"}]}
-`, i, i/10, replicas)
+`, i, i/10, podsPerDeployment)
 	}
 	return b.String()
 }

@@ -58,9 +58,7 @@ func TestIdleTimeAllocatesLittle(t *testing.T) {
 }
 
 func TestAllocationsPerNodeDoNotGrowWithTheFleet(t *testing.T) {
-	// A drain lists each workload that it evicts from, so the nodes of both fleets must host about as many.
-	const replicas = 10
-	small, large := allocations(t, parse(fleetOf(20, replicas, "1h")))/20, allocations(t, parse(fleetOf(100, replicas, "1h")))/100
+	small, large := allocations(t, parse(fleet(20, "1h")))/20, allocations(t, parse(fleet(100, "1h")))/100
 	t.Logf("allocations per node: %.0f of 20, %.0f of 100", small, large)
 	NewWithT(t).Expect(large).To(BeNumerically("<", 1.2*small))
 }

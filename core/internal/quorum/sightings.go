@@ -1,0 +1,79 @@
+package quorum
+
+import (
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/quorate-dev/quorate/core/internal/clock"
+	"github.com/quorate-dev/quorate/core/internal/kube"
+)
+
+// Sightings records, by the operator's clock, when it saw a pod turn unready or a node turn Ready.
+// A kubelet dates those changes itself, and its dates look too old if its clock is set around that time.
+// The zero value is ready for use, from any goroutine.
+type Sightings struct {
+	mu    sync.Mutex
+	times map[types.UID]time.Time
+}
+
+// Pod takes in a watch event on a pod. Old is nil for a creation, and is another pod if a broken watch missed a deletion.
+func (s *Sightings) Pod(old, pod *corev1.Pod, deleted bool) {
+	if old != nil && old.UID != pod.UID {
+		s.forget(old.UID)
+	}
+	if deleted || kube.Serving(pod) || kube.Finished(pod) {
+		s.forget(pod.UID)
+	} else {
+		s.note(pod.UID)
+	}
+}
+
+// Node takes in a watch event on a node, as Pod does.
+func (s *Sightings) Node(old, node *corev1.Node, deleted bool) {
+	if old != nil && old.UID != node.UID {
+		s.forget(old.UID)
+	}
+	if deleted || !kube.NodeReady(node) {
+		s.forget(node.UID)
+	} else if old != nil && !kube.NodeReady(old) {
+		s.note(node.UID)
+	}
+}
+
+func (s *Sightings) forget(uid types.UID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.times, uid)
+}
+
+func (s *Sightings) note(uid types.UID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.times == nil {
+		s.times = map[types.UID]time.Time{}
+	}
+	if _, noted := s.times[uid]; !noted {
+		s.times[uid] = clock.Now()
+	}
+}
+
+func (s *Sightings) recent(uid types.UID, now time.Time) bool {
+	if s == nil {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return now.Sub(s.times[uid]) < settleTime
+}
+
+// justFailed reports whether a pod, which is unready, was first seen so less than a minute ago.
+// A live read can be the first to see it.
+func (s *Sightings) justFailed(pod *corev1.Pod, now time.Time) bool {
+	if s != nil {
+		s.note(pod.UID)
+	}
+	return s.recent(pod.UID, now)
+}
