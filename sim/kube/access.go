@@ -12,7 +12,7 @@ type Access struct {
 	Path                         string
 }
 
-// Target names what it is about, as "deployments.apps/scale" or "/metrics".
+// Target names the resource or path, as "deployments.apps/scale" or "/metrics".
 func (a *Access) Target() string {
 	if a.Path != "" {
 		return a.Path

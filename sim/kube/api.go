@@ -16,7 +16,7 @@ import (
 
 // API is an API server, simulated or real.
 type API interface {
-	// Reader is the true state. On a real server it is as new as the watches.
+	// Reader reads the true state. On a real server it is only as current as the backend's watches.
 	Reader
 	Catalog
 	// Do carries a call out at once. Failures are the server's StatusErrors,
@@ -27,7 +27,7 @@ type API interface {
 	Subscribe(f func(*Change))
 }
 
-// Catalog says which kinds a server serves. A server's own follows its CRDs.
+// Catalog says which kinds a server serves. The answer changes as CRDs come and go.
 type Catalog interface {
 	// Scheme holds the built-in types and the operator's. Stored objects have
 	// the Go type that it gives their kind's storage version, and are
@@ -56,7 +56,7 @@ const (
 // IsWrite reports whether the verb may change something.
 func (v Verb) IsWrite() bool { return v != Get && v != List }
 
-// Actors that the harness tells apart. Models use names of their own.
+// The actors that the harness tells apart. Each model of a Kubernetes controller has its own name.
 const (
 	ActorController = "controller"
 	ActorScenario   = "scenario"
@@ -69,8 +69,8 @@ type Origin struct {
 	// Reconcile and Call number the controller's reconciles and calls from 1.
 	// Reconcile is 0 when the call's context came from no reconcile.
 	Reconcile, Call int64
-	// Process and User are set for the calls of a binary: its pod's name, and whom its token
-	// names. RBAC applies to a call that has a User.
+	// Process and User are set for the calls of a binary. Process is the name of its pod, and User
+	// is the subject of its token. RBAC applies only to calls that have a User.
 	Process, User string
 }
 
@@ -101,8 +101,8 @@ type Request struct {
 	Force        bool
 	// FieldValidation is Ignore, Warn or Strict; empty means Warn.
 	FieldValidation string
-	// Restore makes a Create store an object that another server has accepted,
-	// with its UID, times and status. Only the simulator can.
+	// Restore makes a Create store an object that another server has accepted, with
+	// its UID, times and status. Only the simulator supports it.
 	Restore bool
 }
 
@@ -133,7 +133,7 @@ type Response struct {
 	Deleted types.UID
 }
 
-// GapNote begins each note on something that a real cluster would act on, and this one does not.
+// GapNote begins every note about something that a real cluster would act on and the simulated one ignores.
 const GapNote = "Not modelled: "
 
 // NotModelledError reports something that the simulator cannot answer for a

@@ -43,8 +43,8 @@ type Call struct {
 	Err error
 	// Committed is set when the call changed something, even if Err is set.
 	Committed bool
-	// Injected is set when Err came from a fault. With LostReply the server
-	// carried the call out; without, it never saw it.
+	// Injected is set when Err came from a fault. If LostReply is set too, the
+	// server carried the call out. Otherwise the server never saw it.
 	Injected, LostReply bool
 }
 
@@ -67,8 +67,8 @@ type CacheRead struct {
 	Stale []Staleness
 }
 
-// Staleness is one object that a cache had wrong. Seen is nil if the answer
-// lacked it, and True is nil if it should have.
+// Staleness is one object that a cache had wrong. Seen is nil if the cache lacked the
+// object, and True is nil if the object should not have been in the answer.
 type Staleness struct {
 	Key        Key
 	Seen, True client.Object
@@ -80,18 +80,18 @@ type ReconcileStart struct {
 	ID         int64
 	Controller string
 	Request    reconcile.Request
-	// Causes say what woke it. Only detailed runs have them.
+	// Causes say why the request was queued. Only detailed runs have them.
 	Causes []Cause
-	// Inferred marks a burst of a binary's calls, which stands for the reconciles that it cannot
-	// report. Controller is then the process, and Request names the object of the first call.
-	// Its end has no Result, and has an Err if its last call failed.
+	// Inferred marks a burst of calls from a binary, which stands in for the reconciles that a binary
+	// cannot report. Controller then names the process, and Request names the object of the first call.
+	// The ReconcileEnd has no Result, and has an Err if the last call failed.
 	Inferred bool
 }
 
-// CauseType is a way of being queued.
+// CauseType is the reason why a request was queued.
 type CauseType string
 
-// The ways of being queued.
+// The reasons for queueing a request.
 const (
 	CauseWatch   CauseType = "watch"
 	CauseRequeue CauseType = "requeue"
@@ -106,7 +106,7 @@ type Cause struct {
 	Revision uint64
 }
 
-// ReconcileEnd is the end of a reconcile. One cut short by a crash has none.
+// ReconcileEnd is the end of a reconcile. A reconcile that a crash cuts short has no such event.
 type ReconcileEnd struct {
 	Stamp
 	ID     int64
@@ -120,17 +120,17 @@ type ReconcileEnd struct {
 type Log struct {
 	Stamp
 	Reconcile int64
-	// Process is set for a binary's.
+	// Process is set if a binary wrote the line.
 	Process string
 	IsError bool
 	Message string
 	// Fields alternates keys and values.
 	Fields []string
-	// Source is set for a binary's.
+	// Source is set if a binary wrote the line.
 	Source *LogSource
 }
 
-// LogSource says which life of which container wrote a line, and what exactly it wrote.
+// LogSource says which run of which container wrote a line, and holds the line's exact text.
 type LogSource struct {
 	Pod       types.UID
 	Container string
@@ -138,8 +138,8 @@ type LogSource struct {
 	Text      string
 }
 
-// ControllerState says that the controller's process started or died. An operator that
-// runs from binaries is up while each of its workloads has a replica that is free to act.
+// ControllerState says that the controller's process started or died. An operator that runs from binaries is
+// up while each of its Deployments, StatefulSets and DaemonSets has a replica that can act.
 type ControllerState struct {
 	Stamp
 	Up bool
@@ -156,7 +156,7 @@ const (
 	// back, for any reason. They have no Pod.
 	EffectPowerOff EffectType = "PowerOff"
 	EffectPowerOn  EffectType = "PowerOn"
-	// EffectPause and EffectResume are a machine standing still and going on. A loss of power ends a pause too.
+	// EffectPause and EffectResume are a machine freezing and running again. A loss of power also ends a pause.
 	EffectPause  EffectType = "Pause"
 	EffectResume EffectType = "Resume"
 	// EffectReboot is a pod rebooting its machine.
@@ -180,14 +180,14 @@ type Effect struct {
 // FaultPhase is a point in the life of a fault.
 type FaultPhase string
 
-// A fault begins, may bite (change what something saw or did), and may heal.
+// A fault begins, may take effect (change what something saw or did), and may heal. Traces store these values.
 const (
 	FaultBegan      FaultPhase = "began"
 	FaultTookEffect FaultPhase = "bit"
 	FaultHealed     FaultPhase = "healed"
 )
 
-// Fault reports on an injected fault. Only its first bite is reported.
+// Fault reports on an injected fault. FaultTookEffect is reported only the first time.
 type Fault struct {
 	Stamp
 	Phase FaultPhase
@@ -195,10 +195,10 @@ type Fault struct {
 	ID int
 	// Action is its name in scenario files, and Detail says it in words.
 	Action, Detail string
-	// Node is the node that it acts on, if any; Kind likewise.
+	// Node and Kind are the node and the kind that the fault acts on, if any.
 	Node string
 	Kind schema.GroupKind
-	// Object is the object other than a node that it acts on, if any. Pods have only their namespace.
+	// Object is any other object that the fault acts on. For pods, only the namespace is set.
 	Object Key
 	// Announced marks someone else's reboot that began with a cordon.
 	Announced bool

@@ -22,8 +22,8 @@ var (
 	BudgetKind      = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 )
 
-// IsChatter reports whether a kind is an Event or a Lease, which never count as writes.
-func IsChatter(kind schema.GroupKind) bool {
+// IsEventOrLease reports whether a kind is Event or Lease. Writes to those never count as the controller's work.
+func IsEventOrLease(kind schema.GroupKind) bool {
 	return kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io") || kind == LeaseKind
 }
 

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,8 +10,8 @@ import (
 // Timing holds typical durations. The seed varies each use by up to a quarter.
 type Timing struct {
 	PodStart, PodRun, PodStop, Reboot time.Duration
-	// ShutdownGracePeriod, unless zero, is how long kubelets may hold a shutdown up to
-	// stop their pods. Its last third is for critical pods. The seed does not vary it.
+	// ShutdownGracePeriod, unless zero, is how long a kubelet may delay a shutdown to stop its
+	// pods. The last third is for critical pods. The seed does not vary it.
 	ShutdownGracePeriod time.Duration
 }
 
@@ -18,23 +19,22 @@ type Timing struct {
 // machine, and deleting it takes the machine away. A pod created with the mirror
 // annotation becomes a static pod of its machine.
 type Machines interface {
-	// PowerOff stops a machine until PowerOn, which boots it at once with a new
-	// boot ID. Calls nest: it is up when each PowerOff has had its PowerOn.
+	// PowerOff stops a machine until PowerOn, which boots it at once with a new boot ID. Calls
+	// nest: the machine is up once every PowerOff has been matched by a PowerOn.
 	PowerOff(node string) error
 	PowerOn(node string) error
-	// ShutDown has a kubelet stop its pods within Timing.ShutdownGracePeriod, and calls then, which
-	// must power the machine off if it is still there. With no such period it calls it at once.
+	// ShutDown makes a kubelet stop its pods within Timing.ShutdownGracePeriod, and then calls then, which must
+	// power the machine off if it still exists. With no grace period, then is called at once.
 	ShutDown(node string, then func()) error
 	// MakeUnready has a kubelet report Ready=False until healed, as when its network plug-in
 	// fails. Its pods run on, and new ones start only on the host's network.
 	MakeUnready(node string) (heal func(), err error)
-	// Pause makes a machine stand still, with its kubelet and its programs, while its clocks run on.
-	// Resume is nil if it is down.
+	// Pause freezes a machine, with its kubelet and its programs, while its
+	// clocks keep running. If the machine is down, resume is nil.
 	Pause(node string) (resume func(), err error)
 	// FailPods makes matching pods, present and future, fail until healed.
 	FailPods(PodFault) (heal func())
-	// DropReboots asks drops about each reboot that a pod orders, until healed.
-	// If it says so, the machine stays up.
+	// DropReboots consults drops about each reboot that a pod orders, until healed. If drops returns true, the machine stays up.
 	DropReboots(drops func(node string) bool) (heal func())
 	// SkewClock puts a machine's clock forward, or back if by is negative.
 	SkewClock(node string, by time.Duration) error
@@ -69,9 +69,45 @@ type PodFault struct {
 	OnEffect func()
 }
 
-// Programs says what a container does when it runs, init containers included.
-// Nil means nothing but to run: for ever under restartPolicy Always, and
-// otherwise until it succeeds.
+// PodFaults are the pod faults that are in force. The zero value has none.
+type PodFaults []*PodFault
+
+// Add puts a fault in force until remove is called.
+func (s *PodFaults) Add(fault *PodFault) (remove func()) {
+	*s = append(*s, fault)
+	return func() { *s = slices.DeleteFunc(*s, func(f *PodFault) bool { return f == fault }) }
+}
+
+// Match reports whether a fault of that mode matches the pod.
+func (s *PodFaults) Match(pod *corev1.Pod, mode PodFailure) bool {
+	return slices.ContainsFunc(*s, func(f *PodFault) bool { return f.Mode == mode && f.Matches(pod) })
+}
+
+// TakeEffect is like Match, and also calls OnEffect on each fault that
+// matches. Use it only where the answer changes what the pod does.
+func (s *PodFaults) TakeEffect(pod *corev1.Pod, mode PodFailure) (matched bool) {
+	for _, f := range *s {
+		if f.Mode == mode && f.Matches(pod) {
+			if matched = true; f.OnEffect != nil {
+				f.OnEffect()
+			}
+		}
+	}
+	return matched
+}
+
+// ExitCode is the code with which FailExit makes the pod's containers exit.
+func (s *PodFaults) ExitCode(pod *corev1.Pod) int32 {
+	for _, f := range *s {
+		if f.Mode == FailExit && f.ExitCode != 0 && f.Matches(pod) {
+			return f.ExitCode
+		}
+	}
+	return 1
+}
+
+// Programs says what a container does when it runs, init containers included. With a nil Program the container
+// only passes time: it runs for ever under restartPolicy Always, and otherwise until it succeeds.
 type Programs func(pod *corev1.Pod, container *corev1.Container) *Program
 
 // Program is one container's behaviour. Its functions run on the loop and must
@@ -91,7 +127,7 @@ type Program struct {
 // Wait is the answer of a Program's Await.
 type Wait struct {
 	Done bool
-	// Within, unless zero, is how soon Await runs again though nothing changes.
+	// Within, unless zero, makes Await run again after that long even if nothing changes.
 	Within time.Duration
 }
 
@@ -100,8 +136,8 @@ type Waiter interface {
 	Process
 	// Monotonic reads a clock that is never set, and that the pod's containers share.
 	Monotonic() time.Duration
-	// Hold freezes or thaws another container of the pod, if that is running. A frozen
-	// container's time stands still, and stopping it takes the whole grace period.
+	// Hold freezes or thaws another running container of the pod. Time stands still for a
+	// frozen container, and stopping it takes the whole grace period.
 	Hold(container string, held bool)
 }
 
@@ -123,8 +159,8 @@ type Process interface {
 	// Reboot shuts the machine down just after the program returns, for Timing.Reboot.
 	Reboot()
 	RestartService(name string)
-	// RestartStaticPod restarts the static pod whose mirror is <name>-<node>. In the simulator
-	// it returns at once, and the pod reads as it did until it has stopped, after Timing.PodStop.
+	// RestartStaticPod restarts the static pod whose mirror is <name>-<node>. In the simulator it returns at
+	// once, and the pod's status does not change until the pod has stopped, after Timing.PodStop.
 	RestartStaticPod(name string) error
 	// StaticPodStartedAt is when that pod's containers last started.
 	StaticPodStartedAt(name string) (at time.Time, found bool)

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Hostname gives a node's kubernetes.io/hostname label. A name may be longer than a label can be.
-// It is then cut, and a hash keeps it apart from others that begin alike.
+// Hostname gives a node's kubernetes.io/hostname label. A name that is too long for a label is
+// cut, and gets a hash to keep it distinct from names with the same beginning.
 func Hostname(node string) string {
 	if len(node) <= validation.LabelValueMaxLength {
 		return node
@@ -21,8 +21,8 @@ func Hostname(node string) string {
 	return node[:validation.LabelValueMaxLength-len(suffix)] + suffix
 }
 
-// WithUsualLabels returns the node itself if it has the labels that every real
-// one has, and otherwise a shallow copy with those that it lacks.
+// WithUsualLabels returns the node with the labels that every real node
+// has. If any was missing, the result is a shallow copy.
 func WithUsualLabels(node *corev1.Node) *corev1.Node {
 	info := &node.Status.NodeInfo
 	os := cmp.Or(node.Labels[corev1.LabelOSStable], info.OperatingSystem, "linux")

@@ -7,35 +7,35 @@ import (
 
 // Replicas are the processes of an operator that runs from its own binaries, in pods.
 type Replicas interface {
-	// Leader is the one that holds the operator's Lease or, with no election, the one
-	// that wrote last. Standby is another of the same workload. Either may be nil.
+	// Leader is the replica that holds the operator's Lease or, with no leader election, the replica that wrote last.
+	// Standby is another replica of the same Deployment, StatefulSet or DaemonSet. Either may be nil.
 	Leader() Replica
 	Standby() Replica
-	// Named is the running one whose calls have that Process, or nil.
+	// Named is the running replica whose calls have that Process, or nil.
 	Named(process string) Replica
-	// Unready says why the operator is not at work with all its pods ready, or is nil.
+	// Unready returns nil if the operator is running and all its pods are ready, and otherwise says why not.
 	Unready() error
-	// Unproven is Unready for a pod of a version that has never been ready, as after an upgrade.
+	// Unproven is like Unready, but considers only pods of a version that has never been ready, as after an upgrade.
 	Unproven() error
 }
 
-// Replica is one process, and the faults that act on it alone. They end with it, and calls nest.
+// Replica is one process, and the faults that act on it alone. The faults end with the process, and calls nest.
 type Replica interface {
-	// Name is what its calls and events have as their Process.
+	// Name is the Process field of the replica's calls and events.
 	Name() string
-	// Kill sends SIGKILL, after which its kubelet restarts it. Called during a Call event, it withholds the answer.
+	// Kill sends SIGKILL, after which the kubelet restarts the replica. During a Call event, the answer is never delivered.
 	Kill()
-	// Pause freezes it while time goes on. Called during a Call event, it gets the answer when it resumes.
+	// Pause freezes the replica while time goes on. During a Call event, the answer is delivered when the replica resumes.
 	Pause() (resume func())
-	// Isolate holds back all that it and the API server send each other, as a broken link
-	// does. Healing delivers it, with the calls that the process has since given up on.
+	// Isolate holds back all traffic between the replica and the API server, as a broken link does.
+	// Healing delivers the traffic, including calls that the process has since given up on.
 	Isolate() (heal func())
 }
 
 // ProcessPhase is a point in the life of a replica.
 type ProcessPhase string
 
-// The phases. One that has Panicked in a reconcile may have recovered.
+// The phases. ProcessPanicked does not imply an exit, since a panic in a reconcile may be recovered.
 const (
 	ProcessStarted  ProcessPhase = "started"
 	ProcessLeads    ProcessPhase = "leads"
@@ -44,7 +44,7 @@ const (
 	ProcessExited   ProcessPhase = "exited"
 )
 
-// The phases that faults report. They nest, and a process that has exited gets no end to them.
+// The phases that faults report. They nest. A process that has exited is never reported as resumed or reconnected.
 const (
 	ProcessPaused      ProcessPhase = "paused"
 	ProcessResumed     ProcessPhase = "resumed"
@@ -57,7 +57,8 @@ type ProcessState struct {
 	Stamp
 	Process string
 	Phase   ProcessPhase
-	// Detail is its image, its Lease, why it is stopped, the panic's value or how it ended.
+	// Detail depends on the phase. It is the image, the Lease, the reason for
+	// stopping, the panic's value or how the process ended.
 	Detail string
 	// Stack is set for a panic.
 	Stack string
@@ -70,7 +71,7 @@ type Watch struct {
 	Kind    schema.GroupKind
 }
 
-// LoggedFailure is a reconcile's error, as controller-runtime logs it in a replica. Nothing reports a success.
+// LoggedFailure is a reconcile's error, as controller-runtime logs it in a replica. Successes are not logged.
 type LoggedFailure struct {
 	Stamp
 	Controller string
@@ -78,8 +79,8 @@ type LoggedFailure struct {
 	Error      string
 }
 
-// Denial is a replica's request that RBAC refused. Message is the server's. With Escalation, the
-// Access was allowed, but would have granted permissions that the user lacks, which Message lists.
+// Denial is a replica's request that RBAC refused, with the server's Message. If Escalation is set, the
+// Access itself was allowed, but the request would have granted permissions that the user lacks.
 type Denial struct {
 	Stamp
 	Process    string

@@ -8,9 +8,9 @@ import (
 
 // Runtime runs containers whose code really runs. Kubelets call it, and are called back, on the loop.
 type Runtime interface {
-	// Runs reports whether a container is one of those. One that has a Program is not asked about.
+	// Runs reports whether the runtime has a binary for a container. A container's Program takes precedence.
 	Runs(*corev1.Container) bool
-	// Holds reports whether a pod's containers must not start yet, and then calls release when they may.
+	// Holds reports whether a pod's containers must not start yet. If so, it calls release once they may.
 	Holds(pod *corev1.Pod, release func()) bool
 	Start(*Launch) Container
 }
@@ -28,7 +28,7 @@ type Launch struct {
 	Mounts        []Mount
 	// Skew is how far its machine's clock is ahead.
 	Skew func() time.Duration
-	// Exited is called once when it ends, unless that is by Kill. It may be called within Start.
+	// Exited is called once when the container ends, unless Kill ended it. It may be called before Start returns.
 	Exited func(Exit)
 }
 
@@ -36,7 +36,7 @@ type Launch struct {
 type Exit struct {
 	Code    int32
 	Message string
-	// Excused means that it restarts with no back-off, since a fault decides how long it is down.
+	// Excused makes the container restart with no back-off, since a fault decides how long it is down.
 	Excused bool
 }
 
@@ -46,7 +46,8 @@ type Mount struct {
 	ReadOnly      bool
 	// Files are the contents of a ConfigMap, Secret, downward API or projected volume, by path.
 	Files map[string]string
-	// Storage is set instead for a volume that keeps what is written to it. Mounts of one volume have the same.
+	// Storage is set instead of Files for a volume that keeps what is written
+	// to it. All mounts of one volume have the same value.
 	Storage string
 }
 
@@ -55,13 +56,14 @@ const StoppedByProbe = "a probe failed"
 
 // Container is a running container.
 type Container interface {
-	// Terminate sends SIGTERM, and Kill ends it at once. Why completes "it is stopped because".
+	// Terminate sends SIGTERM, and Kill ends the container at once. The
+	// reason must complete the sentence "it is stopped because".
 	Terminate(why string)
 	Kill(why string)
-	// Pause freezes it, with its machine.
+	// Pause freezes the container, when its machine is paused.
 	Pause() (resume func())
-	// Remount shows it the present contents of its volumes.
+	// Remount updates the contents of the container's volumes.
 	Remount([]Mount)
-	// Probe calls done later with nil if the probe succeeds, unless the container has ended by then.
+	// Probe runs a probe and later calls done, with nil for a success. It does not call done once the container has ended.
 	Probe(probe *corev1.Probe, done func(error))
 }

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Reader reads stored objects. Lists are sorted by namespace and name; the
-// slice is the caller's and the objects are not.
+// Reader reads stored objects. Lists are sorted by namespace and name. The
+// caller may edit the returned slice, but not the objects.
 type Reader interface {
 	// Get returns nil when there is no such object.
 	Get(Key) client.Object
@@ -87,8 +87,8 @@ func narrow(t *table, from *set, selector labels.Selector) *set {
 	return from
 }
 
-// ListBy is List among the objects for which extract yields value. The index is
-// built on first use and kept under its name, so a name always takes the same extract.
+// ListBy is like List, among the objects for which extract yields value. The index is built on first use
+// and kept under its name, so each name must always come with the same extract function.
 func (s *Store) ListBy(kind schema.GroupKind, index string, extract func(client.Object) []string, value, namespace string, selector labels.Selector) []client.Object {
 	return s.table(kind).index("by:"+index, extract).sets[value].collect(namespace, selector)
 }

@@ -10,7 +10,7 @@ import (
 
 type name struct{ namespace, name string }
 
-// entry outlives updates of its object, so that they leave sets sorted.
+// entry stays the same when its object is updated, so an update never makes a set sort again.
 type entry struct {
 	name
 	obj client.Object

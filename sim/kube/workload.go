@@ -9,14 +9,15 @@ import (
 // ActorWorkload makes the calls of the programs in pods that are not the operator's.
 const ActorWorkload = "workload"
 
-// Fabric is what joins the programs that really run, the operator's and its workloads'. Its faults call bit when they hold something up.
+// Fabric is the network and storage of the binaries that run in pods, both the operator's and
+// its workloads'. Its faults call onEffect when they delay or block traffic.
 type Fabric interface {
-	// Partition holds back what is sent from one node to another, for each pair that cuts picks. Healing delivers it.
-	Partition(cuts func(from, to string) bool, bit func()) (heal func())
-	// Delay slows all that passes between a node and the others.
-	Delay(node string, by time.Duration, bit func()) (heal func())
-	// CopyVolumes copies the storage that a pod's running programs have mounted. Restore kills
-	// whatever then uses it, and puts the copy back. It is nil if there is nothing to copy.
+	// Partition holds back traffic from one node to another, for each pair for which cuts returns true. Healing delivers it.
+	Partition(cuts func(from, to string) bool, onEffect func()) (heal func())
+	// Delay slows all traffic between a node and the others.
+	Delay(node string, by time.Duration, onEffect func()) (heal func())
+	// CopyVolumes copies the storage that a pod's running programs have mounted. The restore function kills every
+	// process that uses the storage by then, and puts the copy back. It is nil if there is nothing to copy.
 	CopyVolumes(namespace, pod string) (restore func() error, err error)
 }
 
@@ -31,11 +32,11 @@ type WorkloadState struct {
 	Detail string
 }
 
-// Client is a process that reports what it asks of a store. As an event, it is that process's first report.
+// Client is a process that reports its reads and writes of a key-value store. The event is the process's first report.
 type Client struct {
 	Stamp
 	Pod, Image string
-	// Quorum is the store's, as "namespace/name".
+	// Quorum names the store's quorum, as "namespace/name".
 	Quorum string
 	// Election is how long the store may take to replace a leader.
 	Election time.Duration
@@ -44,7 +45,7 @@ type Client struct {
 // Outcome is how an operation ended.
 type Outcome string
 
-// The outcomes. An operation that has Failed had no effect, and one that is Unknown may yet have.
+// The outcomes. A Failed operation had no effect. An Unknown one may have had an effect, or may have one later.
 const (
 	Pending   Outcome = ""
 	Succeeded Outcome = "ok"
@@ -64,6 +65,6 @@ type Operation struct {
 	// Value is what is written, or was read. Nil means that the key is absent.
 	Value   *string
 	Outcome Outcome
-	// Server is whom it asked, and Leader who led, if the client knows.
+	// Server is the member that the client asked, and Leader is the leader at the time, if the client knows.
 	Server, Leader, Error string
 }

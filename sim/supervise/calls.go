@@ -49,7 +49,7 @@ func (b *burst) abandon() {
 // Called must follow, unless the process ends first. Lists that fill caches are not calls.
 func (r *Replica) Calling(req *kube.Request, user string) {
 	req.Origin = kube.Origin{Actor: kube.ActorController, Process: r.Name(), User: user}
-	if kube.IsChatter(req.Kind.GroupKind()) {
+	if kube.IsEventOrLease(req.Kind.GroupKind()) {
 		return
 	}
 	b, p := &r.burst, r.pods

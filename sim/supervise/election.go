@@ -57,7 +57,7 @@ func (r *Replica) follow(call *kube.Call) {
 	switch {
 	case r.part == nil || kube.IsNodeLease(key):
 	case key.Kind != kube.LeaseKind:
-		if call.Committed && !kube.IsChatter(key.Kind) {
+		if call.Committed && !kube.IsEventOrLease(key.Kind) {
 			r.wrote = p.host.Clock.Now()
 			// It only reads a Lease of someone else's.
 			if r.candidate && !r.refused && !p.elects[r.part] {

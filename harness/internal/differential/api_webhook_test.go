@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
@@ -23,7 +23,7 @@ func hookHandlers() map[string]http.Handler {
 				annotations = map[string]string{}
 			}
 			annotations["seen"] = string(r.Operation) + " " + r.Resource.Version + " " + r.Resource.Resource + " " + r.SubResource
-			return admission.Patched("", jsonpatch.NewOperation("add", "/metadata/annotations", annotations))
+			return admission.Patched("", webhook.JSONPatchOp{Operation: "add", Path: "/metadata/annotations", Value: annotations})
 		})},
 		"/validate": &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
 			if r.Operation == admissionv1.Delete && metadataOf(r.OldObject.Raw).Labels["hook"] == "keep" {

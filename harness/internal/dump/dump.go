@@ -124,7 +124,7 @@ func (d *Dump) saw(t time.Time) {
 
 // isIrrelevant picks the kinds that record the past, or would call on something that is not there.
 func isIrrelevant(key kube.Key) bool {
-	return kube.IsChatter(key.Kind) || key.Kind.String() == "VolumeAttachment.storage.k8s.io" ||
+	return kube.IsEventOrLease(key.Kind) || key.Kind.String() == "VolumeAttachment.storage.k8s.io" ||
 		slices.Contains([]string{"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "discovery.k8s.io"}, key.Kind.Group) ||
 		key.Kind.Group == "" && slices.Contains([]string{"Endpoints", "ComponentStatus"}, key.Kind.Kind)
 }

@@ -69,7 +69,7 @@ func (c *course) follow(event kube.Event) {
 	case *kube.TimeZero:
 		c.zero = e.At
 	case *kube.Change:
-		if !kube.IsChatter(e.Key.Kind) {
+		if !kube.IsEventOrLease(e.Key.Kind) {
 			c.changed = e.At
 		}
 		if last := len(c.edits) - 1; last >= 0 && e.Actor == kube.ActorScenario && c.edits[last].at+time.Second > now {

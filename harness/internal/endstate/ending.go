@@ -72,7 +72,7 @@ func (h *History) Observe(e kube.Event) {
 		h.shaken = true
 	}
 	c, ok := e.(*kube.Change)
-	if !ok || kube.IsChatter(c.Key.Kind) {
+	if !ok || kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	obj := cmp.Or(c.New, c.Old)
@@ -143,7 +143,7 @@ func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e.shed = h.flattenShed(e.rules)
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
-			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsChatter(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
+			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsEventOrLease(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
 				e.under[key] = append(e.under[key], h.editedAbove(obj)...)

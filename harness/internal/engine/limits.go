@@ -36,7 +36,7 @@ type demand struct {
 }
 
 func (l *demand) observe(c *kube.Change) {
-	if kube.IsChatter(c.Key.Kind) {
+	if kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	l.commits++

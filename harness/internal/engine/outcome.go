@@ -88,7 +88,7 @@ func (t *tally) observe(e kube.Event) {
 			t.reconciles++
 		}
 	case *kube.Call:
-		if e.Request.Process != "" && !kube.IsChatter(e.Request.Kind.GroupKind()) {
+		if e.Request.Process != "" && !kube.IsEventOrLease(e.Request.Kind.GroupKind()) {
 			t.binaryCalls++
 			t.futile.observe(e)
 		}

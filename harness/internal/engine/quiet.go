@@ -33,7 +33,7 @@ type activity struct {
 func (a *activity) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.Change:
-		if kube.IsChatter(e.Key.Kind) || a.routine.Observe(e) != routine.None {
+		if kube.IsEventOrLease(e.Key.Kind) || a.routine.Observe(e) != routine.None {
 			return
 		}
 		if a.change = e.At; e.Actor != kube.ActorController {

@@ -64,7 +64,7 @@ func (r *Run) key(ref trace.KeyRef) kube.Key {
 
 func (r *Run) name(ref trace.KeyRef) string { return r.key(ref).String() }
 
-func (r *Run) isChatter(ref trace.KeyRef) bool { return kube.IsChatter(r.key(ref).Kind) }
+func (r *Run) isChatter(ref trace.KeyRef) bool { return kube.IsEventOrLease(r.key(ref).Kind) }
 
 // object returns a state. States share what did not change between them, so it must not be edited.
 func (r *Run) object(ref trace.ObjectRef) document {

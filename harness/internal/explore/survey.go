@@ -130,12 +130,12 @@ func (v *survey) observe(e kube.Event) {
 		if c := e.New; e.Old == nil && e.Key.Kind == kube.PodKind && e.Actor == kube.ActorScenario && c.GetAnnotations()[corev1.MirrorPodAnnotationKey] == "" {
 			v.barePods = true
 		}
-		if v.routine.Observe(e) != routine.Others && !v.zero.IsZero() && !kube.IsChatter(e.Key.Kind) {
+		if v.routine.Observe(e) != routine.Others && !v.zero.IsZero() && !kube.IsEventOrLease(e.Key.Kind) {
 			v.changes = append(v.changes, e)
 		}
 	case *kube.Call:
 		switch {
-		case kube.IsChatter(e.Request.Kind.GroupKind()):
+		case kube.IsEventOrLease(e.Request.Kind.GroupKind()):
 		case !v.zero.IsZero():
 			v.calls = append(v.calls, e)
 		case e.Committed:

@@ -26,7 +26,7 @@ func (v *survey) targets() draw.Targets {
 		}
 	}
 	for _, served := range v.catalog().Kinds() {
-		if kind := served.GroupKind(); kinds[kind] && !kube.IsChatter(kind) {
+		if kind := served.GroupKind(); kinds[kind] && !kube.IsEventOrLease(kind) {
 			targets.Kinds = append(targets.Kinds, v.nameOf(kind))
 		}
 	}

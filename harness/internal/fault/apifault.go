@@ -65,7 +65,7 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 func matches(req *kube.Request, verb kube.Verb, kind schema.GroupKind, subresource string) bool {
 	got := req.Kind.GroupKind()
 	return (verb == "" || req.Verb == verb) && (subresource == "" || req.Subresource == subresource) &&
-		(got == kind || kind.Empty() && !kube.IsChatter(got))
+		(got == kind || kind.Empty() && !kube.IsEventOrLease(got))
 }
 
 // answer never asks for a retry, so that client-go passes the error on.

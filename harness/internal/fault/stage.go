@@ -229,7 +229,7 @@ func (s *Stage) kind(name string) (schema.GroupKind, error) {
 
 // IsWrite reports whether a call counts as one of the controller's writes.
 func IsWrite(call *kube.Call) bool {
-	return call.Committed && !kube.IsChatter(call.Request.Kind.GroupKind())
+	return call.Committed && !kube.IsEventOrLease(call.Request.Kind.GroupKind())
 }
 
 // action is one step being carried out.

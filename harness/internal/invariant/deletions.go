@@ -39,7 +39,7 @@ type deletions struct {
 }
 
 func (w *deletions) changed(c *kube.Change) {
-	if kube.IsChatter(c.Key.Kind) {
+	if kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	w.causes.changed(c)

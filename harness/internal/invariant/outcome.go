@@ -70,7 +70,7 @@ func controllerPods(run Run) map[types.UID]bool {
 func onOwnReboot(run Run, f func(*kube.Effect)) {
 	acts := newActs(run, func(string) {})
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		if !kube.IsChatter(c.Key.Kind) {
+		if !kube.IsEventOrLease(c.Key.Kind) {
 			acts.follow(c, func(*order) {})
 		}
 	})

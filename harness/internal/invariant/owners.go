@@ -17,7 +17,7 @@ import (
 func watchOwners(run Run) {
 	wasBlind := blindness(run)
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		if c.Actor != kube.ActorController || c.New == nil || c.New.GetDeletionTimestamp() != nil || kube.IsChatter(c.Key.Kind) {
+		if c.Actor != kube.ActorController || c.New == nil || c.New.GetDeletionTimestamp() != nil || kube.IsEventOrLease(c.Key.Kind) {
 			return
 		}
 		for _, ref := range c.New.GetOwnerReferences() {

@@ -197,7 +197,7 @@ func (w *quiet) reconciled(s *stretch, t target) {
 }
 
 func (w *quiet) changed(c *kube.Change) {
-	if kube.IsChatter(c.Key.Kind) {
+	if kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	w.countResource(c)

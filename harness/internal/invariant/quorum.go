@@ -63,7 +63,7 @@ type disruption struct {
 }
 
 func (w *quorums) changed(c *kube.Change) {
-	if kube.IsChatter(c.Key.Kind) {
+	if kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	w.causes.changed(c)

@@ -30,7 +30,7 @@ const (
 func watchReplacements(run Run) {
 	w := &replacements{run: run, causes: newCauses(run), series: map[kube.Key]*series{}, made: map[types.UID]time.Time{}, faults: map[int]bool{}}
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		if kube.IsChatter(c.Key.Kind) {
+		if kube.IsEventOrLease(c.Key.Kind) {
 			return
 		}
 		switch w.causes.changed(c); {

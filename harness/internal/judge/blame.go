@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -57,7 +57,7 @@ func (h *history) observe(event kube.Event) {
 }
 
 func (h *history) record(change *kube.Change) {
-	if kube.IsChatter(change.Key.Kind) {
+	if kube.IsEventOrLease(change.Key.Kind) {
 		return
 	}
 	old := change.At.Add(-invariant.Notice)

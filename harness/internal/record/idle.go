@@ -14,9 +14,9 @@ const idleKept = 10_000
 func idleReconcile(event kube.Event) (id int64, idle bool) {
 	switch e := event.(type) {
 	case *kube.Change:
-		return e.Reconcile, kube.IsChatter(e.Key.Kind)
+		return e.Reconcile, kube.IsEventOrLease(e.Key.Kind)
 	case *kube.Call:
-		return e.Request.Reconcile, !e.Injected && (!e.Committed || kube.IsChatter(e.Request.Kind.GroupKind()))
+		return e.Request.Reconcile, !e.Injected && (!e.Committed || kube.IsEventOrLease(e.Request.Kind.GroupKind()))
 	case *kube.CacheRead:
 		return e.Reconcile, true
 	case *kube.Log:

@@ -79,7 +79,7 @@ func (c *call) movesOwnership() bool {
 // keepsHistory spares the objects that a large cluster has most of.
 func (c *call) keepsHistory(old rules.Object) bool {
 	switch {
-	case c.key.Kind != kube.PodKind && !kube.IsChatter(c.key.Kind):
+	case c.key.Kind != kube.PodKind && !kube.IsEventOrLease(c.key.Kind):
 		return true
 	case old != nil:
 		return c.histories[c.key] != nil

@@ -107,7 +107,7 @@ func (c *Caller) carryOut(req *kube.Request, injection kube.Injection) (kube.Res
 func (c *Caller) Do(req *kube.Request) (response kube.Response, err error) {
 	g := c.g
 	// A real server keeps no cache of Events, and the renewals of a node's Lease are in no history here.
-	if !req.Cached || req.Continue != "" || kube.IsChatter(req.Kind.GroupKind()) {
+	if !req.Cached || req.Continue != "" || kube.IsEventOrLease(req.Kind.GroupKind()) {
 		response, err = g.Server.Do(req)
 	} else if g.k.Now().Before(c.StaleUntil) {
 		response, err = g.Hub.ReadCached(req, c.StaleRevision)

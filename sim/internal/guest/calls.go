@@ -143,7 +143,7 @@ type repeated struct {
 
 func (r *repeats) slowDown(req *kube.Request, now time.Time, news int64) time.Duration {
 	// A generated name does not tell one call from the next.
-	if kube.IsChatter(req.Kind.GroupKind()) || req.Name == "" && req.Verb != kube.List {
+	if kube.IsEventOrLease(req.Kind.GroupKind()) || req.Name == "" && req.Verb != kube.List {
 		return 0
 	}
 	if r.streaks == nil || news != r.lastNews || now.Sub(r.lastCall) > 2*spinPace {

@@ -34,7 +34,7 @@ func (j *journal) open(api kube.API) []*kube.Change {
 		}
 		for _, obj := range api.List(kind.GroupKind(), "", nil) {
 			c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: revisionOf(obj)}
-			if c.At = j.timeline.timeOf(c.Revision); !kube.IsChatter(c.Key.Kind) || kube.IsNodeLease(c.Key) {
+			if c.At = j.timeline.timeOf(c.Revision); !kube.IsEventOrLease(c.Key.Kind) || kube.IsNodeLease(c.Key) {
 				created = append(created, c)
 			}
 		}
