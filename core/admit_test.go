@@ -17,16 +17,16 @@ import (
 func admissible() decision.Admission {
 	own := decision.Budget{Rollout: "kernel", Limit: 2}
 	return decision.Admission{
-		Now: epoch(), Rollout: "kernel", Spec: &v1alpha1.NodeRolloutSpec{}, Open: true, Own: own, Claim: decision.WithinBudgets,
-		Node: &decision.Applicant{Name: "n", Drains: true, Budgets: []decision.Budget{own}},
+		Now: epoch(), Rollout: "kernel", Spec: &v1alpha1.NodeRolloutSpec{}, WindowOpen: true, OwnBudget: own, Claim: decision.WithinBudgets,
+		Node: &decision.Candidate{Name: "n", Drains: true, Budgets: []decision.Budget{own}},
 	}
 }
 
 // occupy gives the rollout nodes that it holds and nodes that are out.
 func occupy(a *decision.Admission, held, out int) {
-	a.Working, a.Slots = make([]string, held), held
-	a.Own.Held, a.Own.HeldByClaimant, a.Own.Out = held, held, slices.Repeat([]string{"down"}, out)
-	a.Node.Budgets[0] = a.Own
+	a.HeldZones, a.Slots = make([]string, held), held
+	a.OwnBudget.Held, a.OwnBudget.HeldByClaimant, a.OwnBudget.OutOfService = held, held, slices.Repeat([]string{"down"}, out)
+	a.Node.Budgets[0] = a.OwnBudget
 }
 
 var _ = Describe("starting a node", func() {
@@ -39,56 +39,56 @@ var _ = Describe("starting a node", func() {
 			if edit(&a); gate == admitted {
 				Expect(decision.Admit(a)).To(BeNil())
 			} else {
-				Expect(decision.Admit(a)).To(HaveField("Gate", gate))
+				Expect(decision.Admit(a)).To(HaveField("Rule", gate))
 			}
 		},
 		Entry("none", admitted, func(*admission) {}),
 		Entry("failures, at maxUnavailable by default", "failures", func(a *admission) { a.Failed = 2 }),
 		Entry("none, below that", admitted, func(a *admission) { a.Failed = 1 }),
 		Entry("none, below maxFailures", admitted, func(a *admission) { a.Failed, a.Spec.MaxFailures = 2, new(int32(3)) }),
-		Entry("window", "window", func(a *admission) { a.Open = false }),
+		Entry("window", "window", func(a *admission) { a.WindowOpen = false }),
 		Entry("capacity", "capacity", func(a *admission) { a.Slots = nodestate.MaxSlots }),
 		Entry("canary", "canary", func(a *admission) { occupy(a, 1, 0); a.Spec.Canary = 1 }),
 		Entry("none, once the canary is through", admitted, func(a *admission) { occupy(a, 1, 0); a.Spec.Canary, a.Canaries = 1, 1 }),
 		Entry("maxUnavailable", "maxUnavailable", func(a *admission) { occupy(a, 2, 0) }),
-		Entry("newer", "newer", func(a *admission) { a.Node.Newer = true }),
+		Entry("newer", "newer", func(a *admission) { a.Node.NewerState = true }),
 		Entry("held", "held", func(a *admission) { a.Node.Held = true }),
-		Entry("out", "out", func(a *admission) { a.Node.Out.Reason = v1alpha1.ReasonNodeCordoned }),
+		Entry("out", "out", func(a *admission) { a.Node.OutOfService.Reason = v1alpha1.ReasonNodeCordoned }),
 		Entry("zone", "zone", func(a *admission) { occupy(a, 1, 0); a.Node.Zone = "b" }),
 		Entry("protected", "protected", func(a *admission) { a.Node.Protected = newPod("job", "n") }),
 		Entry("none, for a protected pod that is not drained", admitted, func(a *admission) { a.Node.Protected, a.Node.Drains = newPod("job", "n"), false }),
-		Entry("probation", "probation", func(a *admission) { a.Proven, a.FirstProven = 4, epoch().Add(-time.Minute) }),
-		Entry("none, in the second wave", admitted, func(a *admission) { a.Proven, a.FirstProven = 3, epoch() }),
-		Entry("none, once the first has lived", admitted, func(a *admission) { a.Proven, a.FirstProven = 4, epoch().Add(-decision.Probation) }),
-		Entry("rest", "rest", func(a *admission) { a.Node.Rest = time.Second }),
+		Entry("probation", "probation", func(a *admission) { a.Finished, a.FirstFinished = 4, epoch().Add(-time.Minute) }),
+		Entry("none, in the second wave", admitted, func(a *admission) { a.Finished, a.FirstFinished = 3, epoch() }),
+		Entry("none, once the first has lived", admitted, func(a *admission) { a.Finished, a.FirstFinished = 4, epoch().Add(-decision.SurvivalPeriod) }),
+		Entry("rest", "rest", func(a *admission) { a.Node.RetryIn = time.Second }),
 		Entry("budgets, for nodes that are out", "budgets", func(a *admission) { occupy(a, 1, 1) }),
 		Entry("budgets, for another rollout", "budgets", func(a *admission) {
-			a.Node.Budgets = append(a.Node.Budgets, decision.Budget{Rollout: "etcd", Limit: 1, Out: []string{"cp-2"}})
+			a.Node.Budgets = append(a.Node.Budgets, decision.Budget{Rollout: "etcd", Limit: 1, OutOfService: []string{"cp-2"}})
 		}),
 	)
 
 	It("names a node that is in the way, and how to get past it", func() {
 		a := admissible()
 		occupy(&a, 0, 2)
-		Expect(decision.Admit(a)).To(And(HaveField("All", true), HaveField("Cause.Message", MatchRegexp("such as down.*quorate.dev/exclude"))))
+		Expect(decision.Admit(a)).To(And(HaveField("AllNodes", true), HaveField("Cause.Message", MatchRegexp("such as down.*quorate.dev/exclude"))))
 	})
 
 	It("keeps within every limit, and is refused only at one", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			few := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) }
 			a, held, out := admissible(), few("held"), few("out")
-			a.Own.Limit, a.Failed, a.Canaries, a.Spec.Canary = 1+few("limit"), few("failed"), few("proven"), int32(few("canary"))
+			a.OwnBudget.Limit, a.Failed, a.Canaries, a.Spec.Canary = 1+few("limit"), few("failed"), few("proven"), int32(few("canary"))
 			occupy(&a, held, out)
 			canary := int(a.Spec.Canary)
-			within := held+out+1 <= a.Own.Limit && a.Failed < a.Own.Limit && (a.Canaries >= canary || a.Canaries+held+1 <= canary)
+			within := held+out+1 <= a.OwnBudget.Limit && a.Failed < a.OwnBudget.Limit && (a.Canaries >= canary || a.Canaries+held+1 <= canary)
 			NewWithT(t).Expect(decision.Admit(a) == nil).To(Equal(within))
 		})
 	})
 
 	DescribeTable("is taken back before the interrupt",
 		func(ahead, out, lost int, want string) {
-			b := decision.Budget{Limit: 2, Held: ahead, Out: slices.Repeat([]string{"down"}, out)}
-			Expect(decision.Overdrawn(&v1alpha1.NodeRolloutSpec{}, b, lost).Reason).To(Equal(want))
+			b := decision.Budget{Limit: 2, Held: ahead, OutOfService: slices.Repeat([]string{"down"}, out)}
+			Expect(decision.OverLimit(&v1alpha1.NodeRolloutSpec{}, b, lost).Reason).To(Equal(want))
 		},
 		Entry("not while there is room", 0, 1, 1, admitted),
 		Entry("not for a maxUnavailable that was lowered", 3, 0, 0, admitted),

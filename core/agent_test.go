@@ -134,8 +134,8 @@ var _ = Describe("the agent", func() {
 				host.uptime += 5 * time.Second
 				offer()
 				a := start(order)
-				Expect(a.Step(context.Background())).To(Equal(agent.Progress{Within: agent.PermitPatience - 5*time.Second}))
-				host.uptime = host.started + agent.PermitPatience
+				Expect(a.Step(context.Background())).To(Equal(agent.Progress{Within: agent.FirstPermitTimeout - 5*time.Second}))
+				host.uptime = host.started + agent.FirstPermitTimeout
 				Expect(step(a)).To(Equal(agent.ExitExpired))
 				Expect(host.did).To(BeEmpty())
 			}
@@ -215,9 +215,9 @@ var _ = Describe("the agent", func() {
 				host.slow = 10 * time.Second
 				host.allow(time.Duration(len(first)) * host.slow)
 				a := start(order)
-				Expect(a.Step(context.Background())).To(Equal(agent.Progress{Within: agent.RestartPatience}))
+				Expect(a.Step(context.Background())).To(Equal(agent.Progress{Within: agent.NextPermitTimeout}))
 				Expect(host.did).To(Equal(first))
-				host.did, host.uptime = nil, host.uptime+agent.RestartPatience
+				host.did, host.uptime = nil, host.uptime+agent.NextPermitTimeout
 				if renewed {
 					host.allow(time.Hour)
 					Expect(step(a)).To(BeZero())

@@ -17,15 +17,15 @@ import (
 // cordonedNode is drained and clear to go on, with every fact known but the check.
 func cordonedNode() decision.Observation {
 	return decision.Observation{
-		Now: epoch(), Standing: decision.Active, Open: true,
+		Now: epoch(), Intent: decision.Active, WindowOpen: true,
 		Facts: decision.Facts{
 			Pods: podsHere(), Quorums: decision.Known([]decision.Quorum(nil)), ConfigSynced: decision.Known(true),
-			Volumes: decision.Known([]string(nil)), Overdrawn: decision.Known(nodestate.Cause{}),
+			Volumes: decision.Known([]string(nil)), OverLimit: decision.Known(nodestate.Cause{}),
 		},
 		Node: newNode("n", func(n *corev1.Node) {
 			n.Spec.Unschedulable, n.Annotations[nodestate.AnnotationCordonedBy] = true, "kernel"
 		}),
-		Work:   nodestate.Work{Rollout: "kernel", Revision: 2, Announced: true, Started: epoch()},
+		Work:   nodestate.Work{Rollout: "kernel", Revision: 2, Cordoned: true, Started: epoch()},
 		Target: decision.Target{Revision: 2, Content: nodestate.Content{Installer: "i", Config: map[string]string{"a.conf": "2", "b.yaml": "2"}}},
 		Spec:   &v1alpha1.NodeRolloutSpec{Installer: v1alpha1.Container{Program: v1alpha1.Program{Image: "installer"}}, Interrupt: &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}},
 		Drain: func(pod *corev1.Pod) drain.Decision {
@@ -44,7 +44,7 @@ func quorumOf(size int32, members ...*corev1.Pod) decision.Fact[[]decision.Quoru
 func decide(o decision.Observation, objection ...string) decision.Step {
 	step := decision.Decide(o)
 	for step.Need == decision.NeedCheck {
-		check := decision.Check{Question: step.Question, Began: o.Now}
+		check := decision.Check{Disruption: step.Disruption, Began: o.Now}
 		for _, message := range objection {
 			check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: message}
 		}
@@ -63,7 +63,7 @@ func later(o decision.Observation, step decision.Step, d time.Duration) decision
 // ordered has a pod that has had its permit.
 func ordered(stage string, phase corev1.PodPhase) decision.Observation {
 	o := cordonedNode()
-	o.Work.Order = &nodestate.Order{Stage: stage, Pod: "own", At: epoch(), Expires: epoch().Add(time.Minute), Content: o.Target.Content}
+	o.Work.Order = &nodestate.Order{Stage: stage, Pod: "own", At: epoch(), StartDeadline: epoch().Add(time.Minute), Content: o.Target.Content}
 	o.OwnPods = []*corev1.Pod{newPod("own", "n", func(p *corev1.Pod) { p.Status.Phase = phase })}
 	if stage == v1alpha1.PodStageInterrupt {
 		o.Work.Order.Interrupt.Reboot, o.Work.Order.BootID = true, "first"
@@ -106,9 +106,9 @@ var _ = Describe("the next step on a node", func() {
 	)
 
 	DescribeTable("keeps slot and cordon for an ordered reboot until the boot ID changes",
-		func(standing decision.Standing) {
+		func(standing decision.Intent) {
 			o := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded)
-			o.Standing, o.Now = standing, epoch().Add(5*time.Minute)
+			o.Intent, o.Now = standing, epoch().Add(5*time.Minute)
 			step := decide(o)
 			Expect(step.Work.Order).NotTo(BeNil())
 			Expect(step.Cordon).NotTo(Equal(decision.LiftCordon))
@@ -127,7 +127,7 @@ var _ = Describe("the next step on a node", func() {
 	It("uncordons after a reboot, but frees the slot only on readiness that is newer", func() {
 		o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
 		ready := &member.Status.Conditions[0].LastTransitionTime
-		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: ready.Time}}
+		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, ReadinessChanged: ready.Time}}
 		o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
 		o.Node.Status.NodeInfo.BootID = "second"
 		step := decide(o)
@@ -144,14 +144,14 @@ var _ = Describe("the next step on a node", func() {
 	})
 
 	DescribeTable("keeps the slot while a member that may just have been restarted still reads ready",
-		func(stage string, phase corev1.PodPhase, standing decision.Standing) {
+		func(stage string, phase corev1.PodPhase, standing decision.Intent) {
 			o, member := ordered(stage, phase), newPod("zk-0", "n", mirror)
 			ready := &member.Status.Conditions[0].LastTransitionTime
-			o.Standing, o.Work.Order.Interrupt = standing, nodestate.Interrupt{StaticPods: []string{"zk"}}
+			o.Intent, o.Work.Order.Interrupt = standing, nodestate.Interrupt{StaticPods: []string{"zk"}}
 			o.OwnPods[0].Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{
 				Terminated: &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(epoch())},
 			}}}
-			o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: ready.Time}}
+			o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, ReadinessChanged: ready.Time}}
 			o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
 			step := decide(o)
 			Expect(step.Work).To(HaveField("Members", ConsistOf(HaveField("Restarted", true))))
@@ -230,7 +230,7 @@ var _ = Describe("the next step on a node", func() {
 			member.Spec.Containers = []corev1.Container{{ReadinessProbe: probe}}
 			o.Quorums, o.Pods = quorumOf(3, member), podsHere(member)
 			o.Work.Order.Interrupt = nodestate.Interrupt{Services: []string{"containerd"}}
-			o.Work.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Resident: true}}
+			o.Work.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, StaysOnNode: true}}
 			step := decide(o)
 			Expect(decide(later(o, step, want-time.Second)).Work).NotTo(BeNil())
 			Expect(decide(later(o, step, want)).Work).To(BeNil())
@@ -245,7 +245,7 @@ var _ = Describe("the next step on a node", func() {
 		o, cni := asking(v1alpha1.PodStageInstall), newPod("cni", "n", daemon)
 		o.Pods = podsHere(cni)
 		o = later(o, decide(o), time.Minute)
-		o.OwnPods[0].Status.Phase, o.Open = corev1.PodSucceeded, false
+		o.OwnPods[0].Status.Phase, o.WindowOpen = corev1.PodSucceeded, false
 		given := decide(o)
 		Expect(given.Work).To(BeNil())
 
@@ -257,7 +257,7 @@ var _ = Describe("the next step on a node", func() {
 
 	It("takes a member for restarted although its node's clock has stepped back", func() {
 		o, member := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded), newPod("zk-0", "n", mirror)
-		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, Changed: epoch(), Restarts: new(int32(0))}}
+		o.Work.Order.Members = []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-0", UID: member.UID, ReadinessChanged: epoch(), Restarts: new(int32(0))}}
 		o.Quorums, o.Node.Status.NodeInfo.BootID = quorumOf(3, member), "second"
 		Expect(decide(o).Work).NotTo(BeNil())
 		member.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}

@@ -20,15 +20,15 @@ func asking(stage string) decision.Observation {
 	o := ordered(stage, corev1.PodRunning)
 	pod := o.OwnPods[0]
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: agent.ContainerInterrupt, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
-	o.Work.Order.Unpermitted, o.Work.Order.Interrupt.Reboot = true, true
-	o.Asking = map[types.UID]time.Time{pod.UID: epoch().Add(-2 * time.Second)}
+	o.Work.Order.AwaitingPermit, o.Work.Order.Interrupt.Reboot = true, true
+	o.FirstAsked = map[types.UID]time.Time{pod.UID: epoch().Add(-2 * time.Second)}
 	return o
 }
 
 func guardedInstaller() decision.Observation {
 	o := ordered(v1alpha1.PodStageInstall, corev1.PodRunning)
 	order := o.Work.Order
-	order.Interrupt.StaticPods, order.Guarded, order.Seen = []string{"zk"}, []string{"zk"}, epoch().Add(-time.Minute)
+	order.Interrupt.StaticPods, order.Guarded, order.FirstAsked = []string{"zk"}, []string{"zk"}, epoch().Add(-time.Minute)
 	return o
 }
 
@@ -36,7 +36,7 @@ var _ = Describe("a permit", func() {
 	It("lasts nine seconds from the check, counted from when its pod was seen", func() {
 		step := decide(asking(v1alpha1.PodStageInterrupt))
 		Expect(step.Permit).To(Equal(&agent.Permit{Pod: "own", BootID: "first", Until: 11 * time.Second}))
-		Expect(step.Work.Order.Unpermitted).To(BeFalse())
+		Expect(step.Work.Order.AwaitingPermit).To(BeFalse())
 	})
 
 	DescribeTable("is not given",
@@ -49,12 +49,12 @@ var _ = Describe("a permit", func() {
 		},
 		Entry("if the check fails", func(*decision.Observation) {}, "no"),
 		Entry("before the pod runs", func(o *decision.Observation) { o.OwnPods[0].Status.ContainerStatuses = nil }),
-		Entry("outside a window", func(o *decision.Observation) { o.Open = false }),
-		Entry("under a pause", func(o *decision.Observation) { o.Standing = decision.Paused }),
+		Entry("outside a window", func(o *decision.Observation) { o.WindowOpen = false }),
+		Entry("under a pause", func(o *decision.Observation) { o.Intent = decision.Paused }),
 		Entry("once the cordon has been lifted", func(o *decision.Observation) { o.Node.Spec.Unschedulable = false }),
 		Entry("once a pod has arrived", func(o *decision.Observation) { o.Pods = podsHere(newPod("web", "n")) }),
 		Entry("once other nodes have gone", func(o *decision.Observation) {
-			o.Overdrawn = decision.Known(nodestate.Cause{Reason: v1alpha1.ReasonNodesUnavailable})
+			o.OverLimit = decision.Known(nodestate.Cause{Reason: v1alpha1.ReasonNodesUnavailable})
 		}),
 	)
 
@@ -97,7 +97,7 @@ var _ = Describe("a permit", func() {
 				func() decision.Observation { return asking(v1alpha1.PodStageInterrupt) },
 				func() decision.Observation { return ordered(v1alpha1.PodStageInstall, corev1.PodSucceeded) },
 			}).Draw(t, "state")()
-			o.Standing = decision.Standing(rapid.IntRange(0, 3).Draw(t, "standing"))
+			o.Intent = decision.Intent(rapid.IntRange(0, 3).Draw(t, "standing"))
 			if member := newPod("zk-0", "n"); rapid.Bool().Draw(t, "member") {
 				o.Pods, o.Quorums = podsHere(member), quorumOf(3, member)
 			}
@@ -110,7 +110,7 @@ var _ = Describe("a permit", func() {
 				func() { o.Quorums = decision.Fact[[]decision.Quorum]{} },
 				func() { o.ConfigSynced = decision.Fact[bool]{} },
 				func() { o.Volumes = decision.Fact[[]string]{} },
-				func() { o.Overdrawn = decision.Fact[nodestate.Cause]{} },
+				func() { o.OverLimit = decision.Fact[nodestate.Cause]{} },
 			}).Draw(t, "forget")()
 			if step := decide(o); step.Need == 0 {
 				g.Expect(step).To(Equal(informed))

@@ -101,15 +101,15 @@ var _ = Describe("the quorum check", func() {
 		Entry("whose member is down, while another is being drained", "n0", "zk-1 is being disturbed", func(e *ensemble) {
 			unready(e.pods[0])
 			e.pods[1].Spec.NodeName, e.nodes[1].Labels[nodestate.LabelHeldBy] = "", "kernel"
-			setWork(e.nodes[1], nodestate.Work{Announced: true, Members: []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-1"}}})
+			setWork(e.nodes[1], nodestate.Work{Cordoned: true, Members: []nodestate.Member{{Namespace: "data", Quorum: "zk", Pod: "zk-1"}}})
 		}),
 		Entry("with a peer that is gone", "n0", "n2, which is gone", func(e *ensemble) { e.nodes = e.nodes[:2] }),
 		Entry("with a peer that awaits a machine config", "n0", "machine-config", func(e *ensemble) {
 			e.nodes[1].Annotations["machineconfiguration.openshift.io/desiredConfig"] = "next"
 		}),
-		Entry("with a peer that was uncordoned in mid-work", "n0", "being worked on", func(e *ensemble) { setWork(e.nodes[1], nodestate.Work{Announced: true}) }),
+		Entry("with a peer that was uncordoned in mid-work", "n0", "being worked on", func(e *ensemble) { setWork(e.nodes[1], nodestate.Work{Cordoned: true}) }),
 		Entry("with a peer whose readiness predates its restart", "n0", "since its restart", func(e *ensemble) {
-			setWork(e.nodes[1], nodestate.Work{Members: []nodestate.Member{{Namespace: "data", Pod: "zk-1", Changed: epoch(), Restarted: true}}})
+			setWork(e.nodes[1], nodestate.Work{Members: []nodestate.Member{{Namespace: "data", Pod: "zk-1", ReadinessChanged: epoch(), Restarted: true}}})
 		}),
 		Entry("that hosts two members", "n0", "would be left with 1", func(e *ensemble) { e.pods[1].Spec.NodeName = "n0" }),
 		Entry("whose member is down, like the others", "n0", safe, func(e *ensemble) { unready(e.pods[0]); unready(e.pods[1]) }),

@@ -40,7 +40,7 @@ var _ = Describe("what can be spared", func() {
 	DescribeTable("of a quorum with two members on the node",
 		func(moves []string, want bool) {
 			s := snapshotOf(membersOn("n0", "n0", "n1")...)
-			s.Moves = func(pod *corev1.Pod) bool { return slices.Contains(moves, pod.Name) }
+			s.WillEvict = func(pod *corev1.Pod) bool { return slices.Contains(moves, pod.Name) }
 			Expect(quorum.CanSpare(s, "n0").Yes).To(Equal(want))
 		},
 		Entry("both, if the drain moves them in turn", []string{"zk-0", "zk-1"}, true),
@@ -91,7 +91,7 @@ var _ = Describe("what can be spared", func() {
 			members, before := membersOn("n0", "n1", "n2"), epoch().Add(-time.Hour)
 			s, peer := snapshotOf(members...), members[1]
 			s.Peers["n1"] = quorum.Peer{Node: newNode("n1"), Heartbeat: epoch(), Work: &nodestate.Work{Members: []nodestate.Member{
-				{Namespace: peer.Namespace, Pod: peer.Name, UID: peer.UID, Changed: before, Started: before.Add(-time.Second), Restarts: new(int32(0)), Restarted: true},
+				{Namespace: peer.Namespace, Pod: peer.Name, UID: peer.UID, ReadinessChanged: before, ContainerStarted: before.Add(-time.Second), Restarts: new(int32(0)), Restarted: true},
 			}}}
 			if newPod {
 				peer.UID = "new"
@@ -116,13 +116,13 @@ var _ = Describe("what can be spared", func() {
 			dns := membersOn("n0", "n1")
 			s, pdb := snapshotOf(), &policyv1.PodDisruptionBudget{Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1, DesiredHealthy: 1}}
 			edit(s, pdb)
-			Expect(quorum.WithinBudgets(s, []quorum.Budget{{Budget: pdb, Pods: dns, Hit: dns[:1]}}, "n0").Yes).To(Equal(want))
+			Expect(quorum.WithinBudgets(s, []quorum.Budget{{Budget: pdb, Pods: dns, Affected: dns[:1]}}, "n0").Yes).To(Equal(want))
 		},
 		Entry("what it allows", true, func(*quorum.Snapshot, *policyv1.PodDisruptionBudget) {}),
 		Entry("nothing, if it allows nothing", false, func(_ *quorum.Snapshot, b *policyv1.PodDisruptionBudget) { b.Status.DisruptionsAllowed = 0 }),
 		Entry("nothing, until its status is current", false, func(_ *quorum.Snapshot, b *policyv1.PodDisruptionBudget) { b.Generation = 1 }),
 		Entry("nothing, while the other pod's node is being worked on", false, func(s *quorum.Snapshot, _ *policyv1.PodDisruptionBudget) {
-			s.Peers["n1"] = quorum.Peer{Node: newNode("n1"), Heartbeat: epoch(), Work: &nodestate.Work{Announced: true}}
+			s.Peers["n1"] = quorum.Peer{Node: newNode("n1"), Heartbeat: epoch(), Work: &nodestate.Work{Cordoned: true}}
 		}),
 	)
 
@@ -144,7 +144,7 @@ var _ = Describe("what can be spared", func() {
 				case 11:
 					p.Node.Status.Conditions = nil
 				case 12:
-					p.Work = &nodestate.Work{ShakenUntil: epoch().Add(time.Second)}
+					p.Work = &nodestate.Work{ReadinessStaleUntil: epoch().Add(time.Second)}
 				default:
 					sound[name] = true
 				}

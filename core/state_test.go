@@ -38,12 +38,12 @@ var _ = Describe("what is stored on a node", func() {
 	DescribeTable("keeps autoscalers away during a hold, and then leaves their annotations as they were",
 		func(before map[string]string) {
 			node := newNode("n", func(n *corev1.Node) { maps.Copy(n.Annotations, before) })
-			for key, value := range nodestate.Guard(node) {
+			for key, value := range nodestate.BlockScaleDown(node) {
 				node.Annotations[key] = *value
 			}
 			Expect(node.Annotations).To(HaveKeyWithValue("cluster-autoscaler.kubernetes.io/scale-down-disabled", "true"))
 			Expect(node.Annotations).To(HaveKeyWithValue("karpenter.sh/do-not-disrupt", "true"))
-			Expect(nodestate.Guard(node)).To(BeEmpty())
+			Expect(nodestate.BlockScaleDown(node)).To(BeEmpty())
 			nodestate.ForceRelease(node)
 			Expect(node.Annotations).To(Equal(before))
 		},
@@ -72,7 +72,7 @@ var _ = Describe("what is stored on a node", func() {
 
 	It("is left to the operator while an interrupt is ordered", func() {
 		node := newNode("n", held)
-		setWork(node, nodestate.Work{Order: &nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Pod: "p", Expires: epoch()}})
+		setWork(node, nodestate.Work{Order: &nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Pod: "p", StartDeadline: epoch()}})
 		Expect(nodestate.Release(node, false)).To(BeFalse())
 		Expect(node.Spec.Unschedulable).To(BeTrue())
 		Expect(node.Annotations).To(HaveKey(nodestate.AnnotationReset))

@@ -267,7 +267,7 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	Entry("ignores a pause", "paused: true", "", misreads(func(s *spec) { s.Paused = false }), "LeftAlone", "was paused"),
 	Entry("installs whatever skipIf says", "skipIf: "+check, "", decides(func(s *decision.Step) {
 		if s.Record.Skipped {
-			s.Record = nodestate.Record{Probed: 1}
+			s.Record = nodestate.Record{NeededRevision: 1}
 		}
 	}), "LeftAlone", "needs nothing"),
 	Entry("leaves verify out", "verify: "+check, "", misreads(func(s *spec) { s.Verify = nil }), "VerifiedAndSoaked", "before verify"),
@@ -290,8 +290,8 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	Entry("installs without asking skipIf", "skipIf: "+check, "", misreads(func(s *spec) { s.SkipIf = nil }), "StopsOnFailures", "to an answer"),
 	Entry("stops an installer for a pause", "", installing+"patch: {kind: NodeRollout, name: kernel, merge: {spec: {paused: true}}}}",
 		sees(func(o *decision.Observation) {
-			if o.Standing == decision.Paused {
-				o.Standing = decision.Withdrawn
+			if o.Intent == decision.Paused {
+				o.Intent = decision.Withdrawn
 			}
 		}), "InstallerFinishes", "deleted a running installer"),
 	Entry("retries at once", "verify: "+failing, "", decides(func(s *decision.Step) {
@@ -301,7 +301,7 @@ var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	}), "RetriedWithBackoff", "where the backoff is"),
 	Entry("takes an accepted reboot for done", "", "- {at: 0s, badReboot: {mode: Late, delay: 3m}}",
 		sees(func(o *decision.Observation) {
-			if order := o.Work.Order; order != nil && order.BootID != "" && !order.Unpermitted && o.Now.Sub(order.At) > time.Minute {
+			if order := o.Work.Order; order != nil && order.BootID != "" && !order.AwaitingPermit && o.Now.Sub(order.At) > time.Minute {
 				o.Node = o.Node.DeepCopy()
 				o.Node.Status.NodeInfo.BootID = "another"
 			}

@@ -74,7 +74,7 @@ func held(work nodestate.Work) *corev1.Node {
 
 func rebooting() *corev1.Node {
 	return held(nodestate.Work{Stage: nodestate.StageInterrupting, Order: &nodestate.Order{
-		Stage: v1alpha1.PodStageInterrupt, Pod: "kernel-x", Expires: time.Unix(60, 0), Interrupt: nodestate.Interrupt{Reboot: true},
+		Stage: v1alpha1.PodStageInterrupt, Pod: "kernel-x", StartDeadline: time.Unix(60, 0), Interrupt: nodestate.Interrupt{Reboot: true},
 	}})
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func setBack(reason, message string) string {
-	return must(nodestate.Record{Setback: &nodestate.Setback{Revision: 2, Cause: nodestate.Cause{Reason: reason, Message: message}}}.Encode())
+	return must(nodestate.Record{Postponed: &nodestate.Postponement{Revision: 2, Cause: nodestate.Cause{Reason: reason, Message: message}}}.Encode())
 }
 
 var _ = Describe("the marks of a drain", func() {
@@ -53,10 +53,10 @@ var _ = Describe("the marks of a drain", func() {
 
 var _ = It("withholds a gate's program, and what it has said", func() {
 	n, rollout := &unstructured.Unstructured{}, &unstructured.Unstructured{}
-	n.SetAnnotations(marks{recordKey: setBack(v1alpha1.ReasonGateClosed, "closed"+decision.GateSays+`no "https://u:hunter2@prometheus" \`)})
+	n.SetAnnotations(marks{recordKey: setBack(v1alpha1.ReasonGateClosed, "closed"+decision.GateMessagePrefix+`no "https://u:hunter2@prometheus" \`)})
 	rollout.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("NodeRollout"))
 	Expect(unstructured.SetNestedStringSlice(rollout.Object, []string{"hunter2"}, "spec", "gate", "args")).To(Succeed())
 	admin.Withhold([]*unstructured.Unstructured{n, rollout})
 	Expect(rollout.MarshalJSON()).NotTo(ContainSubstring("hunter2"))
-	Expect(nodestate.ReadRecord(node(false, nil, n.GetAnnotations()), "kernel")).To(HaveField("Setback.Message", "closed"+decision.GateSays+"withheld"))
+	Expect(nodestate.ReadRecord(node(false, nil, n.GetAnnotations()), "kernel")).To(HaveField("Postponed.Message", "closed"+decision.GateMessagePrefix+"withheld"))
 })

@@ -39,11 +39,11 @@ func (r *RolloutStatus) heading() string {
 	for _, c := range r.Conditions {
 		progress := c.Type == v1alpha1.ConditionProgressing && r.Phase != v1alpha1.PhaseComplete
 		if progress || c.Type == v1alpha1.ConditionConfigSynced && c.Status != metav1.ConditionTrue {
-			fmt.Fprintf(&text, "  %s: %s\n", plain(c.Reason), plain(c.Message))
+			fmt.Fprintf(&text, "  %s: %s\n", printable(c.Reason), printable(c.Message))
 		}
 	}
 	if len(r.Pace) > 0 {
-		fmt.Fprintf(&text, "  Pace: %s\n", plain(strings.Join(r.Pace, "; ")))
+		fmt.Fprintf(&text, "  Pace: %s\n", printable(strings.Join(r.Pace, "; ")))
 	}
 	return text.String()
 }
@@ -64,7 +64,7 @@ func (r *RolloutStatus) table() string {
 		if n.Cordoned {
 			cordoned = "yes"
 		}
-		rows = append(rows, fmt.Sprintf("  %s\t%s\t%s\t%s\t%s\n", n.Name, plain(stage), revision, cordoned, cmp.Or(plain(n.Message), "-")))
+		rows = append(rows, fmt.Sprintf("  %s\t%s\t%s\t%s\t%s\n", n.Name, printable(stage), revision, cordoned, cmp.Or(printable(n.Message), "-")))
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
@@ -74,8 +74,8 @@ func (r *RolloutStatus) table() string {
 	return text.String()
 }
 
-// plain keeps text that a pod wrote from breaking a table or steering the terminal.
-func plain(text string) string {
+// printable keeps text that a pod wrote from breaking a table or steering the terminal.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -10,7 +10,7 @@ import (
 
 // edit resets a node in memory, and says what it changed.
 func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (actions []string) {
-	if nodestate.Newer(node) && !r.Force {
+	if nodestate.HeldByNewerRelease(node) && !r.Force {
 		if r.covers(nodestate.Holder(node)) {
 			actions = []string{"leave it, since a later release holds it (--force releases it)"}
 		}
@@ -31,11 +31,11 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 		case nodestate.Holder(node) == rollout:
 			// The operator needs the record to finish what it has ordered.
 			if r.Forget {
-				actions = append(actions, "keep the record of "+plain(rollout)+" for now (reset again once the node is released)")
+				actions = append(actions, "keep the record of "+printable(rollout)+" for now (reset again once the node is released)")
 			}
 			continue
 		case !recorded && !labelled:
-			actions = append(actions, ease(node, rollout)...)
+			actions = append(actions, clearPostponement(node, rollout)...)
 			continue
 		case !recorded:
 			actions = append(actions, "remove the stray label of "+rollout)
@@ -49,7 +49,7 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 		case r.Forget:
 			actions = append(actions, "remove the record of "+rollout+", which will install and interrupt again")
 		default:
-			actions = append(actions, ease(node, rollout)...)
+			actions = append(actions, clearPostponement(node, rollout)...)
 			continue
 		}
 		nodestate.Forget(node, rollout)
@@ -57,9 +57,9 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 	return actions
 }
 
-// ease ends a node's setback, and takes off the taint that steers pods away from it.
-func ease(node *corev1.Node, rollout string) (actions []string) {
-	if record, ok := nodestate.Pardoned(node, rollout); ok {
+// clearPostponement ends a node's setback, and takes off the taint that steers pods away from it.
+func clearPostponement(node *corev1.Node, rollout string) (actions []string) {
+	if record, ok := nodestate.WithoutPostponement(node, rollout); ok {
 		node.Annotations[nodestate.AnnotationRecordPrefix+rollout] = record
 		actions = append(actions, "let "+rollout+" try it again at once")
 	}

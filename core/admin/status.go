@@ -160,7 +160,7 @@ func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
 		s.Stage = "Pending"
 		s.Reason, s.Message = pendingCause(rollout, node)
 		// Status lists ten nodes at most.
-		if b := record.Setback; b != nil && b.Reason == v1alpha1.ReasonDrainTimeout && b.Revision == rollout.Status.Revision && b.Generation == rollout.Generation {
+		if b := record.Postponed; b != nil && b.Reason == v1alpha1.ReasonDrainTimeout && b.Revision == rollout.Status.Revision && b.Generation == rollout.Generation {
 			s.Failed, s.Reason, s.Message = true, b.Reason, b.Message
 		}
 	}

@@ -102,7 +102,7 @@ func heldNodes(ctx context.Context, c client.Reader) error {
 	errs := []error{err}
 	for i := range nodes {
 		if nodestate.Held(&nodes[i]) {
-			errs = append(errs, fmt.Errorf("node %s is still held by rollout %s", nodes[i].Name, plain(nodestate.Holder(&nodes[i]))))
+			errs = append(errs, fmt.Errorf("node %s is still held by rollout %s", nodes[i].Name, printable(nodestate.Holder(&nodes[i]))))
 		}
 	}
 	return errors.Join(errs...)

@@ -17,12 +17,12 @@ import (
 
 const (
 	withheld = "withheld"
-	// bulky is the size from which a stand-in keeps a value's length, so that a config that is too large stays so.
-	bulky = 4096
+	// keepLengthFrom is the size from which a stand-in keeps a value's length, so that a config that is too large stays so.
+	keepLengthFrom = 4096
 )
 
-// gateSaid matches a gate's own words, up to the end of their JSON string.
-var gateSaid = regexp.MustCompile(decision.GateSays + `(\\.|[^"\\])*`)
+// gateMessage matches a gate's own words, up to the end of their JSON string.
+var gateMessage = regexp.MustCompile(decision.GateMessagePrefix + `(\\.|[^"\\])*`)
 
 // Withhold replaces the commands, arguments, variables and config of the rollouts and
 // revisions among some objects. A stand-in holds the digest that nodes record anyway, so a
@@ -44,7 +44,7 @@ func Withhold(objects []*unstructured.Unstructured) {
 		for key, value := range config {
 			if text, ok := value.(string); ok && !strings.HasPrefix(text, withheld) {
 				standIn := withheld + ":" + before.Config[key]
-				if len(text) >= bulky {
+				if len(text) >= keepLengthFrom {
 					standIn += strings.Repeat(".", len(text)-len(standIn))
 				}
 				config[key] = standIn
@@ -65,7 +65,7 @@ func Withhold(objects []*unstructured.Unstructured) {
 		annotations := obj.GetAnnotations()
 		for key, record := range annotations {
 			if key == nodestate.AnnotationWork || strings.HasPrefix(key, nodestate.AnnotationRecordPrefix) {
-				annotations[key] = gateSaid.ReplaceAllLiteralString(replacer.Replace(record), decision.GateSays+withheld)
+				annotations[key] = gateMessage.ReplaceAllLiteralString(replacer.Replace(record), decision.GateMessagePrefix+withheld)
 				obj.SetAnnotations(annotations)
 			}
 		}

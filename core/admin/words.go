@@ -12,13 +12,13 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // workMessage says what a held node waits for.
 func workMessage(spec *v1alpha1.NodeRolloutSpec, work *nodestate.Work, node *corev1.Node) string {
 	message := cmp.Or(work.Failure.Message, work.Waiting.Message, stageMessage(spec, work))
 	if work.Retries > 0 && work.Order == nil && !work.NotBefore.IsZero() {
-		message += fmt.Sprintf("; attempt %d is due at %s", work.Retries+1, clock(work.NotBefore))
+		message += fmt.Sprintf("; attempt %d is due at %s", work.Retries+1, formatTime(work.NotBefore))
 	}
 	if _, asked := node.Annotations[nodestate.AnnotationReset]; asked {
 		message += "; it will be reset as soon as that is safe"
@@ -62,7 +62,7 @@ func stageMessage(spec *v1alpha1.NodeRolloutSpec, work *nodestate.Work) string {
 		if spec.Soak == nil || work.SoakStart.IsZero() {
 			return "the end of its soak"
 		}
-		return "the end of its soak, at " + clock(work.SoakStart.Add(spec.Soak.Duration))
+		return "the end of its soak, at " + formatTime(work.SoakStart.Add(spec.Soak.Duration))
 	default:
 		return ""
 	}

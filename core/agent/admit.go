@@ -18,7 +18,7 @@ func (a *Agent) admit(ctx context.Context) error {
 		return fmt.Errorf("%w: its hash is %s, not %s", errWrongConfig, hash, a.order.ConfigHash)
 	}
 	if len(a.order.Guarded) > 0 {
-		if err := a.briefGuard(ctx); err != nil {
+		if err := a.prepareGuard(ctx); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ type Agent struct {
 
 // New returns an agent that has done nothing yet.
 func New(host Host, order Order) *Agent {
-	return &Agent{host: host, order: order, giveUp: host.Started() + PermitPatience}
+	return &Agent{host: host, order: order, giveUp: host.Started() + FirstPermitTimeout}
 }
 
 // Progress says whether an order needs another Step.
@@ -77,7 +77,7 @@ func (a *Agent) Step(ctx context.Context) (Progress, error) {
 	left := a.giveUp - a.host.Uptime()
 	switch {
 	case !errors.Is(err, errNoPermit):
-	case left > 0 && ctx.Err() == nil && a.order.Version != expiringVersion:
+	case left > 0 && ctx.Err() == nil && a.order.Version != versionWithoutPermits:
 		return Progress{Within: left}, nil
 	case a.restarted:
 		err = fmt.Errorf("%w: %w", errCutShort, err)
@@ -110,7 +110,7 @@ func (a *Agent) permitted(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("%w: the pod is being stopped", errNoPermit)
-	case a.order.Version != expiringVersion:
+	case a.order.Version != versionWithoutPermits:
 		_, err := a.permitLeft(a.host.Started())
 		return err
 	// Such an order needs only to begin in time.

@@ -16,8 +16,8 @@ type admission struct {
 	Manifests map[string]string `json:"manifests"`
 }
 
-// briefGuard fails where no guard could work, so that the installer never runs there unguarded.
-func (a *Agent) briefGuard(ctx context.Context) error {
+// prepareGuard fails where no guard could work, so that the installer never runs there unguarded.
+func (a *Agent) prepareGuard(ctx context.Context) error {
 	if err := a.host.CanHold(ctx); err != nil {
 		return fmt.Errorf("this node gives the guard no way to hold the installer: %w", err)
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// RestartPatience is how long the agent waits for a permit between two restarts.
-const RestartPatience = 2 * time.Minute
+// NextPermitTimeout is how long the agent waits for a permit between two restarts.
+const NextPermitTimeout = 2 * time.Minute
 
 // reboot needs no note to happen once: the boot that the order names ends with it.
 func (a *Agent) reboot(ctx context.Context) error {
@@ -45,7 +45,7 @@ func (a *Agent) restart(ctx context.Context) error {
 		if err := do(); err != nil {
 			return fmt.Errorf("restarting %s: %w", what, err)
 		}
-		a.restarted, a.giveUp = true, a.host.Uptime()+RestartPatience
+		a.restarted, a.giveUp = true, a.host.Uptime()+NextPermitTimeout
 		n.Restarted = append(n.Restarted, what)
 		return n.save(a.host, a.order)
 	}

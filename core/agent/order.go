@@ -40,7 +40,7 @@ const (
 const (
 	orderVersion = 2
 	// An order of expiringVersion takes no permit, and holds until its Expires.
-	expiringVersion = 1
+	versionWithoutPermits = 1
 )
 
 // Action is what an order asks for.
@@ -102,8 +102,8 @@ func ParseOrder(value string) (Order, error) {
 	if err := json.Unmarshal([]byte(value), &o); err != nil {
 		return Order{}, fmt.Errorf("reading the order in %s: %w", OrderEnv, err)
 	}
-	if o.Version != orderVersion && o.Version != expiringVersion {
-		return Order{}, fmt.Errorf("the order has version %d, and this agent reads versions %d and %d", o.Version, expiringVersion, orderVersion)
+	if o.Version != orderVersion && o.Version != versionWithoutPermits {
+		return Order{}, fmt.Errorf("the order has version %d, and this agent reads versions %d and %d", o.Version, versionWithoutPermits, orderVersion)
 	}
 	if o.Action != ActionCopy && !objectName.MatchString(o.Rollout) {
 		return Order{}, fmt.Errorf("the order's rollout %q is no object name", o.Rollout)

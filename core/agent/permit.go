@@ -14,8 +14,8 @@ const (
 	AnnotationPermit = "quorate.dev/permit"
 	// PermitValidity is how long after the start of a check the machine may act on it.
 	PermitValidity = 9 * time.Second
-	// PermitPatience is how long the agent waits for its first permit before it gives up.
-	PermitPatience = 30 * time.Second
+	// FirstPermitTimeout is how long the agent waits for its first permit before it gives up.
+	FirstPermitTimeout = 30 * time.Second
 
 	// ContainerAdmit and ContainerInterrupt name the containers that wait for a permit.
 	ContainerAdmit     = "admit"

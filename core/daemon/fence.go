@@ -17,7 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/expiry"
 )
 
-var errDeposed = errors.New("the write was not sent, because this replica may no longer be the leader")
+var errNotLeader = errors.New("the write was not sent, because this replica may no longer be the leader")
 
 // fence stops a leader's writes before its Lease can pass to another. Leader election alone does not:
 // a process that was frozen, or cut off, works on until its next attempts to renew have failed.
@@ -45,7 +45,7 @@ func (f fenced) RoundTrip(req *http.Request) (*http.Response, error) {
 	case req.Method == http.MethodGet:
 		return f.next.RoundTrip(req)
 	case !strings.Contains(req.URL.Path, "/apis/coordination.k8s.io/"):
-		return f.next.RoundTrip(expiry.Before(req, *f.until.Load(), errDeposed))
+		return f.next.RoundTrip(expiry.Before(req, *f.until.Load(), errNotLeader))
 	}
 	// The operator writes no Lease but its own. Others count its time from when they see the write, which is later.
 	until := time.Now().Add(f.validity)
@@ -74,9 +74,9 @@ func releases(req *http.Request) bool {
 // WrappedRoundTripper lets client-go reach the connections beneath.
 func (f fenced) WrappedRoundTripper() http.RoundTripper { return f.next }
 
-// linkPatience is how long a write may be on its way. The kernel would otherwise go on
+// sendTimeout is how long a write may be on its way. The kernel would otherwise go on
 // sending it for minutes, and a server may carry out a request whose client has given up.
-const linkPatience = 5 * time.Second
+const sendTimeout = 5 * time.Second
 
 func newDialer() *net.Dialer {
 	return &net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second, Control: limitRetransmission}

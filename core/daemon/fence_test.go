@@ -44,17 +44,17 @@ func TestOnlyARecentRenewalLetsAWriteOut(t *testing.T) {
 			_, _ = coordination.NewForConfigOrDie(config).Leases("a").Update(t.Context(), lease, metav1.UpdateOptions{})
 			status = http.StatusOK
 		}
-		g.Expect(write()).To(MatchError(errDeposed))
+		g.Expect(write()).To(MatchError(errNotLeader))
 		hold("me", http.StatusOK)
 		time.Sleep(14 * time.Second)
 		g.Expect(write()).To(Succeed())
 		hold("me", http.StatusConflict)
 		time.Sleep(time.Second)
-		g.Expect(write()).To(MatchError(errDeposed))
+		g.Expect(write()).To(MatchError(errNotLeader))
 		g.Expect(nodes.Get(t.Context(), "a", metav1.GetOptions{})).Error().NotTo(HaveOccurred())
 		hold("me", http.StatusOK)
 		g.Expect(write()).To(Succeed())
 		hold("", http.StatusOK)
-		g.Expect(write()).To(MatchError(errDeposed))
+		g.Expect(write()).To(MatchError(errNotLeader))
 	})
 }

@@ -9,7 +9,7 @@ import (
 // start runs a manager until ctx ends. One that is stopped before its caches have filled
 // spins until it is killed. It has done nothing by then, so it is left for the process's exit.
 func start(ctx context.Context, mgr manager.Manager) error {
-	filled := make(onceFilled)
+	filled := make(cachesSynced)
 	if err := mgr.Add(filled); err != nil {
 		return err
 	}
@@ -27,12 +27,12 @@ func start(ctx context.Context, mgr manager.Manager) error {
 	return <-done
 }
 
-// onceFilled is closed on every replica, when its caches have filled.
-type onceFilled chan struct{}
+// cachesSynced is closed on every replica, when its caches have filled.
+type cachesSynced chan struct{}
 
-func (onceFilled) NeedLeaderElection() bool { return false }
+func (cachesSynced) NeedLeaderElection() bool { return false }
 
-func (c onceFilled) Start(context.Context) error {
+func (c cachesSynced) Start(context.Context) error {
 	close(c)
 	return nil
 }

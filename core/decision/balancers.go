@@ -14,8 +14,8 @@ import (
 // cloudDelay is the default for a cloud's load balancers. Those inside the cluster, such as MetalLB, act at once.
 const cloudDelay = 30 * time.Second
 
-// BalancerDelay is how long load balancers get to notice that a node has left or rejoined them.
-func BalancerDelay(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) time.Duration {
+// balancerDelay is how long load balancers get to notice that a node has left or rejoined them.
+func balancerDelay(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) time.Duration {
 	switch {
 	case spec.Drain.LoadBalancerDelay != nil:
 		return spec.Drain.LoadBalancerDelay.Duration
@@ -26,31 +26,31 @@ func BalancerDelay(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) time.Durat
 }
 
 // leaveBalancers comes only after the drain, since a pod that cannot be evicted may be reachable through no other node.
-func (t *turn) leaveBalancers() {
+func (t *transition) leaveBalancers() {
 	declined := t.Spec.Drain.LoadBalancerDelay != nil && t.Spec.Drain.LoadBalancerDelay.Duration == 0
 	// The label must not take the node out of its own rollout.
 	selects := slices.ContainsFunc(t.Spec.NodeSelector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
 		return e.Key == corev1.LabelNodeExcludeBalancers
 	})
-	if t.work.Unbalanced.IsZero() && nodestate.Balanced(t.Node) && !declined && !selects {
-		t.work.Unbalanced = t.Now
+	if t.Work.LeftBalancers.IsZero() && nodestate.InLoadBalancers(t.Node) && !declined && !selects {
+		t.Work.LeftBalancers = t.Now
 	}
 }
 
-func (t *turn) rejoinBalancers() {
-	if !t.Work.Unbalanced.IsZero() {
-		t.work.Rejoined = t.Now
+func (t *transition) rejoinBalancers() {
+	if !t.storedWork.LeftBalancers.IsZero() {
+		t.Work.RejoinedBalancers = t.Now
 	}
-	t.work.Unbalanced = time.Time{}
+	t.Work.LeftBalancers = time.Time{}
 }
 
 // balancersCaughtUp reports whether they have had time to act on what was done then, and otherwise what to do.
-func (t *turn) balancersCaughtUp(since time.Time) (Step, bool) {
-	switch due := since.Add(BalancerDelay(t.Spec, t.Node)); {
+func (t *transition) balancersCaughtUp(since time.Time) (Step, bool) {
+	switch due := since.Add(balancerDelay(t.Spec, t.Node)); {
 	case since.IsZero() || !t.Now.Before(due):
 		return Step{}, true
-	case t.Now.Sub(since) >= patience:
-		t.work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonLoadBalancers, Message: "waiting out drain.loadBalancerDelay"}
+	case t.Now.Sub(since) >= blockedAfter:
+		t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonLoadBalancers, Message: "waiting out drain.loadBalancerDelay"}
 		fallthrough
 	default:
 		return t.waitUntil(due), false

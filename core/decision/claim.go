@@ -22,22 +22,22 @@ type Budget struct {
 	Held int
 	// HeldByClaimant counts those of them that the claiming rollout holds.
 	HeldByClaimant int
-	// Out names, in order, the nodes that it selects and that are out of service with no slot.
-	Out []string
-	// Newer names the first of the held nodes whose state a later release wrote, since no wait frees that one.
-	Newer string
+	// OutOfService names, in order, the nodes that it selects and that are out of service with no slot.
+	OutOfService []string
+	// NewerStateNode names the first of the held nodes whose state a later release wrote, since no wait frees that one.
+	NewerStateNode string
 }
 
-// spent says that the budget is used up, and how to get past that.
-func (b Budget) spent() string {
-	if b.Newer != "" {
-		return fmt.Sprintf("rollout %s allows %d unavailable, and counts %s: %s", b.Rollout, b.Limit, b.Newer, NewerState(b.Newer).Message)
+// exhaustedMessage says that the budget is used up, and how to get past that.
+func (b Budget) exhaustedMessage() string {
+	if b.NewerStateNode != "" {
+		return fmt.Sprintf("rollout %s allows %d unavailable, and counts %s: %s", b.Rollout, b.Limit, b.NewerStateNode, NewerState(b.NewerStateNode).Message)
 	}
-	if len(b.Out) == 0 {
+	if len(b.OutOfService) == 0 {
 		return fmt.Sprintf("rollout %s allows %d unavailable, and that many of its nodes are being worked on", b.Rollout, b.Limit)
 	}
 	return fmt.Sprintf("rollout %s allows %d unavailable, and counts %d that are down or cordoned, such as %s; "+
-		"bring them back, label them %s=true, or raise its maxUnavailable", b.Rollout, b.Limit, len(b.Out), b.Out[0], v1alpha1.LabelExclude)
+		"bring them back, label them %s=true, or raise its maxUnavailable", b.Rollout, b.Limit, len(b.OutOfService), b.OutOfService[0], v1alpha1.LabelExclude)
 }
 
 // ClaimFunc says why a claim must wait, or is empty if it may be made.
@@ -46,8 +46,8 @@ type ClaimFunc func(Claim) string
 // WithinBudgets allows a claim that leaves every rollout within its maxUnavailable.
 func WithinBudgets(c Claim) string {
 	for _, b := range c.Budgets {
-		if b.Held+len(b.Out) >= b.Limit {
-			return b.spent()
+		if b.Held+len(b.OutOfService) >= b.Limit {
+			return b.exhaustedMessage()
 		}
 	}
 	return ""

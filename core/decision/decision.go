@@ -22,12 +22,12 @@ import (
 // Func chooses the next step on a node that a rollout holds. It must not change what it is given.
 type Func func(Observation) Step
 
-// Standing is what a rollout wants of a node.
-type Standing int
+// Intent is what a rollout wants of a node.
+type Intent int
 
 const (
 	// Undecided means that the spec has changed, and its revision is not known yet.
-	Undecided Standing = iota
+	Undecided Intent = iota
 	// Active means that the node should get the target.
 	Active
 	// Paused means that the rollout is paused, or its spec is invalid.
@@ -53,10 +53,10 @@ type Observation struct {
 	Work   nodestate.Work
 	// OwnPods are the operator's pods on the node.
 	OwnPods []*corev1.Pod
-	// Asking has, for each of them that has asked for a permit, when that was first seen.
-	Asking map[types.UID]time.Time
+	// FirstAsked has, for each of them that has asked for a permit, when that was first seen.
+	FirstAsked map[types.UID]time.Time
 
-	Standing Standing
+	Intent Intent
 	// Spec is empty if the rollout is gone.
 	Spec       *v1alpha1.NodeRolloutSpec
 	Generation int64
@@ -64,16 +64,16 @@ type Observation struct {
 	Target Target
 	// Archived is true if the revision that the node is working on has been archived.
 	Archived bool
-	// Unproven is true while no node vouches for the target.
-	Unproven bool
-	// Open is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
-	Open bool
+	// NoCanaryYet is true while no node vouches for the target.
+	NoCanaryYet bool
+	// WindowOpen is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
+	WindowOpen bool
 	// Dependency says which rollout has to go before this one on the node, if any.
 	Dependency nodestate.Cause
 	// Drain is the drain decision, under the rollout's options.
 	Drain func(*corev1.Pod) drain.Decision
-	// Screened is true if a check passed just before the slot was claimed. It allows a cordon, and nothing more.
-	Screened bool
+	// JustChecked is true if a check passed just before the slot was claimed. It allows a cordon, and nothing more.
+	JustChecked bool
 	// Evictions has the pods that this reconcile has asked to leave, each with the refusal if there was one.
 	Evictions map[types.UID]string
 
@@ -96,8 +96,8 @@ const (
 type Step struct {
 	// Need asks for a fact and another call, and Question says what a check is to be about.
 	// The other fields then mean nothing.
-	Need     Need
-	Question Question
+	Need       Need
+	Disruption Disruption
 
 	// Record, Work and Cordon are stored in one patch. A nil Work gives the node back, and frees its slot.
 	Record nodestate.Record

@@ -16,55 +16,55 @@ const (
 	// A refused eviction is retried quickly at first, since budgets often only need a moment.
 	evictionRetry     = 5 * time.Second
 	slowEvictionRetry = 15 * time.Second
-	// homelessPatience is how long an evicted member may have nowhere to run while the drain is unfinished.
-	homelessPatience = 10 * time.Minute
+	// unscheduledTimeout is how long an evicted member may have nowhere to run while the drain is unfinished.
+	unscheduledTimeout = 10 * time.Minute
 )
 
-func (t *turn) startDrain() {
-	if t.work.DrainStart.IsZero() {
-		t.work.DrainStart = t.Now
+func (t *transition) startDrain() {
+	if t.Work.DrainStart.IsZero() {
+		t.Work.DrainStart = t.Now
 	}
 }
 
-func (t *turn) endDrain() {
-	t.work.DrainStart, t.work.Homeless = time.Time{}, time.Time{}
-	t.forgiveDrain()
+func (t *transition) endDrain() {
+	t.Work.DrainStart, t.Work.UnscheduledSince = time.Time{}, time.Time{}
+	t.clearDrainTimeout()
 }
 
-// forgiveDrain drops the failure with which release a9184bf held a node whose drain had timed out.
-func (t *turn) forgiveDrain() {
-	if t.work.Failure.Reason == v1alpha1.ReasonDrainTimeout {
-		t.work.Failure = nodestate.Cause{}
+// clearDrainTimeout drops the failure with which release a9184bf held a node whose drain had timed out.
+func (t *transition) clearDrainTimeout() {
+	if t.Work.Failure.Reason == v1alpha1.ReasonDrainTimeout {
+		t.Work.Failure = nodestate.Cause{}
 	}
 }
 
 // drainTimedOut is never true of a broken node, which keeps its slot anyway and is better left cordoned.
-func (t *turn) drainTimedOut() bool {
-	return drain.TimedOut(t.work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.plan().Drains() && !Broken(t.work.Failure)
+func (t *transition) drainTimedOut() bool {
+	return drain.TimedOut(t.Work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.neededInterrupt().Drains() && !MayBeBroken(t.Work.Failure)
 }
 
-// withinTimeout shortens a wait to a part of the drain's timeout.
-func (t *turn) withinTimeout(wait time.Duration, parts time.Duration) time.Duration {
+// fractionOfTimeout shortens a wait to a part of the drain's timeout.
+func (t *transition) fractionOfTimeout(wait time.Duration, parts time.Duration) time.Duration {
 	return requeue.Sooner(wait, duration(t.Spec.Drain.Timeout, 0)/parts)
 }
 
-func (t *turn) draining() Step {
-	s := t.survey()
-	t.work.Stage = nodestate.StageDraining
-	t.forgiveDrain()
+func (t *transition) draining() Step {
+	s := t.drainState()
+	t.Work.Stage = nodestate.StageDraining
+	t.clearDrainTimeout()
 	t.startDrain()
-	if t.strands(s, t.withinTimeout(homelessPatience, 2)) {
-		return t.unstrand()
+	if t.memberUnscheduledFor(s, t.fractionOfTimeout(unscheduledTimeout, 2)) {
+		return t.uncordonForMember()
 	}
-	if cause := t.starvation(); cause.Reason != "" && s.staying > 0 {
+	if cause := t.unscheduledMemberObjection(); cause.Reason != "" && s.staying > 0 {
 		return t.refused(cause)
 	}
 	if m, ok := t.nextInLine(s, false); ok {
 		return t.awaitMember(m, t.drainRetry(poll))
 	}
 	// The check is skipped when all that is left of this reconcile is to wait.
-	if len(s.untried) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
-		if objection := t.objection(t.plan()); objection.Reason != "" {
+	if len(s.toEvict) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
+		if objection := t.objection(t.neededInterrupt()); objection.Reason != "" {
 			// The check discounts members that still read ready. To uncordon would bring the evicted one back, to be evicted again.
 			if m, ok := t.nextInLine(s, true); ok && objection.Reason == v1alpha1.ReasonPreconditionNotMet {
 				return t.awaitMember(m, t.drainRetry(poll))
@@ -77,11 +77,11 @@ func (t *turn) draining() Step {
 		return t.awaitDrain(s)
 	}
 	t.noteEvictions(batch)
-	if s.newest.After(t.work.Newest) {
-		t.work.Newest, t.work.Waves = s.newest, t.work.Waves+1
+	if s.newest.After(t.Work.NewestPodCreated) {
+		t.Work.NewestPodCreated, t.Work.EvictionRounds = s.newest, t.Work.EvictionRounds+1
 	}
 	// Whether the wait is over shows only once the evictions are answered.
-	t.work.Waiting = t.Work.Waiting
+	t.Work.Waiting = t.storedWork.Waiting
 	step := t.wait(0)
 	step.Evict, step.Again = batch, true
 	return step
@@ -89,9 +89,9 @@ func (t *turn) draining() Step {
 
 // nextEvictions takes ordinary pods together. Members follow, so that a drain that is stuck costs no quorum
 // anything, and singly, each after its own check. DaemonSets go last, since other pods may need them to stop.
-func (t *turn) nextEvictions(s survey) []Eviction {
+func (t *transition) nextEvictions(s drainState) []Eviction {
 	var ordinary, members, daemons []Eviction
-	for _, e := range s.untried {
+	for _, e := range s.toEvict {
 		switch {
 		case len(t.membersOf(e.Pod)) > 0:
 			members = append(members, e)
@@ -111,96 +111,96 @@ func (t *turn) nextEvictions(s survey) []Eviction {
 		return daemons
 	}
 	// Members that had nowhere else to run leave only once nothing else holds the drain up.
-	if t.record.Stranded == t.work.Revision && s.left > len(members)+len(daemons) {
+	if t.Record.UnschedulableRevision == t.Work.Revision && s.left > len(members)+len(daemons) {
 		return nil
 	}
 	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
-	if s.refused != "" && t.Now.Sub(t.work.DrainStart) < t.withinTimeout(patience, 4) {
+	if s.refused != "" && t.Now.Sub(t.Work.DrainStart) < t.fractionOfTimeout(blockedAfter, 4) {
 		return nil
 	}
-	t.remember(t.membersOf(members[0].Pod)...)
+	t.trackMembers(t.membersOf(members[0].Pod)...)
 	return members[:1]
 }
 
 // noteEvictions has the slot wait for the pods' return, and keeps those of DaemonSets away until then.
-func (t *turn) noteEvictions(batch []Eviction) {
+func (t *transition) noteEvictions(batch []Eviction) {
 	for _, e := range batch {
 		daemon := kube.DaemonSet(e.Pod) != ""
-		t.record.Emptied = t.record.Emptied || (!daemon && t.record.Unused())
-		switch t.work.Barred = t.work.Barred || daemon; {
+		t.Record.Drained = t.Record.Drained || (!daemon && t.Record.NeverUsed())
+		switch t.Work.DaemonSetsBlocked = t.Work.DaemonSetsBlocked || daemon; {
 		case !kube.Serving(e.Pod) || len(t.membersOf(e.Pod)) > 0:
 		case daemon:
-			t.remember(resident(e.Pod))
+			t.trackMembers(stayingMember(e.Pod))
 		default:
 			t.awaitReplacement(e.Pod)
 		}
 	}
 }
 
-// emptied ends a drain that has succeeded, or that was never needed.
-func (t *turn) emptied() {
+// finishDrain ends a drain that has succeeded, or that was never needed.
+func (t *transition) finishDrain() {
 	t.endDrain()
-	if t.record.Setback = nil; t.plan().Drains() {
-		t.work.Barred = len(t.Spec.Drain.DaemonSets) > 0
+	if t.Record.Postponed = nil; t.neededInterrupt().Drains() {
+		t.Work.DaemonSetsBlocked = len(t.Spec.Drain.DaemonSets) > 0
 		t.leaveBalancers()
 	}
 }
 
 // nextInLine returns an evicted member whose return another on this node has to wait for. After a check
 // has failed, its quorum is taken to need it however many read ready.
-func (t *turn) nextInLine(s survey, checkFailed bool) (nodestate.Member, bool) {
-	for _, m := range t.work.Members {
-		if !t.away(m) {
+func (t *transition) nextInLine(s drainState, checkFailed bool) (nodestate.Member, bool) {
+	for _, m := range t.Work.Members {
+		if !t.evictedAndNotBack(m) {
 			continue
 		}
 		q, _ := t.quorumOf(m)
 		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
-		if (checkFailed || q.Serving() <= q.Required() || q.Short()) && slices.ContainsFunc(s.untried, shares) {
+		if (checkFailed || q.Serving() <= q.Required() || q.TooFewPods()) && slices.ContainsFunc(s.toEvict, shares) {
 			return m, true
 		}
 	}
 	return nodestate.Member{}, false
 }
 
-// strands reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.
-func (t *turn) strands(s survey, limit time.Duration) bool {
-	if s.staying == 0 || !slices.ContainsFunc(t.work.Members, t.homeless) {
-		t.work.Homeless = time.Time{}
+// memberUnscheduledFor reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.
+func (t *transition) memberUnscheduledFor(s drainState, limit time.Duration) bool {
+	if s.staying == 0 || !slices.ContainsFunc(t.Work.Members, t.unscheduled) {
+		t.Work.UnscheduledSince = time.Time{}
 		return false
 	}
-	if t.work.Homeless.IsZero() {
-		t.work.Homeless = t.Now
+	if t.Work.UnscheduledSince.IsZero() {
+		t.Work.UnscheduledSince = t.Now
 	}
-	if !slices.ContainsFunc(t.work.Members, t.unplaceable) {
+	if !slices.ContainsFunc(t.Work.Members, t.unschedulable) {
 		// A member that has yet to be made or scheduled is most likely on its way, however short the timeout is.
-		limit = homelessPatience
+		limit = unscheduledTimeout
 	}
-	return t.Now.Sub(t.work.Homeless) >= limit
+	return t.Now.Sub(t.Work.UnscheduledSince) >= limit
 }
 
-// unstrand lifts the cordon until the member is back. The drain's clock runs on.
-func (t *turn) unstrand() Step {
-	began := t.work.DrainStart
+// uncordonForMember lifts the cordon until the member is back. The drain's clock runs on.
+func (t *transition) uncordonForMember() Step {
+	began := t.Work.DrainStart
 	t.uncordon()
-	t.record.Stranded, t.work.Stage, t.work.DrainStart = t.work.Revision, nodestate.StageHolding, began
+	t.Record.UnschedulableRevision, t.Work.Stage, t.Work.DrainStart = t.Work.Revision, nodestate.StageHolding, began
 	// The scheduler needs a moment in which the node is not cordoned.
-	t.work.NotBefore = t.Now.Add(poll)
+	t.Work.NotBefore = t.Now.Add(poll)
 	return t.wait(poll)
 }
 
 // drainRetry cuts a wait short at the drain's timeout.
-func (t *turn) drainRetry(retry time.Duration) time.Duration {
+func (t *transition) drainRetry(retry time.Duration) time.Duration {
 	if timeout := duration(t.Spec.Drain.Timeout, 0); timeout > 0 {
-		return requeue.Sooner(retry, t.work.DrainStart.Add(timeout).Sub(t.Now))
+		return requeue.Sooner(retry, t.Work.DrainStart.Add(timeout).Sub(t.Now))
 	}
 	return retry
 }
 
-func (t *turn) awaitDrain(s survey) Step {
+func (t *transition) awaitDrain(s drainState) Step {
 	retry := poll
 	if len(t.Evictions) > 0 {
 		retry = slowEvictionRetry
-		if s.refused != "" && t.Now.Sub(t.work.DrainStart) < time.Minute {
+		if s.refused != "" && t.Now.Sub(t.Work.DrainStart) < time.Minute {
 			retry = evictionRetry
 		}
 	}

@@ -33,10 +33,10 @@ type Facts struct {
 	ConfigSynced Fact[bool]
 	// Volumes names those that are attached to the node, and that no pod on it uses.
 	Volumes Fact[[]string]
-	// Starting has, for each of Work.Evicted that has one, a replacement that is not ready yet.
-	Starting Fact[map[nodestate.Workload]*corev1.Pod]
-	// Overdrawn is the answer of the function of that name.
-	Overdrawn Fact[nodestate.Cause]
+	// UnreadyReplacements has, for each of Work.Evicted that has one, a replacement that is not ready yet.
+	UnreadyReplacements Fact[map[nodestate.Workload]*corev1.Pod]
+	// OverLimit is the answer of the function of that name.
+	OverLimit Fact[nodestate.Cause]
 	// Check is forgotten at each write.
 	Check Fact[Check]
 }
@@ -50,35 +50,35 @@ const (
 	NeedQuorums
 	NeedConfigSynced
 	NeedVolumes
-	NeedOverdrawn
+	NeedOverLimit
 	NeedCheck
-	NeedStarting
+	NeedUnreadyReplacements
 )
 
-// Question says what would be done to a node.
-type Question struct {
+// Disruption says what would be done to a node.
+type Disruption struct {
 	// Drains is true if its pods are to be evicted, and those that are left go down with it.
 	Drains bool
-	// Singly is true if the members among them may leave one at a time.
-	Singly bool
-	// Empty is true if the node has to be empty, since it is a spare or no window is open.
-	Empty bool
+	// OneAtATime is true if the members among them may leave one at a time.
+	OneAtATime bool
+	// MustBeEmpty is true if the node has to be empty, since it is a spare or no window is open.
+	MustBeEmpty bool
 }
 
-// QuestionFor is what to ask about a node that needs this interrupt for this revision.
-func QuestionFor(plan nodestate.Interrupt, record nodestate.Record, revision int64) Question {
-	return Question{Drains: plan.Drains(), Singly: plan.Drains() && record.Stranded != revision}
+// DisruptionFor is what to ask about a node that needs this interrupt for this revision.
+func DisruptionFor(plan nodestate.Interrupt, record nodestate.Record, revision int64) Disruption {
+	return Disruption{Drains: plan.Drains(), OneAtATime: plan.Drains() && record.UnschedulableRevision != revision}
 }
 
 // Check is the answer of the precondition, the protected pods and the disruption budgets.
 type Check struct {
-	Question Question
+	Disruption Disruption
 	// Began is the time before its first read.
 	Began time.Time
 	// Objection is empty if the check passed.
 	Objection nodestate.Cause
-	// Budgeted are the ready pods under a disruption budget that would go down with the node.
-	Budgeted []*corev1.Pod
+	// UnderBudget are the ready pods under a disruption budget that would go down with the node.
+	UnderBudget []*corev1.Pod
 }
 
 // Authorize refuses a step that could take a pod down, unless a check has just passed.
@@ -99,54 +99,54 @@ func Authorize(o *Observation, s Step) error {
 
 // read notes the first fact that a turn looks for and does not find. Decide then
 // asks for it, and throws away whatever the turn concluded without it.
-func read[T any](t *turn, f Fact[T], need Need) T {
+func read[T any](t *transition, f Fact[T], need Need) T {
 	if !f.known && t.need == 0 {
 		t.need = need
 	}
 	return f.value
 }
 
-func (t *turn) pods() []*corev1.Pod { return read(t, t.Pods, NeedPods) }
-func (t *turn) quorums() []Quorum   { return read(t, t.Quorums, NeedQuorums) }
-func (t *turn) configSynced() bool  { return read(t, t.ConfigSynced, NeedConfigSynced) }
+func (t *transition) pods() []*corev1.Pod { return read(t, t.Pods, NeedPods) }
+func (t *transition) quorums() []Quorum   { return read(t, t.Quorums, NeedQuorums) }
+func (t *transition) configSynced() bool  { return read(t, t.ConfigSynced, NeedConfigSynced) }
 
-func (t *turn) check(q Question) Check {
+func (t *transition) check(q Disruption) Check {
 	if t.need == 0 {
-		t.question = q
+		t.disruption = q
 	}
-	if t.Check.value.Question != q {
+	if t.Check.value.Disruption != q {
 		return read(t, Fact[Check]{}, NeedCheck)
 	}
 	return read(t, t.Check, NeedCheck)
 }
 
 // objection says why the node may not be disrupted now, or is empty if it may.
-func (t *turn) objection(plan nodestate.Interrupt) nodestate.Cause {
-	q := QuestionFor(plan, t.record, t.work.Revision)
-	q.Empty = t.work.Spare || (t.work.New && !t.Open && plan.Needed())
+func (t *transition) objection(plan nodestate.Interrupt) nodestate.Cause {
+	q := DisruptionFor(plan, t.Record, t.Work.Revision)
+	q.MustBeEmpty = t.Work.Spare || (t.Work.NewNode && !t.WindowOpen && plan.Needed())
 	return t.check(q).Objection
 }
 
 // finalObjection is for the act that takes the node down. Other nodes may have gone since it was admitted.
-func (t *turn) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
-	if cause := read(t, t.Overdrawn, NeedOverdrawn); cause.Reason != "" {
+func (t *transition) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
+	if cause := read(t, t.OverLimit, NeedOverLimit); cause.Reason != "" {
 		return cause
 	}
-	if cause := t.starvation(); cause.Reason != "" {
+	if cause := t.unscheduledMemberObjection(); cause.Reason != "" {
 		return cause
 	}
 	return t.objection(plan)
 }
 
 // objectionTo asks the same before an order and before its permit, or the two would undo each other for ever.
-func (t *turn) objectionTo(order *nodestate.Order) nodestate.Cause {
-	if takesDown(order) {
+func (t *transition) objectionTo(order *nodestate.Order) nodestate.Cause {
+	if takesNodeDown(order) {
 		return t.finalObjection(order.Interrupt)
 	}
 	return t.objection(order.Interrupt)
 }
 
-// takesDown reports whether an order is an interrupt, or an installer that can act as one.
-func takesDown(order *nodestate.Order) bool {
+// takesNodeDown reports whether an order is an interrupt, or an installer that can act as one.
+func takesNodeDown(order *nodestate.Order) bool {
 	return order.Stage == v1alpha1.PodStageInterrupt || len(order.Interrupt.StaticPods) > 0
 }

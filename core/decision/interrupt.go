@@ -16,25 +16,25 @@ import (
 // A node that is going down stays Ready for a while, so an interrupt is given up
 // only if the node is Ready, in the same boot, this long after its order expired.
 const (
-	// lapseUnused is for a pod that by all signs did nothing. It outlasts the node monitor's grace period.
-	lapseUnused = time.Minute
-	// lapseUsed is for one that may have begun a slow shutdown.
-	lapseUsed = 10 * time.Minute
+	// unusedPodGrace is for a pod that by all signs did nothing. It outlasts the node monitor's grace period.
+	unusedPodGrace = time.Minute
+	// shutdownGrace is for one that may have begun a slow shutdown.
+	shutdownGrace = 10 * time.Minute
 )
 
 // interrupting holds slot and cordon, whatever the rollout's standing, until
 // an interrupt that has had its permit is proved or can no longer happen.
-func (t *turn) interrupting() Step {
-	order, pod := t.work.Order, t.orderedPod()
-	if t.proved(order, pod) {
+func (t *transition) interrupting() Step {
+	order, pod := t.Work.Order, t.orderedPod()
+	if t.interruptConfirmed(order, pod) {
 		return t.interrupted(order)
 	}
 	t.cordon = SetCordon
 	if pod != nil && !kube.Finished(pod) {
 		return t.awaitPod(order, pod)
 	}
-	if lapse := t.lapse(order, pod); t.Now.Before(lapse) || !kube.NodeReady(t.Node) {
-		return t.awaitProof(order, lapse)
+	if lapse := t.giveUpTime(order, pod); t.Now.Before(lapse) || !kube.NodeReady(t.Node) {
+		return t.awaitConfirmation(order, lapse)
 	}
 	t.cordon = KeepCordon
 	var code int32
@@ -42,52 +42,52 @@ func (t *turn) interrupting() Step {
 		code = exitCode(pod.Status.ContainerStatuses)
 	}
 	if !order.Interrupt.Reboot && code != agent.ExitExpired {
-		t.suspect(order)
-		t.shake(order)
+		t.notePossibleRestarts(order)
+		t.distrustAfterServiceRestart(order)
 	}
 	switch {
 	case pod == nil || code == agent.ExitExpired || code == agent.ExitCutShort:
-		t.askAgain("pod " + order.Pod + " had no permit in time, or was deleted")
+		t.retryPod("pod " + order.Pod + " had no permit in time, or was deleted")
 	case pod.Status.Phase == corev1.PodSucceeded:
-		t.unsuccessful(order, "the node accepted the reboot, but is still in the same boot")
+		t.recordFailure(order, "the node accepted the reboot, but is still in the same boot")
 	default:
-		t.unsuccessful(order, failure(pod))
+		t.recordFailure(order, describeFailure(pod))
 	}
 	return t.closeOrder()
 }
 
-func (t *turn) awaitPod(order *nodestate.Order, pod *corev1.Pod) Step {
+func (t *transition) awaitPod(order *nodestate.Order, pod *corev1.Pod) Step {
 	// Only a live kubelet completes a graceful deletion, so the pod's going is evidence too.
-	if !t.Now.Before(order.Expires.Add(lapseUsed)) {
-		order.Recalled, t.recall = true, pod
+	if !t.Now.Before(order.StartDeadline.Add(shutdownGrace)) {
+		order.Cancelled, t.cancelledPod = true, pod
 	}
-	if renewable(order) && !order.Recalled && pod.DeletionTimestamp == nil && kube.NodeReady(t.Node) {
+	if renewable(order) && !order.Cancelled && pod.DeletionTimestamp == nil && kube.NodeReady(t.Node) {
 		return t.renew(order, pod)
 	}
-	return t.awaitProof(order, order.Expires)
+	return t.awaitConfirmation(order, order.StartDeadline)
 }
 
-// lapse is when an interrupt whose pod has ended or gone can no longer take effect.
-func (t *turn) lapse(order *nodestate.Order, pod *corev1.Pod) time.Time {
+// giveUpTime is when an interrupt whose pod has ended or gone can no longer take effect.
+func (t *transition) giveUpTime(order *nodestate.Order, pod *corev1.Pod) time.Time {
 	switch {
-	case pod == nil && order.Interrupt.Reboot && !order.Recalled:
+	case pod == nil && order.Interrupt.Reboot && !order.Cancelled:
 		// Someone else removed the pod, and with it the sign of whether the reboot was accepted.
-		return order.Expires.Add(lapseUsed)
+		return order.StartDeadline.Add(shutdownGrace)
 	case pod == nil:
-		return order.Expires.Add(lapseUnused)
+		return order.StartDeadline.Add(unusedPodGrace)
 	}
 	// A pod that had a permit has run, though a kubelet that lost its container says that it never started.
 	switch code := exitCode(pod.Status.ContainerStatuses); {
 	case code == agent.ExitExpired, !order.Interrupt.Reboot:
 		return t.Now
 	case code == agent.ExitFailed:
-		return order.Expires.Add(lapseUnused)
+		return order.StartDeadline.Add(unusedPodGrace)
 	}
-	return order.Expires.Add(lapseUsed)
+	return order.StartDeadline.Add(shutdownGrace)
 }
 
-// proved goes by the boot ID for a reboot: a quick one is never seen as NotReady.
-func (t *turn) proved(order *nodestate.Order, pod *corev1.Pod) bool {
+// interruptConfirmed goes by the boot ID for a reboot: a quick one is never seen as NotReady.
+func (t *transition) interruptConfirmed(order *nodestate.Order, pod *corev1.Pod) bool {
 	if order.Interrupt.Reboot {
 		boot := t.Node.Status.NodeInfo.BootID
 		return boot != "" && boot != order.BootID
@@ -95,58 +95,58 @@ func (t *turn) proved(order *nodestate.Order, pod *corev1.Pod) bool {
 	return pod != nil && pod.Status.Phase == corev1.PodSucceeded
 }
 
-func (t *turn) awaitProof(order *nodestate.Order, due time.Time) Step {
-	if t.Now.Sub(order.Expires) >= lapseUsed/2 {
-		t.work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonNodeNotReady, Message: "the node has not come back from its interrupt"}
+func (t *transition) awaitConfirmation(order *nodestate.Order, due time.Time) Step {
+	if t.Now.Sub(order.StartDeadline) >= shutdownGrace/2 {
+		t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonNodeNotReady, Message: "the node has not come back from its interrupt"}
 	}
-	t.noteLoss(order.Expires)
+	t.failIfStillDown(order.StartDeadline)
 	return t.waitUntil(due)
 }
 
-// noteLoss counts a node that stays down as failed, so that maxFailures stops a kernel that does not boot.
-func (t *turn) noteLoss(since time.Time) {
-	if kube.NodeReady(t.Node) || since.IsZero() || t.Now.Sub(since) < lapseUsed || t.work.Failure.Reason != "" {
+// failIfStillDown counts a node that stays down as failed, so that maxFailures stops a kernel that does not boot.
+func (t *transition) failIfStillDown(since time.Time) {
+	if kube.NodeReady(t.Node) || since.IsZero() || t.Now.Sub(since) < shutdownGrace || t.Work.Failure.Reason != "" {
 		return
 	}
-	t.work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonInterruptFailed, Message: "the node is not Ready, long after its interrupt"}
-	if order := t.work.Order; order != nil && order.Stage == v1alpha1.PodStageInstall {
-		t.work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down under its installer"}
+	t.Work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonInterruptFailed, Message: "the node is not Ready, long after its interrupt"}
+	if order := t.Work.Order; order != nil && order.Stage == v1alpha1.PodStageInstall {
+		t.Work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down under its installer"}
 	}
 }
 
 // interrupted notes that the pods which the interrupt hit must now show newer readiness.
-func (t *turn) interrupted(order *nodestate.Order) Step {
+func (t *transition) interrupted(order *nodestate.Order) Step {
 	for _, m := range order.Members {
 		m.Restarted = true
-		t.remember(m)
+		t.trackMembers(m)
 	}
-	for i := range t.work.Members {
-		if m := &t.work.Members[i]; m.Resident && order.Interrupt.Reboot {
+	for i := range t.Work.Members {
+		if m := &t.Work.Members[i]; m.StaysOnNode && order.Interrupt.Reboot {
 			m.Restarted = true
 		}
 	}
-	t.shake(order)
-	for _, m := range t.work.Members {
+	t.distrustAfterServiceRestart(order)
+	for _, m := range t.Work.Members {
 		switch {
 		// No probe says when a member that runs outside any pod has rejoined its peers.
 		case quorum.OnHost(m):
-			t.distrust(minShake)
-		case !t.readsRestarted(m):
+			t.distrustReadiness(minProbeDelay)
+		case !t.readyAfterRestart(m):
 		// The wait has an end, since the container may be new and the clock set back.
-		case t.predates(m, order):
-			t.distrust(doubt)
+		case t.containerPredatesOrder(m, order):
+			t.distrustReadiness(restartReportDelay)
 		// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
 		default:
-			t.distrust(poll)
+			t.distrustReadiness(poll)
 		}
 	}
-	return t.takingEffect()
+	return t.recordInEffect()
 }
 
-// predates reports whether a pod's container is older than the interrupt's own, so that its kubelet has only
+// containerPredatesOrder reports whether a pod's container is older than the interrupt's own, so that its kubelet has only
 // reported an earlier restart late. A new mirror pod is the exception: the installer's restart is the one that was wanted.
-func (t *turn) predates(m nodestate.Member, order *nodestate.Order) bool {
+func (t *transition) containerPredatesOrder(m nodestate.Member, order *nodestate.Order) bool {
 	return slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool {
-		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(order.Began)
+		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(order.ContainerStarted)
 	})
 }

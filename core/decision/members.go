@@ -12,34 +12,34 @@ import (
 )
 
 const (
-	// doubt is how long a kubelet may take to show that a static pod is being restarted.
-	doubt = 3 * time.Minute
-	// minShake is the least time that a restart of services is given to show in the readiness of pods.
-	minShake = time.Minute
-	// maxShake bounds it, whatever the probes say.
-	maxShake = time.Hour
+	// restartReportDelay is how long a kubelet may take to show that a static pod is being restarted.
+	restartReportDelay = 3 * time.Minute
+	// minProbeDelay is the least time that a restart of services is given to show in the readiness of pods.
+	minProbeDelay = time.Minute
+	// maxProbeDelay bounds it, whatever the probes say.
+	maxProbeDelay = time.Hour
 )
 
-func asItIs(pod *corev1.Pod) nodestate.Member {
-	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, Changed: kube.ReadinessChanged(pod), Started: kube.LastStarted(pod), Restarts: new(kube.Restarts(pod))}
+func snapshotOf(pod *corev1.Pod) nodestate.Member {
+	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, ReadinessChanged: kube.ReadinessChanged(pod), ContainerStarted: kube.LastStarted(pod), Restarts: new(kube.Restarts(pod))}
 }
 
-func resident(pod *corev1.Pod) nodestate.Member {
-	m := asItIs(pod)
-	m.Resident, m.DaemonSet, m.Static = true, kube.DaemonSet(pod), kube.Mirror(pod)
+func stayingMember(pod *corev1.Pod) nodestate.Member {
+	m := snapshotOf(pod)
+	m.StaysOnNode, m.DaemonSet, m.Static = true, kube.DaemonSet(pod), kube.Mirror(pod)
 	return m
 }
 
-func (t *turn) memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
-	m := asItIs(pod)
+func (t *transition) memberOf(q Quorum, pod *corev1.Pod) nodestate.Member {
+	m := snapshotOf(pod)
 	if m.Quorum = q.Quorum.Name; !kube.Serving(pod) {
-		m.Down = t.Now
+		m.DownSince = t.Now
 	}
 	return m
 }
 
 // membersOf has an entry for each quorum that the pod belongs to.
-func (t *turn) membersOf(pod *corev1.Pod) []nodestate.Member {
+func (t *transition) membersOf(pod *corev1.Pod) []nodestate.Member {
 	var members []nodestate.Member
 	for _, q := range t.quorums() {
 		if q.Quorum.Namespace == pod.Namespace && q.Pod(pod.Name) != nil {
@@ -50,7 +50,7 @@ func (t *turn) membersOf(pod *corev1.Pod) []nodestate.Member {
 }
 
 // membersHere lists the members on the node, missing static ones included.
-func (t *turn) membersHere() []nodestate.Member {
+func (t *transition) membersHere() []nodestate.Member {
 	var members []nodestate.Member
 	for _, q := range t.quorums() {
 		for _, pod := range q.Pods {
@@ -60,17 +60,19 @@ func (t *turn) membersHere() []nodestate.Member {
 		}
 		for _, m := range q.Quorum.Status.StaticMembers {
 			if m.Node == t.Node.Name && q.Pod(m.Pod) == nil {
-				members = append(members, nodestate.Member{Namespace: q.Quorum.Namespace, Quorum: q.Quorum.Name, Pod: m.Pod, Down: t.Now})
+				members = append(members, nodestate.Member{Namespace: q.Quorum.Namespace, Quorum: q.Quorum.Name, Pod: m.Pod, DownSince: t.Now})
 			}
 		}
 	}
 	return members
 }
 
-func (t *turn) isStatic(name string, m nodestate.Member) bool { return m.Pod == name+"-"+t.Node.Name }
+func (t *transition) isStatic(name string, m nodestate.Member) bool {
+	return m.Pod == name+"-"+t.Node.Name
+}
 
-// hitBy lists the members and static pods that an order's pod restarts, or as an installer may.
-func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
+// restartedBy lists the members and static pods that an order's pod restarts, or as an installer may.
+func (t *transition) restartedBy(order *nodestate.Order) []nodestate.Member {
 	interrupt := order.Stage == v1alpha1.PodStageInterrupt
 	if interrupt && order.Interrupt.Reboot {
 		return t.membersHere()
@@ -79,34 +81,34 @@ func (t *turn) hitBy(order *nodestate.Order) []nodestate.Member {
 		return nil
 	}
 	members := t.membersHere()
-	for _, m := range t.residents(order) {
+	for _, m := range t.stayingPods(order) {
 		if m.Static {
 			members = append(members, m)
 		}
 	}
-	if staged := t.record.Staged; interrupt && staged != nil {
-		members = t.asBefore(members, staged.Members)
+	if staged := t.Record.Staged; interrupt && staged != nil {
+		members = t.asBeforeInstaller(members, staged.Members)
 	}
 	var hit []nodestate.Member
 	for _, m := range members {
 		if slices.ContainsFunc(order.Interrupt.StaticPods, func(name string) bool { return t.isStatic(name, m) }) {
-			m.Named = m.Static
+			m.NamedByInterrupt = m.Static
 			hit = append(hit, m)
 		}
 	}
 	return hit
 }
 
-// asBefore has pods judged as they were before the installer, since a restart by it is the one that was wanted.
-func (t *turn) asBefore(members, before []nodestate.Member) []nodestate.Member {
+// asBeforeInstaller has pods judged as they were before the installer, since a restart by it is the one that was wanted.
+func (t *transition) asBeforeInstaller(members, before []nodestate.Member) []nodestate.Member {
 	for i := range members {
 		m := &members[i]
 		if j := slices.IndexFunc(before, samePod(*m)); j >= 0 {
 			was := &before[j]
-			m.UID, m.Changed, m.Started, m.Restarts, m.Down = was.UID, was.Changed, was.Started, was.Restarts, was.Down
+			m.UID, m.ReadinessChanged, m.ContainerStarted, m.Restarts, m.DownSince = was.UID, was.ReadinessChanged, was.ContainerStarted, was.Restarts, was.DownSince
 		} else if m.Static {
 			// It was not ready then, so the installer may have cured it, and no restart may be left to see.
-			m.Until = t.Now.Add(doubt)
+			m.UncertainUntil = t.Now.Add(restartReportDelay)
 		}
 	}
 	for _, m := range before {
@@ -117,8 +119,8 @@ func (t *turn) asBefore(members, before []nodestate.Member) []nodestate.Member {
 	return members
 }
 
-// guarded picks those of an interrupt's static pods that are members.
-func (t *turn) guarded(plan nodestate.Interrupt) []string {
+// guardedStaticPods picks those of an interrupt's static pods that are members.
+func (t *transition) guardedStaticPods(plan nodestate.Interrupt) []string {
 	var names []string
 	for _, name := range plan.StaticPods {
 		if slices.ContainsFunc(t.membersHere(), func(m nodestate.Member) bool { return t.isStatic(name, m) }) {
@@ -128,20 +130,20 @@ func (t *turn) guarded(plan nodestate.Interrupt) []string {
 	return names
 }
 
-// residents are the ready pods that an order's pod could break without meaning to:
+// stayingPods are the ready pods that an order's pod could break without meaning to:
 // static pods, those of DaemonSets and, as there is no telling what a service takes with it, members.
-func (t *turn) residents(order *nodestate.Order) []nodestate.Member {
+func (t *transition) stayingPods(order *nodestate.Order) []nodestate.Member {
 	var all []nodestate.Member
 	for _, pod := range t.pods() {
 		if !kube.Serving(pod) {
 			continue
 		}
 		if kube.DaemonSet(pod) != "" || (kube.Mirror(pod) && len(t.membersOf(pod)) == 0) {
-			all = append(all, resident(pod))
+			all = append(all, stayingMember(pod))
 		}
 		if restartsServices(order) {
 			for _, m := range t.membersOf(pod) {
-				m.Resident = true
+				m.StaysOnNode = true
 				all = append(all, m)
 			}
 		}
@@ -153,21 +155,21 @@ func restartsServices(order *nodestate.Order) bool {
 	return order.Stage == v1alpha1.PodStageInterrupt && len(order.Interrupt.Services) > 0
 }
 
-// shake distrusts the readiness of the node's pods until their probes have had time to fail.
-func (t *turn) shake(order *nodestate.Order) {
+// distrustAfterServiceRestart distrusts the readiness of the node's pods until their probes have had time to fail.
+func (t *transition) distrustAfterServiceRestart(order *nodestate.Order) {
 	if !restartsServices(order) {
 		return
 	}
-	wait := minShake
+	wait := minProbeDelay
 	for _, pod := range t.pods() {
-		if slices.ContainsFunc(t.work.Members, func(m nodestate.Member) bool { return m.UID == pod.UID && !m.Bound() }) {
+		if slices.ContainsFunc(t.Work.Members, func(m nodestate.Member) bool { return m.UID == pod.UID && !m.BelongsToNode() }) {
 			for i := range pod.Spec.Containers {
 				c := &pod.Spec.Containers[i]
 				wait = max(wait, timeToFail(c.ReadinessProbe), timeToFail(c.LivenessProbe))
 			}
 		}
 	}
-	t.distrust(wait)
+	t.distrustReadiness(wait)
 }
 
 func timeToFail(p *corev1.Probe) time.Duration {
@@ -175,13 +177,13 @@ func timeToFail(p *corev1.Probe) time.Duration {
 		return 0
 	}
 	seconds := int64(p.FailureThreshold)*int64(max(p.PeriodSeconds, p.TimeoutSeconds)) + int64(p.TimeoutSeconds)
-	return time.Duration(min(seconds, int64(maxShake/time.Second))) * time.Second
+	return time.Duration(min(seconds, int64(maxProbeDelay/time.Second))) * time.Second
 }
 
-// distrust has no pod on the node counted on for a while.
-func (t *turn) distrust(d time.Duration) {
-	if until := t.Now.Add(d); until.After(t.work.ShakenUntil) {
-		t.work.ShakenUntil = until
+// distrustReadiness has no pod on the node counted on for a while.
+func (t *transition) distrustReadiness(d time.Duration) {
+	if until := t.Now.Add(d); until.After(t.Work.ReadinessStaleUntil) {
+		t.Work.ReadinessStaleUntil = until
 	}
 }
 
@@ -195,63 +197,63 @@ func sameMember(a nodestate.Member) func(nodestate.Member) bool {
 	}
 }
 
-// remember adds pods to those whose return the slot waits for. It forgets no restart that has yet to show.
-func (t *turn) remember(members ...nodestate.Member) {
+// trackMembers adds pods to those whose return the slot waits for. It forgets no restart that has yet to show.
+func (t *transition) trackMembers(members ...nodestate.Member) {
 	for _, m := range members {
-		i := slices.IndexFunc(t.work.Members, sameMember(m))
+		i := slices.IndexFunc(t.Work.Members, sameMember(m))
 		if i < 0 {
-			if t.record.Unfinished {
+			if t.Record.Unfinished {
 				// An installer has run since, and may be why it is down.
-				m.Down = time.Time{}
+				m.DownSince = time.Time{}
 			}
-			t.work.Members = append(t.work.Members, m)
+			t.Work.Members = append(t.Work.Members, m)
 			continue
 		}
-		known := t.work.Members[i]
-		stays, wasDown := m.Resident || (known.Resident && m.UID == known.UID), !m.Down.IsZero()
-		if !m.Restarted && t.falselyReady(known) {
+		known := t.Work.Members[i]
+		stays, wasDown := m.StaysOnNode || (known.StaysOnNode && m.UID == known.UID), !m.DownSince.IsZero()
+		if !m.Restarted && t.readyFromBeforeRestart(known) {
 			m = known
 		}
-		if m.Resident, m.Down = stays, (time.Time{}); wasDown {
-			m.Down = known.Down
+		if m.StaysOnNode, m.DownSince = stays, (time.Time{}); wasDown {
+			m.DownSince = known.DownSince
 		}
-		t.work.Members[i] = m
+		t.Work.Members[i] = m
 	}
 }
 
-// recallDaemons takes up those that were ready before an installer of an earlier hold.
-func (t *turn) recallDaemons() {
-	for _, m := range t.record.Daemons {
-		if !slices.ContainsFunc(t.work.Members, sameMember(m)) {
-			t.work.Members = append(t.work.Members, m)
+// restoreNodePods takes up those that were ready before an installer of an earlier hold.
+func (t *transition) restoreNodePods() {
+	for _, m := range t.Record.NodePods {
+		if !slices.ContainsFunc(t.Work.Members, sameMember(m)) {
+			t.Work.Members = append(t.Work.Members, m)
 		}
 	}
-	t.record.Daemons = nil
+	t.Record.NodePods = nil
 }
 
-// suspect distrusts, for a while, the readiness of the members that an order's pod may have restarted.
-func (t *turn) suspect(order *nodestate.Order) {
+// notePossibleRestarts distrusts, for a while, the readiness of the members that an order's pod may have restarted.
+func (t *transition) notePossibleRestarts(order *nodestate.Order) {
 	for _, m := range order.Members {
-		m.Restarted, m.Until = true, t.Now.Add(doubt)
-		t.remember(m)
+		m.Restarted, m.UncertainUntil = true, t.Now.Add(restartReportDelay)
+		t.trackMembers(m)
 		// A replaced manifest makes a new mirror pod. A new container in the old one may be from a crash, with the restart still to show.
-		if t.readsRestarted(m) && slices.ContainsFunc(t.pods(), func(pod *corev1.Pod) bool { return pod.UID == m.UID }) {
-			t.distrust(doubt)
+		if t.readyAfterRestart(m) && slices.ContainsFunc(t.pods(), func(pod *corev1.Pod) bool { return pod.UID == m.UID }) {
+			t.distrustReadiness(restartReportDelay)
 		}
 	}
 }
 
-// clearSuspects trusts again those that by now would have shown a restart. Only a resident is still waited for.
-func (t *turn) clearSuspects() {
+// expirePossibleRestarts trusts again those that by now would have shown a restart. Only a resident is still waited for.
+func (t *transition) expirePossibleRestarts() {
 	var kept []nodestate.Member
-	for _, m := range t.work.Members {
-		if !m.Until.IsZero() && (!t.Now.Before(m.Until) || m.Until.Sub(t.Now) > 2*doubt) {
-			if !m.Resident && m.Down.IsZero() {
+	for _, m := range t.Work.Members {
+		if !m.UncertainUntil.IsZero() && (!t.Now.Before(m.UncertainUntil) || m.UncertainUntil.Sub(t.Now) > 2*restartReportDelay) {
+			if !m.StaysOnNode && m.DownSince.IsZero() {
 				continue
 			}
-			m.Restarted, m.Until = false, time.Time{}
+			m.Restarted, m.UncertainUntil = false, time.Time{}
 		}
 		kept = append(kept, m)
 	}
-	t.work.Members = kept
+	t.Work.Members = kept
 }

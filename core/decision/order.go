@@ -10,30 +10,32 @@ import (
 )
 
 const (
-	// detachPatience bounds the wait for volumes, since a storage driver may never let go of one.
-	detachPatience = 5 * time.Minute
-	detachPoll     = 10 * time.Second
+	// detachTimeout bounds the wait for volumes, since a storage driver may never let go of one.
+	detachTimeout = 5 * time.Minute
+	detachPoll    = 10 * time.Second
 )
 
-func (t *turn) probing() Step { return t.orderCheck(v1alpha1.PodStageSkipIf, nodestate.StageProbing) }
+func (t *transition) runningSkipIf() Step {
+	return t.orderCheck(v1alpha1.PodStageSkipIf, nodestate.StageProbing)
+}
 
-// announcing cordons the node between two checks. The second comes with the next
+// cordoning cordons the node between two checks. The second comes with the next
 // step, so two parties that announce together cannot both find the way clear.
-func (t *turn) announcing() Step {
-	plan := t.plan()
-	if t.record.Stranded == t.work.Revision {
-		if i := slices.IndexFunc(t.work.Members, t.away); i >= 0 {
-			return t.awaitMember(t.work.Members[i], poll)
+func (t *transition) cordoning() Step {
+	plan := t.neededInterrupt()
+	if t.Record.UnschedulableRevision == t.Work.Revision {
+		if i := slices.IndexFunc(t.Work.Members, t.evictedAndNotBack); i >= 0 {
+			return t.awaitMember(t.Work.Members[i], poll)
 		}
 	}
-	if !t.Screened {
+	if !t.JustChecked {
 		if objection := t.finalObjection(plan); objection.Reason != "" {
 			return t.refused(objection)
 		}
 	}
-	t.cordon, t.work.Announced, t.work.Stage = SetCordon, true, nodestate.StageInstalling
+	t.cordon, t.Work.Cordoned, t.Work.Stage = SetCordon, true, nodestate.StageInstalling
 	if plan.Drains() {
-		t.work.Stage = nodestate.StageDraining
+		t.Work.Stage = nodestate.StageDraining
 		t.startDrain()
 	}
 	step := t.wait(0)
@@ -41,19 +43,19 @@ func (t *turn) announcing() Step {
 	return step
 }
 
-func (t *turn) installing() Step {
-	t.emptied()
+func (t *transition) installing() Step {
+	t.finishDrain()
 	if Container(t.Spec, v1alpha1.PodStageInstall) == nil {
 		// The agent tells one run's restarts from the next by this name.
-		t.record.Staged = &nodestate.Staged{Revision: t.work.Revision, Content: t.Target.Content, Installation: t.podName(v1alpha1.PodStageInstall)}
+		t.Record.Staged = &nodestate.Staged{Revision: t.Work.Revision, Content: t.Target.Content, Installation: t.podName(v1alpha1.PodStageInstall)}
 		return t.next()
 	}
-	t.work.Stage = nodestate.StageInstalling
+	t.Work.Stage = nodestate.StageInstalling
 	if !t.configSynced() {
 		return t.wait(poll)
 	}
-	o := nodestate.Order{Stage: v1alpha1.PodStageInstall, Content: t.Target.Content, Interrupt: t.plan()}
-	o.Members, o.Guarded = t.hitBy(&o), t.guarded(o.Interrupt)
+	o := nodestate.Order{Stage: v1alpha1.PodStageInstall, Content: t.Target.Content, Interrupt: t.neededInterrupt()}
+	o.Members, o.Guarded = t.restartedBy(&o), t.guardedStaticPods(o.Interrupt)
 	if objection := t.objectionTo(&o); objection.Reason != "" {
 		return t.refused(objection)
 	}
@@ -61,10 +63,10 @@ func (t *turn) installing() Step {
 }
 
 // ordering orders the interrupt of a node that is installed and, if need be, drained.
-func (t *turn) ordering() Step {
-	t.emptied()
-	t.work.Stage = nodestate.StageInterrupting
-	o := nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Interrupt: t.plan()}
+func (t *transition) ordering() Step {
+	t.finishDrain()
+	t.Work.Stage = nodestate.StageInterrupting
+	o := nodestate.Order{Stage: v1alpha1.PodStageInterrupt, Interrupt: t.neededInterrupt()}
 	if o.Interrupt.Reboot {
 		o.Interrupt, o.BootID = nodestate.Interrupt{Reboot: true}, t.Node.Status.NodeInfo.BootID
 		if o.BootID == "" {
@@ -72,33 +74,33 @@ func (t *turn) ordering() Step {
 		}
 	}
 	if o.Interrupt.Drains() {
-		if step, ok := t.detached(); !ok {
+		if step, ok := t.volumesDetached(); !ok {
 			return step
 		}
-		if step, ok := t.balancersCaughtUp(t.work.Unbalanced); !ok {
+		if step, ok := t.balancersCaughtUp(t.Work.LeftBalancers); !ok {
 			return step
 		}
 	}
-	o.Members = t.hitBy(&o)
+	o.Members = t.restartedBy(&o)
 	if objection := t.objectionTo(&o); objection.Reason != "" {
 		return t.refused(objection)
 	}
-	t.remember(t.residents(&o)...)
+	t.trackMembers(t.stayingPods(&o)...)
 	return t.order(o)
 }
 
-// detached reports whether the volumes of evicted pods have left the node, and otherwise what to do.
+// volumesDetached reports whether the volumes of evicted pods have left the node, and otherwise what to do.
 // One that is attached to a machine that is down keeps its pod from starting anywhere else.
-func (t *turn) detached() (Step, bool) {
+func (t *transition) volumesDetached() (Step, bool) {
 	volumes := read(t, t.Volumes, NeedVolumes)
 	if len(volumes) == 0 {
 		return Step{}, true
 	}
-	if t.work.DetachStart.IsZero() {
-		t.work.DetachStart = t.Now
+	if t.Work.DetachStart.IsZero() {
+		t.Work.DetachStart = t.Now
 	}
-	switch waited := t.Now.Sub(t.work.DetachStart); {
-	case waited >= detachPatience:
+	switch waited := t.Now.Sub(t.Work.DetachStart); {
+	case waited >= detachTimeout:
 		return Step{}, true
 	case waited >= poll:
 		return t.blocked(v1alpha1.ReasonVolumesAttached, "volume "+volumes[0]+" is still attached to the node", detachPoll), false
@@ -107,8 +109,8 @@ func (t *turn) detached() (Step, bool) {
 }
 
 // orderCheck runs skipIf, the gate or verify, none of which disrupts anything.
-func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
-	t.work.Stage = stage
+func (t *transition) orderCheck(podStage string, stage nodestate.Stage) Step {
+	t.Work.Stage = stage
 	if !t.configSynced() {
 		return t.wait(poll)
 	}
@@ -117,20 +119,20 @@ func (t *turn) orderCheck(podStage string, stage nodestate.Stage) Step {
 
 // order stores an order and asks for its pod. The name is fixed here, so that
 // creating it again after a crash or a lost reply cannot make a second one.
-func (t *turn) order(o nodestate.Order) Step {
-	o.At, o.Expires, o.Unpermitted = t.Now, t.Now.Add(orderLife), needsPermit(o.Stage)
+func (t *transition) order(o nodestate.Order) Step {
+	o.At, o.StartDeadline, o.AwaitingPermit = t.Now, t.Now.Add(startWindow), needsPermit(o.Stage)
 	o.Pod = t.podName(o.Stage)
-	t.work.Order = &o
+	t.Work.Order = &o
 	return t.create()
 }
 
-func (t *turn) podName(podStage string) string {
-	return PodName(t.work.Rollout, podStage, fmt.Sprint(t.Node.UID, t.work.Revision, t.work.Retries, t.Now.UnixNano()))
+func (t *transition) podName(podStage string) string {
+	return PodName(t.Work.Rollout, podStage, fmt.Sprint(t.Node.UID, t.Work.Revision, t.Work.Retries, t.Now.UnixNano()))
 }
 
-func (t *turn) create() Step {
+func (t *transition) create() Step {
 	step := t.wait(poll)
-	if step.Create = true; t.work.Order.Unpermitted {
+	if step.Create = true; t.Work.Order.AwaitingPermit {
 		step.After = startPoll
 	}
 	return step

@@ -17,13 +17,13 @@ import (
 const (
 	// startPoll finds a pod's start soon enough for a permit to be of use, even if the event is lost.
 	startPoll = 5 * time.Second
-	// startPatience is how long an interrupt's pod may take to start.
-	startPatience = 5 * time.Minute
-	// renewal leaves time for two more tries before a permit lapses.
-	renewal = agent.PermitValidity / 3
-	// heldPoll and heldPatience are for a pod that has begun, and is refused its next permit.
-	heldPoll     = 10 * time.Second
-	heldPatience = 10 * time.Minute
+	// podStartTimeout is how long an interrupt's pod may take to start.
+	podStartTimeout = 5 * time.Minute
+	// renewalInterval leaves time for two more tries before a permit lapses.
+	renewalInterval = agent.PermitValidity / 3
+	// refusedPoll and heldPatience are for a pod that has begun, and is refused its next permit.
+	refusedPoll    = 10 * time.Second
+	refusedTimeout = 10 * time.Minute
 )
 
 func needsPermit(podStage string) bool {
@@ -32,47 +32,47 @@ func needsPermit(podStage string) bool {
 
 // permitting looks after an installer or an interrupt that has had no permit.
 // It can have done nothing, so its order may be closed at any time.
-func (t *turn) permitting() Step {
-	order, pod := t.work.Order, t.orderedPod()
+func (t *transition) permitting() Step {
+	order, pod := t.Work.Order, t.orderedPod()
 	switch {
-	case order.Interrupt.Reboot && order.Stage == v1alpha1.PodStageInterrupt && t.proved(order, pod):
+	case order.Interrupt.Reboot && order.Stage == v1alpha1.PodStageInterrupt && t.interruptConfirmed(order, pod):
 		// Someone else's reboot has done the job.
 		return t.interrupted(order)
-	case t.Standing == Undecided:
+	case t.Intent == Undecided:
 		return t.wait(startPoll)
-	case !t.stands(order):
+	case !t.orderStillValid(order):
 		return t.closeOrder()
 	case pod == nil:
 		return t.createAgain(order)
 	case kube.Finished(pod):
-		return t.gaveUp(order, pod)
+		return t.endedWithoutPermit(order, pod)
 	case !agent.Asking(pod) || pod.DeletionTimestamp != nil || !kube.NodeReady(t.Node):
 		return t.awaitStart(order, pod)
 	}
 	return t.firstPermit(order, pod)
 }
 
-// stands reports whether what held when an order was given still does, but for what takes a check to know.
-func (t *turn) stands(order *nodestate.Order) bool {
-	if !t.wanted() || t.obstacle().Reason != "" || (order.Interrupt.Needed() && !t.announced()) {
+// orderStillValid reports whether what held when an order was given still does, but for what takes a check to know.
+func (t *transition) orderStillValid(order *nodestate.Order) bool {
+	if !t.orderWanted() || t.obstacle().Reason != "" || (order.Interrupt.Needed() && !t.cordoned()) {
 		return false
 	}
 	// An edit to the spec's interrupts makes no revision.
-	if plan := t.plan(); !plan.Equal(order.Interrupt) && (order.BootID == "" || !plan.Reboot) {
+	if plan := t.neededInterrupt(); !plan.Equal(order.Interrupt) && (order.BootID == "" || !plan.Reboot) {
 		return false
 	}
 	// If the record has lost the installation, it has to be made again, and the interrupt would be wasted.
 	if order.Stage == v1alpha1.PodStageInterrupt {
-		return t.record.Staged != nil
+		return t.Record.Staged != nil
 	}
 	// An installer with the wrong config could never be admitted, and it keeps the ConfigMap from being put right.
 	return t.configSynced()
 }
 
 // createAgain handles an order whose pod was never created, or has been deleted.
-func (t *turn) createAgain(order *nodestate.Order) Step {
-	if !t.Now.Before(order.Expires) {
-		t.askAgain("pod " + order.Pod + " could not be created, or was deleted")
+func (t *transition) createAgain(order *nodestate.Order) Step {
+	if !t.Now.Before(order.StartDeadline) {
+		t.retryPod("pod " + order.Pod + " could not be created, or was deleted")
 		return t.closeOrder()
 	}
 	if !kube.NodeReady(t.Node) || (order.Interrupt.Drains() && !t.drained()) || t.objectionTo(order).Reason != "" {
@@ -81,95 +81,95 @@ func (t *turn) createAgain(order *nodestate.Order) Step {
 	return t.create()
 }
 
-func (t *turn) gaveUp(order *nodestate.Order, pod *corev1.Pod) Step {
+func (t *transition) endedWithoutPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	switch code := cmp.Or(initExitCode(pod), exitCode(pod.Status.ContainerStatuses)); {
-	case code == agent.ExitExpired && !order.Refused.IsZero():
+	case code == agent.ExitExpired && !order.RefusedSince.IsZero():
 		// The next check decides whether the node is given back.
 	case code == agent.ExitExpired:
-		t.askAgain("pod " + order.Pod + " had no permit in time")
+		t.retryPod("pod " + order.Pod + " had no permit in time")
 	case code == agent.ExitAlreadyRebooted:
-		t.askAgain("the node has rebooted, and has yet to report its new boot ID")
+		t.retryPod("the node has rebooted, and has yet to report its new boot ID")
 	default:
-		t.unsuccessful(order, failure(pod))
+		t.recordFailure(order, describeFailure(pod))
 	}
 	return t.closeOrder()
 }
 
-func (t *turn) awaitStart(order *nodestate.Order, pod *corev1.Pod) Step {
+func (t *transition) awaitStart(order *nodestate.Order, pod *corev1.Pod) Step {
 	waited, message := t.Now.Sub(order.At), "pod "+kube.PodName(pod)+" has not started"
 	switch timeout := Timeout(t.Spec, order.Stage); {
-	case order.Stage == v1alpha1.PodStageInterrupt && waited >= startPatience:
-		t.askAgain(message)
+	case order.Stage == v1alpha1.PodStageInterrupt && waited >= podStartTimeout:
+		t.retryPod(message)
 		return t.closeOrder()
 	case waited >= timeout:
-		t.unsuccessful(order, fmt.Sprintf("pod %s did not start within %s", pod.Name, timeout))
+		t.recordFailure(order, fmt.Sprintf("pod %s did not start within %s", pod.Name, timeout))
 		return t.closeOrder()
 	case !kube.NodeReady(t.Node):
 		return t.notReady()
-	case waited >= patience:
+	case waited >= blockedAfter:
 		return t.blocked(v1alpha1.ReasonPodNotStarted, message, poll)
 	}
 	return t.wait(startPoll)
 }
 
 // firstPermit is the point of no return: from here on the pod may act.
-func (t *turn) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
+func (t *transition) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	installer := order.Stage == v1alpha1.PodStageInstall
-	if (order.Interrupt.Drains() && !t.drained()) || (installer && !slices.Equal(t.guarded(order.Interrupt), order.Guarded)) {
+	if (order.Interrupt.Drains() && !t.drained()) || (installer && !slices.Equal(t.guardedStaticPods(order.Interrupt), order.Guarded)) {
 		return t.closeOrder()
 	}
-	members, residents := t.hitBy(order), t.residents(order)
+	members, residents := t.restartedBy(order), t.stayingPods(order)
 	if objection := t.objectionTo(order); objection.Reason != "" {
-		return t.withhold(order, objection, startPoll)
+		return t.withholdPermit(order, objection, startPoll)
 	}
 	if !installer {
-		order.Began = kube.LastStarted(pod)
-		for _, budgeted := range t.Check.value.Budgeted {
-			residents = append(residents, resident(budgeted))
+		order.ContainerStarted = kube.LastStarted(pod)
+		for _, budgeted := range t.Check.value.UnderBudget {
+			residents = append(residents, stayingMember(budgeted))
 		}
 	}
 	if installer && order.Interrupt.Needed() {
-		t.remember(slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool { return m.Down.IsZero() })...)
+		t.trackMembers(slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool { return m.DownSince.IsZero() })...)
 	}
-	t.remember(residents...)
-	order.Unpermitted, order.Members = false, members
-	order.Seen, order.Expires = cmp.Or(t.Asking[pod.UID], t.Now), t.Now.Add(orderLife)
+	t.trackMembers(residents...)
+	order.AwaitingPermit, order.Members = false, members
+	order.FirstAsked, order.StartDeadline = cmp.Or(t.FirstAsked[pod.UID], t.Now), t.Now.Add(startWindow)
 	return t.permit(order, pod)
 }
 
 // renewable reports whether a pod may disrupt at any time while it runs, and so needs one permit after another.
 func renewable(order *nodestate.Order) bool {
 	restarts := order.Stage == v1alpha1.PodStageInterrupt && !order.Interrupt.Reboot
-	return !order.Seen.IsZero() && (restarts || len(order.Guarded) > 0)
+	return !order.FirstAsked.IsZero() && (restarts || len(order.Guarded) > 0)
 }
 
 // renew gives a pod that has begun its next permit, or holds it. An interrupt
 // that has begun is finished although its window has closed.
-func (t *turn) renew(order *nodestate.Order, pod *corev1.Pod) Step {
-	if !t.Open && order.Stage == v1alpha1.PodStageInstall {
-		return t.withhold(order, OutsideWindow(), heldPoll)
+func (t *transition) renew(order *nodestate.Order, pod *corev1.Pod) Step {
+	if !t.WindowOpen && order.Stage == v1alpha1.PodStageInstall {
+		return t.withholdPermit(order, OutsideWindow(), refusedPoll)
 	}
 	if objection := t.objection(nodestate.Interrupt{}); objection.Reason != "" {
-		return t.withhold(order, objection, heldPoll)
+		return t.withholdPermit(order, objection, refusedPoll)
 	}
 	return t.permit(order, pod)
 }
 
-func (t *turn) withhold(order *nodestate.Order, objection nodestate.Cause, retry time.Duration) Step {
-	if order.Refused.IsZero() {
-		order.Refused = t.Now
+func (t *transition) withholdPermit(order *nodestate.Order, objection nodestate.Cause, retry time.Duration) Step {
+	if order.RefusedSince.IsZero() {
+		order.RefusedSince = t.Now
 	}
 	return t.blocked(objection.Reason, objection.Message, retry)
 }
 
 // permit lets the pod act until PermitValidity after the check began.
-func (t *turn) permit(order *nodestate.Order, pod *corev1.Pod) Step {
-	order.Refused = time.Time{}
+func (t *transition) permit(order *nodestate.Order, pod *corev1.Pod) Step {
+	order.RefusedSince = time.Time{}
 	step := t.wait(poll)
 	if renewable(order) {
-		step.After = renewal
+		step.After = renewalInterval
 	}
-	until := t.Check.value.Began.Sub(order.Seen) + agent.PermitValidity
+	until := t.Check.value.Began.Sub(order.FirstAsked) + agent.PermitValidity
 	step.Permit = &agent.Permit{Pod: pod.UID, BootID: t.Node.Status.NodeInfo.BootID, Until: until}
 	return step
 }

@@ -37,7 +37,7 @@ func InterruptFor(spec *v1alpha1.NodeRolloutSpec, has, wants nodestate.Content) 
 		}
 	}
 	plan.Services, plan.StaticPods = distinct(plan.Services), distinct(plan.StaticPods)
-	plan.Undrained = len(plan.Services) > 0 && !drains && !plan.Reboot
+	plan.SkipDrain = len(plan.Services) > 0 && !drains && !plan.Reboot
 	return plan
 }
 
@@ -52,10 +52,10 @@ func distinct(names []string) []string {
 	return out
 }
 
-// touch records that an installer has run. Until its interrupt, the node is in
+// markInstallerRan records that an installer has run. Until its interrupt, the node is in
 // neither the old state nor the new, so even a revert has to interrupt it.
-func (t *turn) touch(with nodestate.Content) {
-	had := t.record.Content
+func (t *transition) markInstallerRan(with nodestate.Content) {
+	had := t.Record.Content
 	now := nodestate.Content{Installer: had.Installer, Config: make(map[string]string, len(with.Config))}
 	maps.Copy(now.Config, had.Config)
 	if had.Installer != with.Installer {
@@ -64,5 +64,5 @@ func (t *turn) touch(with nodestate.Content) {
 	for _, key := range had.ChangedKeys(with) {
 		now.Config[key] = nodestate.Unknown
 	}
-	t.record.Content, t.record.Unfinished, t.record.Skipped = now, true, false
+	t.Record.Content, t.Record.Unfinished, t.Record.Skipped = now, true, false
 }

@@ -69,16 +69,16 @@ func Timeout(spec *v1alpha1.NodeRolloutSpec, podStage string) time.Duration {
 }
 
 // orderedPod is the pod of the outstanding order, or nil.
-func (t *turn) orderedPod() *corev1.Pod {
-	if i := slices.IndexFunc(t.OwnPods, func(p *corev1.Pod) bool { return p.Name == t.work.Order.Pod }); i >= 0 {
+func (t *transition) orderedPod() *corev1.Pod {
+	if i := slices.IndexFunc(t.OwnPods, func(p *corev1.Pod) bool { return p.Name == t.Work.Order.Pod }); i >= 0 {
 		return t.OwnPods[i]
 	}
 	return nil
 }
 
-// saidNo reports whether skipIf ran and chose to fail. Higher exit codes stand for
+// skipIfDeclined reports whether skipIf ran and chose to fail. Higher exit codes stand for
 // a command that could not be run or was killed, as does a pod that was stopped from outside.
-func saidNo(pod *corev1.Pod) bool {
+func skipIfDeclined(pod *corev1.Pod) bool {
 	code := exitCode(pod.Status.ContainerStatuses)
 	return code >= 1 && code <= 125 && pod.Status.Reason == "" && pod.DeletionTimestamp == nil
 }
@@ -110,8 +110,8 @@ func exitCode(containers []corev1.ContainerStatus) int32 {
 	return 0
 }
 
-// failure describes a failed pod.
-func failure(pod *corev1.Pod) string {
+// describeFailure describes a failed pod.
+func describeFailure(pod *corev1.Pod) string {
 	text := "pod " + kube.PodName(pod) + " failed"
 	if code := initExitCode(pod); code != 0 {
 		return fmt.Sprintf("%s before its program started, with exit code %d", text, code)

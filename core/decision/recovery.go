@@ -13,9 +13,9 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// curePatience is how long a member that was broken before the work is waited for. The change
+// repairTimeout is how long a member that was broken before the work is waited for. The change
 // may not be its cure, or it may need a second member. Each check still counts it as down.
-const curePatience = 5 * time.Minute
+const repairTimeout = 5 * time.Minute
 
 func describeMember(m nodestate.Member) string {
 	switch {
@@ -27,7 +27,7 @@ func describeMember(m nodestate.Member) string {
 	return "pod " + m.Namespace + "/" + m.Pod
 }
 
-func (t *turn) quorumOf(m nodestate.Member) (Quorum, bool) {
+func (t *transition) quorumOf(m nodestate.Member) (Quorum, bool) {
 	quorums := t.quorums()
 	if i := slices.IndexFunc(quorums, func(q Quorum) bool { return q.Has(m) }); i >= 0 {
 		return quorums[i], true
@@ -36,28 +36,28 @@ func (t *turn) quorumOf(m nodestate.Member) (Quorum, bool) {
 }
 
 // podsOf returns the pods on the node that stand for one that was disturbed.
-func (t *turn) podsOf(m nodestate.Member) []*corev1.Pod {
+func (t *transition) podsOf(m nodestate.Member) []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(t.pods()), func(pod *corev1.Pod) bool {
 		same := pod.Name == m.Pod || (m.DaemonSet != "" && kube.DaemonSet(pod) == m.DaemonSet)
 		return pod.Namespace != m.Namespace || !same
 	})
 }
 
-// falselyReady reports whether a restarted pod still shows the readiness that it had before.
-func (t *turn) falselyReady(m nodestate.Member) bool {
-	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && quorum.Stale(m, pod) })
+// readyFromBeforeRestart reports whether a restarted pod still shows the readiness that it had before.
+func (t *transition) readyFromBeforeRestart(m nodestate.Member) bool {
+	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && quorum.StatusPredatesRestart(m, pod) })
 }
 
-// readsRestarted reports whether a restarted pod is ready in a newer container than it had.
-func (t *turn) readsRestarted(m nodestate.Member) bool {
-	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+// readyAfterRestart reports whether a restarted pod is ready in a newer container than it had.
+func (t *transition) readyAfterRestart(m nodestate.Member) bool {
+	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.StatusPredatesRestart(m, pod) })
 }
 
 // recovered reports whether a pod that was disturbed, or its replacement, is ready again.
-func (t *turn) recovered(m nodestate.Member) bool {
+func (t *transition) recovered(m nodestate.Member) bool {
 	if m.Quorum != "" {
 		q, declared := t.quorumOf(m)
-		return !declared || t.rejoined(q, m) || t.givenUp(m)
+		return !declared || t.rejoined(q, m) || t.repairTimedOut(m)
 	}
 	// A pod that its owner has taken off the node is not waited for.
 	here := t.podsOf(m)
@@ -65,28 +65,28 @@ func (t *turn) recovered(m nodestate.Member) bool {
 		here = slices.DeleteFunc(here, kube.Finished)
 	}
 	// A DaemonSet needs a moment to see that the taint has gone.
-	awaited := m.Named || (m.DaemonSet != "" && len(t.Spec.Drain.DaemonSets) > 0 && t.Now.Sub(t.work.Uncordoned) < poll)
-	return (len(here) == 0 && !awaited) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.Stale(m, pod) })
+	awaited := m.NamedByInterrupt || (m.DaemonSet != "" && len(t.Spec.Drain.DaemonSets) > 0 && t.Now.Sub(t.Work.UncordonedAt) < poll)
+	return (len(here) == 0 && !awaited) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.StatusPredatesRestart(m, pod) })
 }
 
-func (t *turn) givenUp(m nodestate.Member) bool {
-	return !m.Down.IsZero() && t.Now.Sub(m.Down) >= curePatience && t.Now.Sub(t.work.Interrupted) >= curePatience && !t.falselyReady(m)
+func (t *transition) repairTimedOut(m nodestate.Member) bool {
+	return !m.DownSince.IsZero() && t.Now.Sub(m.DownSince) >= repairTimeout && t.Now.Sub(t.Work.Interrupted) >= repairTimeout && !t.readyFromBeforeRestart(m)
 }
 
-func (t *turn) rejoined(q Quorum, m nodestate.Member) bool {
+func (t *transition) rejoined(q Quorum, m nodestate.Member) bool {
 	if pod := q.Pod(m.Pod); pod != nil {
-		spared := pod.UID == m.UID && !m.Restarted && !m.Resident && pod.DeletionTimestamp == nil
-		return spared || (kube.Serving(pod) && (pod.Spec.NodeName != t.Node.Name || !quorum.Stale(m, pod)))
+		spared := pod.UID == m.UID && !m.Restarted && !m.StaysOnNode && pod.DeletionTimestamp == nil
+		return spared || (kube.Serving(pod) && (pod.Spec.NodeName != t.Node.Name || !quorum.StatusPredatesRestart(m, pod)))
 	}
 	// A replacement under another name is told by its age. One that is still starting may be this member's.
-	since, fresh := t.work.Started.Truncate(time.Second), 0
+	since, fresh := t.Work.Started.Truncate(time.Second), 0
 	for _, pod := range q.Pods {
-		if kube.Serving(pod) && !keepsName(pod) && !pod.CreationTimestamp.Time.Before(since) {
+		if kube.Serving(pod) && !hasStableName(pod) && !pod.CreationTimestamp.Time.Before(since) {
 			fresh++
 		}
 	}
 	gone := 0
-	for _, other := range t.work.Members {
+	for _, other := range t.Work.Members {
 		if q.Has(other) && q.Pod(other.Pod) == nil {
 			gone++
 		}
@@ -94,44 +94,44 @@ func (t *turn) rejoined(q Quorum, m nodestate.Member) bool {
 	return fresh >= gone || q.Serving() >= int(q.Quorum.Spec.Members)
 }
 
-// keepsName reports whether the pod can only be the replacement of one with its own name.
-func keepsName(pod *corev1.Pod) bool {
+// hasStableName reports whether the pod can only be the replacement of one with its own name.
+func hasStableName(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return kube.Mirror(pod) || (owner != nil && owner.Kind == "StatefulSet")
 }
 
-// away reports whether a member was evicted, and is not back.
-func (t *turn) away(m nodestate.Member) bool {
-	return m.Quorum != "" && !m.Restarted && !m.Resident && !t.recovered(m)
+// evictedAndNotBack reports whether a member was evicted, and is not back.
+func (t *transition) evictedAndNotBack(m nodestate.Member) bool {
+	return m.Quorum != "" && !m.Restarted && !m.StaysOnNode && !t.recovered(m)
 }
 
-// homeless reports whether a member has left the node, and its quorum has a pod that no node has taken.
+// unscheduled reports whether a member has left the node, and its quorum has a pod that no node has taken.
 // That may be another member, if this one's replacement took its place.
-func (t *turn) homeless(m nodestate.Member) bool {
-	if m.Quorum == "" || m.UID == "" || m.Restarted || m.Resident {
+func (t *transition) unscheduled(m nodestate.Member) bool {
+	if m.Quorum == "" || m.UID == "" || m.Restarted || m.StaysOnNode {
 		return false
 	}
 	q, declared := t.quorumOf(m)
 	if pod := q.Pod(m.Pod); !declared || (pod != nil && pod.UID == m.UID) {
 		return false
 	}
-	return q.Short() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
+	return q.TooFewPods() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
 }
 
-// unplaceable reports whether a member is homeless because the scheduler has found no node.
-func (t *turn) unplaceable(m nodestate.Member) bool {
-	if !t.homeless(m) {
+// unschedulable reports whether a member is homeless because the scheduler has found no node.
+func (t *transition) unschedulable(m nodestate.Member) bool {
+	if !t.unscheduled(m) {
 		return false
 	}
 	q, _ := t.quorumOf(m)
 	return slices.ContainsFunc(q.Pods, kube.Unschedulable)
 }
 
-// starvation is the objection to a cordon that may be all that stands between a quorum and its majority.
+// unscheduledMemberObjection is the objection to a cordon that may be all that stands between a quorum and its majority.
 // It is raised before a cordon too, or that would be set and lifted for ever.
-func (t *turn) starvation() nodestate.Cause {
-	for _, m := range t.work.Members {
-		if !m.Down.IsZero() || !t.homeless(m) {
+func (t *transition) unscheduledMemberObjection() nodestate.Cause {
+	for _, m := range t.Work.Members {
+		if !m.DownSince.IsZero() || !t.unscheduled(m) {
 			continue
 		}
 		if q, _ := t.quorumOf(m); q.Serving() < q.Required() {

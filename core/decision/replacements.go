@@ -15,17 +15,17 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// ReplacementTimeout is how long replacements are waited for. The default is that of a Deployment's own progress deadline.
-func ReplacementTimeout(spec *v1alpha1.NodeRolloutSpec) time.Duration {
+// replacementTimeout is how long replacements are waited for. The default is that of a Deployment's own progress deadline.
+func replacementTimeout(spec *v1alpha1.NodeRolloutSpec) time.Duration {
 	if d := spec.Drain.ReplacementTimeout; d != nil {
 		return d.Duration
 	}
 	return 10 * time.Minute
 }
 
-func (t *turn) awaitReplacement(pod *corev1.Pod) {
+func (t *transition) awaitReplacement(pod *corev1.Pod) {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil || owner.Kind == "Job" || ReplacementTimeout(t.Spec) == 0 {
+	if owner == nil || owner.Kind == "Job" || replacementTimeout(t.Spec) == 0 {
 		return
 	}
 	w := nodestate.Workload{Namespace: pod.Namespace, Owner: owner.UID}
@@ -38,13 +38,13 @@ func (t *turn) awaitReplacement(pod *corev1.Pod) {
 	default:
 		w.Pod = pod.Name
 	}
-	if !slices.Contains(t.work.Evicted, w) {
-		t.work.Evicted = append(slices.Clip(t.work.Evicted), w)
+	if !slices.Contains(t.Work.Evicted, w) {
+		t.Work.Evicted = append(slices.Clip(t.Work.Evicted), w)
 	}
 }
 
-// Replaces reports whether a pod that was found for an evicted workload stands for a replacement that is not ready yet.
-func Replaces(pod *corev1.Pod, w nodestate.Workload, work *nodestate.Work) bool {
+// IsUnreadyReplacement reports whether a pod that was found for an evicted workload stands for a replacement that is not ready yet.
+func IsUnreadyReplacement(pod *corev1.Pod, w nodestate.Workload, work *nodestate.Work) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
 	case owner == nil || owner.UID != w.Owner || kube.Finished(pod) || kube.Serving(pod):
@@ -56,20 +56,20 @@ func Replaces(pod *corev1.Pod, w nodestate.Workload, work *nodestate.Work) bool 
 	return !pod.CreationTimestamp.Time.Before(work.Started.Truncate(time.Second))
 }
 
-// replaced reports whether the evicted pods' replacements are ready or have had their time, and otherwise what to do.
-func (t *turn) replaced(retry time.Duration) (Step, bool) {
-	left := t.work.Uncordoned.Add(ReplacementTimeout(t.Spec)).Sub(t.Now)
-	if len(t.work.Evicted) == 0 || left <= 0 {
-		t.work.Evicted = nil
+// replacementsReady reports whether the evicted pods' replacements are ready or have had their time, and otherwise what to do.
+func (t *transition) replacementsReady(retry time.Duration) (Step, bool) {
+	left := t.Work.UncordonedAt.Add(replacementTimeout(t.Spec)).Sub(t.Now)
+	if len(t.Work.Evicted) == 0 || left <= 0 {
+		t.Work.Evicted = nil
 		return Step{}, true
 	}
-	starting := read(t, t.Starting, NeedStarting)
-	t.work.Evicted = slices.DeleteFunc(slices.Clone(t.work.Evicted), func(w nodestate.Workload) bool { return starting[w] == nil })
+	starting := read(t, t.UnreadyReplacements, NeedUnreadyReplacements)
+	t.Work.Evicted = slices.DeleteFunc(slices.Clone(t.Work.Evicted), func(w nodestate.Workload) bool { return starting[w] == nil })
 	switch retry = requeue.Sooner(retry, left); {
-	case len(t.work.Evicted) == 0:
+	case len(t.Work.Evicted) == 0:
 		return Step{}, true
-	case t.Now.Sub(t.work.Uncordoned) < patience:
-		return t.wait(requeue.Sooner(retry, t.work.Uncordoned.Add(patience).Sub(t.Now))), false
+	case t.Now.Sub(t.Work.UncordonedAt) < blockedAfter:
+		return t.wait(requeue.Sooner(retry, t.Work.UncordonedAt.Add(blockedAfter).Sub(t.Now))), false
 	}
-	return t.blocked(v1alpha1.ReasonReplacementsNotReady, "pod "+kube.PodName(starting[t.work.Evicted[0]])+", which replaces one that was evicted, is not ready", retry), false
+	return t.blocked(v1alpha1.ReasonReplacementsNotReady, "pod "+kube.PodName(starting[t.Work.Evicted[0]])+", which replaces one that was evicted, is not ready", retry), false
 }

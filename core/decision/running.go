@@ -13,144 +13,144 @@ import (
 )
 
 // running looks after skipIf, the gate, verify, or an installer that has had its permit.
-func (t *turn) running() Step {
-	switch order, pod := t.work.Order, t.orderedPod(); {
+func (t *transition) running() Step {
+	switch order, pod := t.Work.Order, t.orderedPod(); {
 	case pod == nil:
-		return t.missing(order)
+		return t.podMissing(order)
 	case kube.Finished(pod):
-		t.conclude(order, pod)
+		t.recordResult(order, pod)
 		return t.closeOrder()
 	default:
 		return t.supervise(order, pod)
 	}
 }
 
-// wanted reports whether the order is for the revision that the node should get now.
-func (t *turn) wanted() bool {
-	return t.Standing == Active && !t.Archived && t.work.Revision == t.Target.Revision
+// orderWanted reports whether the order is for the revision that the node should get now.
+func (t *transition) orderWanted() bool {
+	return t.Intent == Active && !t.Archived && t.Work.Revision == t.Target.Revision
 }
 
-// missing handles an order whose pod was never created, or has been deleted.
-func (t *turn) missing(order *nodestate.Order) Step {
-	installer, live := order.Stage == v1alpha1.PodStageInstall, t.Now.Before(order.Expires)
+// podMissing handles an order whose pod was never created, or has been deleted.
+func (t *transition) podMissing(order *nodestate.Order) Step {
+	installer, live := order.Stage == v1alpha1.PodStageInstall, t.Now.Before(order.StartDeadline)
 	switch {
-	case installer && live && !order.Recalled && len(order.Interrupt.StaticPods) > 0:
+	case installer && live && !order.Cancelled && len(order.Interrupt.StaticPods) > 0:
 		// A pod that was deleted by force may still be running, and this installer is a disruption.
-		return t.waitUntil(order.Expires)
+		return t.waitUntil(order.StartDeadline)
 	case installer:
-		t.touch(order.Content)
-		t.suspect(order)
-	case !live || order.Recalled:
-	case t.Standing == Undecided:
-		return t.waitUntil(order.Expires)
-	case t.wanted() && kube.NodeReady(t.Node) && Container(t.Spec, order.Stage) != nil && t.configSynced():
+		t.markInstallerRan(order.Content)
+		t.notePossibleRestarts(order)
+	case !live || order.Cancelled:
+	case t.Intent == Undecided:
+		return t.waitUntil(order.StartDeadline)
+	case t.orderWanted() && kube.NodeReady(t.Node) && Container(t.Spec, order.Stage) != nil && t.configSynced():
 		return t.create()
 	}
-	if !live && !order.Recalled {
-		t.askAgain("pod " + order.Pod + " could not be created, or was deleted")
+	if !live && !order.Cancelled {
+		t.retryPod("pod " + order.Pod + " could not be created, or was deleted")
 	}
 	return t.closeOrder()
 }
 
 // supervise waits for a pod, and removes it if it must not go on.
-func (t *turn) supervise(order *nodestate.Order, pod *corev1.Pod) Step {
+func (t *transition) supervise(order *nodestate.Order, pod *corev1.Pod) Step {
 	installer, timeout := order.Stage == v1alpha1.PodStageInstall, Timeout(t.Spec, order.Stage)
 	if installer && len(order.Interrupt.StaticPods) > 0 {
 		t.cordon = SetCordon
 	}
-	switch held := !order.Refused.IsZero(); {
-	case order.Recalled:
-	case t.Standing == Withdrawn || t.Archived, held && t.Now.Sub(order.Refused) >= heldPatience:
-		order.Recalled = true
+	switch held := !order.RefusedSince.IsZero(); {
+	case order.Cancelled:
+	case t.Intent == Withdrawn || t.Archived, held && t.Now.Sub(order.RefusedSince) >= refusedTimeout:
+		order.Cancelled = true
 	case !t.Now.Before(order.At.Add(timeout)):
-		if order.Recalled = true; !held {
-			t.unsuccessful(order, fmt.Sprintf("pod %s did not finish within %s", pod.Name, timeout))
+		if order.Cancelled = true; !held {
+			t.recordFailure(order, fmt.Sprintf("pod %s did not finish within %s", pod.Name, timeout))
 		}
 	case installer:
 		// An installer that is stopped halfway leaves a node in a state that nobody has tested, so few things stop one.
-		order.Recalled = (t.downFor(patience) && !t.configSynced()) || t.unguarded(order)
-	case t.Standing != Undecided && t.work.Revision != t.Target.Revision:
-		order.Recalled = true
+		order.Cancelled = (t.downFor(blockedAfter) && !t.configSynced()) || t.unguarded(order)
+	case t.Intent != Undecided && t.Work.Revision != t.Target.Revision:
+		order.Cancelled = true
 	}
-	if order.Recalled {
-		if t.recall = pod; installer {
-			t.touch(order.Content)
+	if order.Cancelled {
+		if t.cancelledPod = pod; installer {
+			t.markInstallerRan(order.Content)
 		}
 	}
 	if installer {
-		t.noteLoss(kube.DownSince(t.Node))
+		t.failIfStillDown(kube.DownSince(t.Node))
 	}
 	switch {
 	case !kube.NodeReady(t.Node):
 		return t.notReady()
-	case order.Recalled || pod.DeletionTimestamp != nil:
+	case order.Cancelled || pod.DeletionTimestamp != nil:
 	case renewable(order):
 		return t.renew(order, pod)
-	case !started(pod) && t.Now.Sub(order.At) >= patience:
-		t.work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonPodNotStarted, Message: "pod " + kube.PodName(pod) + " has not started"}
+	case !started(pod) && t.Now.Sub(order.At) >= blockedAfter:
+		t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonPodNotStarted, Message: "pod " + kube.PodName(pod) + " has not started"}
 	}
 	return t.waitUntil(order.At.Add(timeout))
 }
 
-func (t *turn) downFor(d time.Duration) bool {
+func (t *transition) downFor(d time.Duration) bool {
 	since := kube.DownSince(t.Node)
 	return !since.IsZero() && t.Now.Sub(since) >= d
 }
 
 // unguarded reports whether an installer that cannot be held may restart a member that cannot be spared.
 // That is so if its Quorum was declared after it began.
-func (t *turn) unguarded(order *nodestate.Order) bool {
-	return !renewable(order) && len(t.guarded(order.Interrupt)) > 0 && t.objection(nodestate.Interrupt{}).Reason != ""
+func (t *transition) unguarded(order *nodestate.Order) bool {
+	return !renewable(order) && len(t.guardedStaticPods(order.Interrupt)) > 0 && t.objection(nodestate.Interrupt{}).Reason != ""
 }
 
-// conclude takes in the result of a pod that has finished.
-func (t *turn) conclude(order *nodestate.Order, pod *corev1.Pod) {
+// recordResult takes in the result of a pod that has finished.
+func (t *transition) recordResult(order *nodestate.Order, pod *corev1.Pod) {
 	if order.Stage == v1alpha1.PodStageInstall && started(pod) {
-		t.touch(order.Content)
-		t.suspect(order)
+		t.markInstallerRan(order.Content)
+		t.notePossibleRestarts(order)
 	}
 	switch code := initExitCode(pod); {
-	case order.Recalled:
+	case order.Cancelled:
 		// A program that is told to stop may exit with zero all the same.
 	case pod.Status.Phase == corev1.PodSucceeded:
-		t.successful(order)
-	case order.Stage == v1alpha1.PodStageSkipIf && saidNo(pod):
-		t.succeed()
-		t.record.Probed = t.work.Revision
+		t.recordSuccess(order)
+	case order.Stage == v1alpha1.PodStageSkipIf && skipIfDeclined(pod):
+		t.clearFailure()
+		t.Record.NeededRevision = t.Work.Revision
 	case code == agent.ExitExpired:
-		t.askAgain("pod " + order.Pod + " had no permit in time")
+		t.retryPod("pod " + order.Pod + " had no permit in time")
 	case code == agent.ExitWrongConfig:
-		t.askAgain("the installer's pod was given another revision's config")
-	case !order.Refused.IsZero() && pod.Status.Reason == "DeadlineExceeded":
+		t.retryPod("the installer's pod was given another revision's config")
+	case !order.RefusedSince.IsZero() && pod.Status.Reason == "DeadlineExceeded":
 		// It ran out of time while it was held, which is no fault of its own.
 	default:
-		t.unsuccessful(order, failure(pod))
+		t.recordFailure(order, describeFailure(pod))
 	}
 }
 
-// askAgain retries a pod that did nothing, which is no failure of the node's.
-func (t *turn) askAgain(why string) {
+// retryPod retries a pod that did nothing, which is no failure of the node's.
+func (t *transition) retryPod(why string) {
 	t.backOff()
-	t.work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonPodNotStarted, Message: why}
+	t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonPodNotStarted, Message: why}
 }
 
-func (t *turn) successful(order *nodestate.Order) {
-	t.succeed()
+func (t *transition) recordSuccess(order *nodestate.Order) {
+	t.clearFailure()
 	switch order.Stage {
 	case v1alpha1.PodStageInstall:
-		t.record.Staged = &nodestate.Staged{Revision: t.work.Revision, Content: order.Content, Installation: order.Pod, Members: order.Members}
+		t.Record.Staged = &nodestate.Staged{Revision: t.Work.Revision, Content: order.Content, Installation: order.Pod, Members: order.Members}
 	case v1alpha1.PodStageGate:
 		t.gateOpened()
 	case v1alpha1.PodStageVerify:
-		t.work.Stage = nodestate.StageSettling
+		t.Work.Stage = nodestate.StageSettling
 	case v1alpha1.PodStageSkipIf:
-		if t.work.Revision == t.Target.Revision {
-			t.record = nodestate.Record{Revision: t.Target.Revision, Content: t.Target.Content, Skipped: true, Checked: t.Now.Truncate(time.Second)}
+		if t.Work.Revision == t.Target.Revision {
+			t.Record = nodestate.Record{Revision: t.Target.Revision, Content: t.Target.Content, Skipped: true, Checked: t.Now.Truncate(time.Second)}
 		}
 	}
 }
 
-func (t *turn) unsuccessful(order *nodestate.Order, why string) {
+func (t *transition) recordFailure(order *nodestate.Order, why string) {
 	switch order.Stage {
 	case v1alpha1.PodStageInstall:
 		t.fail(v1alpha1.ReasonInstallerFailed, why)

@@ -28,8 +28,8 @@ func TaintsWithout(node *corev1.Node, keys ...string) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
-// Balanced reports whether a node is in load balancers, as far as anyone but the operator has said.
-func Balanced(node *corev1.Node) bool {
+// InLoadBalancers reports whether a node is in load balancers, as far as anyone but the operator has said.
+func InLoadBalancers(node *corev1.Node) bool {
 	value, excluded := node.Labels[corev1.LabelNodeExcludeBalancers]
 	_, ours := node.Annotations[AnnotationUnbalanced]
 	return !excluded || (ours && value == "true")

@@ -68,30 +68,30 @@ type Record struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Staged is a revision whose installer has succeeded, and whose interrupt is still owed.
 	Staged *Staged `json:"staged,omitempty"`
-	// Probed is the revision for which skipIf has said, in this hold, that the node needs it.
-	Probed int64 `json:"probed,omitempty"`
-	// Daemons are the DaemonSet and static pods that were ready before an installer ran, while the node is given back unfinished.
-	Daemons []Member `json:"daemons,omitempty"`
-	// Stranded is a revision whose drain evicted a member that then had nowhere to run.
-	Stranded int64 `json:"stranded,omitempty"`
+	// NeededRevision is the revision for which skipIf has said, in this hold, that the node needs it.
+	NeededRevision int64 `json:"probed,omitempty"`
+	// NodePods are the DaemonSet and static pods that were ready before an installer ran, while the node is given back unfinished.
+	NodePods []Member `json:"daemons,omitempty"`
+	// UnschedulableRevision is a revision whose drain evicted a member that then had nowhere to run.
+	UnschedulableRevision int64 `json:"stranded,omitempty"`
 	// Finished is when the node was given back with Revision in effect.
 	Finished time.Time `json:"finished,omitzero"`
 	// Checked is when skipIf last succeeded or, on a node that is due again, when it was last up to date.
 	Checked time.Time `json:"checked,omitzero"`
-	// Emptied says that a drain has evicted work from a node which was Unused, so that it does not pass for new.
-	Emptied bool `json:"emptied,omitempty"`
+	// Drained says that a drain has evicted work from a node which was Unused, so that it does not pass for new.
+	Drained bool `json:"emptied,omitempty"`
 	// Spare says that the node was one when Revision took effect. It ran no work then, so it is no canary.
 	Spare bool `json:"spare,omitempty"`
-	// Repeats is the revision that a node which is due again had finished, until it has once more.
-	Repeats int64 `json:"repeats,omitempty"`
+	// RepeatedRevision is the revision that a node which is due again had finished, until it has once more.
+	RepeatedRevision int64 `json:"repeats,omitempty"`
 	// NotBefore keeps a node that was given back from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
-	// Setback is set from when the gate was closed or the drain ran out of time, until that step succeeds.
-	Setback *Setback `json:"setback,omitempty"`
+	// Postponed is set from when the gate was closed or the drain ran out of time, until that step succeeds.
+	Postponed *Postponement `json:"setback,omitempty"`
 }
 
-// Setback is why a node was given back to be tried later. Nothing on it is broken.
-type Setback struct {
+// Postponement is why a node was given back to be tried later. Nothing on it is broken.
+type Postponement struct {
 	Cause
 	Revision int64     `json:"revision"`
 	At       time.Time `json:"at"`
@@ -112,14 +112,14 @@ type PodRef struct {
 // UpToDate is when the node was last known to need nothing. It is zero if it never was, or that was not recorded.
 func (r Record) UpToDate() time.Time { return cmp.Or(r.Finished, r.Checked) }
 
-// Unused reports whether the rollout has never finished or emptied the node, nor let it serve with a revision.
-func (r Record) Unused() bool {
-	return (r.Revision == 0 || r.Spare) && r.UpToDate().IsZero() && !r.Emptied
+// NeverUsed reports whether the rollout has never finished or emptied the node, nor let it serve with a revision.
+func (r Record) NeverUsed() bool {
+	return (r.Revision == 0 || r.Spare) && r.UpToDate().IsZero() && !r.Drained
 }
 
-// Again is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
-func (r Record) Again() Record {
-	return Record{Content: Content{Config: r.Content.Config}, Repeats: r.Revision, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
+// DueAgain is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
+func (r Record) DueAgain() Record {
+	return Record{Content: Content{Config: r.Content.Config}, RepeatedRevision: r.Revision, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
 }
 
 // Staged is an installation that has yet to take effect.

@@ -33,13 +33,13 @@ func Held(node *corev1.Node) bool {
 	return work || cordon || reset || label || guard || unbalanced || Tainted(node, v1alpha1.TaintDraining)
 }
 
-// Claimed says, in words that follow the node's name, how someone other than the operator
+// TakenByOthers says, in words that follow the node's name, how someone other than the operator
 // has taken a node out of service, or is empty if nobody has.
-func Claimed(node *corev1.Node) string {
+func TakenByOthers(node *corev1.Node) string {
 	if _, ours := node.Annotations[AnnotationCordonedBy]; node.Spec.Unschedulable && !ours {
 		return "is cordoned by someone else"
 	}
-	return kube.Doomed(node)
+	return kube.TakedownNotice(node)
 }
 
 // Rollouts lists, in order, every rollout that has left a label, an annotation or a taint on a node.
@@ -77,7 +77,7 @@ func Release(node *corev1.Node, hasPods bool) (released bool) {
 	work, _ := ReadWork(node)
 	busy := hasPods && Held(node)
 	if work != nil {
-		busy = work.Order != nil || !work.ShakenUntil.IsZero() || slices.ContainsFunc(work.Members, func(m Member) bool { return m.Restarted })
+		busy = work.Order != nil || !work.ReadinessStaleUntil.IsZero() || slices.ContainsFunc(work.Members, func(m Member) bool { return m.Restarted })
 	}
 	if !busy {
 		ForceRelease(node)
@@ -95,12 +95,12 @@ func ForceRelease(node *corev1.Node) {
 	if _, ours := node.Annotations[AnnotationCordonedBy]; ours {
 		node.Spec.Unschedulable = false
 	}
-	for key, value := range Unguard(node) {
+	for key, value := range RestoreScaleDown(node) {
 		if delete(node.Annotations, key); value != nil {
 			node.Annotations[key] = *value
 		}
 	}
-	if Balanced(node) {
+	if InLoadBalancers(node) {
 		delete(node.Labels, corev1.LabelNodeExcludeBalancers)
 	}
 	node.Spec.Taints = TaintsWithout(node, v1alpha1.TaintDraining)
@@ -119,13 +119,13 @@ func Forget(node *corev1.Node, rollout string) {
 	node.Spec.Taints = TaintsWithout(node, PendingTaint(rollout).Key)
 }
 
-// Pardoned returns the annotation of a rollout's record without its setback, if it has one.
-func Pardoned(node *corev1.Node, rollout string) (text string, ok bool) {
+// WithoutPostponement returns the annotation of a rollout's record without its setback, if it has one.
+func WithoutPostponement(node *corev1.Node, rollout string) (text string, ok bool) {
 	record, err := ReadRecord(node, rollout)
-	if err != nil || record.Setback == nil {
+	if err != nil || record.Postponed == nil {
 		return "", false
 	}
-	record.Setback = nil
+	record.Postponed = nil
 	text, err = record.Encode()
 	return text, err == nil
 }

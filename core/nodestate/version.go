@@ -16,11 +16,11 @@ const version = 1
 // the node may be in the middle of a reboot.
 var ErrNewer = errors.New("a later release of the operator wrote it")
 
-// current reports whether a text begins as this release writes it, which saves parsing it twice.
-func current(text string) bool { return strings.HasPrefix(text, `{"v":1,`) }
+// hasCurrentVersion reports whether a text begins as this release writes it, which saves parsing it twice.
+func hasCurrentVersion(text string) bool { return strings.HasPrefix(text, `{"v":1,`) }
 
 func checkVersion(text string) error {
-	if current(text) {
+	if hasCurrentVersion(text) {
 		return nil
 	}
 	var head struct {
@@ -38,25 +38,25 @@ func checkVersion(text string) error {
 }
 
 // decode looks at the version first, since a later one may give a field another type.
-func decode[T Work | Record | guarded](text string, into *T) error {
+func decode[T Work | Record | scaleDownBackup](text string, into *T) error {
 	if err := checkVersion(text); err != nil {
 		return err
 	}
 	return json.Unmarshal([]byte(text), into)
 }
 
-// Newer reports whether a node is held under state that a later release wrote.
-func Newer(node *corev1.Node) bool {
+// HeldByNewerRelease reports whether a node is held under state that a later release wrote.
+func HeldByNewerRelease(node *corev1.Node) bool {
 	holder, labelled := node.Labels[LabelHeldBy]
-	return newer(node, AnnotationWork) || (labelled && NewerRecord(node, holder))
+	return hasNewerVersion(node, AnnotationWork) || (labelled && RecordByNewerRelease(node, holder))
 }
 
-// NewerRecord reports whether a later release wrote a node's record of a rollout.
-func NewerRecord(node *corev1.Node, rollout string) bool {
-	return newer(node, AnnotationRecordPrefix+rollout)
+// RecordByNewerRelease reports whether a later release wrote a node's record of a rollout.
+func RecordByNewerRelease(node *corev1.Node, rollout string) bool {
+	return hasNewerVersion(node, AnnotationRecordPrefix+rollout)
 }
 
-func newer(node *corev1.Node, key string) bool {
+func hasNewerVersion(node *corev1.Node, key string) bool {
 	text, ok := node.Annotations[key]
 	return ok && errors.Is(checkVersion(text), ErrNewer)
 }

@@ -38,29 +38,29 @@ type Work struct {
 	Stage    Stage  `json:"stage"`
 	// Started is when the slot was claimed.
 	Started time.Time `json:"started,omitzero"`
-	// New is true if the node was new and empty then, and so needs no window while it stays empty.
+	// NewNode is true if the node was new and empty then, and so needs no window while it stays empty.
 	// Spare is true if a start-up taint also kept work off it, so that it counts against no maxUnavailable.
-	New   bool `json:"new,omitempty"`
-	Spare bool `json:"spare,omitempty"`
+	NewNode bool `json:"new,omitempty"`
+	Spare   bool `json:"spare,omitempty"`
 	// GatePassed is true once the gate has let the node go on, until it is uncordoned.
 	GatePassed bool `json:"gatePassed,omitempty"`
-	// Announced is true while the node is cordoned for a disruption.
-	Announced  bool      `json:"announced,omitempty"`
+	// Cordoned is true while the node is cordoned for a disruption.
+	Cordoned   bool      `json:"announced,omitempty"`
 	DrainStart time.Time `json:"drainStart,omitzero"`
-	// Newest is when the newest pod that the drain has dealt with was made. Waves counts
+	// NewestPodCreated is when the newest pod that the drain has dealt with was made. Waves counts
 	// the times that it found a newer one, which tells that pods are coming back.
-	Newest time.Time `json:"newest,omitzero"`
-	Waves  int       `json:"waves,omitempty"`
-	// Homeless is since when an evicted member has had no node to run on.
-	Homeless time.Time `json:"homeless,omitzero"`
-	// Barred is true while a taint keeps DaemonSets off the node.
-	Barred bool `json:"barred,omitempty"`
-	// Unbalanced is since when the node has been out of load balancers. Rejoined is when it was last let back into them.
-	Unbalanced time.Time `json:"unbalanced,omitzero"`
-	Rejoined   time.Time `json:"rejoined,omitzero"`
+	NewestPodCreated time.Time `json:"newest,omitzero"`
+	EvictionRounds   int       `json:"waves,omitempty"`
+	// UnscheduledSince is since when an evicted member has had no node to run on.
+	UnscheduledSince time.Time `json:"homeless,omitzero"`
+	// DaemonSetsBlocked is true while a taint keeps DaemonSets off the node.
+	DaemonSetsBlocked bool `json:"barred,omitempty"`
+	// LeftBalancers is since when the node has been out of load balancers. Rejoined is when it was last let back into them.
+	LeftBalancers     time.Time `json:"unbalanced,omitzero"`
+	RejoinedBalancers time.Time `json:"rejoined,omitzero"`
 	// Evicted are the workloads whose replacements the slot is kept for, counting from when the node was Uncordoned.
-	Evicted    []Workload `json:"evicted,omitempty"`
-	Uncordoned time.Time  `json:"uncordoned,omitzero"`
+	Evicted      []Workload `json:"evicted,omitempty"`
+	UncordonedAt time.Time  `json:"uncordoned,omitzero"`
 	// DetachStart is when the wait for volumes to detach began.
 	DetachStart time.Time `json:"detachStart,omitzero"`
 	// Order is stored before its pod is created, and cleared before that pod is removed.
@@ -69,9 +69,9 @@ type Work struct {
 	Members []Member `json:"members,omitempty"`
 	// Interrupted is when the interrupt was proved.
 	Interrupted time.Time `json:"interrupted,omitzero"`
-	// ShakenUntil is how long an interrupt may take to show in the readiness of the node's pods.
-	ShakenUntil time.Time `json:"shakenUntil,omitzero"`
-	SoakStart   time.Time `json:"soakStart,omitzero"`
+	// ReadinessStaleUntil is how long an interrupt may take to show in the readiness of the node's pods.
+	ReadinessStaleUntil time.Time `json:"shakenUntil,omitzero"`
+	SoakStart           time.Time `json:"soakStart,omitzero"`
 	// SoakBoot is the boot in which the soak began.
 	SoakBoot string `json:"soakBoot,omitempty"`
 	// Retries counts the pods in a row that did not succeed. The next is not created before NotBefore.
@@ -103,8 +103,8 @@ type Order struct {
 	Stage string    `json:"stage"`
 	Pod   string    `json:"pod"`
 	At    time.Time `json:"at"`
-	// Expires ends the time in which the pod may be created and, once it has a permit, begin to act.
-	Expires time.Time `json:"expires"`
+	// StartDeadline ends the time in which the pod may be created and, once it has a permit, begin to act.
+	StartDeadline time.Time `json:"expires"`
 	// Content is what an installer installs.
 	Content Content `json:"content,omitzero"`
 	// Interrupt is what an interrupt does, or what an installer will need.
@@ -116,16 +116,16 @@ type Order struct {
 	// Guarded names the static pods that an installer may restart and that are members of a
 	// quorum. Such an installer runs only while its permit is renewed.
 	Guarded []string `json:"guarded,omitempty"`
-	// Unpermitted is true until just before the pod gets its first permit. Until then it can do nothing.
-	Unpermitted bool `json:"unpermitted,omitempty"`
-	// Seen is when the pod was first seen to ask for a permit. Its permits count from then.
-	Seen time.Time `json:"seen,omitzero"`
-	// Began is when an interrupt's container started, by the node's own clock.
-	Began time.Time `json:"began,omitzero"`
-	// Refused is set from when a permit is withheld until one is given again.
-	Refused time.Time `json:"refused,omitzero"`
-	// Recalled says that the operator is removing the pod, which is then never created again.
-	Recalled bool `json:"recalled,omitempty"`
+	// AwaitingPermit is true until just before the pod gets its first permit. Until then it can do nothing.
+	AwaitingPermit bool `json:"unpermitted,omitempty"`
+	// FirstAsked is when the pod was first seen to ask for a permit. Its permits count from then.
+	FirstAsked time.Time `json:"seen,omitzero"`
+	// ContainerStarted is when an interrupt's container started, by the node's own clock.
+	ContainerStarted time.Time `json:"began,omitzero"`
+	// RefusedSince is set from when a permit is withheld until one is given again.
+	RefusedSince time.Time `json:"refused,omitzero"`
+	// Cancelled says that the operator is removing the pod, which is then never created again.
+	Cancelled bool `json:"recalled,omitempty"`
 }
 
 // Interrupt is the merger of all the interrupts that a change needs.
@@ -133,8 +133,8 @@ type Interrupt struct {
 	Reboot     bool     `json:"reboot,omitempty"`
 	Services   []string `json:"services,omitempty"`
 	StaticPods []string `json:"staticPods,omitempty"`
-	// Undrained is true if the restart of the services leaves the node's pods running.
-	Undrained bool `json:"undrained,omitempty"`
+	// SkipDrain is true if the restart of the services leaves the node's pods running.
+	SkipDrain bool `json:"undrained,omitempty"`
 }
 
 // Needed reports whether there is anything to interrupt.
@@ -142,11 +142,11 @@ func (i Interrupt) Needed() bool { return i.Reboot || len(i.Services) > 0 || len
 
 // Equal reports whether both do the same.
 func (i Interrupt) Equal(other Interrupt) bool {
-	return i.Reboot == other.Reboot && i.Undrained == other.Undrained && slices.Equal(i.Services, other.Services) && slices.Equal(i.StaticPods, other.StaticPods)
+	return i.Reboot == other.Reboot && i.SkipDrain == other.SkipDrain && slices.Equal(i.Services, other.Services) && slices.Equal(i.StaticPods, other.StaticPods)
 }
 
 // Drains reports whether the node must be drained first.
-func (i Interrupt) Drains() bool { return i.Reboot || (len(i.Services) > 0 && !i.Undrained) }
+func (i Interrupt) Drains() bool { return i.Reboot || (len(i.Services) > 0 && !i.SkipDrain) }
 
 // Member is a pod as it was before the operator disturbed it. It belongs to
 // a Quorum or to a DaemonSet, is a static pod, or else is under a disruption budget.
@@ -157,26 +157,26 @@ type Member struct {
 	UID       types.UID `json:"uid,omitempty"`
 	DaemonSet string    `json:"daemonSet,omitempty"`
 	// Static is true for a static pod outside any quorum, and Named if the interrupt names it, so that it must not go missing.
-	Static bool `json:"static,omitempty"`
-	Named  bool `json:"named,omitempty"`
-	// Down is when it was found not ready, if it has been so since before the node was touched.
-	Down time.Time `json:"down,omitzero"`
-	// Resident is true if it was ready and stays on the node, and so has to be ready afterwards.
-	Resident bool `json:"resident,omitempty"`
+	Static           bool `json:"static,omitempty"`
+	NamedByInterrupt bool `json:"named,omitempty"`
+	// DownSince is when it was found not ready, if it has been so since before the node was touched.
+	DownSince time.Time `json:"down,omitzero"`
+	// StaysOnNode is true if it was ready and stays on the node, and so has to be ready afterwards.
+	StaysOnNode bool `json:"resident,omitempty"`
 	// Restarts is the sum of its containers' restart counts.
 	Restarts *int32 `json:"restarts,omitempty"`
-	// Changed is when its readiness last changed, by its node's clock.
-	Changed time.Time `json:"changed,omitzero"`
-	// Started is when its youngest container started, by that clock. It tells the same container under a new mirror pod.
-	Started time.Time `json:"started,omitzero"`
+	// ReadinessChanged is when its readiness last changed, by its node's clock.
+	ReadinessChanged time.Time `json:"changed,omitzero"`
+	// ContainerStarted is when its youngest container started, by that clock. It tells the same container under a new mirror pod.
+	ContainerStarted time.Time `json:"started,omitzero"`
 	// Restarted says that an interrupt hit it, so readiness no newer than Changed is stale.
 	Restarted bool `json:"restarted,omitempty"`
-	// Until is set if it is not known whether the restart happened. The entry is dropped then.
-	Until time.Time `json:"until,omitzero"`
+	// UncertainUntil is set if it is not known whether the restart happened. The entry is dropped then.
+	UncertainUntil time.Time `json:"until,omitzero"`
 }
 
-// Bound reports whether a pod outside any quorum belongs to its node, so that the node is broken without it.
-func (m Member) Bound() bool { return m.DaemonSet != "" || m.Static }
+// BelongsToNode reports whether a pod outside any quorum belongs to its node, so that the node is broken without it.
+func (m Member) BelongsToNode() bool { return m.DaemonSet != "" || m.Static }
 
 // ReadWork returns the work on a node: nil if there is none, an error if the annotation is malformed.
 func ReadWork(node *corev1.Node) (*Work, error) {
@@ -203,7 +203,7 @@ func ParseWork(text string) (*Work, error) {
 	if w.Order == nil {
 		return &w, nil
 	}
-	if w.Order.Expires.IsZero() || len(validation.IsDNS1123Subdomain(w.Order.Pod)) > 0 {
+	if w.Order.StartDeadline.IsZero() || len(validation.IsDNS1123Subdomain(w.Order.Pod)) > 0 {
 		return nil, errors.New("the order lacks its pod or its expiry")
 	}
 	switch w.Order.Stage {

@@ -16,11 +16,11 @@ type TimeLeft func(reconcile.Request) time.Duration
 // NewRateLimiter backs off exponentially, and never past a deadline. Its ceiling
 // is ConfigRetry, so that a spell of errors delays nothing for longer than that.
 func NewRateLimiter(left TimeLeft) RateLimiter {
-	return Capped(workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, ConfigRetry), left)
+	return cappedByDeadline(workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, ConfigRetry), left)
 }
 
-// Capped limits the delays of a rate limiter to the time left, while there is any.
-func Capped(inner RateLimiter, left TimeLeft) RateLimiter {
+// cappedByDeadline limits the delays of a rate limiter to the time left, while there is any.
+func cappedByDeadline(inner RateLimiter, left TimeLeft) RateLimiter {
 	return capped{RateLimiter: inner, left: left}
 }
 

@@ -24,13 +24,13 @@ type installer struct {
 	// id is kept once found, so that holding needs no runtime, which the installer may be restarting.
 	id   string
 	held bool
-	// settledUntil spares the node a search of all its processes at every poll.
-	settledUntil time.Duration
+	// nextSearch spares the node a search of all its processes at every poll.
+	nextSearch time.Duration
 }
 
 // CanHold tries on admit's own container what the guard will do with the installer's.
 func (h *host) CanHold(ctx context.Context) error {
-	id, err := h.containerID(ctx, agent.ContainerAdmit, 3*callPatience)
+	id, err := h.containerID(ctx, agent.ContainerAdmit, 3*callTimeout)
 	if err != nil {
 		return err
 	}
@@ -48,13 +48,13 @@ func (h *host) HoldInstaller(ctx context.Context, held bool) (err error) {
 			return err
 		}
 	}
-	if held == in.held && h.Uptime() < in.settledUntil {
+	if held == in.held && h.Uptime() < in.nextSearch {
 		return nil
 	}
 	if held != in.held {
 		slog.Info("Guarding the installer", "frozen", held)
 	}
-	in.held, in.settledUntil = held, 0
+	in.held, in.nextSearch = held, 0
 	// A process may fork just before it is signalled, so the search goes on until it finds no new one.
 	seen := map[int]bool{}
 	for range maxSearches {
@@ -67,7 +67,7 @@ func (h *host) HoldInstaller(ctx context.Context, held bool) (err error) {
 		}
 		if !signalled {
 			if len(seen) > 0 && err == nil {
-				in.settledUntil = h.Uptime() + recheckEvery
+				in.nextSearch = h.Uptime() + recheckEvery
 			}
 			break
 		}

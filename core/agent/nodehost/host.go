@@ -29,16 +29,16 @@ type host struct {
 	// noticeTime is how long the kubelet may take to see that a manifest has changed.
 	noticeTime time.Duration
 	pollEvery  time.Duration
-	// runtimePatience is how long the container runtime may take to answer, as when it has just been restarted.
-	runtimePatience time.Duration
-	installer       installer
+	// runtimeTimeout is how long the container runtime may take to answer, as when it has just been restarted.
+	runtimeTimeout time.Duration
+	installer      installer
 }
 
 func newHost(node string) (*host, error) {
 	h := &host{
 		root: agent.HostRoot, configDir: agent.ConfigDir, permitDir: agent.PermitDir, sharedDir: agent.SharedDir,
 		node: node, proc: "/proc", run: (*exec.Cmd).CombinedOutput,
-		noticeTime: 30 * time.Second, pollEvery: 100 * time.Millisecond, runtimePatience: 2 * time.Minute,
+		noticeTime: 30 * time.Second, pollEvery: 100 * time.Millisecond, runtimeTimeout: 2 * time.Minute,
 	}
 	// The runtime forks this process before it reports the container as running. The program may begin much later.
 	self, err := h.stat("self")

@@ -14,8 +14,8 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-// callPatience keeps a runtime that hangs from hiding the one that works.
-const callPatience = 2 * time.Second
+// callTimeout keeps a runtime that hangs from hiding the one that works.
+const callTimeout = 2 * time.Second
 
 // runtime is a connection to the container runtime that runs this pod.
 type runtime struct {
@@ -71,7 +71,7 @@ func (h *host) dial(ctx context.Context, socket string) (*runtime, error) {
 	if _, pod := h.Permit(); pod != "" {
 		filter.LabelSelector = map[string]string{labelPodUID: string(pod)}
 	}
-	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	list, err := r.ListContainers(ctx, &cri.ListContainersRequest{Filter: filter})
 	if r.own = list.GetContainers(); err == nil && len(r.own) == 0 {

@@ -62,7 +62,7 @@ func (h *host) withStaticPod(ctx context.Context, name string, use func(staticPo
 	if m == nil {
 		return fmt.Errorf("node %s has no valid manifest of a static pod %s", h.node, name)
 	}
-	runtime, err := h.connect(ctx, h.runtimePatience)
+	runtime, err := h.connect(ctx, h.runtimeTimeout)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// ErrLapsed is why such a write fails. The server has not carried it out.
-var ErrLapsed = errors.New("the write was not sent, because the check that allowed it has lapsed")
+// ErrExpired is why such a write fails. The server has not carried it out.
+var ErrExpired = errors.New("the write was not sent, because the check that allowed it has lapsed")
 
 type key struct{}
 
@@ -23,7 +23,7 @@ func Within(ctx context.Context, d time.Duration) context.Context {
 // Guard applies the limit of a request's context, if it has one.
 func Guard(req *http.Request) *http.Request {
 	if limit, limited := req.Context().Value(key{}).(time.Time); limited {
-		return Before(req, limit, ErrLapsed)
+		return Before(req, limit, ErrExpired)
 	}
 	return req
 }

@@ -35,7 +35,7 @@ func TestALapsedEvictionNeverReachesTheServerWhole(t *testing.T) {
 			return api.Evictions("data").Evict(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: "data", Name: "zk-0"}})
 		}
 		g.Expect(evict(expiry.Within(t.Context(), time.Hour))).To(Succeed())
-		g.Expect(evict(expiry.Within(t.Context(), 0))).To(MatchError(expiry.ErrLapsed))
+		g.Expect(evict(expiry.Within(t.Context(), 0))).To(MatchError(expiry.ErrExpired))
 		g.Expect(evict(t.Context())).To(Succeed())
 		server.Close()
 		g.Expect(whole.Load()).To(BeEquivalentTo(2))

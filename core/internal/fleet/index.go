@@ -26,28 +26,28 @@ type Node struct {
 	// Meta has the labels, the lasting taints, and the annotations of the operator's own.
 	Meta  *corev1.Node
 	Ready bool
-	// Down is since when it has not been Ready.
-	Down time.Time
-	// Claimed is how someone else has taken it out of service, if they have.
-	Claimed string
-	// Doomed is true if someone has announced its removal. Retired is true if it was Ready then, so that its loss is their doing.
-	Doomed, Retired bool
-	// Newer is true if it is held under state that a later release wrote.
-	Newer bool
+	// DownSince is since when it has not been Ready.
+	DownSince time.Time
+	// TakenByOthers is how someone else has taken it out of service, if they have.
+	TakenByOthers string
+	// TakedownAnnounced is true if someone has announced its removal. ReadyWhenAnnounced is true if it was Ready then, so that its loss is their doing.
+	TakedownAnnounced, ReadyWhenAnnounced bool
+	// HeldByNewerRelease is true if it is held under state that a later release wrote.
+	HeldByNewerRelease bool
 	// Held says that it has any mark of a hold. Work is nil if that cannot be read.
 	Held bool
 	Work *nodestate.Work
 }
 
-// Out says why a node that no rollout holds is out of service, and is empty for any other.
-func (n *Node) Out() nodestate.Cause {
+// OutOfService says why a node that no rollout holds is out of service, and is empty for any other.
+func (n *Node) OutOfService() nodestate.Cause {
 	const way = ", and counts against maxUnavailable; %s, or leave it out with: kubectl label node %s " + v1alpha1.LabelExclude + "=true"
 	switch {
-	case n.Work != nil || n.Newer:
+	case n.Work != nil || n.HeldByNewerRelease:
 	case !n.Ready:
 		return nodestate.Cause{Reason: v1alpha1.ReasonNodeNotReady, Message: "the node is not Ready" + fmt.Sprintf(way, "bring it back, delete it", n.Meta.Name)}
-	case n.Claimed != "":
-		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + n.Claimed + fmt.Sprintf(way, "return it to service", n.Meta.Name)}
+	case n.TakenByOthers != "":
+		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + n.TakenByOthers + fmt.Sprintf(way, "return it to service", n.Meta.Name)}
 	}
 	return nodestate.Cause{}
 }
@@ -57,7 +57,7 @@ func (n *Node) Holder() string {
 	switch {
 	case n.Work != nil:
 		return n.Work.Rollout
-	case n.Newer:
+	case n.HeldByNewerRelease:
 		return nodestate.Holder(n.Meta)
 	}
 	return ""
@@ -65,10 +65,10 @@ func (n *Node) Holder() string {
 
 // Index holds the newest version seen of each node, from the cache or from a live call.
 type Index struct {
-	// Departed, if set, is told of each node that is deleted or replaced, as it was last seen.
-	Departed func(*Node)
-	// Accepted, if set, is told of each version that is taken in.
-	Accepted func(name, version string)
+	// OnDelete, if set, is told of each node that is deleted or replaced, as it was last seen.
+	OnDelete func(*Node)
+	// OnUpdate, if set, is told of each version that is taken in.
+	OnUpdate func(name, version string)
 
 	nodes, held, out, down map[string]*Node
 	views                  map[string]*View
@@ -82,20 +82,20 @@ func NewIndex() *Index {
 // Observe takes in a node, unless a newer version is known. It keeps the node's labels, which must not change.
 func (x *Index) Observe(node *corev1.Node) {
 	known := x.nodes[node.Name]
-	if known != nil && !kube.Newer(node.ResourceVersion, known.Meta.ResourceVersion) {
+	if known != nil && !kube.NewerVersion(node.ResourceVersion, known.Meta.ResourceVersion) {
 		return
 	}
 	n := &Node{Ready: kube.NodeReady(node), Held: nodestate.Held(node), Meta: &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, CreationTimestamp: node.CreationTimestamp, Labels: node.Labels, Annotations: map[string]string{},
 	}}}
-	if n.Doomed = kube.Doomed(node) != ""; known != nil && known.Doomed && known.Meta.UID == node.UID {
-		n.Retired = n.Doomed && known.Retired
+	if n.TakedownAnnounced = kube.TakedownNotice(node) != ""; known != nil && known.TakedownAnnounced && known.Meta.UID == node.UID {
+		n.ReadyWhenAnnounced = n.TakedownAnnounced && known.ReadyWhenAnnounced
 	} else {
-		n.Retired = n.Doomed && n.Ready
+		n.ReadyWhenAnnounced = n.TakedownAnnounced && n.Ready
 	}
-	n.Meta.Spec.Taints = kube.Lasting(node)
-	n.Down, n.Claimed, n.Newer = kube.DownSince(node), nodestate.Claimed(node), nodestate.Newer(node)
-	if !n.Newer {
+	n.Meta.Spec.Taints = kube.RelevantTaints(node)
+	n.DownSince, n.TakenByOthers, n.HeldByNewerRelease = kube.DownSince(node), nodestate.TakenByOthers(node), nodestate.HeldByNewerRelease(node)
+	if !n.HeldByNewerRelease {
 		n.Work, _ = nodestate.ReadWork(node)
 	}
 	for key, value := range node.Annotations {
@@ -107,13 +107,13 @@ func (x *Index) Observe(node *corev1.Node) {
 		x.Remove(node.Name)
 	}
 	x.drop(node.Name)
-	if x.nodes[node.Name] = n; x.Accepted != nil {
-		x.Accepted(node.Name, node.ResourceVersion)
+	if x.nodes[node.Name] = n; x.OnUpdate != nil {
+		x.OnUpdate(node.Name, node.ResourceVersion)
 	}
 	if !n.Ready {
 		x.down[node.Name] = n
 	}
-	if n.Out().Reason != "" {
+	if n.OutOfService().Reason != "" {
 		x.out[node.Name] = n
 	}
 	if n.Held {
@@ -129,8 +129,8 @@ func OwnKey(key string) bool { return strings.Contains(key, "quorate.dev/") }
 
 // Remove forgets a node that is gone.
 func (x *Index) Remove(name string) {
-	if n := x.nodes[name]; n != nil && x.Departed != nil {
-		x.Departed(n)
+	if n := x.nodes[name]; n != nil && x.OnDelete != nil {
+		x.OnDelete(n)
 	}
 	x.drop(name)
 }
@@ -160,8 +160,8 @@ func (x *Index) Held() iter.Seq2[string, *Node] { return maps.All(x.held) }
 // Down yields the nodes that are not Ready, in no order.
 func (x *Index) Down() iter.Seq2[string, *Node] { return maps.All(x.down) }
 
-// Out names, in order, the nodes that a selector selects and that are out of service.
-func (x *Index) Out(selector labels.Selector) []string {
+// OutOfService names, in order, the nodes that a selector selects and that are out of service.
+func (x *Index) OutOfService(selector labels.Selector) []string {
 	var names []string
 	for name, n := range x.out {
 		if Selects(selector, n.Meta.Labels) {

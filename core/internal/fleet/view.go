@@ -30,11 +30,11 @@ type Candidate struct {
 	// Revision is the last one that it has had. If it is due again, UpToDate is when it last needed nothing.
 	Revision int64
 	UpToDate time.Time
-	// Repeats is true if it has finished the target before. Touched is true if an installer has run there since it last finished.
-	Repeats, Touched bool
-	// SetBack is the time of its setback. Such nodes take turns behind all others.
-	SetBack   time.Time
-	NotBefore time.Time
+	// Repeats is true if it has finished the target before. InstallerRan is true if an installer has run there since it last finished.
+	Repeats, InstallerRan bool
+	// PostponedAt is the time of its setback. Such nodes take turns behind all others.
+	PostponedAt time.Time
+	NotBefore   time.Time
 }
 
 func compare(a, b Candidate) int {
@@ -44,7 +44,7 @@ func compare(a, b Candidate) int {
 		}
 		return 1
 	}
-	return cmp.Or(a.SetBack.Compare(b.SetBack), cmp.Compare(a.Revision, b.Revision), a.UpToDate.Compare(b.UpToDate), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(a.PostponedAt.Compare(b.PostponedAt), cmp.Compare(a.Revision, b.Revision), a.UpToDate.Compare(b.UpToDate), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name))
 }
 
 type entry struct {
@@ -55,15 +55,15 @@ type entry struct {
 // View is the fleet as one rollout sees it.
 type View struct {
 	Scope
-	Chores
+	upkeep
 	// Skipped counts those of the updated nodes that needed nothing, and Spares those that were set up as spares.
 	Skipped, Spares int
 	// Repeating counts the unfinished nodes that have finished the target before.
 	Repeating int
-	// FirstProven is the earliest time at which one of the others has been seen to finish, and LastProven the latest.
-	FirstProven, LastProven time.Time
-	// Setbacks has those of the unfinished nodes.
-	Setbacks map[string]*nodestate.Setback
+	// FirstFinished is the earliest time at which one of the others has been seen to finish, and LastFinished the latest.
+	FirstFinished, LastFinished time.Time
+	// Postponed has those of the unfinished nodes.
+	Postponed map[string]*nodestate.Postponement
 
 	entries map[string]entry
 	// pending is sorted, but for while the view is being built.
@@ -73,7 +73,7 @@ type View struct {
 
 // Watch builds a rollout's view, which the index then keeps up to date in place of its last.
 func (x *Index) Watch(scope Scope) *View {
-	v := &View{Scope: scope, Chores: newChores(), Setbacks: map[string]*nodestate.Setback{}, entries: map[string]entry{}, building: true}
+	v := &View{Scope: scope, upkeep: newUpkeep(), Postponed: map[string]*nodestate.Postponement{}, entries: map[string]entry{}, building: true}
 	for _, n := range x.nodes {
 		v.add(n)
 	}
@@ -107,18 +107,18 @@ func (v *View) add(n *Node) {
 	if e.spare = e.updated && record.Spare && !e.skipped; e.spare {
 		v.Spares++
 	}
-	if s := record.Setback; s != nil && s.Revision == v.Target.Revision && !e.updated {
-		e.SetBack, v.Setbacks[e.Name] = s.At, s
+	if s := record.Postponed; s != nil && s.Revision == v.Target.Revision && !e.updated {
+		e.PostponedAt, v.Postponed[e.Name] = s.At, s
 	} else {
 		e.First = record.Unfinished || nodestate.Tainted(n.Meta, v.Spec.StartupTaints...)
 	}
 	if record.Revision == 0 {
 		e.UpToDate = record.UpToDate()
 	}
-	if e.Touched, e.Repeats = record.Unfinished, !e.updated && record.Repeats > 0 && record.Repeats == v.Target.Revision; e.Repeats {
+	if e.InstallerRan, e.Repeats = record.Unfinished, !e.updated && record.RepeatedRevision > 0 && record.RepeatedRevision == v.Target.Revision; e.Repeats {
 		v.Repeating++
 	}
-	v.noteChores(n, record, e.updated)
+	v.addUpkeep(n, record, e.updated)
 	v.entries[e.Name] = e
 	switch {
 	case e.skipped:
@@ -126,11 +126,11 @@ func (v *View) add(n *Node) {
 	case e.updated:
 		// A record with no time is older than any that has one. A rollout that repeats is put to the proof in each round.
 		finished, anew := cmp.Or(record.Finished, time.Unix(0, 0)), v.Spec.RepeatInterval != nil && v.Updated()-v.Skipped == 1
-		if v.FirstProven.IsZero() || finished.Before(v.FirstProven) || (anew && !v.building) {
-			v.FirstProven = finished
+		if v.FirstFinished.IsZero() || finished.Before(v.FirstFinished) || (anew && !v.building) {
+			v.FirstFinished = finished
 		}
-		if finished.After(v.LastProven) {
-			v.LastProven = finished
+		if finished.After(v.LastFinished) {
+			v.LastFinished = finished
 		}
 	case v.building:
 		v.pending = append(v.pending, e.Candidate)
@@ -141,8 +141,8 @@ func (v *View) add(n *Node) {
 }
 
 func (v *View) remove(name string) {
-	v.dropChores(name)
-	delete(v.Setbacks, name)
+	v.removeUpkeep(name)
+	delete(v.Postponed, name)
 	e, ok := v.entries[name]
 	if !ok {
 		return
@@ -188,8 +188,8 @@ func (v *View) Canaries(now time.Time, enough int) int {
 	return count
 }
 
-// SetBack is the time of a node's setback, or zero.
-func (v *View) SetBack(name string) time.Time { return v.entries[name].SetBack }
+// PostponedAt is the time of a node's setback, or zero.
+func (v *View) PostponedAt(name string) time.Time { return v.entries[name].PostponedAt }
 
 // Candidates yields the unfinished nodes worst first: those that go first,
 // then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name, and last those with a setback.
@@ -202,12 +202,12 @@ func (v *View) Candidates(urgent []string) iter.Seq[Candidate] {
 			}
 		}
 		for _, name := range urgent {
-			if e, ok := v.entries[name]; ok && !e.updated && !e.First && e.SetBack.IsZero() && !yield(e.Candidate) {
+			if e, ok := v.entries[name]; ok && !e.updated && !e.First && e.PostponedAt.IsZero() && !yield(e.Candidate) {
 				return
 			}
 		}
 		for c, ok := v.after(Candidate{}); ok; c, ok = v.after(c) {
-			if _, done := slices.BinarySearch(urgent, c.Name); (!done || !c.SetBack.IsZero()) && !yield(c) {
+			if _, done := slices.BinarySearch(urgent, c.Name); (!done || !c.PostponedAt.IsZero()) && !yield(c) {
 				return
 			}
 		}

@@ -114,9 +114,9 @@ func SortedPods(list *corev1.PodList) []*corev1.Pod {
 	return pods
 }
 
-// Newer reports whether resource version a is later than b. When they cannot be
+// NewerVersion reports whether resource version a is later than b. When they cannot be
 // compared, any difference counts, so that news is never taken for an echo.
-func Newer(a, b string) bool {
+func NewerVersion(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	if err != nil {
 		return a != b

@@ -52,15 +52,15 @@ func nodeCondition(node *corev1.Node) *corev1.NodeCondition {
 	return nil
 }
 
-// Removal reports whether a taint is one that the cluster autoscaler or Karpenter sets just before it removes a node.
-func Removal(t corev1.Taint) bool {
+// IsRemovalTaint reports whether a taint is one that the cluster autoscaler or Karpenter sets just before it removes a node.
+func IsRemovalTaint(t corev1.Taint) bool {
 	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "karpenter.sh/disruption"
 }
 
-// Doomed says, in words that follow the node's name, how someone else has announced
+// TakedownNotice says, in words that follow the node's name, how someone else has announced
 // that they will take it down, other than by a cordon. It is empty if nobody has.
-func Doomed(node *corev1.Node) string {
-	switch i := slices.IndexFunc(node.Spec.Taints, Removal); {
+func TakedownNotice(node *corev1.Node) string {
+	switch i := slices.IndexFunc(node.Spec.Taints, IsRemovalTaint); {
 	case node.DeletionTimestamp != nil:
 		return "is being deleted"
 	case i >= 0:
@@ -98,13 +98,13 @@ func Heartbeat(lease *coordinationv1.Lease) time.Time {
 	return last
 }
 
-// Evicting returns a node's NoExecute taints.
-func Evicting(node *corev1.Node) []corev1.Taint {
+// NoExecuteTaints returns a node's NoExecute taints.
+func NoExecuteTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectNoExecute })
 }
 
-// Lasting returns a node's taints but for those that Kubernetes sets by its state, unless they evict.
-func Lasting(node *corev1.Node) []corev1.Taint {
+// RelevantTaints returns a node's taints but for those that Kubernetes sets by its state, unless they evict.
+func RelevantTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
 		return t.Effect != corev1.TaintEffectNoExecute && strings.HasPrefix(t.Key, "node.kubernetes.io/")
 	})

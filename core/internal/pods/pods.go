@@ -24,7 +24,7 @@ type Builder struct {
 
 // Build returns the pod of the work's order, which must be for the rollout's present spec.
 func (b Builder) Build(rollout *v1alpha1.NodeRollout, node *corev1.Node, record nodestate.Record, work nodestate.Work) (*corev1.Pod, error) {
-	pod, err := b.shell(rollout, node, work)
+	pod, err := b.basePod(rollout, node, work)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (b Builder) Build(rollout *v1alpha1.NodeRollout, node *corev1.Node, record 
 	return pod, b.addAdmission(pod, order)
 }
 
-func (b Builder) shell(rollout *v1alpha1.NodeRollout, node *corev1.Node, work nodestate.Work) (*corev1.Pod, error) {
+func (b Builder) basePod(rollout *v1alpha1.NodeRollout, node *corev1.Node, work nodestate.Work) (*corev1.Pod, error) {
 	stored, err := work.Encode()
 	if err != nil {
 		return nil, err

@@ -29,8 +29,8 @@ import (
 )
 
 const (
-	// settle gathers the steps of one pod's replacement into fewer status writes.
-	settle = time.Second
+	// statusDelay gathers the steps of one pod's replacement into fewer status writes.
+	statusDelay = time.Second
 	// scalePoll finds a StatefulSet's new scale where no pod shows it, which spares a watch of them all.
 	scalePoll        = 30 * time.Second
 	maxDegradedNodes = 100
@@ -71,13 +71,13 @@ func (r *Reporter) wake(ctx context.Context, q queue, versions ...client.Object)
 	}
 	slices.SortFunc(list.Items, byName)
 	for i := range list.Items {
-		if quorum := &list.Items[i]; slices.ContainsFunc(versions, func(o client.Object) bool { return mayHave(&quorum.Spec, o) }) {
-			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(quorum)}, settle)
+		if quorum := &list.Items[i]; slices.ContainsFunc(versions, func(o client.Object) bool { return selects(&quorum.Spec, o) }) {
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(quorum)}, statusDelay)
 		}
 	}
 }
 
-func mayHave(s *v1alpha1.QuorumSpec, member client.Object) bool {
+func selects(s *v1alpha1.QuorumSpec, member client.Object) bool {
 	picks := &s.Selector
 	switch _, isNode := member.(*corev1.Node); {
 	case isNode:
@@ -99,7 +99,7 @@ func (r *Reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	} else if err != nil {
 		return reconcile.Result{}, nil
 	}
-	g, err := Read(ctx, r.Cache, r.Live, before)
+	g, err := readGroup(ctx, r.Cache, r.Live, before)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -126,7 +126,7 @@ func describe(s *v1alpha1.QuorumStatus, g Group) {
 		}
 	}
 	for _, m := range s.StaticMembers {
-		if g.Short() && g.Pod(m.Pod) == nil {
+		if g.TooFewPods() && g.Pod(m.Pod) == nil {
 			static, degraded = append(static, m), append(degraded, m.Node)
 		}
 	}
@@ -142,7 +142,7 @@ func describe(s *v1alpha1.QuorumStatus, g Group) {
 	switch {
 	case g.Invalid != nil:
 		found.Reason, found.Message = v1alpha1.ReasonInvalidSpec, "the quorum "+g.Invalid.Error()
-	case g.Short():
+	case g.TooFewPods():
 		found.Reason, found.Message = v1alpha1.ReasonTooFewMembers, "the quorum "+tooFew(g)+"; rollouts wait for the rest"
 	default:
 		found.Status, found.Reason, found.Message = metav1.ConditionTrue, v1alpha1.ReasonMembersFound, "the selector matches every declared member"

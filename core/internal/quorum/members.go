@@ -26,8 +26,8 @@ const hostPrefix = "node:"
 // OnHost reports whether a member runs outside any pod.
 func OnHost(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostPrefix) }
 
-// Read lists the members of a Quorum. One that follows a StatefulSet comes back with that one's selector and scale, which are read from live.
-func Read(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (Group, error) {
+// readGroup lists the members of a Quorum. One that follows a StatefulSet comes back with that one's selector and scale, which are read from live.
+func readGroup(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (Group, error) {
 	if name := q.Spec.StatefulSetName; name != "" {
 		set, err := get[appsv1.StatefulSet](ctx, live, "StatefulSet", client.ObjectKey{Namespace: q.Namespace, Name: name})
 		if set == nil {
@@ -50,7 +50,7 @@ func Read(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (
 		var nodes corev1.NodeList
 		err = reader.List(ctx, &nodes, matching)
 		for i := range nodes.Items {
-			pods.Items = append(pods.Items, standIn(q.Namespace, &nodes.Items[i]))
+			pods.Items = append(pods.Items, nodeAsPod(q.Namespace, &nodes.Items[i]))
 		}
 	}
 	if err != nil {
@@ -68,8 +68,8 @@ func inSet(pod, set string) bool {
 	return ok && strings.Trim(ordinal, "0123456789") == ""
 }
 
-// standIn shows a node as a pod that is ready when the node is, and restarts with each boot, so that one set of rules judges both.
-func standIn(namespace string, node *corev1.Node) corev1.Pod {
+// nodeAsPod shows a node as a pod that is ready when the node is, and restarts with each boot, so that one set of rules judges both.
+func nodeAsPod(namespace string, node *corev1.Node) corev1.Pod {
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(kube.DownSince(node))}
 	if kube.NodeReady(node) {
 		ready.Status, ready.LastTransitionTime = corev1.ConditionTrue, metav1.NewTime(kube.UpSince(node))

@@ -14,12 +14,12 @@ import (
 // Snapshot is what has been read so far. Nothing that is absent from it is taken to be fine.
 type Snapshot struct {
 	Now time.Time
-	// Moves reports whether the drain will evict a pod. Nil means that every pod goes down with its node.
-	Moves func(*corev1.Pod) bool
+	// WillEvict reports whether the drain will evict a pod. Nil means that every pod goes down with its node.
+	WillEvict func(*corev1.Pod) bool
 	// Empty is true if the node is new and has just been found empty, so that no missing member can be on it.
 	Empty bool
-	// Seen is nil outside the operator, which alone watches the cluster.
-	Seen *Sightings
+	// Transitions is nil outside the operator, which alone watches the cluster.
+	Transitions *Transitions
 
 	// Groups are all the Quorums, and Held all the nodes that a rollout holds.
 	Groups               []Group
@@ -35,9 +35,9 @@ type Peer struct {
 	Node *corev1.Node
 	// Heartbeat is zero if the node has no Lease.
 	Heartbeat time.Time
-	// Behind is how far the node's clock is behind the API server's.
-	Behind time.Duration
-	Work   *nodestate.Work
+	// ClockLag is how far the node's clock is behind the API server's.
+	ClockLag time.Duration
+	Work     *nodestate.Work
 	// Unreadable is true if the node has work that cannot be read.
 	Unreadable bool
 }
@@ -52,7 +52,7 @@ func NewPeer(node *corev1.Node, lease *coordinationv1.Lease) Peer {
 	if lease != nil {
 		if p.Heartbeat = kube.Heartbeat(lease); lease.Spec.RenewTime != nil {
 			// The server's stamp is in whole seconds.
-			p.Behind = p.Heartbeat.Sub(lease.Spec.RenewTime.Time).Truncate(time.Second)
+			p.ClockLag = p.Heartbeat.Sub(lease.Spec.RenewTime.Time).Truncate(time.Second)
 		}
 	}
 	return p

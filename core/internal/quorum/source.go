@@ -29,10 +29,10 @@ type Source struct{ reader client.Reader }
 func NewSource(reader client.Reader) *Source { return &Source{reader: reader} }
 
 type (
-	sharedKey struct{}
-	movesKey  struct{}
-	emptyKey  struct{}
-	seenKey   struct{}
+	sharedKey      struct{}
+	willEvictKey   struct{}
+	emptyKey       struct{}
+	transitionsKey struct{}
 )
 
 // WithSharedReads lets the checks made under the returned context, one after
@@ -42,10 +42,10 @@ func WithSharedReads(ctx context.Context) context.Context {
 	return context.WithValue(ctx, sharedKey{}, map[*Source]*Snapshot{})
 }
 
-// WithMoves sets Snapshot.Moves for the checks made under the returned context.
+// WithWillEvict sets Snapshot.Moves for the checks made under the returned context.
 // It travels this way so that it passes through preconditions that wrap the quorum check.
-func WithMoves(ctx context.Context, moves func(*corev1.Pod) bool) context.Context {
-	return context.WithValue(ctx, movesKey{}, moves)
+func WithWillEvict(ctx context.Context, moves func(*corev1.Pod) bool) context.Context {
+	return context.WithValue(ctx, willEvictKey{}, moves)
 }
 
 // WithEmptyNode sets Snapshot.Empty for the checks made under the returned context.
@@ -53,9 +53,9 @@ func WithEmptyNode(ctx context.Context) context.Context {
 	return context.WithValue(ctx, emptyKey{}, true)
 }
 
-// WithSightings sets Snapshot.Seen for the checks made under the returned context.
-func WithSightings(ctx context.Context, seen *Sightings) context.Context {
-	return context.WithValue(ctx, seenKey{}, seen)
+// WithTransitions sets Snapshot.Seen for the checks made under the returned context.
+func WithTransitions(ctx context.Context, seen *Transitions) context.Context {
+	return context.WithValue(ctx, transitionsKey{}, seen)
 }
 
 func (s *Source) snapshot(ctx context.Context) *Snapshot {
@@ -67,9 +67,9 @@ func (s *Source) snapshot(ctx context.Context) *Snapshot {
 	if sharing {
 		shared[s] = snapshot
 	}
-	snapshot.Moves, _ = ctx.Value(movesKey{}).(func(*corev1.Pod) bool)
+	snapshot.WillEvict, _ = ctx.Value(willEvictKey{}).(func(*corev1.Pod) bool)
 	snapshot.Empty, _ = ctx.Value(emptyKey{}).(bool)
-	snapshot.Seen, _ = ctx.Value(seenKey{}).(*Sightings)
+	snapshot.Transitions, _ = ctx.Value(transitionsKey{}).(*Transitions)
 	return snapshot
 }
 
@@ -157,7 +157,7 @@ func ReadAll(ctx context.Context, reader, live client.Reader) ([]Group, error) {
 	groups := make([]Group, len(list.Items))
 	for i := range list.Items {
 		var err error
-		if groups[i], err = Read(ctx, reader, live, &list.Items[i]); err != nil {
+		if groups[i], err = readGroup(ctx, reader, live, &list.Items[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -184,7 +184,7 @@ func (s *Source) Budgets(ctx context.Context, covered []*corev1.Pod) ([]Budget, 
 			if err != nil {
 				return nil, err
 			}
-			if len(b.Hit) > 0 {
+			if len(b.Affected) > 0 {
 				budgets = append(budgets, b)
 			}
 		}
@@ -198,10 +198,10 @@ func (s *Source) budget(ctx context.Context, pdb *policyv1.PodDisruptionBudget, 
 	selector, _ := spec.Selector(pdb.Spec.Selector)
 	for _, pod := range covered {
 		if pod.Namespace == pdb.Namespace && selector.Matches(labels.Set(pod.Labels)) {
-			b.Hit = append(b.Hit, pod)
+			b.Affected = append(b.Affected, pod)
 		}
 	}
-	if len(b.Hit) == 0 {
+	if len(b.Affected) == 0 {
 		return b, nil
 	}
 	var list corev1.PodList

@@ -35,9 +35,9 @@ func (j *judge) quorum(g Group) string {
 		return ""
 	case g.Invalid != nil:
 		return g.Invalid.Error()
-	case len(here) == 0 && !g.Short():
+	case len(here) == 0 && !g.TooFewPods():
 		return ""
-	case serves && g.Short():
+	case serves && g.TooFewPods():
 		return tooFew(g)
 	}
 	shortfall := j.shortfall(g, here)
@@ -48,7 +48,7 @@ func (j *judge) quorum(g Group) string {
 		// A member that the selector misses could be on any node, this one included.
 		return tooFew(g)
 	}
-	return j.repair(g, here, shortfall)
+	return j.objectionToRepair(g, here, shortfall)
 }
 
 func tooFew(g Group) string {
@@ -58,9 +58,9 @@ func tooFew(g Group) string {
 // shortfall says how the members that would be left fall short of the required number, if they do.
 func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
 	required := g.Required()
-	available, down := j.countElsewhere(g.Pods, required, j.whyDown)
+	available, down := j.countElsewhere(g.Pods, required, j.whyNotCounted)
 	if available < required {
-		available += j.standingBy(g, here)
+		available += j.stillServingHere(g, here)
 	}
 	if available >= required {
 		return ""
@@ -68,29 +68,29 @@ func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
 	return fmt.Sprintf("needs %d members and would be left with %d%s", required, available, down)
 }
 
-// standingBy counts the node's own members that go on serving at the worst moment. Those that
+// stillServingHere counts the node's own members that go on serving at the worst moment. Those that
 // the drain moves leave one at a time, and the rest then go down together with the node.
 // Only one node at a time may count so, or two would evict members to each other for ever.
-func (j *judge) standingBy(g Group, here []*corev1.Pod) int {
+func (j *judge) stillServingHere(g Group, here []*corev1.Pod) int {
 	serving, fixed := 0, 0
 	for _, pod := range here {
 		if !kube.Serving(pod) {
 			continue
 		}
-		if serving++; j.Moves == nil || !j.Moves(pod) {
+		if serving++; j.WillEvict == nil || !j.WillEvict(pod) {
 			fixed++
 		}
 	}
 	left := serving - max(fixed, 1)
-	if left <= 0 || j.whyOff(j.peer(j.node)) != "" || len(j.disturbed(g)) > 0 {
+	if left <= 0 || j.whyNodeDown(j.peer(j.node)) != "" || len(j.beingDisrupted(g)) > 0 {
 		return 0
 	}
 	return left
 }
 
-// repair judges a node whose own members are down, in a quorum that has none to spare. Working on it
+// objectionToRepair judges a node whose own members are down, in a quorum that has none to spare. Working on it
 // may be the only cure. But a member that reads unready may still be voting, so not all go together.
-func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
+func (j *judge) objectionToRepair(g Group, here []*corev1.Pod, shortfall string) string {
 	host := j.peer(j.node)
 	for _, pod := range here {
 		switch {
@@ -102,7 +102,7 @@ func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 			return shortfall + ", and the node of " + pod.Name + " has been back for less than a minute"
 		}
 	}
-	others := j.disturbed(g)
+	others := j.beingDisrupted(g)
 	if len(others) > 0 && len(others)+max(len(here), 1) > g.size()-g.Required() {
 		return shortfall + ", and " + others[0] + " is being disturbed already"
 	}
@@ -111,28 +111,28 @@ func (j *judge) repair(g Group, here []*corev1.Pod, shortfall string) string {
 
 // justFailed reports whether an unready member has been so for less than a minute, by its node's clock or the operator's.
 func (j *judge) justFailed(host Peer, pod *corev1.Pod) bool {
-	return !strings.HasPrefix(pod.Name, hostPrefix) && j.Seen.justFailed(pod, j.Now) ||
-		j.Now.Add(-host.Behind).Sub(kube.UnreadySince(pod)) < settleTime
+	return !strings.HasPrefix(pod.Name, hostPrefix) && j.Transitions.justFailed(pod, j.Now) ||
+		j.Now.Add(-host.ClockLag).Sub(kube.UnreadySince(pod)) < settleTime
 }
 
 // justBack reports whether a node has been Ready for less than a minute, by its own clock or the operator's.
 // A time far ahead is from before its clock was set back.
 func (j *judge) justBack(host Peer) bool {
-	return host.Node != nil && (j.Seen.recent(host.Node.UID, j.Now) || j.Now.Add(-host.Behind).Sub(kube.UpSince(host.Node)).Abs() < settleTime)
+	return host.Node != nil && (j.Transitions.recent(host.Node.UID, j.Now) || j.Now.Add(-host.ClockLag).Sub(kube.UpSince(host.Node)).Abs() < settleTime)
 }
 
-// disturbed names, in order, the members of other nodes that someone has announced they will take down.
-func (j *judge) disturbed(g Group) []string {
+// beingDisrupted names, in order, the members of other nodes that someone has announced they will take down.
+func (j *judge) beingDisrupted(g Group) []string {
 	var names []string
 	for _, pod := range g.Pods {
-		if on := pod.Spec.NodeName; on != "" && on != j.node && (j.peer(on).announced() != "" || j.justInterrupted(j.peer(on).Work)) {
+		if on := pod.Spec.NodeName; on != "" && on != j.node && (j.peer(on).takedownNotice() != "" || j.justInterrupted(j.peer(on).Work)) {
 			names = append(names, pod.Name)
 		}
 	}
 	// An evicted member is on no node, and shows only in the work of the one that it left.
 	held := j.held()
 	for i := range held {
-		if p := NewPeer(&held[i], nil); held[i].Name != j.node && p.Work != nil && p.Work.Announced {
+		if p := NewPeer(&held[i], nil); held[i].Name != j.node && p.Work != nil && p.Work.Cordoned {
 			names = append(names, membersIn(g, p.Work)...)
 		}
 	}
@@ -142,7 +142,7 @@ func (j *judge) disturbed(g Group) []string {
 
 // justInterrupted reports whether a node's members may still be down from its interrupt, whatever they read.
 func (j *judge) justInterrupted(work *nodestate.Work) bool {
-	return work != nil && (j.Now.Sub(work.Interrupted) < settleTime || j.Now.Before(work.ShakenUntil))
+	return work != nil && (j.Now.Sub(work.Interrupted) < settleTime || j.Now.Before(work.ReadinessStaleUntil))
 }
 
 func membersIn(g Group, work *nodestate.Work) (names []string) {

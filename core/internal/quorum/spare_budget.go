@@ -12,8 +12,8 @@ import (
 // Budget is a PodDisruptionBudget over pods that a drain leaves in place, so that no eviction asks it.
 type Budget struct {
 	Budget *policyv1.PodDisruptionBudget
-	// Pods are all that it selects, and Hit the ready ones that would go down with the node.
-	Pods, Hit []*corev1.Pod
+	// Pods are all that it selects, and Affected the ready ones that would go down with the node.
+	Pods, Affected []*corev1.Pod
 }
 
 // WithinBudgets says whether each of the budgets can do without its pods on a node. It is pure.
@@ -22,7 +22,7 @@ func WithinBudgets(snapshot *Snapshot, budgets []Budget, node string) Answer {
 	for _, b := range budgets {
 		if why, ok := j.budget(b); !ok {
 			return j.answer(fmt.Sprintf("disruption budget %s/%s cannot spare pod %s, which would go down with the node%s",
-				b.Budget.Namespace, b.Budget.Name, kube.PodName(b.Hit[0]), why))
+				b.Budget.Namespace, b.Budget.Name, kube.PodName(b.Affected[0]), why))
 		}
 	}
 	return j.answer("")
@@ -32,13 +32,13 @@ func WithinBudgets(snapshot *Snapshot, budgets []Budget, node string) Answer {
 // Someone else's cordon is no reason to discount a pod: their drain asks the budget itself.
 func (j *judge) budget(b Budget) (why string, ok bool) {
 	status := &b.Budget.Status
-	if most := int(status.ExpectedPods - status.DesiredHealthy); len(b.Hit) > max(most, 1, int(status.DisruptionsAllowed)) {
-		return fmt.Sprintf("; %d of its pods are on this node, and the drain does not move them, so delete one to have it start elsewhere", len(b.Hit)), false
+	if most := int(status.ExpectedPods - status.DesiredHealthy); len(b.Affected) > max(most, 1, int(status.DisruptionsAllowed)) {
+		return fmt.Sprintf("; %d of its pods are on this node, and the drain does not move them, so delete one to have it start elsewhere", len(b.Affected)), false
 	}
-	if status.ObservedGeneration < b.Budget.Generation || int(status.DisruptionsAllowed) < len(b.Hit) {
+	if status.ObservedGeneration < b.Budget.Generation || int(status.DisruptionsAllowed) < len(b.Affected) {
 		return "", false
 	}
 	required := int(status.DesiredHealthy)
-	available, down := j.countElsewhere(b.Pods, required, j.whyUnsound)
+	available, down := j.countElsewhere(b.Pods, required, j.whyNotServing)
 	return down, available >= required
 }

@@ -30,8 +30,8 @@ func (g Group) Required() int {
 	return min(size/2+1, size)
 }
 
-// Short reports whether the selector matches fewer pods than are declared.
-func (g Group) Short() bool { return len(g.Pods) < int(g.Quorum.Spec.Members) }
+// TooFewPods reports whether the selector matches fewer pods than are declared.
+func (g Group) TooFewPods() bool { return len(g.Pods) < int(g.Quorum.Spec.Members) }
 
 // Pod returns the member of that name, or nil.
 func (g Group) Pod(name string) *corev1.Pod {
@@ -67,9 +67,9 @@ func (g Group) Has(m nodestate.Member) bool {
 	return m.Namespace == g.Quorum.Namespace && m.Quorum == g.Quorum.Name
 }
 
-// Stale reports whether the pod is a restarted member whose status dates from before the restart.
+// StatusPredatesRestart reports whether the pod is a restarted member whose status dates from before the restart.
 // Only a new container shows one: readiness may have come and gone while the old one still ran.
-func Stale(m nodestate.Member, pod *corev1.Pod) bool {
+func StatusPredatesRestart(m nodestate.Member, pod *corev1.Pod) bool {
 	if !m.Restarted || m.Namespace != pod.Namespace || m.Pod != pod.Name {
 		return false
 	}
@@ -78,8 +78,8 @@ func Stale(m nodestate.Member, pod *corev1.Pod) bool {
 		return false
 	}
 	// A node's clock may step either way, so any other start is a new container.
-	if !m.Started.IsZero() && pod.UID != m.UID {
-		return kube.LastStarted(pod).Equal(m.Started)
+	if !m.ContainerStarted.IsZero() && pod.UID != m.UID {
+		return kube.LastStarted(pod).Equal(m.ContainerStarted)
 	}
-	return kube.LastStarted(pod).Equal(m.Started) || !kube.LastStarted(pod).After(m.Changed)
+	return kube.LastStarted(pod).Equal(m.ContainerStarted) || !kube.LastStarted(pod).After(m.ReadinessChanged)
 }

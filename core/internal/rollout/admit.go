@@ -34,49 +34,49 @@ type admission struct {
 	// budgets holds only the rollout's own until a claim needs the others.
 	budgets    []budget
 	allBudgets bool
-	// current is true once the nodes of a small fleet have been read live.
-	current bool
+	// refreshed is true once the nodes of a small fleet have been read live.
+	refreshed bool
 	// protected has, for each node that the cache shows one on, a protected pod.
-	protected       map[string]*corev1.Pod
-	started, trials int
-	warned          bool
-	dependencies    []dependency
-	// newcomers has the nodes that need no window, each true if it is a spare. Spares is true if any is.
-	newcomers map[string]bool
-	spares    bool
-	// rests has the time that is left to the nodes whose drain timed out.
-	rests map[string]time.Duration
+	protected            map[string]*corev1.Pod
+	started, refusedPods int
+	warned               bool
+	dependencies         []dependency
+	// newNodes has the nodes that need no window, each true if it is a spare. Spares is true if any is.
+	newNodes map[string]bool
+	spares   bool
+	// drainRetries has the time that is left to the nodes whose drain timed out.
+	drainRetries map[string]time.Duration
 	// untilRetry is how much longer the objections stood when the pass began.
 	untilRetry time.Duration
 }
 
 // admit starts as many nodes as may start, worst first. One that cannot does not hold up the others.
 func (p *pass) admit(ctx context.Context) error {
-	view := p.memory.view
+	view := p.state.view
 	if view.Done() || p.config != configSynced || !p.active() {
 		return nil
 	}
 	if !p.ledger.Loaded() {
 		// Reading or writing the slots has just failed, and that brings another pass.
-		p.wakeIn(gather)
+		p.wakeIn(batchDelay)
 		return nil
 	}
-	a := &admission{pass: p, budgets: []budget{p.memory.budget(p.rollout)}, untilRetry: clock.Until(p.memory.retry)}
+	a := &admission{pass: p, budgets: []budget{p.state.budget(p.rollout)}, untilRetry: clock.Until(p.state.retry)}
 	var err error
 	if a.dependencies, err = p.readDependencies(ctx, p.rollout); err != nil {
 		return err
 	}
-	if err := a.findNewcomers(ctx); err != nil {
+	if err := a.findNewNodes(ctx); err != nil {
 		return err
 	}
-	if a.recount(); !a.snapshot.Open {
+	if a.recount(); !a.snapshot.WindowOpen {
 		// Every other node waits for the window, whatever becomes of the new ones.
-		a.note("", &decision.Refusal{All: true, Cause: decision.OutsideWindow(), Retry: a.snapshot.OpensIn})
+		a.note("", &decision.Refusal{AllNodes: true, Cause: decision.OutsideWindow(), Retry: a.snapshot.OpensIn})
 	}
 	if a.note("", decision.Admit(a.snapshot)) {
 		return nil
 	}
-	if a.rests, err = a.drainRests(ctx); err != nil {
+	if a.drainRetries, err = a.readDrainRetries(ctx); err != nil {
 		return err
 	}
 	urgent, err := a.readHints(ctx)
@@ -98,14 +98,14 @@ func (p *pass) admit(ctx context.Context) error {
 		return nil
 	}
 	// Spares have a queue of their own, since a gate that is shut to all others may be open to them.
-	spares := slices.DeleteFunc(sorted(a.newcomers), func(name string) bool { return !a.newcomers[name] })
-	slices.SortStableFunc(spares, func(x, y string) int { return view.SetBack(x).Compare(view.SetBack(y)) })
+	spares := slices.DeleteFunc(sorted(a.newNodes), func(name string) bool { return !a.newNodes[name] })
+	slices.SortStableFunc(spares, func(x, y string) int { return view.PostponedAt(x).Compare(view.PostponedAt(y)) })
 	if err := tryEach(slices.Values(spares)); err != nil || a.started >= startBatch || !a.ledger.Loaded() {
 		return err
 	}
 	return tryEach(func(yield func(string) bool) {
 		for candidate := range view.Candidates(urgent) {
-			if !a.newcomers[candidate.Name] && !yield(candidate.Name) {
+			if !a.newNodes[candidate.Name] && !yield(candidate.Name) {
 				return
 			}
 		}
@@ -115,10 +115,10 @@ func (p *pass) admit(ctx context.Context) error {
 // try starts a node if it may start, and reports whether to go on to the next.
 // The gates are asked again after each read, which may have brought news.
 func (a *admission) try(ctx, sifting context.Context, name string) (more bool, err error) {
-	v := &visit{Controller: a.Controller, name: name, rollout: a.rollout, memory: a.memory, revision: a.latest, dependencies: a.dependencies}
+	v := &visit{Controller: a.Controller, name: name, rollout: a.rollout, state: a.state, revision: a.latest, dependencies: a.dependencies}
 	shut := func() bool {
 		refusal := a.ask(name)
-		more = refusal == nil || !refusal.All
+		more = refusal == nil || !refusal.AllNodes
 		return a.note(name, refusal)
 	}
 	if shut() {
@@ -128,8 +128,8 @@ func (a *admission) try(ctx, sifting context.Context, name string) (more bool, e
 		return more, err
 	}
 	v.node = a.index.Get(name).Meta
-	if objection, err := a.screen(sifting, v); err != nil || objection.Reason != "" {
-		return a.trials < maxTrials, err
+	if objection, err := a.checkBeforeClaim(sifting, v); err != nil || objection.Reason != "" {
+		return a.refusedPods < maxRefusedPods, err
 	}
 	if edited, err := a.edited(ctx); err != nil || edited {
 		return false, err
@@ -153,15 +153,15 @@ func (a *admission) try(ctx, sifting context.Context, name string) (more bool, e
 
 // readLive reads the nodes of a small fleet once in a pass, and the other rollouts as soon as they could matter.
 func (a *admission) readLive(ctx context.Context) error {
-	if !a.current {
-		if err := a.refresh(ctx); err != nil {
+	if !a.refreshed {
+		if err := a.refreshSmallFleet(ctx); err != nil {
 			return err
 		}
-		a.current = true
+		a.refreshed = true
 		a.recount()
 	}
 	// With nothing held or out, a first claim is within any budget.
-	if a.allBudgets || (a.snapshot.Slots == 0 && len(a.index.Out(labels.Everything())) == 0) {
+	if a.allBudgets || (a.snapshot.Slots == 0 && len(a.index.OutOfService(labels.Everything())) == 0) {
 		return nil
 	}
 	budgets, err := a.readBudgets(ctx)
@@ -204,8 +204,8 @@ func (a *admission) note(node string, refusal *decision.Refusal) bool {
 	switch {
 	case refusal == nil:
 		return false
-	case refusal.All:
-		a.gate = cmp.Or(refusal.Cause, a.gate)
+	case refusal.AllNodes:
+		a.blocked = cmp.Or(refusal.Cause, a.blocked)
 	case refusal.Cause.Reason != "" && len(a.waiting) < maxWaiting:
 		a.waiting = append(a.waiting, waitingNode(node, refusal.Cause))
 	}
@@ -213,24 +213,24 @@ func (a *admission) note(node string, refusal *decision.Refusal) bool {
 	return true
 }
 
-// screen makes the check that comes before the claim, and tries the node's pods.
-func (a *admission) screen(ctx context.Context, v *visit) (nodestate.Cause, error) {
-	target := a.memory.target()
+// checkBeforeClaim makes the check that comes before the claim, and tries the node's pods.
+func (a *admission) checkBeforeClaim(ctx context.Context, v *visit) (nodestate.Cause, error) {
+	target := a.state.target()
 	record := fleet.Record(v.node, a.rollout.Name, target)
 	plan := decision.InterruptFor(&a.rollout.Spec, record.Content, target.Content)
 	o := &decision.Observation{Spec: &a.rollout.Spec, Drain: a.drainFor(&a.rollout.Spec)}
-	question := decision.QuestionFor(plan, record, target.Revision)
-	question.Empty = !a.snapshot.Open || a.newcomers[v.name]
+	question := decision.DisruptionFor(plan, record, target.Revision)
+	question.MustBeEmpty = !a.snapshot.WindowOpen || a.newNodes[v.name]
 	check, err := v.check(ctx, o, question)
 	objection := check.Objection
 	if err == nil && objection.Reason == "" {
 		objection, err = a.tryPods(ctx, v.node, plan)
 	}
-	if delete(a.memory.refused, v.name); err != nil || objection.Reason == "" {
+	if delete(a.state.refused, v.name); err != nil || objection.Reason == "" {
 		return objection, err
 	}
-	a.memory.refuse(v.name, objection)
-	a.note(v.name, &decision.Refusal{Cause: objection, Retry: max(clock.Until(a.memory.retry), time.Millisecond)})
+	a.state.refuse(v.name, objection)
+	a.note(v.name, &decision.Refusal{Cause: objection, Retry: max(clock.Until(a.state.retry), time.Millisecond)})
 	if !a.warned {
 		a.warned = true
 		a.warnRefused(a.rollout, v.node, objection)
@@ -244,11 +244,11 @@ func (a *admission) start(ctx context.Context, v *visit) error {
 		return err
 	}
 	a.Metrics.Slots.Set(float64(a.ledger.Len()))
-	v.claimed, a.memory.refusedSince = true, time.Time{}
+	v.claimed, a.state.refusedSince = true, time.Time{}
 	v.work = &nodestate.Work{Rollout: a.rollout.Name, Revision: a.latest.Spec.Revision, Stage: nodestate.StageHolding, Started: now()}
-	v.work.Spare, v.work.New = a.newcomers[v.name]
+	v.work.Spare, v.work.NewNode = a.newNodes[v.name]
 	a.inbox.watch(v.name, nil)
-	a.handOver(v.conclude(a.rollout.Name, v.proceed(ctx)))
+	a.handOver(v.finish(a.rollout.Name, v.proceed(ctx)))
 	return nil
 }
 

@@ -20,21 +20,21 @@ import (
 // so the labels of other nodes come from the watch; the slots themselves are always exact.
 const smallFleet = 64
 
-// holding is a node that is held. Node is nil if it is gone, or not known yet.
-type holding struct {
+// heldNode is a node that is held. Node is nil if it is gone, or not known yet.
+type heldNode struct {
 	rollout string
 	node    *fleet.Node
 }
 
-func (h holding) spare() bool { return h.node != nil && h.node.Work != nil && h.node.Work.Spare }
+func (h heldNode) spare() bool { return h.node != nil && h.node.Work != nil && h.node.Work.Spare }
 
-// holdings lists what a rollout holds, or with no name what all do, in no order.
+// heldNodes lists what a rollout holds, or with no name what all do, in no order.
 // Work counts even without its slot, so a damaged record frees nothing.
-func (c *Controller) holdings(rollout string) []holding {
-	var all []holding
+func (c *Controller) heldNodes(rollout string) []heldNode {
+	var all []heldNode
 	for uid, slot := range c.ledger.All() {
 		if rollout == "" || slot.Rollout == rollout {
-			h := holding{rollout: slot.Rollout, node: c.index.Get(slot.Node)}
+			h := heldNode{rollout: slot.Rollout, node: c.index.Get(slot.Node)}
 			if h.node != nil && h.node.Meta.UID != uid {
 				h.node = nil
 			}
@@ -42,8 +42,8 @@ func (c *Controller) holdings(rollout string) []holding {
 		}
 	}
 	for _, n := range c.index.Held() {
-		if _, ok := c.ledger.Get(n.Meta.UID); !ok && (n.Work != nil || n.Newer) && (rollout == "" || n.Holder() == rollout) {
-			all = append(all, holding{rollout: n.Holder(), node: n})
+		if _, ok := c.ledger.Get(n.Meta.UID); !ok && (n.Work != nil || n.HeldByNewerRelease) && (rollout == "" || n.Holder() == rollout) {
+			all = append(all, heldNode{rollout: n.Holder(), node: n})
 		}
 	}
 	return all
@@ -55,16 +55,16 @@ type budget struct {
 	selector labels.Selector
 }
 
-func (m *memory) budget(r *v1alpha1.NodeRollout) budget {
+func (m *rolloutState) budget(r *v1alpha1.NodeRollout) budget {
 	return budget{decision.Budget{Rollout: r.Name, Limit: spec.Budget(r.Spec.MaxUnavailable, m.view.Nodes())}, m.spec.Nodes}
 }
 
-// refresh reads the nodes of a small fleet live.
-func (c *Controller) refresh(ctx context.Context) error {
+// refreshSmallFleet reads the nodes of a small fleet live.
+func (c *Controller) refreshSmallFleet(ctx context.Context) error {
 	if c.index.Len() > smallFleet {
 		return nil
 	}
-	return c.census(ctx)
+	return c.listAllNodes(ctx)
 }
 
 // readBudgets reads every rollout live: one that the cache has yet to see binds a claim all the same.
@@ -73,15 +73,15 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 	if err := p.Live.List(ctx, &list); err != nil {
 		return nil, fmt.Errorf("listing rollouts: %w", err)
 	}
-	budgets := []budget{p.memory.budget(p.rollout)}
+	budgets := []budget{p.state.budget(p.rollout)}
 	for i := range list.Items {
 		r := &list.Items[i]
 		if r.Name == p.rollout.Name {
 			continue
 		}
 		b := budget{Budget: decision.Budget{Rollout: r.Name}}
-		if m := p.rollouts[r.Name]; m.describes(r) && m.view != nil {
-			if m.view.Done() || m.situation.archived {
+		if m := p.rollouts[r.Name]; m.matches(r) && m.view != nil {
+			if m.view.Done() || m.published.archived {
 				// A rollout with nothing left to do has no say in the pace of another.
 				continue
 			}
@@ -97,11 +97,11 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 	return budgets, nil
 }
 
-// count fills in how much of a budget is in use. A slot whose node is gone still counts for
+// countUse fills in how much of a budget is in use. A slot whose node is gone still counts for
 // its holder, since it is freed only once a failure that it stands for has been recorded.
-func (c *Controller) count(b *budget, claimant string, held []holding) {
-	b.Held, b.HeldByClaimant, b.Newer = 0, 0, ""
-	b.Out = slices.DeleteFunc(c.index.Out(b.selector), func(name string) bool {
+func (c *Controller) countUse(b *budget, claimant string, held []heldNode) {
+	b.Held, b.HeldByClaimant, b.NewerStateNode = 0, 0, ""
+	b.OutOfService = slices.DeleteFunc(c.index.OutOfService(b.selector), func(name string) bool {
 		_, slotted := c.ledger.Get(c.index.Get(name).Meta.UID)
 		return slotted
 	})
@@ -113,36 +113,36 @@ func (c *Controller) count(b *budget, claimant string, held []holding) {
 			if b.Held++; h.rollout == claimant {
 				b.HeldByClaimant++
 			}
-			if h.node != nil && h.node.Newer && (b.Newer == "" || h.node.Meta.Name < b.Newer) {
-				b.Newer = h.node.Meta.Name
+			if h.node != nil && h.node.HeldByNewerRelease && (b.NewerStateNode == "" || h.node.Meta.Name < b.NewerStateNode) {
+				b.NewerStateNode = h.node.Meta.Name
 			}
 		}
 	}
 }
 
-// overdrawn says why the visit's node may not be taken down, now that other nodes may have gone.
-func (v *visit) overdrawn(ctx context.Context) (nodestate.Cause, error) {
-	if err := v.refresh(ctx); err != nil {
+// overLimit says why the visit's node may not be taken down, now that other nodes may have gone.
+func (v *visit) overLimit(ctx context.Context) (nodestate.Cause, error) {
+	if err := v.refreshSmallFleet(ctx); err != nil {
 		return nodestate.Cause{}, err
 	}
 	// Equal times are told apart by name.
-	behind := func(h holding) bool {
+	behind := func(h heldNode) bool {
 		if h.node == nil {
 			return false
 		}
 		other := h.node.Work
 		first := other != nil && other.Started.Equal(v.work.Started) && h.node.Meta.Name < v.name
-		return h.node.Meta.Name == v.name || (!first && !decision.Ahead(other, v.work))
+		return h.node.Meta.Name == v.name || (!first && !decision.HasPriority(other, v.work))
 	}
-	b := v.memory.budget(v.rollout)
+	b := v.state.budget(v.rollout)
 	if !v.work.Spare {
-		v.count(&b, v.rollout.Name, slices.DeleteFunc(v.holdings(""), behind))
+		v.countUse(&b, v.rollout.Name, slices.DeleteFunc(v.heldNodes(""), behind))
 	}
 	lost := 0
-	for _, f := range v.failures(v.memory.view, v.revision.Status.FailedNodes) {
+	for _, f := range v.failures(v.state.view, v.revision.Status.FailedNodes) {
 		if !v.exists(f) || v.index.Get(f.Node).Holder() != v.rollout.Name {
 			lost++
 		}
 	}
-	return decision.Overdrawn(&v.rollout.Spec, b.Budget, lost), nil
+	return decision.OverLimit(&v.rollout.Spec, b.Budget, lost), nil
 }

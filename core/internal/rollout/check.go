@@ -22,18 +22,18 @@ import (
 )
 
 // check asks, live, whether the visit's node may be disrupted.
-func (v *visit) check(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
-	check, err := v.ask(ctx, o, q)
+func (v *visit) check(ctx context.Context, o *decision.Observation, q decision.Disruption) (decision.Check, error) {
+	check, err := v.runCheck(ctx, o, q)
 	if check.Objection.Reason == "" && clock.Since(check.Began) >= agent.PermitValidity {
 		check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonPreconditionNotMet, Message: "the check took the API server over " + agent.PermitValidity.String() + ", and so is too old to act on"}
 	}
 	return check, err
 }
 
-func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Question) (decision.Check, error) {
-	check := decision.Check{Question: q, Began: now()}
+func (v *visit) runCheck(ctx context.Context, o *decision.Observation, q decision.Disruption) (decision.Check, error) {
+	check := decision.Check{Disruption: q, Began: now()}
 	var err error
-	if q.Empty {
+	if q.MustBeEmpty {
 		if occupied, err := v.occupied(ctx, o); occupied || err != nil {
 			check.Objection = decision.NotEmpty()
 			return check, err
@@ -48,7 +48,7 @@ func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Que
 		return check, err
 	}
 	if i := slices.IndexFunc(here, decision.Protects(o.Spec)); i >= 0 {
-		check.Objection = decision.AwaitProtected(here[i])
+		check.Objection = decision.ProtectedPodCause(here[i])
 		return check, nil
 	}
 	// Such a pod will never leave, so evicting the others would be for nothing.
@@ -68,17 +68,17 @@ func (v *visit) ask(ctx context.Context, o *decision.Observation, q decision.Que
 		check.Objection = nodestate.Cause{Reason: v1alpha1.ReasonDisruptionBudget, Message: clip(answer.Objection)}
 	}
 	for _, b := range budgets {
-		check.Budgeted = append(check.Budgeted, b.Hit...)
+		check.UnderBudget = append(check.UnderBudget, b.Affected...)
 	}
 	return check, err
 }
 
-func (v *visit) precondition(ctx context.Context, o *decision.Observation, q decision.Question) (nodestate.Cause, error) {
+func (v *visit) precondition(ctx context.Context, o *decision.Observation, q decision.Disruption) (nodestate.Cause, error) {
 	if v.Precondition == nil {
 		return nodestate.Cause{}, nil
 	}
-	if q.Singly {
-		ctx = quorum.WithMoves(ctx, func(pod *corev1.Pod) bool {
+	if q.OneAtATime {
+		ctx = quorum.WithWillEvict(ctx, func(pod *corev1.Pod) bool {
 			action := o.Drain(pod).Action
 			return action == drain.Evict || action == drain.Delete
 		})

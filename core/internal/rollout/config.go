@@ -49,7 +49,7 @@ func (p *pass) syncConfig(ctx context.Context) error {
 		return err
 	}
 	if equal {
-		p.config, p.memory.deferred = configSynced, false
+		p.config, p.state.configDeferred = configSynced, false
 		if metav1.IsControlledBy(cm, p.rollout) {
 			return nil
 		}
@@ -73,7 +73,7 @@ func (p *pass) syncConfig(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.memory.deferred = len(installers) > 0; p.memory.deferred {
+	if p.state.configDeferred = len(installers) > 0; p.state.configDeferred {
 		p.config = configDeferred
 		return nil
 	}

@@ -61,34 +61,34 @@ type Controller struct {
 	quorums *quorum.Source
 
 	// The rest belongs to the worker.
-	index    *fleet.Index
-	counted  bool
-	ledger   *slots.Ledger
-	rollouts map[string]*memory
-	// trouble is the last error on each held node, for status.
-	trouble map[string]string
-	// departed has each deleted node whose slot may have yet to be freed, as it was last seen.
-	departed map[types.UID]*fleet.Node
-	// freed is when a slot was last freed.
-	freed time.Time
+	index       *fleet.Index
+	nodesListed bool
+	ledger      *slots.Ledger
+	rollouts    map[string]*rolloutState
+	// lastErrors is the last error on each held node, for status.
+	lastErrors map[string]string
+	// deletedNodes has each deleted node whose slot may have yet to be freed, as it was last seen.
+	deletedNodes map[types.UID]*fleet.Node
+	// slotFreedAt is when a slot was last freed.
+	slotFreedAt time.Time
 }
 
 // New returns a controller that has yet to be set up.
 func New(cfg Config, deadlines *Deadlines) *Controller {
 	c := &Controller{
-		Config:   cfg,
-		inbox:    newInbox(deadlines),
-		quorums:  quorum.NewSource(cfg.Live),
-		index:    fleet.NewIndex(),
-		ledger:   &slots.Ledger{Client: cfg.Client, Live: cfg.Live, Namespace: cfg.Namespace},
-		rollouts: map[string]*memory{},
-		trouble:  map[string]string{},
-		departed: map[types.UID]*fleet.Node{},
+		Config:       cfg,
+		inbox:        newInbox(deadlines),
+		quorums:      quorum.NewSource(cfg.Live),
+		index:        fleet.NewIndex(),
+		ledger:       &slots.Ledger{Client: cfg.Client, Live: cfg.Live, Namespace: cfg.Namespace},
+		rollouts:     map[string]*rolloutState{},
+		lastErrors:   map[string]string{},
+		deletedNodes: map[types.UID]*fleet.Node{},
 	}
-	c.index.Accepted = c.inbox.accepted
-	c.index.Departed = func(n *fleet.Node) {
+	c.index.OnUpdate = c.inbox.setIndexed
+	c.index.OnDelete = func(n *fleet.Node) {
 		if _, slotted := c.ledger.Get(n.Meta.UID); slotted || !c.ledger.Loaded() {
-			c.departed[n.Meta.UID] = n
+			c.deletedNodes[n.Meta.UID] = n
 		}
 	}
 	return c
@@ -107,7 +107,7 @@ func rolloutRequest(name string) reconcile.Request {
 
 // Reconcile serves either kind of request.
 func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	ctx = quorum.WithSightings(ctx, &c.inbox.seen)
+	ctx = quorum.WithTransitions(ctx, &c.inbox.transitions)
 	if req.Namespace == nodeRequests {
 		return c.Requeue(c.reconcileNode(ctx, req.Name))
 	}
@@ -116,12 +116,12 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 
 // catchUp takes in what the watches have reported since the last reconcile.
 func (c *Controller) catchUp(ctx context.Context) error {
-	if !c.counted {
+	if !c.nodesListed {
 		// A cache that starts out stale could hide what this operator did before it restarted.
-		if err := c.census(ctx); err != nil {
+		if err := c.listAllNodes(ctx); err != nil {
 			return err
 		}
-		c.counted = true
+		c.nodesListed = true
 	}
 	news := c.inbox.take()
 	c.ledger.Watched(news.slotsVersion, news.slotsDeleted, now())
@@ -153,7 +153,7 @@ func (c *Controller) loadSlots(ctx context.Context) error {
 	if !fresh {
 		return err
 	}
-	maps.DeleteFunc(c.departed, func(uid types.UID, _ *fleet.Node) bool {
+	maps.DeleteFunc(c.deletedNodes, func(uid types.UID, _ *fleet.Node) bool {
 		_, slotted := c.ledger.Get(uid)
 		return !slotted
 	})
@@ -176,8 +176,8 @@ func (c *Controller) loadSlots(ctx context.Context) error {
 	return nil
 }
 
-// census reads every node live.
-func (c *Controller) census(ctx context.Context) error {
+// listAllNodes reads every node live.
+func (c *Controller) listAllNodes(ctx context.Context) error {
 	present := make(map[string]bool, c.index.Len())
 	for token := ""; ; {
 		var list corev1.NodeList

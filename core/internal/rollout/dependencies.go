@@ -38,8 +38,8 @@ func (c *Controller) readDependencies(ctx context.Context, rollout *v1alpha1.Nod
 		all[i] = dependency{Dependency: ref, missing: err != nil || other.DeletionTimestamp != nil}
 		switch m := c.rollouts[ref.Name]; {
 		case all[i].missing:
-		case !m.describes(other) || m.view == nil:
-			c.inbox.wakeRollout(ref.Name, gather)
+		case !m.matches(other) || m.view == nil:
+			c.inbox.wakeRollout(ref.Name, batchDelay)
 		default:
 			latest, name := &v1alpha1.NodeRolloutRevision{}, v1alpha1.RevisionName(ref.Name, m.view.Target.Revision)
 			if err := c.Live.Get(ctx, client.ObjectKey{Name: name}, latest); client.IgnoreNotFound(err) != nil {
@@ -51,12 +51,12 @@ func (c *Controller) readDependencies(ctx context.Context, rollout *v1alpha1.Nod
 	return all, nil
 }
 
-func undecided(all []dependency) bool {
+func anyUnreconciled(all []dependency) bool {
 	return slices.ContainsFunc(all, func(d dependency) bool { return !d.missing && d.view == nil })
 }
 
-// awaited says which dependency holds a node back or, with no name, every node.
-func (c *Controller) awaited(all []dependency, node string) nodestate.Cause {
+// blockingDependency says which dependency holds a node back or, with no name, every node.
+func (c *Controller) blockingDependency(all []dependency, node string) nodestate.Cause {
 	for _, d := range all {
 		cause := nodestate.Cause{Reason: v1alpha1.ReasonDependencyNotReady, Message: "waiting for rollout " + d.Name + " to finish"}
 		switch {
@@ -65,7 +65,7 @@ func (c *Controller) awaited(all []dependency, node string) nodestate.Cause {
 		case d.view == nil || d.view.Target.Revision == 0:
 			return cause
 		case d.Scope != v1alpha1.ScopeSameNode:
-			if c.harmful(d) {
+			if c.hasFailures(d) {
 				cause.Message = "rollout " + d.Name + ", which it depends on, has failed nodes"
 				return cause
 			}
@@ -74,7 +74,7 @@ func (c *Controller) awaited(all []dependency, node string) nodestate.Cause {
 				return cause
 			}
 		default:
-			if n, pending := d.view.Candidate(node); pending && (!n.Repeats || n.Touched) {
+			if n, pending := d.view.Candidate(node); pending && (!n.Repeats || n.InstallerRan) {
 				cause.Message += " the node"
 				return cause
 			}
@@ -83,19 +83,19 @@ func (c *Controller) awaited(all []dependency, node string) nodestate.Cause {
 	return nodestate.Cause{}
 }
 
-// harmful reports whether a dependency has a failed node that is still there, or so many that were deleted as to stop it.
-func (c *Controller) harmful(d dependency) bool {
+// hasFailures reports whether a dependency has a failed node that is still there, or so many that were deleted as to stop it.
+func (c *Controller) hasFailures(d dependency) bool {
 	failures := c.failures(d.view, d.recorded)
 	return slices.ContainsFunc(failures, c.exists) || len(failures) >= decision.MaxFailures(d.view.Spec, spec.Budget(d.view.Spec.MaxUnavailable, d.view.Nodes()))
 }
 
-// onProbation names a dependency whose first node has yet to show that it survives its interrupt, and says for how much longer.
-func onProbation(all []dependency) (nodestate.Cause, time.Duration) {
+// awaitSurvival names a dependency whose first node has yet to show that it survives its interrupt, and says for how much longer.
+func awaitSurvival(all []dependency) (nodestate.Cause, time.Duration) {
 	for _, d := range all {
 		if d.view == nil || d.Scope == v1alpha1.ScopeSameNode || !decision.InterruptFor(d.view.Spec, nodestate.Content{}, d.view.Target.Content).Needed() {
 			continue
 		}
-		if left := clock.Until(d.view.FirstProven.Add(decision.Probation)); left > 0 && left <= decision.Probation {
+		if left := clock.Until(d.view.FirstFinished.Add(decision.SurvivalPeriod)); left > 0 && left <= decision.SurvivalPeriod {
 			return nodestate.Cause{Reason: v1alpha1.ReasonDependencyNotReady, Message: "waiting to see that the nodes of rollout " + d.Name + " stay up"}, left
 		}
 	}
@@ -134,7 +134,7 @@ func (c *Controller) wakeOthers(name string) {
 		if other == name {
 			continue
 		}
-		c.inbox.wakeRollout(other, gather)
+		c.inbox.wakeRollout(other, batchDelay)
 		if slices.ContainsFunc(c.rollouts[other].dependsOn, func(d v1alpha1.Dependency) bool { return d.Name == name }) {
 			c.wakeHeld(other)
 		}

@@ -34,7 +34,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 		}
 	}
 	for _, n := range c.index.HeldBy(view.Rollout) {
-		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.Broken(w.Failure) && !n.Retired && fleet.Selects(view.Selector, n.Meta.Labels) {
+		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.MayBeBroken(w.Failure) && !n.ReadyWhenAnnounced && fleet.Selects(view.Selector, n.Meta.Labels) {
 			all = append(all, failedNode(n.Meta.Name, n.Meta.UID, w.Failure))
 		}
 	}
@@ -46,7 +46,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 		// A node that someone took out of service, or that another rollout is rebooting, went down by their doing.
 		if i := slices.IndexFunc(recorded, func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }); i >= 0 {
 			all = append(all, recorded[i])
-		} else if cause := decision.DiedAfter(record, n.Down); cause.Reason != "" && (n.Claimed == "" || (n.Doomed && !n.Retired)) && !decision.Rebooting(n.Work, n.Down) {
+		} else if cause := decision.FailureAfterUpdate(record, n.DownSince); cause.Reason != "" && (n.TakenByOthers == "" || (n.TakedownAnnounced && !n.ReadyWhenAnnounced)) && !decision.Rebooting(n.Work, n.DownSince) {
 			all = append(all, failedNode(name, n.Meta.UID, cause))
 		}
 	}
@@ -62,15 +62,15 @@ func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 	for _, n := range p.index.HeldBy(p.rollout.Name) {
 		listed := func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }
 		if w := n.Work; w != nil && w.Revision == p.latest.Spec.Revision && w.Failure.Reason != "" && !slices.ContainsFunc(failures, listed) &&
-			fleet.Selects(p.memory.spec.Nodes, n.Meta.Labels) {
+			fleet.Selects(p.state.spec.Nodes, n.Meta.Labels) {
 			count++
 		}
 	}
 	return count
 }
 
-// lost describes a failed node that is no longer held, and how to get past it.
-func (p *pass) lost(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
+// describeUnheldFailure describes a failed node that is no longer held, and how to get past it.
+func (p *pass) describeUnheldFailure(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
 	switch n := p.index.Get(f.Node); {
 	case n == nil || n.Meta.UID != f.UID:
 		f.Message += "; it has been deleted, and counts until the next revision: mend the change, or raise maxFailures"
@@ -82,9 +82,9 @@ func (p *pass) lost(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
 	return v1alpha1.WaitingNode{Node: f.Node, Reason: f.Reason, Message: f.Message}, true
 }
 
-// mourn records the failure of each deleted node of this name that still has a slot.
+// recordDeletedNodes records the failure of each deleted node of this name that still has a slot.
 // The slot is the last trace of it, and is freed only afterwards.
-func (v *visit) mourn(ctx context.Context) error {
+func (v *visit) recordDeletedNodes(ctx context.Context) error {
 	var gone []types.UID
 	for uid, slot := range v.ledger.All() {
 		if slot.Node == v.name && (v.node == nil || v.node.UID != uid) {
@@ -94,23 +94,23 @@ func (v *visit) mourn(ctx context.Context) error {
 	slices.Sort(gone)
 	for _, uid := range gone {
 		slot, _ := v.ledger.Get(uid)
-		if err := v.recordDeparture(ctx, uid, slot); err != nil {
+		if err := v.recordDeletion(ctx, uid, slot); err != nil {
 			return fmt.Errorf("recording the deletion of node %s: %w", v.name, err)
 		}
 	}
 	return nil
 }
 
-// recordDeparture adds a deleted node to its revision's failures, or strikes it off if it had recovered.
-func (c *Controller) recordDeparture(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
+// recordDeletion adds a deleted node to its revision's failures, or strikes it off if it had recovered.
+func (c *Controller) recordDeletion(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
 	// With nothing known of how it went, the safe guess is the worst.
 	cause := nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node was deleted while it was being updated"}
-	last, recovered := c.departed[uid], false
+	last, recovered := c.deletedNodes[uid], false
 	if last != nil {
 		record, _ := nodestate.ReadRecord(last.Meta, slot.Rollout)
-		cause = decision.Vanished(last.Work, record, last.Ready)
+		cause = decision.DeletedNodeFailure(last.Work, record, last.Ready)
 		recovered = cause.Reason == "" && last.Ready
-		failed := cause.Reason != "" && !last.Retired && !v1alpha1.Excluded(last.Meta.Labels)
+		failed := cause.Reason != "" && !last.ReadyWhenAnnounced && !v1alpha1.Excluded(last.Meta.Labels)
 		if !failed && !recovered {
 			return nil
 		}

@@ -43,8 +43,8 @@ func updates[T client.Object](matters func(old, latest T) bool) predicate.Predic
 // nodeChanged is false for a heartbeat.
 func nodeChanged(old, node *corev1.Node) bool {
 	return old.Spec.Unschedulable != node.Spec.Unschedulable ||
-		kube.Doomed(old) != kube.Doomed(node) ||
-		!slices.EqualFunc(kube.Lasting(old), kube.Lasting(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
+		kube.TakedownNotice(old) != kube.TakedownNotice(node) ||
+		!slices.EqualFunc(kube.RelevantTaints(old), kube.RelevantTaints(node), func(a, b corev1.Taint) bool { return a.Key == b.Key && a.Value == b.Value }) ||
 		readinessChanged(old, node) ||
 		old.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID ||
 		!maps.Equal(old.Labels, node.Labels) ||
@@ -67,12 +67,12 @@ func othersChanged(old, node *corev1.Node) bool {
 	theirs := func(key string) bool {
 		return key == v1alpha1.LabelExclude || (!fleet.OwnKey(key) && (key != corev1.LabelNodeExcludeBalancers || !unbalanced))
 	}
-	return readinessChanged(old, node) || nodestate.Claimed(old) != nodestate.Claimed(node) ||
+	return readinessChanged(old, node) || nodestate.TakenByOthers(old) != nodestate.TakenByOthers(node) ||
 		!slices.Equal(theirTaints(old), theirTaints(node)) || differIn(old.Labels, node.Labels, theirs)
 }
 
 func theirTaints(node *corev1.Node) (keys []string) {
-	for _, taint := range kube.Lasting(node) {
+	for _, taint := range kube.RelevantTaints(node) {
 		if !fleet.OwnKey(taint.Key) {
 			keys = append(keys, taint.Key)
 		}

@@ -44,35 +44,35 @@ func (p *pass) finalize(ctx context.Context) {
 	if !controllerutil.ContainsFinalizer(p.rollout, v1alpha1.Finalizer) {
 		return
 	}
-	if len(p.holdings(name)) > 0 {
-		p.check(p.steer(ctx))
+	if len(p.heldNodes(name)) > 0 {
+		p.succeeded(p.syncPendingTaints(ctx))
 		p.wakeIn(requeue.ConfigRetry)
-		p.check(p.reportRollout(ctx, p.summarize()))
+		p.succeeded(p.reportRollout(ctx, p.summarize()))
 		return
 	}
 	// A record that the cache has yet to see would be taken up by the next rollout of this name.
-	if !p.check(p.census(ctx)) {
+	if !p.succeeded(p.listAllNodes(ctx)) {
 		return
 	}
-	if !p.check(p.steer(ctx)) || len(p.memory.view.Tainted) > 0 {
+	if !p.succeeded(p.syncPendingTaints(ctx)) || len(p.state.view.Tainted) > 0 {
 		return
 	}
 	var marked []string
 	for node, n := range p.index.All() {
-		if !nodestate.NewerRecord(n.Meta, name) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
+		if !nodestate.RecordByNewerRelease(n.Meta, name) && slices.Contains(nodestate.Rollouts(n.Meta), name) {
 			marked = append(marked, node)
 		}
 	}
 	slices.Sort(marked)
 	for _, node := range marked[:min(len(marked), forgetBatch)] {
-		if !p.check(p.forgetNode(ctx, node)) {
+		if !p.succeeded(p.forgetNode(ctx, node)) {
 			return
 		}
 	}
 	if len(marked) > forgetBatch {
 		p.wakeIn(time.Millisecond)
-	} else if p.check(p.deleteOwned(ctx)) {
-		p.check(client.IgnoreNotFound(p.setFinalizer(ctx, false)))
+	} else if p.succeeded(p.deleteOwned(ctx)) {
+		p.succeeded(client.IgnoreNotFound(p.setFinalizer(ctx, false)))
 	}
 }
 

@@ -20,19 +20,19 @@ import (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// gather is how long a wake-up waits for others like it, so that a burst costs one reconcile.
-const gather = time.Second
+// batchDelay is how long a wake-up waits for others like it, so that a burst costs one reconcile.
+const batchDelay = time.Second
 
 // inbox is all that the watches and the worker share. Its lock is never held across a call to the API.
 type inbox struct {
-	deadlines *Deadlines
-	seen      quorum.Sightings
+	deadlines   *Deadlines
+	transitions quorum.Transitions
 
 	mu       sync.Mutex
 	queue    queue
 	rollouts []string
 	dirty    map[string]bool
-	news     news
+	updates  watchUpdates
 	// watched has the nodes that are held, or are being looked at.
 	watched map[string]bool
 	// awaited maps a node to its work, which names the pods whose return it waits for.
@@ -46,8 +46,8 @@ type inbox struct {
 	written, writing map[string]string
 }
 
-// news is what the watches have seen since the worker last asked.
-type news struct {
+// watchUpdates is what the watches have seen since the worker last asked.
+type watchUpdates struct {
 	nodes        []string
 	slotsVersion string
 	slotsDeleted bool
@@ -67,9 +67,9 @@ func (b *inbox) locked(f func()) {
 	f()
 }
 
-func (b *inbox) take() (n news) {
+func (b *inbox) take() (n watchUpdates) {
 	b.locked(func() {
-		n, b.news = b.news, news{}
+		n, b.updates = b.updates, watchUpdates{}
 		if len(b.dirty) > 0 {
 			n.nodes, b.dirty = slices.Sorted(maps.Keys(b.dirty)), map[string]bool{}
 		}
@@ -154,7 +154,7 @@ func (b *inbox) awaiting(pod *corev1.Pod) (nodes []string) {
 	b.locked(func() {
 		for node, work := range b.awaited {
 			replaces := func(w nodestate.Workload) bool { return w.Namespace == pod.Namespace }
-			if (!work.Announced && slices.ContainsFunc(work.Evicted, replaces)) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+			if (!work.Cordoned && slices.ContainsFunc(work.Evicted, replaces)) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
 				return m.Namespace == pod.Namespace && (m.Quorum != "" || pod.Spec.NodeName == node)
 			}) {
 				nodes = append(nodes, node)
@@ -178,26 +178,26 @@ func (b *inbox) endWrite(node, version string) {
 	})
 }
 
-// echo reports whether an update to a node is one that the worker has made or seen.
+// isOwnUpdate reports whether an update to a node is one that the worker has made or seen.
 // It can arrive before the reply to the write does.
-func (b *inbox) echo(old, node *corev1.Node) (echo bool) {
+func (b *inbox) isOwnUpdate(old, node *corev1.Node) (echo bool) {
 	b.locked(func() {
 		written, ok := b.written[node.Name]
-		echo = (ok && !kube.Newer(node.ResourceVersion, written)) || b.writing[node.Name] == old.ResourceVersion
+		echo = (ok && !kube.NewerVersion(node.ResourceVersion, written)) || b.writing[node.Name] == old.ResourceVersion
 	})
 	return echo
 }
 
-func (b *inbox) accepted(node, version string) {
+func (b *inbox) setIndexed(node, version string) {
 	b.locked(func() { b.indexed[node] = version })
 }
 
-// skips reports whether an update jumps over the version in the index, as one after a broken watch can.
+// skipsIndexedVersion reports whether an update jumps over the version in the index, as one after a broken watch can.
 // The index may then hold something that neither end of the update shows, such as a cordon that came and went.
-func (b *inbox) skips(e event.UpdateEvent) (skips bool) {
+func (b *inbox) skipsIndexedVersion(e event.UpdateEvent) (skips bool) {
 	b.locked(func() {
 		known, ok := b.indexed[e.ObjectNew.GetName()]
-		skips = ok && kube.Newer(known, e.ObjectOld.GetResourceVersion()) && kube.Newer(e.ObjectNew.GetResourceVersion(), known)
+		skips = ok && kube.NewerVersion(known, e.ObjectOld.GetResourceVersion()) && kube.NewerVersion(e.ObjectNew.GetResourceVersion(), known)
 	})
 	return skips
 }

@@ -54,10 +54,10 @@ func (v *visit) listPods(ctx context.Context, opts ...client.ListOption) ([]*cor
 func (v *visit) readOwnPods(ctx context.Context) error {
 	all, err := v.listPods(ctx, client.InNamespace(v.Namespace))
 	v.ownPods = slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return !v.isOwn(pod) || isRecheck(pod) })
-	v.asking = map[types.UID]time.Time{}
+	v.firstAsked = map[types.UID]time.Time{}
 	for _, pod := range v.ownPods {
 		if agent.Asking(pod) {
-			v.asking[pod.UID] = v.inbox.sawAsking(pod.UID)
+			v.firstAsked[pod.UID] = v.inbox.sawAsking(pod.UID)
 		}
 	}
 	return err
@@ -72,14 +72,14 @@ func (v *visit) readRollout(ctx context.Context) error {
 		return fmt.Errorf("reading rollout %s: %w", v.work.Rollout, err)
 	}
 	v.rollout = rollout
-	if m := v.rollouts[rollout.Name]; m.describes(rollout) {
-		v.memory = m
+	if m := v.rollouts[rollout.Name]; m.matches(rollout) {
+		v.state = m
 	} else {
 		v.inbox.wakeRollout(rollout.Name, 0)
 	}
 	numbers := []int64{v.work.Revision}
-	if v.memory != nil && v.memory.situation.revision > 0 {
-		numbers = slices.Compact(append(numbers, v.memory.situation.revision))
+	if v.state != nil && v.state.published.revision > 0 {
+		numbers = slices.Compact(append(numbers, v.state.published.revision))
 	}
 	for _, number := range numbers {
 		v.revision = &v1alpha1.NodeRolloutRevision{}
@@ -96,9 +96,9 @@ func (v *visit) readRollout(ctx context.Context) error {
 	return err
 }
 
-func (v *visit) standing() decision.Standing {
+func (v *visit) intent() decision.Intent {
 	_, reset := v.node.Annotations[nodestate.AnnotationReset]
-	switch m := v.memory; {
+	switch m := v.state; {
 	case reset || v.rollout == nil || v.rollout.DeletionTimestamp != nil:
 		return decision.Withdrawn
 	case m == nil:
@@ -107,13 +107,13 @@ func (v *visit) standing() decision.Standing {
 		return decision.Paused
 	case !fleet.Selects(m.spec.Nodes, v.node.Labels):
 		return decision.Withdrawn
-	case m.situation.revision == 0:
+	case m.published.revision == 0:
 		return decision.Undecided
-	case m.situation.archived || slices.Contains(v.archived, m.situation.revision):
+	case m.published.archived || slices.Contains(v.archived, m.published.revision):
 		return decision.Withdrawn
 	case v.rollout.Spec.Paused:
 		return decision.Paused
-	case undecided(v.dependencies):
+	case anyUnreconciled(v.dependencies):
 		return decision.Undecided
 	default:
 		return decision.Active
@@ -122,14 +122,14 @@ func (v *visit) standing() decision.Standing {
 
 // observation holds what stays the same throughout a visit.
 func (v *visit) observation() decision.Observation {
-	o := decision.Observation{Standing: v.standing(), Spec: &v1alpha1.NodeRolloutSpec{}, Screened: v.claimed, Asking: v.asking}
+	o := decision.Observation{Intent: v.intent(), Spec: &v1alpha1.NodeRolloutSpec{}, JustChecked: v.claimed, FirstAsked: v.firstAsked}
 	if v.rollout != nil {
-		o.Spec, o.Generation, o.Dependency = &v.rollout.Spec, v.rollout.Generation, v.awaited(v.dependencies, v.name)
+		o.Spec, o.Generation, o.Dependency = &v.rollout.Spec, v.rollout.Generation, v.blockingDependency(v.dependencies, v.name)
 	}
-	if v.memory != nil && v.memory.situation.revision > 0 {
+	if v.state != nil && v.state.published.revision > 0 {
 		// A spare vouches only for other spares, since it may lack the DaemonSets that the change breaks.
-		view := v.memory.view
-		o.Target, o.Unproven = v.memory.target(), view.Canaries(now(), 1) == 0 && (!v.work.Spare || view.Spares == 0)
+		view := v.state.view
+		o.Target, o.NoCanaryYet = v.state.target(), view.Canaries(now(), 1) == 0 && (!v.work.Spare || view.Spares == 0)
 	}
 	o.Record = fleet.Record(v.node, v.work.Rollout, o.Target)
 	o.Drain = v.drainFor(o.Spec)
@@ -144,8 +144,8 @@ func (c *Controller) drainFor(s *v1alpha1.NodeRolloutSpec) func(*corev1.Pod) dra
 // windows are those of the spec as it was just read, which may not have been through a pass.
 func (v *visit) windows() spec.Windows {
 	switch {
-	case v.memory != nil:
-		return v.memory.spec.Windows
+	case v.state != nil:
+		return v.state.spec.Windows
 	case v.rollout != nil:
 		return spec.Compile(&v.rollout.Spec).Windows
 	}
@@ -157,35 +157,35 @@ func open(windows spec.Windows, at time.Time) bool {
 	return windows.Open(at) && windows.Open(at.Add(agent.PermitValidity))
 }
 
-// learn reads the fact that a step has asked for.
-func (v *visit) learn(ctx context.Context, o *decision.Observation, step decision.Step) error {
+// readFact reads the fact that a step has asked for.
+func (v *visit) readFact(ctx context.Context, o *decision.Observation, step decision.Step) error {
 	switch step.Need {
 	case decision.NeedPods:
-		return know(&o.Pods)(v.listPods(ctx))
+		return storeIn(&o.Pods)(v.listPods(ctx))
 	case decision.NeedQuorums:
-		return know(&o.Quorums)(v.quorums.Groups(ctx))
+		return storeIn(&o.Quorums)(v.quorums.Groups(ctx))
 	case decision.NeedConfigSynced:
-		return know(&o.ConfigSynced)(v.configSynced(ctx))
+		return storeIn(&o.ConfigSynced)(v.configSynced(ctx))
 	case decision.NeedVolumes:
-		return know(&o.Volumes)(v.lingeringVolumes(ctx, o))
-	case decision.NeedStarting:
-		return know(&o.Starting)(v.startingReplacements(ctx))
-	case decision.NeedOverdrawn:
-		return know(&o.Overdrawn)(v.overdrawn(ctx))
+		return storeIn(&o.Volumes)(v.lingeringVolumes(ctx, o))
+	case decision.NeedUnreadyReplacements:
+		return storeIn(&o.UnreadyReplacements)(v.startingReplacements(ctx))
+	case decision.NeedOverLimit:
+		return storeIn(&o.OverLimit)(v.overLimit(ctx))
 	case decision.NeedCheck:
-		check, err := v.check(ctx, o, step.Question)
-		if objection := check.Objection; objection.Reason != "" && v.memory != nil {
-			v.memory.refuse(v.name, objection)
+		check, err := v.check(ctx, o, step.Disruption)
+		if objection := check.Objection; objection.Reason != "" && v.state != nil {
+			v.state.refuse(v.name, objection)
 			v.warnRefused(v.rollout, v.node, objection)
 			v.warned = true
 		}
-		return know(&o.Check)(check, err)
+		return storeIn(&o.Check)(check, err)
 	}
 	return fmt.Errorf("a step on node %s asked for the unknown fact %d", v.name, step.Need)
 }
 
-// know returns a function that stores the result of a read, unless the read failed.
-func know[T any](fact *decision.Fact[T]) func(T, error) error {
+// storeIn returns a function that stores the result of a read, unless the read failed.
+func storeIn[T any](fact *decision.Fact[T]) func(T, error) error {
 	return func(value T, err error) error {
 		if err == nil {
 			*fact = decision.Known(value)
@@ -201,7 +201,7 @@ func (v *visit) pods(ctx context.Context, o *decision.Observation) ([]*corev1.Po
 		return all, nil
 	}
 	all, err := v.listPods(ctx)
-	return all, know(&o.Pods)(all, err)
+	return all, storeIn(&o.Pods)(all, err)
 }
 
 func (v *visit) configSynced(ctx context.Context) (synced bool, err error) {

@@ -20,16 +20,16 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// memory is what one generation of a rollout compiles to, and what its last pass found.
-type memory struct {
-	uid        types.UID
-	generation int64
-	spec       spec.Spec
-	content    nodestate.Content
-	dependsOn  []v1alpha1.Dependency
-	view       *fleet.View
-	situation  situation
-	deferred   bool
+// rolloutState is what one generation of a rollout compiles to, and what its last pass found.
+type rolloutState struct {
+	uid            types.UID
+	generation     int64
+	spec           spec.Spec
+	content        nodestate.Content
+	dependsOn      []v1alpha1.Dependency
+	view           *fleet.View
+	published      revisionState
+	configDeferred bool
 	// refused holds the objections to starting nodes. They are all asked about again
 	// at retry, so that many blocked nodes cost no more passes than one.
 	refused map[string]nodestate.Cause
@@ -38,8 +38,8 @@ type memory struct {
 	refusedSince time.Time
 }
 
-// situation is what a pass settles for the rollout's nodes. They are woken when it changes.
-type situation struct {
+// revisionState is what a pass settles for the rollout's nodes. They are woken when it changes.
+type revisionState struct {
 	// revision is zero until the spec has one.
 	revision int64
 	archived bool
@@ -48,7 +48,7 @@ type situation struct {
 	archivedCount int
 }
 
-func (m *memory) refuse(node string, objection nodestate.Cause) {
+func (m *rolloutState) refuse(node string, objection nodestate.Cause) {
 	now := clock.Now()
 	if m.refusedSince.IsZero() || now.Sub(m.retry) > time.Minute {
 		m.refusedSince = now
@@ -59,12 +59,12 @@ func (m *memory) refuse(node string, objection nodestate.Cause) {
 	m.refused[node] = objection
 }
 
-func (m *memory) describes(r *v1alpha1.NodeRollout) bool {
+func (m *rolloutState) matches(r *v1alpha1.NodeRollout) bool {
 	return m != nil && m.uid == r.UID && m.generation == r.Generation
 }
 
-func (m *memory) target() decision.Target {
-	return decision.Target{Revision: m.situation.revision, Content: m.content}
+func (m *rolloutState) target() decision.Target {
+	return decision.Target{Revision: m.published.revision, Content: m.content}
 }
 
 // slowPass is the age at which a pass reads its rollout again before it starts a node.
@@ -75,19 +75,19 @@ type pass struct {
 	*Controller
 	began   time.Time
 	rollout *v1alpha1.NodeRollout
-	memory  *memory
+	state   *rolloutState
 	// revisions are the rollout's own, oldest first. Latest is nil if the spec has none.
 	revisions []*v1alpha1.NodeRolloutRevision
 	latest    *v1alpha1.NodeRolloutRevision
 	config    configState
-	// gate is why no node may start, and waiting has the nodes that cannot for reasons of their own.
-	gate    nodestate.Cause
+	// blocked is why no node may start, and waiting has the nodes that cannot for reasons of their own.
+	blocked nodestate.Cause
 	waiting []v1alpha1.WaitingNode
 	after   time.Duration
 	errs    []error
 }
 
-func (p *pass) check(err error) bool {
+func (p *pass) succeeded(err error) bool {
 	if err != nil {
 		p.errs = append(p.errs, err)
 	}
@@ -103,7 +103,7 @@ func (p *pass) edited(ctx context.Context) (bool, error) {
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.rollout), live); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading rollout %s again: %w", p.rollout.Name, err)
 	}
-	edited := !p.memory.describes(live) || live.DeletionTimestamp != nil
+	edited := !p.state.matches(live) || live.DeletionTimestamp != nil
 	if edited {
 		p.wakeIn(time.Millisecond)
 	}
@@ -116,7 +116,7 @@ func (c *Controller) reconcileRollout(ctx context.Context, name string) requeue.
 	out := requeue.Outcome{Rollout: name}
 	p := &pass{Controller: c, began: clock.Now(), rollout: &v1alpha1.NodeRollout{}}
 	// A deadline has to show even while nodes or slots cannot be read.
-	informed := p.check(c.catchUp(ctx))
+	informed := p.succeeded(c.catchUp(ctx))
 	if err := c.Live.Get(ctx, client.ObjectKey{Name: name}, p.rollout); apierrors.IsNotFound(err) {
 		c.forget(name)
 		out.Gone = true
@@ -126,29 +126,29 @@ func (c *Controller) reconcileRollout(ctx context.Context, name string) requeue.
 		out.Err = fmt.Errorf("reading rollout %s: %w", name, err)
 		return out
 	}
-	p.remember()
+	p.loadState()
 	if p.rollout.DeletionTimestamp == nil {
 		p.run(ctx)
 	} else if informed {
 		p.finalize(ctx)
 	}
-	out.After, out.ConfigDeferred, out.Err = p.after, p.memory.deferred, errors.Join(p.errs...)
-	out.DrainTimedOut = p.memory.view != nil && len(p.timedOut()) > 0
-	if invalid := p.memory.spec.Invalid; invalid != nil && out.Err == nil && p.rollout.DeletionTimestamp == nil {
+	out.After, out.ConfigDeferred, out.Err = p.after, p.state.configDeferred, errors.Join(p.errs...)
+	out.DrainTimedOut = p.state.view != nil && len(p.timedOut()) > 0
+	if invalid := p.state.spec.Invalid; invalid != nil && out.Err == nil && p.rollout.DeletionTimestamp == nil {
 		out.Err = reconcile.TerminalError(fmt.Errorf("rollout %s is invalid: %w", name, invalid))
 	}
 	return out
 }
 
-// remember compiles the spec, once for each generation.
-func (p *pass) remember() {
+// loadState compiles the spec, once for each generation.
+func (p *pass) loadState() {
 	r := p.rollout
-	if p.memory = p.rollouts[r.Name]; !p.memory.describes(r) {
-		p.memory = &memory{
+	if p.state = p.rollouts[r.Name]; !p.state.matches(r) {
+		p.state = &rolloutState{
 			uid: r.UID, generation: r.Generation, spec: spec.Compile(&r.Spec), dependsOn: r.Spec.DependsOn,
 			content: nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config), refused: map[string]nodestate.Cause{},
 		}
-		p.rollouts[r.Name] = p.memory
+		p.rollouts[r.Name] = p.state
 	}
 }
 
@@ -176,40 +176,40 @@ func (p *pass) active() bool {
 
 // run goes on after an error wherever it can, so that status is written and says so.
 func (p *pass) run(ctx context.Context) {
-	valid := p.memory.spec.Invalid == nil
-	protected := p.check(p.setFinalizer(ctx, true))
+	valid := p.state.spec.Invalid == nil
+	protected := p.succeeded(p.setFinalizer(ctx, true))
 	revisions, highest, err := listRevisions(ctx, p.Live, p.rollout)
-	if !p.check(err) {
+	if !p.succeeded(err) {
 		p.deadlineFromCache(ctx, p.rollout.Name)
 		return
 	}
 	if p.revisions = revisions; valid && protected {
-		p.check(p.ensureRevision(ctx, highest))
+		p.succeeded(p.ensureRevision(ctx, highest))
 	}
-	p.publish(p.memory.situation.synced)
+	p.publish(p.state.published.synced)
 	if p.latest != nil {
-		p.check(p.syncConfig(ctx))
+		p.succeeded(p.syncConfig(ctx))
 		p.publish(p.config == configSynced)
 	}
-	if p.counted {
-		p.check(p.repeat(ctx))
+	if p.nodesListed {
+		p.succeeded(p.repeat(ctx))
 	}
 	if p.latest != nil {
-		p.check(p.admit(ctx))
-		p.check(p.liftStartupTaints(ctx))
+		p.succeeded(p.admit(ctx))
+		p.succeeded(p.liftStartupTaints(ctx))
 	}
 	// A revision that could not be made says nothing of which nodes await a drain.
 	if p.latest != nil || !valid {
-		p.check(p.steer(ctx))
+		p.succeeded(p.syncPendingTaints(ctx))
 	}
 	// With no nodes counted yet, a missed deadline is all that there is to report.
-	if p.counted || (p.latest != nil && p.late(p.latest)) {
+	if p.nodesListed || (p.latest != nil && p.late(p.latest)) {
 		summary := p.summarize()
-		p.check(p.reportRevisions(ctx, summary))
-		p.check(p.reportRollout(ctx, summary))
+		p.succeeded(p.reportRevisions(ctx, summary))
+		p.succeeded(p.reportRollout(ctx, summary))
 	}
-	if p.counted {
-		p.check(p.prune(ctx))
+	if p.nodesListed {
+		p.succeeded(p.prune(ctx))
 	}
 
 	due := nextDeadline(p.rollout, p.revisions)
@@ -221,7 +221,7 @@ func (p *pass) run(ctx context.Context) {
 
 // publish lets the rollout's nodes know what this pass has settled.
 func (p *pass) publish(synced bool) {
-	m, s := p.memory, situation{synced: synced}
+	m, s := p.state, revisionState{synced: synced}
 	if p.latest != nil {
 		s.revision, s.archived = p.latest.Spec.Revision, archived(p.latest)
 	}
@@ -231,11 +231,11 @@ func (p *pass) publish(synced bool) {
 		}
 	}
 	stale := m.view == nil || m.view.Target.Revision != s.revision
-	if stale || s.archived != m.situation.archived {
+	if stale || s.archived != m.published.archived {
 		p.wakeOthers(p.rollout.Name)
 	}
-	if stale || s != m.situation {
-		m.situation = s
+	if stale || s != m.published {
+		m.published = s
 		p.wakeHeld(p.rollout.Name)
 	}
 	if stale {

@@ -78,8 +78,8 @@ func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answer
 	var errs []error
 	budgets := map[string][]policyv1.PodDisruptionBudget{}
 	for _, e := range evictions {
-		err := v.dismiss(expiry.Within(ctx, clock.Until(lapses)), e)
-		if errors.Is(err, expiry.ErrLapsed) {
+		err := v.evictOrDelete(expiry.Within(ctx, clock.Until(lapses)), e)
+		if errors.Is(err, expiry.ErrExpired) {
 			break
 		}
 		answers[e.Pod.UID] = ""
@@ -99,8 +99,8 @@ func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answer
 	return errors.Join(errs...)
 }
 
-// dismiss names the pod by its UID: its replacement may have the same name, on another node.
-func (v *visit) dismiss(ctx context.Context, e decision.Eviction) error {
+// evictOrDelete names the pod by its UID: its replacement may have the same name, on another node.
+func (v *visit) evictOrDelete(ctx context.Context, e decision.Eviction) error {
 	opts := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(e.Pod.UID)}}
 	if grace := v.rollout.Spec.Drain.GracePeriod; grace != nil {
 		opts.GracePeriodSeconds = new(drain.GraceSeconds(grace.Duration))

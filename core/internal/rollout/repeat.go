@@ -27,20 +27,20 @@ func (p *pass) repeat(ctx context.Context) error {
 	s := &p.rollout.Spec
 	repeats := s.RepeatInterval != nil && p.active()
 	busy, running, err := p.collectRechecks(ctx, repeats && s.SkipIf != nil)
-	if err == nil && s.RepeatInterval == nil && p.memory.view.Repeating > 0 {
-		return p.callOffRepeats(ctx)
+	if err == nil && s.RepeatInterval == nil && p.state.view.Repeating > 0 {
+		return p.cancelRepeats(ctx)
 	}
 	if err != nil || !repeats || p.config != configSynced {
 		return err
 	}
-	due, next := p.memory.view.Repeats(now().Add(-s.RepeatInterval.Duration), maxRechecks-running, func(name string) bool { return !busy[name] && p.idle(name) })
+	due, next := p.state.view.Repeats(now().Add(-s.RepeatInterval.Duration), maxRechecks-running, func(name string) bool { return !busy[name] && p.idle(name) })
 	if !next.IsZero() {
-		p.wakeIn(max(clock.Until(next.Add(s.RepeatInterval.Duration)), gather))
+		p.wakeIn(max(clock.Until(next.Add(s.RepeatInterval.Duration)), batchDelay))
 	}
 	for _, r := range due {
 		if s.SkipIf == nil {
-			err = p.settleRepeat(ctx, r, true)
-			p.wakeIn(gather)
+			err = p.recordRecheck(ctx, r, true)
+			p.wakeIn(batchDelay)
 		} else {
 			err = p.startRecheck(ctx, r)
 		}
@@ -51,21 +51,21 @@ func (p *pass) repeat(ctx context.Context) error {
 	return nil
 }
 
-// calledOff reports whether a node is due only for a repeat that has not begun, and that the spec no longer asks for.
-func (p *pass) calledOff(c fleet.Candidate) bool {
-	return c.Repeats && !c.Touched && p.rollout.Spec.RepeatInterval == nil && !p.index.Get(c.Name).Held
+// repeatCancelled reports whether a node is due only for a repeat that has not begun, and that the spec no longer asks for.
+func (p *pass) repeatCancelled(c fleet.Candidate) bool {
+	return c.Repeats && !c.InstallerRan && p.rollout.Spec.RepeatInterval == nil && !p.index.Get(c.Name).Held
 }
 
-func (p *pass) callOffRepeats(ctx context.Context) error {
+func (p *pass) cancelRepeats(ctx context.Context) error {
 	var names []string
-	for c := range p.memory.view.Candidates(nil) {
-		if p.calledOff(c) {
+	for c := range p.state.view.Candidates(nil) {
+		if p.repeatCancelled(c) {
 			names = append(names, c.Name)
 		}
 	}
-	target := p.memory.target()
-	return p.amendEach(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
-		if c, due := p.memory.view.Candidate(node.Name); !due || !p.calledOff(c) {
+	target := p.state.target()
+	return p.editNodes(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
+		if c, due := p.state.view.Candidate(node.Name); !due || !p.repeatCancelled(c) {
 			return nil
 		}
 		before := fleet.Record(node, p.rollout.Name, target)
@@ -79,7 +79,7 @@ func isRecheck(pod *corev1.Pod) bool {
 
 func (p *pass) idle(name string) bool {
 	n := p.index.Get(name)
-	return !n.Held && n.Out().Reason == ""
+	return !n.Held && n.OutOfService().Reason == ""
 }
 
 // recheckName is the same until the node's record or the spec changes, so that a crash makes no second pod.
@@ -97,7 +97,7 @@ func (p *pass) startRecheck(ctx context.Context, r fleet.Repeat) error {
 	switch {
 	case refusesPod(err):
 		// The node's own turn finds the cause, and has status show it.
-		return p.settleRepeat(ctx, r, true)
+		return p.recordRecheck(ctx, r, true)
 	case err != nil:
 		return fmt.Errorf("creating the recheck pod for node %s: %w", r.Name, err)
 	}
@@ -124,13 +124,13 @@ func (p *pass) collectRechecks(ctx context.Context, wanted bool) (busy map[strin
 		if !p.isOwn(pod) {
 			continue
 		}
-		r, finished := p.memory.view.Repeat(pod.Spec.NodeName)
+		r, finished := p.state.view.Repeat(pod.Spec.NodeName)
 		switch busy[r.Name] = true; {
 		case pod.DeletionTimestamp != nil:
 			continue
 		case !wanted || !finished || !p.idle(r.Name) || pod.Name != p.recheckName(r):
 		case kube.Finished(pod) || clock.Since(pod.CreationTimestamp.Time) >= decision.Timeout(&p.rollout.Spec, v1alpha1.PodStageRecheck):
-			err = p.settleRepeat(ctx, r, pod.Status.Phase != corev1.PodSucceeded)
+			err = p.recordRecheck(ctx, r, pod.Status.Phase != corev1.PodSucceeded)
 		default:
 			running++
 			p.wakeIn(requeue.ConfigRetry)
@@ -146,17 +146,17 @@ func (p *pass) collectRechecks(ctx context.Context, wanted bool) (busy map[strin
 	return busy, running, nil
 }
 
-// settleRepeat records that a finished node is due again, or else that it needs nothing as of now.
-func (p *pass) settleRepeat(ctx context.Context, r fleet.Repeat, due bool) error {
-	target := p.memory.target()
-	return p.amend(ctx, r.Name, func(node *corev1.Node, patch *nodePatch) error {
-		if still, ok := p.memory.view.Repeat(r.Name); !ok || !still.UpToDate.Equal(r.UpToDate) || !p.idle(r.Name) {
+// recordRecheck records that a finished node is due again, or else that it needs nothing as of now.
+func (p *pass) recordRecheck(ctx context.Context, r fleet.Repeat, due bool) error {
+	target := p.state.target()
+	return p.editNode(ctx, r.Name, func(node *corev1.Node, patch *nodePatch) error {
+		if still, ok := p.state.view.Repeat(r.Name); !ok || !still.UpToDate.Equal(r.UpToDate) || !p.idle(r.Name) {
 			return nil
 		}
 		before := fleet.Record(node, p.rollout.Name, target)
 		after := nodestate.Record{Revision: target.Revision, Content: target.Content, Skipped: true, Checked: now().Truncate(time.Second)}
 		if due {
-			after = before.Again()
+			after = before.DueAgain()
 		}
 		return patch.setRecord(node, p.rollout.Name, before, after)
 	})

@@ -33,7 +33,7 @@ func (v *visit) startingReplacements(ctx context.Context) (map[nodestate.Workloa
 			return nil, fmt.Errorf("listing the replacements of the pods evicted from node %s: %w", v.name, err)
 		}
 		for i := range list.Items {
-			if pod := &list.Items[i]; decision.Replaces(pod, w, v.work) && (starting[w] == nil || pod.Name < starting[w].Name) {
+			if pod := &list.Items[i]; decision.IsUnreadyReplacement(pod, w, v.work) && (starting[w] == nil || pod.Name < starting[w].Name) {
 				starting[w] = pod
 			}
 		}

@@ -21,18 +21,18 @@ const (
 	maxMessage = 700
 )
 
-// verdict gives the phase, and the reason and message of the conditions.
-func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string) {
+// phase gives the phase, and the reason and message of the conditions.
+func (p *pass) phase(s summary) (phase v1alpha1.Phase, reason, message string) {
 	progress := fmt.Sprintf("%d of %d nodes updated", s.updated, s.nodes)
 	detail := progress + s.detail()
-	if p.gate.Reason != "" && p.gate.Reason != v1alpha1.ReasonTooManyFailures {
-		detail += "; " + p.gate.Message
+	if p.blocked.Reason != "" && p.blocked.Reason != v1alpha1.ReasonTooManyFailures {
+		detail += "; " + p.blocked.Message
 	}
 	switch {
 	case p.rollout.DeletionTimestamp != nil:
 		return v1alpha1.PhaseProgressing, v1alpha1.ReasonDeleting, "giving back its nodes before it is deleted" + s.detail()
-	case p.memory.spec.Invalid != nil:
-		return v1alpha1.PhaseFailed, v1alpha1.ReasonInvalidSpec, clip(p.memory.spec.Invalid.Error())
+	case p.state.spec.Invalid != nil:
+		return v1alpha1.PhaseFailed, v1alpha1.ReasonInvalidSpec, clip(p.state.spec.Invalid.Error())
 	case p.latest != nil && p.late(p.latest) && !s.complete:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonDeadlineExceeded, missed(p.latest) + "; " + detail
 	case p.rollout.Spec.Paused:
@@ -53,10 +53,10 @@ func (p *pass) verdict(s summary) (phase v1alpha1.Phase, reason, message string)
 	if p.config == configDeferred {
 		detail += "; the ConfigMap waits for an installer to finish"
 	}
-	if len(s.advancing) == 0 && len(s.waiting) > 0 && (p.gate.Reason == "" || p.gate.Reason == v1alpha1.ReasonNodesUnavailable || p.gate.Reason == v1alpha1.ReasonNoSlot) {
+	if len(s.advancing) == 0 && len(s.waiting) > 0 && (p.blocked.Reason == "" || p.blocked.Reason == v1alpha1.ReasonNodesUnavailable || p.blocked.Reason == v1alpha1.ReasonNoSlot) {
 		phase, reason = v1alpha1.PhaseBlocked, s.waiting[0].Reason
-	} else if len(s.advancing) == 0 && p.gate.Reason != "" {
-		phase, reason = v1alpha1.PhaseBlocked, p.gate.Reason
+	} else if len(s.advancing) == 0 && p.blocked.Reason != "" {
+		phase, reason = v1alpha1.PhaseBlocked, p.blocked.Reason
 	}
 	if s.retrying {
 		reason = v1alpha1.ReasonRetrying
@@ -78,7 +78,7 @@ func (p *pass) reportRollout(ctx context.Context, s summary) error {
 		// A failed read is no news about a rollout that is complete.
 		return nil
 	}
-	phase, reason, message := p.verdict(s)
+	phase, reason, message := p.phase(s)
 	after := before.DeepCopy()
 	st := &after.Status
 	st.Phase, st.ObservedGeneration, st.Waiting = phase, before.Generation, s.waiting
@@ -96,24 +96,24 @@ func (p *pass) reportRollout(ctx context.Context, s summary) error {
 		set(v1alpha1.ConditionConfigSynced, true, v1alpha1.ReasonSynced, "the ConfigMap equals spec.config")
 	case p.config == configDeferred:
 		set(v1alpha1.ConditionConfigSynced, false, v1alpha1.ReasonConfigDeferred, "the ConfigMap waits for an installer to finish")
-	case p.memory.spec.Invalid != nil:
+	case p.state.spec.Invalid != nil:
 		set(v1alpha1.ConditionConfigSynced, false, reason, "the ConfigMap waits for a valid spec")
 	case before.DeletionTimestamp == nil:
 		set(v1alpha1.ConditionConfigSynced, false, v1alpha1.ReasonRetrying, "the ConfigMap could not be brought up to date")
 	}
-	p.measure(s, phase, reason)
+	p.updateMetrics(s, phase, reason)
 	if err := p.WriteStatus(ctx, before, after); err != nil {
 		return err
 	}
 	p.rollout = after
 	if was := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionProgressing); was == nil || was.Reason != reason || before.Status.Revision != st.Revision {
-		p.announce(reason, message)
+		p.emitRolloutEvent(reason, message)
 	}
 	return nil
 }
 
-// announce makes an event of the turns that have none of their own.
-func (p *pass) announce(reason, message string) {
+// emitRolloutEvent makes an event of the turns that have none of their own.
+func (p *pass) emitRolloutEvent(reason, message string) {
 	switch reason {
 	case v1alpha1.ReasonSucceeded, v1alpha1.ReasonPaused:
 		p.Events.Eventf(p.rollout, nil, corev1.EventTypeNormal, reason, "RollOut", "%s", clip(message))
@@ -122,7 +122,7 @@ func (p *pass) announce(reason, message string) {
 	}
 }
 
-func (p *pass) measure(s summary, current v1alpha1.Phase, reason string) {
+func (p *pass) updateMetrics(s summary, current v1alpha1.Phase, reason string) {
 	m, name := p.Metrics, p.rollout.Name
 	m.Nodes.WithLabelValues(name, "pending").Set(float64(max(s.nodes-s.updated-len(s.held), 0)))
 	m.Nodes.WithLabelValues(name, "working").Set(float64(s.working))

@@ -44,7 +44,7 @@ func listRevisions(ctx context.Context, reader client.Reader, rollout *v1alpha1.
 func (p *pass) ensureRevision(ctx context.Context, highest int64) error {
 	if n := len(p.revisions); n > 0 && p.revisions[n-1].Spec.Revision == highest {
 		last := p.revisions[n-1]
-		if p.memory.situation.revision == highest || p.memory.content.Equal(nodestate.ContentOf(last.Spec.Installer, last.Spec.Config)) {
+		if p.state.published.revision == highest || p.state.content.Equal(nodestate.ContentOf(last.Spec.Installer, last.Spec.Config)) {
 			p.latest = last
 			return nil
 		}
@@ -119,7 +119,7 @@ func (p *pass) describeRevision(r *v1alpha1.NodeRolloutRevision, latest bool, s 
 		// Whether it is superseded is not known until the spec has a revision.
 		return
 	}
-	if latest && p.counted {
+	if latest && p.nodesListed {
 		r.Status.FailedNodes = s.failures
 	}
 	reason, message := v1alpha1.ReasonRollingOut, "nodes are being updated"

@@ -62,10 +62,10 @@ func (p *nodePatch) setTaint(node *corev1.Node, taint corev1.Taint, present bool
 	}
 }
 
-// setUnbalanced takes a node out of load balancers or lets it back, and leaves alone a label that is someone else's.
-func (p *nodePatch) setUnbalanced(node *corev1.Node, unbalanced bool) {
+// setExcludedFromBalancers takes a node out of load balancers or lets it back, and leaves alone a label that is someone else's.
+func (p *nodePatch) setExcludedFromBalancers(node *corev1.Node, unbalanced bool) {
 	var value *string
-	if nodestate.Balanced(node) {
+	if nodestate.InLoadBalancers(node) {
 		if unbalanced {
 			value = new("true")
 		}
@@ -79,11 +79,11 @@ func (p *nodePatch) setUnbalanced(node *corev1.Node, unbalanced bool) {
 func holdPatch(node *corev1.Node, rollout string, work *nodestate.Work, cordon decision.Cordon) (nodePatch, error) {
 	p := patchOf(node)
 	m := &p.Metadata
-	p.setTaint(node, nodestate.DrainingTaint(), work != nil && work.Barred)
-	p.setUnbalanced(node, work != nil && !work.Unbalanced.IsZero())
-	guards := nodestate.Guard
+	p.setTaint(node, nodestate.DrainingTaint(), work != nil && work.DaemonSetsBlocked)
+	p.setExcludedFromBalancers(node, work != nil && !work.LeftBalancers.IsZero())
+	guards := nodestate.BlockScaleDown
 	if work == nil {
-		guards = nodestate.Unguard
+		guards = nodestate.RestoreScaleDown
 		m.Annotations.set(node.Annotations, nodestate.AnnotationWork, nil)
 		m.Labels.set(node.Labels, nodestate.LabelHeldBy, nil)
 		m.Annotations.set(node.Annotations, nodestate.AnnotationReset, nil)
@@ -128,7 +128,7 @@ func (v *visit) store(ctx context.Context, o *decision.Observation, step decisio
 		if err != nil {
 			return err
 		}
-		v.narrate(o, step, node)
+		v.emitEvents(o, step, node)
 		v.node = node
 	}
 	v.work = step.Work
@@ -153,10 +153,10 @@ func (p *nodePatch) setRecord(node *corev1.Node, rollout string, before, after n
 	return nil
 }
 
-// amend reads a node live, and writes what edit makes of it. The index has taken the node in by then.
-func (c *Controller) amend(ctx context.Context, name string, edit func(*corev1.Node, *nodePatch) error) error {
+// editNode reads a node live, and writes what edit makes of it. The index has taken the node in by then.
+func (c *Controller) editNode(ctx context.Context, name string, edit func(*corev1.Node, *nodePatch) error) error {
 	node, err := c.liveNode(ctx, name)
-	if node == nil || nodestate.Newer(node) {
+	if node == nil || nodestate.HeldByNewerRelease(node) {
 		return err
 	}
 	patch := patchOf(node)
@@ -165,7 +165,7 @@ func (c *Controller) amend(ctx context.Context, name string, edit func(*corev1.N
 	}
 	if nodestate.Held(node) {
 		// After this write, an event that is still on its way will pass for an echo.
-		c.inbox.wakeNode(name, gather)
+		c.inbox.wakeNode(name, batchDelay)
 	}
 	_, err = c.patchNode(ctx, node, patch)
 	return client.IgnoreNotFound(err)

@@ -32,7 +32,7 @@ type summary struct {
 }
 
 func (p *pass) summarize() summary {
-	s := summary{nodes: p.memory.view.Nodes(), updated: p.memory.view.Updated()}
+	s := summary{nodes: p.state.view.Nodes(), updated: p.state.view.Updated()}
 	var failures, waits []v1alpha1.WaitingNode
 	for _, n := range p.index.HeldBy(p.rollout.Name) {
 		name, w := n.Meta.Name, n.Work
@@ -45,9 +45,9 @@ func (p *pass) summarize() summary {
 			waits = append(waits, waitingNode(name, decision.NewerState(name)))
 		case w.Failure.Reason != "":
 			failures, s.retrying = append(failures, waitingNode(name, w.Failure)), true
-		case p.trouble[name] != "":
+		case p.lastErrors[name] != "":
 			s.retrying = true
-			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: v1alpha1.ReasonRetrying, Message: p.trouble[name]})
+			waits = append(waits, v1alpha1.WaitingNode{Node: name, Reason: v1alpha1.ReasonRetrying, Message: p.lastErrors[name]})
 		case w.Waiting.Reason != "":
 			waits = append(waits, waitingNode(name, w.Waiting))
 		case closure.Reason != "":
@@ -58,11 +58,11 @@ func (p *pass) summarize() summary {
 	}
 	s.working = len(s.held) - len(failures)
 	if p.latest != nil {
-		s.failures = p.failures(p.memory.view, p.latest.Status.FailedNodes)
-		s.halted = p.failed(s.failures) >= decision.MaxFailures(&p.rollout.Spec, p.memory.budget(p.rollout).Limit)
+		s.failures = p.failures(p.state.view, p.latest.Status.FailedNodes)
+		s.halted = p.failed(s.failures) >= decision.MaxFailures(&p.rollout.Spec, p.state.budget(p.rollout).Limit)
 	}
 	for _, f := range s.failures {
-		if lost, ok := p.lost(f); ok {
+		if lost, ok := p.describeUnheldFailure(f); ok {
 			failures = append(failures, lost)
 		}
 	}
@@ -71,11 +71,11 @@ func (p *pass) summarize() summary {
 			failures = append(failures, node)
 		}
 	}
-	if s.failed = len(failures); !p.counted {
+	if s.failed = len(failures); !p.nodesListed {
 		known := &p.rollout.Status
 		s.nodes, s.updated, s.failed = int(known.Nodes), int(known.UpdatedNodes), int(known.FailedNodes)
 	}
-	if s.complete = p.counted && p.latest != nil && s.updated == s.nodes && len(s.held) == 0 && !s.halted; !s.complete {
+	if s.complete = p.nodesListed && p.latest != nil && s.updated == s.nodes && len(s.held) == 0 && !s.halted; !s.complete {
 		s.waiting = distinctNodes(slices.Concat(failures, waits, p.outOfService(), p.waiting))
 	}
 	// A conflict is no failure: the next pass reads again.
@@ -90,9 +90,9 @@ func waitingNode(name string, cause nodestate.Cause) v1alpha1.WaitingNode {
 
 // outOfService has the first of the selected nodes that are down or cordoned. They hold the others back too.
 func (p *pass) outOfService() (out []v1alpha1.WaitingNode) {
-	names := p.index.Out(p.memory.spec.Nodes)
+	names := p.index.OutOfService(p.state.spec.Nodes)
 	for _, name := range names[:min(len(names), maxWaiting)] {
-		out = append(out, waitingNode(name, p.index.Get(name).Out()))
+		out = append(out, waitingNode(name, p.index.Get(name).OutOfService()))
 	}
 	return out
 }

@@ -17,65 +17,65 @@ import (
 )
 
 const (
-	// choreBatch bounds the nodes that one pass amends for one purpose, so that permits are renewed meanwhile.
-	choreBatch = 50
-	// lull is how long the pending taints outlast the last node, so that a wait between two does not have them all written twice.
-	lull = 5 * time.Minute
-	// stall is how long a node may be held before the rollout is taken to stand still.
-	stall = 30 * time.Minute
+	// editBatch bounds the nodes that one pass amends for one purpose, so that permits are renewed meanwhile.
+	editBatch = 50
+	// taintAfterLastNode is how long the pending taints outlast the last node, so that a wait between two does not have them all written twice.
+	taintAfterLastNode = 5 * time.Minute
+	// stalledAfter is how long a node may be held before the rollout is taken to stand still.
+	stalledAfter = 30 * time.Minute
 )
 
 func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// amendEach amends the first of some nodes, and asks for another pass if there are more.
-func (p *pass) amendEach(ctx context.Context, names []string, edit func(*corev1.Node, *nodePatch) error) error {
-	for _, name := range names[:min(len(names), choreBatch)] {
-		if err := p.amend(ctx, name, edit); err != nil {
+// editNodes amends the first of some nodes, and asks for another pass if there are more.
+func (p *pass) editNodes(ctx context.Context, names []string, edit func(*corev1.Node, *nodePatch) error) error {
+	for _, name := range names[:min(len(names), editBatch)] {
+		if err := p.editNode(ctx, name, edit); err != nil {
 			return err
 		}
 	}
-	if len(names) > choreBatch {
+	if len(names) > editBatch {
 		p.wakeIn(time.Millisecond)
 	}
 	return nil
 }
 
-// steer keeps the pending taint on the nodes that await a drain, while the rollout is draining others.
-func (p *pass) steer(ctx context.Context) error {
-	view, held, taint := p.memory.view, p.index.HeldBy(p.rollout.Name), nodestate.PendingTaint(p.rollout.Name)
-	until := view.LastProven.Add(lull)
+// syncPendingTaints keeps the pending taint on the nodes that await a drain, while the rollout is draining others.
+func (p *pass) syncPendingTaints(ctx context.Context) error {
+	view, held, taint := p.state.view, p.index.HeldBy(p.rollout.Name), nodestate.PendingTaint(p.rollout.Name)
+	until := view.LastFinished.Add(taintAfterLastNode)
 	for _, n := range held {
-		if n.Work != nil && n.Work.Started.Add(stall).After(until) {
-			until = n.Work.Started.Add(stall)
+		if n.Work != nil && n.Work.Started.Add(stalledAfter).After(until) {
+			until = n.Work.Started.Add(stalledAfter)
 		}
 	}
 	left := clock.Until(until)
 	// After a failure, the nodes that have the change may be the worse place to be.
-	steers := p.active() && p.rollout.Spec.Drain.PreferUpdatedNodes && left > 0 && left <= 2*stall && len(p.failures(view, p.latest.Status.FailedNodes)) == 0
+	steers := p.active() && p.rollout.Spec.Drain.PreferUpdatedNodes && left > 0 && left <= 2*stalledAfter && len(p.failures(view, p.latest.Status.FailedNodes)) == 0
 	unwanted := view.Tainted
 	if steers {
-		unwanted = view.Mistainted
+		unwanted = view.WronglyTainted
 	}
-	err := p.amendEach(ctx, sorted(unwanted), func(node *corev1.Node, patch *nodePatch) error {
+	err := p.editNodes(ctx, sorted(unwanted), func(node *corev1.Node, patch *nodePatch) error {
 		patch.setTaint(node, taint, false)
 		return nil
 	})
 	if steers && len(view.Tainted) > 0 {
 		p.wakeIn(left)
 	}
-	if err != nil || !steers || !slices.ContainsFunc(held, func(n *fleet.Node) bool { return n.Work != nil && n.Work.Announced }) {
+	if err != nil || !steers || !slices.ContainsFunc(held, func(n *fleet.Node) bool { return n.Work != nil && n.Work.Cordoned }) {
 		return err
 	}
-	return p.amendEach(ctx, sorted(view.Untainted), func(node *corev1.Node, patch *nodePatch) error {
-		patch.setTaint(node, taint, view.Untainted[node.Name])
+	return p.editNodes(ctx, sorted(view.MissingTaint), func(node *corev1.Node, patch *nodePatch) error {
+		patch.setTaint(node, taint, view.MissingTaint[node.Name])
 		return nil
 	})
 }
 
 // liftStartupTaints lets work onto the nodes that have finished.
 func (p *pass) liftStartupTaints(ctx context.Context) error {
-	view := p.memory.view
-	if len(view.Started) == 0 {
+	view := p.state.view
+	if len(view.StartupTainted) == 0 {
 		return nil
 	}
 	var list v1alpha1.NodeRolloutList
@@ -84,20 +84,20 @@ func (p *pass) liftStartupTaints(ctx context.Context) error {
 	}
 	lifted := func(node *corev1.Node) []string {
 		return slices.DeleteFunc(slices.Clone(p.rollout.Spec.StartupTaints), func(key string) bool {
-			return !nodestate.Tainted(node, key) || slices.ContainsFunc(list.Items, func(r v1alpha1.NodeRollout) bool { return keeps(&r, node, key) })
+			return !nodestate.Tainted(node, key) || slices.ContainsFunc(list.Items, func(r v1alpha1.NodeRollout) bool { return needsStartupTaint(&r, node, key) })
 		})
 	}
-	names := slices.DeleteFunc(sorted(view.Started), func(name string) bool { return len(lifted(p.index.Get(name).Meta)) == 0 })
-	return p.amendEach(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
-		if keys := lifted(node); len(keys) > 0 && view.Started[node.Name] {
+	names := slices.DeleteFunc(sorted(view.StartupTainted), func(name string) bool { return len(lifted(p.index.Get(name).Meta)) == 0 })
+	return p.editNodes(ctx, names, func(node *corev1.Node, patch *nodePatch) error {
+		if keys := lifted(node); len(keys) > 0 && view.StartupTainted[node.Name] {
 			patch.Spec.Taints = new(nodestate.TaintsWithout(node, keys...))
 		}
 		return nil
 	})
 }
 
-// keeps reports whether a rollout names a start-up taint, and has yet to finish the node.
-func keeps(r *v1alpha1.NodeRollout, node *corev1.Node, key string) bool {
+// needsStartupTaint reports whether a rollout names a start-up taint, and has yet to finish the node.
+func needsStartupTaint(r *v1alpha1.NodeRollout, node *corev1.Node, key string) bool {
 	if r.DeletionTimestamp != nil || !slices.Contains(r.Spec.StartupTaints, key) {
 		return false
 	}

@@ -33,10 +33,10 @@ type visit struct {
 	node    *corev1.Node
 	work    *nodestate.Work
 	rollout *v1alpha1.NodeRollout
-	// memory is nil until the rollout's present spec has been through a pass.
-	memory  *memory
-	ownPods []*corev1.Pod
-	asking  map[types.UID]time.Time
+	// state is nil until the rollout's present spec has been through a pass.
+	state      *rolloutState
+	ownPods    []*corev1.Pod
+	firstAsked map[types.UID]time.Time
 	// revision is the latest, once that is known. It is empty if it is gone.
 	revision *v1alpha1.NodeRolloutRevision
 	// archived has the numbers of the work's revision and of the latest, if they are archived.
@@ -44,8 +44,8 @@ type visit struct {
 	dependencies []dependency
 	// claimed says that a pass has just claimed the node, and will report on it.
 	claimed bool
-	// news says that the rollout's status may have to change.
-	news bool
+	// statusChanged says that the rollout's status may have to change.
+	statusChanged bool
 	// warned is true once an objection has had its event.
 	warned bool
 	after  time.Duration
@@ -59,17 +59,17 @@ func (c *Controller) reconcileNode(ctx context.Context, name string) requeue.Out
 	holder := ""
 	switch {
 	case err != nil:
-	case v.node != nil && nodestate.Newer(v.node):
-		v.inbox.wakeRollouts(v.inbox.queue, gather)
+	case v.node != nil && nodestate.HeldByNewerRelease(v.node):
+		v.inbox.wakeRollouts(v.inbox.queue, batchDelay)
 	case v.work == nil:
-		err = v.tidy(ctx)
+		err = v.cleanUp(ctx)
 	default:
 		holder = v.work.Rollout
 		if err = v.holdSlot(ctx); err == nil {
 			err = v.proceed(ctx)
 		}
 	}
-	return v.conclude(holder, err)
+	return v.finish(holder, err)
 }
 
 func (v *visit) observe(ctx context.Context) error {
@@ -79,11 +79,11 @@ func (v *visit) observe(ctx context.Context) error {
 	if err := v.readNode(ctx); err != nil {
 		return err
 	}
-	if err := v.readOwnPods(ctx); err != nil || v.node == nil || nodestate.Newer(v.node) {
+	if err := v.readOwnPods(ctx); err != nil || v.node == nil || nodestate.HeldByNewerRelease(v.node) {
 		return err
 	}
 	if v.work = v.index.Get(v.name).Work; v.work == nil {
-		v.work = cmp.Or(v.spareWork(), v.guessWork())
+		v.work = cmp.Or(v.workFromPods(), v.guessWork())
 	}
 	if v.work == nil {
 		return nil
@@ -91,15 +91,15 @@ func (v *visit) observe(ctx context.Context) error {
 	return v.readRollout(ctx)
 }
 
-// spareWork recovers work that is damaged or missing from the pod that it ordered, which may be an interrupt.
-func (v *visit) spareWork() *nodestate.Work {
+// workFromPods recovers work that is damaged or missing from the pod that it ordered, which may be an interrupt.
+func (v *visit) workFromPods() *nodestate.Work {
 	var newest *nodestate.Work
 	for _, pod := range v.ownPods {
 		work := pods.WorkOf(pod, v.node)
 		if work == nil {
 			continue
 		}
-		live := !kube.Finished(pod) && pod.DeletionTimestamp == nil && !work.Order.Unpermitted
+		live := !kube.Finished(pod) && pod.DeletionTimestamp == nil && !work.Order.AwaitingPermit
 		if (live || nodestate.Held(v.node)) && (newest == nil || work.Order.At.After(newest.Order.At)) {
 			newest = work
 		}
@@ -107,8 +107,8 @@ func (v *visit) spareWork() *nodestate.Work {
 	return newest
 }
 
-// distrust outlasts a restarted static pod that is slow to stop, and reads Ready until it has.
-const distrust = 5 * time.Minute
+// lostWorkDistrust outlasts a restarted static pod that is slow to stop, and reads Ready until it has.
+const lostWorkDistrust = 5 * time.Minute
 
 // guessWork stands in for damaged work on a node that may only just have been interrupted.
 // Which pods that disturbed is lost, so none on the node is trusted for a while.
@@ -119,8 +119,8 @@ func (v *visit) guessWork() *nodestate.Work {
 		return nil
 	}
 	return &nodestate.Work{
-		Rollout: holder, Revision: record.Revision, Stage: nodestate.StageHolding, Announced: v.node.Spec.Unschedulable,
-		Started: now(), Interrupted: now(), ShakenUntil: now().Add(distrust),
+		Rollout: holder, Revision: record.Revision, Stage: nodestate.StageHolding, Cordoned: v.node.Spec.Unschedulable,
+		Started: now(), Interrupted: now(), ReadinessStaleUntil: now().Add(lostWorkDistrust),
 	}
 }
 
@@ -133,9 +133,9 @@ func (v *visit) holdSlot(ctx context.Context) error {
 	return v.ledger.Claim(ctx, v.node.UID, want)
 }
 
-// tidy clears away what is left on a node that has no work: marks that cannot be
+// cleanUp clears away what is left on a node that has no work: marks that cannot be
 // read, a cordon of the operator's, pods, and a slot that was claimed just before a crash.
-func (v *visit) tidy(ctx context.Context) error {
+func (v *visit) cleanUp(ctx context.Context) error {
 	var opts []client.DeleteOption
 	if v.node == nil {
 		// No kubelet is left to finish a graceful deletion.
@@ -144,7 +144,7 @@ func (v *visit) tidy(ctx context.Context) error {
 		if err := v.clearMarks(ctx); err != nil {
 			return err
 		}
-		v.inbox.wakeRollouts(v.inbox.queue, gather)
+		v.inbox.wakeRollouts(v.inbox.queue, batchDelay)
 	}
 	for _, pod := range v.ownPods {
 		if pod.DeletionTimestamp == nil || v.node == nil {
@@ -164,7 +164,7 @@ func (v *visit) clearMarks(ctx context.Context) error {
 	}
 	if _, reset := v.node.Annotations[nodestate.AnnotationReset]; reset {
 		for _, rollout := range nodestate.Rollouts(v.node) {
-			if record, ok := nodestate.Pardoned(v.node, rollout); ok {
+			if record, ok := nodestate.WithoutPostponement(v.node, rollout); ok {
 				patch.Metadata.Annotations[nodestate.AnnotationRecordPrefix+rollout] = &record
 			}
 		}
@@ -174,12 +174,12 @@ func (v *visit) clearMarks(ctx context.Context) error {
 }
 
 func (v *visit) freeSlot(ctx context.Context) error {
-	if err := v.mourn(ctx); err != nil {
+	if err := v.recordDeletedNodes(ctx); err != nil {
 		return err
 	}
 	freed, err := v.ledger.Free(ctx, v.name)
 	if freed {
-		v.freed = now()
+		v.slotFreedAt = now()
 		v.Metrics.Slots.Set(float64(v.ledger.Len()))
 		v.inbox.wakeRollouts(v.inbox.queue, 0)
 	}
@@ -192,10 +192,10 @@ func (v *visit) proceed(ctx context.Context) error {
 	var refused []error
 	for range maxSteps {
 		o.Now, o.Node, o.Work, o.OwnPods, o.Archived = now(), v.node, *v.work, v.ownPods, slices.Contains(v.archived, v.work.Revision)
-		o.Open = open(windows, o.Now)
+		o.WindowOpen = open(windows, o.Now)
 		step := v.Decide(o)
 		if step.Need != 0 {
-			if err := v.learn(ctx, &o, step); err != nil {
+			if err := v.readFact(ctx, &o, step); err != nil {
 				return err
 			}
 			continue
@@ -219,7 +219,7 @@ func (v *visit) proceed(ctx context.Context) error {
 		}
 		// Whatever was read before a cordon or an eviction is read again, but for the pods, whose answers are known.
 		before := o.Pods
-		if o.Record, o.Screened, o.Facts = step.Record, false, (decision.Facts{}); len(step.Evict) > 0 {
+		if o.Record, o.JustChecked, o.Facts = step.Record, false, (decision.Facts{}); len(step.Evict) > 0 {
 			o.Pods = before
 		}
 	}
@@ -252,19 +252,19 @@ func (v *visit) act(ctx context.Context, o *decision.Observation, step decision.
 	return nil
 }
 
-// conclude lets the rollout know what it needs to, and says how the visit ended.
-func (v *visit) conclude(holder string, err error) requeue.Outcome {
+// finish lets the rollout know what it needs to, and says how the visit ended.
+func (v *visit) finish(holder string, err error) requeue.Outcome {
 	trouble := ""
 	if err != nil && holder != "" && !apierrors.IsConflict(err) {
 		trouble = clip(err.Error())
 	}
-	if trouble != v.trouble[v.name] && (holder != "" || err == nil) {
-		if v.news, v.trouble[v.name] = true, trouble; trouble == "" {
-			delete(v.trouble, v.name)
+	if trouble != v.lastErrors[v.name] && (holder != "" || err == nil) {
+		if v.statusChanged, v.lastErrors[v.name] = true, trouble; trouble == "" {
+			delete(v.lastErrors, v.name)
 		}
 	}
-	if v.news && holder != "" && !v.claimed {
-		v.inbox.wakeRollout(holder, gather)
+	if v.statusChanged && holder != "" && !v.claimed {
+		v.inbox.wakeRollout(holder, batchDelay)
 	}
 	out := requeue.Outcome{Rollout: holder, Node: v.name, Err: err}
 	if v.work != nil {

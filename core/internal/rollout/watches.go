@@ -43,7 +43,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 		return fmt.Errorf("indexing pods: %w", err)
 	}
 	skipped := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
-	skipped.UpdateFunc = c.inbox.skips
+	skipped.UpdateFunc = c.inbox.skipsIndexedVersion
 	return builder.ControllerManagedBy(mgr).Named("noderollout").
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			c.inbox.attach(q)
@@ -85,7 +85,7 @@ func (c *Controller) onRollout(q queue, e change[*v1alpha1.NodeRollout]) {
 	q.Add(rolloutRequest(e.latest.Name))
 	if e.old != nil {
 		// Its budget may have been what held the others back.
-		c.inbox.wakeRollouts(q, gather)
+		c.inbox.wakeRollouts(q, batchDelay)
 	}
 }
 
@@ -95,7 +95,7 @@ func onRevision(q queue, e change[*v1alpha1.NodeRolloutRevision]) {
 
 func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	node := e.latest
-	c.inbox.seen.Node(e.old, node, e.deleted)
+	c.inbox.transitions.Node(e.old, node, e.deleted)
 	if e.deleted {
 		c.inbox.locked(func() {
 			delete(c.inbox.written, node.Name)
@@ -106,9 +106,9 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	updated := e.old != nil && !e.deleted
 	// The worker may have seen this change in a node's own reconcile, which tells no rollout of it.
 	if updated && othersChanged(e.old, node) {
-		c.inbox.wakeRollouts(q, gather)
+		c.inbox.wakeRollouts(q, batchDelay)
 	}
-	if updated && c.inbox.echo(e.old, node) {
+	if updated && c.inbox.isOwnUpdate(e.old, node) {
 		return
 	}
 	held := nodestate.Held(node) || (e.old != nil && nodestate.Held(e.old))
@@ -117,19 +117,19 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 	}
 	// A held node's own reconcile wakes its rollout when there is something to report.
 	if !held || !updated || !nodestate.Held(node) || !maps.Equal(e.old.Labels, node.Labels) {
-		c.inbox.wakeRollouts(q, gather)
+		c.inbox.wakeRollouts(q, batchDelay)
 	}
 }
 
 func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 	pod, node := e.latest, e.latest.Spec.NodeName
-	c.inbox.seen.Pod(e.old, pod, e.deleted)
+	c.inbox.transitions.Pod(e.old, pod, e.deleted)
 	gone := e.deleted || (kube.Finished(pod) && (e.old == nil || !kube.Finished(e.old)))
 	switch {
 	case node == "":
 	case c.isOwn(pod) && isRecheck(pod):
 		if gone || e.old == nil {
-			q.AddAfter(rolloutRequest(pod.Labels[v1alpha1.LabelRollout]), gather)
+			q.AddAfter(rolloutRequest(pod.Labels[v1alpha1.LabelRollout]), batchDelay)
 		}
 		return
 	case c.isOwn(pod):
@@ -145,11 +145,11 @@ func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 		}
 		return
 	case c.inbox.isWatched(node) && (gone || (e.old != nil && !maps.Equal(e.old.Labels, pod.Labels))):
-		q.AddAfter(nodeRequest(node), gather)
+		q.AddAfter(nodeRequest(node), batchDelay)
 	}
 	if e.deleted || kube.Serving(pod) || (e.old != nil && kube.Serving(e.old) && pod.DeletionTimestamp == nil) {
 		for _, waiting := range c.inbox.awaiting(pod) {
-			q.AddAfter(nodeRequest(waiting), gather)
+			q.AddAfter(nodeRequest(waiting), batchDelay)
 		}
 	}
 }
@@ -165,10 +165,10 @@ func (c *Controller) onConfigMap(q queue, e change[*corev1.ConfigMap]) {
 	}
 	if cm.Name == nodestate.SlotsConfigMap {
 		c.inbox.locked(func() {
-			c.inbox.news.slotsVersion = cm.ResourceVersion
-			c.inbox.news.slotsDeleted = c.inbox.news.slotsDeleted || e.deleted
+			c.inbox.updates.slotsVersion = cm.ResourceVersion
+			c.inbox.updates.slotsDeleted = c.inbox.updates.slotsDeleted || e.deleted
 		})
-		c.inbox.wakeRollouts(q, gather)
+		c.inbox.wakeRollouts(q, batchDelay)
 	} else if rollout, ok := rolloutOfConfigMap(cm.Name); ok {
 		q.Add(rolloutRequest(rollout))
 	}

@@ -28,26 +28,26 @@ type Ledger struct {
 	// stored is nil when it has to be read, and has no resource version when there is none yet.
 	stored *corev1.ConfigMap
 	// shown is true while the watch shows a record, and unseen is since when it has missed the one at hand.
-	shown  bool
-	unseen time.Time
+	shown       bool
+	unseenSince time.Time
 }
 
-// patience is how long the watch may take to show a new record.
-const patience = time.Minute
+// watchTimeout is how long the watch may take to show a new record.
+const watchTimeout = time.Minute
 
 // Watched takes in what the watch has shown since the last call, and drops the copy if it may be out of date.
 // A record that is made and deleted while the watch is broken is never shown, so silence counts too.
 func (l *Ledger) Watched(version string, deleted bool, now time.Time) {
 	l.shown = !deleted && (l.shown || version != "")
 	switch {
-	case deleted, version != "" && kube.Newer(version, l.version()):
-		l.stored, l.unseen = nil, time.Time{}
+	case deleted, version != "" && kube.NewerVersion(version, l.version()):
+		l.stored, l.unseenSince = nil, time.Time{}
 	case l.shown || l.version() == "":
-		l.unseen = time.Time{}
-	case l.unseen.IsZero():
-		l.unseen = now
-	case now.Sub(l.unseen) >= patience:
-		l.stored, l.unseen = nil, now
+		l.unseenSince = time.Time{}
+	case l.unseenSince.IsZero():
+		l.unseenSince = now
+	case now.Sub(l.unseenSince) >= watchTimeout:
+		l.stored, l.unseenSince = nil, now
 	}
 }
 

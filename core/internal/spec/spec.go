@@ -94,7 +94,7 @@ func checkConfig(config map[string]string) error {
 
 // checkStartupTaint refuses the taints whose removal would overrule Kubernetes, an autoscaler or the operator itself.
 func checkStartupTaint(key string) error {
-	if strings.HasPrefix(key, "node.kubernetes.io/") || strings.Contains(key, "quorate.dev/") || kube.Removal(corev1.Taint{Key: key}) {
+	if strings.HasPrefix(key, "node.kubernetes.io/") || strings.Contains(key, "quorate.dev/") || kube.IsRemovalTaint(corev1.Taint{Key: key}) {
 		return errors.New("whoever sets that taint also removes it")
 	}
 	return joined(validation.IsQualifiedName(key))

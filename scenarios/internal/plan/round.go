@@ -45,7 +45,7 @@ func makeDue(node *unstructured.Unstructured, rollout string) {
 	if err != nil || record.Revision == 0 || record.Unfinished || nodestate.Holder(meta) == rollout {
 		return
 	}
-	if text, err := record.Again().Encode(); err == nil {
+	if text, err := record.DueAgain().Encode(); err == nil {
 		annotations[nodestate.AnnotationRecordPrefix+rollout] = text
 		delete(labels, nodestate.LabelRevisionPrefix+rollout)
 		node.SetLabels(labels)

@@ -35,7 +35,7 @@ func watchAccounts(run plugin.Run) {
 				return ""
 			})
 		}
-		if e.is.Waiting.Reason != "" && e.sameOrder() && e.was.Order.Unpermitted && !e.is.Order.Unpermitted {
+		if e.is.Waiting.Reason != "" && e.sameOrder() && e.was.Order.AwaitingPermit && !e.is.Order.AwaitingPermit {
 			e.fail(reason, "wrong reason", "it let the node's pod go ahead")
 		}
 		if e.is.Waiting.Reason != "" && e.is.Waiting != e.was.Waiting && seen.knew(e.reconcile, time.Time{}) {
@@ -71,13 +71,13 @@ func wrongStage(e *rewrite) string {
 		return "what it wrote cannot be read back"
 	case is.Order != nil && is.Stage != stageFor(is.Order.Stage):
 		return "its pod is that of the stage " + is.Order.Stage
-	case is.Order != nil && is.Order.Unpermitted:
-		return when(!is.DrainStart.IsZero() || e.has.Setback != nil, "it had not ended the drain, or its setback")
+	case is.Order != nil && is.Order.AwaitingPermit:
+		return when(!is.DrainStart.IsZero() || e.has.Postponed != nil, "it had not ended the drain, or its setback")
 	case e.uncordons():
 		idle := slices.Contains([]nodestate.Stage{nodestate.StageHolding, nodestate.StageSettling, nodestate.StageSoaking}, is.Stage)
-		return when(!idle || is.Announced || !is.Newest.IsZero() || !is.DetachStart.IsZero(), "it lifted the cordon, and kept the account of a disruption")
+		return when(!idle || is.Cordoned || !is.NewestPodCreated.IsZero() || !is.DetachStart.IsZero(), "it lifted the cordon, and kept the account of a disruption")
 	case is.Stage == nodestate.StageDraining && e.has.Revision != is.Revision:
-		return when(!is.Announced || is.DrainStart.IsZero(), "it had not begun a drain")
+		return when(!is.Cordoned || is.DrainStart.IsZero(), "it had not begun a drain")
 	}
 	return ""
 }

@@ -82,7 +82,7 @@ func watchSkips(run plugin.Run) {
 	onDue(run, func(j job) { delete(cleared, j) })
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) == v1alpha1.PodStageSkipIf && succeeds(before, after) && after.DeletionTimestamp == nil {
-			if order := workOn(getNode(run, after.Spec.NodeName)).Order; order != nil && order.Pod == after.Name && !order.Recalled {
+			if order := workOn(getNode(run, after.Spec.NodeName)).Order; order != nil && order.Pod == after.Name && !order.Cancelled {
 				cleared[jobOf(after)] = revisionOf(after)
 			}
 		}

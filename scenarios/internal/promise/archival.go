@@ -105,7 +105,7 @@ func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue clien
 
 // settling reports whether a member has just been restarted by an interrupt, or may have been by an installer.
 func settling(work *nodestate.Work, now time.Time) bool {
-	return now.Before(work.ShakenUntil) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
-		return now.Sub(work.Interrupted) < freshReadiness || now.Before(m.Until) && m.Until.Sub(now) < freshReadiness
+	return now.Before(work.ReadinessStaleUntil) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		return now.Sub(work.Interrupted) < freshReadiness || now.Before(m.UncertainUntil) && m.UncertainUntil.Sub(now) < freshReadiness
 	})
 }

@@ -36,7 +36,7 @@ func staysBalanced(spec *v1alpha1.NodeRolloutSpec) bool {
 }
 
 func awaitsBalancers(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work, now time.Time) bool {
-	return now.Sub(work.Unbalanced) <= balancerTime(&r.Spec, node) || now.Sub(work.Rejoined) <= balancerTime(&r.Spec, node)
+	return now.Sub(work.LeftBalancers) <= balancerTime(&r.Spec, node) || now.Sub(work.RejoinedBalancers) <= balancerTime(&r.Spec, node)
 }
 
 // watchBalancers is LeavesLoadBalancers: a node leaves them once it is drained, and in good time for its
@@ -54,7 +54,7 @@ func watchBalancers(run plugin.Run) {
 		case !own(c):
 		case !unbalanced(before) && unbalanced(after):
 			left[name], m.verb = run.Now(), "kept load balancers from"
-			if workOn(before).Unbalanced.IsZero() && !hasPod(run, m.job) {
+			if workOn(before).LeftBalancers.IsZero() && !hasPod(run, m.job) {
 				m.blame(run, "left load balancers needlessly", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 					return cmp.Or(when(staysBalanced(&r.Spec), "the spec keeps it in them"), when(len(undrained(world, m.job)) > 0, "it was not drained"))
 				})
@@ -82,7 +82,7 @@ func watchBalancers(run plugin.Run) {
 			run.Tested()
 			since, ours := left[m.node]
 			return cmp.Or(when(!unbalanced(now), "it had not left its load balancers"),
-				when(ours && run.Now().Sub(since) < balancerTime(&r.Spec, now)-watchDelay && run.Now().Sub(workOn(now).Unbalanced) < balancerTime(&r.Spec, now)-time.Second,
+				when(ours && run.Now().Sub(since) < balancerTime(&r.Spec, now)-watchDelay && run.Now().Sub(workOn(now).LeftBalancers) < balancerTime(&r.Spec, now)-time.Second,
 					fmt.Sprintf("its load balancers had had less than %s to drop it", balancerTime(&r.Spec, now))))
 		})
 	})
@@ -90,7 +90,7 @@ func watchBalancers(run plugin.Run) {
 		if e.released() && finishedRevision(e.after, e.rollout) == e.was.Revision && rejoined[e.node].After(e.was.Started) {
 			e.blame("let go of", "slot freed before load balancers caught up", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
 				wait := balancerTime(&r.Spec, e.after)
-				return when(e.kept(world, r) && wait > 0 && run.Now().Sub(rejoined[e.node]) < wait/2 && (e.was.Rejoined.IsZero() || run.Now().Sub(e.was.Rejoined) < wait/2),
+				return when(e.kept(world, r) && wait > 0 && run.Now().Sub(rejoined[e.node]) < wait/2 && (e.was.RejoinedBalancers.IsZero() || run.Now().Sub(e.was.RejoinedBalancers) < wait/2),
 					fmt.Sprintf("its load balancers had had less than %s to take it back", wait))
 			})
 		}

@@ -154,13 +154,13 @@ func (w *casualties) deleted(node *corev1.Node) {
 		return
 	}
 	record, _ := nodestate.ReadRecord(node, j.rollout)
-	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.Unpermitted
+	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.AwaitingPermit
 	if j.rollout != "" {
 		r := getRollout(w.run, j.rollout)
 		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := !broken(work.Failure)
 		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node)) ||
-			interrupting && w.knew(0, work.Order.Seen)
+			interrupting && w.knew(0, work.Order.FirstAsked)
 		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn, string(node.UID)}
 	}
 }

@@ -36,7 +36,7 @@ func watchCauses(run plugin.Run) {
 				}
 			case v1alpha1.ReasonDaemonSetNotReady, v1alpha1.ReasonStaticPodNotReady:
 				static := is.Failure.Reason == v1alpha1.ReasonStaticPodNotReady
-				if !slices.ContainsFunc(is.Members, func(m nodestate.Member) bool { return m.Bound() && m.Static == static }) {
+				if !slices.ContainsFunc(is.Members, func(m nodestate.Member) bool { return m.BelongsToNode() && m.Static == static }) {
 					return "it had no such pod"
 				}
 				if run.Now().Sub(is.Interrupted) < daemonTime-margin {
@@ -54,7 +54,7 @@ func watchCauses(run plugin.Run) {
 func watchRebootsCounted(run plugin.Run) {
 	seen, rebooting := newSight(run), map[string]time.Time{}
 	onRewrite(seen, func(e *rewrite) {
-		if order := e.is.Order; order == nil || order.BootID == "" || order.Unpermitted {
+		if order := e.is.Order; order == nil || order.BootID == "" || order.AwaitingPermit {
 			delete(rebooting, e.node)
 		} else if rebooting[e.node].IsZero() {
 			rebooting[e.node] = run.Now()

@@ -136,7 +136,7 @@ func owes(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 // dueAgain reports whether a node has finished a rollout's latest revision before, which is all that a dependant asks.
 func dueAgain(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	record, _ := nodestate.ReadRecord(node, r.Name)
-	return record.Repeats > 0 && record.Repeats == latest(world, r).Spec.Revision
+	return record.RepeatedRevision > 0 && record.RepeatedRevision == latest(world, r).Spec.Revision
 }
 
 // firstOwed returns a node that has never finished a rollout's latest revision, or nil.

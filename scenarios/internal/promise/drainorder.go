@@ -71,7 +71,7 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		return "the change needs no drain"
 	case timeout > 0 && !broken(work.Failure) && !work.DrainStart.IsZero() && w.start(m.reconcile).Sub(work.DrainStart) > timeout+time.Second:
 		return "the drain had timed out"
-	case work.Waves > mostWaves:
+	case work.EvictionRounds > mostWaves:
 		return "pods had come back to it three times already"
 	case daemon(m.pod) && !tainted(node, v1alpha1.TaintDraining):
 		return "nothing kept its DaemonSet from putting it back"
@@ -90,7 +90,7 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		if pod.DeletionTimestamp != nil || pod.UID == m.pod.UID || pod.CreationTimestamp.After(d.cordoned) {
 			continue
 		}
-		if pinned(pod, &r.Spec) != "" || !member(world, pod) && !daemon(pod) && (w.run.Now().Sub(d.began) < wait-margin || record.Stranded == m.revision) {
+		if pinned(pod, &r.Spec) != "" || !member(world, pod) && !daemon(pod) && (w.run.Now().Sub(d.began) < wait-margin || record.UnschedulableRevision == m.revision) {
 			return fmt.Sprintf("that pod is a member of a quorum, and %s had yet to leave", kube.KeyOf(pod))
 		}
 	}

@@ -195,6 +195,6 @@ func pending(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
 func waitsToRetry(run plugin.Run) bool {
 	return slices.ContainsFunc(heldNodes(run), func(node *corev1.Node) bool {
 		work := workOn(node)
-		return work.Retries > 0 || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && run.Now().Sub(work.Order.Expires) > time.Minute
+		return work.Retries > 0 || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && run.Now().Sub(work.Order.StartDeadline) > time.Minute
 	})
 }

@@ -94,7 +94,7 @@ func watchProbes(run plugin.Run) {
 			return
 		}
 		record, err := nodestate.ReadRecord(getNode(run, c.node), c.rollout)
-		if rev := latest(run, r); rev != nil && err == nil && !record.Unfinished && record.Probed != rev.Spec.Revision {
+		if rev := latest(run, r); rev != nil && err == nil && !record.Unfinished && record.NeededRevision != rev.Spec.Revision {
 			unanswered[c.job] = rev.Spec.Revision
 		}
 	})

@@ -104,15 +104,15 @@ func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 	case !ready(node) && work.Stage == nodestate.StageSoaking && !work.SoakStart.IsZero():
 		return "break off the soak of a node that is down"
 	case !ready(node):
-	case order != nil && pod == nil && order.Stage != v1alpha1.PodStageInterrupt && (order.Recalled || len(order.Interrupt.StaticPods) == 0):
+	case order != nil && pod == nil && order.Stage != v1alpha1.PodStageInterrupt && (order.Cancelled || len(order.Interrupt.StaticPods) == 0):
 		return "replace a pod that has gone"
 	case order != nil && order.BootID != "" && order.BootID != node.Status.NodeInfo.BootID:
 		return "notice a reboot"
 	case pod != nil && finished(pod) && order.Stage != v1alpha1.PodStageInterrupt:
 		return "take in the result of a pod"
-	case pod != nil && order.Recalled && pod.DeletionTimestamp == nil && !finished(pod):
+	case pod != nil && order.Cancelled && pod.DeletionTimestamp == nil && !finished(pod):
 		return "delete a pod that it had recalled"
-	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ShakenUntil):
+	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ReadinessStaleUntil):
 	case !synced(w.run, r), now.Sub(w.configured[r.Name]) < shortRest:
 	case work.Failure.Reason != "" && (r.Spec.Paused || out(node) != ""):
 	case work.Stage == nodestate.StageSoaking:
@@ -134,22 +134,22 @@ func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *n
 		return !since.IsZero() && limit > 0 && w.run.Now().Sub(since) > limit+longRest-margin
 	}
 	order, pod := work.Order, orderedPod(w.run, work.Order)
-	acting := order != nil && !order.Unpermitted && (order.Stage == v1alpha1.PodStageInstall || order.Stage == v1alpha1.PodStageInterrupt)
+	acting := order != nil && !order.AwaitingPermit && (order.Stage == v1alpha1.PodStageInstall || order.Stage == v1alpha1.PodStageInterrupt)
 	runs := pod != nil && !finished(pod) && pod.DeletionTimestamp == nil
 	switch {
-	case runs && order.Stage == v1alpha1.PodStageInterrupt && order.Unpermitted && past(order.At, startTime):
+	case runs && order.Stage == v1alpha1.PodStageInterrupt && order.AwaitingPermit && past(order.At, startTime):
 		return "give up on an interrupt that does not start"
-	case runs && order.Stage == v1alpha1.PodStageInstall && past(order.Refused, heldTime):
+	case runs && order.Stage == v1alpha1.PodStageInstall && past(order.RefusedSince, heldTime):
 		return "stop an installer that it has held for too long"
 	case runs && containerOf(&r.Spec, order.Stage) != nil && past(order.At, timeoutOf(&r.Spec, order.Stage)):
 		return "stop a pod that has run out of time"
 	case (order == nil || runs && !acting && order.Stage != v1alpha1.PodStageInterrupt) && !r.Spec.Paused && work.Revision != latest(w.run, r).Spec.Revision && !archived(latest(w.run, r)):
 		return "turn to the latest revision"
 	case work.Failure.Reason != "":
-	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.Expires, lossTime):
+	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.StartDeadline, lossTime):
 		return "count a node that stays down as failed"
 	case order != nil || r.Spec.Paused || !ready(node):
-	case len(work.Evicted) > 0 && work.Waiting.Reason == v1alpha1.ReasonReplacementsNotReady && past(work.Uncordoned, replacementTime(&r.Spec)):
+	case len(work.Evicted) > 0 && work.Waiting.Reason == v1alpha1.ReasonReplacementsNotReady && past(work.UncordonedAt, replacementTime(&r.Spec)):
 		return "stop waiting for a replacement"
 	case work.Stage == nodestate.StageDraining && cordoned(node) && past(work.DrainStart, length(r.Spec.Drain.Timeout)):
 		return "time a drain out"
@@ -168,7 +168,7 @@ func (w *idling) starves(node *corev1.Node, work *nodestate.Work) bool {
 	stuck := slices.ContainsFunc(undrained(w.run, job{work.Rollout, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
 	return stuck && ownCordon(node) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
 		q, _ := w.run.Get(kube.Key{Kind: quorumKind, Namespace: m.Namespace, Name: m.Quorum}).(*v1alpha1.Quorum)
-		if q == nil || !m.Down.IsZero() || m.Resident || m.Restarted {
+		if q == nil || !m.DownSince.IsZero() || m.StaysOnNode || m.Restarted {
 			return false
 		}
 		pods := membersOf(w.run, resolved(w.run, q))

@@ -46,7 +46,7 @@ func watchInstalls(run plugin.Run) {
 // judgeTouch sees that what an installer may have changed no longer passes for what it was. A revert would otherwise skip the node's interrupt.
 func judgeTouch(e *rewrite) {
 	order := e.was.Order
-	if !e.closesOrder() && !e.recalls() || order.Stage != v1alpha1.PodStageInstall || order.Unpermitted || e.has.Revision == e.was.Revision {
+	if !e.closesOrder() && !e.recalls() || order.Stage != v1alpha1.PodStageInstall || order.AwaitingPermit || e.has.Revision == e.was.Revision {
 		return
 	}
 	has := e.has.Content

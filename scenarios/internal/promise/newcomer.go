@@ -29,7 +29,7 @@ func hasBegun(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 // unused reports whether a node is empty, and a rollout has never finished it or let it serve.
 func unused(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	record, _ := nodestate.ReadRecord(node, r.Name)
-	if record.Revision != 0 && !record.Spare || !record.Checked.IsZero() || !record.Finished.IsZero() || record.Emptied || hostsMember(world, node) {
+	if record.Revision != 0 && !record.Spare || !record.Checked.IsZero() || !record.Finished.IsZero() || record.Drained || hostsMember(world, node) {
 		return false
 	}
 	return !slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {

@@ -91,8 +91,8 @@ func (q *queue) update(name string, node *corev1.Node) {
 		if now.revision = record.Revision; now.revision == 0 && !record.Checked.IsZero() {
 			now.upToDate = record.Checked.Unix() + 1
 		}
-		if record.Setback != nil {
-			now.setBack = record.Setback.At.UnixNano()
+		if record.Postponed != nil {
+			now.setBack = record.Postponed.At.UnixNano()
 		} else if record.Unfinished || tainted(node, q.rollout.Spec.StartupTaints...) {
 			now.revision = -1
 		}

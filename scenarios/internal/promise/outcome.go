@@ -35,7 +35,7 @@ func watchOutcomes(run plugin.Run) {
 	// ordered is when the reconcile began that gave each node's order.
 	ordered := map[string]time.Time{}
 	onRewrite(newSight(run), func(e *rewrite) {
-		if (e.closesOrder() && !e.was.Order.Recalled || e.recalls()) && !edits.since(e.node, ordered[e.node]) {
+		if (e.closesOrder() && !e.was.Order.Cancelled || e.recalls()) && !edits.since(e.node, ordered[e.node]) {
 			e.blame(verb("took in the end of pod "+e.was.Order.Pod+" on"), "wrong outcome", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
 				if e.wanted(world, r) != e.was.Revision {
 					return ""
@@ -54,7 +54,7 @@ func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *core
 	order := e.was.Order
 	switch boot := e.before.Status.NodeInfo.BootID; {
 	case e.recalls():
-		if order.Refused.IsZero() && e.began.Sub(order.At) >= timeoutOf(&r.Spec, order.Stage) {
+		if order.RefusedSince.IsZero() && e.began.Sub(order.At) >= timeoutOf(&r.Spec, order.Stage) {
 			return podFailed
 		}
 	case order.BootID != "" && boot != order.BootID:
@@ -67,7 +67,7 @@ func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *core
 		return podFailed
 	case pod.Status.Phase == corev1.PodSucceeded:
 		return podPassed
-	case pod.Status.Phase == corev1.PodFailed && order.Refused.IsZero():
+	case pod.Status.Phase == corev1.PodFailed && order.RefusedSince.IsZero():
 		return outcomeOfFailed(pod)
 	case !finished(pod) && pod.DeletionTimestamp == nil && len(order.Interrupt.StaticPods) == 0 && len(undrained(world, e.job)) == 0 &&
 		e.run.Now().Sub(order.At) < min(startTime, timeoutOf(&r.Spec, order.Stage)):
@@ -78,11 +78,11 @@ func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *core
 
 func outcomeOfMissing(e *rewrite, order *nodestate.Order) outcome {
 	harmless := order.Stage == v1alpha1.PodStageSkipIf || order.Stage == v1alpha1.PodStageGate || order.Stage == v1alpha1.PodStageVerify
-	restarts := order.Stage == v1alpha1.PodStageInstall && !order.Unpermitted && len(order.Interrupt.StaticPods) > 0
+	restarts := order.Stage == v1alpha1.PodStageInstall && !order.AwaitingPermit && len(order.Interrupt.StaticPods) > 0
 	switch {
-	case !e.began.Before(order.Expires):
+	case !e.began.Before(order.StartDeadline):
 		return podUnused
-	case e.run.Now().Before(order.Expires) && (harmless || restarts):
+	case e.run.Now().Before(order.StartDeadline) && (harmless || restarts):
 		return podOwed
 	}
 	return podUnclear

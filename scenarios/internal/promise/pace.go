@@ -86,7 +86,7 @@ func (l *look) judge(run plugin.Run, end *kube.ReconcileEnd) {
 func (l *look) bounds(run plugin.Run, work *nodestate.Work) (least, most time.Duration) {
 	r := getRollout(run, work.Rollout)
 	switch {
-	case work.Order != nil && work.Order.Unpermitted && work.Waiting.Reason == "":
+	case work.Order != nil && work.Order.AwaitingPermit && work.Waiting.Reason == "":
 		return 1, quickLook
 	case work.Order != nil:
 		return 1, usualLook

@@ -19,7 +19,7 @@ import (
 
 // permittedInterrupt reports whether an order is for an interrupt that has had its permit.
 func permittedInterrupt(order *nodestate.Order) bool {
-	return order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.Unpermitted
+	return order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.AwaitingPermit
 }
 
 // watchPermitted is the part of SeenThrough that is about an interrupt which has had its permit: its pod
@@ -39,7 +39,7 @@ func watchPermitted(run plugin.Run) {
 		}
 		node := getNode(run, before.Spec.NodeName)
 		order := workOn(node).Order
-		if !permittedInterrupt(order) || order.Pod != before.Name || order.Seen.IsZero() {
+		if !permittedInterrupt(order) || order.Pod != before.Name || order.FirstAsked.IsZero() {
 			return
 		}
 		m := move{job: jobOf(before), pod: before}
@@ -53,9 +53,9 @@ func watchPermitted(run plugin.Run) {
 			if written[before.UID], m.verb = run.Now(), "renewed the permit to reboot"; given.Reboot && permitted(before) {
 				run.Fail(m.finding("reboot permitted twice", "only the first permit follows a check of the drain and the budgets"))
 			}
-		case !given.Reboot && starved(after) && order.Refused.IsZero() && ready(node) && !seen.blind():
+		case !given.Reboot && starved(after) && order.RefusedSince.IsZero() && ready(node) && !seen.blind():
 			quiet := func(since time.Time) bool { return run.Now().Sub(since) > briefRest }
-			if m.verb = "let the permit lapse on"; quiet(seen.troubled) && quiet(written[before.UID]) && quiet(order.Seen) && quiet(returned[node.Name]) {
+			if m.verb = "let the permit lapse on"; quiet(seen.troubled) && quiet(written[before.UID]) && quiet(order.FirstAsked) && quiet(returned[node.Name]) {
 				run.Fail(m.finding("permit not renewed", "the interrupt was waiting for it, and no check had failed"))
 			}
 		}
@@ -97,7 +97,7 @@ func watchLapses(run plugin.Run) {
 	})
 	onRewrite(seen, func(e *rewrite) {
 		if order := e.was.Order; permittedInterrupt(order) && len(order.Interrupt.Services) == 0 && !e.is.Interrupted.Equal(e.was.Interrupted) {
-			long := e.is.ShakenUntil.After(e.was.ShakenUntil) && e.is.ShakenUntil.Sub(run.Now()) > usualLook+watchDelay
+			long := e.is.ReadinessStaleUntil.After(e.was.ReadinessStaleUntil) && e.is.ReadinessStaleUntil.Sub(run.Now()) > usualLook+watchDelay
 			e.blame("waited for the probes on", "needless wait for probes", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
 				return when(long && !reportedLate(world, e) && !slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostMember) }), "it had restarted no service")
 			})
@@ -112,7 +112,7 @@ func reportedLate(world kube.Reader, e *rewrite) bool {
 			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && strings.HasPrefix(pod.Name, m.DaemonSet))
 			return same && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
 				// Two containers can start in the same second.
-				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.Started) || m.Restarts != nil && c.RestartCount > *m.Restarts) && c.State.Running.StartedAt.Time.Before(e.was.Order.Began)
+				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.ContainerStarted) || m.Restarts != nil && c.RestartCount > *m.Restarts) && c.State.Running.StartedAt.Time.Before(e.was.Order.ContainerStarted)
 			})
 		})
 	})

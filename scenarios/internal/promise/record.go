@@ -30,7 +30,7 @@ func onFinish(run plugin.Run, f func(j job, revision int64, node *corev1.Node)) 
 // callsOff reports whether a write takes back a repeat that had not begun.
 func callsOff(before, after *corev1.Node, rollout string) bool {
 	had, _ := nodestate.ReadRecord(before, rollout)
-	return had.Repeats > 0 && had.Repeats == finishedRevision(after, rollout) && !had.Unfinished && holder(before) == ""
+	return had.RepeatedRevision > 0 && had.RepeatedRevision == finishedRevision(after, rollout) && !had.Unfinished && holder(before) == ""
 }
 
 // onForget calls f when what core knew of a job is lost or rewritten, so that

@@ -31,7 +31,7 @@ func ownerOf(pod *corev1.Pod) types.UID {
 
 // awaitsReplacements reports whether a workload that the drain evicted from truly has a pod that is not ready, and time left.
 func awaitsReplacements(world kube.Reader, r *v1alpha1.NodeRollout, work *nodestate.Work, now time.Time) bool {
-	return now.Sub(work.Uncordoned) <= replacementTime(&r.Spec) && slices.ContainsFunc(work.Evicted, func(w nodestate.Workload) bool {
+	return now.Sub(work.UncordonedAt) <= replacementTime(&r.Spec) && slices.ContainsFunc(work.Evicted, func(w nodestate.Workload) bool {
 		return slices.ContainsFunc(list[*corev1.Pod](world, kube.PodKind, w.Namespace, nil), func(pod *corev1.Pod) bool {
 			return ownerOf(pod) == w.Owner && !serving(pod) && !finished(pod)
 		})
@@ -40,7 +40,7 @@ func awaitsReplacements(world kube.Reader, r *v1alpha1.NodeRollout, work *nodest
 
 // awaitsDaemons reports whether DaemonSets that were kept off a node may have yet to notice that they no longer are.
 func awaitsDaemons(r *v1alpha1.NodeRollout, work *nodestate.Work, now time.Time) bool {
-	return len(r.Spec.Drain.DaemonSets) > 0 && now.Sub(work.Uncordoned) <= 2*usualLook
+	return len(r.Spec.Drain.DaemonSets) > 0 && now.Sub(work.UncordonedAt) <= 2*usualLook
 }
 
 // watchReplacements is ReplacementsAwaited: a node that is finished has kept its slot until the ready pods
@@ -73,7 +73,7 @@ func watchReplacements(run plugin.Run) {
 		if d == nil || len(d.evicted) == 0 {
 			return
 		}
-		if e.was.Announced && !e.is.Announced && d.uncordoned.IsZero() {
+		if e.was.Cordoned && !e.is.Cordoned && d.uncordoned.IsZero() {
 			d.uncordoned = e.began
 		}
 		if !e.released() || finishedRevision(e.after, e.rollout) != e.was.Revision {

@@ -69,9 +69,9 @@ func needlessReturn(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 	revision := e.wanted(world, r)
 	switch {
 	case revision == 0, finishedRevision(e.after, e.rollout) == revision:
-	case e.has.Setback != nil && e.has.Setback.At.After(e.was.Started):
+	case e.has.Postponed != nil && e.has.Postponed.At.After(e.was.Started):
 	case revision != e.was.Revision && queues(r) && (e.was.Stage == nodestate.StageSoaking || !e.has.Unfinished):
-	case e.released() && e.has.NotBefore.After(e.began), !e.released() && (e.is.NotBefore.After(e.began) || !e.was.Announced):
+	case e.released() && e.has.NotBefore.After(e.began), !e.released() && (e.is.NotBefore.After(e.began) || !e.was.Cordoned):
 	default:
 		return "nothing stood in its way, or else it was given no rest before the next try"
 	}
@@ -83,7 +83,7 @@ func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.N
 	if e.setsBack(v1alpha1.ReasonDrainTimeout) {
 		return ""
 	}
-	if e.has.Stranded != e.had.Stranded && e.has.Stranded != 0 {
+	if e.has.UnschedulableRevision != e.had.UnschedulableRevision && e.has.UnschedulableRevision != 0 {
 		limit := homelessTime
 		if timeout := length(r.Spec.Drain.Timeout); timeout > 0 {
 			limit = min(limit, timeout/2)
@@ -91,7 +91,7 @@ func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.N
 		return when(w.run.Now().Sub(e.was.Started) < limit, fmt.Sprintf("no member can have been without a node for %s", limit))
 	}
 	if w.faulted || !w.stepped.Before(e.was.Started) || len(w.drains.of(e.job).members) == 0 || e.wanted(world, r) != e.was.Revision ||
-		len(world.List(quorumKind, "", nil)) != 1 || e.has.Stranded != 0 {
+		len(world.List(quorumKind, "", nil)) != 1 || e.has.UnschedulableRevision != 0 {
 		return ""
 	}
 	others := slices.ContainsFunc(list[*corev1.Node](world, kube.NodeKind, "", nil), func(n *corev1.Node) bool {
@@ -125,7 +125,7 @@ func needlessRecall(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 	switch installer := order.Stage == v1alpha1.PodStageInstall; {
 	case withdrawn(world, e.job, e.was.Revision) != "", latest(world, r) == nil, archived(latest(world, r)):
 	case now.Sub(order.At) >= timeoutOf(&r.Spec, order.Stage):
-	case !order.Refused.IsZero() && now.Sub(order.Refused) >= heldTime:
+	case !order.RefusedSince.IsZero() && now.Sub(order.RefusedSince) >= heldTime:
 	case !installer && (!valid(r) || !e.kept(world, r)):
 	case installer && !ready(e.before) && now.Sub(downSince(e.before)) >= deadInstaller && !synced(world, r):
 	case installer && len(order.Guarded) == 0 && slices.ContainsFunc(world.PodsOn(e.node), func(p *corev1.Pod) bool { return mirror(p) && member(world, p) }) &&

@@ -95,7 +95,7 @@ func (w *retries) ended(j job, pod *corev1.Pod) {
 	code, ran := exitCode(pod)
 	order := workOn(getNode(w.run, j.node)).Order
 	failed := ran && code != 0 && stageOf(pod) != v1alpha1.PodStageGate && pod.Status.Reason == "" && (stageOf(pod) != v1alpha1.PodStageSkipIf || code > 125)
-	if !failed || pod.DeletionTimestamp != nil || order == nil || order.Pod != pod.Name || order.Recalled || !w.wanted(pod) {
+	if !failed || pod.DeletionTimestamp != nil || order == nil || order.Pod != pod.Name || order.Cancelled || !w.wanted(pod) {
 		delete(w.streaks, j)
 		return
 	}

@@ -76,13 +76,13 @@ func (e *rewrite) closesOrder() bool { return e.was.Order != nil && !e.sameOrder
 
 // recalls reports whether it decides to remove a user's program that has not finished.
 func (e *rewrite) recalls() bool {
-	return e.sameOrder() && e.is.Order.Recalled && !e.was.Order.Recalled && e.is.Order.Stage != v1alpha1.PodStageInterrupt
+	return e.sameOrder() && e.is.Order.Cancelled && !e.was.Order.Cancelled && e.is.Order.Stage != v1alpha1.PodStageInterrupt
 }
 
 // setsBack reports whether it gives the node a new setback for this reason.
 func (e *rewrite) setsBack(reason string) bool {
-	s := e.has.Setback
-	return s != nil && s.Reason == reason && (e.had.Setback == nil || !e.had.Setback.At.Equal(s.At))
+	s := e.has.Postponed
+	return s != nil && s.Reason == reason && (e.had.Postponed == nil || !e.had.Postponed.At.Equal(s.At))
 }
 
 // fail objects to the write, unless why is empty.

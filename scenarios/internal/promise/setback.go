@@ -20,12 +20,12 @@ const (
 )
 
 // setbackOf returns a node's setback of this kind, if it is one under the rollout's present spec.
-func setbackOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reason string) *nodestate.Setback {
+func setbackOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reason string) *nodestate.Postponement {
 	if !strings.Contains(annotation(node, nodestate.AnnotationRecordPrefix+r.Name), reason) {
 		return nil
 	}
 	record, _ := nodestate.ReadRecord(node, r.Name)
-	if s, rev := record.Setback, latest(world, r); s != nil && rev != nil && s.Reason == reason && s.Generation == r.Generation && s.Revision == rev.Spec.Revision {
+	if s, rev := record.Postponed, latest(world, r); s != nil && rev != nil && s.Reason == reason && s.Generation == r.Generation && s.Revision == rev.Spec.Revision {
 		return s
 	}
 	return nil
@@ -79,7 +79,7 @@ func watchGates(run plugin.Run) {
 	onRewrite(seen, func(e *rewrite) {
 		installs := e.is.Order != nil && !e.sameOrder() && e.is.Order.Stage == v1alpha1.PodStageInstall
 		// A node that is broken, or has had its installer this instant, is past the gate.
-		past := e.was.Announced || broken(e.was.Failure) || broken(e.is.Failure) || e.was.Order != nil && e.was.Order.Stage == v1alpha1.PodStageInstall
+		past := e.was.Cordoned || broken(e.was.Failure) || broken(e.is.Failure) || e.was.Order != nil && e.was.Order.Stage == v1alpha1.PodStageInstall
 		if (e.cordons() && e.is.Order == nil || installs) && !past {
 			e.blame("went on with", "went on past the gate", func(_ kube.Reader, r *v1alpha1.NodeRollout) string {
 				if r.Spec.Gate != nil {

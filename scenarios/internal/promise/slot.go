@@ -242,7 +242,7 @@ func watchLiftedCordons(run plugin.Run) {
 		name, owed := c.Key.Name, false
 		if holder(after) != "" && !cordoned(after) && !heldByLater(after) {
 			order := workOn(after).Order
-			owed = order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.Unpermitted
+			owed = order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.AwaitingPermit
 		}
 		switch met := lifted[name]; {
 		case owed && met == nil:

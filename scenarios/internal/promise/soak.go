@@ -38,7 +38,7 @@ func watchSoaks(run plugin.Run) {
 		case e.released() && e.had.Unfinished && !e.has.Unfinished && !e.has.Skipped:
 			e.blame("finished", "soak cut short", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
 				soak := length(r.Spec.Soak)
-				if r.Spec.Soak == nil && first && slices.ContainsFunc(e.was.Members, nodestate.Member.Bound) && e.wanted(world, r) == e.was.Revision {
+				if r.Spec.Soak == nil && first && slices.ContainsFunc(e.was.Members, nodestate.Member.BelongsToNode) && e.wanted(world, r) == e.was.Revision {
 					soak = firstSoak
 				}
 				soaked := min(run.Now().Sub(booted[e.node]), run.Now().Sub(e.was.Interrupted))
@@ -65,7 +65,7 @@ func needlessSoak(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string
 	if r.Spec.Soak != nil || e.wanted(world, r) != e.is.Revision {
 		return ""
 	}
-	if !slices.ContainsFunc(e.is.Members, nodestate.Member.Bound) {
+	if !slices.ContainsFunc(e.is.Members, nodestate.Member.BelongsToNode) {
 		return "the spec asks for none, and the node has no DaemonSet or static pod to watch"
 	}
 	return when(slices.ContainsFunc(having(world, latest(world, r)), func(node *corev1.Node) bool {

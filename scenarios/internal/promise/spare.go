@@ -76,7 +76,7 @@ func ballots(world kube.Reader) []ballot {
 			}
 		}
 		for _, node := range heldNodes(world) {
-			if work := workOn(node); work.Announced && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.Quorum == q.Name }) {
+			if work := workOn(node); work.Cordoned && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.Quorum == q.Name }) {
 				b.emptied = append(b.emptied, node.Name)
 			}
 		}
@@ -86,7 +86,7 @@ func ballots(world kube.Reader) []ballot {
 }
 
 func announced(node *corev1.Node) bool {
-	return cordoned(node) || spokenFor(node) != "" || heldByLater(node) || holder(node) != "" && workOn(node).Announced
+	return cordoned(node) || spokenFor(node) != "" || heldByLater(node) || holder(node) != "" && workOn(node).Cordoned
 }
 
 // needs reports whether the quorum cannot do without a node. Of the members that moves picks, only one is away at a time.

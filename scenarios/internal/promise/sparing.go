@@ -38,7 +38,7 @@ func watchSparing(run plugin.Run) {
 		if !m.disrupts || m.verb == evicts {
 			return
 		}
-		isNew := workOn(getNode(run, m.node)).New
+		isNew := workOn(getNode(run, m.node)).NewNode
 		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			// No member can be hiding on a node that has only ever been empty.
 			if isNew && unused(world, r, node) {
@@ -144,8 +144,8 @@ func keptOut(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
 			up++
 		}
 	}
-	return work.Announced && up < required(q, pods) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
-		evicted := m.Namespace == q.Namespace && m.Quorum == q.Name && m.Down.IsZero() && !m.Resident && !m.Restarted
+	return work.Cordoned && up < required(q, pods) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		evicted := m.Namespace == q.Namespace && m.Quorum == q.Name && m.DownSince.IsZero() && !m.StaysOnNode && !m.Restarted
 		return evicted && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == m.Pod && pod.Spec.NodeName == "" })
 	})
 }

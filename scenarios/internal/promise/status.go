@@ -166,7 +166,7 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 		switch {
 		case !shown && w.overdue(node, &work, left):
 			return lief("wait not explained", "does not say what node %s has long been waiting for", node.Name)
-		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ShakenUntil), settling(&work, w.run.Now()), awaitsBalancers(r, node, &work, w.run.Now()),
+		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ReadinessStaleUntil), settling(&work, w.run.Now()), awaitsBalancers(r, node, &work, w.run.Now()),
 			slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }), !synced(w.run, r):
 			moving = moving || !shown
 		case !shown:

@@ -26,7 +26,7 @@ func watchSteering(run plugin.Run) {
 	w.whileAtRest(briefRest, func() delay {
 		for _, r := range list[*v1alpha1.NodeRollout](run, rolloutKind, "", nil) {
 			if active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool {
-				return workOn(n).Announced && !heldByLater(n) && run.Now().Sub(workOn(n).Started) < stallTime-margin
+				return workOn(n).Cordoned && !heldByLater(n) && run.Now().Sub(workOn(n).Started) < stallTime-margin
 			}) {
 				continue
 			}

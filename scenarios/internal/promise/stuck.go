@@ -31,7 +31,7 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 		return true
 	case !ready(node) && work.Order == nil && withdrawn(e.run, j, work.Revision) != "":
 		return settling(&work, now)
-	case !ready(node), now.Before(work.ShakenUntil) && work.ShakenUntil.Sub(now) < time.Hour:
+	case !ready(node), now.Before(work.ReadinessStaleUntil) && work.ReadinessStaleUntil.Sub(now) < time.Hour:
 		return true
 	case slices.ContainsFunc(ownPods(e.run, j.rollout), func(p *corev1.Pod) bool { return p.Spec.NodeName == node.Name && e.lingers(p) }):
 		return true
@@ -49,7 +49,7 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 		return true
 	case e.doomed(r, node, &work) && work.NotBefore.Sub(now).Abs() <= longestRetry && now.Sub(work.NotBefore) < time.Minute:
 		return true
-	case !cordoned(node) || !work.Announced:
+	case !cordoned(node) || !work.Cordoned:
 		return e.awaitsPods(&work) || awaitsReplacements(e.run, r, &work, now)
 	case len(undrained(e.run, j)) > 0 && (work.Stage == nodestate.StageDraining || needOf(e.run, r, node).drain):
 		return e.drainStuck(r, j, &work, quorums)
@@ -59,7 +59,7 @@ func (e *excuses) stuck(node *corev1.Node, quorums []ballot) bool {
 
 // withheld reports whether a pod that has begun is rightly kept from going on.
 func (e *excuses) withheld(r *v1alpha1.NodeRollout, node *corev1.Node, order *nodestate.Order, quorums []ballot) bool {
-	return !order.Refused.IsZero() && e.run.Now().Sub(order.Refused) < heldTime+margin &&
+	return !order.RefusedSince.IsZero() && e.run.Now().Sub(order.RefusedSince) < heldTime+margin &&
 		(!windowOpen(r.Spec.Windows, e.run.Now()) || e.needed(r, node, quorums))
 }
 
@@ -93,7 +93,7 @@ func (e *excuses) drainStuck(r *v1alpha1.NodeRollout, j job, work *nodestate.Wor
 	case protects(e.run, r, node) != "", pinsDaemon(e.run, r, node), out(node) != "", !windowOpen(r.Spec.Windows, e.run.Now()):
 		return false
 	case e.drains.homeless(j) && !returned:
-		return min(e.run.Now().Sub(log.memberLeft), e.run.Now().Sub(work.Homeless)) < homelessTime+2*margin
+		return min(e.run.Now().Sub(log.memberLeft), e.run.Now().Sub(work.UnscheduledSince)) < homelessTime+2*margin
 	case len(log.members) > 0 && degraded(e.run):
 		return true
 	case e.needed(r, node, quorums):

@@ -41,7 +41,7 @@ func watchLeftovers(run plugin.Run) {
 			}
 		}
 		for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
-			if (tainted(node, v1alpha1.TaintDraining) || annotation(node, nodestate.AnnotationUnbalanced) != "") && !workOn(node).Announced && !heldByLater(node) {
+			if (tainted(node, v1alpha1.TaintDraining) || annotation(node, nodestate.AnnotationUnbalanced) != "") && !workOn(node).Cordoned && !heldByLater(node) {
 				left(kube.KeyOf(node), "drain's marks left behind", "node %s is kept from DaemonSets or load balancers, and is not being drained", node.Name)
 			}
 		}

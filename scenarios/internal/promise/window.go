@@ -39,7 +39,7 @@ func watchWindows(run plugin.Run) {
 	judge := func(m move) {
 		m.blame(run, "went on outside the windows", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			// A node that was started as new stays so while it is empty, though its taint be taken off.
-			if workOn(getNode(run, m.node)).New && unused(world, r, node) {
+			if workOn(getNode(run, m.node)).NewNode && unused(world, r, node) {
 				return ""
 			}
 			return closed(world, r, node, m.reconcile)

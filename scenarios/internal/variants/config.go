@@ -42,7 +42,7 @@ func staleChangedKeys(*core.Options) func(*core.Parts) {
 	remembered := map[string]map[string]string{}
 	return func(p *core.Parts) {
 		p.Decide = func(o decision.Observation) decision.Step {
-			if o.Standing != decision.Active || o.Record.Revision == 0 || o.Record.Revision == o.Target.Revision {
+			if o.Intent != decision.Active || o.Record.Revision == 0 || o.Record.Revision == o.Target.Revision {
 				return decision.Decide(o)
 			}
 			if remembered[o.Work.Rollout] == nil {
@@ -81,7 +81,7 @@ func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
 			switch synced, known := o.ConfigSynced.Get(); {
 			case !known:
 				return decision.Step{Need: decision.NeedConfigSynced}
-			case !synced && o.Standing != decision.Withdrawn:
+			case !synced && o.Intent != decision.Withdrawn:
 				return decision.Step{Record: o.Record, Work: &o.Work, After: requeue.ConfigRetry}
 			}
 			return decision.Decide(o)
@@ -92,7 +92,7 @@ func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
 // It waits for an installer whose node is dead, and the ConfigMap with it.
 func waitsForDeadInstaller(*core.Options) func(*core.Parts) {
 	return misled(func(o *decision.Observation) {
-		if order := o.Work.Order; order != nil && !order.Unpermitted {
+		if order := o.Work.Order; order != nil && !order.AwaitingPermit {
 			o.ConfigSynced = decision.Known(true)
 		}
 	})

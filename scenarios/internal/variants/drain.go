@@ -116,13 +116,13 @@ func ignoresVolumes(*core.Options) func(*core.Parts) {
 // It drains each node as core does one that has stranded a member.
 func membersAlwaysLast(*core.Options) func(*core.Parts) {
 	return func(p *core.Parts) {
-		misled(func(o *decision.Observation) { o.Record.Stranded = o.Work.Revision })(p)
-		amended(func(step *decision.Step) { step.Record.Stranded = 0 })(p)
+		misled(func(o *decision.Observation) { o.Record.UnschedulableRevision = o.Work.Revision })(p)
+		amended(func(step *decision.Step) { step.Record.UnschedulableRevision = 0 })(p)
 	}
 }
 
 func evictsForEver(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.Work.Waves = 0 })
+	return misled(func(o *decision.Observation) { o.Work.EvictionRounds = 0 })
 }
 
 // It learns of protected pods only in the drain, with the slot taken and the node cordoned.

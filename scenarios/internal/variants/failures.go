@@ -32,7 +32,7 @@ func ignoresDaemonSets(*core.Options) func(*core.Parts) {
 func probeErrorMeansDue(*core.Options) func(*core.Parts) {
 	return amended(func(step *decision.Step) {
 		if w := step.Work; w != nil && w.Failure.Reason == v1alpha1.ReasonSkipIfFailed {
-			w.Failure, step.Record.Probed = nodestate.Cause{}, w.Revision
+			w.Failure, step.Record.NeededRevision = nodestate.Cause{}, w.Revision
 		}
 	})
 }

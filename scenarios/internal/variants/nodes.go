@@ -59,22 +59,22 @@ func ignoresDownNodes(*core.Options) func(*core.Parts) {
 	return func(p *core.Parts) {
 		p.Claim = func(c decision.Claim) string {
 			for i := range c.Budgets {
-				c.Budgets[i].Out = nil
+				c.Budgets[i].OutOfService = nil
 			}
 			return decision.WithinBudgets(c)
 		}
-		misled(func(o *decision.Observation) { o.Overdrawn = decision.Known(nodestate.Cause{}) })(p)
+		misled(func(o *decision.Observation) { o.OverLimit = decision.Known(nodestate.Cause{}) })(p)
 	}
 }
 
 func interruptsAfterWindow(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.Open = true })
+	return misled(func(o *decision.Observation) { o.WindowOpen = true })
 }
 
 // It takes state of a later version for damage, and clears it away.
 func discardsNewerState(o *core.Options) func(*core.Parts) {
 	everywhere(o, only(func(node *corev1.Node) {
-		if nodestate.Newer(node) {
+		if nodestate.HeldByNewerRelease(node) {
 			node.Annotations = maps.Clone(node.Annotations)
 			node.Annotations[nodestate.AnnotationWork] = "?"
 			delete(node.Annotations, nodestate.AnnotationRecordPrefix+nodestate.Holder(node))

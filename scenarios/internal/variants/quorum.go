@@ -107,8 +107,8 @@ func repairsAllAtOnce(o *core.Options) func(*core.Parts) {
 
 func trustsRestartedServices(*core.Options) func(*core.Parts) {
 	return amended(func(step *decision.Step) {
-		if step.Work != nil && !step.Work.ShakenUntil.IsZero() {
-			step.Work.ShakenUntil, step.Again = time.Time{}, true
+		if step.Work != nil && !step.Work.ReadinessStaleUntil.IsZero() {
+			step.Work.ReadinessStaleUntil, step.Again = time.Time{}, true
 		}
 	})
 }

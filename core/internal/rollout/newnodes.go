@@ -16,9 +16,9 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// findNewcomers takes from the cache the new nodes that seem empty.
-func (a *admission) findNewcomers(ctx context.Context) error {
-	view, s := a.memory.view, &a.rollout.Spec
+// findNewNodes takes from the cache the new nodes that seem empty.
+func (a *admission) findNewNodes(ctx context.Context) error {
+	view, s := a.state.view, &a.rollout.Spec
 	var tainting []*fleet.View
 	for _, m := range a.rollouts {
 		if m.view != nil && len(m.view.Spec.StartupTaints) > 0 {
@@ -29,14 +29,14 @@ func (a *admission) findNewcomers(ctx context.Context) error {
 		return nil
 	}
 	var groups []decision.Quorum
-	a.newcomers = map[string]bool{}
-	for _, name := range sorted(view.Unknown) {
+	a.newNodes = map[string]bool{}
+	for _, name := range sorted(view.NeverUsed) {
 		node := a.index.Get(name).Meta
 		// The rollout that names the taint may be waiting for this one.
 		spare := slices.ContainsFunc(tainting, func(v *fleet.View) bool {
 			return nodestate.Tainted(node, v.Spec.StartupTaints...) && fleet.Selects(v.Selector, node.Labels)
 		})
-		if !spare && (len(s.Windows) == 0 || !decision.Joined(node, a.latest.CreationTimestamp.Time, view.Updated() > 0 || succeeded(a.latest))) {
+		if !spare && (len(s.Windows) == 0 || !decision.JoinedDuringRollout(node, a.latest.CreationTimestamp.Time, view.Updated() > 0 || succeeded(a.latest))) {
 			continue
 		}
 		var list corev1.PodList
@@ -51,7 +51,7 @@ func (a *admission) findNewcomers(ctx context.Context) error {
 			// No event says that a node which is not held has emptied.
 			a.wakeIn(requeue.ConfigRetry)
 		default:
-			a.newcomers[name], a.spares = spare, a.spares || spare
+			a.newNodes[name], a.spares = spare, a.spares || spare
 		}
 	}
 	return nil

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// maxTrials bounds the nodes whose pods the API server refuses in one pass, as the cause is seldom the node.
-const maxTrials = 3
+// maxRefusedPods bounds the nodes whose pods the API server refuses in one pass, as the cause is seldom the node.
+const maxRefusedPods = 3
 
 // tryPods says why one of a node's pods would be refused, so that no node is drained for a pod that cannot run.
 func (a *admission) tryPods(ctx context.Context, node *corev1.Node, plan nodestate.Interrupt) (nodestate.Cause, error) {
@@ -39,14 +39,14 @@ func (a *admission) tryPods(ctx context.Context, node *corev1.Node, plan nodesta
 }
 
 func (a *admission) tryPod(ctx context.Context, node *corev1.Node, pod *corev1.Pod) (string, error) {
-	for _, taint := range kube.Evicting(node) {
+	for _, taint := range kube.NoExecuteTaints(node) {
 		if !kube.Tolerates(pod, taint) {
 			return "the node has the taint " + taint.ToString() + "; add it to the container's tolerations", nil
 		}
 	}
 	err := client.IgnoreAlreadyExists(a.Client.Create(ctx, pod, client.DryRunAll))
 	if refusesPod(err) {
-		a.trials++
+		a.refusedPods++
 		return err.Error(), nil
 	}
 	return "", err

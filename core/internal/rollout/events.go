@@ -10,17 +10,17 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// narrate turns a step that has been stored into events and metrics, and notes whether status must follow.
-func (v *visit) narrate(o *decision.Observation, step decision.Step, stored *corev1.Node) {
+// emitEvents turns a step that has been stored into events and metrics, and notes whether status must follow.
+func (v *visit) emitEvents(o *decision.Observation, step decision.Step, stored *corev1.Node) {
 	was, is := &o.Work, step.Work
 	if is == nil {
 		is = &nodestate.Work{}
 	}
 	ended := was.Order != nil && (is.Order == nil || is.Order.Pod != was.Order.Pod)
 	_, hadWork := o.Node.Annotations[nodestate.AnnotationWork]
-	v.news = v.news || !hadWork || is.Revision != was.Revision || is.Failure != was.Failure || is.Waiting != was.Waiting || step.Record.Setback != o.Record.Setback ||
-		(is.Announced && !was.Announced) ||
-		(ended && v.memory != nil && v.memory.deferred)
+	v.statusChanged = v.statusChanged || !hadWork || is.Revision != was.Revision || is.Failure != was.Failure || is.Waiting != was.Waiting || step.Record.Postponed != o.Record.Postponed ||
+		(is.Cordoned && !was.Cordoned) ||
+		(ended && v.state != nil && v.state.configDeferred)
 	if v.rollout == nil {
 		return
 	}
@@ -33,13 +33,13 @@ func (v *visit) narrate(o *decision.Observation, step decision.Step, stored *cor
 	if is.Failure.Reason != "" && is.Failure != was.Failure {
 		say(corev1.EventTypeWarning, knownReason(is.Failure.Reason), string(is.Stage), is.Failure.Message)
 	}
-	if s := step.Record.Setback; s != nil && s != o.Record.Setback {
+	if s := step.Record.Postponed; s != nil && s != o.Record.Postponed {
 		say(corev1.EventTypeWarning, knownReason(s.Reason), string(was.Stage), s.Message)
 	}
 	if is.Waiting.Reason != was.Waiting.Reason && is.Waiting.Reason != "" && !v.warned {
 		say(corev1.EventTypeWarning, knownReason(is.Waiting.Reason), string(is.Stage), is.Waiting.Message)
 	}
-	if step.Permit != nil && was.Order != nil && was.Order.Unpermitted && is.Order.Stage == v1alpha1.PodStageInterrupt {
+	if step.Permit != nil && was.Order != nil && was.Order.AwaitingPermit && is.Order.Stage == v1alpha1.PodStageInterrupt {
 		say(corev1.EventTypeNormal, "InterruptOrdered", "Interrupt", describe(is.Order.Interrupt))
 	}
 	if !was.DrainStart.IsZero() && is.Order != nil {

@@ -11,16 +11,16 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
-// Sightings records, by the operator's clock, when it saw a pod turn unready or a node turn Ready.
+// Transitions records, by the operator's clock, when it saw a pod turn unready or a node turn Ready.
 // A kubelet dates those changes itself, and its dates look too old if its clock is set around that time.
 // The zero value is ready for use, from any goroutine.
-type Sightings struct {
+type Transitions struct {
 	mu    sync.Mutex
 	times map[types.UID]time.Time
 }
 
 // Pod takes in a watch event on a pod. Old is nil for a creation, and is another pod if a broken watch missed a deletion.
-func (s *Sightings) Pod(old, pod *corev1.Pod, deleted bool) {
+func (s *Transitions) Pod(old, pod *corev1.Pod, deleted bool) {
 	if old != nil && old.UID != pod.UID {
 		s.forget(old.UID)
 	}
@@ -32,7 +32,7 @@ func (s *Sightings) Pod(old, pod *corev1.Pod, deleted bool) {
 }
 
 // Node takes in a watch event on a node, as Pod does.
-func (s *Sightings) Node(old, node *corev1.Node, deleted bool) {
+func (s *Transitions) Node(old, node *corev1.Node, deleted bool) {
 	if old != nil && old.UID != node.UID {
 		s.forget(old.UID)
 	}
@@ -43,13 +43,13 @@ func (s *Sightings) Node(old, node *corev1.Node, deleted bool) {
 	}
 }
 
-func (s *Sightings) forget(uid types.UID) {
+func (s *Transitions) forget(uid types.UID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.times, uid)
 }
 
-func (s *Sightings) note(uid types.UID) {
+func (s *Transitions) note(uid types.UID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.times == nil {
@@ -60,7 +60,7 @@ func (s *Sightings) note(uid types.UID) {
 	}
 }
 
-func (s *Sightings) recent(uid types.UID, now time.Time) bool {
+func (s *Transitions) recent(uid types.UID, now time.Time) bool {
 	if s == nil {
 		return false
 	}
@@ -71,7 +71,7 @@ func (s *Sightings) recent(uid types.UID, now time.Time) bool {
 
 // justFailed reports whether a pod, which is unready, was first seen so less than a minute ago.
 // A live read can be the first to see it.
-func (s *Sightings) justFailed(pod *corev1.Pod, now time.Time) bool {
+func (s *Transitions) justFailed(pod *corev1.Pod, now time.Time) bool {
 	if s != nil {
 		s.note(pod.UID)
 	}

@@ -23,11 +23,11 @@ var _ = Describe("a setback", func() {
 	DescribeTable("rests a drain for longer each time",
 		func(tries int, want time.Duration) {
 			o := overdue(newPod("db", "n"))
-			o.Record.Setback = &nodestate.Setback{Revision: 2, Tries: tries}
+			o.Record.Postponed = &nodestate.Postponement{Revision: 2, Tries: tries}
 			step := decide(o)
 			Expect(step.Work).To(BeNil())
-			Expect(decision.Rest(step.Record.Setback, o.Generation, o.Now)).To(Equal(want))
-			Expect(decision.Rest(step.Record.Setback, o.Generation+1, o.Now)).To(BeZero())
+			Expect(decision.RetryIn(step.Record.Postponed, o.Generation, o.Now)).To(Equal(want))
+			Expect(decision.RetryIn(step.Record.Postponed, o.Generation+1, o.Now)).To(BeZero())
 		},
 		Entry(nil, 0, 30*time.Minute),
 		Entry(nil, 1, time.Hour),
@@ -36,7 +36,7 @@ var _ = Describe("a setback", func() {
 
 	It("names the pod that blocks a drain, and not one that waits behind it", func() {
 		step := decide(overdue(newPod("a", "n"), newPod("b", "n", terminating), newPod("c", "n", bare)))
-		Expect(step.Record.Setback.Pod.Name).To(Equal("c"))
+		Expect(step.Record.Postponed.Pod.Name).To(Equal("c"))
 	})
 
 	It("frees a node that the last release held after its drain timed out", func() {
@@ -57,12 +57,12 @@ var _ = Describe("a setback", func() {
 
 	It("quotes a closed gate on one line", func() {
 		o := ordered(v1alpha1.PodStageGate, corev1.PodFailed)
-		o.Now, o.Work.Announced = epoch().Add(time.Second), false
+		o.Now, o.Work.Cordoned = epoch().Add(time.Second), false
 		o.OwnPods[0].Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{
 			Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "firing:\nDiskFull\n"},
 		}}}
 		step := decide(o)
 		Expect(step.Work).To(BeNil())
-		Expect(step.Record.Setback.Message).To(HaveSuffix("exit code 1; it says: firing: DiskFull"))
+		Expect(step.Record.Postponed.Message).To(HaveSuffix("exit code 1; it says: firing: DiskFull"))
 	})
 })

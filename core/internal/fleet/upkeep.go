@@ -9,13 +9,13 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// Chores sorts a rollout's nodes by what it may have to do to them without a slot, so that no pass looks at them all.
-type Chores struct {
-	// Tainted has the nodes with the rollout's pending taint, and Mistainted those of them that await no drain.
+// upkeep sorts a rollout's nodes by what it may have to do to them without a slot, so that no pass looks at them all.
+type upkeep struct {
+	// Tainted has the nodes with the rollout's pending taint, and WronglyTainted those of them that await no drain.
 	// Untainted has those that await one, and lack it.
-	Tainted, Mistainted, Untainted map[string]bool
-	// Started has the finished nodes that still have a start-up taint, and Unknown those that it has never finished or emptied.
-	Started, Unknown map[string]bool
+	Tainted, WronglyTainted, MissingTaint map[string]bool
+	// StartupTainted has the finished nodes that still have a start-up taint, and NeverUsed those that it has never finished or emptied.
+	StartupTainted, NeverUsed map[string]bool
 
 	// repeats has the finished nodes of a rollout that repeats, oldest first, and upToDate their times.
 	repeats  []Repeat
@@ -32,23 +32,23 @@ func compareRepeats(a, b Repeat) int {
 	return cmp.Or(a.UpToDate.Compare(b.UpToDate), cmp.Compare(a.Name, b.Name))
 }
 
-func newChores() Chores {
-	return Chores{
-		Tainted: map[string]bool{}, Mistainted: map[string]bool{}, Untainted: map[string]bool{},
-		Started: map[string]bool{}, Unknown: map[string]bool{}, upToDate: map[string]time.Time{},
+func newUpkeep() upkeep {
+	return upkeep{
+		Tainted: map[string]bool{}, WronglyTainted: map[string]bool{}, MissingTaint: map[string]bool{},
+		StartupTainted: map[string]bool{}, NeverUsed: map[string]bool{}, upToDate: map[string]time.Time{},
 	}
 }
 
-func (v *View) noteChores(n *Node, record nodestate.Record, updated bool) {
-	name, readable := n.Meta.Name, !nodestate.NewerRecord(n.Meta, v.Rollout)
+func (v *View) addUpkeep(n *Node, record nodestate.Record, updated bool) {
+	name, readable := n.Meta.Name, !nodestate.RecordByNewerRelease(n.Meta, v.Rollout)
 	v.noteTaint(n, readable && !updated && n.Holder() != v.Rollout && decision.InterruptFor(v.Spec, record.Content, v.Target.Content).Drains())
 	switch {
-	case n.Newer || !readable:
+	case n.HeldByNewerRelease || !readable:
 		return
-	case !updated && record.Unused():
-		v.Unknown[name] = true
+	case !updated && record.NeverUsed():
+		v.NeverUsed[name] = true
 	case updated && nodestate.Tainted(n.Meta, v.Spec.StartupTaints...):
-		v.Started[name] = true
+		v.StartupTainted[name] = true
 	}
 	if updated && v.Spec.RepeatInterval != nil {
 		r := Repeat{name, record.UpToDate()}
@@ -60,18 +60,18 @@ func (v *View) noteChores(n *Node, record nodestate.Record, updated bool) {
 // noteTaint passes over a node that a later release holds, which is left exactly as it is.
 func (v *View) noteTaint(n *Node, awaitsDrain bool) {
 	switch name, has := n.Meta.Name, nodestate.Tainted(n.Meta, nodestate.PendingTaint(v.Rollout).Key); {
-	case n.Newer:
+	case n.HeldByNewerRelease:
 	case has && !awaitsDrain:
-		v.Tainted[name], v.Mistainted[name] = true, true
+		v.Tainted[name], v.WronglyTainted[name] = true, true
 	case has:
 		v.Tainted[name] = true
 	case awaitsDrain:
-		v.Untainted[name] = true
+		v.MissingTaint[name] = true
 	}
 }
 
-func (c *Chores) dropChores(name string) {
-	for _, set := range []map[string]bool{c.Tainted, c.Mistainted, c.Untainted, c.Started, c.Unknown} {
+func (c *upkeep) removeUpkeep(name string) {
+	for _, set := range []map[string]bool{c.Tainted, c.WronglyTainted, c.MissingTaint, c.StartupTainted, c.NeverUsed} {
 		delete(set, name)
 	}
 	if at, ok := c.upToDate[name]; ok {
@@ -82,14 +82,14 @@ func (c *Chores) dropChores(name string) {
 }
 
 // Repeat returns a node, if it is finished and the rollout repeats.
-func (c *Chores) Repeat(name string) (Repeat, bool) {
+func (c *upkeep) Repeat(name string) (Repeat, bool) {
 	at, ok := c.upToDate[name]
 	return Repeat{name, at}, ok
 }
 
 // Repeats returns, oldest first, up to so many of the nodes that pass a test and were last up to date by the given time.
 // Next is the time of the first that was so later, or zero.
-func (c *Chores) Repeats(by time.Time, most int, fit func(name string) bool) (due []Repeat, next time.Time) {
+func (c *upkeep) Repeats(by time.Time, most int, fit func(name string) bool) (due []Repeat, next time.Time) {
 	for _, r := range c.repeats {
 		switch {
 		case r.UpToDate.After(by):

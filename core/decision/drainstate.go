@@ -14,27 +14,27 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// maxWaves is how often a drain evicts newly arrived pods: those that it found, and three more times.
-const maxWaves = 4
+// maxEvictionRounds is how often a drain evicts newly arrived pods: those that it found, and three more times.
+const maxEvictionRounds = 4
 
-// survey is the pods that stand between a node and its interrupt.
-type survey struct {
+// drainState is the pods that stand between a node and its interrupt.
+type drainState struct {
 	// first is one of them, or nil if the node is drained.
 	first *corev1.Pod
 	// left counts them all, staying those that have not begun to leave, and daemons those of DaemonSets.
 	left, staying, daemons int
 	// blocked, refused and overdue each describe one pod, if there is such a one.
 	blocked, refused, overdue string
-	// untried must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
-	untried []Eviction
+	// toEvict must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
+	toEvict []Eviction
 	newest  time.Time
 }
 
-func (t *turn) drained() bool { return t.survey().first == nil }
+func (t *transition) drained() bool { return t.drainState().first == nil }
 
-func (t *turn) survey() survey {
+func (t *transition) drainState() drainState {
 	decide := t.drainOrProtect()
-	var s survey
+	var s drainState
 	for _, pod := range t.pods() {
 		d := decide(pod)
 		if d.Action == drain.Ignore {
@@ -59,10 +59,10 @@ func (t *turn) survey() survey {
 			s.blocked = "pod " + kube.PodName(pod) + " " + d.Reason
 		case tried:
 			s.refused = refusal
-		case t.work.Waves >= maxWaves && made.After(t.work.Newest):
+		case t.Work.EvictionRounds >= maxEvictionRounds && made.After(t.Work.NewestPodCreated):
 			s.blocked = "pod " + kube.PodName(pod) + " keeps coming back to the cordoned node, and is evicted no more"
 		default:
-			s.untried = append(s.untried, Eviction{Pod: pod, Delete: d.Action == drain.Delete})
+			s.toEvict = append(s.toEvict, Eviction{Pod: pod, Delete: d.Action == drain.Delete})
 			if made.After(s.newest) {
 				s.newest = made
 			}
@@ -72,7 +72,7 @@ func (t *turn) survey() survey {
 	return s
 }
 
-func (t *turn) drainOrProtect() func(*corev1.Pod) drain.Decision {
+func (t *transition) drainOrProtect() func(*corev1.Pod) drain.Decision {
 	protects := Protects(t.Spec)
 	return func(pod *corev1.Pod) drain.Decision {
 		if protects(pod) {
@@ -91,8 +91,8 @@ func Protects(s *v1alpha1.NodeRolloutSpec) func(*corev1.Pod) bool {
 	}
 }
 
-// AwaitProtected is the objection to draining a protected pod's node.
-func AwaitProtected(pod *corev1.Pod) nodestate.Cause {
+// ProtectedPodCause is the objection to draining a protected pod's node.
+func ProtectedPodCause(pod *corev1.Pod) nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonProtectedPods, Message: "protected pod " + kube.PodName(pod) + " has not finished"}
 }
 

@@ -18,17 +18,17 @@ import (
 
 // timedOut has, by name, the nodes whose last drain under the present spec has.
 func (p *pass) timedOut() (nodes []v1alpha1.WaitingNode) {
-	for _, name := range sorted(p.memory.view.Setbacks) {
-		if s := p.memory.view.Setbacks[name]; s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == p.rollout.Generation {
+	for _, name := range sorted(p.state.view.Postponed) {
+		if s := p.state.view.Postponed[name]; s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == p.rollout.Generation {
 			nodes = append(nodes, waitingNode(name, s.Cause))
 		}
 	}
 	return nodes
 }
 
-// lastClosure is the latest time that the gate turned a node away under the present spec, and names that node.
-func (p *pass) lastClosure() (last *nodestate.Setback, node string) {
-	for name, s := range p.memory.view.Setbacks {
+// lastGateRefusal is the latest time that the gate turned a node away under the present spec, and names that node.
+func (p *pass) lastGateRefusal() (last *nodestate.Postponement, node string) {
+	for name, s := range p.state.view.Postponed {
 		if s.Reason == v1alpha1.ReasonGateClosed && s.Generation == p.rollout.Generation && (last == nil || s.At.After(last.At) || (s.At.Equal(last.At) && name < node)) {
 			last, node = s, name
 		}
@@ -41,18 +41,18 @@ func (p *pass) stillClosed(work *nodestate.Work) nodestate.Cause {
 	if work == nil || (work.Stage != nodestate.StageGating && work.Stage != nodestate.StageProbing) {
 		return nodestate.Cause{}
 	}
-	if last, _ := p.lastClosure(); last != nil && work.Started.Sub(last.At) < 2*time.Minute {
+	if last, _ := p.lastGateRefusal(); last != nil && work.Started.Sub(last.At) < 2*time.Minute {
 		return last.Cause
 	}
 	return nodestate.Cause{}
 }
 
-// drainRests has how much longer each node whose drain timed out must rest. That ends once the pod that was in the way has gone.
-func (a *admission) drainRests(ctx context.Context) (map[string]time.Duration, error) {
+// readDrainRetries has how much longer each node whose drain timed out must rest. That ends once the pod that was in the way has gone.
+func (a *admission) readDrainRetries(ctx context.Context) (map[string]time.Duration, error) {
 	rests := map[string]time.Duration{}
 	for _, timedOut := range a.timedOut() {
-		s := a.memory.view.Setbacks[timedOut.Node]
-		rest := decision.Rest(s, a.rollout.Generation, now())
+		s := a.state.view.Postponed[timedOut.Node]
+		rest := decision.RetryIn(s, a.rollout.Generation, now())
 		if rest > 0 && s.Pod != nil {
 			a.wakeIn(requeue.ConfigRetry)
 			gone, err := hasGone(ctx, a.Client, s.Pod)

@@ -11,9 +11,9 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// Joined reports whether a node came after a revision was made. That counts only once the revision is
+// JoinedDuringRollout reports whether a node came after a revision was made. That counts only once the revision is
 // under way, since a change that waits for its first window may not be wanted sooner.
-func Joined(node *corev1.Node, made time.Time, underWay bool) bool {
+func JoinedDuringRollout(node *corev1.Node, made time.Time, underWay bool) bool {
 	return underWay && node.CreationTimestamp.After(made)
 }
 
