@@ -18,6 +18,9 @@ type object struct {
 	// content is all but apiVersion, kind and metadata, as parsed JSON. What is
 	// below its top level is shared between versions of the object.
 	content map[string]any
+	// meets is the schema that the content is known to meet in full, if any. An object from a dump or
+	// from before a change to its CRD may break its schema, and only the libraries know which errors are then forgiven.
+	meets *compiled
 	// steady lists the parts whose rules have held with oldSelf equal to self.
 	steady []string
 }

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -27,13 +28,15 @@ type node struct {
 	pattern   func() (*regexp.Regexp, error)
 	// doubtful is set when the schema uses something that only the libraries know.
 	doubtful bool
+	// embeds is set when the schema has an embedded resource at any depth. The server checks those even if they are unchanged.
+	embeds bool
 }
 
 func newNode(s *structural.Structural) *node {
 	if s == nil {
 		return nil
 	}
-	n := &node{Generic: s.Generic, Extensions: s.Extensions, items: newNode(s.Items), doubtful: s.XEmbeddedResource}
+	n := &node{Generic: s.Generic, Extensions: s.Extensions, items: newNode(s.Items), doubtful: s.XEmbeddedResource, embeds: s.XEmbeddedResource}
 	if s.AdditionalProperties != nil {
 		n.rest = newNode(s.AdditionalProperties.Structural)
 		n.doubtful = n.doubtful || n.rest == nil
@@ -44,6 +47,9 @@ func newNode(s *structural.Structural) *node {
 		if property.Default.Object != nil {
 			n.defaulted = append(n.defaulted, name)
 		}
+	}
+	for _, child := range append(slices.Collect(maps.Values(n.properties)), n.items, n.rest) {
+		n.embeds = n.embeds || child != nil && child.embeds
 	}
 	if v := s.ValueValidation; v != nil {
 		n.limits = *v
@@ -101,10 +107,10 @@ func hasAll(m map[string]any, names []string) bool {
 	return true
 }
 
-// valid reports that the value meets the schema, CEL rules aside. Whatever
-// equals its counterpart in old was accepted before.
+// valid reports that the value meets the schema, CEL rules aside. Old is nil or
+// meets the schema, so the parts that equal their counterparts in it need no check.
 func (n *node) valid(value, old any) bool {
-	if old != nil && shape.EqualJSON(value, old) {
+	if old != nil && !n.embeds && shape.EqualJSON(value, old) {
 		return true
 	}
 	if n.doubtful || len(n.limits.Enum) > 0 && !n.listed(value) {
@@ -151,20 +157,24 @@ func (n *node) validString(s string) bool {
 
 func (n *node) validNumber(f float64) bool {
 	l := &n.limits
-	largest := float64(1 << 53)
-	if l.Format != "" && l.Format != "int64" {
-		largest = math.MaxInt32
-	}
-	return math.Abs(f) < largest &&
+	// The library also refuses every value if a bound does not fit the type.
+	unfit := func(bound *float64) bool { return bound != nil && (!n.inRange(*bound) || *bound != math.Trunc(*bound)) }
+	return n.inRange(f) && !unfit(l.Minimum) && !unfit(l.Maximum) &&
 		(l.Minimum == nil || f > *l.Minimum || f == *l.Minimum && !l.ExclusiveMinimum) &&
 		(l.Maximum == nil || f < *l.Maximum || f == *l.Maximum && !l.ExclusiveMaximum)
+}
+
+func (n *node) inRange(f float64) bool {
+	if format := n.limits.Format; format != "" && format != "int64" {
+		return math.Abs(f) <= math.MaxInt32
+	}
+	return math.Abs(f) < 1<<53
 }
 
 func (n *node) validList(list, old []any) bool {
 	for i, item := range list {
 		var before any
-		// Only the items of a list of type map keep their old errors.
-		if i < len(old) && n.XListType != nil && *n.XListType == "map" {
+		if i < len(old) {
 			before = old[i]
 		}
 		if n.items != nil && !n.items.valid(item, before) {

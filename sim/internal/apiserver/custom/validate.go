@@ -25,9 +25,16 @@ func (k *kind) Validate(obj, old rules.Object, subresource string) field.ErrorLi
 	if before != nil {
 		oldRoot = before.forRules()
 	}
+	var trusted map[string]any
+	if before != nil && before.meets == k.compiled {
+		trusted = oldRoot
+	}
 	errs := k.validateScale(o)
-	if !k.quick.valid(root, orNil(oldRoot)) {
+	if o.meets = k.compiled; !k.quick.valid(root, orNil(trusted)) {
 		errs = append(errs, k.validateSchema(root, oldRoot, subresource)...)
+		if before != nil && trusted == nil {
+			o.meets = nil
+		}
 	}
 	if k.rules() == nil {
 		return errs
