@@ -13,7 +13,8 @@ dist: envtest-tools ## Build versioned archives, the operator's image, chart and
 	for platform in $(PLATFORMS); do \
 		name='quorate_$(VERSION)'_$$(echo $$platform | tr / _); echo "$$out/$$name.tar.gz"; mkdir "$$stage/$$name"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build -ldflags '-s -w $(VERSION_FLAG)' -o "$$stage/$$name/" ./cmd/quorate ./cmd/kubectl-quorate; \
-		cp -R README.md docs "$$stage/$$name/"; \
+		cp -R README.md CHANGELOG.md docs "$$stage/$$name/"; \
+		mkdir "$$stage/$$name/core"; cp -R core/examples "$$stage/$$name/core/"; \
 		tar -C "$$stage" -czf "$$out/$$name.tar.gz" "$$name"; \
 	done; \
 	cd "$$out" && $(SHA256) *.tar.gz *.tgz *.oci.tar install.yaml > SHA256SUMS

@@ -1,6 +1,6 @@
-# Standing patching for Debian and Ubuntu. One rollout upgrades packages daily, without a drain.
-# The other reboots a node that asks for it, and waits on each node for the first.
-# Turn unattended-upgrades off, and `apt-mark hold` what must not move, such as the kubelet.
+# Keeps Debian and Ubuntu nodes patched. The rollout "packages" upgrades packages daily, without a drain.
+# The rollout "reboot" reboots each node that needs a reboot, once "packages" has finished on that node.
+# Turn unattended-upgrades off, and `apt-mark hold` the packages that must not be upgraded, such as the kubelet.
 apiVersion: quorate.dev/v1alpha1
 kind: NodeRollout
 metadata: {name: packages}

@@ -1,6 +1,7 @@
-# Installs NVIDIA's driver from Ubuntu's archive, reboots, and checks that it has loaded. Have GPU nodes register
-# with the label below and the taint example.com/gpu-driver:NoSchedule, which is lifted once the driver works.
-# The container toolkit is not installed here. With Secure Boot, the node must trust the key that DKMS signs with.
+# Installs NVIDIA's driver from Ubuntu's archive, reboots, and checks that the driver has loaded.
+# Have GPU nodes register with the label below and the taint example.com/gpu-driver:NoSchedule.
+# The operator removes that taint once the driver works.
+# This does not install the container toolkit. With Secure Boot, the node must trust the key that DKMS signs with.
 apiVersion: quorate.dev/v1alpha1
 kind: NodeRollout
 metadata: {name: gpu-driver}
@@ -8,7 +9,7 @@ spec:
   nodeSelector: {matchLabels: {nvidia.com/gpu.present: "true"}}
   startupTaints: [example.com/gpu-driver]
   config:
-    branch: "580"   # any change to config also brings the branch's latest release
+    branch: "580"   # any change to config also installs the branch's latest release
   configInterrupts: {"*": {type: Reboot}}
   interrupt: {type: Reboot}
   installer:
@@ -37,7 +38,8 @@ spec:
         driver | xargs -r chroot /host apt-mark hold
   drain:
     timeout: 1h
-    # These use the driver, so they leave before it is replaced. They must not tolerate every taint.
+    # These DaemonSets use the driver, so their pods are evicted before it is replaced.
+    # The pods must not tolerate the taint quorate.dev/draining, which keeps them off the node.
     daemonSets:
       - {namespace: kube-system, name: nvidia-device-plugin-daemonset}
       - {namespace: monitoring, name: dcgm-exporter}

@@ -1,11 +1,11 @@
 # Upgrades k3s: the servers one at a time, and then the agents. For the next version, change the one
 # image tag and apply again; do not skip a minor version. Paths and units are those of k3s's install script.
-# The image's own entry point kills k3s, which no permit would hold, so only its /opt/k3s is used.
-# This is a List so that the two rollouts can share their containers through anchors.
+# The image's own entry point would kill k3s without regard to the quorum, so only the image's /opt/k3s is used.
+# The file is a List so that the two rollouts can share their containers through YAML anchors.
 apiVersion: v1
 kind: List
 items:
-  # Every rollout honours this. Leave it out if the servers do not run embedded etcd.
+  # Every rollout keeps a majority of these nodes available. Leave the Quorum out if the servers do not run embedded etcd.
   - apiVersion: quorate.dev/v1alpha1
     kind: Quorum
     metadata: {name: k3s-etcd, namespace: kube-system}
@@ -17,7 +17,7 @@ items:
     kind: NodeRollout
     metadata: {name: k3s-servers}
     spec:
-      # Servers that run only etcd lack this label, and need a rollout of their own before this one.
+      # Servers that run only etcd lack this label. Give them a rollout of their own, which must go first.
       nodeSelector: {matchLabels: {node-role.kubernetes.io/control-plane: "true"}}
       installer: &installer
         image: &image rancher/k3s-upgrade:v1.36.4-k3s1
@@ -30,7 +30,7 @@ items:
             sync /host$k3s.new
             mv /host$k3s.new /host$k3s
             if [ -e /host/sys/fs/selinux/enforce ]; then chroot /host restorecon $k3s; fi
-      interrupt: {type: RestartServices, services: [k3s], drain: false}   # pods outlive k3s
+      interrupt: {type: RestartServices, services: [k3s], drain: false}   # pods keep running while k3s restarts
       # A node that runs this version or a later one is left alone, so nothing is downgraded.
       skipIf: &skipIf
         image: *image
@@ -45,7 +45,7 @@ items:
             have=$(chroot /host /usr/local/bin/k3s kubectl get node "$NODE" -o 'jsonpath={.status.nodeInfo.kubeletVersion}') || exit 126
             [ -n "$want" ] && [ -n "$have" ] || exit 126   # above 125 is a failure, and not an answer
             [ "$(printf '%s\n' "$want" "$have" | sort -V | tail -n 1)" = "$have" ]
-      # The node reaches the API server, and has reported the new version to it.
+      # Succeeds once the node reaches the API server and has reported the new version.
       verify: &verify
         image: *image
         tolerations: *tolerations

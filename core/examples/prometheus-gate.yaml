@@ -1,5 +1,5 @@
-# Reboots nodes that ask for it, but starts none while a Prometheus alert fires or Prometheus gives no clear answer.
-# `kubectl quorate status gated-reboot` names the alerts. The gate can be copied into any rollout.
+# Reboots the nodes that need a reboot, but starts no node while an alert is firing or Prometheus gives no clear answer.
+# `kubectl quorate status gated-reboot` names the firing alerts. You can copy the gate into any rollout.
 # BusyBox's wget checks no certificate, so use an image with curl for HTTPS.
 apiVersion: quorate.dev/v1alpha1
 kind: NodeRollout
@@ -16,7 +16,8 @@ spec:
     timeout: 2m
     env:
       - {name: PROMETHEUS_URL, value: "http://prometheus-operated.monitoring.svc:9090"}
-      # A regular expression for whole names. Include alerts that always fire, and those that only a reboot ends.
+      # Alerts whose whole name matches this regular expression are ignored.
+      # Include alerts that always fire, and alerts that only a reboot can end.
       - {name: IGNORE, value: "Watchdog|InfoInhibitor|RebootRequired|Quorate.*"}
     command: [sh, -euc]
     args:

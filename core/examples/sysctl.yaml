@@ -10,7 +10,7 @@ spec:
     vm.max_map_count: "1048576"
   installer:
     image: busybox:1.37
-    # Keys such as kernel.shmmax belong to an IPC namespace, and the pod has its own.
+    # Keys such as kernel.shmmax belong to an IPC namespace, and the pod has its own. nsenter enters the node's.
     command: [nsenter, -t, "1", -i, --, sh, -euc]
     args:
       - |
