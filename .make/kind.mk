@@ -2,7 +2,6 @@
 # ENGINE=host uses this machine's Docker or podman, and the stock node image.
 ENGINE ?= offline
 KIND_PACKAGES := podman netavark aardvark-dns runc catatonit iptables iproute2 procps debootstrap
-RELEASED_TREE := $(TOOLS)/released-tree
 ON_KIND = QUORATE_AGENT_IMAGE='$(IMG)' QUORATE_KIND_IMAGES="$(abspath $(DIST))/quorate-operator.tar$${QUORATE_KIND_IMAGES:+:$$QUORATE_KIND_IMAGES}" \
 	$(if $(filter offline,$(ENGINE)),kind-configs/offline.sh)
 
@@ -23,10 +22,7 @@ scenario-kind: kind-engine build image ## Run the scenarios in ARGS on kind, wit
 	$(ON_KIND) bin/quorate run --backend kind --out '$(OUT)' $(or $(ARGS),deferred-config)
 
 # The chart's test installs that release with its own Makefile, and then takes over from it.
-released-image:
-	@git cat-file -e '$(RELEASE)^{commit}' || { echo 'The test of the chart needs commit $(RELEASE): run git fetch --unshallow.' >&2; exit 1; }
-	rm -rf '$(RELEASED_TREE)' && mkdir -p '$(RELEASED_TREE)'
-	git archive $(RELEASE) | tar -x -C '$(RELEASED_TREE)'
+released-image: released-tree
 	$(MAKE) -C '$(RELEASED_TREE)' image IMG=localhost/quorate/operator:released VERSION=$(RELEASE) DIST=dist
 
 test-kind: kind-engine envtest-tools helm build plugin image released-image ## Run the tests that need real nodes; ARGS goes to Ginkgo

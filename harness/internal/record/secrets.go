@@ -145,7 +145,7 @@ var token = regexp.MustCompile(`eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+`)
 
 func (s *secrets) text(text string) string {
 	text = s.known(text)
-	if token.MatchString(text) {
+	if strings.Contains(text, ".eyJ") {
 		return token.ReplaceAllStringFunc(text, s.mark)
 	}
 	return text

@@ -3,7 +3,9 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"reflect"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,6 +38,7 @@ type commit struct {
 
 type stored struct {
 	ref     trace.ObjectRef
+	object  client.Object
 	content document
 }
 
@@ -68,12 +71,43 @@ func (t *tables) object(key kube.Key, obj client.Object) trace.ObjectRef {
 	if ref := t.byVersion[v]; ref != 0 && v.resourceVersion != "" {
 		return ref
 	}
-	base, content := t.latest[key], t.content(key, obj)
-	body, _ := json.Marshal(mergePatch(base.content, content)) // decoded JSON always encodes
+	base := t.latest[key]
+	rest, unchanged := withoutUnchanged(obj, base.object)
+	content, from := t.content(key, rest), maps.Clone(base.content)
+	for _, part := range unchanged {
+		delete(content, part)
+		delete(from, part)
+	}
+	body, _ := json.Marshal(mergePatch(from, content)) // decoded JSON always encodes
+	for _, part := range unchanged {
+		if value, ok := base.content[part]; ok {
+			content[part] = value
+		}
+	}
 	t.objects = append(t.objects, trace.Object{Key: t.key(key), Base: base.ref, Body: body})
 	ref := trace.ObjectRef(len(t.objects))
-	t.byAddress[obj], t.byVersion[v], t.latest[key] = ref, ref, stored{ref, content}
+	t.byAddress[obj], t.byVersion[v], t.latest[key] = ref, ref, stored{ref, obj, content}
 	return ref
+}
+
+// withoutUnchanged returns a shallow copy of a typed object that lacks its spec or status where those equal base's,
+// and names the parts that it lacks. Most writes change one part, and encoding is most of what a trace costs.
+func withoutUnchanged(obj, base client.Object) (rest client.Object, unchanged []string) {
+	t := reflect.TypeOf(obj)
+	if t != reflect.TypeOf(base) {
+		return obj, nil
+	}
+	copied := reflect.New(t.Elem())
+	copied.Elem().Set(reflect.ValueOf(obj).Elem())
+	for i := range t.Elem().NumField() {
+		name, _, _ := strings.Cut(t.Elem().Field(i).Tag.Get("json"), ",")
+		part := copied.Elem().Field(i)
+		if (name == "spec" || name == "status") && reflect.DeepEqual(part.Addr().Interface(), reflect.ValueOf(base).Elem().Field(i).Addr().Interface()) {
+			part.SetZero()
+			unchanged = append(unchanged, name)
+		}
+	}
+	return copied.Interface().(client.Object), unchanged
 }
 
 // content is an object as it is shown: redacted, and without managed fields.

@@ -108,8 +108,8 @@ func BenchmarkFleet1000Against100(b *testing.B) {
 		var smalls []cost
 		var large cost
 		for i := range 5 {
-			if smalls = append(smalls, measure(b, asFleet+"=100")); i == 2 {
-				large = measure(b, asFleet+"=1000")
+			if smalls = append(smalls, measure(b, 0, os.Args[0], asFleet+"=100")); i == 2 {
+				large = measure(b, 0, os.Args[0], asFleet+"=1000")
 			}
 		}
 		slices.SortFunc(smalls, func(a, b cost) int { return cmp.Compare(a.cpuSeconds, b.cpuSeconds) })
@@ -124,7 +124,7 @@ func BenchmarkFleet1000Against100(b *testing.B) {
 
 func BenchmarkFleet5000(b *testing.B) {
 	for b.Loop() {
-		used := measure(b, asFleet+"=5000")
+		used := measure(b, 0, os.Args[0], asFleet+"=5000")
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(used.cpuSeconds, "cpu-s")
 		b.ReportMetric(used.megabytes, "peak-MiB")

@@ -39,12 +39,12 @@ func TestMain(m *testing.M) {
 // machine, and equals it on one idle core.
 type cost struct{ cpuSeconds, megabytes float64 }
 
-// measure runs this binary again on one core.
-func measure(b *testing.B, env string, args ...string) cost {
-	cmd := exec.CommandContext(b.Context(), os.Args[0], args...)
+// measure runs a program on one core. It may exit with a status up to worst.
+func measure(b *testing.B, worst int, program, env string, args ...string) cost {
+	cmd := exec.CommandContext(b.Context(), program, args...)
 	cmd.Env = append(os.Environ(), env, "GOMAXPROCS=1")
 	output, err := cmd.CombinedOutput()
-	NewWithT(b).Expect(err).NotTo(HaveOccurred(), "%s", output)
+	NewWithT(b).Expect(cmd.ProcessState.ExitCode()).To(And(BeNumerically(">=", 0), BeNumerically("<=", worst)), "%v: %s", err, output)
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 10)
 	if runtime.GOOS == "darwin" {
 		peak /= 1 << 10
@@ -52,17 +52,24 @@ func measure(b *testing.B, env string, args ...string) cost {
 	return cost{(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peak}
 }
 
+// measureRun measures `quorate run`. A violation is no error here, since an old scenario may expect the old operator.
+func measureRun(b *testing.B, program string, args ...string) (cost, trace.Results) {
+	g, out := NewWithT(b), b.TempDir()
+	used := measure(b, 1, program, asCommand+"=1", append([]string{"run", "--out", out}, args...)...)
+	data, err := os.ReadFile(filepath.Join(out, "results.json"))
+	g.Expect(err).NotTo(HaveOccurred())
+	var results trace.Results
+	g.Expect(json.Unmarshal(data, &results)).To(Succeed())
+	return used, results
+}
+
 // BenchmarkExamples times `quorate run` on 200 seeds, with its start-up and its report.
 func BenchmarkExamples(b *testing.B) {
 	for _, name := range []string{"pdb-stall", "deferred-config", "restart-during-reboot"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				g, out := NewWithT(b), b.TempDir()
-				used := measure(b, asCommand+"=1", "run", name, "--controller", "core", "--seeds", "200", "--out", out)
-				data, err := os.ReadFile(filepath.Join(out, "results.json"))
-				g.Expect(err).NotTo(HaveOccurred())
-				var results trace.Results
-				g.Expect(json.Unmarshal(data, &results)).To(Succeed())
+				used, results := measureRun(b, os.Args[0], name, "--controller", "core", "--seeds", "200")
+				NewWithT(b).Expect(countVerdict(results, trace.Pass)).To(Equal(200))
 				var simulated float64
 				for _, run := range results.Runs {
 					simulated += run.SimulatedSeconds

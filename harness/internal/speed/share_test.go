@@ -2,6 +2,7 @@ package speed_test
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"runtime/pprof"
 	"strings"
@@ -16,22 +17,24 @@ import (
 
 const module = "github.com/quorate-dev/quorate/"
 
-// owner puts a sample down to the innermost frame that is this module's, or
-// controller-runtime's worker loop. The collector's own threads have no owner.
-func owner(sample *profile.Sample) string {
+// owner puts a sample down to the innermost frame that is this module's, or controller-runtime's worker loop.
+// The invariants also read the operator's state with its packages, and that time is theirs. The collector's own threads have no owner.
+func owner(sample *profile.Sample) (found string) {
 	for _, location := range sample.Location {
 		for _, line := range location.Line {
 			switch name := line.Function.Name; {
-			case strings.HasPrefix(name, module+"core"), strings.Contains(name, "controller-runtime/pkg/internal/"):
+			case strings.Contains(name, "controller-runtime/pkg/internal/"):
 				return "operator"
+			case strings.HasPrefix(name, module+"core"):
+				found = "operator"
 			case strings.HasPrefix(name, module+"sim/internal/"):
-				return "simulator"
-			case strings.HasPrefix(name, module+"harness/"), strings.HasPrefix(name, module+"scenarios/"):
+				return cmp.Or(found, "simulator")
+			case strings.HasPrefix(name, module+"harness/"), strings.HasPrefix(name, module+"scenarios/internal/"):
 				return "harness"
 			}
 		}
 	}
-	return ""
+	return found
 }
 
 // BenchmarkFuzzShares says where a campaign's CPU goes. The harness's share is
