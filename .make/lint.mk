@@ -1,9 +1,9 @@
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 
-# Cached findings name files by their full path. In a cache that checkouts share, one would get another's,
-# without the nolint comments that excuse them.
-lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-cache
+# Cached findings name files by their full path, so each checkout's path has a cache of its own.
+# The cache lies beside Go's, so that a clean checkout at the same path finds it warm.
+lint: export GOLANGCI_LINT_CACHE = $(dir $(shell $(GO) env GOCACHE))quorate-lint$(CURDIR)
 
 .PHONY: lint
 lint: $(GOLANGCI) ## Run go vet and golangci-lint, tests included
