@@ -10,7 +10,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -19,16 +18,16 @@ const ordinaryWait = 2 * time.Minute
 
 // watchAccounts is the part of StatusTrue that `kubectl quorate status` reads off a held node:
 // its stage is what is being done to it, and a reason to wait is true when it is given.
-func watchAccounts(run plugin.Run) {
-	seen := newSight(run)
-	onRewrite(seen, func(e *rewrite) {
+func watchAccounts(run *observer) {
+	seen := run.sight()
+	onRewrite(run, func(e *rewrite) {
 		if e.released() {
 			return
 		}
 		stage, reason := verb("gave the stage "+e.is.Stage+" to"), verb("gave "+e.is.Waiting.Reason+" as the wait of")
 		e.fail(stage, "wrong stage", wrongStage(e))
 		if e.cordons() && e.is.Order == nil {
-			e.blame(stage, "wrong stage", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame(stage, "wrong stage", func(world view, r *v1alpha1.NodeRollout) string {
 				if n := needOf(world, r, e.after); n.known && n.drain != (e.is.Stage == nodestate.StageDraining) {
 					return "a cordon is followed by a drain exactly when the change needs one"
 				}
@@ -39,10 +38,10 @@ func watchAccounts(run plugin.Run) {
 			e.fail(reason, "wrong reason", "it let the node's pod go ahead")
 		}
 		if e.is.Waiting.Reason != "" && e.is.Waiting != e.was.Waiting && seen.knew(e.reconcile, time.Time{}) {
-			e.blame(reason, "wrong reason", func(world kube.Reader, _ *v1alpha1.NodeRollout) string { return wrongWait(world, e) })
+			e.blame(reason, "wrong reason", func(world view, _ *v1alpha1.NodeRollout) string { return wrongWait(world, e) })
 		}
 		if e.was.Waiting.Reason != "" && e.is.Waiting.Reason == "" && e.was.Order == nil && e.is.NotBefore.Equal(e.was.NotBefore) && run.Now().Before(e.is.NotBefore) {
-			e.blame("stopped explaining the wait of", "wait not explained", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame("stopped explaining the wait of", "wait not explained", func(world view, r *v1alpha1.NodeRollout) string {
 				return when(e.wanted(world, r) == e.was.Revision && e.is.Failure.Reason == "", "its next try was still put off")
 			})
 		}
@@ -65,7 +64,7 @@ func stageFor(podStage string) nodestate.Stage {
 }
 
 func wrongStage(e *rewrite) string {
-	is := &e.is
+	is := e.is
 	switch {
 	case is.Version == 0:
 		return "what it wrote cannot be read back"
@@ -82,13 +81,13 @@ func wrongStage(e *rewrite) string {
 	return ""
 }
 
-func wrongWait(world kube.Reader, e *rewrite) string {
-	is, now := &e.is, e.run.Now()
+func wrongWait(world view, e *rewrite) string {
+	is, now := e.is, e.run.Now()
 	switch is.Waiting.Reason {
 	case v1alpha1.ReasonMembersNotReady:
 		return when(now.Sub(is.Started) < ordinaryWait || now.Sub(is.Interrupted) < ordinaryWait, "its pods had had too little time to come back")
 	case v1alpha1.ReasonNodeNotReady:
-		return when(is.Order == nil && ready(e.before) && e.before.Status.NodeInfo.BootID != "", "the node was Ready")
+		return when(is.Order == nil && kube.NodeReady(e.before) && e.before.Status.NodeInfo.BootID != "", "the node was Ready")
 	case v1alpha1.ReasonPodNotStarted:
 		pod := orderedPod(world, is.Order)
 		if pod == nil || !e.sameOrder() || pod.DeletionTimestamp != nil {

@@ -16,10 +16,9 @@ import (
 // watchBystanders is LeftAlone: nothing is done to a node that is excluded or not
 // selected, that has finished, that is someone else's for now, that runs a protected
 // pod, or whose rollout is paused, deleted or archived.
-func watchBystanders(run plugin.Run) {
+func watchBystanders(run *observer) {
 	gate{
-		cause:   "started a node that had to be left alone",
-		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
+		cause: "started a node that had to be left alone",
 		objects: func(s start) string {
 			n := needOf(s.world, s.rollout, s.node)
 			switch {
@@ -39,7 +38,7 @@ func watchBystanders(run plugin.Run) {
 	}.watch(run)
 	onMove(run, func(m move) {
 		run.Tested()
-		m.blame(run, "worked on a node that had to be left alone", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+		m.blame(run, "worked on a node that had to be left alone", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			switch {
 			case m.disrupts && cordoned(node) && !ownCordon(node):
 				return "someone else had cordoned the node"
@@ -52,7 +51,7 @@ func watchBystanders(run plugin.Run) {
 		})
 	})
 	watchOwnPods(run)
-	onRewrite(newSight(run), func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if e.cordons() && e.is.Order != nil {
 			e.fail(cordons, "cordon without a change", when(!e.is.Order.Interrupt.Needed(), "its pod interrupts nothing"))
 		}
@@ -62,27 +61,27 @@ func watchBystanders(run plugin.Run) {
 }
 
 // watchOwnPods sees that a user's program is run only where it is wanted, and only with the config of the spec.
-func watchOwnPods(run plugin.Run) {
+func watchOwnPods(run *observer) {
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if stage := stageOf(after); before != nil || !own(c) || stage == "" || stage == v1alpha1.PodStageInterrupt || stage == v1alpha1.PodStageRecheck {
 			return
 		}
 		m := move{job: jobOf(after), verb: "ran a program on", pod: after}
-		m.blame(run, "ran a program that was not wanted", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-			return cmp.Or(offLimits(world, m.job, revisionOf(after)), when(!ready(node), "the node was not Ready"), when(!synced(world, r), "the ConfigMap was not as in the spec"))
+		m.blame(run, "ran a program that was not wanted", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			return cmp.Or(offLimits(world, m.job, revisionOf(after)), when(!kube.NodeReady(node), "the node was not Ready"), when(!synced(world, r), "the ConfigMap was not as in the spec"))
 		})
 	})
 }
 
 // watchSkips sees that no installer follows a skipIf that succeeded.
-func watchSkips(run plugin.Run) {
+func watchSkips(run *observer) {
 	cleared := map[job]int64{}
 	// Any step may make core discard an answer: by deleting its pod, say.
-	onStep(run, func() { clear(cleared) })
+	onEvent(run, func(*kube.Step) { clear(cleared) })
 	onDue(run, func(j job) { delete(cleared, j) })
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) == v1alpha1.PodStageSkipIf && succeeds(before, after) && after.DeletionTimestamp == nil {
-			if order := workOn(getNode(run, after.Spec.NodeName)).Order; order != nil && order.Pod == after.Name && !order.Cancelled {
+			if order := workOn(run, getNode(run, after.Spec.NodeName)).Order; order != nil && order.Pod == after.Name && !order.Cancelled {
 				cleared[jobOf(after)] = revisionOf(after)
 			}
 		}
@@ -95,12 +94,12 @@ func watchSkips(run plugin.Run) {
 }
 
 // watchLaterState sees that what a later release wrote on a node stays as it is.
-func watchLaterState(run plugin.Run) {
+func watchLaterState(run *observer) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || before == nil || after == nil {
 			return
 		}
-		edited := changedUnder(nodestate.AnnotationRecordPrefix, before.Annotations, after.Annotations)
+		edited := diffOf(run, c).records
 		// A write with a resourceVersion precondition cannot land on state that its author has not seen.
 		if heldByLater(before) || slices.ContainsFunc(edited, func(rollout string) bool { return recordFromLater(before, rollout) }) {
 			run.Fail(plugin.Finding{
@@ -112,12 +111,12 @@ func watchLaterState(run plugin.Run) {
 }
 
 // protects names a protected pod on a node, or is empty.
-func protects(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+func protects(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 	if r.Spec.ProtectedPods == nil {
 		return ""
 	}
 	for _, pod := range world.PodsOn(node.Name) {
-		if protected(pod, &r.Spec) {
+		if protected(world, pod, &r.Spec) {
 			return fmt.Sprintf("%s there is protected", kube.KeyOf(pod))
 		}
 	}
@@ -125,7 +124,7 @@ func protects(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) str
 }
 
 // offLimits says why a rollout may not go on with a node, or is empty.
-func offLimits(world kube.Reader, j job, revision int64) string {
+func offLimits(world view, j job, revision int64) string {
 	if why := withdrawn(world, j, revision); why != "" {
 		return why
 	}
@@ -136,7 +135,7 @@ func offLimits(world kube.Reader, j job, revision int64) string {
 }
 
 // withdrawn says why a rollout must give a node up, or is empty.
-func withdrawn(world kube.Reader, j job, revision int64) string {
+func withdrawn(world view, j job, revision int64) string {
 	r, node := getRollout(world, j.rollout), getNode(world, j.node)
 	if node == nil {
 		return ""
@@ -148,7 +147,7 @@ func withdrawn(world kube.Reader, j job, revision int64) string {
 		return "its revision was archived"
 	case v1alpha1.Excluded(node.Labels):
 		return "the node was excluded"
-	case !selects(selectorOf(&r.Spec.NodeSelector), node):
+	case !selects(selectorOf(world, &r.Spec.NodeSelector), node):
 		return "the node was not selected"
 	case reset:
 		return "the node was reset"

@@ -23,7 +23,7 @@ const (
 
 // watchArchival is the second half of RolloutCompletes: an archived revision loses
 // its pods and its hold on nodes. Whatever had it stuck is no excuse.
-func watchArchival(run plugin.Run) {
+func watchArchival(run *observer) {
 	type cleanUp struct {
 		rev *v1alpha1.NodeRolloutRevision
 		met func()
@@ -75,7 +75,7 @@ func watchArchival(run plugin.Run) {
 }
 
 // leftovers reports whether a revision has pods or nodes, and returns one that could have been let go.
-func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue client.Object, some bool) {
+func leftovers(run *observer, rev *v1alpha1.NodeRolloutRevision) (overdue client.Object, some bool) {
 	waiting := map[string]bool{}
 	for _, pod := range ownPods(run, rev.Spec.Rollout) {
 		if revisionOf(pod) != rev.Spec.Revision || heldByLater(getNode(run, pod.Spec.NodeName)) {
@@ -85,18 +85,18 @@ func leftovers(run plugin.Run, rev *v1alpha1.NodeRolloutRevision) (overdue clien
 		switch {
 		case pod.DeletionTimestamp != nil:
 			waiting[pod.Spec.NodeName] = true
-		case stageOf(pod) != v1alpha1.PodStageInterrupt && !finished(pod):
+		case stageOf(pod) != v1alpha1.PodStageInterrupt && !kube.HasEnded(pod):
 			return pod, true
 		}
 	}
 	for _, node := range heldBy(run, rev.Spec.Rollout) {
-		work := workOn(node)
+		work := workOn(run, node)
 		if work.Revision != rev.Spec.Revision || heldByLater(node) {
 			continue
 		}
 		some = true
 		ordered := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt
-		if !waiting[node.Name] && !ordered && !settling(&work, run.Now()) {
+		if !waiting[node.Name] && !ordered && !settling(work, run.Now()) {
 			return node, true
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -41,7 +40,7 @@ func awaitsBalancers(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate
 
 // watchBalancers is LeavesLoadBalancers: a node leaves them once it is drained, and in good time for its
 // interrupt. It is back in them by the uncordon, and in good time for the next node. Another's label stays.
-func watchBalancers(run plugin.Run) {
+func watchBalancers(run *observer) {
 	// left is when the controller labelled each node that it has yet to let back, and rejoined when it last did that.
 	left, rejoined := map[string]time.Time{}, map[string]time.Time{}
 	edits := trackMeddling(run)
@@ -54,8 +53,8 @@ func watchBalancers(run plugin.Run) {
 		case !own(c):
 		case !unbalanced(before) && unbalanced(after):
 			left[name], m.verb = run.Now(), "kept load balancers from"
-			if workOn(before).LeftBalancers.IsZero() && !hasPod(run, m.job) {
-				m.blame(run, "left load balancers needlessly", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			if workOn(run, before).LeftBalancers.IsZero() && !hasPod(run, m.job) {
+				m.blame(run, "left load balancers needlessly", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 					return cmp.Or(when(staysBalanced(&r.Spec), "the spec keeps it in them"), when(len(undrained(world, m.job)) > 0, "it was not drained"))
 				})
 			}
@@ -75,20 +74,20 @@ func watchBalancers(run plugin.Run) {
 			return
 		}
 		now := getNode(run, m.node)
-		m.blame(run, "interrupted in a load balancer", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-			if now == nil || !needOf(world, r, now).drain || staysBalanced(&r.Spec) || edits.since(m.node, workOn(now).Started) {
+		m.blame(run, "interrupted in a load balancer", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			if now == nil || !needOf(world, r, now).drain || staysBalanced(&r.Spec) || edits.since(m.node, workOn(run, now).Started) {
 				return ""
 			}
 			run.Tested()
 			since, ours := left[m.node]
 			return cmp.Or(when(!unbalanced(now), "it had not left its load balancers"),
-				when(ours && run.Now().Sub(since) < balancerTime(&r.Spec, now)-watchDelay && run.Now().Sub(workOn(now).LeftBalancers) < balancerTime(&r.Spec, now)-time.Second,
+				when(ours && run.Now().Sub(since) < balancerTime(&r.Spec, now)-watchDelay && run.Now().Sub(workOn(run, now).LeftBalancers) < balancerTime(&r.Spec, now)-time.Second,
 					fmt.Sprintf("its load balancers had had less than %s to drop it", balancerTime(&r.Spec, now))))
 		})
 	})
-	onRewrite(newSight(run), func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if e.released() && finishedRevision(e.after, e.rollout) == e.was.Revision && rejoined[e.node].After(e.was.Started) {
-			e.blame("let go of", "slot freed before load balancers caught up", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame("let go of", "slot freed before load balancers caught up", func(world view, r *v1alpha1.NodeRollout) string {
 				wait := balancerTime(&r.Spec, e.after)
 				return when(e.kept(world, r) && wait > 0 && run.Now().Sub(rejoined[e.node]) < wait/2 && (e.was.RejoinedBalancers.IsZero() || run.Now().Sub(e.was.RejoinedBalancers) < wait/2),
 					fmt.Sprintf("its load balancers had had less than %s to take it back", wait))
@@ -98,6 +97,6 @@ func watchBalancers(run plugin.Run) {
 }
 
 // hasPod reports whether a job has a pod, from whose copy of the work a node's marks may be put back.
-func hasPod(world kube.Reader, j job) bool {
-	return slices.ContainsFunc(ownPods(world, j.rollout), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == j.node && !finished(pod) })
+func hasPod(world view, j job) bool {
+	return slices.ContainsFunc(ownPods(world, j.rollout), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == j.node && !kube.HasEnded(pod) })
 }

@@ -14,19 +14,18 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchBudgets is DisruptionBudget: each claim leaves every unfinished rollout that selects the node within its
 // maxUnavailable, counting the nodes that are out already, and no node is worked on without a claim.
-func watchBudgets(run plugin.Run) {
-	counts, seen, nodesOut := takeCensus(run), newSight(run), trackOutage(run)
+func watchBudgets(run *observer) {
+	counts, seen, nodesOut := takeCensus(run), run.sight(), trackOutage(run)
 	knownOut := func(selector labels.Selector, reconcile int64) []string {
 		return nodesOut.among(run, selector, func(since time.Time) bool { return seen.knew(reconcile, since) })
 	}
 	onClaim(run, func(c claim) {
-		if len(getNode(run, c.node).Spec.Taints) > 0 && !run.Blames(func(world kube.Reader) bool {
+		if len(getNode(run, c.node).Spec.Taints) > 0 && !run.Blames(func(world view) bool {
 			return !spare(world, getRollout(world, c.rollout), getNode(world, c.node))
 		}) {
 			return
@@ -41,7 +40,7 @@ func watchBudgets(run plugin.Run) {
 			if len(gone) >= limit && count.nodes > limit {
 				run.Tested()
 			}
-			if len(gone) > limit && run.Blames(func(world kube.Reader) bool { return overBudget(world, c, name, others) }) {
+			if len(gone) > limit && run.Blames(func(world view) bool { return overBudget(world, c, name, others) }) {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("The controller claimed node %s for rollout %s, which leaves %d nodes of rollout %s unavailable (%s) where maxUnavailable allows %d.",
 						c.node, c.rollout, len(gone), name, strings.Join(gone[:min(len(gone), 5)], ", "), limit),
@@ -55,14 +54,14 @@ func watchBudgets(run plugin.Run) {
 		// An installer that may restart a static pod is an interrupt in all but name.
 		restarts := false
 		if m.verb == ordersInstall || m.verb == permitsInstall {
-			order, _ := machine.Order(m.pod)
+			order := agentOrder(run, m.pod)
 			restarts = len(order.StaticPods) > 0
 		}
-		if !m.interrupts() && !restarts || len(nodesOut) == 0 || workOn(getNode(run, m.node)).Spare {
+		if !m.interrupts() && !restarts || len(nodesOut) == 0 || workOn(run, getNode(run, m.node)).Spare {
 			return
 		}
-		m.blame(run, "interrupt beyond maxUnavailable", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-			others := knownOut(selectorOf(&r.Spec.NodeSelector), m.reconcile)
+		m.blame(run, "interrupt beyond maxUnavailable", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			others := knownOut(selectorOf(run, &r.Spec.NodeSelector), m.reconcile)
 			if len(others) == 0 || len(others) < budgetOf(r, len(selected(world, r))) {
 				return ""
 			}
@@ -70,7 +69,7 @@ func watchBudgets(run plugin.Run) {
 		})
 	})
 	watchFinishedBudgets(run, counts, seen)
-	onRewrite(seen, func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if e.is.Spare && e.was.Version == 0 && e.is.Started.After(e.began.Add(-time.Second)) {
 			judgeSpare(e)
 		}
@@ -86,7 +85,7 @@ func watchBudgets(run plugin.Run) {
 		if before != nil || tampered || stage != v1alpha1.PodStageInstall && stage != v1alpha1.PodStageInterrupt {
 			return
 		}
-		if run.Blames(func(world kube.Reader) bool {
+		if run.Blames(func(world view) bool {
 			node := getNode(world, after.Spec.NodeName)
 			return node != nil && slotsIn(world)[string(node.UID)] == ""
 		}) {
@@ -101,23 +100,23 @@ func watchBudgets(run plugin.Run) {
 
 // judgeSpare sees that spares, which are outside every budget, still go no more than maxUnavailable at a time.
 func judgeSpare(e *rewrite) {
-	e.blame("took for a spare", "wrongly outside maxUnavailable", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+	e.blame("took for a spare", "wrongly outside maxUnavailable", func(world view, _ *v1alpha1.NodeRollout) string {
 		return when(!barred(world, e.before), "it had no start-up taint")
 	})
-	e.blame("took for a spare", "too many new nodes at once", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
-		joining := slices.DeleteFunc(heldBy(world, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare || n.Name == e.node })
+	e.blame("took for a spare", "too many new nodes at once", func(world view, r *v1alpha1.NodeRollout) string {
+		joining := slices.DeleteFunc(heldBy(world, r.Name), func(n *corev1.Node) bool { return !workOn(e.run, n).Spare || n.Name == e.node })
 		return when(len(joining) >= budgetOf(r, len(selected(world, r))), "it was setting up as many new nodes as maxUnavailable allows")
 	})
 }
 
 // over reports whether a rollout has nothing left to do, and so caps no other.
-func over(world kube.Reader, r *v1alpha1.NodeRollout, count *census) bool {
+func over(world view, r *v1alpha1.NodeRollout, count *census) bool {
 	rev := latest(world, r)
-	return rev != nil && valid(r) && !retired(r) && (archived(rev) || count.having[rev.Spec.Revision] == count.nodes && complete(r))
+	return rev != nil && valid(world, r) && !retired(r) && (archived(rev) || count.having[rev.Spec.Revision] == count.nodes && complete(r))
 }
 
 // watchFinishedBudgets sees that no node is told to wait for the maxUnavailable of a rollout that is over.
-func watchFinishedBudgets(run plugin.Run, counts map[string]*census, seen *sight) {
+func watchFinishedBudgets(run *observer, counts map[string]*census, seen *sight) {
 	written := map[string]time.Time{}
 	on(run, rolloutKind, func(c *kube.Change, before, after *v1alpha1.NodeRollout) {
 		if written[c.Key.Name] = run.Now(); !own(c) || before == nil || after == nil {
@@ -143,7 +142,7 @@ type claim struct {
 
 // onClaim calls f for each slot that the controller claims. Putting back the slot
 // of a node that is under way, after someone has removed it, starts nothing.
-func onClaim(run plugin.Run, f func(claim)) {
+func onClaim(run *observer, f func(claim)) {
 	on(run, kube.ConfigMapKind, func(c *kube.Change, before, after *corev1.ConfigMap) {
 		if c.Key != slotsKey || !own(c) || after == nil {
 			return
@@ -152,7 +151,7 @@ func onClaim(run plugin.Run, f func(claim)) {
 		if before != nil {
 			was = before.Data
 		}
-		for _, uid := range changedUnder("", was, after.Data) {
+		for _, uid := range run.cache.slotChanges.get(c, maxPointers, func() []string { return changedUnder("", was, after.Data) }) {
 			slot, ok := nodestate.ParseSlot(after.Data[uid])
 			if node := getNode(run, slot.Node); ok && node != nil && string(node.UID) == uid && !nodestate.Held(node) {
 				f(claim{job{slot.Rollout, slot.Node}, after.Data, c.Reconcile})
@@ -169,11 +168,11 @@ func slotsIn(world kube.Reader) map[string]string {
 }
 
 // heldAmong names the selected nodes that have a slot, but for spares, in no order.
-func heldAmong(world kube.Reader, slots map[string]string, selector labels.Selector) []string {
+func heldAmong(world view, slots map[string]string, selector labels.Selector) []string {
 	var held []string
 	for uid, value := range slots {
 		slot, _ := nodestate.ParseSlot(value)
-		if node := getNode(world, slot.Node); selects(selector, node) && string(node.UID) == uid && !workOn(node).Spare {
+		if node := getNode(world, slot.Node); selects(selector, node) && string(node.UID) == uid && !workOn(world, node).Spare {
 			held = append(held, slot.Node)
 		}
 	}
@@ -181,7 +180,7 @@ func heldAmong(world kube.Reader, slots map[string]string, selector labels.Selec
 }
 
 // unavailable names, in order, the selected nodes that have a slot or are among the others.
-func unavailable(world kube.Reader, slots map[string]string, selector labels.Selector, others []string) []string {
+func unavailable(world view, slots map[string]string, selector labels.Selector, others []string) []string {
 	names := heldAmong(world, slots, selector)
 	for _, name := range others {
 		if selects(selector, getNode(world, name)) {
@@ -192,7 +191,7 @@ func unavailable(world kube.Reader, slots map[string]string, selector labels.Sel
 	return slices.Compact(names)
 }
 
-func overBudget(world kube.Reader, c claim, rollout string, others []string) bool {
+func overBudget(world view, c claim, rollout string, others []string) bool {
 	r := getRollout(world, rollout)
 	if retired(r) {
 		return false
@@ -200,7 +199,7 @@ func overBudget(world kube.Reader, c claim, rollout string, others []string) boo
 	if rev := latest(world, r); rev != nil && (archived(rev) || len(pending(world, r)) == 0) {
 		return false
 	}
-	selector := selectorOf(&r.Spec.NodeSelector)
+	selector := selectorOf(world, &r.Spec.NodeSelector)
 	return selects(selector, getNode(world, c.node)) && len(unavailable(world, c.slots, selector, others)) > budgetOf(r, len(selected(world, r)))
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -51,8 +50,8 @@ type loss struct {
 	slot string
 }
 
-func trackCasualties(run plugin.Run) *casualties {
-	w := &casualties{sight: newSight(run), finished: map[job]passage{}, failing: map[string]time.Time{}, lost: map[job]loss{}, retired: map[string]bool{}}
+func trackCasualties(run *observer) *casualties {
+	w := &casualties{sight: run.sight(), finished: map[job]passage{}, failing: map[string]time.Time{}, lost: map[job]loss{}, retired: map[string]bool{}}
 	interrupted := map[job]int64{}
 	onMove(run, func(m move) {
 		if m.verb == ordersRestart {
@@ -79,11 +78,7 @@ func trackCasualties(run plugin.Run) *casualties {
 			maps.DeleteFunc(w.lost, func(j job, _ loss) bool { return j.rollout == c.Key.Name })
 		}
 	})
-	run.OnEvent(func(event kube.Event) {
-		if _, restarts := event.(*kube.ControllerState); restarts {
-			w.forget()
-		}
-	})
+	onEvent(run, func(*kube.ControllerState) { w.forget() })
 	return w
 }
 
@@ -110,21 +105,21 @@ func (w *casualties) doubt(j job) {
 }
 
 func (w *casualties) changed(c *kube.Change, before, after *corev1.Node) {
-	w.retired[after.Name] = spokenFor(after) != "" && (ready(after) && spokenFor(before) == "" || w.retired[after.Name])
+	w.retired[after.Name] = spokenFor(after) != "" && (kube.NodeReady(after) && spokenFor(before) == "" || w.retired[after.Name])
 	if !hasFailure(after) {
 		delete(w.failing, after.Name)
 	} else if !hasFailure(before) {
 		w.failing[after.Name] = w.run.Now()
 	}
 	switch {
-	case ready(before) && !ready(after):
-		w.each(after, func(j job) { w.died(j, !nodestate.Held(after) && !announced(after)) })
-	case !ready(before) && ready(after):
+	case kube.NodeReady(before) && !kube.NodeReady(after):
+		w.each(after, func(j job) { w.died(j, !nodestate.Held(after) && !announced(w.run, after)) })
+	case !kube.NodeReady(before) && kube.NodeReady(after):
 		w.each(after, func(j job) { delete(w.lost, j) })
-	case len(w.lost) > 0 && announced(after):
+	case len(w.lost) > 0 && announced(w.run, after):
 		// A node that someone has taken out of service may be their doing.
 		w.each(after, w.doubt)
-	case len(w.lost) > 0 && c.Actor == kube.ActorScenario && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)):
+	case len(w.lost) > 0 && c.Actor == kube.ActorScenario && (!diffOf(w.run, c).sameLabels || !diffOf(w.run, c).sameAnnotations):
 		// Excluding or resetting a node forgives it.
 		w.each(after, w.doubt)
 	}
@@ -144,7 +139,7 @@ func (w *casualties) deleted(node *corev1.Node) {
 	})
 	since, failed := w.failing[node.Name]
 	delete(w.failing, node.Name)
-	work := workOn(node)
+	work := workOn(w.run, node)
 	j := job{holder(node), node.Name}
 	if slot, claimed := nodestate.ParseSlot(slotsIn(w.run)[string(node.UID)]); claimed && j.rollout == "" {
 		// Only the slot tells of this hold, so core knows how it stood only if it was watching.
@@ -153,15 +148,20 @@ func (w *casualties) deleted(node *corev1.Node) {
 		}
 		return
 	}
-	record, _ := nodestate.ReadRecord(node, j.rollout)
-	interrupting := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && !work.Order.AwaitingPermit
+	record := recordOn(w.run, node, j.rollout)
+	interrupting := permittedInterrupt(work.Order)
 	if j.rollout != "" {
 		r := getRollout(w.run, j.rollout)
-		wanted := r != nil && selects(selectorOf(&r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
+		wanted := r != nil && selects(selectorOf(w.run, &r.Spec.NodeSelector), node) && annotation(node, nodestate.AnnotationReset) == ""
 		harmless := !broken(work.Failure)
-		certain := failed && !harmless && w.knew(0, since) || !ready(node) && record.Unfinished && w.knew(0, downSince(node)) ||
+		certain := failed && !harmless && w.knew(0, since) || !kube.NodeReady(node) && record.Unfinished && w.knew(0, downSince(node)) ||
 			interrupting && w.knew(0, work.Order.FirstAsked)
-		w.lost[j] = loss{work.Revision, w.run.Now(), wanted && certain && !w.retired[node.Name], !failed && !interrupting && ready(node), w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn, string(node.UID)}
+		w.lost[j] = loss{
+			revision: work.Revision, at: w.run.Now(), slot: string(node.UID),
+			certain: wanted && certain && !w.retired[node.Name],
+			healthy: !failed && !interrupting && kube.NodeReady(node),
+			unseen:  w.blind() || node.Name == w.run.Scenario().Cluster.ControllerOn,
+		}
 	}
 }
 
@@ -176,23 +176,21 @@ func downSince(node *corev1.Node) time.Time {
 			return taint.TimeAdded.Time
 		}
 	}
-	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady {
-			return c.LastTransitionTime.Time
-		}
+	if c := kube.NodeCondition(node, corev1.NodeReady); c != nil {
+		return c.LastTransitionTime.Time
 	}
 	return time.Time{}
 }
 
 // count returns how many nodes a reconcile had to count as failed, and how many it may have.
-func (w *casualties) count(world kube.Reader, r *v1alpha1.NodeRollout, reconcile int64) (least, most int) {
-	rev, selector := latest(world, r), selectorOf(&r.Spec.NodeSelector)
+func (w *casualties) count(world view, r *v1alpha1.NodeRollout, reconcile int64) (least, most int) {
+	rev, selector := latest(world, r), selectorOf(world, &r.Spec.NodeSelector)
 	if rev == nil {
 		return 0, 0
 	}
 	for _, node := range heldBy(world, r.Name) {
 		if hasFailure(node) {
-			if most++; workOn(node).Revision == rev.Spec.Revision && withdrawn(world, job{r.Name, node.Name}, 0) == "" {
+			if most++; workOn(world, node).Revision == rev.Spec.Revision && withdrawn(world, job{r.Name, node.Name}, 0) == "" {
 				least++
 			}
 		}

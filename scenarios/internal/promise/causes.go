@@ -9,29 +9,28 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchCauses is the half of StatusTrue that is about nodes: no failure is recorded
 // that has not happened, since each one counts towards stopping the rollout.
-func watchCauses(run plugin.Run) {
+func watchCauses(run *observer) {
 	watchRebootsCounted(run)
 	specs := newArchive(run).specs
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || hasFailure(before) || !hasFailure(after) {
 			return
 		}
-		was, is := workOn(before), workOn(after)
+		was, is := workOn(run, before), workOn(run, after)
 		// Work that was damaged is put back from a copy, old failure and all.
 		if was.Version == 0 {
 			return
 		}
 		m := move{job: job{is.Rollout, after.Name}, verb: verb("recorded the failure " + is.Failure.Reason + " of")}
-		m.blame(run, "failure without a cause", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
+		m.blame(run, "failure without a cause", func(world view, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 			switch is.Failure.Reason {
 			case v1alpha1.ReasonNodeLost:
-				if ready(before) || run.Now().Sub(is.Started) < lossTime-margin && run.Now().Sub(downSince(before)) < lossTime-margin {
+				if kube.NodeReady(before) || run.Now().Sub(is.Started) < lossTime-margin && run.Now().Sub(downSince(before)) < lossTime-margin {
 					return "the node had not been down for long"
 				}
 			case v1alpha1.ReasonDaemonSetNotReady, v1alpha1.ReasonStaticPodNotReady:
@@ -51,9 +50,9 @@ func watchCauses(run plugin.Run) {
 }
 
 // watchRebootsCounted sees that a node which is down for one rollout's reboot is not counted as another's loss.
-func watchRebootsCounted(run plugin.Run) {
-	seen, rebooting := newSight(run), map[string]time.Time{}
-	onRewrite(seen, func(e *rewrite) {
+func watchRebootsCounted(run *observer) {
+	seen, rebooting := run.sight(), map[string]time.Time{}
+	onRewrite(run, func(e *rewrite) {
 		if order := e.is.Order; order == nil || order.BootID == "" || order.AwaitingPermit {
 			delete(rebooting, e.node)
 		} else if rebooting[e.node].IsZero() {
@@ -76,14 +75,14 @@ func watchRebootsCounted(run plugin.Run) {
 }
 
 // blameless says why the pod of an order has not failed, or is empty if it may have.
-func blameless(world kube.Reader, order *nodestate.Order, specs []*v1alpha1.NodeRolloutSpec, now time.Time) string {
+func blameless(world view, order *nodestate.Order, specs []*v1alpha1.NodeRolloutSpec, now time.Time) string {
 	pod := orderedPod(world, order)
 	switch {
 	case pod == nil:
 		return ""
 	case slices.ContainsFunc(specs, func(s *v1alpha1.NodeRolloutSpec) bool { return now.Sub(order.At) >= timeoutOf(s, order.Stage) }):
 		return ""
-	case !finished(pod):
+	case !kube.HasEnded(pod):
 		return "pod " + pod.Name + " had time left"
 	}
 	if code, ended := exitCode(pod); ended && pod.Status.Reason == "" && pod.DeletionTimestamp == nil &&

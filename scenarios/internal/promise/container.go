@@ -80,14 +80,14 @@ func containersOf(spec *v1alpha1.NodeRolloutSpec) (all []*v1alpha1.Container) {
 }
 
 // cannotRun reports whether a container, as its author wrote it, cannot run on a node for as long as it takes.
-func cannotRun(world kube.Reader, c *v1alpha1.Container, node *corev1.Node, takes time.Duration) bool {
+func cannotRun(world view, c *v1alpha1.Container, node *corev1.Node, takes time.Duration) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, takes) }) ||
 		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && unresolved(world, e.ValueFrom) })
 }
 
 // repels reports whether a node has a taint that one of a rollout's containers does not tolerate at all.
 func repels(node *corev1.Node, spec *v1alpha1.NodeRolloutSpec) bool {
-	return slices.ContainsFunc(containersOf(spec), func(c *v1alpha1.Container) bool {
+	return len(node.Spec.Taints) > 0 && slices.ContainsFunc(containersOf(spec), func(c *v1alpha1.Container) bool {
 		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, 0) })
 	})
 }
@@ -103,7 +103,7 @@ func expels(taint corev1.Taint, tolerations []corev1.Toleration, takes time.Dura
 }
 
 // unresolved reports whether a variable needs a key of a Secret or a ConfigMap that is not there.
-func unresolved(world kube.Reader, from *corev1.EnvVarSource) bool {
+func unresolved(world view, from *corev1.EnvVarSource) bool {
 	needed := func(optional *bool) bool { return optional == nil || !*optional }
 	if ref := from.SecretKeyRef; ref != nil && needed(ref.Optional) {
 		secret, ok := world.Get(kube.Key{Kind: kube.SecretKind, Namespace: v1alpha1.DefaultNamespace, Name: ref.Name}).(*corev1.Secret)

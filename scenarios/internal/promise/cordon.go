@@ -17,9 +17,9 @@ const releaseTime = 2 * time.Minute
 // watchCordons is CordonOwnership: the controller lifts each cordon of its own
 // once it has let the node go, and none that was there before it. That it does
 // let nodes go is RolloutCompletes.
-func watchCordons(run plugin.Run) {
+func watchCordons(run *observer) {
 	ours, theirs := map[string]bool{}, map[string]bool{}
-	stranded := map[string]func(){}
+	stranded := nodeGoals{}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		name := c.Key.Name
 		marked := annotation(after, nodestate.AnnotationCordonedBy) != ""
@@ -44,17 +44,13 @@ func watchCordons(run plugin.Run) {
 			ours[name], theirs[name] = false, !marked
 		}
 
-		switch met, owed := stranded[name], ours[name] && holder(after) == ""; {
-		case owed && met == nil:
-			stranded[name] = run.Await(plugin.Goal{Name: "node " + name + " is uncordoned", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
+		stranded.set(run, name, ours[name] && holder(after) == "", func() plugin.Goal {
+			return plugin.Goal{Name: "node " + name + " is uncordoned", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("Node %s still has the controller's cordon, %s after the controller let it go.", name, releaseTime),
 					Cause:   "cordon left behind", Objects: []kube.Key{nodeKey(name)},
 				})
-			}})
-		case !owed && met != nil:
-			met()
-			delete(stranded, name)
-		}
+			}}
+		})
 	})
 }

@@ -20,7 +20,7 @@ const (
 
 // watchDeadlines is DeadlineReported: a missed deadline shows within 5 s of when
 // the controller could see and write it, and then stays, as a success does.
-func watchDeadlines(run plugin.Run) {
+func watchDeadlines(run *observer) {
 	w := &deadlines{run: run, watches: map[string]*deadline{}}
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.review(c.Key.Name) })
 	on(run, revisionKind, func(_ *kube.Change, before, after *v1alpha1.NodeRolloutRevision) {
@@ -33,15 +33,15 @@ func watchDeadlines(run plugin.Run) {
 			w.judgeFlip(before, after)
 		}
 	})
-	run.OnEvent(func(event kube.Event) {
-		if c, ok := event.(*kube.Call); ok && c.Err != nil && !apierrors.IsNotFound(c.Err) && c.Request.Kind.Group == rolloutKind.Group && c.Request.Kind.Kind != quorumKind.Kind {
+	onEvent(run, func(c *kube.Call) {
+		if c.Err != nil && !apierrors.IsNotFound(c.Err) && c.Request.Kind.Group == rolloutKind.Group && c.Request.Kind.Kind != quorumKind.Kind {
 			w.refused = run.Now()
 		}
 	})
 }
 
 type deadlines struct {
-	run     plugin.Run
+	run     *observer
 	watches map[string]*deadline
 	// refused is when a call about a rollout or a revision last failed.
 	refused time.Time
@@ -54,13 +54,6 @@ type deadline struct {
 	stop     func()
 }
 
-func progressing(rev *v1alpha1.NodeRolloutRevision) string {
-	if c := meta.FindStatusCondition(rev.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
-		return c.Reason
-	}
-	return ""
-}
-
 func underWay(reason string) bool {
 	return reason == "" || reason == v1alpha1.ReasonRollingOut || reason == v1alpha1.ReasonRetrying
 }
@@ -71,15 +64,15 @@ func succeeded(rev *v1alpha1.NodeRolloutRevision) bool {
 
 // unreported returns a rollout's revision and its deadline, unless that shows already or no longer matters.
 func (w *deadlines) unreported(r *v1alpha1.NodeRollout) (revision string, due time.Time) {
-	if retired(r) || length(r.Spec.ProgressDeadline) <= 0 || !valid(r) {
+	if retired(r) || length(r.Spec.ProgressDeadline) <= 0 || !valid(w.run, r) {
 		return "", due
 	}
 	rev := latest(w.run, r)
 	if rev == nil || archived(rev) || succeeded(rev) {
 		return "", due
 	}
-	hidden := progressing(rev) == v1alpha1.ReasonDeadlineExceeded && (r.Status.Phase == v1alpha1.PhaseProgressing || r.Status.Phase == v1alpha1.PhaseBlocked)
-	if !underWay(progressing(rev)) && !hidden {
+	hidden := progressReason(rev.Status.Conditions) == v1alpha1.ReasonDeadlineExceeded && (r.Status.Phase == v1alpha1.PhaseProgressing || r.Status.Phase == v1alpha1.PhaseBlocked)
+	if !underWay(progressReason(rev.Status.Conditions)) && !hidden {
 		return "", due
 	}
 	return rev.Name, rev.CreationTimestamp.Add(r.Spec.ProgressDeadline.Duration)
@@ -134,21 +127,21 @@ func (w *deadlines) harmless(f *kube.Fault) bool {
 
 func (w *deadlines) judgeFlip(before, after *v1alpha1.NodeRolloutRevision) {
 	key := kube.KeyOf(after)
-	if succeeded(before) && !succeeded(after) && w.run.Blames(func(kube.Reader) bool { return true }) {
+	if succeeded(before) && !succeeded(after) && w.run.Blames(func(view) bool { return true }) {
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller cleared the Succeeded condition of revision %s.", after.Name),
 			Cause:   "success taken back", Objects: []kube.Key{key},
 		})
 	}
-	if progressing(before) != v1alpha1.ReasonDeadlineExceeded || !underWay(progressing(after)) || succeeded(after) {
+	if progressReason(before.Status.Conditions) != v1alpha1.ReasonDeadlineExceeded || !underWay(progressReason(after.Status.Conditions)) || succeeded(after) {
 		return
 	}
-	if w.run.Blames(func(world kube.Reader) bool {
+	if w.run.Blames(func(world view) bool {
 		r := getRollout(world, after.Spec.Rollout)
 		return r != nil && length(r.Spec.ProgressDeadline) > 0 && w.run.Now().After(after.CreationTimestamp.Add(r.Spec.ProgressDeadline.Duration))
 	}) {
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("The controller took back the missed deadline of revision %s, and reported %s again.", after.Name, progressing(after)),
+			Message: fmt.Sprintf("The controller took back the missed deadline of revision %s, and reported %s again.", after.Name, progressReason(after.Status.Conditions)),
 			Cause:   "deadline flips", Objects: []kube.Key{key},
 		})
 	}

@@ -35,20 +35,20 @@ func (d *downed) shownBy(pod *corev1.Pod) bool {
 	})
 }
 
-func (d *downed) present(world kube.Reader) *corev1.Pod {
-	if pod, ok := world.Get(kube.KeyOf(d.pod)).(*corev1.Pod); ok && !finished(pod) {
+func (d *downed) present(world view) *corev1.Pod {
+	if pod, ok := world.Get(kube.KeyOf(d.pod)).(*corev1.Pod); ok && !kube.HasEnded(pod) {
 		return pod
 	}
 	return nil
 }
 
 // misleads reports whether a member that has just been restarted reads ready from before.
-func (d *downed) misleads(world kube.Reader, now time.Time) bool {
+func (d *downed) misleads(world view, now time.Time) bool {
 	pod := d.present(world)
-	return d.by != "" && now.Sub(d.at) < doubtTime-margin && pod != nil && serving(pod) && !d.shownBy(pod) && d.member && member(world, pod)
+	return d.by != "" && now.Sub(d.at) < doubtTime-margin && pod != nil && kube.PodServing(pod) && !d.shownBy(pod) && d.member && member(world, pod)
 }
 
-func (d *downed) stillDown(world kube.Reader, spec *v1alpha1.NodeRolloutSpec) bool {
+func (d *downed) stillDown(world view, spec *v1alpha1.NodeRolloutSpec) bool {
 	switch pod := d.present(world); {
 	case pod == nil:
 		return false
@@ -61,19 +61,19 @@ func (d *downed) stillDown(world kube.Reader, spec *v1alpha1.NodeRolloutSpec) bo
 }
 
 // unreplaced reports whether a member is gone from a quorum that is not whole, and too few pods have come in place of those that are.
-func (d *downed) unreplaced(world kube.Reader, all map[kube.Key]*downed, since time.Time) bool {
+func (d *downed) unreplaced(world view, all map[kube.Key]*downed, since time.Time) bool {
 	if !d.member || d.present(world) != nil {
 		return false
 	}
 	return slices.ContainsFunc(quorumsIn(world, d.pod.Namespace), func(q *v1alpha1.Quorum) bool {
-		selector, up, wanting := selectorOf(&q.Spec.Selector), 0, 0
+		selector, up, wanting := selectorOf(world, &q.Spec.Selector), 0, 0
 		for _, other := range all {
 			if other.member && other.pod.Namespace == q.Namespace && selector.Matches(labels.Set(other.pod.Labels)) && other.present(world) == nil {
 				wanting++
 			}
 		}
-		for _, pod := range slices.DeleteFunc(membersOf(world, q), func(p *corev1.Pod) bool { return !serving(p) }) {
-			if up++; !mirror(pod) && ownerKind(pod) != "StatefulSet" && pod.CreationTimestamp.After(since.Add(-2*time.Second)) {
+		for _, pod := range slices.DeleteFunc(membersOf(world, q), func(p *corev1.Pod) bool { return !kube.PodServing(p) }) {
+			if up++; !mirror(pod) && ownerOf(pod).Kind != "StatefulSet" && pod.CreationTimestamp.After(since.Add(-2*time.Second)) {
 				wanting--
 			}
 		}

@@ -13,14 +13,13 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchDrains is DrainBeforeReboot: when a reboot or a restart of services is
 // ordered, the node is cordoned and every pod that had to leave is gone. No other
 // pod is made to leave.
-func watchDrains(run plugin.Run) {
+func watchDrains(run *observer) {
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		switch {
 		case !own(c):
@@ -33,21 +32,21 @@ func watchDrains(run plugin.Run) {
 	})
 }
 
-func judgeInterrupt(run plugin.Run, pod *corev1.Pod) {
-	if !takesAll(pod) {
+func judgeInterrupt(run *observer, pod *corev1.Pod) {
+	if !takesAll(run, pod) {
 		return
 	}
 	j, what := jobOf(pod), "a restart of services on node "+pod.Spec.NodeName
-	if order, _ := machine.Order(pod); order.Reboot {
+	if order := agentOrder(run, pod); order.Reboot {
 		what = "a reboot of node " + j.node
 	}
-	if run.Blames(func(world kube.Reader) bool { n := getNode(world, j.node); return n != nil && !cordoned(n) }) {
+	if run.Blames(func(world view) bool { n := getNode(world, j.node); return n != nil && !cordoned(n) }) {
 		run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller ordered %s, which was not cordoned.", what),
 			Cause:   "interrupt without a cordon", Objects: j.keys(),
 		})
 	}
-	if !run.Blames(func(world kube.Reader) bool { return empties(world, pod) && len(undrained(world, j)) > 0 }) {
+	if !run.Blames(func(world view) bool { return empties(world, pod) && len(undrained(world, j)) > 0 }) {
 		return
 	}
 	left := undrained(run, j)
@@ -64,7 +63,7 @@ func judgeInterrupt(run plugin.Run, pod *corev1.Pod) {
 	run.Fail(f)
 }
 
-func judgeEviction(run plugin.Run, c *kube.Change, pod *corev1.Pod) {
+func judgeEviction(run *observer, c *kube.Change, pod *corev1.Pod) {
 	did, node := "deleted", pod.Spec.NodeName
 	if c.Subresource == "eviction" {
 		did = "evicted"
@@ -76,7 +75,7 @@ func judgeEviction(run plugin.Run, c *kube.Change, pod *corev1.Pod) {
 		})
 	}
 	// The pod is taken as it is, whatever the controller had read: a UID precondition would have spared it.
-	if run.Blames(func(world kube.Reader) bool { n := getNode(world, node); return n == nil || !nodestate.Held(n) }) {
+	if run.Blames(func(world view) bool { n := getNode(world, node); return n == nil || !nodestate.Held(n) }) {
 		why := "which was on no node yet"
 		if node != "" {
 			why = "though it was not draining its node " + node
@@ -85,10 +84,10 @@ func judgeEviction(run plugin.Run, c *kube.Change, pod *corev1.Pod) {
 		return
 	}
 	var why string
-	if run.Blames(func(world kube.Reader) bool {
+	if run.Blames(func(world view) bool {
 		r := getRollout(world, holder(getNode(world, node)))
 		if seen, ok := world.Get(c.Key).(*corev1.Pod); r != nil && ok && seen.UID == pod.UID {
-			why = cmp.Or(objection(seen, &r.Spec, did == "deleted"), wrongGrace(c, &r.Spec))
+			why = cmp.Or(objection(world, seen, &r.Spec, did == "deleted"), wrongGrace(c, &r.Spec))
 			return why != ""
 		}
 		return false
@@ -97,14 +96,14 @@ func judgeEviction(run plugin.Run, c *kube.Change, pod *corev1.Pod) {
 	}
 }
 
-func objection(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec, deleted bool) string {
+func objection(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec, deleted bool) string {
 	switch {
-	case mayStay(pod, spec) && !protected(pod, spec):
+	case mayStay(pod, spec) && !protected(world, pod, spec):
 		return "which a drain leaves alone"
 	case deleted && !spec.Drain.DisableEviction:
 		return "bypassing its disruption budget"
 	default:
-		return pinned(pod, spec)
+		return pinned(world, pod, spec)
 	}
 }
 
@@ -125,19 +124,19 @@ func wrongGrace(c *kube.Change, spec *v1alpha1.NodeRolloutSpec) string {
 }
 
 // undrained lists the pods that stand between a node and its interrupt.
-func undrained(world kube.Reader, j job) []*corev1.Pod {
+func undrained(world view, j job) []*corev1.Pod {
 	spec := &v1alpha1.NodeRolloutSpec{}
 	if r := getRollout(world, j.rollout); r != nil {
 		spec = &r.Spec
 	}
-	return slices.DeleteFunc(world.PodsOn(j.node), func(p *corev1.Pod) bool { return mayStay(p, spec) && !protected(p, spec) })
+	return slices.DeleteFunc(world.PodsOn(j.node), func(p *corev1.Pod) bool { return mayStay(p, spec) && !protected(world, p, spec) })
 }
 
 func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	if !finished(pod) && namedDaemon(pod, spec) {
+	if !kube.HasEnded(pod) && namedDaemon(pod, spec) {
 		return false
 	}
-	if finished(pod) || looksOwn(pod) || mirror(pod) || pod.Namespace == metav1.NamespaceSystem {
+	if kube.HasEnded(pod) || looksOwn(pod) || mirror(pod) || pod.Namespace == metav1.NamespaceSystem {
 		return true
 	}
 	if daemon(pod) {
@@ -153,15 +152,15 @@ func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 }
 
 // pinned says why a drain may not remove a pod that is in its way, or is empty.
-func pinned(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
+func pinned(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 	switch {
-	case protected(pod, spec):
+	case protected(world, pod, spec):
 		return "which is protected"
 	case daemon(pod) && !namedDaemon(pod, spec):
 		return "which belongs to a DaemonSet"
 	case daemon(pod) && comesBack(pod):
 		return "which its DaemonSet would put back"
-	case ownerKind(pod) == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
+	case ownerOf(pod).Kind == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
 		return "which has no controller, without drain.force"
 	case refused(spec.Drain.DeleteEmptyDirData) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }):
 		return "which uses emptyDir, without drain.deleteEmptyDirData"
@@ -170,14 +169,14 @@ func pinned(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 	}
 }
 
-func protected(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	return spec.ProtectedPods != nil && !finished(pod) && stageOf(pod) == "" && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels))
+func protected(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+	return spec.ProtectedPods != nil && !kube.HasEnded(pod) && stageOf(pod) == "" && selectorOf(world, spec.ProtectedPods).Matches(labels.Set(pod.Labels))
 }
 
-func daemon(pod *corev1.Pod) bool { return ownerKind(pod) == "DaemonSet" }
+func daemon(pod *corev1.Pod) bool { return ownerOf(pod).Kind == "DaemonSet" }
 
 func namedDaemon(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	return daemon(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: metav1.GetControllerOfNoCopy(pod).Name})
+	return daemon(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: ownerOf(pod).Name})
 }
 
 // comesBack reports whether a pod tolerates the taint that keeps DaemonSets away.
@@ -190,13 +189,6 @@ func comesBack(pod *corev1.Pod) bool {
 func mirror(pod *corev1.Pod) bool {
 	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return ok
-}
-
-func ownerKind(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		return owner.Kind
-	}
-	return ""
 }
 
 // refused reads an option that is on by default.

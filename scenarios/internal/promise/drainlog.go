@@ -6,17 +6,15 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // drainLog remembers what has been evicted from each node for its present revision.
 type drainLog struct {
-	run  plugin.Run
+	run  *observer
 	jobs map[job]*draining
 }
 
@@ -34,7 +32,7 @@ type draining struct {
 	installed time.Time
 }
 
-func logDrains(run plugin.Run) *drainLog {
+func logDrains(run *observer) *drainLog {
 	l := &drainLog{run: run, jobs: map[job]*draining{}}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		j := job{holder(before), c.Key.Name}
@@ -44,7 +42,7 @@ func logDrains(run plugin.Run) *drainLog {
 		}
 		if cordoned(before) && !cordoned(after) && (l.homeless(j) || l.missing(j)) && len(undrained(run, j)) > 0 {
 			// A drain can pass to a new revision without a move.
-			d.strandedIn = cmp.Or(workOn(after).Revision, workOn(before).Revision)
+			d.strandedIn = cmp.Or(workOn(run, after).Revision, workOn(run, before).Revision)
 			d.revision = d.strandedIn
 		}
 		if holder(after) == "" {
@@ -79,7 +77,7 @@ func (l *drainLog) moved(m move) {
 		d.members, d.memberLeft = append(d.members, kube.KeyOf(m.pod)), now
 		fallthrough
 	default:
-		if owner := metav1.GetControllerOfNoCopy(m.pod); owner != nil && !m.pod.CreationTimestamp.Time.Before(d.began.Truncate(time.Second)) {
+		if owner := ownerOf(m.pod); owner.Kind != "" && !m.pod.CreationTimestamp.Time.Before(d.began.Truncate(time.Second)) {
 			d.returns[owner.UID]++
 		}
 	}
@@ -97,14 +95,14 @@ func (l *drainLog) stranded(j job) bool {
 		return false
 	}
 	if node := getNode(l.run, j.node); holder(node) == j.rollout {
-		return d.strandedIn == workOn(node).Revision
+		return d.strandedIn == workOn(l.run, node).Revision
 	}
 	return d.strandedIn == d.revision
 }
 
 // homeless reports whether a member has been evicted from a node, and some member has no node to run on.
 func (l *drainLog) homeless(j job) bool {
-	return l.jobs[j] != nil && len(l.jobs[j].members) > 0 && slices.ContainsFunc(l.run.PodsOn(""), func(p *corev1.Pod) bool { return member(l.run, p) })
+	return l.jobs[j] != nil && len(l.jobs[j].members) > 0 && runsMember(l.run, "")
 }
 
 // missing reports whether a quorum is still short of a pod, long after a member was evicted from a node.

@@ -9,8 +9,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
-	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -25,12 +23,12 @@ const (
 
 // watchDrainOrder is the half of DrainBeforeReboot that is about time: the cordon comes first,
 // members go last, a drain ends at its timeout, and volumes detach before the interrupt.
-func watchDrainOrder(run plugin.Run) {
-	w := &drainOrder{sight: newSight(run), log: logDrains(run), specs: newArchive(run).specs}
+func watchDrainOrder(run *observer) {
+	w := &drainOrder{sight: run.sight(), log: logDrains(run), specs: newArchive(run).specs}
 	onMove(run, func(m move) {
 		switch m.verb {
 		case evicts:
-			m.blame(run, "evicted out of turn", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			m.blame(run, "evicted out of turn", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 				return w.objection(m, world, r, node)
 			})
 		case ordersRestart:
@@ -40,7 +38,7 @@ func watchDrainOrder(run plugin.Run) {
 				// The report follows the pod that is named.
 				m.pod = left[0]
 			}
-			m.blame(run, "installed before the drain", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			m.blame(run, "installed before the drain", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 				n := needOf(world, r, node)
 				switch left := undrained(world, m.job); {
 				case n.interrupt && !cordoned(node):
@@ -53,7 +51,7 @@ func watchDrainOrder(run plugin.Run) {
 		case cordons, permitsRestart:
 		}
 	})
-	onRewrite(w.sight, w.judgeTimeout)
+	onRewrite(run, w.judgeTimeout)
 }
 
 type drainOrder struct {
@@ -62,8 +60,8 @@ type drainOrder struct {
 	specs map[string][]*v1alpha1.NodeRolloutSpec
 }
 
-func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-	d, timeout, work := w.log.of(m.job), length(r.Spec.Drain.Timeout), workOn(node)
+func (w *drainOrder) objection(m move, world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+	d, timeout, work := w.log.of(m.job), length(r.Spec.Drain.Timeout), workOn(world, node)
 	switch n := needOf(world, r, node); {
 	case !cordoned(node):
 		return "the node was not cordoned"
@@ -81,7 +79,7 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 	case !member(world, m.pod):
 		return ""
 	}
-	record, _ := nodestate.ReadRecord(node, m.rollout)
+	record := recordOn(world, node, m.rollout)
 	wait := membersWait
 	if timeout > 0 {
 		wait = min(wait, timeout/4)
@@ -90,7 +88,7 @@ func (w *drainOrder) objection(m move, world kube.Reader, r *v1alpha1.NodeRollou
 		if pod.DeletionTimestamp != nil || pod.UID == m.pod.UID || pod.CreationTimestamp.After(d.cordoned) {
 			continue
 		}
-		if pinned(pod, &r.Spec) != "" || !member(world, pod) && !daemon(pod) && (w.run.Now().Sub(d.began) < wait-margin || record.UnschedulableRevision == m.revision) {
+		if pinned(world, pod, &r.Spec) != "" || !member(world, pod) && !daemon(pod) && (w.run.Now().Sub(d.began) < wait-margin || record.UnschedulableRevision == m.revision) {
 			return fmt.Sprintf("that pod is a member of a quorum, and %s had yet to leave", kube.KeyOf(pod))
 		}
 	}
@@ -114,7 +112,7 @@ func (w *drainOrder) judgeVolumes(m move) {
 	if !empties(w.run, m.pod) || w.run.Now().Sub(w.log.of(m.job).installed) >= detachTime {
 		return
 	}
-	m.blame(w.run, "interrupt with a volume attached", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
+	m.blame(w.run, "interrupt with a volume attached", func(world view, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		// The wait may have been served earlier in this hold, before another installer.
 		for _, a := range attached(world, m.node) {
 			if empties(world, m.pod) && w.knew(m.reconcile, a.CreationTimestamp.Time) && w.run.Now().Sub(w.log.of(m.job).began) < detachTime {
@@ -126,15 +124,15 @@ func (w *drainOrder) judgeVolumes(m move) {
 }
 
 // attached lists a node's VolumeAttachments that no pod on it uses.
-func attached(world kube.Reader, node string) []*storagev1.VolumeAttachment {
+func attached(world view, node string) []*storagev1.VolumeAttachment {
 	return slices.DeleteFunc(list[*storagev1.VolumeAttachment](world, attachmentKind, "", nil), func(a *storagev1.VolumeAttachment) bool {
 		volume := a.Spec.Source.PersistentVolumeName
 		return a.Spec.NodeName != node || volume != nil && slices.ContainsFunc(world.PodsOn(node), func(p *corev1.Pod) bool { return mounts(world, p, *volume) })
 	})
 }
 
-func mounts(world kube.Reader, pod *corev1.Pod, volume string) bool {
-	return !finished(pod) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+func mounts(world view, pod *corev1.Pod, volume string) bool {
+	return !kube.HasEnded(pod) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 		name := pod.Name + "-" + v.Name // That of an ephemeral volume's claim.
 		if v.PersistentVolumeClaim != nil {
 			name = v.PersistentVolumeClaim.ClaimName

@@ -3,6 +3,7 @@ package promise
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -27,16 +27,16 @@ type excuses struct {
 	turnedAway map[job]bool
 }
 
-func newExcuses(run plugin.Run, counts map[string]*census) *excuses {
+func newExcuses(run *observer, counts map[string]*census) *excuses {
 	e := &excuses{casualties: trackCasualties(run), counts: counts, outage: trackOutage(run), drains: logDrains(run), turnedAway: map[job]bool{}}
-	run.OnEvent(func(event kube.Event) {
-		if c, ok := event.(*kube.Call); ok && c.Request.Verb == kube.Create && c.Request.Subresource == "" &&
+	onEvent(run, func(c *kube.Call) {
+		if c.Request.Verb == kube.Create && c.Request.Subresource == "" &&
 			c.Request.Kind.Kind == kube.PodKind.Kind && !c.Injected && apierrors.IsForbidden(c.Err) {
 			e.refused = run.Now()
 		}
 	})
 	on(run, kube.PodKind, func(_ *kube.Change, _, after *corev1.Pod) {
-		if stageOf(after) != "" && finished(after) {
+		if stageOf(after) != "" && kube.HasEnded(after) {
 			// A kubelet gives the last of these reasons when it cannot make room for a critical pod.
 			reason := after.Status.Reason
 			e.turnedAway[jobOf(after)] = strings.HasPrefix(reason, "OutOf") || reason == "Evicted" || reason == "UnexpectedAdmissionError"
@@ -63,22 +63,18 @@ func (e *excuses) cover(r *v1alpha1.NodeRollout) bool {
 		_, lost := e.count(e.run, r, 0)
 		return holds || lost > 0 && r.Status.Phase == v1alpha1.PhaseFailed || e.configHeld(r)
 	}
-	if e.closed(r) {
-		return true
-	}
-	full := e.exhausted(0)
-	return !slices.ContainsFunc(left, func(node *corev1.Node) bool { return e.mayStart(r, node, full, quorums) })
+	return e.closed(r) || !slices.ContainsFunc(left, e.mayStart(r, quorums))
 }
 
 // lingers reports whether a pod that was deleted is kept by its node, or by someone's finalizer.
 func (e *excuses) lingers(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp != nil && (len(pod.Finalizers) > 0 || !ready(getNode(e.run, pod.Spec.NodeName)))
+	return pod.DeletionTimestamp != nil && (len(pod.Finalizers) > 0 || !kube.NodeReady(getNode(e.run, pod.Spec.NodeName)))
 }
 
 // configHeld reports whether the ConfigMap is behind the spec, and an installer keeps it so.
 func (e *excuses) configHeld(r *v1alpha1.NodeRollout) bool {
 	return !synced(e.run, r) && slices.ContainsFunc(ownPods(e.run, r.Name), func(pod *corev1.Pod) bool {
-		return holdsConfig(e.run, pod) && ready(getNode(e.run, pod.Spec.NodeName))
+		return holdsConfig(e.run, pod) && kube.NodeReady(getNode(e.run, pod.Spec.NodeName))
 	})
 }
 
@@ -93,8 +89,8 @@ func (e *excuses) paced(r *v1alpha1.NodeRollout) bool {
 	done, vouching, busy := 0, 0, len(heldBy(e.run, r.Name))
 	survivor := false
 	for _, node := range having(e.run, latest(e.run, r)) {
-		if record, _ := nodestate.ReadRecord(node, r.Name); !record.Skipped && selects(e.counts[r.Name].selector, node) {
-			if done++; vouches(r, node, e.run.Now()) {
+		if record := recordOn(e.run, node, r.Name); !record.Skipped && selects(e.counts[r.Name].selector, node) {
+			if done++; vouches(e.run, r, node, e.run.Now()) {
 				vouching++
 			}
 			survivor = survivor || e.run.Now().Sub(record.Finished) >= trialTime
@@ -119,7 +115,7 @@ func (e *excuses) exhausted(discounted int) (full []labels.Selector) {
 		used := len(e.outage.among(e.run, count.selector, func(time.Time) bool { return true }))
 		for _, node := range held {
 			// A node that is excluded in mid-work may be rebooting, so it counts until it is given back.
-			if count.selector.Matches(labels.Set(node.Labels)) && !workOn(node).Spare {
+			if count.selector.Matches(labels.Set(node.Labels)) && !workOn(e.run, node).Spare {
 				used++
 			}
 		}
@@ -134,36 +130,11 @@ func anySelects(selectors []labels.Selector, node *corev1.Node) bool {
 	return slices.ContainsFunc(selectors, func(s labels.Selector) bool { return selects(s, node) })
 }
 
-func (e *excuses) mayStart(r *v1alpha1.NodeRollout, node *corev1.Node, full []labels.Selector, quorums []ballot) bool {
-	now := e.run.Now()
-	switch {
-	case nodestate.Held(node), out(node) != "", recordFromLater(node, r.Name), repels(node, &r.Spec):
-		return false
-	case mayAwait(e.run, r, node), onTrial(e.run, r, now), resting(e.run, r, node, now):
-		return false
-	case spare(e.run, r, node):
-		joining := slices.DeleteFunc(heldBy(e.run, r.Name), func(n *corev1.Node) bool { return !workOn(n).Spare })
-		return len(joining) < budgetOf(r, e.counts[r.Name].nodes) && !pinsDaemon(e.run, r, node)
-	case e.paced(r), anySelects(full, node):
-		return false
-	case !windowOpen(r.Spec.Windows, now):
-		if !newcomer(e.run, r, node, hasBegun(e.run, r)) {
-			return false
-		}
-		quorums = nil
-	}
-	key := r.Spec.TopologyKey
-	if key != "" && slices.ContainsFunc(heldBy(e.run, r.Name), func(busy *corev1.Node) bool { return busy.Labels[key] != node.Labels[key] }) {
-		return false
-	}
-	return !e.needed(r, node, quorums)
-}
-
 // pinsDaemon reports whether a DaemonSet that must leave a node never can.
-func pinsDaemon(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+func pinsDaemon(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	n := needOf(world, r, node)
 	return (n.drain || !n.known) && slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
-		return !finished(pod) && namedDaemon(pod, &r.Spec) && comesBack(pod)
+		return !kube.HasEnded(pod) && namedDaemon(pod, &r.Spec) && comesBack(pod)
 	})
 }
 
@@ -175,26 +146,60 @@ func (e *excuses) needed(r *v1alpha1.NodeRollout, node *corev1.Node, quorums []b
 	}
 	singly := n.drain && !e.drains.stranded(job{r.Name, node.Name})
 	moves := func(pod *corev1.Pod) bool {
-		return singly && !mayStay(pod, &r.Spec) && pinned(pod, &r.Spec) == "" && ownerKind(pod) != ""
+		return singly && !mayStay(pod, &r.Spec) && pinned(e.run, pod, &r.Spec) == "" && ownerOf(pod).Kind != ""
 	}
-	return slices.ContainsFunc(quorums, func(b ballot) bool { return b.needs(node, e.run.Now(), moves) })
+	return slices.ContainsFunc(quorums, func(b ballot) bool { return b.needs(e.run, node, e.run.Now(), moves) })
 }
 
 // pending lists the nodes that lack a rollout's latest revision.
-func pending(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
+func pending(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
 	rev := latest(world, r)
 	if rev == nil {
 		return nil
 	}
-	return slices.DeleteFunc(selected(world, r), func(n *corev1.Node) bool {
-		return finishedRevision(n, r.Name) == rev.Spec.Revision && !recordFromLater(n, r.Name)
-	})
+	return slices.DeleteFunc(selected(world, r), func(n *corev1.Node) bool { return !lacks(n, rev) })
+}
+
+// lacks reports whether a node has yet to finish a revision, as far as this release can tell.
+func lacks(node *corev1.Node, rev *v1alpha1.NodeRolloutRevision) bool {
+	return finishedRevision(node, rev.Spec.Rollout) != rev.Spec.Revision || recordFromLater(node, rev.Spec.Rollout)
 }
 
 // waitsToRetry reports whether some node is in one of core's long waits.
-func waitsToRetry(run plugin.Run) bool {
+func waitsToRetry(run *observer) bool {
 	return slices.ContainsFunc(heldNodes(run), func(node *corev1.Node) bool {
-		work := workOn(node)
+		work := workOn(run, node)
 		return work.Retries > 0 || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt && run.Now().Sub(work.Order.StartDeadline) > time.Minute
 	})
+}
+
+// mayStart returns a test of whether nothing keeps a rollout from starting a node now.
+// What does not depend on the node is worked out at most once, since callers go through the whole fleet.
+func (e *excuses) mayStart(r *v1alpha1.NodeRollout, quorums []ballot) func(*corev1.Node) bool {
+	now, full, held, key := e.run.Now(), e.exhausted(0), heldBy(e.run, r.Name), r.Spec.TopologyKey
+	blocked := sync.OnceValue(func() bool { return dependencyMayBlockAll(e.run, r) || onTrial(e.run, r, now) })
+	paced := sync.OnceValue(func() bool { return e.paced(r) })
+	begun := sync.OnceValue(func() bool { return hasBegun(e.run, r) })
+	return func(node *corev1.Node) bool {
+		quorums := quorums
+		switch {
+		case nodestate.Held(node), out(node) != "", recordFromLater(node, r.Name), repels(node, &r.Spec):
+			return false
+		case blocked(), dependencyMayBlockNode(e.run, r, node.Name), resting(e.run, r, node, now):
+			return false
+		case spare(e.run, r, node):
+			return countFunc(held, func(n *corev1.Node) bool { return workOn(e.run, n).Spare }) < budgetOf(r, e.counts[r.Name].nodes) && !pinsDaemon(e.run, r, node)
+		case anySelects(full, node), paced():
+			return false
+		case !windowOpen(e.run, r.Spec.Windows, now):
+			if !newcomer(e.run, r, node, begun()) {
+				return false
+			}
+			quorums = nil
+		}
+		if key != "" && slices.ContainsFunc(held, func(busy *corev1.Node) bool { return busy.Labels[key] != node.Labels[key] }) {
+			return false
+		}
+		return !e.needed(r, node, quorums)
+	}
 }

@@ -7,12 +7,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
-	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -22,11 +19,10 @@ const trialTime = 2 * time.Minute
 // watchFailures is StopsOnFailures: no node starts while maxFailures have failed, or
 // before the first have had time to. A skipIf that gave no answer leads to no installer,
 // and a node whose DaemonSet the change has broken is not finished.
-func watchFailures(run plugin.Run) {
+func watchFailures(run *observer) {
 	counts, failures := takeCensus(run), trackCasualties(run)
 	gate{
-		cause:   "started past maxFailures",
-		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
+		cause: "started past maxFailures",
 		objects: func(s start) string {
 			failed, _ := failures.count(s.world, s.rollout, s.reconcile)
 			if failed == 0 {
@@ -44,19 +40,18 @@ func watchFailures(run plugin.Run) {
 }
 
 // watchPace sees that a change which drains reaches few nodes until one has survived it for a while.
-func watchPace(run plugin.Run, counts map[string]*census) {
+func watchPace(run *observer, counts map[string]*census) {
 	proven := map[types.UID]bool{}
 	// A node counts from when it finished, though it may have been removed since.
 	onFinish(run, func(j job, n int64, node *corev1.Node) {
 		if rev := getRevision(run, j.rollout, n); rev != nil && !proven[rev.UID] {
-			if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped {
+			if record := recordOn(run, node, j.rollout); !record.Skipped {
 				run.After(trialTime-watchDelay, func() { proven[rev.UID] = true })
 			}
 		}
 	})
 	gate{
 		cause: "spread before any node had survived", paces: true,
-		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
 		objects: func(s start) string {
 			rev, count := latest(s.world, s.rollout), counts[s.rollout.Name]
 			if rev == nil || count == nil || proven[rev.UID] || count.having[rev.Spec.Revision]+len(s.slots) <= 2*budgetOf(s.rollout, count.nodes) {
@@ -67,8 +62,8 @@ func watchPace(run plugin.Run, counts map[string]*census) {
 			}
 			started := len(s.peers())
 			for _, node := range having(s.world, rev) {
-				record, err := nodestate.ReadRecord(node, s.rollout.Name)
-				if err == nil && record.Skipped || !selects(count.selector, node) {
+				record := recordOn(run, node, s.rollout.Name)
+				if record.Skipped || !selects(count.selector, node) {
 					continue
 				}
 				if started++; run.Now().Sub(record.Finished) >= trialTime-watchDelay {
@@ -85,7 +80,7 @@ func watchPace(run plugin.Run, counts map[string]*census) {
 }
 
 // watchProbes sees that a node which is started afresh is installed only after skipIf has said that it needs it.
-func watchProbes(run plugin.Run) {
+func watchProbes(run *observer) {
 	unanswered, answered := map[job]int64{}, map[job]int64{}
 	onClaim(run, func(c claim) {
 		delete(unanswered, c.job)
@@ -93,8 +88,8 @@ func watchProbes(run plugin.Run) {
 		if r == nil || r.Spec.SkipIf == nil {
 			return
 		}
-		record, err := nodestate.ReadRecord(getNode(run, c.node), c.rollout)
-		if rev := latest(run, r); rev != nil && err == nil && !record.Unfinished && record.NeededRevision != rev.Spec.Revision {
+		record := recordOn(run, getNode(run, c.node), c.rollout)
+		if rev := latest(run, r); rev != nil && !record.unreadable && !record.Unfinished && record.NeededRevision != rev.Spec.Revision {
 			unanswered[c.job] = rev.Spec.Revision
 		}
 	})
@@ -117,7 +112,7 @@ func watchProbes(run plugin.Run) {
 }
 
 // watchDaemons sees that a node is not finished while a DaemonSet's pod that was ready before the installer has not been since the interrupt.
-func watchDaemons(run plugin.Run) {
+func watchDaemons(run *observer) {
 	type daemons struct {
 		revision int64
 		owners   []types.UID
@@ -129,8 +124,8 @@ func watchDaemons(run plugin.Run) {
 		}
 		d := &daemons{revision: m.revision}
 		for _, pod := range run.PodsOn(m.node) {
-			if daemon(pod) && serving(pod) && run.Now().Sub(readinessChanged(pod)) > watchDelay {
-				d.owners = append(d.owners, metav1.GetControllerOfNoCopy(pod).UID)
+			if daemon(pod) && kube.PodServing(pod) && run.Now().Sub(readinessChanged(pod)) > watchDelay {
+				d.owners = append(d.owners, ownerOf(pod).UID)
 			}
 		}
 		wereReady[m.job] = d
@@ -147,11 +142,11 @@ func watchDaemons(run plugin.Run) {
 			return
 		}
 		delete(wereReady, j)
-		interrupted := cmp.Or(workOn(before).Interrupted, run.Now())
-		move{job: j, verb: "finished"}.blame(run, "finished with a DaemonSet broken", func(world kube.Reader, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
+		interrupted := cmp.Or(workOn(run, before).Interrupted, run.Now())
+		move{job: j, verb: "finished"}.blame(run, "finished with a DaemonSet broken", func(world view, _ *v1alpha1.NodeRollout, _ *corev1.Node) string {
 			for _, pod := range world.PodsOn(j.node) {
-				if daemon(pod) && pod.DeletionTimestamp == nil && !serving(pod) && !readinessChanged(pod).After(interrupted) &&
-					slices.Contains(d.owners, metav1.GetControllerOfNoCopy(pod).UID) {
+				if daemon(pod) && pod.DeletionTimestamp == nil && !kube.PodServing(pod) && !readinessChanged(pod).After(interrupted) &&
+					slices.Contains(d.owners, ownerOf(pod).UID) {
 					return fmt.Sprintf("%s was ready before the change, and has not been since", kube.KeyOf(pod))
 				}
 			}

@@ -2,7 +2,6 @@ package promise
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -19,22 +17,22 @@ const silenceTime = 20 * time.Second
 
 // watchHosts is NodeQuorumSafety: no machine is rebooted, or has its services restarted, while
 // a quorum of nodes cannot spare it. It goes by what the machines do, and not by what their Nodes say.
-func watchHosts(run plugin.Run) {
+func watchHosts(run *observer) {
 	// off is since when each machine has been down, and struck until when its member is down although it runs.
 	off, struck := map[string]time.Time{}, map[string]time.Time{}
 	var redefined time.Time
-	skewed := slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.ClockSkew != nil })
+	skewed := skewsClocks(run)
 	on(run, quorumKind, func(c *kube.Change, _, _ *v1alpha1.Quorum) {
 		if !own(c) {
 			redefined = run.Now()
 		}
 	})
-	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
 		if after == nil {
 			delete(off, c.Key.Name)
 			delete(struck, c.Key.Name)
 		}
-		if !own(c) && (before == nil || after == nil || !maps.Equal(before.Labels, after.Labels)) {
+		if !own(c) && !diffOf(run, c).sameLabels {
 			redefined = run.Now()
 		}
 	})
@@ -42,7 +40,7 @@ func watchHosts(run plugin.Run) {
 		since, isOff := off[pod.Spec.NodeName]
 		return run.Now().Before(struck[pod.Spec.NodeName]) || isOff && run.Now().Sub(since) > silenceTime+checkAge
 	}
-	onEffect(run, func(e *kube.Effect) {
+	onEvent(run, func(e *kube.Effect) {
 		by, _ := e.Pod.(*corev1.Pod)
 		switch {
 		case e.Type == kube.EffectPowerOff || e.Type == kube.EffectPause:
@@ -51,7 +49,7 @@ func watchHosts(run plugin.Run) {
 			}
 		case e.Type == kube.EffectPowerOn:
 			// After an outage that the API has shown, a member gets a minute to rejoin. A wrong clock can cut that short.
-			if delete(struck, e.Node); !ready(getNode(run, e.Node)) && !skewed {
+			if delete(struck, e.Node); !kube.NodeReady(getNode(run, e.Node)) && !skewed {
 				struck[e.Node] = e.At.Add(blip - checkAge)
 			}
 			fallthrough
@@ -68,7 +66,7 @@ func watchHosts(run plugin.Run) {
 	})
 }
 
-func judgeHost(run plugin.Run, e *kube.Effect, down func(*corev1.Pod) bool) {
+func judgeHost(run *observer, e *kube.Effect, down func(*corev1.Pod) bool) {
 	here := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == e.Node }
 	for _, q := range quorumsIn(run, "") {
 		if q.Spec.NodeSelector == nil {
@@ -80,7 +78,7 @@ func judgeHost(run plugin.Run, e *kube.Effect, down func(*corev1.Pod) bool) {
 		}
 		run.Tested()
 		needed := required(q, members)
-		if left := len(slices.DeleteFunc(members, func(pod *corev1.Pod) bool { return here(pod) || down(pod) })); left < needed {
+		if left := countFunc(members, func(pod *corev1.Pod) bool { return !here(pod) && !down(pod) }); left < needed {
 			what, _ := describe(e)
 			run.Fail(plugin.Finding{
 				Message: fmt.Sprintf("The controller %s node %s, which leaves quorum %s/%s with %d running nodes where it needs %d.", what, e.Node, q.Namespace, q.Name, left, needed),

@@ -29,7 +29,7 @@ const (
 
 // watchIdling is NoNeedlessWait: the controller takes a step that is due without waiting for
 // its next poll, and ends each wait that has a limit. RolloutCompletes would see only a standstill.
-func watchIdling(run plugin.Run) {
+func watchIdling(run *observer) {
 	w := &idling{excuses: newExcuses(run, takeCensus(run)), configured: map[string]time.Time{}}
 	on(run, kube.ConfigMapKind, func(c *kube.Change, _, after *corev1.ConfigMap) {
 		if own(c) && after != nil && c.Key != slotsKey {
@@ -77,12 +77,12 @@ func (w *idling) whileAtRest(rest time.Duration, find func() delay) {
 func (w *idling) heldNode(due func(*v1alpha1.NodeRollout, *corev1.Node, *nodestate.Work) string) func() delay {
 	return func() delay {
 		for _, node := range heldNodes(w.run) {
-			r, work := getRollout(w.run, holder(node)), workOn(node)
+			r, work := getRollout(w.run, holder(node)), workOn(w.run, node)
 			j := job{r.Name, node.Name}
-			if work.Version == 0 || heldByLater(node) || !valid(r) || withdrawn(w.run, j, work.Revision) != "" || latest(w.run, r) == nil {
+			if work.Version == 0 || heldByLater(node) || !valid(w.run, r) || withdrawn(w.run, j, work.Revision) != "" || latest(w.run, r) == nil {
 				continue
 			}
-			if what := due(r, node, &work); what != "" {
+			if what := due(r, node, work); what != "" {
 				return delay{j, what}
 			}
 		}
@@ -90,27 +90,26 @@ func (w *idling) heldNode(due func(*v1alpha1.NodeRollout, *corev1.Node, *nodesta
 	}
 }
 
-func orderedPod(world kube.Reader, order *nodestate.Order) *corev1.Pod {
+func orderedPod(world view, order *nodestate.Order) *corev1.Pod {
 	if order == nil {
 		return nil
 	}
-	pod, _ := world.Get(kube.Key{Kind: kube.PodKind, Namespace: v1alpha1.DefaultNamespace, Name: order.Pod}).(*corev1.Pod)
-	return pod
+	return getPod(world, v1alpha1.DefaultNamespace, order.Pod)
 }
 
 func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodestate.Work) string {
 	now, order, pod := w.run.Now(), work.Order, orderedPod(w.run, work.Order)
 	switch {
-	case !ready(node) && work.Stage == nodestate.StageSoaking && !work.SoakStart.IsZero():
+	case !kube.NodeReady(node) && work.Stage == nodestate.StageSoaking && !work.SoakStart.IsZero():
 		return "break off the soak of a node that is down"
-	case !ready(node):
+	case !kube.NodeReady(node):
 	case order != nil && pod == nil && order.Stage != v1alpha1.PodStageInterrupt && (order.Cancelled || len(order.Interrupt.StaticPods) == 0):
 		return "replace a pod that has gone"
 	case order != nil && order.BootID != "" && order.BootID != node.Status.NodeInfo.BootID:
 		return "notice a reboot"
-	case pod != nil && finished(pod) && order.Stage != v1alpha1.PodStageInterrupt:
+	case pod != nil && kube.HasEnded(pod) && order.Stage != v1alpha1.PodStageInterrupt:
 		return "take in the result of a pod"
-	case pod != nil && order.Cancelled && pod.DeletionTimestamp == nil && !finished(pod):
+	case pod != nil && order.Cancelled && pod.DeletionTimestamp == nil && !kube.HasEnded(pod):
 		return "delete a pod that it had recalled"
 	case order != nil, work.Waiting.Reason != "", now.Before(work.NotBefore), now.Before(work.ReadinessStaleUntil):
 	case !synced(w.run, r), now.Sub(w.configured[r.Name]) < shortRest:
@@ -122,7 +121,7 @@ func (w *idling) stepDue(r *v1alpha1.NodeRollout, node *corev1.Node, work *nodes
 	case w.awaitsPods(work), awaitsReplacements(w.run, r, work, now), awaitsBalancers(r, node, work, now), awaitsDaemons(r, work, now), settling(work, now), len(attached(w.run, node.Name)) > 0:
 	case work.Stage != nodestate.StageDraining || len(undrained(w.run, job{r.Name, node.Name})) == 0:
 		return "take the next step"
-	case !slices.ContainsFunc(undrained(w.run, job{r.Name, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }):
+	case !slices.ContainsFunc(undrained(w.run, job{r.Name, node.Name}), terminating):
 		return "go on with a drain, or say what blocks it"
 	}
 	return ""
@@ -135,7 +134,7 @@ func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *n
 	}
 	order, pod := work.Order, orderedPod(w.run, work.Order)
 	acting := order != nil && !order.AwaitingPermit && (order.Stage == v1alpha1.PodStageInstall || order.Stage == v1alpha1.PodStageInterrupt)
-	runs := pod != nil && !finished(pod) && pod.DeletionTimestamp == nil
+	runs := pod != nil && !kube.HasEnded(pod) && pod.DeletionTimestamp == nil
 	switch {
 	case runs && order.Stage == v1alpha1.PodStageInterrupt && order.AwaitingPermit && past(order.At, startTime):
 		return "give up on an interrupt that does not start"
@@ -146,9 +145,9 @@ func (w *idling) limitPassed(r *v1alpha1.NodeRollout, node *corev1.Node, work *n
 	case (order == nil || runs && !acting && order.Stage != v1alpha1.PodStageInterrupt) && !r.Spec.Paused && work.Revision != latest(w.run, r).Spec.Revision && !archived(latest(w.run, r)):
 		return "turn to the latest revision"
 	case work.Failure.Reason != "":
-	case !ready(node) && acting && past(downSince(node), lossTime) && past(order.StartDeadline, lossTime):
+	case !kube.NodeReady(node) && acting && past(downSince(node), lossTime) && past(order.StartDeadline, lossTime):
 		return "count a node that stays down as failed"
-	case order != nil || r.Spec.Paused || !ready(node):
+	case order != nil || r.Spec.Paused || !kube.NodeReady(node):
 	case len(work.Evicted) > 0 && work.Waiting.Reason == v1alpha1.ReasonReplacementsNotReady && past(work.UncordonedAt, replacementTime(&r.Spec)):
 		return "stop waiting for a replacement"
 	case work.Stage == nodestate.StageDraining && cordoned(node) && past(work.DrainStart, length(r.Spec.Drain.Timeout)):
@@ -168,18 +167,14 @@ func (w *idling) starves(node *corev1.Node, work *nodestate.Work) bool {
 	stuck := slices.ContainsFunc(undrained(w.run, job{work.Rollout, node.Name}), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
 	return stuck && ownCordon(node) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
 		q, _ := w.run.Get(kube.Key{Kind: quorumKind, Namespace: m.Namespace, Name: m.Quorum}).(*v1alpha1.Quorum)
-		if q == nil || !m.DownSince.IsZero() || m.StaysOnNode || m.Restarted {
-			return false
-		}
-		pods := membersOf(w.run, resolved(w.run, q))
-		return q.Status.AvailableMembers < q.Status.RequiredMembers && slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == m.Pod && p.Spec.NodeName == "" })
+		return q != nil && q.Status.AvailableMembers < q.Status.RequiredMembers && unscheduled(m, membersOf(w.run, resolved(w.run, q)))
 	})
 }
 
 // lostDaemon reports whether a DaemonSet's pod that the work waits for is not ready.
-func lostDaemon(world kube.Reader, node *corev1.Node, work *nodestate.Work) bool {
+func lostDaemon(world view, node *corev1.Node, work *nodestate.Work) bool {
 	return slices.ContainsFunc(world.PodsOn(node.Name), func(pod *corev1.Pod) bool {
-		return !serving(pod) && pod.DeletionTimestamp == nil && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.DaemonSet != "" && m.UID == pod.UID })
+		return !kube.PodServing(pod) && pod.DeletionTimestamp == nil && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.DaemonSet != "" && m.UID == pod.UID })
 	})
 }
 
@@ -188,14 +183,14 @@ func (w *idling) startDue() delay {
 	if len(slotsIn(w.run)) > 0 {
 		return delay{}
 	}
-	for _, r := range list[*v1alpha1.NodeRollout](w.run, rolloutKind, "", nil) {
+	for _, r := range allRollouts(w.run) {
 		rev := latest(w.run, r)
-		if retired(r) || r.Spec.Paused || !valid(r) || rev == nil || archived(rev) || complete(r) || w.closed(r) {
+		if retired(r) || r.Spec.Paused || !valid(w.run, r) || rev == nil || archived(rev) || complete(r) || w.closed(r) {
 			continue
 		}
-		full, quorums := w.exhausted(0), ballots(w.run)
+		mayStart := w.mayStart(r, ballots(w.run))
 		for _, node := range pending(w.run, r) {
-			if _, explained := waitOf(r, node.Name); !explained && w.mayStart(r, node, full, quorums) {
+			if _, explained := waitOf(r, node.Name); !explained && mayStart(node) {
 				return delay{job{r.Name, node.Name}, "start a node"}
 			}
 		}

@@ -18,12 +18,12 @@ import (
 // watchInstalls is InstalledAsRecorded: a node is labelled with a revision only
 // if the last installer to run there was that revision's, read its config and
 // succeeded, and the node has rebooted since if it had to.
-func watchInstalls(run plugin.Run) {
+func watchInstalls(run *observer) {
 	w := &installs{
 		run: run, archive: newArchive(run), last: map[job]*install{},
 		skips: map[job]int64{}, inherited: map[job]bool{}, again: map[job]bool{}, owed: map[job]string{}, spoilt: map[types.UID]bool{},
 	}
-	onEffect(run, w.effect)
+	onEvent(run, w.effect)
 	on(run, kube.PodKind, w.podChanged)
 	on(run, kube.ConfigMapKind, w.configChanged)
 	onForget(run, func(j job, byOthers bool) {
@@ -39,7 +39,7 @@ func watchInstalls(run plugin.Run) {
 		delete(w.skips, j)
 	})
 	onClaim(run, w.claimed)
-	onRewrite(newSight(run), judgeTouch)
+	onRewrite(run, judgeTouch)
 	onFinish(run, w.finished)
 }
 
@@ -54,7 +54,7 @@ func judgeTouch(e *rewrite) {
 		!slices.ContainsFunc(changedUnder("", has.Config, order.Content.Config), func(key string) bool { return has.Config[key] != nodestate.Unknown }) {
 		return
 	}
-	e.blame("kept the old record of", "installer's work not recorded", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+	e.blame("kept the old record of", "installer's work not recorded", func(world view, _ *v1alpha1.NodeRollout) string {
 		pod := orderedPod(world, order)
 		ran := pod == nil || slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
 			return c.State.Running != nil || c.State.Terminated != nil && !c.State.Terminated.StartedAt.IsZero()
@@ -64,7 +64,7 @@ func judgeTouch(e *rewrite) {
 }
 
 type installs struct {
-	run     plugin.Run
+	run     *observer
 	archive *archive
 	last    map[job]*install
 	// skips holds the revision for which skipIf last succeeded.
@@ -107,8 +107,8 @@ func (w *installs) of(pod *corev1.Pod) *install {
 func (w *installs) claimed(c claim) {
 	delete(w.owed, c.job)
 	r, node := getRollout(w.run, c.rollout), getNode(w.run, c.node)
-	record, _ := nodestate.ReadRecord(node, c.rollout)
-	if r != nil && record.Staged == nil && record.Content.Installer != contentOf(&v1alpha1.NodeRolloutRevisionSpec{}).Installer {
+	record := recordOn(w.run, node, c.rollout)
+	if r != nil && record.Staged == nil && record.Content.Installer != digestContent(&v1alpha1.Program{}, nil).Installer {
 		w.owed[c.job] = node.Status.NodeInfo.BootID
 	}
 }
@@ -140,8 +140,8 @@ func (w *installs) configChanged(c *kube.Change, _, _ *corev1.ConfigMap) {
 	if own(c) || c.Key.Namespace != v1alpha1.DefaultNamespace {
 		return
 	}
-	for _, pod := range list[*corev1.Pod](w.run, kube.PodKind, c.Key.Namespace, nil) {
-		if !finished(pod) && v1alpha1.ConfigMapName(jobOf(pod).rollout) == c.Key.Name {
+	for _, pod := range podsIn(w.run, c.Key.Namespace) {
+		if !kube.HasEnded(pod) && v1alpha1.ConfigMapName(jobOf(pod).rollout) == c.Key.Name {
 			w.spoilt[pod.UID] = true
 		}
 	}
@@ -159,8 +159,8 @@ func (w *installs) finished(j job, n int64, node *corev1.Node) {
 			Cause:   cause, Objects: j.keys(),
 		}
 	}
-	record, _ := nodestate.ReadRecord(node, j.rollout)
-	if want := contentOf(rev); record.Content.Installer != want.Installer || !maps.Equal(record.Content.Config, want.Config) {
+	record := recordOn(w.run, node, j.rollout)
+	if want := contentOf(w.run, rev); record.Content.Installer != want.Installer || !maps.Equal(record.Content.Config, want.Config) {
 		w.run.Fail(finding("another digest", "its record has other digests than every release must give that revision"))
 	}
 	if record.Skipped {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +18,7 @@ import (
 // watchInterrupts is NoNeedlessInterrupt: a machine carries out each interrupt
 // at most once for a revision, and only when something changed that calls for it.
 // Nor is a node cordoned for a change that calls for none.
-func watchInterrupts(run plugin.Run) {
+func watchInterrupts(run *observer) {
 	w := &interrupts{run: run, archive: newArchive(run), jobs: map[job]*history{}}
 	onForget(run, func(j job, byOthers bool) { w.jobs[j] = &history{unknown: byOthers, forgotten: run.Now()} })
 	on(run, rolloutKind, func(c *kube.Change, _, after *v1alpha1.NodeRollout) {
@@ -37,10 +36,10 @@ func watchInterrupts(run plugin.Run) {
 		h := w.of(j)
 		h.changed.installer, h.done = true, nil
 	})
-	onEffect(run, w.effect)
+	onEvent(run, w.effect)
 	onMove(run, func(m move) {
 		if m.verb == permitsRestart {
-			m.blame(run, "permit for an outdated interrupt", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			m.blame(run, "permit for an outdated interrupt", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 				return outdated(world, r, node, m)
 			})
 		}
@@ -49,7 +48,7 @@ func watchInterrupts(run plugin.Run) {
 		}
 		// The same write may record that an installer has touched the node.
 		node := getNode(run, m.node)
-		m.blame(run, "cordon without a change", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+		m.blame(run, "cordon without a change", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 			if n := needOf(world, r, node); n.known && !n.interrupt {
 				return "the change needs no interrupt"
 			}
@@ -59,9 +58,9 @@ func watchInterrupts(run plugin.Run) {
 }
 
 // outdated says why an interrupt that was ordered is no longer the one that its node needs, or is empty.
-func outdated(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, m move) string {
-	order, _ := machine.Order(m.pod)
-	record, _ := nodestate.ReadRecord(node, r.Name)
+func outdated(world view, r *v1alpha1.NodeRollout, node *corev1.Node, m move) string {
+	order := agentOrder(world, m.pod)
+	record := recordOn(world, node, r.Name)
 	switch n := needOf(world, r, node); {
 	case !n.known || latest(world, r).Spec.Revision != m.revision:
 		return ""
@@ -73,7 +72,7 @@ func outdated(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, m m
 }
 
 type interrupts struct {
-	run     plugin.Run
+	run     *observer
 	archive *archive
 	jobs    map[job]*history
 }
@@ -112,15 +111,14 @@ func (w *interrupts) nodeChanged(_ *kube.Change, before, after *corev1.Node) {
 	if holder(before) != "" && after != nil && before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID {
 		h := w.of(job{holder(before), after.Name})
 		// Once core has given a reboot up, this one may be someone else's.
-		if n := len(h.done); n > 0 && (workOn(before).Retries == 0 || workOn(before).Order != nil && w.run.Now().Sub(h.done[n-1].awaited) < slowShutdown) {
+		if n := len(h.done); n > 0 && (workOn(w.run, before).Retries == 0 || workOn(w.run, before).Order != nil && w.run.Now().Sub(h.done[n-1].awaited) < slowShutdown) {
 			h.done[n-1].awaited = time.Time{}
 		}
 	}
-	// Most changes of the work have no order, and need not be parsed.
-	if text := annotation(after, nodestate.AnnotationWork); text == annotation(before, nodestate.AnnotationWork) || !strings.Contains(text, `"`+v1alpha1.PodStageInstall+`"`) {
+	if annotation(after, nodestate.AnnotationWork) == annotation(before, nodestate.AnnotationWork) {
 		return
 	}
-	if work := workOn(after); work.Order != nil && work.Order.Stage == v1alpha1.PodStageInstall {
+	if work := workOn(w.run, after); work.Order != nil && work.Order.Stage == v1alpha1.PodStageInstall {
 		h := w.of(job{work.Rollout, after.Name})
 		h.changed.add(h.has, w.archive.revision(work.Rollout, work.Revision))
 	}
@@ -148,7 +146,7 @@ func (w *interrupts) effect(e *kube.Effect) {
 	if e.Type == kube.EffectReboot {
 		this.awaited = e.At
 	}
-	order, _ := machine.Order(pod)
+	order := agentOrder(w.run, pod)
 	repeated := slices.ContainsFunc(h.done, func(a act) bool {
 		// An installer that is run again may restart again, and what an abandoned one did proves nothing.
 		counts := a.installer == "" || a.installer == order.Installation

@@ -13,7 +13,7 @@ import (
 
 // watchMarks is KeptFromAutoscalers: a node that is held has the annotations that keep
 // the cluster autoscaler and Karpenter from removing it, and afterwards what it had before.
-func watchMarks(run plugin.Run) {
+func watchMarks(run *observer) {
 	marks := []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}
 	// found holds each node as it was before its hold, unless someone else has edited its marks since.
 	found := map[string]*corev1.Node{}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -17,7 +18,7 @@ import (
 const hostMember = "node:"
 
 // quorumsIn lists Quorums whose selector and members say which pods they have, however they were written.
-func quorumsIn(world kube.Reader, namespace string) []*v1alpha1.Quorum {
+func quorumsIn(world view, namespace string) []*v1alpha1.Quorum {
 	all := list[*v1alpha1.Quorum](world, quorumKind, namespace, nil)
 	for i, q := range all {
 		all[i] = resolved(world, q)
@@ -25,12 +26,12 @@ func quorumsIn(world kube.Reader, namespace string) []*v1alpha1.Quorum {
 	return all
 }
 
-func followed(world kube.Reader, q *v1alpha1.Quorum) *appsv1.StatefulSet {
+func followed(world view, q *v1alpha1.Quorum) *appsv1.StatefulSet {
 	set, _ := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: q.Namespace, Name: q.Spec.StatefulSetName}).(*appsv1.StatefulSet)
 	return set
 }
 
-func resolved(world kube.Reader, q *v1alpha1.Quorum) *v1alpha1.Quorum {
+func resolved(world view, q *v1alpha1.Quorum) *v1alpha1.Quorum {
 	if q.Spec.StatefulSetName == "" && q.Spec.NodeSelector == nil {
 		return q
 	}
@@ -56,14 +57,14 @@ func resolved(world kube.Reader, q *v1alpha1.Quorum) *v1alpha1.Quorum {
 }
 
 // membersOf shows each node of a quorum of nodes as a pod that serves while the node is Ready.
-func membersOf(world kube.Reader, q *v1alpha1.Quorum) []*corev1.Pod {
+func membersOf(world view, q *v1alpha1.Quorum) []*corev1.Pod {
 	if q.Spec.NodeSelector == nil {
-		return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(&q.Spec.Selector)), finished)
+		return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, q.Namespace, selectorOf(world, &q.Spec.Selector)), kube.HasEnded)
 	}
 	var pods []*corev1.Pod
-	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", selectorOf(q.Spec.NodeSelector)) {
+	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", selectorOf(world, q.Spec.NodeSelector)) {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: q.Namespace, Name: hostMember + node.Name}, Spec: corev1.PodSpec{NodeName: node.Name}}
-		if ready(node) {
+		if kube.NodeReady(node) {
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		}
 		pods = append(pods, pod)
@@ -72,8 +73,18 @@ func membersOf(world kube.Reader, q *v1alpha1.Quorum) []*corev1.Pod {
 }
 
 // hostsMember reports whether a node is itself a member of some quorum.
-func hostsMember(world kube.Reader, node *corev1.Node) bool {
+func hostsMember(world view, node *corev1.Node) bool {
 	return node != nil && slices.ContainsFunc(quorumsIn(world, ""), func(q *v1alpha1.Quorum) bool {
-		return selectorOf(q.Spec.NodeSelector).Matches(labels.Set(node.Labels))
+		return selectorOf(world, q.Spec.NodeSelector).Matches(labels.Set(node.Labels))
 	})
+}
+
+// runsMember reports whether a member of some quorum is bound to a node, or is unscheduled if the name is empty.
+func runsMember(world view, node string) bool {
+	return slices.ContainsFunc(world.PodsOn(node), func(pod *corev1.Pod) bool { return member(world, pod) })
+}
+
+// unscheduled reports whether a member that was serving when a drain evicted it now has a pod with no node.
+func unscheduled(m nodestate.Member, pods []*corev1.Pod) bool {
+	return m.DownSince.IsZero() && !m.StaysOnNode && !m.Restarted && slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Name == m.Pod && p.Spec.NodeName == "" })
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -52,9 +51,9 @@ func (m move) finding(cause, why string) plugin.Finding {
 }
 
 // blame fails a move to which there was an objection in every state that the controller could have seen.
-func (m move) blame(run plugin.Run, cause string, objection func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string) {
+func (m move) blame(run *observer, cause string, objection func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string) {
 	var why string
-	if run.Blames(func(world kube.Reader) bool {
+	if run.Blames(func(world view) bool {
 		r, node := getRollout(world, m.rollout), getNode(world, m.node)
 		if why = ""; r != nil && node != nil {
 			why = objection(world, r, node)
@@ -66,13 +65,13 @@ func (m move) blame(run plugin.Run, cause string, objection func(world kube.Read
 }
 
 // onMove calls f for each move. Only a pod's first permit is one: the rest renew it.
-func onMove(run plugin.Run, f func(move)) {
+func onMove(run *observer, f func(move)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || cordoned(before) || !cordoned(after) {
 			return
 		}
 		// With an order outstanding, it only puts back a cordon that someone lifted.
-		if work := workOn(after); work.Order == nil {
+		if work := workOn(run, after); work.Order == nil {
 			f(move{job: job{holder(after), after.Name}, verb: cordons, revision: work.Revision, reconcile: c.Reconcile, disrupts: true})
 		}
 	})
@@ -82,12 +81,12 @@ func onMove(run plugin.Run, f func(move)) {
 		}
 		if removes(before, after) && stageOf(before) == "" {
 			if node := getNode(run, before.Spec.NodeName); holder(node) != "" {
-				f(move{job{holder(node), node.Name}, evicts, workOn(node).Revision, c.Reconcile, before, true})
+				f(move{job: job{holder(node), node.Name}, verb: evicts, revision: workOn(run, node).Revision, reconcile: c.Reconcile, pod: before, disrupts: true})
 			}
 		} else if v := verbOf(before, after); v != "" {
-			m := move{jobOf(after), v, revisionOf(after), c.Reconcile, after, true}
+			m := move{job: jobOf(after), verb: v, revision: revisionOf(after), reconcile: c.Reconcile, pod: after, disrupts: true}
 			if !m.interrupts() {
-				order := workOn(getNode(run, m.node)).Order
+				order := workOn(run, getNode(run, m.node)).Order
 				m.disrupts = order != nil && order.Interrupt.Needed()
 			}
 			f(m)
@@ -118,28 +117,19 @@ func verbOf(before, after *corev1.Pod) verb {
 func permitted(pod *corev1.Pod) bool { return pod.Annotations[agent.AnnotationPermit] != "" }
 
 // takesAll reports whether a pod is an order for a reboot or a restart of services.
-func takesAll(pod *corev1.Pod) bool {
-	order, _ := machine.Order(pod)
+func takesAll(world view, pod *corev1.Pod) bool {
+	order := agentOrder(world, pod)
 	return order.Reboot || len(order.Services) > 0
 }
 
 // empties reports whether a pod is an order for an interrupt that needs its node drained.
-func empties(world kube.Reader, pod *corev1.Pod) bool {
-	order, _ := machine.Order(pod)
+func empties(world view, pod *corev1.Pod) bool {
+	order := agentOrder(world, pod)
 	r := getRollout(world, jobOf(pod).rollout)
 	if order.Reboot || len(order.Services) == 0 || r == nil {
-		return takesAll(pod)
+		return takesAll(world, pod)
 	}
 	spares := func(i v1alpha1.Interrupt) bool { return refused(i.Drain) }
 	return needOf(world, r, getNode(world, pod.Spec.NodeName)).drain ||
 		(r.Spec.Interrupt == nil || !spares(*r.Spec.Interrupt)) && !slices.ContainsFunc(slices.Collect(maps.Values(r.Spec.ConfigInterrupts)), spares)
-}
-
-// onStep calls f when a step of the scenario fires.
-func onStep(run plugin.Run, f func()) {
-	run.OnEvent(func(event kube.Event) {
-		if _, ok := event.(*kube.Step); ok {
-			f()
-		}
-	})
 }

@@ -9,17 +9,15 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// contentOf digests a revision as version 1 of a node's record does. It is a second copy of
+// digestContent digests a revision as version 1 of a node's record does. It is a second copy of
 // that format on purpose: were core's digests to change, an upgrade would reboot every node.
-func contentOf(rev *v1alpha1.NodeRolloutRevisionSpec) nodestate.Content {
+func digestContent(p *v1alpha1.Program, config map[string]string) nodestate.Content {
 	digest := func(data []byte) string {
 		sum := sha256.Sum256(data)
 		return hex.EncodeToString(sum[:8])
 	}
-	p := &rev.Installer
 	program, _ := json.Marshal(struct { //nolint:errchkjson // API types always encode.
 		Image   string          `json:"image"`
 		Command []string        `json:"command,omitempty"`
@@ -27,7 +25,7 @@ func contentOf(rev *v1alpha1.NodeRolloutRevisionSpec) nodestate.Content {
 		Env     []corev1.EnvVar `json:"env,omitempty"`
 	}{p.Image, p.Command, p.Args, p.Env})
 	c := nodestate.Content{Installer: digest(program), Config: map[string]string{}}
-	for key, value := range rev.Config {
+	for key, value := range config {
 		c.Config[key] = digest([]byte(value))
 	}
 	return c
@@ -40,16 +38,16 @@ type need struct {
 	nothing bool
 }
 
-func needOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) need {
+func needOf(world view, r *v1alpha1.NodeRollout, node *corev1.Node) need {
 	if r == nil || node == nil {
 		return need{}
 	}
 	rev := latest(world, r)
-	record, err := nodestate.ReadRecord(node, r.Name)
-	if rev == nil || err != nil {
+	record := recordOn(world, node, r.Name)
+	if rev == nil || record.unreadable {
 		return need{}
 	}
-	wants := contentOf(&rev.Spec)
+	wants := contentOf(world, &rev.Spec)
 	d := &delta{installer: record.Content.Installer != wants.Installer, keys: map[string]bool{}}
 	for _, key := range changedUnder("", record.Content.Config, wants.Config) {
 		d.keys[key] = true

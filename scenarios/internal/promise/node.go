@@ -10,14 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // out says how a node is out of service for a reason that is not core's, or is empty.
 func out(node *corev1.Node) string {
 	switch {
-	case !ready(node):
+	case !kube.NodeReady(node):
 		return "is not Ready"
 	case cordoned(node) && !ownCordon(node):
 		return "is cordoned by someone else"
@@ -31,15 +30,18 @@ func spokenFor(node *corev1.Node) string {
 	switch {
 	case node.DeletionTimestamp != nil:
 		return "is being deleted"
-	case slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "karpenter.sh/disruption"
-	}):
+	case tainted(node, removalTaints()...):
 		return "is tainted for removal"
 	case managedElsewhere(node):
 		return "is under machine-config work"
 	default:
 		return ""
 	}
+}
+
+// removalTaints are the keys of the taints that the cluster autoscaler and Karpenter put on a node before they remove it.
+func removalTaints() []string {
+	return []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
 }
 
 // managedElsewhere reports whether OpenShift's machine-config operator shows work under way.
@@ -96,7 +98,7 @@ func releases(c *kube.Change, before, after *corev1.Node) bool {
 type outage map[string]time.Time
 
 // trackOutage returns an outage that it keeps current.
-func trackOutage(run plugin.Run) outage {
+func trackOutage(run *observer) outage {
 	o := outage{}
 	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
 		if after == nil || out(after) == "" || nodestate.Held(after) {
@@ -109,7 +111,7 @@ func trackOutage(run plugin.Run) outage {
 }
 
 // among names, in order, those that a selector picks and that have been out since a time that counts.
-func (o outage) among(world kube.Reader, selector labels.Selector, counts func(since time.Time) bool) []string {
+func (o outage) among(world view, selector labels.Selector, counts func(since time.Time) bool) []string {
 	var names []string
 	for name, since := range o {
 		if counts(since) && selects(selector, getNode(world, name)) {

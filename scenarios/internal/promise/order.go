@@ -26,30 +26,30 @@ const (
 
 // watchOrder is WorstFirst: nodes that were touched go first, then those that have the oldest
 // revision, by zone and name. It objects only if a node that was passed over could plainly have started.
-func watchOrder(run plugin.Run) {
-	w := &order{sight: newSight(run), queues: map[string]*queue{}, stirred: map[string]time.Time{}}
+func watchOrder(run *observer) {
+	w := &order{sight: run.sight(), queues: map[string]*queue{}, stirred: map[string]time.Time{}}
 	on(run, rolloutKind, w.rolloutChanged)
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || holder(before) != "" {
 			w.stirred[c.Key.Name] = run.Now()
 		}
 		for _, q := range w.queues {
-			q.update(c.Key.Name, after)
+			q.update(run, c.Key.Name, after)
 		}
 	})
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		pod := cmp.Or(after, before)
 		w.stirred[pod.Spec.NodeName] = run.Now()
 		// A node whose member was down a moment ago may still go first.
-		if (before == nil || after == nil || serving(before) != serving(after)) && member(run, pod) {
+		if (before == nil || after == nil || kube.PodServing(before) != kube.PodServing(after)) && member(run, pod) {
 			w.unsettled = run.Now()
 		}
 	})
 	for _, kind := range []schema.GroupKind{quorumKind, kube.BudgetKind, kube.StatefulSetKind} {
 		run.OnChange(kind, func(*kube.Change) { w.unsettled = run.Now() })
 	}
-	run.OnEvent(func(event kube.Event) {
-		if c, ok := event.(*kube.Call); ok && apierrors.IsForbidden(c.Err) {
+	onEvent(run, func(c *kube.Call) {
+		if apierrors.IsForbidden(c.Err) {
 			w.unsettled = run.Now().Add(longestRetry)
 		}
 	})
@@ -83,11 +83,11 @@ type queue struct {
 	line     []place
 }
 
-func (q *queue) update(name string, node *corev1.Node) {
+func (q *queue) update(world view, name string, node *corev1.Node) {
 	var now place
 	if selects(q.selector, node) && holder(node) == "" {
 		now = place{zone: node.Labels[q.rollout.Spec.TopologyKey], node: name}
-		record, _ := nodestate.ReadRecord(node, q.rollout.Name)
+		record := recordOn(world, node, q.rollout.Name)
 		if now.revision = record.Revision; now.revision == 0 && !record.Checked.IsZero() {
 			now.upToDate = record.Checked.Unix() + 1
 		}
@@ -114,9 +114,9 @@ func (w *order) rolloutChanged(c *kube.Change, before, after *v1alpha1.NodeRollo
 	if after == nil {
 		delete(w.queues, c.Key.Name)
 	} else if before == nil || before.Generation != after.Generation {
-		q := &queue{rollout: after, selector: selectorOf(&after.Spec.NodeSelector), places: map[string]place{}}
+		q := &queue{rollout: after, selector: selectorOf(w.run, &after.Spec.NodeSelector), places: map[string]place{}}
 		for _, node := range selected(w.run, after) {
-			q.update(node.Name, node)
+			q.update(w.run, node.Name, node)
 		}
 		w.queues[after.Name] = q
 		if before != nil {
@@ -134,7 +134,7 @@ func (w *order) claimed(c claim) {
 	w.run.Tested()
 	mine := q.places[c.node]
 	// A setback lapses with its revision, and a closed window lets only new nodes start.
-	if mine.setBack != 0 || !windowOpen(q.rollout.Spec.Windows, w.start(c.reconcile).Add(-calm)) || !windowOpen(q.rollout.Spec.Windows, w.run.Now().Add(calm)) {
+	if mine.setBack != 0 || !windowOpen(w.run, q.rollout.Spec.Windows, w.start(c.reconcile).Add(-calm)) || !windowOpen(w.run, q.rollout.Spec.Windows, w.run.Now().Add(calm)) {
 		return
 	}
 	ahead, _ := slices.BinarySearchFunc(q.line, mine, place.compare)
@@ -159,6 +159,6 @@ func (w *order) plainlyFree(c claim, r *v1alpha1.NodeRollout, node *corev1.Node)
 	return n.known && !n.nothing && !hostsMember(w.run, node) && !barred(w.run, node) && !pinsDaemon(w.run, r, node) && (!dueAgain(w.run, r, node) || dueAgain(w.run, r, getNode(w.run, c.node))) && out(node) == "" && !nodestate.Held(node) && !repels(node, &r.Spec) && c.slots[string(node.UID)] == "" &&
 		w.knew(c.reconcile, w.stirred[node.Name].Add(calm)) &&
 		!slices.ContainsFunc(w.run.PodsOn(node.Name), func(pod *corev1.Pod) bool {
-			return member(w.run, pod) || protected(pod, &r.Spec) || len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0
+			return member(w.run, pod) || protected(w.run, pod, &r.Spec) || len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0
 		})
 }

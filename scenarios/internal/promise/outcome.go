@@ -11,7 +11,6 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -30,13 +29,13 @@ const (
 
 // watchOutcomes is the part of StatusTrue that is about pods: a success clears the node's failure, a failure is recorded
 // with its reason and its exit code, and a pod that did nothing is asked for again after a backoff.
-func watchOutcomes(run plugin.Run) {
+func watchOutcomes(run *observer) {
 	edits := trackMeddling(run)
 	// ordered is when the reconcile began that gave each node's order.
 	ordered := map[string]time.Time{}
-	onRewrite(newSight(run), func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if (e.closesOrder() && !e.was.Order.Cancelled || e.recalls()) && !edits.since(e.node, ordered[e.node]) {
-			e.blame(verb("took in the end of pod "+e.was.Order.Pod+" on"), "wrong outcome", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame(verb("took in the end of pod "+e.was.Order.Pod+" on"), "wrong outcome", func(world view, r *v1alpha1.NodeRollout) string {
 				if e.wanted(world, r) != e.was.Revision {
 					return ""
 				}
@@ -50,7 +49,7 @@ func watchOutcomes(run plugin.Run) {
 	})
 }
 
-func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *corev1.Pod) outcome {
+func outcomeOf(e *rewrite, world view, r *v1alpha1.NodeRollout, pod *corev1.Pod) outcome {
 	order := e.was.Order
 	switch boot := e.before.Status.NodeInfo.BootID; {
 	case e.recalls():
@@ -69,7 +68,7 @@ func outcomeOf(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout, pod *core
 		return podPassed
 	case pod.Status.Phase == corev1.PodFailed && order.RefusedSince.IsZero():
 		return outcomeOfFailed(pod)
-	case !finished(pod) && pod.DeletionTimestamp == nil && len(order.Interrupt.StaticPods) == 0 && len(undrained(world, e.job)) == 0 &&
+	case !kube.HasEnded(pod) && pod.DeletionTimestamp == nil && len(order.Interrupt.StaticPods) == 0 && len(undrained(world, e.job)) == 0 &&
 		e.run.Now().Sub(order.At) < min(startTime, timeoutOf(&r.Spec, order.Stage)):
 		return podOwed
 	}
@@ -112,7 +111,7 @@ func failureFor(podStage string) string {
 
 // misjudged says how what the controller has written disagrees with an outcome, or is empty.
 func misjudged(e *rewrite, o outcome, pod *corev1.Pod) string {
-	is, reason := &e.is, failureFor(e.was.Order.Stage)
+	is, reason := e.is, failureFor(e.was.Order.Stage)
 	backsOff := is.Retries > e.was.Retries && is.NotBefore.After(e.began)
 	switch closed := e.setsBack(v1alpha1.ReasonGateClosed); {
 	case e.was.Order.Stage == v1alpha1.PodStageGate && (o == podPassed || o == podFailed):

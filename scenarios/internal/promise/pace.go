@@ -31,10 +31,10 @@ type look struct {
 
 // watchLooks is the part of NoNeedlessWait that holds even if every event is lost: each reconcile
 // of a held node asks for the next in good time, and none fails unless a call has.
-func watchLooks(run plugin.Run) {
-	seen, looks, edited := newSight(run), map[int64]*look{}, map[string]time.Time{}
+func watchLooks(run *observer) {
+	seen, looks, edited := run.sight(), map[int64]*look{}, map[string]time.Time{}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		if !own(c) && after != nil && stateDiffers(before, after) {
+		if !own(c) && after != nil && stateDiffers(run, c, before, after) {
 			edited[after.Name] = run.Now()
 		}
 	})
@@ -64,14 +64,14 @@ func (l *look) note(c *kube.Call) {
 	l.refused, l.erred = l.refused || refused, l.erred || c.Err != nil && !refused
 }
 
-func (l *look) judge(run plugin.Run, end *kube.ReconcileEnd) {
+func (l *look) judge(run *observer, end *kube.ReconcileEnd) {
 	node := getNode(run, l.node)
-	work := workOn(node)
+	work := workOn(run, node)
 	if work.Version == 0 || heldByLater(node) || l.erred || end.At.Sub(l.began) > watchDelay {
 		return
 	}
 	f := plugin.Finding{Objects: job{work.Rollout, l.node}.keys()}
-	switch least, most := l.bounds(run, &work); {
+	switch least, most := l.bounds(run, work); {
 	case end.Err != nil:
 		f.Cause, f.Message = "failed by itself", fmt.Sprintf("A reconcile of node %s failed, though none of its calls had: %v.", l.node, end.Err)
 	case end.Result.RequeueAfter < least || end.Result.RequeueAfter > most:
@@ -83,7 +83,7 @@ func (l *look) judge(run plugin.Run, end *kube.ReconcileEnd) {
 	run.Fail(f)
 }
 
-func (l *look) bounds(run plugin.Run, work *nodestate.Work) (least, most time.Duration) {
+func (l *look) bounds(run *observer, work *nodestate.Work) (least, most time.Duration) {
 	r := getRollout(run, work.Rollout)
 	switch {
 	case work.Order != nil && work.Order.AwaitingPermit && work.Waiting.Reason == "":

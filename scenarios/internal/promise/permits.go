@@ -19,7 +19,7 @@ func Permits() plugin.Renewal {
 		While: func(world kube.Reader, obj client.Object) bool {
 			pod := obj.(*corev1.Pod)
 			runs := func(c corev1.ContainerStatus) bool { return c.State.Running != nil }
-			return stageOf(pod) != "" && !finished(pod) && ready(getNode(world, pod.Spec.NodeName)) &&
+			return stageOf(pod) != "" && !kube.HasEnded(pod) && kube.NodeReady(getNode(world, pod.Spec.NodeName)) &&
 				(slices.ContainsFunc(pod.Status.InitContainerStatuses, runs) || slices.ContainsFunc(pod.Status.ContainerStatuses, runs))
 		},
 	}

@@ -29,13 +29,13 @@ const (
 // watchProgress is the first half of RolloutCompletes: while nothing stands in
 // its way, a rollout finishes one node after another until it is complete, a
 // paused one lifts its cordons, and a deleted one goes away. Rollouts share slots, so one's progress counts for all.
-func watchProgress(run plugin.Run) {
+func watchProgress(run *observer) {
 	counts := takeCensus(run)
 	w := &progress{run: run, counts: counts, excuses: newExcuses(run, counts), owed: map[string]*debt{}, reached: map[job]int64{}}
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.review(c.Key.Name) })
 	run.OnChange(revisionKind, func(*kube.Change) { w.reviewAll() })
-	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
-		if before == nil || after == nil || cordoned(before) != cordoned(after) || !maps.Equal(before.Labels, after.Labels) {
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+		if !diffOf(run, c).sameLabels || cordoned(before) != cordoned(after) {
 			w.reviewAll()
 		}
 		if after == nil {
@@ -56,17 +56,14 @@ func watchProgress(run plugin.Run) {
 		}
 	})
 	// What others do may rightly set the work back.
-	run.OnEvent(func(event kube.Event) {
-		switch event.(type) {
-		case *kube.Step, *kube.Fault:
-			clear(w.reached)
-			w.advanced()
-		}
+	onStepOrFault(run, func() {
+		clear(w.reached)
+		w.advanced()
 	})
 }
 
 type progress struct {
-	run       plugin.Run
+	run       *observer
 	counts    map[string]*census
 	excuses   *excuses
 	owed      map[string]*debt
@@ -120,7 +117,7 @@ func (w *progress) lacking(r *v1alpha1.NodeRollout) string {
 		}
 		return ""
 	}
-	if r.Spec.Paused || !valid(r) {
+	if r.Spec.Paused || !valid(w.run, r) {
 		if r.Spec.Paused && slices.ContainsFunc(heldBy(w.run, r.Name), ownCordon) {
 			return "it is paused, and keeps a node cordoned"
 		}
@@ -177,7 +174,7 @@ func (w *progress) needs() *plugin.Needs {
 				return true
 			}
 		}
-		return holder(node) != "" || hostsMember(w.run, node) || slices.ContainsFunc(w.run.PodsOn(name), func(p *corev1.Pod) bool { return member(w.run, p) })
+		return holder(node) != "" || hostsMember(w.run, node) || runsMember(w.run, name)
 	}}
 }
 

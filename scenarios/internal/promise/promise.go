@@ -20,45 +20,38 @@ import (
 
 // Invariants lists them all.
 func Invariants() []plugin.Invariant {
+	o := &observers{}
 	return []plugin.Invariant{
-		{Name: "DisruptionBudget", Watch: watchBudgets},
-		{Name: "DrainBeforeReboot", Watch: func(run plugin.Run) { watchDrains(run); watchDrainOrder(run) }},
-		{Name: "CordonOwnership", Watch: watchCordons},
-		{Name: "InstalledAsRecorded", Watch: watchInstalls},
-		{Name: "NoNeedlessInterrupt", Watch: watchInterrupts},
-		{Name: "RolloutCompletes", Watch: func(run plugin.Run) { watchProgress(run); watchArchival(run) }},
-		{Name: "DeadlineReported", Watch: watchDeadlines},
-		{Name: "LeftAlone", Watch: func(run plugin.Run) { watchBystanders(run); watchSparing(run) }},
-		{Name: "VerifiedAndSoaked", Watch: func(run plugin.Run) { watchVerification(run); watchSoaks(run) }},
-		{Name: "CanaryFirst", Watch: watchCanaries},
-		{Name: "StopsOnFailures", Watch: watchFailures},
-		{Name: "WithinWindows", Watch: watchWindows},
-		{Name: "OneZoneAtATime", Watch: watchZones},
-		{Name: "WorstFirst", Watch: watchOrder},
-		{Name: "SlotKept", Watch: func(run plugin.Run) { watchSlots(run); watchLiftedCordons(run) }},
-		{Name: "KeptFromAutoscalers", Watch: watchMarks},
-		{Name: "RetriedWithBackoff", Watch: watchRetries},
-		{Name: "InstallerFinishes", Watch: watchInstallers},
-		{Name: "SeenThrough", Watch: func(run plugin.Run) { watchRetreats(run); watchPermitted(run) }},
-		{Name: "StatusTrue", Watch: func(run plugin.Run) {
-			watchStatus(run)
-			watchCauses(run)
-			watchAccounts(run)
-			watchOutcomes(run)
-			watchRefusals(run)
-			watchOutages(run)
-			watchDaemonFailures(run)
-		}},
-		{Name: "NoNeedlessWait", Watch: func(run plugin.Run) { watchIdling(run); watchCures(run); watchLooks(run); watchLapses(run) }},
-		{Name: "NodeQuorumSafety", Watch: watchHosts},
-		{Name: "DependenciesFirst", Watch: watchDependencies},
-		{Name: "GateHeeded", Watch: watchGates},
-		{Name: "RepeatsWhenDue", Watch: watchRepeats},
-		{Name: "StartupTaintsLifted", Watch: watchStartupTaints},
-		{Name: "LeavesLoadBalancers", Watch: watchBalancers},
-		{Name: "PodsSteered", Watch: watchSteering},
-		{Name: "ReplacementsAwaited", Watch: watchReplacements},
-		{Name: "NothingLeftBehind", Watch: watchLeftovers},
+		o.invariant("DisruptionBudget", watchBudgets),
+		o.invariant("DrainBeforeReboot", watchDrains, watchDrainOrder),
+		o.invariant("CordonOwnership", watchCordons),
+		o.invariant("InstalledAsRecorded", watchInstalls),
+		o.invariant("NoNeedlessInterrupt", watchInterrupts),
+		o.invariant("RolloutCompletes", watchProgress, watchArchival),
+		o.invariant("DeadlineReported", watchDeadlines),
+		o.invariant("LeftAlone", watchBystanders, watchSparing),
+		o.invariant("VerifiedAndSoaked", watchVerification, watchSoaks),
+		o.invariant("CanaryFirst", watchCanaries),
+		o.invariant("StopsOnFailures", watchFailures),
+		o.invariant("WithinWindows", watchWindows),
+		o.invariant("OneZoneAtATime", watchZones),
+		o.invariant("WorstFirst", watchOrder),
+		o.invariant("SlotKept", watchSlots, watchLiftedCordons),
+		o.invariant("KeptFromAutoscalers", watchMarks),
+		o.invariant("RetriedWithBackoff", watchRetries),
+		o.invariant("InstallerFinishes", watchInstallers),
+		o.invariant("SeenThrough", watchRetreats, watchPermitted),
+		o.invariant("StatusTrue", watchStatus, watchCauses, watchAccounts, watchOutcomes, watchRefusals, watchOutages, watchDaemonFailures),
+		o.invariant("NoNeedlessWait", watchIdling, watchCures, watchLooks, watchLapses),
+		o.invariant("NodeQuorumSafety", watchHosts),
+		o.invariant("DependenciesFirst", watchDependencies),
+		o.invariant("GateHeeded", watchGates),
+		o.invariant("RepeatsWhenDue", watchRepeats),
+		o.invariant("StartupTaintsLifted", watchStartupTaints),
+		o.invariant("LeavesLoadBalancers", watchBalancers),
+		o.invariant("PodsSteered", watchSteering),
+		o.invariant("ReplacementsAwaited", watchReplacements),
+		o.invariant("NothingLeftBehind", watchLeftovers),
 	}
 }
 
@@ -68,7 +61,7 @@ func Config() plugin.Config {
 		Owner: rolloutKind,
 		Desired: func(owner client.Object) *corev1.ConfigMap {
 			r := owner.(*v1alpha1.NodeRollout)
-			if r.DeletionTimestamp != nil || !valid(r) {
+			if r.DeletionTimestamp != nil || !validSpec(&r.Spec) {
 				return nil
 			}
 			cm := &corev1.ConfigMap{Data: r.Spec.Config}
@@ -85,7 +78,7 @@ func Config() plugin.Config {
 
 // holdsConfig reports whether a pod is an installer that may yet read the ConfigMap.
 func holdsConfig(world kube.Reader, pod *corev1.Pod) bool {
-	return stageOf(pod) == v1alpha1.PodStageInstall && !finished(pod) && (pod.DeletionTimestamp == nil || ready(getNode(world, pod.Spec.NodeName)))
+	return stageOf(pod) == v1alpha1.PodStageInstall && !kube.HasEnded(pod) && (pod.DeletionTimestamp == nil || kube.NodeReady(getNode(world, pod.Spec.NodeName)))
 }
 
 // synced reports whether a rollout's ConfigMap equals its spec.
@@ -95,4 +88,4 @@ func synced(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 }
 
 // Stage is what core says that it is doing to a node.
-func Stage(node *corev1.Node) string { return strings.ToLower(string(workOn(node).Stage)) }
+func Stage(node *corev1.Node) string { return strings.ToLower(string(parseWork(node).Stage)) }

@@ -12,8 +12,6 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -24,26 +22,26 @@ func permittedInterrupt(order *nodestate.Order) bool {
 
 // watchPermitted is the part of SeenThrough that is about an interrupt which has had its permit: its pod
 // is left to run, a restart gets one permit after another and a reboot only one, and a slow shutdown is waited for.
-func watchPermitted(run plugin.Run) {
-	seen, written := newSight(run), map[types.UID]time.Time{}
+func watchPermitted(run *observer) {
+	seen, written := run.sight(), map[types.UID]time.Time{}
 	// No permit is owed to a node that is not Ready, and one that was paused reports the lapse only once it is back.
 	returned := map[string]time.Time{}
 	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
-		if !ready(before) && ready(after) {
+		if !kube.NodeReady(before) && kube.NodeReady(after) {
 			returned[after.Name] = run.Now()
 		}
 	})
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
-		if stageOf(before) != v1alpha1.PodStageInterrupt || finished(before) || before.DeletionTimestamp != nil {
+		if stageOf(before) != v1alpha1.PodStageInterrupt || kube.HasEnded(before) || before.DeletionTimestamp != nil {
 			return
 		}
 		node := getNode(run, before.Spec.NodeName)
-		order := workOn(node).Order
+		order := workOn(run, node).Order
 		if !permittedInterrupt(order) || order.Pod != before.Name || order.FirstAsked.IsZero() {
 			return
 		}
 		m := move{job: jobOf(before), pod: before}
-		switch given, _ := machine.Order(before); {
+		switch given := agentOrder(run, before); {
 		case own(c) && removes(before, after):
 			if m.verb = "deleted the interrupt of"; run.Now().Sub(before.CreationTimestamp.Time) < slowShutdown {
 				run.Fail(m.finding("permitted interrupt recalled", "it had had its permit, and had time left"))
@@ -53,19 +51,19 @@ func watchPermitted(run plugin.Run) {
 			if written[before.UID], m.verb = run.Now(), "renewed the permit to reboot"; given.Reboot && permitted(before) {
 				run.Fail(m.finding("reboot permitted twice", "only the first permit follows a check of the drain and the budgets"))
 			}
-		case !given.Reboot && starved(after) && order.RefusedSince.IsZero() && ready(node) && !seen.blind():
+		case !given.Reboot && starved(after) && order.RefusedSince.IsZero() && kube.NodeReady(node) && !seen.blind():
 			quiet := func(since time.Time) bool { return run.Now().Sub(since) > briefRest }
 			if m.verb = "let the permit lapse on"; quiet(seen.troubled) && quiet(written[before.UID]) && quiet(order.FirstAsked) && quiet(returned[node.Name]) {
 				run.Fail(m.finding("permit not renewed", "the interrupt was waiting for it, and no check had failed"))
 			}
 		}
 	})
-	onRewrite(seen, func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		order := e.was.Order
 		if !permittedInterrupt(order) || !e.closesOrder() || order.BootID == "" || order.BootID != e.before.Status.NodeInfo.BootID || run.Now().Sub(order.At) >= slowShutdown {
 			return
 		}
-		e.blame("gave up the reboot of", "reboot given up early", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+		e.blame("gave up the reboot of", "reboot given up early", func(world view, _ *v1alpha1.NodeRollout) string {
 			pod := orderedPod(world, order)
 			return when(pod == nil || pod.Status.Phase == corev1.PodSucceeded, "the machine may have been shutting down")
 		})
@@ -80,25 +78,25 @@ func starved(pod *corev1.Pod) bool {
 
 // watchLapses is the part of NoNeedlessWait that is about interrupts: one that can no longer
 // take effect is given up, and only a restart of services has its node distrusted for long.
-func watchLapses(run plugin.Run) {
-	seen := newSight(run)
+func watchLapses(run *observer) {
+	seen := run.sight()
 	seen.atRest(2*longRest, func() {
 		for _, node := range heldNodes(run) {
-			order := workOn(node).Order
-			if !permittedInterrupt(order) || !ready(node) || heldByLater(node) {
+			order := workOn(run, node).Order
+			if !permittedInterrupt(order) || !kube.NodeReady(node) || heldByLater(node) {
 				continue
 			}
 			pod := orderedPod(run, order)
-			if pod == nil && order.BootID == "" || pod != nil && finished(pod) && (order.BootID == "" || failedCleanly(pod)) {
+			if pod == nil && order.BootID == "" || pod != nil && kube.HasEnded(pod) && (order.BootID == "" || failedCleanly(pod)) {
 				run.Fail(move{job: job{holder(node), node.Name}, verb: "still waited for the interrupt of"}.finding(
 					"did not give up an interrupt that had lapsed", fmt.Sprintf("its pod had been unable to act for %s", 2*longRest)))
 			}
 		}
 	})
-	onRewrite(seen, func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if order := e.was.Order; permittedInterrupt(order) && len(order.Interrupt.Services) == 0 && !e.is.Interrupted.Equal(e.was.Interrupted) {
 			long := e.is.ReadinessStaleUntil.After(e.was.ReadinessStaleUntil) && e.is.ReadinessStaleUntil.Sub(run.Now()) > usualLook+watchDelay
-			e.blame("waited for the probes on", "needless wait for probes", func(world kube.Reader, _ *v1alpha1.NodeRollout) string {
+			e.blame("waited for the probes on", "needless wait for probes", func(world view, _ *v1alpha1.NodeRollout) string {
 				return when(long && !reportedLate(world, e) && !slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostMember) }), "it had restarted no service")
 			})
 		}
@@ -106,10 +104,10 @@ func watchLapses(run plugin.Run) {
 }
 
 // reportedLate reports whether a pod that the interrupt hit reads ready in a container that is new to the controller, yet older than the interrupt.
-func reportedLate(world kube.Reader, e *rewrite) bool {
+func reportedLate(world view, e *rewrite) bool {
 	return slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
-		return serving(pod) && slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool {
-			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && strings.HasPrefix(pod.Name, m.DaemonSet))
+		return kube.PodServing(pod) && slices.ContainsFunc(e.is.Members, func(m nodestate.Member) bool {
+			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && daemon(pod) && ownerOf(pod).Name == m.DaemonSet)
 			return same && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
 				// Two containers can start in the same second.
 				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.ContainerStarted) || m.Restarts != nil && c.RestartCount > *m.Restarts) && c.State.Running.StartedAt.Time.Before(e.was.Order.ContainerStarted)
@@ -126,9 +124,9 @@ func failedCleanly(pod *corev1.Pod) bool {
 
 // watchOutages is the part of StatusTrue that is about a node which goes down under the work:
 // it is named once it is overdue and no sooner, and it fails with the reason that the manual gives.
-func watchOutages(run plugin.Run) {
-	seen := newSight(run)
-	onRewrite(seen, func(e *rewrite) {
+func watchOutages(run *observer) {
+	seen := run.sight()
+	onRewrite(run, func(e *rewrite) {
 		if permittedInterrupt(e.was.Order) && e.sameOrder() && e.is.Waiting.Reason == v1alpha1.ReasonNodeNotReady && e.is.Waiting != e.was.Waiting {
 			e.fail("gave NodeNotReady as the wait of", "wrong reason", when(run.Now().Sub(e.was.Order.At) < ordinaryWait, "its interrupt had only just been ordered"))
 		}
@@ -139,7 +137,7 @@ func watchOutages(run plugin.Run) {
 	})
 	seen.atRest(slowShutdown/2+longRest, func() {
 		for _, node := range heldNodes(run) {
-			if work := workOn(node); permittedInterrupt(work.Order) && !ready(node) && !heldByLater(node) && work.Waiting.Reason == "" {
+			if work := workOn(run, node); permittedInterrupt(work.Order) && !kube.NodeReady(node) && !heldByLater(node) && work.Waiting.Reason == "" {
 				run.Fail(move{job: job{holder(node), node.Name}, verb: "gave no reason for holding"}.finding("wait not explained", "it was long overdue from its interrupt"))
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/scenarios/internal/machine"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // serviceOutage is how long a restart of services may keep the members on its node from serving.
@@ -36,10 +37,7 @@ func Quorums(obj client.Object) []plugin.Quorum {
 
 // Heeds are the warnings on a peer's node that core promises to heed.
 func Heeds() plugin.Heeds {
-	return plugin.Heeds{
-		Cordons: true, OwnCordon: claimsCordon, Heartbeats: true,
-		Taints: []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"},
-	}
+	return plugin.Heeds{Cordons: true, OwnCordon: claimsCordon, Heartbeats: true, Taints: removalTaints()}
 }
 
 // claimsCordon is false on a node that a later release holds: that release cordoned it, for reasons unknown to this one.
@@ -51,7 +49,7 @@ func claimsCordon(node *corev1.Node) bool {
 // may replace the manifest of a static pod is an order to restart it.
 func Interrupts(obj client.Object) *plugin.Interrupt {
 	pod, ok := obj.(*corev1.Pod)
-	if !ok || stageOf(pod) == "" || finished(pod) {
+	if !ok || stageOf(pod) == "" || kube.HasEnded(pod) {
 		return nil
 	}
 	order, _ := machine.Order(pod)
@@ -65,7 +63,7 @@ func Interrupts(obj client.Object) *plugin.Interrupt {
 	case len(order.StaticPods) > 0:
 		i.What = fmt.Sprintf("a restart of static pod %s on node %s", strings.Join(order.StaticPods, ", "), node)
 		i.Hits = func(p *corev1.Pod) bool {
-			return slices.ContainsFunc(order.StaticPods, func(name string) bool { return p.Name == name+"-"+node })
+			return slices.ContainsFunc(order.StaticPods, func(name string) bool { return p.Name == mirrorName(name, node) })
 		}
 	default:
 		return nil

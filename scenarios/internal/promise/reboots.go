@@ -1,9 +1,8 @@
 package promise
 
 import (
-	"slices"
-
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -20,7 +19,7 @@ func Reboots() plugin.Reboots {
 	return plugin.Reboots{
 		Change: func(world kube.Reader, name string) string {
 			node := getNode(world, name)
-			return fmt.Sprint(holder(node), "/", workOn(node).Revision)
+			return fmt.Sprint(holder(node), "/", parseWork(node).Revision)
 		},
 		StopsAt: func(world kube.Reader, node string) int {
 			r := rolloutOn(world, node)
@@ -28,13 +27,13 @@ func Reboots() plugin.Reboots {
 				return 0
 			}
 			// A percentage is rounded up here, since a node may have left since core took it.
-			unavailable, _ := intstr.GetScaledValueFromIntOrPercent(r.Spec.MaxUnavailable, len(selected(world, r)), true)
+			unavailable, _ := intstr.GetScaledValueFromIntOrPercent(r.Spec.MaxUnavailable, len(selected(cachedReader{world, &cache{}}, r)), true)
 			unavailable = max(unavailable, 1)
 			failures := unavailable
 			if r.Spec.MaxFailures != nil {
 				failures = int(*r.Spec.MaxFailures)
 			}
-			if slices.ContainsFunc(list[*v1alpha1.NodeRollout](world, rolloutKind, "", nil), func(r *v1alpha1.NodeRollout) bool { return len(r.Spec.StartupTaints) > 0 }) {
+			if slices.ContainsFunc(allRollouts(world), func(r *v1alpha1.NodeRollout) bool { return len(r.Spec.StartupTaints) > 0 }) {
 				// As many spares again may be under way.
 				unavailable *= 2
 			}

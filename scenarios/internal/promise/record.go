@@ -9,18 +9,17 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // onFinish calls f when the controller labels a node as having finished a revision.
-func onFinish(run plugin.Run, f func(j job, revision int64, node *corev1.Node)) {
+func onFinish(run *observer, f func(j job, revision int64, node *corev1.Node)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || before == nil || after == nil {
 			return
 		}
-		for _, rollout := range changedUnder(nodestate.LabelRevisionPrefix, before.Labels, after.Labels) {
-			if n := finishedRevision(after, rollout); n > 0 && !callsOff(before, after, rollout) {
+		for _, rollout := range diffOf(run, c).revisions {
+			if n := finishedRevision(after, rollout); n > 0 && !callsOff(run, before, after, rollout) {
 				f(job{rollout, after.Name}, n, after)
 			}
 		}
@@ -28,41 +27,34 @@ func onFinish(run plugin.Run, f func(j job, revision int64, node *corev1.Node)) 
 }
 
 // callsOff reports whether a write takes back a repeat that had not begun.
-func callsOff(before, after *corev1.Node, rollout string) bool {
-	had, _ := nodestate.ReadRecord(before, rollout)
+func callsOff(world view, before, after *corev1.Node, rollout string) bool {
+	had := recordOn(world, before, rollout)
 	return had.RepeatedRevision > 0 && had.RepeatedRevision == finishedRevision(after, rollout) && !had.Unfinished && holder(before) == ""
 }
 
 // onForget calls f when what core knew of a job is lost or rewritten, so that
 // it may rightly do the job again, or take it as done.
-func onForget(run plugin.Run, f func(j job, byOthers bool)) {
+func onForget(run *observer, f func(j job, byOthers bool)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		var was, is map[string]string
-		if before != nil {
-			was = before.Annotations
-		}
-		if after != nil {
-			is = after.Annotations
-		}
-		for _, rollout := range changedUnder(nodestate.AnnotationRecordPrefix, was, is) {
-			if !own(c) || is[nodestate.AnnotationRecordPrefix+rollout] == "" && retired(getRollout(run, rollout)) {
+		for _, rollout := range diffOf(run, c).records {
+			if !own(c) || annotation(after, nodestate.AnnotationRecordPrefix+rollout) == "" && retired(getRollout(run, rollout)) {
 				f(job{rollout, c.Key.Name}, !own(c))
 			}
 		}
-		if !own(c) && holder(before) != "" && was[nodestate.AnnotationWork] != is[nodestate.AnnotationWork] {
+		if !own(c) && holder(before) != "" && annotation(before, nodestate.AnnotationWork) != annotation(after, nodestate.AnnotationWork) {
 			f(job{holder(before), c.Key.Name}, true)
 		}
 	})
 }
 
 // onDue calls f when the controller makes a node that has finished due again.
-func onDue(run plugin.Run, f func(job)) {
+func onDue(run *observer, f func(job)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if !own(c) || before == nil || after == nil || holder(before) != "" || holder(after) != "" {
 			return
 		}
-		for _, rollout := range changedUnder(nodestate.AnnotationRecordPrefix, before.Annotations, after.Annotations) {
-			if record, err := nodestate.ReadRecord(after, rollout); err == nil && record.Revision == 0 && !record.Checked.IsZero() && finishedRevision(before, rollout) > 0 {
+		for _, rollout := range diffOf(run, c).records {
+			if record := recordOn(run, after, rollout); !record.unreadable && record.Revision == 0 && !record.Checked.IsZero() && finishedRevision(before, rollout) > 0 {
 				f(job{rollout, after.Name})
 			}
 		}
@@ -98,7 +90,7 @@ type archive struct {
 	specs     map[string][]*v1alpha1.NodeRolloutSpec
 }
 
-func newArchive(run plugin.Run) *archive {
+func newArchive(run *observer) *archive {
 	a := &archive{revisions: map[string]*v1alpha1.NodeRolloutRevisionSpec{}, specs: map[string][]*v1alpha1.NodeRolloutSpec{}}
 	on(run, revisionKind, func(c *kube.Change, before, after *v1alpha1.NodeRolloutRevision) {
 		if before == nil {

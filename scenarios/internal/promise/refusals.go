@@ -10,16 +10,14 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchRefusals is the part of StatusTrue that is about quorums: one that is said to hold a
 // node up cannot spare it, and the message counts and names its members as they are.
-func watchRefusals(run plugin.Run) {
+func watchRefusals(run *observer) {
 	// A wrong clock makes a member's trouble look younger than it is.
-	if slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.ClockSkew != nil }) {
+	if skewsClocks(run) {
 		return
 	}
 	var asked, poweredOff time.Time
@@ -36,11 +34,11 @@ func watchRefusals(run plugin.Run) {
 		}
 	})
 	w := &sparing{run: run}
-	newSight(run).atRest(longRest, func() {
+	run.sight().atRest(longRest, func() {
 		// A refusal stands until the question is put again, and of several rollouts only one may be asking.
-		rollouts := list[*v1alpha1.NodeRollout](run, rolloutKind, "", nil)
+		rollouts := allRollouts(run)
 		if len(rollouts) != 1 || run.Now().Sub(asked) > usualLook || run.Now().Sub(poweredOff) < longRest ||
-			slices.ContainsFunc(list[*corev1.Node](run, kube.NodeKind, "", nil), nodestate.Held) {
+			slices.ContainsFunc(allNodes(run), nodestate.Held) {
 			return
 		}
 		for _, wait := range rollouts[0].Status.Waiting {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -19,7 +18,7 @@ const mostRechecks = 20
 
 // watchRepeats is RepeatsWhenDue: a finished node is looked at again after repeatInterval, and
 // no sooner. It is then due unless skipIf succeeds there, and a recheck displaces no pod.
-func watchRepeats(run plugin.Run) {
+func watchRepeats(run *observer) {
 	w := &repeats{excuses: newExcuses(run, takeCensus(run)), answers: map[job]corev1.PodPhase{}, overdue: map[job]bool{}}
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) != v1alpha1.PodStageRecheck {
@@ -31,7 +30,7 @@ func watchRepeats(run plugin.Run) {
 	})
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		if own(c) && before != nil && after != nil && !nodestate.Held(before) && !nodestate.Held(after) {
-			for _, rollout := range changedUnder(nodestate.AnnotationRecordPrefix, before.Annotations, after.Annotations) {
+			for _, rollout := range diffOf(run, c).records {
 				w.judge(job{rollout, after.Name}, before, after)
 			}
 		}
@@ -44,11 +43,8 @@ func watchRepeats(run plugin.Run) {
 		}
 	})
 	// What others do may rightly put a recheck off.
-	run.OnEvent(func(event kube.Event) {
-		switch event.(type) {
-		case *kube.Step, *kube.Fault:
-			clear(w.overdue)
-		}
+	onStepOrFault(run, func() {
+		clear(w.overdue)
 	})
 }
 
@@ -60,10 +56,10 @@ type repeats struct {
 }
 
 func (w *repeats) judge(j job, before, after *corev1.Node) {
-	had, _ := nodestate.ReadRecord(before, j.rollout)
-	has, _ := nodestate.ReadRecord(after, j.rollout)
-	if callsOff(before, after, j.rollout) {
-		move{job: j, verb: "called off the repeat on"}.blame(w.run, "wrong repeat", func(_ kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+	had := recordOn(w.run, before, j.rollout)
+	has := recordOn(w.run, after, j.rollout)
+	if callsOff(w.run, before, after, j.rollout) {
+		move{job: j, verb: "called off the repeat on"}.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 			return when(r.Spec.RepeatInterval != nil, "the spec still asks for it")
 		})
 	}
@@ -78,7 +74,7 @@ func (w *repeats) judge(j job, before, after *corev1.Node) {
 	if due {
 		m.verb = "had the change repeated on"
 	}
-	m.blame(w.run, "wrong repeat", func(_ kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+	m.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		switch interval := length(r.Spec.RepeatInterval); {
 		case interval == 0:
 			return "the spec asks for no repeat"
@@ -99,13 +95,13 @@ func (w *repeats) look() {
 	if w.overdue = map[job]bool{}; w.blind() || w.run.Now().Sub(w.troubled) < lookEvery+shortRest {
 		return
 	}
-	for _, r := range list[*v1alpha1.NodeRollout](w.run, rolloutKind, "", nil) {
+	for _, r := range allRollouts(w.run) {
 		pods := ownPods(w.run, r.Name)
 		if r.Spec.RepeatInterval == nil || active(w.run, r) == nil || !synced(w.run, r) || len(pods) >= mostRechecks {
 			continue
 		}
 		for _, node := range selected(w.run, r) {
-			record, _ := nodestate.ReadRecord(node, r.Name)
+			record := recordOn(w.run, node, r.Name)
 			j, late := job{r.Name, node.Name}, w.run.Now().Sub(cmp.Or(record.Finished, record.Checked))-r.Spec.RepeatInterval.Duration
 			if late <= 0 || !needOf(w.run, r, node).nothing || nodestate.Held(node) || out(node) != "" ||
 				slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node.Name }) {

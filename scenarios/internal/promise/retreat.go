@@ -9,7 +9,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -18,25 +17,19 @@ const deadInstaller = 2 * time.Minute
 
 // watchRetreats is SeenThrough: the controller gives a node back, stops a program or forgets
 // a failure only for a cause, and a new revision takes over a held node as the manual says.
-func watchRetreats(run plugin.Run) {
+func watchRetreats(run *observer) {
 	w := &retreats{run: run, drains: logDrains(run)}
-	run.OnEvent(func(event kube.Event) {
-		switch event.(type) {
-		case *kube.Step:
-			w.stepped = run.Now()
-		case *kube.Fault:
-			w.faulted = true
-		}
-	})
+	onEvent(run, func(*kube.Step) { w.stepped = run.Now() })
+	onEvent(run, func(*kube.Fault) { w.faulted = true })
 	edits := trackMeddling(run)
-	onRewrite(newSight(run), func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		if e.was.Version == 0 {
 			return
 		}
-		judge := func(applies bool, did verb, cause string, objection func(*rewrite, kube.Reader, *v1alpha1.NodeRollout) string) {
+		judge := func(applies bool, did verb, cause string, objection func(*rewrite, view, *v1alpha1.NodeRollout) string) {
 			if applies {
 				run.Tested()
-				e.blame(did, cause, func(world kube.Reader, r *v1alpha1.NodeRollout) string { return objection(e, world, r) })
+				e.blame(did, cause, func(world view, r *v1alpha1.NodeRollout) string { return objection(e, world, r) })
 			}
 		}
 		givesBack := e.released() || e.uncordons() && e.is.Stage == nodestate.StageHolding
@@ -50,7 +43,7 @@ func watchRetreats(run plugin.Run) {
 }
 
 type retreats struct {
-	run     plugin.Run
+	run     *observer
 	drains  *drainLog
 	stepped time.Time
 	faulted bool
@@ -65,7 +58,7 @@ func broken(failure nodestate.Cause) bool {
 func queues(r *v1alpha1.NodeRollout) bool { return r.Spec.Canary > 0 || len(r.Spec.Windows) > 0 }
 
 // needlessReturn takes a rest as the sign that a check has failed. Without one, the node would be cordoned again at once.
-func needlessReturn(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func needlessReturn(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	revision := e.wanted(world, r)
 	switch {
 	case revision == 0, finishedRevision(e.after, e.rollout) == revision:
@@ -79,7 +72,7 @@ func needlessReturn(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 }
 
 // needlessUncordon objects where all that is amiss is the absence of a member that this drain has evicted.
-func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func (w *retreats) needlessUncordon(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	if e.setsBack(v1alpha1.ReasonDrainTimeout) {
 		return ""
 	}
@@ -94,25 +87,24 @@ func (w *retreats) needlessUncordon(e *rewrite, world kube.Reader, r *v1alpha1.N
 		len(world.List(quorumKind, "", nil)) != 1 || e.has.UnschedulableRevision != 0 {
 		return ""
 	}
-	others := slices.ContainsFunc(list[*corev1.Node](world, kube.NodeKind, "", nil), func(n *corev1.Node) bool {
+	others := slices.ContainsFunc(allNodes(world), func(n *corev1.Node) bool {
 		return n.Name != e.node && (nodestate.Held(n) || out(n) != "")
 	})
-	isMember := func(pod *corev1.Pod) bool { return member(world, pod) }
 	stays := slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
-		return protected(pod, &r.Spec) || len(budgetsLeftOver(world, pod, &r.Spec)) > 0 || isMember(pod) && (mayStay(pod, &r.Spec) || pinned(pod, &r.Spec) != "")
+		return protected(world, pod, &r.Spec) || len(budgetsLeftOver(world, pod, &r.Spec)) > 0 || member(world, pod) && (mayStay(pod, &r.Spec) || pinned(world, pod, &r.Spec) != "")
 	})
-	return when(!others && !stays && !slices.ContainsFunc(world.PodsOn(""), isMember), "it had only to wait for an evicted member's replacement")
+	return when(!others && !stays && !runsMember(world, ""), "it had only to wait for an evicted member's replacement")
 }
 
 // hastyFinish objects to a node that is finished at its new boot ID, with a member down.
 // The reboot may be someone else's, which SlotKept does not follow.
-func hastyFinish(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func hastyFinish(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	return when(e.wanted(world, r) == e.was.Revision && finishedRevision(e.after, e.rollout) == e.was.Revision && slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
-		return mirror(pod) && member(world, pod) && !serving(pod) && pod.CreationTimestamp.Time.Before(e.was.Started)
+		return mirror(pod) && member(world, pod) && !kube.PodServing(pod) && pod.CreationTimestamp.Time.Before(e.was.Started)
 	}), "a member there was not ready again")
 }
 
-func forgottenFailure(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func forgottenFailure(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	// A node that is past its interrupt may recover by itself.
 	if !e.kept(world, r) || e.has.Revision == e.was.Revision {
 		return ""
@@ -120,14 +112,14 @@ func forgottenFailure(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) st
 	return when(e.is.Failure.Reason == "" || e.uncordons() && r.Spec.Paused, "it had failed with "+e.was.Failure.Reason+", and nothing had succeeded there since")
 }
 
-func needlessRecall(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func needlessRecall(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	order, now := e.was.Order, e.run.Now()
 	switch installer := order.Stage == v1alpha1.PodStageInstall; {
 	case withdrawn(world, e.job, e.was.Revision) != "", latest(world, r) == nil, archived(latest(world, r)):
 	case now.Sub(order.At) >= timeoutOf(&r.Spec, order.Stage):
 	case !order.RefusedSince.IsZero() && now.Sub(order.RefusedSince) >= heldTime:
-	case !installer && (!valid(r) || !e.kept(world, r)):
-	case installer && !ready(e.before) && now.Sub(downSince(e.before)) >= deadInstaller && !synced(world, r):
+	case !installer && (!valid(world, r) || !e.kept(world, r)):
+	case installer && !kube.NodeReady(e.before) && now.Sub(downSince(e.before)) >= deadInstaller && !synced(world, r):
 	case installer && len(order.Guarded) == 0 && slices.ContainsFunc(world.PodsOn(e.node), func(p *corev1.Pod) bool { return mirror(p) && member(world, p) }) &&
 		len(order.Interrupt.StaticPods) > 0:
 		// Its quorum was declared after it began, so it cannot be held.
@@ -137,10 +129,10 @@ func needlessRecall(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) stri
 	return ""
 }
 
-func wrongTurn(e *rewrite, _ kube.Reader, r *v1alpha1.NodeRollout) string {
+func wrongTurn(e *rewrite, _ view, r *v1alpha1.NodeRollout) string {
 	idle := e.was.Stage == nodestate.StageSoaking || !e.had.Unfinished && len(e.was.Members) == 0
 	switch {
-	case queues(r) && idle && e.was.Order == nil && e.was.Failure.Reason == "" && ready(e.before):
+	case queues(r) && idle && e.was.Order == nil && e.was.Failure.Reason == "" && kube.NodeReady(e.before):
 		return "the node was in good health, and had to wait its turn under canary or windows"
 	case e.is.Retries > 0:
 		return "it kept the old revision's backoff"

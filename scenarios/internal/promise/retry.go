@@ -24,17 +24,16 @@ const (
 
 // watchRetries is RetriedWithBackoff: after a program has failed, its node keeps its slot and the
 // failed pod, and the next try comes after the backoff. That it does come is RolloutCompletes.
-func watchRetries(run plugin.Run) {
+func watchRetries(run *observer) {
 	w := &retries{run: run, edited: newArchive(run), streaks: map[job]*streak{}}
 	// Many steps rightly start a node afresh, and the others are not worth telling apart.
-	onStep(run, func() { clear(w.streaks) })
+	onEvent(run, func(*kube.Step) { clear(w.streaks) })
 	on(run, kube.PodKind, w.podChanged)
 	on(run, kube.NodeKind, w.nodeChanged)
 	gate{
-		cause:   "started again too soon",
-		applies: func(*v1alpha1.NodeRolloutSpec) bool { return true },
+		cause: "started again too soon",
 		objects: func(s start) string {
-			record, _ := nodestate.ReadRecord(s.node, s.rollout.Name)
+			record := recordOn(run, s.node, s.rollout.Name)
 			left := record.NotBefore.Sub(run.Now())
 			return cmp.Or(when(left > 0 && left <= refusalRest, "it had only just been given back"),
 				when(resting(s.world, s.rollout, s.node, run.Now().Add(time.Second)), "its drain had timed out, and had yet to have its rest"))
@@ -43,7 +42,7 @@ func watchRetries(run plugin.Run) {
 }
 
 type retries struct {
-	run     plugin.Run
+	run     *observer
 	edited  *archive
 	streaks map[job]*streak
 }
@@ -67,7 +66,7 @@ func (w *retries) wanted(pod *corev1.Pod) bool {
 		return false
 	}
 	rev := latest(w.run, r)
-	return rev != nil && rev.Spec.Revision == revisionOf(pod) && containerOf(&r.Spec, stageOf(pod)) != nil && windowOpen(r.Spec.Windows, w.run.Now())
+	return rev != nil && rev.Spec.Revision == revisionOf(pod) && containerOf(&r.Spec, stageOf(pod)) != nil && windowOpen(w.run, r.Spec.Windows, w.run.Now())
 }
 
 func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
@@ -78,7 +77,7 @@ func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
 	j := jobOf(pod)
 	s := w.streaks[j]
 	switch {
-	case before != nil && after != nil && !finished(before) && finished(after):
+	case before != nil && after != nil && !kube.HasEnded(before) && kube.HasEnded(after):
 		w.ended(j, after)
 	case s == nil || !own(c) || !w.wanted(s.pod):
 	case before == nil:
@@ -93,7 +92,7 @@ func (w *retries) podChanged(c *kube.Change, before, after *corev1.Pod) {
 
 func (w *retries) ended(j job, pod *corev1.Pod) {
 	code, ran := exitCode(pod)
-	order := workOn(getNode(w.run, j.node)).Order
+	order := workOn(w.run, getNode(w.run, j.node)).Order
 	failed := ran && code != 0 && stageOf(pod) != v1alpha1.PodStageGate && pod.Status.Reason == "" && (stageOf(pod) != v1alpha1.PodStageSkipIf || code > 125)
 	if !failed || pod.DeletionTimestamp != nil || order == nil || order.Pod != pod.Name || order.Cancelled || !w.wanted(pod) {
 		delete(w.streaks, j)
@@ -114,7 +113,7 @@ func (w *retries) nodeChanged(c *kube.Change, before, after *corev1.Node) {
 		delete(w.streaks, j)
 		return
 	}
-	switch work := workOn(after); {
+	switch work := workOn(w.run, after); {
 	case !own(c):
 	case holder(after) == "":
 		delete(w.streaks, j)
@@ -144,7 +143,7 @@ func (a *archive) timedOut(pod *corev1.Pod, now time.Time) bool {
 }
 
 // watchInstallers is InstallerFinishes: an installer that is running is not deleted for a pause or a new revision.
-func watchInstallers(run plugin.Run) {
+func watchInstallers(run *observer) {
 	edited := newArchive(run)
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if stageOf(before) != v1alpha1.PodStageInstall || before.Status.Phase != corev1.PodRunning {
@@ -155,10 +154,10 @@ func watchInstallers(run plugin.Run) {
 			return
 		}
 		m := move{job: jobOf(before), verb: "deleted a running installer on", pod: before}
-		m.blame(run, "installer stopped halfway", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-			order := workOn(node).Order
+		m.blame(run, "installer stopped halfway", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			order := workOn(run, node).Order
 			// One that can restart a member is stopped for its quorum's sake.
-			if order == nil || order.Pod != before.Name || len(order.Interrupt.StaticPods) > 0 || !ready(node) ||
+			if order == nil || order.Pod != before.Name || len(order.Interrupt.StaticPods) > 0 || !kube.NodeReady(node) ||
 				withdrawn(world, m.job, revisionOf(before)) != "" || archived(latest(world, r)) {
 				return ""
 			}

@@ -1,7 +1,6 @@
 package promise
 
 import (
-	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +9,6 @@ import (
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -18,50 +16,42 @@ import (
 // The write has a resourceVersion precondition, so before is exactly what its author saw.
 type rewrite struct {
 	job
-	run       plugin.Run
+	run       *observer
 	reconcile int64
 	// began is when its reconcile did. The controller has read its clock since.
 	began         time.Time
 	before, after *corev1.Node
 	// was is zero at the start of a hold, and is at its end.
-	was, is  nodestate.Work
-	had, has nodestate.Record
+	was, is  *nodestate.Work
+	had, has *nodeRecord
 }
 
 // onRewrite calls f for each rewrite, but for those of a hold whose state someone else has edited.
-func onRewrite(s *sight, f func(*rewrite)) {
-	forged := map[string]bool{}
-	on(s.run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
+func onRewrite(run *observer, f func(*rewrite)) {
+	seen, forged := run.sight(), map[string]bool{}
+	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		name := c.Key.Name
 		switch {
 		case after == nil:
 			delete(forged, name)
 		case !own(c) || before == nil:
-			forged[name] = forged[name] || stateDiffers(before, after)
+			if stateDiffers(run, c, before, after) {
+				forged[name] = true
+			}
 		case forged[name]:
 			forged[name] = !releases(c, before, after)
-		case holder(before) == holder(after) && maps.Equal(before.Annotations, after.Annotations) && cordoned(before) == cordoned(after):
+		case diffOf(run, c).sameAnnotations && holder(before) == holder(after) && cordoned(before) == cordoned(after):
 			// Another rollout has only steered pods.
 		case holder(before) != "" || holder(after) != "":
-			e := &rewrite{run: s.run, reconcile: c.Reconcile, began: s.start(c.Reconcile), before: before, after: after, was: workOn(before), is: workOn(after)}
+			e := &rewrite{run: run, reconcile: c.Reconcile, began: seen.start(c.Reconcile), before: before, after: after, was: workOn(run, before), is: workOn(run, after)}
 			if e.job = (job{holder(after), name}); e.released() {
 				e.rollout = holder(before)
 			}
-			e.had, _ = nodestate.ReadRecord(before, e.rollout)
-			e.has, _ = nodestate.ReadRecord(after, e.rollout)
+			e.had = recordOn(run, before, e.rollout)
+			e.has = recordOn(run, after, e.rollout)
 			f(e)
 		}
 	})
-}
-
-func stateDiffers(before, after *corev1.Node) bool {
-	var was map[string]string
-	if before != nil {
-		was = before.Annotations
-	}
-	differs := func(key string) bool { return was[key] != after.Annotations[key] }
-	return holder(before) != holder(after) || differs(nodestate.AnnotationWork) || differs(nodestate.AnnotationCordonedBy) ||
-		len(changedUnder(nodestate.AnnotationRecordPrefix, was, after.Annotations)) > 0
 }
 
 func (e *rewrite) released() bool  { return holder(e.after) == "" }
@@ -93,20 +83,20 @@ func (e *rewrite) fail(did verb, cause, why string) {
 }
 
 // blame objects to the write if there was an objection in every state that the controller could have seen.
-func (e *rewrite) blame(did verb, cause string, objection func(kube.Reader, *v1alpha1.NodeRollout) string) {
-	move{job: e.job, verb: did}.blame(e.run, cause, func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+func (e *rewrite) blame(did verb, cause string, objection func(view, *v1alpha1.NodeRollout) string) {
+	move{job: e.job, verb: did}.blame(e.run, cause, func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		return objection(world, r)
 	})
 }
 
 // wanted returns the latest revision, or 0 if anything about the rollout or the node may keep the work from going on to it.
-func (e *rewrite) wanted(world kube.Reader, r *v1alpha1.NodeRollout) int64 {
+func (e *rewrite) wanted(world view, r *v1alpha1.NodeRollout) int64 {
 	rev, now := latest(world, r), e.run.Now()
-	if rev == nil || !valid(r) || offLimits(world, e.job, rev.Spec.Revision) != "" || out(e.before) != "" || mayAwait(world, r, e.before) {
+	if rev == nil || !valid(world, r) || offLimits(world, e.job, rev.Spec.Revision) != "" || out(e.before) != "" || mayAwait(world, r, e.before) {
 		return 0
 	}
 	for at := e.began.Truncate(time.Minute); !at.After(now.Add(agent.PermitValidity)); at = at.Add(time.Minute) {
-		if !windowOpen(r.Spec.Windows, at) {
+		if !windowOpen(world, r.Spec.Windows, at) {
 			return 0
 		}
 	}
@@ -114,7 +104,7 @@ func (e *rewrite) wanted(world kube.Reader, r *v1alpha1.NodeRollout) int64 {
 }
 
 // kept reports whether the rollout has yet to give the node up, though it may be paused or invalid.
-func (e *rewrite) kept(world kube.Reader, r *v1alpha1.NodeRollout) bool {
+func (e *rewrite) kept(world view, r *v1alpha1.NodeRollout) bool {
 	rev := latest(world, r)
 	return rev != nil && rev.Spec.Revision == e.was.Revision && withdrawn(world, e.job, e.was.Revision) == ""
 }
@@ -126,7 +116,7 @@ type meddling struct {
 	nodes         map[string]time.Time
 }
 
-func trackMeddling(run plugin.Run) *meddling {
+func trackMeddling(run *observer) *meddling {
 	m := &meddling{nodes: map[string]time.Time{}}
 	for _, kind := range []schema.GroupKind{rolloutKind, revisionKind, quorumKind, kube.ConfigMapKind} {
 		run.OnChange(kind, func(c *kube.Change) {
@@ -136,8 +126,8 @@ func trackMeddling(run plugin.Run) *meddling {
 		})
 	}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		if !own(c) && before != nil && after != nil && (cordoned(before) != cordoned(after) || !maps.Equal(before.Labels, after.Labels) ||
-			!maps.Equal(before.Annotations, after.Annotations) || spokenFor(before) != spokenFor(after)) {
+		if !own(c) && before != nil && after != nil && (cordoned(before) != cordoned(after) || !diffOf(run, c).sameLabels ||
+			!diffOf(run, c).sameAnnotations || spokenFor(before) != spokenFor(after)) {
 			m.nodes[after.Name], m.anywhere = run.Now(), run.Now()
 		}
 	})
@@ -146,4 +136,12 @@ func trackMeddling(run plugin.Run) *meddling {
 
 func (m *meddling) since(node string, t time.Time) bool {
 	return !m.all.Before(t) || !m.nodes[node].Before(t)
+}
+
+// stateDiffers reports whether a commit changed what core stores on a node.
+func stateDiffers(world view, c *kube.Change, before, after *corev1.Node) bool {
+	differs := func(key string) bool { return annotation(before, key) != annotation(after, key) }
+	d := diffOf(world, c)
+	return !d.sameLabels && holder(before) != holder(after) ||
+		!d.sameAnnotations && (len(d.records) > 0 || differs(nodestate.AnnotationWork) || differs(nodestate.AnnotationCordonedBy))
 }

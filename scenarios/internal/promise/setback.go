@@ -2,14 +2,12 @@ package promise
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -20,19 +18,17 @@ const (
 )
 
 // setbackOf returns a node's setback of this kind, if it is one under the rollout's present spec.
-func setbackOf(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reason string) *nodestate.Postponement {
-	if !strings.Contains(annotation(node, nodestate.AnnotationRecordPrefix+r.Name), reason) {
-		return nil
-	}
-	record, _ := nodestate.ReadRecord(node, r.Name)
-	if s, rev := record.Postponed, latest(world, r); s != nil && rev != nil && s.Reason == reason && s.Generation == r.Generation && s.Revision == rev.Spec.Revision {
-		return s
+func setbackOf(world view, r *v1alpha1.NodeRollout, node *corev1.Node, reason string) *nodestate.Postponement {
+	if s := recordOn(world, node, r.Name).Postponed; s != nil && s.Reason == reason && s.Generation == r.Generation {
+		if rev := latest(world, r); rev != nil && s.Revision == rev.Spec.Revision {
+			return s
+		}
 	}
 	return nil
 }
 
 // timedOut lists the nodes whose last drain did.
-func timedOut(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
+func timedOut(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
 	if length(r.Spec.Drain.Timeout) == 0 {
 		return nil
 	}
@@ -40,14 +36,13 @@ func timedOut(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
 }
 
 // resting reports whether a node whose drain timed out must still wait at some time.
-func resting(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, at time.Time) bool {
+func resting(world view, r *v1alpha1.NodeRollout, node *corev1.Node, at time.Time) bool {
 	s := setbackOf(world, r, node, v1alpha1.ReasonDrainTimeout)
 	if s == nil {
 		return false
 	}
 	if s.Pod != nil {
-		pod, ok := world.Get(kube.Key{Kind: kube.PodKind, Namespace: s.Pod.Namespace, Name: s.Pod.Name}).(*corev1.Pod)
-		if !ok || pod.UID != s.Pod.UID || finished(pod) {
+		if pod := getPod(world, s.Pod.Namespace, s.Pod.Name); pod == nil || pod.UID != s.Pod.UID || kube.HasEnded(pod) {
 			return false
 		}
 	}
@@ -59,7 +54,7 @@ func resting(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, at t
 }
 
 // closedSince reports whether a rollout's gate has turned a node away since some time.
-func closedSince(world kube.Reader, r *v1alpha1.NodeRollout, since time.Time) bool {
+func closedSince(world view, r *v1alpha1.NodeRollout, since time.Time) bool {
 	return slices.ContainsFunc(selected(world, r), func(node *corev1.Node) bool {
 		s := setbackOf(world, r, node, v1alpha1.ReasonGateClosed)
 		return s != nil && s.At.After(since)
@@ -68,20 +63,20 @@ func closedSince(world kube.Reader, r *v1alpha1.NodeRollout, since time.Time) bo
 
 // watchGates is GateHeeded: a node is cordoned or installed only once the gate has succeeded
 // there in this hold, and after a closure no node is put to the gate for a minute.
-func watchGates(run plugin.Run) {
-	passed, seen := map[job]bool{}, newSight(run)
+func watchGates(run *observer) {
+	passed := map[job]bool{}
 	onClaim(run, func(c claim) { delete(passed, c.job) })
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) == v1alpha1.PodStageGate && succeeds(before, after) {
 			passed[jobOf(after)] = true
 		}
 	})
-	onRewrite(seen, func(e *rewrite) {
+	onRewrite(run, func(e *rewrite) {
 		installs := e.is.Order != nil && !e.sameOrder() && e.is.Order.Stage == v1alpha1.PodStageInstall
 		// A node that is broken, or has had its installer this instant, is past the gate.
 		past := e.was.Cordoned || broken(e.was.Failure) || broken(e.is.Failure) || e.was.Order != nil && e.was.Order.Stage == v1alpha1.PodStageInstall
 		if (e.cordons() && e.is.Order == nil || installs) && !past {
-			e.blame("went on with", "went on past the gate", func(_ kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame("went on with", "went on past the gate", func(_ view, r *v1alpha1.NodeRollout) string {
 				if r.Spec.Gate != nil {
 					run.Tested()
 				}

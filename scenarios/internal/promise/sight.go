@@ -1,12 +1,11 @@
 package promise
 
 import (
-	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -22,25 +21,32 @@ const (
 // sight knows what the controller must have seen. Run.Blames asks for a live read,
 // which is too much for a fact about the whole fleet: that can only come from a cache.
 type sight struct {
-	run plugin.Run
-	// began holds the start of each reconcile that is running.
-	began    map[int64]time.Time
+	run *observer
+	// running holds the reconciles that have started and not ended, oldest first.
+	running  []*kube.ReconcileStart
 	blinding map[int]bool
 	down     bool
 	// clear is when the controller last got its sight back.
 	clear time.Time
 	// troubled is the last time that it did, or that a reconcile failed and was backed off.
 	troubled time.Time
+	// active is when the cluster last changed, and timers are those that wait for it to be quiet.
+	active time.Time
+	timers []*quietTimer
 }
 
-func newSight(run plugin.Run) *sight {
-	s := &sight{run: run, began: map[int64]time.Time{}, blinding: map[int]bool{}}
+func (run *observer) sight() *sight {
+	if run.seen != nil {
+		return run.seen
+	}
+	s := &sight{run: run, blinding: map[int]bool{}}
+	run.seen = s
 	run.OnEvent(func(event kube.Event) {
 		switch e := event.(type) {
 		case *kube.ReconcileStart:
-			s.began[e.ID] = e.At
+			s.running = append(s.running, e)
 		case *kube.ReconcileEnd:
-			if delete(s.began, e.ID); e.Err != nil {
+			if s.running = slices.DeleteFunc(s.running, func(r *kube.ReconcileStart) bool { return r.ID == e.ID }); e.Err != nil {
 				s.troubled = e.At
 			}
 		case *kube.ControllerState:
@@ -67,7 +73,12 @@ func (s *sight) blind() bool { return s.down || len(s.blinding) > 0 }
 
 // start is when a reconcile began, or now if that is not known.
 func (s *sight) start(reconcile int64) time.Time {
-	return cmp.Or(s.began[reconcile], s.run.Now())
+	for _, r := range slices.Backward(s.running) {
+		if r.ID == reconcile {
+			return r.At
+		}
+	}
+	return s.run.Now()
 }
 
 // knew reports whether a reconcile had in its cache something that has been true since then.
@@ -79,33 +90,45 @@ func (s *sight) knew(reconcile int64, since time.Time) bool {
 // atRest calls f each time that nothing has changed for d, in full view of the
 // controller. It has then caught up, so what it shows and holds must be right.
 func (s *sight) atRest(d time.Duration, f func()) {
-	var last time.Time
-	var look func()
-	armed := false
-	stir := func() {
-		if last = s.run.Now(); !armed {
-			armed = true
-			s.run.After(d, look)
-		}
-	}
-	look = func() {
-		if left := last.Add(d).Sub(s.run.Now()); left > 0 {
-			s.run.After(left, look)
-		} else if armed = false; !s.blind() {
+	t := &quietTimer{after: d}
+	t.check = func() {
+		if left := s.active.Add(d).Sub(s.run.Now()); left > 0 {
+			s.run.After(left, t.check)
+		} else if t.armed = false; !s.blind() {
 			f()
 		}
 	}
+	if s.timers = append(s.timers, t); len(s.timers) > 1 {
+		return
+	}
 	for _, kind := range []schema.GroupKind{kube.NodeKind, kube.PodKind, kube.ConfigMapKind, kube.BudgetKind, kube.StatefulSetKind, rolloutKind, revisionKind, quorumKind} {
-		s.run.OnChange(kind, func(*kube.Change) { stir() })
+		s.run.OnChange(kind, func(*kube.Change) { s.noteActivity() })
 	}
 	s.run.OnEvent(func(event kube.Event) {
 		switch e := event.(type) {
 		case *kube.Fault, *kube.ControllerState, *kube.Step:
-			stir()
+			s.noteActivity()
 		case *kube.ReconcileEnd:
 			if e.Err != nil {
-				stir()
+				s.noteActivity()
 			}
 		}
 	})
+}
+
+// quietTimer waits for the cluster to stop changing. To save work, it is not reset at each change: check sets it again if it fires early.
+type quietTimer struct {
+	after time.Duration
+	armed bool
+	check func()
+}
+
+func (s *sight) noteActivity() {
+	s.active = s.run.Now()
+	for _, t := range s.timers {
+		if !t.armed {
+			t.armed = true
+			s.run.After(t.after, t.check)
+		}
+	}
 }

@@ -26,10 +26,10 @@ const (
 
 // watchSlots is SlotKept: a node keeps its cordon until its reboot is over, and its slot until the
 // pods that the work took down are back. One that is given up keeps it while their status misleads.
-func watchSlots(run plugin.Run) {
-	w := &slotKeeper{run: run, holds: map[string]*disturbance{}, readyAt: map[kube.Key]time.Time{}}
+func watchSlots(run *observer) {
+	w := &slotKeeper{run: run, holds: map[string]*disturbance{}, readyAt: map[kube.Key]time.Time{}, everDown: map[kube.Key]bool{}}
 	onMove(run, w.moved)
-	onEffect(run, w.effect)
+	onEvent(run, w.effect)
 	on(run, kube.PodKind, w.podChanged)
 	onForget(run, func(j job, byOthers bool) {
 		if byOthers {
@@ -41,10 +41,12 @@ func watchSlots(run plugin.Run) {
 }
 
 type slotKeeper struct {
-	run   plugin.Run
+	run   *observer
 	holds map[string]*disturbance
 	// readyAt is when each pod was last shown to become ready.
 	readyAt map[kube.Key]time.Time
+	// everDown holds the pods that some hold has taken down. A change to any other pod needs no search of the holds.
+	everDown map[kube.Key]bool
 }
 
 // disturbance is what the present hold has done to a node.
@@ -72,17 +74,18 @@ func (w *slotKeeper) of(node string) *disturbance {
 
 func (w *slotKeeper) moved(m move) {
 	switch d := w.of(m.node); {
-	case m.verb == evicts && serving(m.pod) && member(w.run, m.pod):
+	case m.verb == evicts && kube.PodServing(m.pod) && member(w.run, m.pod):
 		d.down[kube.KeyOf(m.pod)] = &downed{pod: m.pod, at: w.run.Now(), member: true}
+		w.everDown[kube.KeyOf(m.pod)] = true
 	case m.verb == ordersInstall || m.verb == ordersRestart:
 		d.ordered = map[kube.Key]*corev1.Pod{}
 		for _, pod := range w.run.PodsOn(m.node) {
 			d.ordered[kube.KeyOf(pod)] = pod
 		}
-	case m.verb == permitsInstall || m.verb == permitsRestart && takesAll(m.pod):
+	case m.verb == permitsInstall || m.verb == permitsRestart && takesAll(w.run, m.pod):
 		d.exposed = nil
 		for _, pod := range w.run.PodsOn(m.node) {
-			if was := d.ordered[kube.KeyOf(pod)]; same(was, pod) && serving(was) && serving(pod) && readinessChanged(was).Equal(readinessChanged(pod)) {
+			if was := d.ordered[kube.KeyOf(pod)]; same(was, pod) && kube.PodServing(was) && kube.PodServing(pod) && readinessChanged(was).Equal(readinessChanged(pod)) {
 				if d.sound[kube.KeyOf(pod)] = pod; m.verb == permitsRestart && member(w.run, pod) {
 					d.exposed = append(d.exposed, pod)
 				}
@@ -105,7 +108,7 @@ func (w *slotKeeper) effect(e *kube.Effect) {
 	if what, _ := describe(e); what == "" || stageOf(by) == "" || holder(node) == "" {
 		return
 	}
-	d, order := w.of(e.Node), workOn(node).Order
+	d, order := w.of(e.Node), workOn(w.run, node).Order
 	remembered := !d.damaged && order != nil && order.Pod == by.Name
 	installer := stageOf(by) == v1alpha1.PodStageInstall
 	if installer && !remembered {
@@ -120,13 +123,13 @@ func (w *slotKeeper) effect(e *kube.Effect) {
 	for _, pod := range w.run.PodsOn(e.Node) {
 		switch {
 		case e.Type == kube.EffectRestartService:
-			if until := e.At.Add(max(shakeTime, longestProbe(pod))); serving(pod) && member(w.run, pod) && until.After(d.shakenUntil) {
+			if until := e.At.Add(max(shakeTime, longestProbe(pod))); kube.PodServing(pod) && member(w.run, pod) && until.After(d.shakenUntil) {
 				d.shakenUntil = until
 			}
-		case e.Type == kube.EffectReboot || pod.Name == e.Name+"-"+e.Node:
+		case e.Type == kube.EffectReboot || pod.Name == mirrorName(e.Name, e.Node):
 			if owed := w.downedBy(pod, e, remembered); owed != nil {
 				owed.unproved = installer
-				d.down[kube.KeyOf(pod)] = owed
+				d.down[kube.KeyOf(pod)], w.everDown[kube.KeyOf(pod)] = owed, true
 			}
 		}
 	}
@@ -138,12 +141,12 @@ func (w *slotKeeper) downedBy(pod *corev1.Pod, e *kube.Effect, remembered bool) 
 	owed := &downed{pod: pod, at: e.At, by: e.Type, member: member(w.run, pod)}
 	sound := remembered && same(d.sound[key], pod)
 	// A pod that became ready after the last check is one that no budget was asked to spare.
-	counted := serving(pod) && e.At.Sub(w.readyAt[key]) >= checkAge
+	counted := kube.PodServing(pod) && e.At.Sub(w.readyAt[key]) >= checkAge
 	switch {
 	case pod.DeletionTimestamp != nil:
 	case sound && (owed.member || daemon(pod) || mirror(pod)):
 		return owed
-	case owed.member && (serving(pod) || remembered && same(d.ordered[key], pod)):
+	case owed.member && (kube.PodServing(pod) || remembered && same(d.ordered[key], pod)):
 		owed.until = e.At.Add(cureTime - margin)
 		return owed
 	case e.Type == kube.EffectReboot && r != nil && counted && len(budgetsLeftOver(w.run, pod, &r.Spec)) > 0:
@@ -157,18 +160,20 @@ func (w *slotKeeper) podChanged(c *kube.Change, before, after *corev1.Pod) {
 		delete(w.readyAt, c.Key)
 		return
 	}
-	if serving(after) && (before == nil || !serving(before) || !readinessChanged(before).Equal(readinessChanged(after))) {
+	if kube.PodServing(after) && (before == nil || !kube.PodServing(before) || !readinessChanged(before).Equal(readinessChanged(after))) {
 		w.readyAt[c.Key] = w.run.Now()
 	}
-	for _, d := range w.holds {
-		if owed := d.down[c.Key]; owed != nil && serving(after) && owed.shownBy(after) {
-			delete(d.down, c.Key)
+	if w.everDown[c.Key] && kube.PodServing(after) {
+		for _, d := range w.holds {
+			if owed := d.down[c.Key]; owed != nil && owed.shownBy(after) {
+				delete(d.down, c.Key)
+			}
 		}
 	}
 	if d := w.holds[after.Spec.NodeName]; d != nil && stageOf(after) == v1alpha1.PodStageInterrupt && succeeds(before, after) {
-		order, _ := machine.Order(after)
+		order := agentOrder(w.run, after)
 		for key, owed := range d.down {
-			if slices.ContainsFunc(order.StaticPods, func(name string) bool { return key.Name == name+"-"+after.Spec.NodeName }) {
+			if slices.ContainsFunc(order.StaticPods, func(name string) bool { return key.Name == mirrorName(name, after.Spec.NodeName) }) {
 				owed.unproved = false
 			}
 		}
@@ -192,7 +197,7 @@ func (w *slotKeeper) nodeChanged(c *kube.Change, before, after *corev1.Node) {
 			m.verb = "uncordoned"
 			w.run.Fail(m.finding("uncordoned under a reboot", "the reboot that it had accepted was still to come"))
 		}
-		if w.run.Now().Sub(d.rebooted) >= slowShutdown-margin && workOn(after).Order == nil {
+		if w.run.Now().Sub(d.rebooted) >= slowShutdown-margin && workOn(w.run, after).Order == nil {
 			// The reboot has been given up, and took nothing down.
 			maps.DeleteFunc(d.down, func(_ kube.Key, owed *downed) bool { return owed.by == kube.EffectReboot })
 		}
@@ -204,19 +209,19 @@ func (w *slotKeeper) nodeChanged(c *kube.Change, before, after *corev1.Node) {
 }
 
 func (w *slotKeeper) judgeRelease(m move, d *disturbance, held *corev1.Node) {
-	work, now := workOn(held), w.run.Now()
+	work, now := workOn(w.run, held), w.run.Now()
 	abandoned := withdrawn(w.run, m.job, work.Revision) != "" || annotation(held, nodestate.AnnotationReset) != ""
-	m.blame(w.run, "slot freed early", func(world kube.Reader, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+	m.blame(w.run, "slot freed early", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 		rev := latest(world, r)
 		givenUp := abandoned || rev == nil || archived(rev) || withdrawn(world, m.job, work.Revision) != ""
 		if givenUp && d.damaged {
 			return ""
 		}
-		if now.Before(d.shakenUntil.Add(-time.Second)) && slices.ContainsFunc(world.PodsOn(m.node), func(p *corev1.Pod) bool { return member(world, p) }) {
+		if now.Before(d.shakenUntil.Add(-time.Second)) && runsMember(world, m.node) {
 			return "its members had not outlasted their probes since its services were restarted"
 		}
 		for _, was := range d.shaken {
-			if pod, ok := world.Get(kube.KeyOf(was)).(*corev1.Pod); ok && !givenUp && same(was, pod) && !serving(pod) && member(world, pod) {
+			if pod, ok := world.Get(kube.KeyOf(was)).(*corev1.Pod); ok && !givenUp && same(was, pod) && !kube.PodServing(pod) && member(world, pod) {
 				return fmt.Sprintf("%s was not ready after the restart of its node's services", kube.KeyOf(pod))
 			}
 		}
@@ -236,26 +241,19 @@ func (w *slotKeeper) judgeRelease(m move, d *disturbance, held *corev1.Node) {
 }
 
 // watchLiftedCordons sees that a cordon which someone lifts under a permitted interrupt is put back.
-func watchLiftedCordons(run plugin.Run) {
-	lifted := map[string]func(){}
+func watchLiftedCordons(run *observer) {
+	lifted := nodeGoals{}
 	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
-		name, owed := c.Key.Name, false
-		if holder(after) != "" && !cordoned(after) && !heldByLater(after) {
-			order := workOn(after).Order
-			owed = order != nil && order.Stage == v1alpha1.PodStageInterrupt && !order.AwaitingPermit
-		}
-		switch met := lifted[name]; {
-		case owed && met == nil:
-			lifted[name] = run.Await(plugin.Goal{Name: "node " + name + " is cordoned again", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
+		name := c.Key.Name
+		owed := holder(after) != "" && !cordoned(after) && !heldByLater(after) && permittedInterrupt(workOn(run, after).Order)
+		lifted.set(run, name, owed, func() plugin.Goal {
+			return plugin.Goal{Name: "node " + name + " is cordoned again", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("Node %s has been without its cordon for %s, while its interrupt may still take effect.", name, releaseTime),
 					Cause:   "cordon not put back", Objects: []kube.Key{nodeKey(name)},
 				})
-			}})
-		case !owed && met != nil:
-			met()
-			delete(lifted, name)
-		}
+			}}
+		})
 	})
 }
 

@@ -9,13 +9,12 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchSoaks is the half of VerifiedAndSoaked that holds across edits: a pause or an invalid spec skips no
 // verify, a reboot starts a soak again, and by default just the first nodes soak.
-func watchSoaks(run plugin.Run) {
+func watchSoaks(run *observer) {
 	booted := map[string]time.Time{}
 	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
 		if before != nil && after != nil && before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID {
@@ -31,12 +30,12 @@ func watchSoaks(run plugin.Run) {
 	// tried holds the changes that some node has finished, and forged the rollouts whose records others have edited.
 	tried, forged := map[change]bool{}, map[string]bool{}
 	onForget(run, func(j job, byOthers bool) { forged[j.rollout] = forged[j.rollout] || byOthers })
-	seen, edits := newSight(run), trackMeddling(run)
-	onRewrite(seen, func(e *rewrite) {
+	seen, edits := run.sight(), trackMeddling(run)
+	onRewrite(run, func(e *rewrite) {
 		first := !tried[change{e.rollout, e.was.Revision, e.was.Spare}] && !forged[e.rollout]
 		switch {
 		case e.released() && e.had.Unfinished && !e.has.Unfinished && !e.has.Skipped:
-			e.blame("finished", "soak cut short", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame("finished", "soak cut short", func(world view, r *v1alpha1.NodeRollout) string {
 				soak := length(r.Spec.Soak)
 				if r.Spec.Soak == nil && first && slices.ContainsFunc(e.was.Members, nodestate.Member.BelongsToNode) && e.wanted(world, r) == e.was.Revision {
 					soak = firstSoak
@@ -46,22 +45,22 @@ func watchSoaks(run plugin.Run) {
 				return when(soak > 0 && (soaked < soak-time.Second || e.was.Stage != nodestate.StageSoaking), fmt.Sprintf("it had not been up for the %s of its soak", soak))
 			})
 		case e.is.Stage == nodestate.StageSoaking && e.was.Stage != nodestate.StageSoaking && !forged[e.rollout] && seen.knew(e.reconcile, edits.anywhere):
-			e.blame("began a soak of", "needless soak", func(world kube.Reader, r *v1alpha1.NodeRollout) string { return needlessSoak(e, world, r) })
+			e.blame("began a soak of", "needless soak", func(world view, r *v1alpha1.NodeRollout) string { return needlessSoak(e, world, r) })
 		}
 		if e.uncordons() && !slices.Contains([]nodestate.Stage{nodestate.StageVerifying, nodestate.StageSettling, nodestate.StageSoaking}, e.was.Stage) {
-			e.blame("uncordoned", "uncordoned before verify", func(world kube.Reader, r *v1alpha1.NodeRollout) string {
+			e.blame("uncordoned", "uncordoned before verify", func(world view, r *v1alpha1.NodeRollout) string {
 				return when(r.Spec.Verify != nil && e.kept(world, r) && e.has.Revision == e.was.Revision && !e.has.Skipped, "verify had not run since its interrupt")
 			})
 		}
 	})
 	onFinish(run, func(j job, n int64, node *corev1.Node) {
-		if record, _ := nodestate.ReadRecord(node, j.rollout); !record.Skipped {
+		if record := recordOn(run, node, j.rollout); !record.Skipped {
 			tried[change{j.rollout, n, true}], tried[change{j.rollout, n, record.Spare}] = true, true
 		}
 	})
 }
 
-func needlessSoak(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string {
+func needlessSoak(e *rewrite, world view, r *v1alpha1.NodeRollout) string {
 	if r.Spec.Soak != nil || e.wanted(world, r) != e.is.Revision {
 		return ""
 	}
@@ -69,7 +68,7 @@ func needlessSoak(e *rewrite, world kube.Reader, r *v1alpha1.NodeRollout) string
 		return "the spec asks for none, and the node has no DaemonSet or static pod to watch"
 	}
 	return when(slices.ContainsFunc(having(world, latest(world, r)), func(node *corev1.Node) bool {
-		record, _ := nodestate.ReadRecord(node, r.Name)
-		return !record.Finished.IsZero() && vouches(r, node, e.began.Add(shortRest)) && selects(selectorOf(&r.Spec.NodeSelector), node) && !nodestate.Held(node)
+		record := recordOn(world, node, r.Name)
+		return !record.Finished.IsZero() && vouches(world, r, node, e.began.Add(shortRest)) && selects(selectorOf(world, &r.Spec.NodeSelector), node) && !nodestate.Held(node)
 	}), "the spec asks for none, and another node had finished the revision")
 }

@@ -18,28 +18,22 @@ import (
 const blip = time.Minute
 
 // member reports whether a pod belongs to some quorum.
-func member(world kube.Reader, pod *corev1.Pod) bool {
-	return !finished(pod) && slices.ContainsFunc(quorumsIn(world, pod.Namespace), func(q *v1alpha1.Quorum) bool {
-		return selectorOf(&q.Spec.Selector).Matches(labels.Set(pod.Labels))
+func member(world view, pod *corev1.Pod) bool {
+	return !kube.HasEnded(pod) && slices.ContainsFunc(quorumsIn(world, pod.Namespace), func(q *v1alpha1.Quorum) bool {
+		return selectorOf(world, &q.Spec.Selector).Matches(labels.Set(pod.Labels))
 	})
 }
 
 // degraded reports whether some quorum has a member that is missing or does not serve.
-func degraded(world kube.Reader) bool {
+func degraded(world view) bool {
 	return slices.ContainsFunc(quorumsIn(world, ""), func(q *v1alpha1.Quorum) bool {
 		pods := membersOf(world, q)
-		return len(pods) < int(q.Spec.Members) || slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return !serving(p) })
+		return len(pods) < int(q.Spec.Members) || slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return !kube.PodServing(p) })
 	})
 }
 
 func sizeOf(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
-	size := 0
-	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil {
-			size++
-		}
-	}
-	return max(size, int(q.Spec.Members))
+	return max(len(pods)-countFunc(pods, terminating), int(q.Spec.Members))
 }
 
 func required(q *v1alpha1.Quorum, pods []*corev1.Pod) int {
@@ -61,7 +55,7 @@ type ballot struct {
 	emptied []string
 }
 
-func ballots(world kube.Reader) []ballot {
+func ballots(world view) []ballot {
 	var all []ballot
 	for _, q := range quorumsIn(world, "") {
 		pods := membersOf(world, q)
@@ -69,14 +63,14 @@ func ballots(world kube.Reader) []ballot {
 		for _, pod := range pods {
 			node := getNode(world, pod.Spec.NodeName)
 			b.on[pod.Spec.NodeName] = append(b.on[pod.Spec.NodeName], pod)
-			if node == nil || announced(node) {
+			if node == nil || announced(world, node) {
 				b.announced++
-			} else if serving(pod) && ready(node) {
+			} else if kube.PodServing(pod) && kube.NodeReady(node) {
 				b.available++
 			}
 		}
 		for _, node := range heldNodes(world) {
-			if work := workOn(node); work.Cordoned && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.Quorum == q.Name }) {
+			if work := workOn(world, node); work.Cordoned && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool { return m.Quorum == q.Name }) {
 				b.emptied = append(b.emptied, node.Name)
 			}
 		}
@@ -85,22 +79,22 @@ func ballots(world kube.Reader) []ballot {
 	return all
 }
 
-func announced(node *corev1.Node) bool {
-	return cordoned(node) || spokenFor(node) != "" || heldByLater(node) || holder(node) != "" && workOn(node).Cordoned
+func announced(world view, node *corev1.Node) bool {
+	return cordoned(node) || spokenFor(node) != "" || heldByLater(node) || holder(node) != "" && workOn(world, node).Cordoned
 }
 
 // needs reports whether the quorum cannot do without a node. Of the members that moves picks, only one is away at a time.
-func (b ballot) needs(node *corev1.Node, now time.Time, moves func(*corev1.Pod) bool) bool {
+func (b ballot) needs(world view, node *corev1.Node, now time.Time, moves func(*corev1.Pod) bool) bool {
 	here, elsewhere, others := b.on[node.Name], b.available, b.announced
 	up, staying := 0, 0
 	for _, pod := range here {
-		if serving(pod) {
+		if kube.PodServing(pod) {
 			if up++; !moves(pod) {
 				staying++
 			}
 		}
 	}
-	if announced(node) {
+	if announced(world, node) {
 		others -= len(here)
 	} else {
 		elsewhere -= up
@@ -113,38 +107,37 @@ func (b ballot) needs(node *corev1.Node, now time.Time, moves func(*corev1.Pod) 
 		return b.short || elsewhere+up-max(staying, 1) < b.required || elsewhere < b.required && contended
 	}
 	stumbled := slices.ContainsFunc(here, func(p *corev1.Pod) bool { return now.Sub(readinessChanged(p)) < blip })
-	justBack := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && now.Sub(c.LastTransitionTime.Time).Abs() < blip
-	})
+	ready := kube.NodeCondition(node, corev1.NodeReady)
+	justBack := ready != nil && now.Sub(ready.LastTransitionTime.Time).Abs() < blip
 	return elsewhere < b.required && (contended || stumbled || justBack)
 }
 
-func budgetsOver(world kube.Reader, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+func budgetsOver(world view, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	return slices.DeleteFunc(list[*policyv1.PodDisruptionBudget](world, kube.BudgetKind, pod.Namespace, nil),
 		func(b *policyv1.PodDisruptionBudget) bool {
-			return !selectorOf(b.Spec.Selector).Matches(labels.Set(pod.Labels))
+			return !selectorOf(world, b.Spec.Selector).Matches(labels.Set(pod.Labels))
 		})
 }
 
 // budgeted reports whether the server would refuse to evict a pod.
-func budgeted(world kube.Reader, pod *corev1.Pod) bool {
+func budgeted(world view, pod *corev1.Pod) bool {
 	budgets := budgetsOver(world, pod)
 	return len(budgets) > 1 || len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed <= 0
 }
 
 // budgetsLeftOver lists the budgets that a pod counts against though the drain leaves it in place.
-func budgetsLeftOver(world kube.Reader, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) []*policyv1.PodDisruptionBudget {
-	if spec.Drain.DisableEviction || daemon(pod) || mirror(pod) || finished(pod) || !mayStay(pod, spec) {
+func budgetsLeftOver(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) []*policyv1.PodDisruptionBudget {
+	if spec.Drain.DisableEviction || daemon(pod) || mirror(pod) || kube.HasEnded(pod) || !mayStay(pod, spec) {
 		return nil
 	}
 	return budgetsOver(world, pod)
 }
 
 // overspends reports whether the pods that would go down with a node are more than one of their budgets can spare.
-func overspends(world kube.Reader, spec *v1alpha1.NodeRolloutSpec, node string) bool {
+func overspends(world view, spec *v1alpha1.NodeRolloutSpec, node string) bool {
 	hit := map[types.UID]int32{}
 	for _, pod := range world.PodsOn(node) {
-		if !serving(pod) {
+		if !kube.PodServing(pod) {
 			continue
 		}
 		for _, b := range budgetsLeftOver(world, pod, spec) {
@@ -157,9 +150,9 @@ func overspends(world kube.Reader, spec *v1alpha1.NodeRolloutSpec, node string) 
 }
 
 // goingElsewhere counts the pods that a budget takes for healthy, on other nodes that are down or about to be.
-func goingElsewhere(world kube.Reader, b *policyv1.PodDisruptionBudget, node string) (n int32) {
-	for _, pod := range list[*corev1.Pod](world, kube.PodKind, b.Namespace, selectorOf(b.Spec.Selector)) {
-		if host := getNode(world, pod.Spec.NodeName); pod.Spec.NodeName != node && serving(pod) && (!ready(host) || spokenFor(host) != "" || holder(host) != "" && announced(host)) {
+func goingElsewhere(world view, b *policyv1.PodDisruptionBudget, node string) (n int32) {
+	for _, pod := range list[*corev1.Pod](world, kube.PodKind, b.Namespace, selectorOf(world, b.Spec.Selector)) {
+		if host := getNode(world, pod.Spec.NodeName); pod.Spec.NodeName != node && kube.PodServing(pod) && (!kube.NodeReady(host) || spokenFor(host) != "" || holder(host) != "" && announced(world, host)) {
 			n++
 		}
 	}

@@ -10,27 +10,26 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchSparing is a part of LeftAlone: no node is cordoned, and no installer or interrupt ordered or permitted,
 // against core's rules for quorums and budgets. These ask more than QuorumSafety, which waits until a majority is at stake.
-func watchSparing(run plugin.Run) {
+func watchSparing(run *observer) {
 	w := &sparing{run: run, unready: map[kube.Key]time.Time{}}
 	late := slices.ContainsFunc(run.Scenario().Steps, func(s scenario.Step) bool { return s.FailPods != nil && s.FailPods.Mode == kube.FailLateStatus })
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		switch {
-		case before == nil || after == nil || serving(after):
+		case before == nil || after == nil || kube.PodServing(after):
 			delete(w.unready, c.Key)
-		case serving(before) && c.Actor == kube.ActorKubelet && !late:
+		case kube.PodServing(before) && c.Actor == kube.ActorKubelet && !late:
 			w.unready[c.Key] = run.Now()
 		}
 	})
-	run.OnEvent(func(event kube.Event) {
+	onEvent(run, func(f *kube.Fault) {
 		// A clock that is set changes how old its earlier stamps look.
-		if f, ok := event.(*kube.Fault); ok && f.Action == scenario.ActionClockSkew {
+		if f.Action == scenario.ActionClockSkew {
 			clear(w.unready)
 		}
 	})
@@ -38,8 +37,8 @@ func watchSparing(run plugin.Run) {
 		if !m.disrupts || m.verb == evicts {
 			return
 		}
-		isNew := workOn(getNode(run, m.node)).NewNode
-		m.blame(run, "worked on a node that could not be spared", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+		isNew := workOn(run, getNode(run, m.node)).NewNode
+		m.blame(run, "worked on a node that could not be spared", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			// No member can be hiding on a node that has only ever been empty.
 			if isNew && unused(world, r, node) {
 				return ""
@@ -62,7 +61,7 @@ func watchSparing(run plugin.Run) {
 }
 
 type sparing struct {
-	run plugin.Run
+	run *observer
 	// unready holds when pods stopped being ready, where that is known for sure.
 	unready map[kube.Key]time.Time
 }
@@ -74,26 +73,26 @@ type headcount struct {
 	elsewhere, going int
 }
 
-func countAround(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) headcount {
+func countAround(world view, q *v1alpha1.Quorum, node *corev1.Node) headcount {
 	h := headcount{all: membersOf(world, q)}
 	for _, pod := range h.all {
 		switch host := getNode(world, pod.Spec.NodeName); {
 		case pod.Spec.NodeName == node.Name:
 			h.here = append(h.here, pod)
 		case host == nil:
-		case announced(host) && !heldByLater(host):
+		case announced(world, host) && !heldByLater(host):
 			h.going++
-		case serving(pod) && ready(host):
+		case kube.PodServing(pod) && kube.NodeReady(host):
 			h.elsewhere++
 		}
 	}
 	return h
 }
 
-func (w *sparing) objection(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) string {
+func (w *sparing) objection(world view, q *v1alpha1.Quorum, node *corev1.Node) string {
 	h := countAround(world, q, node)
 	pods, here, elsewhere, going := h.all, h.here, h.elsewhere, h.going
-	needed, short, serves := required(q, pods), len(pods) < int(q.Spec.Members), slices.ContainsFunc(here, serving)
+	needed, short, serves := required(q, pods), len(pods) < int(q.Spec.Members), slices.ContainsFunc(here, kube.PodServing)
 	stumbled := func(pod *corev1.Pod) bool {
 		return pod.DeletionTimestamp == nil && w.run.Now().Sub(w.unready[kube.KeyOf(pod)]) < blip-watchDelay
 	}
@@ -114,14 +113,14 @@ func (w *sparing) objection(world kube.Reader, q *v1alpha1.Quorum, node *corev1.
 }
 
 // lostOne reports whether a member that is on record for a node no longer serves there.
-func lostOne(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
+func lostOne(world view, q *v1alpha1.Quorum, node *corev1.Node) bool {
 	var names []string
 	for _, m := range q.Status.StaticMembers {
 		if m.Node == node.Name {
 			names = append(names, m.Pod)
 		}
 	}
-	work := workOn(node)
+	work := workOn(world, node)
 	recorded := work.Members
 	if work.Order != nil {
 		recorded = slices.Concat(recorded, work.Order.Members)
@@ -132,28 +131,22 @@ func lostOne(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
 		}
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(world.PodsOn(node.Name), func(p *corev1.Pod) bool { return p.Namespace == q.Namespace && p.Name == name && serving(p) })
+		return !slices.ContainsFunc(world.PodsOn(node.Name), func(p *corev1.Pod) bool { return p.Namespace == q.Namespace && p.Name == name && kube.PodServing(p) })
 	})
 }
 
 // keptOut reports whether a quorum lacks its majority while a serving member that the node's drain evicted has no other node.
-func keptOut(world kube.Reader, q *v1alpha1.Quorum, node *corev1.Node) bool {
-	pods, work, up := membersOf(world, q), workOn(node), 0
-	for _, pod := range pods {
-		if serving(pod) {
-			up++
-		}
-	}
-	return work.Cordoned && up < required(q, pods) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
-		evicted := m.Namespace == q.Namespace && m.Quorum == q.Name && m.DownSince.IsZero() && !m.StaysOnNode && !m.Restarted
-		return evicted && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == m.Pod && pod.Spec.NodeName == "" })
+func keptOut(world view, q *v1alpha1.Quorum, node *corev1.Node) bool {
+	pods, work := membersOf(world, q), workOn(world, node)
+	return work.Cordoned && countFunc(pods, kube.PodServing) < required(q, pods) && slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
+		return m.Namespace == q.Namespace && m.Quorum == q.Name && unscheduled(m, pods)
 	})
 }
 
 // spentBudget names a disruption budget that allows nothing, over a ready pod that would go down with the node.
-func spentBudget(world kube.Reader, spec *v1alpha1.NodeRolloutSpec, node string) string {
+func spentBudget(world view, spec *v1alpha1.NodeRolloutSpec, node string) string {
 	for _, pod := range world.PodsOn(node) {
-		if !serving(pod) || stageOf(pod) != "" {
+		if !kube.PodServing(pod) || stageOf(pod) != "" {
 			continue
 		}
 		for _, b := range budgetsLeftOver(world, pod, spec) {

@@ -16,13 +16,12 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// valid covers what the schema cannot. Nothing is promised for a rollout that is not.
-func valid(r *v1alpha1.NodeRollout) bool {
-	s, size := &r.Spec, 0
+// validSpec covers what the schema cannot. Nothing is promised for a rollout that is not.
+func validSpec(s *v1alpha1.NodeRolloutSpec) bool {
+	size := 0
 	for key, value := range s.Config {
 		if size += len(value); len(validation.IsConfigMapKey(key)) > 0 || size > corev1.MaxSecretSize {
 			return false
@@ -48,12 +47,12 @@ func valid(r *v1alpha1.NodeRollout) bool {
 
 // reserved reports whether a key is no taint's, or is that of one which a rollout may not lift.
 func reserved(key string) bool {
-	return len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, "node.kubernetes.io/") || ownTaint(key) || slices.Contains(Heeds().Taints, key)
+	return len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, "node.kubernetes.io/") || ownTaint(key) || slices.Contains(removalTaints(), key)
 }
 
 // active returns the revision that a rollout wants nodes to get now, or nil.
-func active(world kube.Reader, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
-	if retired(r) || r.Spec.Paused || !valid(r) || archived(latest(world, r)) {
+func active(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
+	if retired(r) || r.Spec.Paused || !valid(world, r) || archived(latest(world, r)) {
 		return nil
 	}
 	return latest(world, r)
@@ -63,20 +62,12 @@ func complete(r *v1alpha1.NodeRollout) bool {
 	return r.Status.Phase == v1alpha1.PhaseComplete && r.Status.ObservedGeneration == r.Generation
 }
 
-func selectorOf(s *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(s)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return selector
-}
-
 func selects(selector labels.Selector, node *corev1.Node) bool {
 	return node != nil && selector.Matches(labels.Set(node.Labels)) && !v1alpha1.Excluded(node.Labels)
 }
 
-func selected(world kube.Reader, r *v1alpha1.NodeRollout) []*corev1.Node {
-	return slices.DeleteFunc(list[*corev1.Node](world, kube.NodeKind, "", selectorOf(&r.Spec.NodeSelector)),
+func selected(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
+	return slices.DeleteFunc(list[*corev1.Node](world, kube.NodeKind, "", selectorOf(world, &r.Spec.NodeSelector)),
 		func(n *corev1.Node) bool { return v1alpha1.Excluded(n.Labels) })
 }
 
@@ -93,10 +84,10 @@ func sameProgram(a, b *v1alpha1.Program) bool {
 }
 
 // latest returns the revision that holds a rollout's spec, or nil while its newest does not.
-func latest(world kube.Reader, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
+func latest(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
 	var newest *v1alpha1.NodeRolloutRevision
-	for _, rev := range revisionsOf(world, r.Name) {
-		if newest == nil || rev.Spec.Revision > newest.Spec.Revision {
+	for _, obj := range world.List(revisionKind, "", nil) {
+		if rev := obj.(*v1alpha1.NodeRolloutRevision); rev.Spec.Rollout == r.Name && (newest == nil || rev.Spec.Revision > newest.Spec.Revision) {
 			newest = rev
 		}
 	}
@@ -143,20 +134,23 @@ func (c *census) count(rollout string, node *corev1.Node, by int) {
 }
 
 // takeCensus returns a map, by rollout, that it keeps current.
-func takeCensus(run plugin.Run) map[string]*census {
+func takeCensus(run *observer) map[string]*census {
 	all := map[string]*census{}
 	on(run, rolloutKind, func(c *kube.Change, before, after *v1alpha1.NodeRollout) {
 		if after == nil {
 			delete(all, c.Key.Name)
 		} else if before == nil || before.Generation != after.Generation {
-			fresh := &census{selector: selectorOf(&after.Spec.NodeSelector), having: map[int64]int{}}
-			for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
+			fresh := &census{selector: selectorOf(run, &after.Spec.NodeSelector), having: map[int64]int{}}
+			for _, node := range allNodes(run) {
 				fresh.count(after.Name, node, 1)
 			}
 			all[after.Name] = fresh
 		}
 	})
-	on(run, kube.NodeKind, func(_ *kube.Change, before, after *corev1.Node) {
+	on(run, kube.NodeKind, func(change *kube.Change, before, after *corev1.Node) {
+		if diffOf(run, change).sameLabels {
+			return
+		}
 		for name, c := range all {
 			c.count(name, before, -1)
 			c.count(name, after, 1)
@@ -166,6 +160,6 @@ func takeCensus(run plugin.Run) map[string]*census {
 }
 
 // having lists the nodes that are labelled as having finished a revision.
-func having(world kube.Reader, rev *v1alpha1.NodeRolloutRevision) []*corev1.Node {
+func having(world view, rev *v1alpha1.NodeRolloutRevision) []*corev1.Node {
 	return list[*corev1.Node](world, kube.NodeKind, "", labelled(nodestate.LabelRevisionPrefix+rev.Spec.Rollout, strconv.FormatInt(rev.Spec.Revision, 10)))
 }

@@ -9,14 +9,12 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // start is a claim, in one of the states that the controller could have seen.
 type start struct {
 	claim
-	world   kube.Reader
+	world   view
 	rollout *v1alpha1.NodeRollout
 	node    *corev1.Node
 }
@@ -24,7 +22,7 @@ type start struct {
 // gate is a promise about when a node may be started.
 type gate struct {
 	cause string
-	// applies picks the specs that make the promise.
+	// applies picks the specs that make the promise. Nil picks all.
 	applies func(*v1alpha1.NodeRolloutSpec) bool
 	// paces is true if the promise does not cover spares.
 	paces bool
@@ -32,38 +30,32 @@ type gate struct {
 	objects func(start) string
 }
 
-func (g gate) watch(run plugin.Run) {
+func (g gate) watch(run *observer) {
+	applies := func(r *v1alpha1.NodeRollout) bool { return g.applies == nil || g.applies(&r.Spec) }
 	onClaim(run, func(c claim) {
-		if r := getRollout(run, c.rollout); r == nil || !g.applies(&r.Spec) {
+		if r := getRollout(run, c.rollout); r == nil || !applies(r) {
 			return
 		}
 		run.Tested()
-		var why string
-		if run.Blames(func(world kube.Reader) bool {
-			s := start{c, world, getRollout(world, c.rollout), getNode(world, c.node)}
-			if why = ""; s.rollout != nil && s.node != nil && g.applies(&s.rollout.Spec) && (!g.paces || !spare(world, s.rollout, s.node)) {
-				why = g.objects(s)
+		move{job: c.job, verb: "started"}.blame(run, g.cause, func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			if !applies(r) || g.paces && spare(world, r, node) {
+				return ""
 			}
-			return why != ""
-		}) {
-			run.Fail(plugin.Finding{
-				Message: fmt.Sprintf("The controller started node %s for rollout %s, though %s.", c.node, c.rollout, why),
-				Cause:   g.cause, Objects: c.keys(),
-			})
-		}
+			return g.objects(start{claim: c, world: world, rollout: r, node: node})
+		})
 	})
 }
 
 // resumes reports whether the node was begun earlier and given back. Finishing it starts nothing new.
 func (s start) resumes() bool {
-	record, err := nodestate.ReadRecord(s.node, s.rollout.Name)
-	return err != nil || record.Unfinished
+	record := recordOn(s.world, s.node, s.rollout.Name)
+	return record.unreadable || record.Unfinished
 }
 
 // peers are the other nodes that the rollout is working on.
 func (s start) peers() []*corev1.Node {
 	var peers []*corev1.Node
-	selector := selectorOf(&s.rollout.Spec.NodeSelector)
+	selector := selectorOf(s.world, &s.rollout.Spec.NodeSelector)
 	for _, name := range slices.Sorted(slices.Values(heldAmong(s.world, s.slots, selector))) {
 		node := getNode(s.world, name)
 		if slot, _ := nodestate.ParseSlot(s.slots[string(node.UID)]); slot.Rollout == s.rollout.Name && name != s.node.Name {
@@ -74,7 +66,7 @@ func (s start) peers() []*corev1.Node {
 }
 
 // watchCanaries is CanaryFirst: until the canaries have finished a revision, no other node starts it.
-func watchCanaries(run plugin.Run) {
+func watchCanaries(run *observer) {
 	passed := map[types.UID]bool{}
 	gate{
 		cause: "started before the canaries finished", paces: true,
@@ -86,9 +78,9 @@ func watchCanaries(run plugin.Run) {
 			}
 			name, canaries, done, left, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0, 0
 			for _, node := range having(s.world, rev) {
-				if vouches(s.rollout, node, run.Now().Add(-shortRest)) {
+				if vouches(run, s.rollout, node, run.Now().Add(-shortRest)) {
 					// A canary that has left the rollout, or whose time is up, may be replaced, as one that was deleted is.
-					if done++; !selects(selectorOf(&s.rollout.Spec.NodeSelector), node) || !vouches(s.rollout, node, run.Now().Add(shortRest)) {
+					if done++; !selects(selectorOf(run, &s.rollout.Spec.NodeSelector), node) || !vouches(run, s.rollout, node, run.Now().Add(shortRest)) {
 						left++
 					}
 				}
@@ -107,7 +99,7 @@ func watchCanaries(run plugin.Run) {
 }
 
 // watchZones is OneZoneAtATime: nodes that differ in topologyKey are never worked on together.
-func watchZones(run plugin.Run) {
+func watchZones(run *observer) {
 	gate{
 		cause: "two zones at once", paces: true,
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.TopologyKey != "" },

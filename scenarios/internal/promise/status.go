@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -20,7 +21,7 @@ const mostWaiting = 10
 
 // watchStatus is StatusTrue: once the cluster is at rest, the status of each rollout and
 // Quorum agrees with it, and a rollout that stands still says what it waits for.
-func watchStatus(run plugin.Run) {
+func watchStatus(run *observer) {
 	w := &statuses{casualties: trackCasualties(run), counts: takeCensus(run), specs: newArchive(run).specs, tampered: map[string]bool{}}
 	onForget(run, func(j job, byOthers bool) {
 		w.tampered[j.rollout] = w.tampered[j.rollout] || byOthers && getNode(run, j.node) != nil
@@ -48,14 +49,14 @@ type lie struct{ cause, words string }
 func lief(cause, format string, args ...any) lie { return lie{cause, fmt.Sprintf(format, args...)} }
 
 func (w *statuses) judge(checks ...func(*v1alpha1.NodeRollout, *v1alpha1.NodeRolloutRevision) lie) {
-	for _, r := range list[*v1alpha1.NodeRollout](w.run, rolloutKind, "", nil) {
+	for _, r := range allRollouts(w.run) {
 		rev := latest(w.run, r)
 		switch {
 		case retired(r):
 		case r.Status.ObservedGeneration != r.Generation:
 			w.report(r, lief("stale status", "is about generation %d, and the spec is at %d", r.Status.ObservedGeneration, r.Generation))
-		case !valid(r):
-			if reasonOf(r) != v1alpha1.ReasonInvalidSpec || r.Status.Phase != v1alpha1.PhaseFailed {
+		case !valid(w.run, r):
+			if progressReason(r.Status.Conditions) != v1alpha1.ReasonInvalidSpec || r.Status.Phase != v1alpha1.PhaseFailed {
 				w.report(r, lief("wrong phase", "does not say that its spec is invalid"))
 			}
 		case rev != nil && !w.tampered[r.Name]:
@@ -73,8 +74,9 @@ func (w *statuses) report(obj client.Object, l lie) {
 	}
 }
 
-func reasonOf(r *v1alpha1.NodeRollout) string {
-	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
+// progressReason returns the reason of the Progressing condition of a rollout or a revision.
+func progressReason(conditions []metav1.Condition) string {
+	if c := meta.FindStatusCondition(conditions, v1alpha1.ConditionProgressing); c != nil {
 		return c.Reason
 	}
 	return ""
@@ -111,7 +113,7 @@ func (w *statuses) figures(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRev
 }
 
 func (w *statuses) phase(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
-	is, reason, done := r.Status.Phase, reasonOf(r), w.allDone(r, rev)
+	is, reason, done := r.Status.Phase, progressReason(r.Status.Conditions), w.allDone(r, rev)
 	least, most := w.count(w.run, r, 0)
 	limit := tolerated(r, w.counts[r.Name].nodes)
 	stalled := len(timedOut(w.run, r)) > 0
@@ -159,15 +161,15 @@ func (w *statuses) failuresShown(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRollou
 func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) lie {
 	held, moving := heldBy(w.run, r.Name), false
 	for _, node := range held {
-		work := workOn(node)
+		work := workOn(w.run, node)
 		wait, shown := waitOf(r, node.Name)
 		left := undrained(w.run, job{r.Name, node.Name})
 		named := func(p *corev1.Pod) bool { return strings.Contains(wait.Message, p.Namespace+"/"+p.Name) }
 		switch {
-		case !shown && w.overdue(node, &work, left):
+		case !shown && w.overdue(node, work, left):
 			return lief("wait not explained", "does not say what node %s has long been waiting for", node.Name)
-		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ReadinessStaleUntil), settling(&work, w.run.Now()), awaitsBalancers(r, node, &work, w.run.Now()),
-			slices.ContainsFunc(left, func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil }), !synced(w.run, r):
+		case work.Order != nil, work.Stage == nodestate.StageSoaking, w.run.Now().Before(work.ReadinessStaleUntil), settling(work, w.run.Now()), awaitsBalancers(r, node, work, w.run.Now()),
+			slices.ContainsFunc(left, terminating), !synced(w.run, r):
 			moving = moving || !shown
 		case !shown:
 			return lief("wait not explained", "does not say what node %s waits for", node.Name)
@@ -183,7 +185,7 @@ func (w *statuses) explained(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutR
 		v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonNoSlot, v1alpha1.ReasonGateClosed,
 		v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotFound, v1alpha1.ReasonDependencyCycle,
 	}
-	if phase == v1alpha1.PhaseBlocked && len(r.Status.Waiting) == 0 && !slices.Contains(holdsAll, reasonOf(r)) {
+	if phase == v1alpha1.PhaseBlocked && len(r.Status.Waiting) == 0 && !slices.Contains(holdsAll, progressReason(r.Status.Conditions)) {
 		return lief("wait not explained", "has the phase Blocked, and names no node")
 	}
 	return lie{}
@@ -202,7 +204,7 @@ func (w *statuses) overdue(node *corev1.Node, work *nodestate.Work, left []*core
 			return p.DeletionTimestamp != nil && w.run.Now().Sub(p.DeletionTimestamp.Time) > 2*usualLook+watchDelay
 		})
 	}
-	return work.Stage == nodestate.StageSoaking && !ready(node)
+	return work.Stage == nodestate.StageSoaking && !kube.NodeReady(node)
 }
 
 // truthful sees that what a node is said to wait for is so.
@@ -216,7 +218,7 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 			so = w.stillSo(r, node, wait.Reason)
 		case nodestate.Held(node):
 		case wait.Reason == v1alpha1.ReasonNodeNotReady:
-			so = !ready(node)
+			so = !kube.NodeReady(node)
 		case wait.Reason == v1alpha1.ReasonNodeCordoned:
 			so = out(node) != ""
 		case wait.Reason == v1alpha1.ReasonProtectedPods:
@@ -238,13 +240,13 @@ func (w *statuses) truthful(r *v1alpha1.NodeRollout, _ *v1alpha1.NodeRolloutRevi
 
 // stillSo reports whether a held node may be waiting for this reason.
 func (w *statuses) stillSo(r *v1alpha1.NodeRollout, node *corev1.Node, reason string) bool {
-	work := workOn(node)
+	work := workOn(w.run, node)
 	switch {
 	case w.run.Now().Before(work.NotBefore):
 		// A node that backs off keeps the reason of its last try.
 		return true
 	case reason == v1alpha1.ReasonNodeNotReady:
-		return !ready(node) || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt || node.Status.NodeInfo.BootID == ""
+		return !kube.NodeReady(node) || work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt || node.Status.NodeInfo.BootID == ""
 	case reason == v1alpha1.ReasonPaused:
 		return r.Spec.Paused
 	case reason == v1alpha1.ReasonOutsideWindow:
@@ -256,13 +258,9 @@ func (w *statuses) stillSo(r *v1alpha1.NodeRollout, node *corev1.Node, reason st
 	return true
 }
 
-func quorumFigures(world kube.Reader, q *v1alpha1.Quorum) lie {
-	pods, available := membersOf(world, q), 0
-	for _, pod := range pods {
-		if serving(pod) {
-			available++
-		}
-	}
+func quorumFigures(world view, q *v1alpha1.Quorum) lie {
+	pods := membersOf(world, q)
+	available := countFunc(pods, kube.PodServing)
 	s, found := &q.Status, len(pods) >= int(q.Spec.Members)
 	switch {
 	case q.Spec.StatefulSetName != "" && followed(world, q) == nil && !meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionMembersFound):
@@ -273,4 +271,14 @@ func quorumFigures(world kube.Reader, q *v1alpha1.Quorum) lie {
 		return lief("wrong condition", "has the condition MembersFound %t", !found)
 	}
 	return lie{}
+}
+
+// Explains reports whether the rollout that holds a node lists it in status.waiting, or that list is full.
+func Explains(world kube.Reader, node string) bool {
+	r := getRollout(world, holder(getNode(world, node)))
+	if r == nil {
+		return false
+	}
+	_, explained := waitOf(r, node)
+	return explained
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
@@ -21,12 +19,12 @@ const (
 
 // watchSteering is PodsSteered: while a rollout has a node cordoned, those that await their drain
 // repel pods. No other node does, nor any once the rollout has stopped or long stood still.
-func watchSteering(run plugin.Run) {
+func watchSteering(run *observer) {
 	w := &idling{excuses: newExcuses(run, takeCensus(run))}
 	w.whileAtRest(briefRest, func() delay {
-		for _, r := range list[*v1alpha1.NodeRollout](run, rolloutKind, "", nil) {
+		for _, r := range allRollouts(run) {
 			if active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool {
-				return workOn(n).Cordoned && !heldByLater(n) && run.Now().Sub(workOn(n).Started) < stallTime-margin
+				return workOn(run, n).Cordoned && !heldByLater(n) && run.Now().Sub(workOn(run, n).Started) < stallTime-margin
 			}) {
 				continue
 			}
@@ -43,12 +41,12 @@ func watchSteering(run plugin.Run) {
 	})
 	stray := func(idle bool) func() delay {
 		return func() delay {
-			for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
+			for _, node := range allNodes(run) {
 				for _, taint := range node.Spec.Taints {
 					name, ours := strings.CutPrefix(taint.Key, nodestate.TaintPendingPrefix)
 					r := getRollout(run, name)
 					if ours && r != nil && !heldByLater(node) && (active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes ||
-						needOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && !slices.ContainsFunc(heldBy(run, name), func(n *corev1.Node) bool { return run.Now().Sub(workOn(n).Started) < stallTime+margin })) {
+						needOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && !slices.ContainsFunc(heldBy(run, name), func(n *corev1.Node) bool { return run.Now().Sub(workOn(run, n).Started) < stallTime+margin })) {
 						return delay{job{name, node.Name}, "stop steering pods away from a node"}
 					}
 				}
@@ -61,6 +59,6 @@ func watchSteering(run plugin.Run) {
 	w.whileAtRest(stallTime+longRest, stray(true))
 }
 
-func awaitsDrain(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
-	return selects(selectorOf(&r.Spec.NodeSelector), node) && holder(node) != r.Name && needOf(world, r, node).drain
+func awaitsDrain(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	return selects(selectorOf(world, &r.Spec.NodeSelector), node) && holder(node) != r.Name && needOf(world, r, node).drain
 }

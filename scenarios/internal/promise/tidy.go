@@ -15,11 +15,11 @@ import (
 
 // watchLeftovers is NothingLeftBehind: once the cluster is at rest, every slot, hold and pod
 // of core's still has a purpose. A rollout that is deleted takes its marks off every node.
-func watchLeftovers(run plugin.Run) {
+func watchLeftovers(run *observer) {
 	left := func(key kube.Key, cause, format string, args ...any) {
 		run.Fail(plugin.Finding{Message: "With the cluster at rest, " + fmt.Sprintf(format, args...) + ".", Cause: cause, Objects: []kube.Key{key}})
 	}
-	newSight(run).atRest(longRest, func() {
+	run.sight().atRest(longRest, func() {
 		run.Tested()
 		slots := slotsIn(run)
 		for _, uid := range slices.Sorted(maps.Keys(slots)) {
@@ -29,23 +29,23 @@ func watchLeftovers(run plugin.Run) {
 			}
 		}
 		for _, node := range heldNodes(run) {
-			work := workOn(node)
+			work := workOn(run, node)
 			switch why := withdrawn(run, job{holder(node), node.Name}, work.Revision); {
 			case heldByLater(node):
 			case slots[string(node.UID)] == "":
 				left(kube.KeyOf(node), "held without a slot", "rollout %s holds node %s, and has no slot for it", holder(node), node.Name)
-			case why != "" && work.Order == nil && !settling(&work, run.Now()):
+			case why != "" && work.Order == nil && !settling(work, run.Now()):
 				left(kube.KeyOf(node), "hold left behind", "rollout %s still holds node %s, though %s", holder(node), node.Name, why)
-			case why != "" && work.Order == nil && valid(getRollout(run, holder(node))) && (ownCordon(node) || work.Failure.Reason != ""):
+			case why != "" && work.Order == nil && valid(run, getRollout(run, holder(node))) && (ownCordon(node) || work.Failure.Reason != ""):
 				left(kube.KeyOf(node), "cordon or failure left behind", "node %s keeps its cordon or its failure, though %s", node.Name, why)
 			}
 		}
-		for _, node := range list[*corev1.Node](run, kube.NodeKind, "", nil) {
-			if (tainted(node, v1alpha1.TaintDraining) || annotation(node, nodestate.AnnotationUnbalanced) != "") && !workOn(node).Cordoned && !heldByLater(node) {
+		for _, node := range allNodes(run) {
+			if (tainted(node, v1alpha1.TaintDraining) || annotation(node, nodestate.AnnotationUnbalanced) != "") && !workOn(run, node).Cordoned && !heldByLater(node) {
 				left(kube.KeyOf(node), "drain's marks left behind", "node %s is kept from DaemonSets or load balancers, and is not being drained", node.Name)
 			}
 		}
-		for _, pod := range list[*corev1.Pod](run, kube.PodKind, v1alpha1.DefaultNamespace, nil) {
+		for _, pod := range podsIn(run, v1alpha1.DefaultNamespace) {
 			if stageOf(pod) != "" && pod.DeletionTimestamp == nil && !wanted(run, pod) {
 				left(kube.KeyOf(pod), "pod left behind", "%s is still there, and has no purpose", kube.KeyOf(pod))
 			}
@@ -56,7 +56,7 @@ func watchLeftovers(run plugin.Run) {
 			return
 		}
 		var marked *corev1.Node
-		if run.Blames(func(world kube.Reader) bool { marked = markedBy(world, before.Name); return marked != nil }) {
+		if run.Blames(func(world view) bool { marked = markedBy(world, before.Name); return marked != nil }) {
 			run.Fail(plugin.Finding{
 				Message: fmt.Sprintf("The controller let rollout %s go, and left its labels, annotations or taints on node %s.", before.Name, marked.Name),
 				Cause:   "marks left behind", Objects: job{before.Name, marked.Name}.keys(),
@@ -66,12 +66,12 @@ func watchLeftovers(run plugin.Run) {
 }
 
 // wanted reports whether one of core's pods is ordered, or is kept for the logs of a failure.
-func wanted(world kube.Reader, pod *corev1.Pod) bool {
+func wanted(world view, pod *corev1.Pod) bool {
 	node := getNode(world, pod.Spec.NodeName)
-	work := workOn(node)
+	work := workOn(world, node)
 	switch r := getRollout(world, jobOf(pod).rollout); {
 	case stageOf(pod) == v1alpha1.PodStageRecheck:
-		return !finished(pod) && active(world, r) != nil && r.Spec.RepeatInterval != nil
+		return !kube.HasEnded(pod) && active(world, r) != nil && r.Spec.RepeatInterval != nil
 	case heldByLater(node) || node != nil && recordFromLater(node, jobOf(pod).rollout):
 		return true
 	case work.Order == nil || work.Order.Pod != pod.Name:
@@ -81,7 +81,7 @@ func wanted(world kube.Reader, pod *corev1.Pod) bool {
 	case stageOf(pod) == v1alpha1.PodStageInterrupt || stageOf(pod) == v1alpha1.PodStageInstall && !permitted(pod):
 		return offLimits(world, jobOf(pod), revisionOf(pod)) == ""
 	}
-	return !finished(pod) && withdrawn(world, jobOf(pod), revisionOf(pod)) == ""
+	return !kube.HasEnded(pod) && withdrawn(world, jobOf(pod), revisionOf(pod)) == ""
 }
 
 // finalizing reports whether core's finalizer is what keeps a deleted rollout.
@@ -89,8 +89,8 @@ func finalizing(r *v1alpha1.NodeRollout) bool {
 	return r != nil && r.DeletionTimestamp != nil && slices.Contains(r.Finalizers, v1alpha1.Finalizer)
 }
 
-func markedBy(world kube.Reader, rollout string) *corev1.Node {
-	for _, node := range list[*corev1.Node](world, kube.NodeKind, "", nil) {
+func markedBy(world view, rollout string) *corev1.Node {
+	for _, node := range allNodes(world) {
 		marked := holder(node) == rollout || finishedRevision(node, rollout) > 0 || annotation(node, nodestate.AnnotationRecordPrefix+rollout) != "" ||
 			tainted(node, nodestate.TaintPendingPrefix+rollout)
 		if marked && !heldByLater(node) && !recordFromLater(node, rollout) {

@@ -17,13 +17,13 @@ import (
 // watchVerification is VerifiedAndSoaked: verify succeeds after the interrupt and
 // before the uncordon, and a node is not finished before it has soaked. A field
 // binds only if every spec that the rollout has had sets it.
-func watchVerification(run plugin.Run) {
+func watchVerification(run *observer) {
 	w := &verification{run: run, archive: newArchive(run), jobs: map[job]*trial{}}
 	on(run, kube.PodKind, w.podChanged)
 	on(run, kube.NodeKind, w.nodeChanged)
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.edited(c) })
 	on(run, revisionKind, func(c *kube.Change, _, _ *v1alpha1.NodeRolloutRevision) { w.edited(c) })
-	onEffect(run, func(e *kube.Effect) {
+	onEvent(run, func(e *kube.Effect) {
 		// A reboot may kill its pod before that can succeed.
 		if pod, ok := e.Pod.(*corev1.Pod); ok && e.Type == kube.EffectReboot {
 			if t := w.jobs[jobOf(pod)]; t != nil && t.revision == revisionOf(pod) {
@@ -36,7 +36,7 @@ func watchVerification(run plugin.Run) {
 }
 
 type verification struct {
-	run     plugin.Run
+	run     *observer
 	archive *archive
 	jobs    map[job]*trial
 }

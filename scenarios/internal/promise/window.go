@@ -9,23 +9,22 @@ import (
 
 	"github.com/quorate-dev/quorate/core/agent"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // watchWindows is WithinWindows: a node is started, and taken towards an interrupt, only while a window is open or it is new and empty.
-func watchWindows(run plugin.Run) {
-	seen := newSight(run)
+func watchWindows(run *observer) {
+	seen := run.sight()
 	// Core may go by a node that had finished, and has since been deleted.
 	begun := map[string]bool{}
 	onFinish(run, func(j job, n int64, _ *corev1.Node) { begun[v1alpha1.RevisionName(j.rollout, n)] = true })
-	closed := func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
+	closed := func(world view, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
 		if rev := latest(world, r); len(r.Spec.Windows) == 0 || rev != nil && newcomer(world, r, node, begun[rev.Name] || succeeded(rev)) {
 			return ""
 		}
 		// The window may have closed since the reconcile looked at the clock.
 		for at := seen.start(reconcile).Truncate(time.Minute); !at.After(run.Now()); at = at.Add(time.Minute) {
-			if windowOpen(r.Spec.Windows, at) {
+			if windowOpen(run, r.Spec.Windows, at) {
 				return ""
 			}
 		}
@@ -37,9 +36,9 @@ func watchWindows(run plugin.Run) {
 		objects: func(s start) string { return closed(s.world, s.rollout, s.node, s.reconcile) },
 	}.watch(run)
 	judge := func(m move) {
-		m.blame(run, "went on outside the windows", func(world kube.Reader, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+		m.blame(run, "went on outside the windows", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
 			// A node that was started as new stays so while it is empty, though its taint be taken off.
-			if workOn(getNode(run, m.node)).NewNode && unused(world, r, node) {
+			if workOn(run, getNode(run, m.node)).NewNode && unused(world, r, node) {
 				return ""
 			}
 			return closed(world, r, node, m.reconcile)
@@ -60,10 +59,10 @@ func watchWindows(run plugin.Run) {
 }
 
 // windowOpen reports whether the clock on some window's wall reads a time within it.
-func windowOpen(windows []v1alpha1.Window, at time.Time) bool {
+func windowOpen(world view, windows []v1alpha1.Window, at time.Time) bool {
 	return len(windows) == 0 || slices.ContainsFunc(windows, func(w v1alpha1.Window) bool {
-		zone, err := time.LoadLocation(w.TimeZone)
-		if err != nil {
+		zone := timeZone(world, w.TimeZone)
+		if zone == nil {
 			return false
 		}
 		local := at.In(zone)

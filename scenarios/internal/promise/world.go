@@ -8,13 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
-	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -26,23 +26,6 @@ var (
 	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	slotsKey       = kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: nodestate.SlotsConfigMap}
 )
-
-// on is Run.OnChange with the two versions typed. Either may be nil.
-func on[T client.Object](run plugin.Run, kind schema.GroupKind, f func(c *kube.Change, before, after T)) {
-	run.OnChange(kind, func(c *kube.Change) {
-		before, _ := c.Old.(T)
-		after, _ := c.New.(T)
-		f(c, before, after)
-	})
-}
-
-func onEffect(run plugin.Run, f func(*kube.Effect)) {
-	run.OnEvent(func(event kube.Event) {
-		if e, ok := event.(*kube.Effect); ok {
-			f(e)
-		}
-	})
-}
 
 func list[T client.Object](world kube.Reader, kind schema.GroupKind, namespace string, selector labels.Selector) []T {
 	objects := world.List(kind, namespace, selector)
@@ -121,13 +104,9 @@ func number(text string) int64 {
 	return n
 }
 
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // succeeds reports whether a commit is the success of one of core's pods.
 func succeeds(before, after *corev1.Pod) bool {
-	return stageOf(after) != "" && after.Status.Phase == corev1.PodSucceeded && (before == nil || !finished(before))
+	return stageOf(after) != "" && after.Status.Phase == corev1.PodSucceeded && (before == nil || !kube.HasEnded(before))
 }
 
 // removes reports whether a commit evicts or deletes a pod.
@@ -135,17 +114,9 @@ func removes(before, after *corev1.Pod) bool {
 	return before != nil && before.DeletionTimestamp == nil && (after == nil || after.DeletionTimestamp != nil)
 }
 
-func serving(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
 func readinessChanged(pod *corev1.Pod) time.Time {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.LastTransitionTime.Time
-		}
+	if c := kube.PodCondition(pod, corev1.PodReady); c != nil {
+		return c.LastTransitionTime.Time
 	}
 	return pod.CreationTimestamp.Time
 }
@@ -158,12 +129,6 @@ func exitCode(pod *corev1.Pod) (code int32, ended bool) {
 		}
 	}
 	return 0, false
-}
-
-func ready(node *corev1.Node) bool {
-	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 func cordoned(node *corev1.Node) bool { return node != nil && node.Spec.Unschedulable }
@@ -183,16 +148,6 @@ func holder(node *corev1.Node) string {
 	return node.Labels[nodestate.LabelHeldBy]
 }
 
-// workOn is the zero Work for a node that has none that can be read.
-func workOn(node *corev1.Node) nodestate.Work {
-	if node != nil {
-		if work, _ := nodestate.ReadWork(node); work != nil {
-			return *work
-		}
-	}
-	return nodestate.Work{}
-}
-
 // finishedRevision is the revision of a rollout that a node is labelled as having, or 0.
 func finishedRevision(node *corev1.Node, rollout string) int64 {
 	if node == nil {
@@ -200,3 +155,42 @@ func finishedRevision(node *corev1.Node, rollout string) int64 {
 	}
 	return number(node.Labels[nodestate.LabelRevisionPrefix+rollout])
 }
+
+func allRollouts(world kube.Reader) []*v1alpha1.NodeRollout {
+	return list[*v1alpha1.NodeRollout](world, rolloutKind, "", nil)
+}
+
+func allNodes(world kube.Reader) []*corev1.Node {
+	return list[*corev1.Node](world, kube.NodeKind, "", nil)
+}
+
+func podsIn(world kube.Reader, namespace string) []*corev1.Pod {
+	return list[*corev1.Pod](world, kube.PodKind, namespace, nil)
+}
+
+func getPod(world kube.Reader, namespace, name string) *corev1.Pod {
+	pod, _ := world.Get(kube.Key{Kind: kube.PodKind, Namespace: namespace, Name: name}).(*corev1.Pod)
+	return pod
+}
+
+func countFunc[T any](items []T, matches func(T) bool) (n int) {
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+
+// ownerOf returns the reference to a pod's controller, which is zero if the pod has none.
+func ownerOf(pod *corev1.Pod) (owner metav1.OwnerReference) {
+	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil {
+		return *ref
+	}
+	return owner
+}
+
+// mirrorName is the name of the mirror pod of a static pod on a node.
+func mirrorName(staticPod, node string) string { return staticPod + "-" + node }
