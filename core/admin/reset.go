@@ -56,16 +56,16 @@ func (r Reset) run(ctx context.Context, c client.Reader, write writer) ([]Change
 	if err != nil {
 		return nil, err
 	}
-	var rollouts v1alpha1.NodeRolloutList
-	if err := c.List(ctx, &rollouts); err != nil && !noSuchKind(err) {
-		return nil, fmt.Errorf("listing rollouts: %w", err)
+	rollouts, err := existingRollouts(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	if err := r.checkNames(nodes, rollouts.Items); err != nil {
+	if err := r.checkNames(nodes, rollouts); err != nil {
 		return nil, err
 	}
 	live := map[string]bool{}
-	for i := range rollouts.Items {
-		live[rollouts.Items[i].Name] = !r.Force || rollouts.Items[i].DeletionTimestamp == nil
+	for i := range rollouts {
+		live[rollouts[i].Name] = !r.Force || rollouts[i].DeletionTimestamp == nil
 	}
 
 	var changes []Change
@@ -85,7 +85,7 @@ func (r Reset) run(ctx context.Context, c client.Reader, write writer) ([]Change
 	if len(errs) > 0 || !r.Force || len(r.Nodes) > 0 {
 		return changes, errors.Join(errs...)
 	}
-	finalized, err := r.finalize(write, rollouts.Items)
+	finalized, err := r.finalize(write, rollouts)
 	return append(changes, finalized...), err
 }
 

@@ -141,7 +141,7 @@ func refuse(reason, message string) *Refusal {
 
 func failuresRule(a *Admission) *Refusal {
 	if a.Failed >= MaxFailures(a.Spec, a.OwnBudget.Limit) {
-		return &Refusal{Cause: tooManyFailures()}
+		return &Refusal{Cause: TooManyFailures()}
 	}
 	return nil
 }

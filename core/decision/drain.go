@@ -59,15 +59,16 @@ func (t *transition) draining() Step {
 	if cause := t.unscheduledMemberObjection(); cause.Reason != "" && s.staying > 0 {
 		return t.refused(cause)
 	}
-	if m, ok := t.nextInLine(s, false); ok {
-		return t.awaitMember(m, t.drainRetry(poll))
+	peers := t.evictedPeers(s)
+	if i := slices.IndexFunc(peers, t.quorumHasNoSlack); i >= 0 {
+		return t.awaitMember(peers[i], t.drainRetry(poll))
 	}
 	// The check is skipped when all that is left of this reconcile is to wait.
 	if len(s.toEvict) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
 		if objection := t.objection(t.neededInterrupt()); objection.Reason != "" {
 			// The check discounts members that still read ready. To uncordon would bring the evicted one back, to be evicted again.
-			if m, ok := t.nextInLine(s, true); ok && objection.Reason == v1alpha1.ReasonPreconditionNotMet {
-				return t.awaitMember(m, t.drainRetry(poll))
+			if len(peers) > 0 && objection.Reason == v1alpha1.ReasonPreconditionNotMet {
+				return t.awaitMember(peers[0], t.drainRetry(poll))
 			}
 			return t.refused(objection)
 		}
@@ -146,20 +147,21 @@ func (t *transition) finishDrain() {
 	}
 }
 
-// nextInLine returns an evicted member whose return another on this node has to wait for. After a check
-// has failed, its quorum is taken to need it however many read ready.
-func (t *transition) nextInLine(s drainState, checkFailed bool) (nodestate.Member, bool) {
-	for _, m := range t.Work.Members {
+// evictedPeers returns the evicted members that are not back yet, and that share a quorum with a pod that is still to be evicted.
+func (t *transition) evictedPeers(s drainState) []nodestate.Member {
+	return slices.DeleteFunc(slices.Clone(t.Work.Members), func(m nodestate.Member) bool {
 		if !t.evictedAndNotBack(m) {
-			continue
+			return true
 		}
 		q, _ := t.quorumOf(m)
-		shares := func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) }
-		if (checkFailed || q.Serving() <= q.Required() || q.TooFewPods()) && slices.ContainsFunc(s.toEvict, shares) {
-			return m, true
-		}
-	}
-	return nodestate.Member{}, false
+		return !slices.ContainsFunc(s.toEvict, func(e Eviction) bool { return slices.ContainsFunc(t.membersOf(e.Pod), q.Has) })
+	})
+}
+
+// quorumHasNoSlack reports whether a member's quorum is too small, or has too few ready pods, to lose another member.
+func (t *transition) quorumHasNoSlack(m nodestate.Member) bool {
+	q, _ := t.quorumOf(m)
+	return q.Serving() <= q.Required() || q.TooFewPods()
 }
 
 // memberUnscheduledFor reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.

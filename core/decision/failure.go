@@ -18,7 +18,8 @@ func MaxFailures(s *v1alpha1.NodeRolloutSpec, limit int) int {
 	return limit
 }
 
-func tooManyFailures() nodestate.Cause {
+// TooManyFailures is why no node starts once maxFailures is reached.
+func TooManyFailures() nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonTooManyFailures, Message: "no node starts, since maxFailures is reached"}
 }
 
@@ -53,7 +54,7 @@ func DeletedNodeFailure(work *nodestate.Work, record nodestate.Record, ready boo
 func OverLimit(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause {
 	switch {
 	case lost >= MaxFailures(s, b.Limit):
-		return tooManyFailures()
+		return TooManyFailures()
 	case len(b.OutOfService) > 0 && b.Held+len(b.OutOfService) >= b.Limit:
 		return nodestate.Cause{Reason: v1alpha1.ReasonNodesUnavailable, Message: b.exhaustedMessage()}
 	}

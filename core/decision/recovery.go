@@ -48,9 +48,14 @@ func (t *transition) readyFromBeforeRestart(m nodestate.Member) bool {
 	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && quorum.StatusPredatesRestart(m, pod) })
 }
 
+// readyAgain matches a pod that is ready, and whose status is newer than any restart of the member.
+func readyAgain(m nodestate.Member) func(*corev1.Pod) bool {
+	return func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.StatusPredatesRestart(m, pod) }
+}
+
 // readyAfterRestart reports whether a restarted pod is ready in a newer container than it had.
 func (t *transition) readyAfterRestart(m nodestate.Member) bool {
-	return m.Restarted && slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.StatusPredatesRestart(m, pod) })
+	return m.Restarted && slices.ContainsFunc(t.podsOf(m), readyAgain(m))
 }
 
 // recovered reports whether a pod that was disturbed, or its replacement, is ready again.
@@ -66,7 +71,7 @@ func (t *transition) recovered(m nodestate.Member) bool {
 	}
 	// A DaemonSet needs a moment to see that the taint has gone.
 	awaited := m.NamedByInterrupt || (m.DaemonSet != "" && len(t.Spec.Drain.DaemonSets) > 0 && t.Now.Sub(t.Work.UncordonedAt) < poll)
-	return (len(here) == 0 && !awaited) || slices.ContainsFunc(here, func(pod *corev1.Pod) bool { return kube.Serving(pod) && !quorum.StatusPredatesRestart(m, pod) })
+	return (len(here) == 0 && !awaited) || slices.ContainsFunc(here, readyAgain(m))
 }
 
 func (t *transition) repairTimedOut(m nodestate.Member) bool {

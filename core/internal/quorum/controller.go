@@ -2,7 +2,6 @@ package quorum
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,11 +92,9 @@ func selects(s *v1alpha1.QuorumSpec, member client.Object) bool {
 
 // Reconcile writes one Quorum's status.
 func (r *Reporter) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	before := &v1alpha1.Quorum{}
-	if err := r.Live.Get(ctx, req.NamespacedName, before); client.IgnoreNotFound(err) != nil {
-		return reconcile.Result{}, fmt.Errorf("reading quorum %s: %w", req, err)
-	} else if err != nil {
-		return reconcile.Result{}, nil
+	before, err := kube.Get[v1alpha1.Quorum](ctx, r.Live, "quorum", req.NamespacedName)
+	if before == nil {
+		return reconcile.Result{}, err
 	}
 	g, err := readGroup(ctx, r.Cache, r.Live, before)
 	if err != nil {

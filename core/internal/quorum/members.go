@@ -29,7 +29,7 @@ func OnHost(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostPrefi
 // readGroup lists the members of a Quorum. One that follows a StatefulSet comes back with that one's selector and scale, which are read from live.
 func readGroup(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (Group, error) {
 	if name := q.Spec.StatefulSetName; name != "" {
-		set, err := get[appsv1.StatefulSet](ctx, live, "StatefulSet", client.ObjectKey{Namespace: q.Namespace, Name: name})
+		set, err := kube.Get[appsv1.StatefulSet](ctx, live, "StatefulSet", client.ObjectKey{Namespace: q.Namespace, Name: name})
 		if set == nil {
 			return Group{Quorum: q, Invalid: fmt.Errorf("follows StatefulSet %s, which does not exist", name)}, err
 		}

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -109,37 +107,23 @@ func (s *Source) read(ctx context.Context, into *Snapshot, need Need) error {
 		}
 		into.Held, into.HeldRead = list.Items, true
 	case need.Peer != "":
-		node, err := get[corev1.Node](ctx, s.reader, "node", client.ObjectKey{Name: need.Peer})
+		node, err := kube.Get[corev1.Node](ctx, s.reader, "node", client.ObjectKey{Name: need.Peer})
 		if err != nil {
 			return err
 		}
-		lease, err := get[coordinationv1.Lease](ctx, s.reader, "the Lease", client.ObjectKey{Namespace: corev1.NamespaceNodeLease, Name: need.Peer})
+		lease, err := kube.Get[coordinationv1.Lease](ctx, s.reader, "the Lease", client.ObjectKey{Namespace: corev1.NamespaceNodeLease, Name: need.Peer})
 		if err != nil {
 			return err
 		}
 		into.Peers[need.Peer] = NewPeer(node, lease)
 	default:
-		pod, err := get[corev1.Pod](ctx, s.reader, "pod", need.Pod)
+		pod, err := kube.Get[corev1.Pod](ctx, s.reader, "pod", need.Pod)
 		if err != nil {
 			return err
 		}
 		into.Pods[need.Pod] = pod
 	}
 	return nil
-}
-
-// get returns nil for an object that does not exist.
-func get[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, what string, key client.ObjectKey) (P, error) {
-	object := P(new(T))
-	if err := reader.Get(ctx, key, object); apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading %s %s: %w", what, path.Join(key.Namespace, key.Name), err)
-	}
-	return object, nil
 }
 
 // Groups returns every Quorum with its members, by namespace and name.

@@ -41,9 +41,8 @@ type admission struct {
 	started, refusedPods int
 	warned               bool
 	dependencies         []dependency
-	// newNodes has the nodes that need no window, each true if it is a spare. Spares is true if any is.
+	// newNodes has the nodes that need no window, each true if it is a spare.
 	newNodes map[string]bool
-	spares   bool
 	// drainRetries has the time that is left to the nodes whose drain timed out.
 	drainRetries map[string]time.Duration
 	// untilRetry is how much longer the objections stood when the pass began.
@@ -98,7 +97,7 @@ func (p *pass) admit(ctx context.Context) error {
 		return nil
 	}
 	// Spares have a queue of their own, since a gate that is shut to all others may be open to them.
-	spares := slices.DeleteFunc(sorted(a.newNodes), func(name string) bool { return !a.newNodes[name] })
+	spares := a.spares()
 	slices.SortStableFunc(spares, func(x, y string) int { return view.PostponedAt(x).Compare(view.PostponedAt(y)) })
 	if err := tryEach(slices.Values(spares)); err != nil || a.started >= startBatch || !a.ledger.Loaded() {
 		return err

@@ -85,7 +85,7 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 				// A rollout with nothing left to do has no say in the pace of another.
 				continue
 			}
-			b.selector, b.Limit = m.spec.Nodes, spec.Budget(r.Spec.MaxUnavailable, m.view.Nodes())
+			b = m.budget(r)
 		} else {
 			// An invalid selector selects nothing, and is that rollout's own to report.
 			b.selector, _ = spec.Selector(&r.Spec.NodeSelector)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,12 +31,9 @@ func rolloutOfConfigMap(name string) (string, bool) {
 
 // readConfig returns a rollout's ConfigMap, or nil, and whether it holds the spec's config.
 func (c *Controller) readConfig(ctx context.Context, rollout *v1alpha1.NodeRollout) (*corev1.ConfigMap, bool, error) {
-	cm := &corev1.ConfigMap{}
-	key := client.ObjectKey{Namespace: c.Namespace, Name: v1alpha1.ConfigMapName(rollout.Name)}
-	if err := c.Live.Get(ctx, key, cm); apierrors.IsNotFound(err) {
-		return nil, false, nil
-	} else if err != nil {
-		return nil, false, fmt.Errorf("reading ConfigMap %s: %w", key, err)
+	cm, err := kube.Get[corev1.ConfigMap](ctx, c.Live, "ConfigMap", client.ObjectKey{Namespace: c.Namespace, Name: v1alpha1.ConfigMapName(rollout.Name)})
+	if cm == nil {
+		return nil, false, err
 	}
 	return cm, maps.Equal(cm.Data, rollout.Spec.Config) && len(cm.BinaryData) == 0, nil
 }

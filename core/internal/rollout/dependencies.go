@@ -115,7 +115,7 @@ func (c *Controller) cycle(name string) nodestate.Cause {
 			return nil
 		}
 		seen[last] = true
-		for _, d := range c.rollouts[last].dependsOn {
+		for _, d := range c.rollouts[last].spec.Source.DependsOn {
 			if found := search(append(path, d.Name)); found != nil {
 				return found
 			}
@@ -135,7 +135,7 @@ func (c *Controller) wakeOthers(name string) {
 			continue
 		}
 		c.inbox.wakeRollout(other, batchDelay)
-		if slices.ContainsFunc(c.rollouts[other].dependsOn, func(d v1alpha1.Dependency) bool { return d.Name == name }) {
+		if slices.ContainsFunc(c.rollouts[other].spec.Source.DependsOn, func(d v1alpha1.Dependency) bool { return d.Name == name }) {
 			c.wakeHeld(other)
 		}
 	}

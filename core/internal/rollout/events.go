@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,5 +64,5 @@ func describe(i nodestate.Interrupt) string {
 	if i.Reboot {
 		return "rebooting"
 	}
-	return "restarting " + strings.Join(append(i.Services[:len(i.Services):len(i.Services)], i.StaticPods...), ", ")
+	return "restarting " + strings.Join(slices.Concat(i.Services, i.StaticPods), ", ")
 }

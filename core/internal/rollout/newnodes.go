@@ -51,10 +51,15 @@ func (a *admission) findNewNodes(ctx context.Context) error {
 			// No event says that a node which is not held has emptied.
 			a.wakeIn(requeue.ConfigRetry)
 		default:
-			a.newNodes[name], a.spares = spare, a.spares || spare
+			a.newNodes[name] = spare
 		}
 	}
 	return nil
+}
+
+// spares names, in order, the new nodes that a start-up taint keeps empty.
+func (a *admission) spares() []string {
+	return slices.DeleteFunc(sorted(a.newNodes), func(name string) bool { return !a.newNodes[name] })
 }
 
 func (v *visit) occupied(ctx context.Context, o *decision.Observation) (bool, error) {

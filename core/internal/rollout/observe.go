@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,16 +25,13 @@ const nodeNameField = "spec.nodeName"
 
 // liveNode returns nil for a node that is gone.
 func (c *Controller) liveNode(ctx context.Context, name string) (*corev1.Node, error) {
-	node := &corev1.Node{}
-	switch err := c.Live.Get(ctx, client.ObjectKey{Name: name}, node); {
-	case apierrors.IsNotFound(err):
+	node, err := kube.Get[corev1.Node](ctx, c.Live, "node", client.ObjectKey{Name: name})
+	if node != nil {
+		c.index.Observe(node)
+	} else if err == nil {
 		c.index.Remove(name)
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading node %s: %w", name, err)
 	}
-	c.index.Observe(node)
-	return node, nil
+	return node, err
 }
 
 func (v *visit) readNode(ctx context.Context) (err error) {
@@ -65,11 +61,9 @@ func (v *visit) readOwnPods(ctx context.Context) error {
 
 // readRollout reads the holder, the work's revision and the latest, so that a pause or an archival is honoured at once.
 func (v *visit) readRollout(ctx context.Context) error {
-	rollout := &v1alpha1.NodeRollout{}
-	if err := v.Live.Get(ctx, client.ObjectKey{Name: v.work.Rollout}, rollout); apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("reading rollout %s: %w", v.work.Rollout, err)
+	rollout, err := kube.Get[v1alpha1.NodeRollout](ctx, v.Live, "rollout", client.ObjectKey{Name: v.work.Rollout})
+	if rollout == nil {
+		return err
 	}
 	v.rollout = rollout
 	if m := v.rollouts[rollout.Name]; m.matches(rollout) {
@@ -91,7 +85,6 @@ func (v *visit) readRollout(ctx context.Context) error {
 			v.archived = append(v.archived, number)
 		}
 	}
-	var err error
 	v.dependencies, err = v.readDependencies(ctx, rollout)
 	return err
 }

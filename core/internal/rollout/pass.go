@@ -26,7 +26,6 @@ type rolloutState struct {
 	generation     int64
 	spec           spec.Spec
 	content        nodestate.Content
-	dependsOn      []v1alpha1.Dependency
 	view           *fleet.View
 	published      revisionState
 	configDeferred bool
@@ -145,7 +144,7 @@ func (p *pass) loadState() {
 	r := p.rollout
 	if p.state = p.rollouts[r.Name]; !p.state.matches(r) {
 		p.state = &rolloutState{
-			uid: r.UID, generation: r.Generation, spec: spec.Compile(&r.Spec), dependsOn: r.Spec.DependsOn,
+			uid: r.UID, generation: r.Generation, spec: spec.Compile(r.Spec.DeepCopy()),
 			content: nodestate.ContentOf(r.Spec.Installer.Program, r.Spec.Config), refused: map[string]nodestate.Cause{},
 		}
 		p.rollouts[r.Name] = p.state
@@ -239,6 +238,6 @@ func (p *pass) publish(synced bool) {
 		p.wakeHeld(p.rollout.Name)
 	}
 	if stale {
-		m.view = p.index.Watch(fleet.Scope{Rollout: p.rollout.Name, Selector: m.spec.Nodes, Spec: p.rollout.Spec.DeepCopy(), Target: m.target()})
+		m.view = p.index.Watch(fleet.Scope{Rollout: p.rollout.Name, Selector: m.spec.Nodes, Spec: m.spec.Source, Target: m.target()})
 	}
 }

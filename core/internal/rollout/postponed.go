@@ -2,11 +2,9 @@ package rollout
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -71,12 +69,6 @@ func (a *admission) readDrainRetries(ctx context.Context) (map[string]time.Durat
 }
 
 func hasGone(ctx context.Context, reader client.Reader, ref *nodestate.PodRef) (bool, error) {
-	var pod corev1.Pod
-	switch err := reader.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pod); {
-	case apierrors.IsNotFound(err):
-		return true, nil
-	case err != nil:
-		return false, fmt.Errorf("reading pod %s/%s: %w", ref.Namespace, ref.Name, err)
-	}
-	return pod.UID != ref.UID || kube.Finished(&pod), nil
+	pod, err := kube.Get[corev1.Pod](ctx, reader, "pod", client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name})
+	return err == nil && (pod == nil || pod.UID != ref.UID || kube.Finished(pod)), err
 }

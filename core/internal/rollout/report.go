@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/core/decision"
 	"github.com/quorate-dev/quorate/core/internal/metrics"
 )
 
@@ -43,7 +44,7 @@ func (p *pass) phase(s summary) (phase v1alpha1.Phase, reason, message string) {
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonArchived,
 			fmt.Sprintf("revision %d is archived, and a change to the installer or the config makes the next; %s", p.latest.Spec.Revision, detail)
 	case s.halted:
-		return v1alpha1.PhaseFailed, v1alpha1.ReasonTooManyFailures, "no node starts, since maxFailures is reached; " + detail
+		return v1alpha1.PhaseFailed, v1alpha1.ReasonTooManyFailures, decision.TooManyFailures().Message + "; " + detail
 	case s.timedOut:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonDrainTimeout, detail
 	case s.err != nil:

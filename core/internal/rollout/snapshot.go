@@ -18,7 +18,7 @@ func (a *admission) recount() {
 		Now: now(), Rollout: a.rollout.Name, Spec: &a.rollout.Spec, Claim: a.Claim, Slots: len(held),
 		Failed:   a.failed(a.failures(view, a.latest.Status.FailedNodes)),
 		Finished: view.Updated() - view.Skipped, FirstFinished: view.FirstFinished, Canaries: view.Canaries(now(), int(a.rollout.Spec.Canary)),
-		HasEmptyNewNodes: len(a.newNodes) > 0, HasSpares: a.spares, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.blockingDependency(a.dependencies, "")),
+		HasEmptyNewNodes: len(a.newNodes) > 0, HasSpares: len(a.spares()) > 0, Dependency: cmp.Or(a.cycle(a.rollout.Name), a.blockingDependency(a.dependencies, "")),
 	}
 	if s.Dependency.Reason == "" {
 		s.Dependency, s.DependencyRetryIn = awaitSurvival(a.dependencies)

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -32,15 +33,14 @@ type Filters struct {
 // Setup registers the controller with a manager.
 func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Filters, limiter requeue.RateLimiter) error {
 	byNode := func(o client.Object) []string { return []string{o.(*storagev1.VolumeAttachment).Spec.NodeName} }
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode); err != nil {
-		return fmt.Errorf("indexing volume attachments: %w", err)
-	}
 	podByNode := func(o client.Object) []string { return []string{o.(*corev1.Pod).Spec.NodeName} }
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, nodeNameField, podByNode); err != nil {
-		return fmt.Errorf("indexing pods: %w", err)
-	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, replicaSetField, byReplicaSet); err != nil {
-		return fmt.Errorf("indexing pods: %w", err)
+	indexer := mgr.GetFieldIndexer()
+	if err := errors.Join(
+		indexer.IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode),
+		indexer.IndexField(ctx, &corev1.Pod{}, nodeNameField, podByNode),
+		indexer.IndexField(ctx, &corev1.Pod{}, replicaSetField, byReplicaSet),
+	); err != nil {
+		return fmt.Errorf("indexing the cache: %w", err)
 	}
 	skipped := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
 	skipped.UpdateFunc = c.inbox.skipsIndexedVersion

@@ -21,6 +21,8 @@ import (
 
 // Spec is the usable form of a rollout's spec.
 type Spec struct {
+	// Source is the spec that was compiled.
+	Source *v1alpha1.NodeRolloutSpec
 	// Nodes matches nothing if the selector is invalid.
 	Nodes   labels.Selector
 	Windows Windows
@@ -60,7 +62,7 @@ func Compile(s *v1alpha1.NodeRolloutSpec) Spec {
 		windows[i], err = parseWindow(w)
 		report(fmt.Sprintf("windows[%d]", i), err)
 	}
-	return Spec{Nodes: nodes, Windows: windows, Invalid: joined(problems)}
+	return Spec{Source: s, Nodes: nodes, Windows: windows, Invalid: joined(problems)}
 }
 
 // Selector converts a label selector. An invalid or nil one matches nothing.

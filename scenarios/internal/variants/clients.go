@@ -10,14 +10,14 @@ import (
 	"github.com/quorate-dev/quorate/core"
 )
 
-// distorted is a reader whose answers are edited on their way to the operator.
-type distorted struct {
+// editingReader is a reader whose answers are edited on their way to the operator.
+type editingReader struct {
 	client.Reader
 	get  func(client.Object)
 	list func(context.Context, client.ObjectList, *client.ListOptions) error
 }
 
-func (r distorted) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (r editingReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	err := r.Reader.Get(ctx, key, obj, opts...)
 	if err == nil && r.get != nil {
 		r.get(obj)
@@ -25,35 +25,35 @@ func (r distorted) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	return err
 }
 
-func (r distorted) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+func (r editingReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	if err := r.Reader.List(ctx, list, opts...); err != nil || r.list == nil {
 		return err
 	}
 	return r.list(ctx, list, (&client.ListOptions{}).ApplyOptions(opts))
 }
 
-// everywhere edits each object that the operator reads, live or from its cache, or gets back from a patch.
-func everywhere(o *core.Options, edit func(client.Object)) {
+// editReads edits each object that the operator reads, live or from its cache, or gets back from a patch.
+func editReads(o *core.Options, edit func(client.Object)) {
 	each := func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		return meta.EachListItem(list, func(item runtime.Object) error {
 			edit(item.(client.Object))
 			return nil
 		})
 	}
-	o.APIReader = distorted{Reader: o.APIReader, get: edit, list: each}
-	o.Client = distortedClient{o.Client, distorted{Reader: o.Client, get: edit}}
+	o.APIReader = editingReader{Reader: o.APIReader, get: edit, list: each}
+	o.Client = editingClient{o.Client, editingReader{Reader: o.Client, get: edit}}
 }
 
-type distortedClient struct {
+type editingClient struct {
 	client.Client
-	reader distorted
+	reader editingReader
 }
 
-func (c distortedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (c editingClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	return c.reader.Get(ctx, key, obj, opts...)
 }
 
-func (c distortedClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+func (c editingClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	err := c.Client.Patch(ctx, obj, patch, opts...)
 	c.reader.get(obj)
 	return err

@@ -64,7 +64,7 @@ func staleChangedKeys(*core.Options) func(*core.Parts) {
 // Seen in NVIDIA/nodewright 266. Its gate stays shut until the node's step has
 // cleared the installer away, and it skips that step while the write is deferred.
 func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
-	o.APIReader = distorted{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, opts *client.ListOptions) error {
+	o.APIReader = editingReader{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, opts *client.ListOptions) error {
 		pods, ok := list.(*corev1.PodList)
 		if !ok || opts.LabelSelector == nil {
 			return nil
@@ -91,7 +91,7 @@ func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
 
 // It waits for an installer whose node is dead, and the ConfigMap with it.
 func waitsForDeadInstaller(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) {
+	return editInput(func(o *decision.Observation) {
 		if order := o.Work.Order; order != nil && !order.AwaitingPermit {
 			o.ConfigSynced = decision.Known(true)
 		}

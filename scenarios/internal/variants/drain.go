@@ -62,7 +62,7 @@ func terminatingCountsAsDrained(*core.Options) func(*core.Parts) {
 func evictsByName(o *core.Options) func(*core.Parts) {
 	cache := o.Client
 	o.Client = withoutUID{cache}
-	o.APIReader = distorted{Reader: o.APIReader, list: func(ctx context.Context, list client.ObjectList, opts *client.ListOptions) error {
+	o.APIReader = editingReader{Reader: o.APIReader, list: func(ctx context.Context, list client.ObjectList, opts *client.ListOptions) error {
 		live, ok := list.(*corev1.PodList)
 		if !ok || opts.FieldSelector == nil || opts.Namespace != "" {
 			return nil
@@ -96,7 +96,7 @@ func (c byName) Create(ctx context.Context, obj, body client.Object, opts ...cli
 }
 
 func bypassesBudgets(o *core.Options) func(*core.Parts) {
-	everywhere(o, only(func(budget *policyv1.PodDisruptionBudget) { budget.Spec.Selector = nil }))
+	editReads(o, only(func(budget *policyv1.PodDisruptionBudget) { budget.Spec.Selector = nil }))
 	return nil
 }
 
@@ -110,25 +110,25 @@ func forcesByDefault(*core.Options) func(*core.Parts) {
 }
 
 func ignoresVolumes(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.Volumes = decision.Known([]string(nil)) })
+	return editInput(func(o *decision.Observation) { o.Volumes = decision.Known([]string(nil)) })
 }
 
 // It drains each node as core does one that has stranded a member.
 func membersAlwaysLast(*core.Options) func(*core.Parts) {
 	return func(p *core.Parts) {
-		misled(func(o *decision.Observation) { o.Record.UnschedulableRevision = o.Work.Revision })(p)
-		amended(func(step *decision.Step) { step.Record.UnschedulableRevision = 0 })(p)
+		editInput(func(o *decision.Observation) { o.Record.UnschedulableRevision = o.Work.Revision })(p)
+		editStep(func(step *decision.Step) { step.Record.UnschedulableRevision = 0 })(p)
 	}
 }
 
 func evictsForEver(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.Work.EvictionRounds = 0 })
+	return editInput(func(o *decision.Observation) { o.Work.EvictionRounds = 0 })
 }
 
 // It learns of protected pods only in the drain, with the slot taken and the node cordoned.
 func protectedPodHoldsSlot(o *core.Options) func(*core.Parts) {
 	protected := labels.Nothing()
-	everywhere(o, only(func(r *v1alpha1.NodeRollout) {
+	editReads(o, only(func(r *v1alpha1.NodeRollout) {
 		if selector, err := metav1.LabelSelectorAsSelector(r.Spec.ProtectedPods); err == nil && r.Spec.ProtectedPods != nil {
 			protected, r.Spec.ProtectedPods = selector, nil
 		}

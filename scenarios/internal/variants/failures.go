@@ -11,7 +11,7 @@ import (
 )
 
 func forgetsDeletedFailures(o *core.Options) func(*core.Parts) {
-	everywhere(o, only(func(r *v1alpha1.NodeRolloutRevision) { r.Status.FailedNodes = nil }))
+	editReads(o, only(func(r *v1alpha1.NodeRolloutRevision) { r.Status.FailedNodes = nil }))
 	return nil
 }
 
@@ -19,18 +19,18 @@ func forgetsDeletedFailures(o *core.Options) func(*core.Parts) {
 func trustsFinishedNodes(o *core.Options) func(*core.Parts) {
 	return func(p *core.Parts) {
 		ignoresDownNodes(o)(p)
-		amended(func(step *decision.Step) { step.Record.Finished = time.Time{} })(p)
+		editStep(func(step *decision.Step) { step.Record.Finished = time.Time{} })(p)
 	}
 }
 
 func ignoresDaemonSets(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) {
+	return editInput(func(o *decision.Observation) {
 		o.Work.Members = slices.DeleteFunc(slices.Clone(o.Work.Members), func(m nodestate.Member) bool { return m.DaemonSet != "" })
 	})
 }
 
 func probeErrorMeansDue(*core.Options) func(*core.Parts) {
-	return amended(func(step *decision.Step) {
+	return editStep(func(step *decision.Step) {
 		if w := step.Work; w != nil && w.Failure.Reason == v1alpha1.ReasonSkipIfFailed {
 			w.Failure, step.Record.NeededRevision = nodestate.Cause{}, w.Revision
 		}

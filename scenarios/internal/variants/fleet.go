@@ -16,18 +16,18 @@ import (
 	"github.com/quorate-dev/quorate/core/decision"
 )
 
-// misreads edits the spec of each rollout that the operator sees.
-func misreads(o *core.Options, edit func(*v1alpha1.NodeRolloutSpec)) func(*core.Parts) {
-	everywhere(o, only(func(r *v1alpha1.NodeRollout) { edit(&r.Spec) }))
+// editSpecs edits the spec of each rollout that the operator sees.
+func editSpecs(o *core.Options, edit func(*v1alpha1.NodeRolloutSpec)) func(*core.Parts) {
+	editReads(o, only(func(r *v1alpha1.NodeRollout) { edit(&r.Spec) }))
 	return nil
 }
 
 func neverRepeats(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.RepeatInterval = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.RepeatInterval = nil })
 }
 
 func needsAnInstaller(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) {
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) {
 		if s.Installer.Image == "" {
 			s.Interrupt = nil
 		}
@@ -35,11 +35,11 @@ func needsAnInstaller(o *core.Options) func(*core.Parts) {
 }
 
 func ignoresDependencies(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.DependsOn = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.DependsOn = nil })
 }
 
 func dependsNodeByNode(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) {
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) {
 		for i := range s.DependsOn {
 			s.DependsOn[i].Scope = v1alpha1.ScopeSameNode
 		}
@@ -47,29 +47,29 @@ func dependsNodeByNode(o *core.Options) func(*core.Parts) {
 }
 
 func ignoresGate(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Gate = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.Gate = nil })
 }
 
 func neverTimesOut(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.Timeout = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.Timeout = nil })
 }
 
 // It takes every node for one that was there before the rollout.
 func newNodesWait(o *core.Options) func(*core.Parts) {
-	everywhere(o, only(func(node *corev1.Node) { node.CreationTimestamp = metav1.Time{} }))
+	editReads(o, only(func(node *corev1.Node) { node.CreationTimestamp = metav1.Time{} }))
 	return nil
 }
 
 func keepsStartupTaints(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.StartupTaints = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.StartupTaints = nil })
 }
 
 func staysInLoadBalancers(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.LoadBalancerDelay = &metav1.Duration{} })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.LoadBalancerDelay = &metav1.Duration{} })
 }
 
 func hurriesLoadBalancers(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) {
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) {
 		if d := s.Drain.LoadBalancerDelay; d == nil || d.Duration > 0 {
 			s.Drain.LoadBalancerDelay = &metav1.Duration{Duration: time.Nanosecond}
 		}
@@ -77,15 +77,15 @@ func hurriesLoadBalancers(o *core.Options) func(*core.Parts) {
 }
 
 func neverSteers(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.PreferUpdatedNodes = false })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.PreferUpdatedNodes = false })
 }
 
 func ignoresReplacements(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.Work.Evicted = nil })
+	return editInput(func(o *decision.Observation) { o.Work.Evicted = nil })
 }
 
 func alwaysDrains(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) {
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) {
 		if s.Interrupt != nil {
 			s.Interrupt.Drain = nil
 		}
@@ -93,12 +93,12 @@ func alwaysDrains(o *core.Options) func(*core.Parts) {
 }
 
 func leavesDaemonSets(o *core.Options) func(*core.Parts) {
-	return misreads(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.DaemonSets = nil })
+	return editSpecs(o, func(s *v1alpha1.NodeRolloutSpec) { s.Drain.DaemonSets = nil })
 }
 
 // It takes every other rollout for one that has just been edited, and so may have work to do.
 func finishedRolloutCaps(o *core.Options) func(*core.Parts) {
-	o.APIReader = distorted{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
+	o.APIReader = editingReader{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		if rollouts, ok := list.(*v1alpha1.NodeRolloutList); ok {
 			for i := range rollouts.Items {
 				rollouts.Items[i].Generation++
@@ -110,7 +110,7 @@ func finishedRolloutCaps(o *core.Options) func(*core.Parts) {
 }
 
 func ignoresNodeQuorums(o *core.Options) func(*core.Parts) {
-	o.APIReader = distorted{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
+	o.APIReader = editingReader{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		if quorums, ok := list.(*v1alpha1.QuorumList); ok {
 			quorums.Items = slices.DeleteFunc(quorums.Items, func(q v1alpha1.Quorum) bool { return q.Spec.NodeSelector != nil })
 		}
@@ -121,7 +121,7 @@ func ignoresNodeQuorums(o *core.Options) func(*core.Parts) {
 
 func ignoresScale(o *core.Options) func(*core.Parts) {
 	var first sync.Map
-	everywhere(o, only(func(set *appsv1.StatefulSet) {
+	editReads(o, only(func(set *appsv1.StatefulSet) {
 		replicas, _ := first.LoadOrStore(set.UID, set.Spec.Replicas)
 		set.Spec.Replicas = replicas.(*int32)
 	}))

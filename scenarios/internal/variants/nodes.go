@@ -17,7 +17,7 @@ import (
 
 // Seen in rancher/system-upgrade-controller 341. It takes no notice of a cordon, and so comes to own it.
 func alwaysUncordons(o *core.Options) func(*core.Parts) {
-	everywhere(o, only(func(node *corev1.Node) {
+	editReads(o, only(func(node *corev1.Node) {
 		_, ours := node.Annotations[nodestate.AnnotationCordonedBy]
 		node.Spec.Unschedulable = node.Spec.Unschedulable && ours
 	}))
@@ -63,17 +63,17 @@ func ignoresDownNodes(*core.Options) func(*core.Parts) {
 			}
 			return decision.WithinBudgets(c)
 		}
-		misled(func(o *decision.Observation) { o.OverLimit = decision.Known(nodestate.Cause{}) })(p)
+		editInput(func(o *decision.Observation) { o.OverLimit = decision.Known(nodestate.Cause{}) })(p)
 	}
 }
 
 func interruptsAfterWindow(*core.Options) func(*core.Parts) {
-	return misled(func(o *decision.Observation) { o.WindowOpen = true })
+	return editInput(func(o *decision.Observation) { o.WindowOpen = true })
 }
 
 // It takes state of a later version for damage, and clears it away.
 func discardsNewerState(o *core.Options) func(*core.Parts) {
-	everywhere(o, only(func(node *corev1.Node) {
+	editReads(o, only(func(node *corev1.Node) {
 		if nodestate.HeldByNewerRelease(node) {
 			node.Annotations = maps.Clone(node.Annotations)
 			node.Annotations[nodestate.AnnotationWork] = "?"
@@ -84,14 +84,14 @@ func discardsNewerState(o *core.Options) func(*core.Parts) {
 }
 
 func leavesAutoscalersFree(o *core.Options) func(*core.Parts) {
-	o.Client = unguarded{o.Client}
+	o.Client = withoutAutoscalerKeys{o.Client}
 	return nil
 }
 
-// unguarded drops all but the operator's own annotations from its patches to nodes.
-type unguarded struct{ client.Client }
+// withoutAutoscalerKeys drops all but the operator's own annotations from its patches to nodes.
+type withoutAutoscalerKeys struct{ client.Client }
 
-func (c unguarded) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+func (c withoutAutoscalerKeys) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	if _, ok := obj.(*corev1.Node); !ok {
 		return c.Client.Patch(ctx, obj, patch, opts...)
 	}

@@ -18,11 +18,11 @@ import (
 
 // Seen in openshift/library-go 2387.
 func noPrecondition(*core.Options) func(*core.Parts) {
-	return asking(nil)
+	return withPrecondition(nil)
 }
 
-// asking replaces the precondition. Counting the nodes that are out would mask the mistake, so that goes too.
-func asking(f precondition.Func) func(*core.Parts) {
+// withPrecondition replaces the precondition. Counting the nodes that are out would mask the mistake, so that goes too.
+func withPrecondition(f precondition.Func) func(*core.Parts) {
 	return func(p *core.Parts) {
 		p.Precondition = f
 		ignoresDownNodes(nil)(p)
@@ -31,7 +31,7 @@ func asking(f precondition.Func) func(*core.Parts) {
 
 // Seen in opensearch-k8s-operator 1471, and disputed there.
 func cachedPrecondition(o *core.Options) func(*core.Parts) {
-	return asking(precondition.Quorum(liveLeases{o.Client, o.APIReader}))
+	return withPrecondition(precondition.Quorum(liveLeases{o.Client, o.APIReader}))
 }
 
 // liveLeases reads all else from a cache.
@@ -47,21 +47,21 @@ func (r liveLeases) Get(ctx context.Context, key client.ObjectKey, obj client.Ob
 	return r.Reader.Get(ctx, key, obj, opts...)
 }
 
-func blindTo(o *core.Options, hide func(client.Object)) func(*core.Parts) {
-	return asking(precondition.Quorum(distorted{Reader: o.APIReader, get: hide}))
+func editPreconditionReads(o *core.Options, hide func(client.Object)) func(*core.Parts) {
+	return withPrecondition(precondition.Quorum(editingReader{Reader: o.APIReader, get: hide}))
 }
 
 // Seen in openshift/cluster-etcd-operator 1663.
 func ignoresCordons(o *core.Options) func(*core.Parts) {
-	return blindTo(o, only(func(node *corev1.Node) { node.Spec.Unschedulable = false }))
+	return editPreconditionReads(o, only(func(node *corev1.Node) { node.Spec.Unschedulable = false }))
 }
 
 func ignoresRemovalTaints(o *core.Options) func(*core.Parts) {
-	return blindTo(o, only(func(node *corev1.Node) { node.Spec.Taints = nil }))
+	return editPreconditionReads(o, only(func(node *corev1.Node) { node.Spec.Taints = nil }))
 }
 
 func ignoresHeartbeats(o *core.Options) func(*core.Parts) {
-	return blindTo(o, only(func(lease *coordinationv1.Lease) {
+	return editPreconditionReads(o, only(func(lease *coordinationv1.Lease) {
 		lease.ManagedFields, lease.Spec.RenewTime = nil, new(metav1.NowMicro())
 	}))
 }
@@ -71,13 +71,13 @@ func checksOnlyOnce(*core.Options) func(*core.Parts) {
 	ordered := map[string]bool{}
 	return func(p *core.Parts) {
 		check := p.Precondition
-		asking(func(ctx context.Context, node string) (bool, string, error) {
+		withPrecondition(func(ctx context.Context, node string) (bool, string, error) {
 			if ordered[node] {
 				return true, "", nil
 			}
 			return check(ctx, node)
 		})(p)
-		misled(func(o *decision.Observation) { ordered[o.Node.Name] = o.Work.Order != nil && live(o) })(p)
+		editInput(func(o *decision.Observation) { ordered[o.Node.Name] = o.Work.Order != nil && live(o) })(p)
 	}
 }
 
@@ -106,7 +106,7 @@ func repairsAllAtOnce(o *core.Options) func(*core.Parts) {
 }
 
 func trustsRestartedServices(*core.Options) func(*core.Parts) {
-	return amended(func(step *decision.Step) {
+	return editStep(func(step *decision.Step) {
 		if step.Work != nil && !step.Work.ReadinessStaleUntil.IsZero() {
 			step.Work.ReadinessStaleUntil, step.Again = time.Time{}, true
 		}

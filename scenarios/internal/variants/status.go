@@ -33,7 +33,7 @@ func dropsUpdatesPastDeadline(o *core.Options) func(*core.Parts) {
 			r.Spec.LifecycleState = v1alpha1.LifecycleActive
 		}
 	}
-	o.APIReader = distorted{Reader: o.APIReader, get: hide, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
+	o.APIReader = editingReader{Reader: o.APIReader, get: hide, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		if revisions, ok := list.(*v1alpha1.NodeRolloutRevisionList); ok {
 			for i := range revisions.Items {
 				hide(&revisions.Items[i])

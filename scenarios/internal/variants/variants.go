@@ -93,8 +93,8 @@ func with(m mistake) Setup {
 	}
 }
 
-// misled edits what each decision is given.
-func misled(edit func(*decision.Observation)) func(*core.Parts) {
+// editInput edits what each decision is given.
+func editInput(edit func(*decision.Observation)) func(*core.Parts) {
 	return func(p *core.Parts) {
 		decide := p.Decide
 		p.Decide = func(o decision.Observation) decision.Step {
@@ -104,8 +104,8 @@ func misled(edit func(*decision.Observation)) func(*core.Parts) {
 	}
 }
 
-// amended edits each step that is decided on.
-func amended(edit func(*decision.Step)) func(*core.Parts) {
+// editStep edits each step that is decided on.
+func editStep(edit func(*decision.Step)) func(*core.Parts) {
 	return func(p *core.Parts) {
 		decide := p.Decide
 		p.Decide = func(o decision.Observation) decision.Step {
