@@ -55,8 +55,12 @@ func operator(name, description string, setup func(context.Context, manager.Mana
 		CRDFS:       core.CRDs(),
 		Options:     func(o *manager.Options) { o.Cache = core.CacheOptions(v1alpha1.DefaultNamespace) },
 		Setup: func(ctx context.Context, mgr manager.Manager) error {
+			api, err := withProductionTransport(mgr)
+			if err != nil {
+				return err
+			}
 			image := cmp.Or(os.Getenv(agentImageEnv), standInImage)
-			return setup(ctx, mgr, core.Options{Namespace: v1alpha1.DefaultNamespace, AgentImage: image})
+			return setup(ctx, mgr, core.Options{Namespace: v1alpha1.DefaultNamespace, AgentImage: image, Client: api})
 		},
 		Scenarios:  scenarios,
 		Objects:    objects,

@@ -4,6 +4,7 @@
 package variants
 
 import (
+	"cmp"
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -87,7 +88,7 @@ type mistake func(*core.Options) func(*core.Parts)
 
 func with(m mistake) Setup {
 	return func(ctx context.Context, mgr manager.Manager, opts core.Options) error {
-		opts.Client, opts.APIReader = mgr.GetClient(), mgr.GetAPIReader()
+		opts.Client, opts.APIReader = cmp.Or(opts.Client, mgr.GetClient()), mgr.GetAPIReader()
 		opts.Customize = m(&opts)
 		return core.Setup(ctx, mgr, opts)
 	}
