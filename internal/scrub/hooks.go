@@ -1,7 +1,6 @@
 package scrub
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ var (
 type hook struct {
 	command []any
 	words   []string
+	// key is the field that the hook was found under. Sorting the few hooks by it is cheaper than sorting every field.
+	key string
 }
 
 // hooksIn finds the hooks under a value, in a fixed order.
@@ -29,14 +30,14 @@ func hooksIn(value any) (found []hook) {
 			found = append(found, hooksIn(item)...)
 		}
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for key, inner := range v {
 			if key != "preStop" && key != "postStart" {
-				found = append(found, hooksIn(v[key])...)
+				found = append(found, under(key, hooksIn(inner))...)
 				continue
 			}
-			handler, _ := v[key].(map[string]any)
+			handler, _ := inner.(map[string]any)
 			exec, _ := handler["exec"].(map[string]any)
-			var h hook
+			h := hook{key: key}
 			h.command, _ = exec["command"].([]any)
 			for _, word := range h.command {
 				text, _ := word.(string)
@@ -44,8 +45,16 @@ func hooksIn(value any) (found []hook) {
 			}
 			found = append(found, h)
 		}
+		slices.SortStableFunc(found, func(a, b hook) int { return strings.Compare(a.key, b.key) })
 	}
 	return found
+}
+
+func under(key string, hooks []hook) []hook {
+	for i := range hooks {
+		hooks[i].key = key
+	}
+	return hooks
 }
 
 // keepSleeps puts a hook's sleeps back, since they say how long its pod takes to stop or start.

@@ -1,7 +1,6 @@
 package scrub
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,7 +51,13 @@ type walker struct {
 }
 
 func (w *walker) fields(fields map[string]any, parent string, inherited class) {
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
+	// A dump has millions of fields, and a slice of this size stays on the stack.
+	keys := make([]string, 0, 32)
+	for key := range fields {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
 		name, c := key, inherited
 		switch {
 		case c != byShape:

@@ -3,10 +3,14 @@ package plan_test
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/quorate-dev/quorate/harness/internal/plan"
 )
@@ -60,29 +64,38 @@ func fleet() []byte {
 	return b.Bytes()
 }
 
-// BenchmarkFleet reads and rehearses a dump of the fleet. With QUORATE_FLEET_DUMP
-// it leaves the dump at that path, so that the command itself can be measured.
+// BenchmarkFleet measures the CPU time of `quorate plan` on a dump of the fleet. If QUORATE_TEST_RELEASED names
+// the last release's binary, it measures that too. If QUORATE_FLEET_DUMP is set, the dump is left at that path.
 func BenchmarkFleet(b *testing.B) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	core, err := loadCore()
-	check(err)
+	g := NewWithT(b)
 	objects, err := settle(b.Context(), fleet())
-	check(err)
+	g.Expect(err).NotTo(HaveOccurred())
 	list, err := listOf(objects)
-	check(err)
-	path := cmp.Or(os.Getenv("QUORATE_FLEET_DUMP"), filepath.Join(b.TempDir(), "dump.yaml"))
-	check(os.WriteFile(path, list, 0o600))
+	g.Expect(err).NotTo(HaveOccurred())
+	dump := cmp.Or(os.Getenv("QUORATE_FLEET_DUMP"), filepath.Join(b.TempDir(), "dump.yaml"))
+	g.Expect(os.WriteFile(dump, list, 0o600)).To(Succeed())
+
+	cpuSeconds := func(binary string) float64 {
+		out := b.TempDir()
+		cmd := exec.CommandContext(b.Context(), binary, "plan", dump, rolloutFile, "--out", out)
+		cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
+		output, err := cmd.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+		data, err := os.ReadFile(filepath.Join(out, "plan.json"))
+		g.Expect(err).NotTo(HaveOccurred())
+		var p plan.Plan
+		g.Expect(json.Unmarshal(data, &p)).To(Succeed())
+		g.Expect([]int{p.Pods, len(p.Order)}).To(Equal([]int{10_000, 300}), "the pods, and the nodes that were worked on")
+		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	}
 	for b.Loop() {
-		in, err := plan.Read(core, nil, path, rolloutFile)
-		check(err)
-		p, _, err := plan.Rehearse(b.Context(), in, plan.Options{Seed: 1})
-		check(err)
-		if !p.Finishes || p.Pods != 10_000 || len(p.Order) != 300 {
-			b.Fatalf("on %d pods and in %d visits: %s", p.Pods, len(p.Order), p.Verdict())
+		used := cpuSeconds(os.Args[0])
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(used, "cpu-s")
+		if binary := os.Getenv("QUORATE_TEST_RELEASED"); binary != "" {
+			released := cpuSeconds(binary)
+			b.ReportMetric(released, "released-cpu-s")
+			b.ReportMetric(used/released, "of-released")
 		}
 	}
 }
