@@ -49,14 +49,14 @@ linters:
         harness:
           files: ["${base-path}/harness/**", "!$test"]
           deny:
-            - {pkg: github.com/quorate-dev/quorate/core, desc: core enters by the same door as any operator}
-            - {pkg: github.com/quorate-dev/quorate/scenarios, desc: core enters by the same door as any operator}
+            - {pkg: github.com/quorate-dev/quorate/core, desc: core is tested through the same API as any other operator}
+            - {pkg: github.com/quorate-dev/quorate/scenarios, desc: core is tested through the same API as any other operator}
         reports:
           files: ["${base-path}/reports/**", "!$test"]
           list-mode: lax
-          allow: [github.com/quorate-dev/quorate/harness/trace, github.com/quorate-dev/quorate/reports]
+          allow: [github.com/quorate-dev/quorate/reports]
           deny:
-            - {pkg: github.com/quorate-dev/quorate, desc: a report is made from its trace alone}
+            - {pkg: github.com/quorate-dev/quorate, desc: "the harness imports the reports, which are made from traces alone"}
 formatters:
   enable: [gofmt, goimports]
   settings:

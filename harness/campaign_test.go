@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	goruntime "runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,25 +28,20 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/internal/commandtest"
 )
 
-// asCommand makes the test binary the command line, as campaigns need real processes.
-const asCommand = "HARNESS_TEST_AS_COMMAND"
-
 func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		harness.Main(
-			tripping("steady", func() {}),
-			tripping("panics", func() { panic("tripped") }),
-			tripping("exits", func() { fmt.Fprintln(os.Stderr, "fatal error: tripped"); os.Exit(7) }),
-			tripping("freezes", func() { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }),
-			tripping("killed-once", func() {
-				if os.Mkdir(filepath.Join(os.Getenv(asCommand), "killed"), 0o700) == nil {
-					_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-				}
-			}))
-	}
-	os.Exit(m.Run())
+	commandtest.Main(m,
+		tripping("steady", func() {}),
+		tripping("panics", func() { panic("tripped") }),
+		tripping("exits", func() { fmt.Fprintln(os.Stderr, "fatal error: tripped"); os.Exit(7) }),
+		tripping("freezes", func() { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }),
+		tripping("killed-once", func() {
+			if os.Mkdir("killed", 0o700) == nil {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+			}
+		}))
 }
 
 // tripping is an operator that trips over a ConfigMap which its generator makes now and then.
@@ -78,7 +74,7 @@ var _ = Describe("A campaign", func() {
 		self, err := os.Executable()
 		Expect(err).NotTo(HaveOccurred())
 		cmd := exec.Command(self, args...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, append(os.Environ(), asCommand+"="+dir), &syscall.SysProcAttr{Setpgid: true}
+		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
 		session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(func() { session.Kill() })
@@ -117,6 +113,16 @@ var _ = Describe("A campaign", func() {
 		run(0, "replay", "out/failures", "--controller=steady")
 	})
 
+	It("paces the heap only in commands that simulate", func() {
+		if goruntime.GOOS != "linux" {
+			Skip("pacing forces a collection only on Linux")
+		}
+		GinkgoT().Setenv("GOGC", "")
+		GinkgoT().Setenv("GODEBUG", "gctrace=1")
+		Expect(run(0, "list")).NotTo(ContainSubstring("(forced)"))
+		Expect(run(0, "fuzz", "--runs=1", "--workers=1")).To(ContainSubstring("(forced)"))
+	})
+
 	It("is split without overlap by the shipped Job, and merged again", func() {
 		objects, err := manifest.Load("../docs/fuzz-job.yaml")
 		Expect(err).NotTo(HaveOccurred())
@@ -128,7 +134,7 @@ var _ = Describe("A campaign", func() {
 		}
 		Expect(run(3, "report", "shards/shard-0", "shards/shard-1", "--out=part")).To(ContainSubstring("2 of the 8 shards"))
 		run(0, "report", "shards", "--out=merged")
-		Expect(run(0, "fuzz", "--runs=19")).To(MatchRegexp(`(?s)Faults that bit:.*QuorumSafety +0 of 19 \(never\)`))
+		Expect(run(0, "fuzz", "--runs=19")).To(MatchRegexp(`(?s)Faults that took effect:.*QuorumSafety +0 of 19 \(never\)`))
 		digests := func(out string) (all []string) {
 			for _, r := range results(out).Runs {
 				all = append(all, r.Digest)

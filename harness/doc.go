@@ -12,9 +12,9 @@
 //		},
 //	}
 //
-// Then [Run] runs scenario files, [Sweep] puts a fault at every point of one and
-// compares the endings, and [Fuzz] draws faults at random. Each failure comes with
-// an HTML report and a way to repeat it. [Main] is the same as a command line.
+// [Run] runs scenario files. [Sweep] injects a fault at every point of a scenario and compares the final states. [Fuzz]
+// injects faults at random. Each failure comes with an HTML report and a command that repeats it. [Main] offers the same as
+// a command line.
 //
 // Tests read these environment variables:
 //

@@ -19,9 +19,8 @@ import (
 // testFuzzRuns keeps Fuzz to a few seconds of an ordinary `go test`.
 const testFuzzRuns = 200
 
-// Fuzz draws edits and faults around the scenarios in some files or folders or, with
-// none, whole scenarios from the operator's Generate. Each cause of failure fails
-// the test once, and is shrunk and saved as a file that Run can take.
+// Fuzz adds random edits and faults to the scenarios in some files or folders. With no paths, it runs random scenarios from
+// the operator's Generate. Each cause of failure fails the test once, and is shrunk and saved as a file that Run accepts.
 //
 // It makes 200 runs from seed 1. QUORATE_RUNS, QUORATE_TIME and QUORATE_SEED change that.
 func Fuzz(t T, op Operator, paths ...string) {
@@ -46,9 +45,9 @@ func Fuzz(t T, op Operator, paths ...string) {
 	})
 }
 
-// Sweep runs each scenario once, and then once for each point at which a fault
-// could land, such as a crash after each write or a restart on each older view.
-// It fails the test unless all end as the first did, with no harm on the way.
+// Sweep runs each scenario once, and then once for each point at which a fault could happen, such as a crash after each
+// write or a restart with each stale cache. It fails the test unless every run keeps the invariants and ends in the same
+// state as the first.
 func Sweep(t T, op Operator, paths ...string) {
 	t.Helper()
 	campaign(t, &explore.Campaign{}, op, paths, func(subject *engine.Subject, bases []*scenario.Scenario, seed *int64) (*explore.Plan, error) {

@@ -4,7 +4,6 @@ import (
 	"os"
 
 	"github.com/quorate-dev/quorate/harness/internal/cli"
-	"github.com/quorate-dev/quorate/harness/internal/heap"
 	"github.com/quorate-dev/quorate/harness/plugin"
 )
 
@@ -17,10 +16,8 @@ type (
 	Fault = plugin.Fault
 )
 
-// Main is the whole quorate command line around some operators, of which the
-// first is the default. It does not return.
+// Main runs the quorate command line for some operators. The first operator is the default. Main does not return.
 func Main(operators ...Operator) {
-	heap.Pace()
 	ctx, stop := interruptible()
 	os.Exit(int(cli.Execute(ctx, os.Args, watchedOutput{os.Stdout, stop}, watchedOutput{os.Stderr, stop}, operators...)))
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// cleaner is a T that can say at its end whether it failed, as *testing.T and GinkgoT() can.
+// cleaner is a T that can tell, when the test ends, whether it failed. Both *testing.T and GinkgoT() can.
 type cleaner interface {
 	Cleanup(func())
 	Failed() bool
 }
 
-// withOutput gives f the test's output folder, which reads as a pass only if f
-// returns without an error and the test does not fail. An error ends the test.
+// withOutput calls f with the test's output folder. The folder's summaries show a pass only if f returns nil and the test
+// does not fail. An error from f ends the test.
 func withOutput(t T, f func(t T, out *reports.Output, dir string) error) {
 	t.Helper()
 	dir := outputDir(t)
@@ -38,8 +38,8 @@ func withOutput(t T, f func(t T, out *reports.Output, dir string) error) {
 			}
 		})
 	}
-	gathered, report := gather(t)
-	if err = f(gathered, out, dir); err == nil {
+	buffered, report := bufferErrors(t)
+	if err = f(buffered, out, dir); err == nil {
 		err = out.Flush()
 	} else {
 		err = errors.Join(err, out.Fail(err))
@@ -47,7 +47,7 @@ func withOutput(t T, f func(t T, out *reports.Output, dir string) error) {
 	report(err)
 }
 
-// outputDir is a folder for this test alone, which outlives it.
+// outputDir returns a folder that only this test uses. The folder stays after the test.
 func outputDir(t T) string {
 	name := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' {
@@ -55,17 +55,17 @@ func outputDir(t T) string {
 		}
 		return '-'
 	}, t.Name())
-	// Ginkgo's names are long, and those of one container begin alike.
+	// Ginkgo's names are long, and the specs of one container share a prefix.
 	if short := fmt.Sprintf("%.60s", name); short != name {
 		name = fmt.Sprintf("%s-%08x", short, crc32.ChecksumIEEE([]byte(t.Name())))
 	}
 	dir := filepath.Join(envOr("QUORATE_OUT", "out"), name)
-	// A test's working folder is not where its output is read.
+	// The path is printed, and the reader is probably not in the test's working folder.
 	abs, _ := filepath.Abs(dir)
 	return cmp.Or(abs, dir)
 }
 
-// replayOutput gives a replay a folder of its own, or it would replace the results that it came from.
+// replayOutput gives a replay its own folder, so that it does not replace the results of the original run.
 func replayOutput(dir string) string {
 	return "QUORATE_OUT=" + shellescape.Quote(filepath.Join(dir, "replay"))
 }

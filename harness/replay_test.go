@@ -85,18 +85,23 @@ FAIL `))
 		Expect(result).To(And(HaveField("SimulatedSeconds", 2.5), HaveField("Violations", BeEmpty())))
 	})
 
-	It("leaves the results that it looks into, unless told where to write", func() {
+	DescribeTable("leaves an earlier run's results alone", func(flags string) {
 		file := scenarioFile(story)
 		GinkgoTB().Chdir(GinkgoT().TempDir())
-		_, output := command(chatty, "replay", file)
-		report, err := os.ReadFile("out/twin/chatty-1.html")
-		Expect(err).NotTo(HaveOccurred(), output)
-		_, output = command(chatty, "replay", file, "--until", "2s")
+		_, output := command(chatty, "run", file)
+		before := map[string][]byte{}
+		for _, name := range []string{"out/twin/chatty-1.html", "out/index.html", "out/results.json", "out/junit.xml", "out/summary.md"} {
+			var err error
+			before[name], err = os.ReadFile(name)
+			Expect(err).NotTo(HaveOccurred(), output)
+		}
+		_, output = command(chatty, append([]string{"replay", file}, strings.Fields(flags)...)...)
 		Expect(output).To(ContainSubstring("report: out/replay/twin/chatty-1.html"))
 		Expect("out/replay/twin/chatty-1.html").To(BeAnExistingFile())
-		Expect(os.ReadFile("out/twin/chatty-1.html")).To(Equal(report))
-		Expect(os.ReadFile("out/results.json")).NotTo(ContainSubstring("stopped at"))
-	})
+		for name, content := range before {
+			Expect(os.ReadFile(name)).To(Equal(content), name)
+		}
+	}, Entry("with no flags", ""), Entry("when stopped early", "--until 2s"))
 
 	DescribeTable("refuses", func(flags, message string) {
 		status, output := command(chatty, append([]string{"replay", scenarioFile(story), "--out", GinkgoT().TempDir()}, strings.Fields(flags)...)...)

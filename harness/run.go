@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
-	"github.com/quorate-dev/quorate/harness/internal/cli"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// Run runs the scenarios in some files or folders against an operator, and fails
-// the test unless each passes. Under a *testing.T each is a subtest. A scenario's
-// `controller` and `catches` name other operators, so only Main acts on them.
+// Run runs the scenarios in some files or folders against an operator, and fails the test unless each passes. Under a
+// *testing.T each scenario is a subtest. Run ignores a scenario's `controller` and `catches` fields, since they name
+// operators that only Main knows.
 func Run(t T, op Operator, paths ...string) {
 	t.Helper()
 	withOutput(t, func(t T, out *reports.Output, dir string) error {
@@ -49,15 +47,12 @@ func plan(op Operator, paths []string) ([]suite.Job, error) {
 	}
 	seed, seedErr := envInt("QUORATE_SEED")
 	seeds, seedsErr := envInt("QUORATE_SEEDS")
-	b, backendErr := cli.NewBackend(envOr("QUORATE_BACKEND", simulated.Name))
-	sources, loadErr := suite.Load(registry, paths...)
-	if err := errors.Join(seedErr, seedsErr, backendErr, loadErr); err != nil {
+	if err := errors.Join(seedErr, seedsErr); err != nil {
 		return nil, err
 	}
-	if len(sources) == 0 {
-		return nil, fmt.Errorf("there is no scenario in %q", paths)
-	}
-	return suite.Plan(registry, sources, suite.Options{Backend: b, Controller: op.Name, Seed: seed, Seeds: int(*cmp.Or(seeds, new(int64)))})
+	return suite.Plan(registry, paths, suite.Options{
+		Backend: envOr("QUORATE_BACKEND", simulated.Name), Controller: op.Name, Seed: seed, Seeds: int(*cmp.Or(seeds, new(int64))),
+	})
 }
 
 func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
@@ -73,21 +68,11 @@ func runJob(t T, job *suite.Job, out *reports.Output, dir string) error {
 		return env + " " + goTestCommand(t)
 	})
 	for i, r := range results {
-		lines := suite.Explain(r)
 		if !r.AsExpected() {
-			lines = append(lines, suite.Story(dir, r, reports.MainViolation(r))...)
-		}
-		lines = append(lines, suite.Losses(r)...)
-		for _, note := range r.Notes {
-			lines = append(lines, "note: "+note)
-		}
-		if r.Report != "" {
-			lines = append(lines, "report: "+filepath.Join(dir, r.Report))
-		}
-		if !r.AsExpected() {
+			lines := suite.Describe(dir, r, reports.MainViolation(r))
 			t.Errorf("%s, seed %d: %s\n%s\nreplay: %s", r.Scenario, r.Seed, r.Verdict, strings.Join(lines, "\n"), r.Replay)
 		} else if i == 0 || len(r.Losses) > 0 {
-			t.Logf("%s", strings.Join(lines, "\n"))
+			t.Logf("%s", strings.Join(suite.Describe(dir, r, nil), "\n"))
 		}
 	}
 	return err

@@ -8,10 +8,10 @@ import (
 	"syscall"
 )
 
-// interruptible returns a context that ends when the user has gone, so that a command can tidy up.
+// interruptible returns a context that ends on an interrupt, SIGTERM or hang-up, so that a command can clean up.
 func interruptible() (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	// Asking for it would undo nohup.
+	// Subscribing to an ignored SIGHUP would undo nohup.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
@@ -23,16 +23,17 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// watchedOutput calls gone when its reader has, as head does. It keeps the file's methods, so that a terminal is recognised.
+// watchedOutput calls onClosed when the reader closes the pipe, as `head` does. It embeds the file, so that a terminal is
+// still recognised.
 type watchedOutput struct {
 	*os.File
-	gone func()
+	onClosed func()
 }
 
 func (w watchedOutput) Write(p []byte) (int, error) {
 	n, err := w.File.Write(p)
 	if errors.Is(err, syscall.EPIPE) {
-		w.gone()
+		w.onClosed()
 	}
 	return n, err
 }

@@ -32,20 +32,20 @@ func subtest(t T, name string, f func(T)) {
 	f(t)
 }
 
-// gathering holds errors back. Ginkgo ends a spec at its first, which would hide the rest.
-type gathering struct {
+// errorBuffer holds errors back. Ginkgo ends a spec at the first error, which would hide the others.
+type errorBuffer struct {
 	T
 	errors []string
 }
 
-func (g *gathering) Errorf(format string, args ...any) {
+func (g *errorBuffer) Errorf(format string, args ...any) {
 	g.errors = append(g.errors, fmt.Sprintf(format, args...))
 }
 
-// gather returns a T on which Errorf does not end the test before report is called.
-// Given an error, report ends the test with it.
-func gather(t T) (_ T, report func(fatal error)) {
-	g := &gathering{T: t}
+// bufferErrors returns a T whose Errorf does not end the test before report is called. Given an error, report ends the test
+// with it.
+func bufferErrors(t T) (_ T, report func(fatal error)) {
+	g := &errorBuffer{T: t}
 	report = func(fatal error) {
 		if t.Helper(); fatal != nil {
 			t.Fatalf("%s", strings.Join(append(g.errors, fatal.Error()), "\n\n"))
@@ -59,7 +59,7 @@ func gather(t T) (_ T, report func(fatal error)) {
 	return g, report
 }
 
-// goTestCommand runs this test alone, from its package's folder.
+// goTestCommand returns the command that runs only this test, from its package's folder.
 func goTestCommand(t T) string {
 	if _, native := t.(*testing.T); !native {
 		return shellescape.QuoteCommand([]string{"go", "test", ".", "-count=1", "-ginkgo.focus", regexp.QuoteMeta(t.Name())})

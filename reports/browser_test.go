@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const markup = `</script></data><img src="http://127.0.0.1:1/x" onerror="document.title='run'"><b id=x>'&amp;`

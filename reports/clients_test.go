@@ -1,6 +1,6 @@
 package reports_test
 
-import "github.com/quorate-dev/quorate/harness/trace"
+import "github.com/quorate-dev/quorate/reports/trace"
 
 // outageTrace has a store whose clients wait from 10 s to 30 s.
 func outageTrace(text string) *trace.Trace {

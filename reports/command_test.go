@@ -12,25 +12,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/internal/commandtest"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 
-// asCommand makes the test binary be the quorate command, which saves linking that too.
-const asCommand = "QUORATE_TEST_AS_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		harness.Main(scenarios.Operators()...)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { commandtest.Main(m, scenarios.Operators()...) }
 
 func quorate(args ...string) error {
-	command := exec.Command(os.Args[0], args...)
-	command.Env = append(os.Environ(), asCommand+"=1")
-	if output, err := command.CombinedOutput(); err != nil {
+	if output, err := exec.Command(os.Args[0], args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil

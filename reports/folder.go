@@ -15,8 +15,8 @@ import (
 	"unicode"
 )
 
-// Each kind of file that Quorate replaces says near its start who wrote it. That
-// needs no state, so it holds after a crash, a copy or a download of the folder.
+// Each file that Quorate may replace has one of these marks near its start. No other record is needed, so the marks still
+// work after a crash, or after the folder is copied or downloaded.
 const (
 	htmlMark     = `<meta name="generator" content="Quorate">`
 	traceMark    = "quorate-trace\x00"
@@ -71,7 +71,7 @@ func (f folder) has(rel string) bool {
 	return err == nil
 }
 
-// mayWrite reports whether rel is free, or a file whose first bytes satisfy ours.
+// mayWrite reports whether rel does not exist, or is a file whose first bytes pass the test `ours`.
 func (f folder) mayWrite(rel string, first int, ours func([]byte) bool) (bool, error) {
 	root, err := f.open()
 	if err != nil {
@@ -104,8 +104,8 @@ func (f folder) mayReplace(rel, mark string) (bool, error) {
 	return f.mayWrite(rel, markWithin, func(head []byte) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
-// setAside moves a file that is out of date, and could not be replaced, from where
-// it would be read. That takes no room, so it works on a full disk.
+// setAside renames an outdated file that could not be replaced, so that nobody takes it for current. Renaming needs no
+// space, so it works on a full disk.
 func (f folder) setAside(rel, mark string) {
 	root, err := f.open()
 	if err != nil {
@@ -121,7 +121,7 @@ func (f folder) setAside(rel, mark string) {
 	}
 }
 
-// write makes the file appear whole, or leaves what was there.
+// write replaces a file atomically.
 func (f folder) write(rel string, content []byte) error {
 	root, err := f.open()
 	if err != nil {
@@ -152,7 +152,7 @@ func (f folder) write(rel string, content []byte) error {
 	return nil
 }
 
-// cannotWrite names the file that was meant, not its temporary.
+// cannotWrite returns an error that names the destination instead of the temporary file.
 func (f folder) cannotWrite(rel string, err error) error {
 	return fmt.Errorf("writing %s: %w", f.path(rel), causeOf(err))
 }

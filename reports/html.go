@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 //go:embed assets
@@ -30,7 +30,6 @@ type page[T any] struct {
 
 type runBody struct {
 	*trace.Result
-	Outcome  outcome
 	Main     int
 	Source   string
 	Versions map[string]string
@@ -42,18 +41,18 @@ type runBody struct {
 func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 	r := &tr.Result
 	body := runBody{
-		Result: r, Outcome: outcomeOf(r), Main: mainViolation(r), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
+		Result: r, Main: mainViolation(r), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
 		Packed: template.HTML(base64.StdEncoding.EncodeToString(packed)), //nolint:gosec // base64 holds no markup
 	}
-	title := fmt.Sprintf("%s · %s · %s, seed %d", body.Outcome.Label(), r.Scenario, r.Controller, r.Seed)
+	title := fmt.Sprintf("%s · %s · %s, seed %d", label(r.Outcome()), r.Scenario, r.Controller, r.Seed)
 	return render("run", title, body,
 		"dom", "model", "objects", "words", "replicas", "clients", "looks", "belief", "opening", "processes", "detail", "list",
 		"axis", "lanes", "labels", "paint", "pointer", "timeline", "address", "main")
 }
 
-// TestedNothing reports whether the run passed without any invariant being at stake.
+// TestedNothing reports whether the run passed without any chance to violate an invariant.
 func (b runBody) TestedNothing() bool {
-	return b.Outcome == passed && !slices.ContainsFunc(b.Invariants, func(c trace.Coverage) bool { return c.Tested })
+	return b.Outcome() == trace.Passed && !slices.ContainsFunc(b.Invariants, func(c trace.Coverage) bool { return c.Tested })
 }
 
 func renderIndex(results *storedResults) ([]byte, error) {
@@ -74,8 +73,8 @@ func render[T any](name, title string, body T, scripts ...string) ([]byte, error
 	script = "'use strict';\n" + script
 	sum := sha256.Sum256([]byte(script))
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"span": span, "count": count, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
-		"tally": tallyLine, "join": strings.Join, "base": path.Base, "link": link, "head": head,
+		"label": label, "class": class, "span": span, "count": Plural, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
+		"tally": TallyLine, "join": strings.Join, "base": path.Base, "link": link, "head": head,
 	}).ParseFS(assets, "assets/page.html", "assets/"+name+".html")
 	if err != nil {
 		return nil, fmt.Errorf("parsing the %s page: %w", name, err)
@@ -102,7 +101,7 @@ func join(extension string, names ...string) (string, error) {
 		}
 		all.Write(text)
 	}
-	// Browsers hash a script after making its line ends plain.
+	// Browsers normalise a script's line endings before hashing it.
 	return strings.ReplaceAll(all.String(), "\r\n", "\n"), nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 type junitCounts struct {
@@ -84,18 +84,18 @@ func renderJUnit(results *storedResults) ([]byte, error) {
 	return []byte(xml.Header + string(text) + "\n"), err
 }
 
-// campaignCases say what the listed runs do not, given how those were counted.
+// campaignCases returns extra cases for the runs that were not listed or not made.
 func campaignCases(t *trace.Totals, listed junitCounts) []junitCase {
 	var cases []junitCase
 	if unlisted := t.Runs - listed.Tests; unlisted > 0 {
-		test := junitCase{Name: "runs not listed", Out: fmt.Sprintf("%s more. In all: %s.", count(unlisted, "run"), tallyLine(t))}
+		test := junitCase{Name: "runs not listed", Out: fmt.Sprintf("%s more. In all: %s.", Plural(unlisted, "run"), TallyLine(t))}
 		if t.WithLosses > 0 {
-			test.Out += fmt.Sprintf(" %s had losses that were not the controller’s.", count(t.WithLosses, "run"))
+			test.Out += fmt.Sprintf(" %s had losses that were not the controller’s.", Plural(t.WithLosses, "run"))
 		}
 		if t.Failed > 0 && listed.Failures == 0 {
-			test.Failure = &junitProblem{Type: "unlisted", Message: count(t.Failed, "run") + " failed."}
+			test.Failure = &junitProblem{Type: "unlisted", Message: Plural(t.Failed, "run") + " failed."}
 		} else if t.NoVerdict > 0 && listed.Failures+listed.Errors == 0 {
-			test.Error = &junitProblem{Type: "unlisted", Message: count(t.NoVerdict, "run") + " reached no verdict."}
+			test.Error = &junitProblem{Type: "unlisted", Message: Plural(t.NoVerdict, "run") + " reached no verdict."}
 		}
 		cases = append(cases, test)
 	}
@@ -103,7 +103,7 @@ func campaignCases(t *trace.Totals, listed junitCounts) []junitCase {
 	if t.Incomplete() {
 		gaps = t.Gaps()
 	} else if t.Runs == 0 && (t.Merged || len(t.Campaigns) == 0) {
-		// Only a shard may rightly have no runs.
+		// A shard of a small campaign may have no runs. Anything else must have some.
 		gaps = []string{"Nothing was run."}
 	}
 	kind := "incomplete"
@@ -123,23 +123,23 @@ func caseOf(r *trace.Result) junitCase {
 		Time:  fmt.Sprintf("%.3f", r.WallSeconds),
 	}
 	problem := &junitProblem{Message: strings.TrimSuffix(headline(r)+": "+explanation(r), ": "), Text: account(r)}
-	switch outcomeOf(r) {
-	case failed:
+	switch r.Outcome() {
+	case trace.Failed:
 		problem.Type, _, _ = strings.Cut(cause(r), ":")
 		test.Failure = problem
-	case uncaught:
+	case trace.Uncaught:
 		problem.Type, test.Failure = "uncaught", problem
-	case undecided:
+	case trace.Undecided:
 		problem.Type, test.Error = string(r.Verdict), problem
-	case caught:
+	case trace.Caught:
 		test.Out = "This known-bad controller was caught, as intended.\n" + problem.Text
-	case passed:
+	case trace.Passed:
 		test.Out = problem.Text
 	}
 	return test
 }
 
-// account is all there is to say about a run in plain text.
+// account describes a run fully, in plain text.
 func account(r *trace.Result) string {
 	var lines []string
 	for i := range r.Violations {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // These keep a summary well under the 1 MiB at which GitHub drops it.
@@ -22,10 +22,10 @@ func (m *markdown) line(format string, args ...any) { fmt.Fprintf(m, format+"\n"
 
 func renderMarkdown(results *storedResults) ([]byte, error) {
 	v := overviewOf(&results.Results)
-	sign, _, _ := strings.Cut(v.Outcome.Label(), " ")
+	sign, _, _ := strings.Cut(label(v.Outcome), " ")
 	m := &markdown{}
 	m.line("%s\n## %s Quorate: %s\n", markdownMark, sign, v.Title)
-	m.line("%s. %s of cluster time.\n", tallyLine(v.Totals), span(v.Totals.SimulatedSeconds))
+	m.line("%s. %s of cluster time.\n", TallyLine(v.Totals), span(v.Totals.SimulatedSeconds))
 	if len(v.Totals.Campaigns) > 0 {
 		m.line("%s\n", literal(strings.Join(v.Totals.Campaigns, "; ")))
 	}
@@ -39,9 +39,9 @@ func renderMarkdown(results *storedResults) ([]byte, error) {
 	m.losses(v.Losses)
 	m.groups("Known-bad variants caught, as intended", "Caught by", v.Caught, func(g *group) string { return g.Cause })
 	m.groups("Passed", "Put to the test", v.Passed, func(g *group) string {
-		return fmt.Sprintf("%d of %s", len(g.Tested()), count(len(g.First().Invariants), "invariant"))
+		return fmt.Sprintf("%d of %s", len(g.Tested()), Plural(len(g.First().Invariants), "invariant"))
 	})
-	m.tallies("Faults", "Fault | Bit | Injected", v.Totals.Faults)
+	m.tallies("Faults", "Fault | Took effect | Injected", v.Totals.Faults)
 	m.tallies("Invariants", "Invariant | Put to the test | Checked", v.Totals.Invariants)
 	if text := v.Unreached(); text != "" {
 		m.line("%s %s lists them.", text, indexFile)
@@ -51,8 +51,8 @@ func renderMarkdown(results *storedResults) ([]byte, error) {
 
 func (m *markdown) problem(g *group) {
 	r := g.First()
-	m.line("### %s: %s\n", g.Outcome.Label(), literal(g.Cause))
-	m.line("%s, such as **%s** with %s, seed %d, on %s. %s. %s\n", count(g.Count(), "run"),
+	m.line("### %s: %s\n", label(g.Outcome), literal(g.Cause))
+	m.line("%s, such as **%s** with %s, seed %d, on %s. %s. %s\n", Plural(g.Count(), "run"),
 		literal(r.Scenario), literal(r.Controller), r.Seed, literal(r.Backend), literal(headline(r)), literal(explanation(r)))
 	if r.Report != "" {
 		m.line("Report: %s\n", literal(r.Report))

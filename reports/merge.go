@@ -14,11 +14,11 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
-// OpenForMerge is Open for a folder that may be one of Merge's own inputs. What
-// its results.json held is kept until the merge has something to show.
+// OpenForMerge is like Open, for a folder that may also be an input of Merge. The old content of results.json is kept until
+// the merge has read some runs.
 func OpenForMerge(dir string) (*Output, error) {
 	earlier := []byte{}
 	if content, err := folder(dir).read(resultsFile); err == nil {
@@ -30,10 +30,10 @@ func OpenForMerge(dir string) (*Output, error) {
 	return open(dir, &earlier)
 }
 
-// Merge adds saved runs and makes their reports afresh. A path is a trace, a
-// results.json, or a folder that is searched for either. What is given twice
-// counts once, even by way of an earlier merge. Merge adds all that it can read, and returns the totals of that
-// with every problem it met. The totals keep the problems, so no later merge of them passes.
+// Merge adds saved runs and renders their reports again. A path is a trace, a results.json, or a folder that is searched for
+// either. A run counts once, even if it is given twice or is part of an earlier merge. Merge adds everything that it can
+// read, and returns the totals and all the problems that it met. The problems are stored in the totals too, so that a later
+// merge cannot pass.
 func (o *Output) Merge(paths ...string) (trace.Totals, error) {
 	m := merger{out: o, totals: trace.Totals{Merged: true}, seen: map[string]bool{}}
 	var files []string
@@ -91,8 +91,8 @@ func (o *Output) input(file string) ([]byte, error) {
 	return *o.earlier, nil
 }
 
-// search leaves the output folder out of a wider search, or a second merge
-// would count the first.
+// search lists the inputs under a path. It skips the output folder unless that is the path itself, so that a second merge
+// does not count the first.
 func (o *Output) search(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -212,7 +212,7 @@ func (m *merger) part(from folder, p part) {
 	}
 }
 
-// add leaves a trace that is already in the output folder under its name.
+// add adds a run. A trace that is already in the output folder keeps its name.
 func (m *merger) add(file string, result *trace.Result, tr *trace.Trace) error {
 	result.Replay = repoint(result.Replay, "--out ", "replay", m.out.folder.path("replay"))
 	rel, inside := m.out.folder.relative(file)

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // olderPlanNote ends a note in the results of a release that did not record Result.Plan.
 const olderPlanNote = " The plan is in plan.html."
 
-// savedPlan is a rehearsal's page and JSON, on their way to a new name.
+// savedPlan holds the HTML page and the JSON of a plan while they are being copied.
 type savedPlan struct {
 	stem       string
 	page, data []byte

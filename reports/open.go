@@ -9,10 +9,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
-// maxPage bounds a report, whose trace is packed some twenty times.
+// maxPage limits the size of a report. The trace inside it is compressed about twentyfold.
 const maxPage = 256 << 20
 
 // ReadRun reads a trace from its own file, or from the report that contains it.

@@ -6,45 +6,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
-// outcome is a verdict seen in the light of what was expected, worst first.
-type outcome int
-
-const (
-	failed outcome = iota
-	uncaught
-	undecided
-	caught
-	passed
-)
-
-func outcomeOf(r *trace.Result) outcome {
-	switch {
-	case r.Verdict != trace.Pass && r.Verdict != trace.Fail:
-		return undecided
-	case r.Catches != "" && r.AsExpected():
-		return caught
-	case r.Catches != "":
-		return uncaught
-	case r.Verdict == trace.Fail:
-		return failed
-	}
-	return passed
-}
-
-// Label is the outcome in words, after a sign that stands in for its colour.
-func (o outcome) Label() string {
+// label names an outcome. It begins with a sign, for readers who cannot see its colour.
+func label(o trace.Outcome) string {
 	return [...]string{"✕ Failed", "✕ Not caught", "? No verdict", "✓ Caught, as intended", "✓ Passed"}[o]
 }
 
-// Class is the outcome's name in style sheets.
-func (o outcome) Class() string { return [...]string{"bad", "bad", "warn", "info", "good"}[o] }
+// class is an outcome's CSS class.
+func class(o trace.Outcome) string { return [...]string{"bad", "bad", "warn", "info", "good"}[o] }
 
-// mainViolation is the position of the violation to explain first, or -1: the one that a
-// campaign counted the run under or a known-bad controller is there for, else the first of
-// an invariant, since a missed expectation is usually its consequence.
+// mainViolation returns the index of the violation to explain first, or -1. It prefers the violation under which a campaign
+// counted the run, then the one that a known-bad controller should cause, then the first violation of an invariant. A missed
+// expectation comes last, since it is usually a consequence.
 func mainViolation(r *trace.Result) int {
 	best, bestRank := -1, 0
 	for i := range r.Violations {
@@ -68,16 +43,16 @@ func mainViolation(r *trace.Result) int {
 // headline says in a few words how a run ended.
 func headline(r *trace.Result) string {
 	i := mainViolation(r)
-	switch o := outcomeOf(r); {
+	switch o := r.Outcome(); {
 	case r.Verdict == trace.Nondeterministic:
 		return "The run did not repeat itself"
-	case o == undecided:
+	case o == trace.Undecided:
 		return "The run reached no verdict"
-	case o == uncaught:
+	case o == trace.Uncaught:
 		return fmt.Sprintf("%s should have violated %s, and did not", r.Controller, r.Catches)
-	case o == passed && len(r.Losses) > 0:
+	case o == trace.Passed && len(r.Losses) > 0:
 		return "The controller did no harm in " + span(r.SimulatedSeconds) + ", but there were losses"
-	case o == passed:
+	case o == trace.Passed:
 		return "Everything held for " + span(r.SimulatedSeconds)
 	case i < 0:
 		return "The run failed"
@@ -98,7 +73,7 @@ func lost(v *trace.Violation) string {
 
 // explanation is the sentence that follows the headline, if there is one.
 func explanation(r *trace.Result) string {
-	if i := mainViolation(r); i >= 0 && (r.Reason == "" || outcomeOf(r) != undecided) {
+	if i := mainViolation(r); i >= 0 && (r.Reason == "" || r.Outcome() != trace.Undecided) {
 		return r.Violations[i].Message
 	}
 	return r.Reason
@@ -107,11 +82,11 @@ func explanation(r *trace.Result) string {
 // cause is what runs that went wrong in the same way have in common.
 func cause(r *trace.Result) string {
 	i := mainViolation(r)
-	switch o := outcomeOf(r); {
-	case o == undecided:
+	switch o := r.Outcome(); {
+	case o == trace.Undecided:
 		reason, _, _ := strings.Cut(r.Reason, "\n")
 		return cmp.Or(reason, headline(r))
-	case o == uncaught:
+	case o == trace.Uncaught:
 		return headline(r)
 	case i < 0:
 		return ""
@@ -140,7 +115,8 @@ func span(seconds float64) string {
 	return strings.Replace(text, "h0m", "h", 1)
 }
 
-func count(n int, noun string) string {
+// Plural gives "1 run" or "2 runs".
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

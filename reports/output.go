@@ -1,8 +1,8 @@
 // Package reports turns traces and results into an output folder: a report and a
 // trace for each run shown, index.html, results.json, junit.xml and summary.md.
 //
-// Files appear whole or not at all. Nothing is deleted, and nothing that Quorate
-// did not write is replaced. No summary reads as a pass unless the command passed.
+// Files are written atomically. Nothing is deleted, and only files that Quorate wrote are replaced. No summary shows a pass
+// unless the command passed.
 package reports
 
 import (
@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const (
@@ -29,7 +29,7 @@ type Output struct {
 
 	mu   sync.Mutex
 	runs []trace.Result
-	// counted sums the listed runs; campaign, if set, takes its place.
+	// counted sums the listed runs. If campaign is set, it is used instead.
 	counted  trace.Totals
 	campaign *trace.Totals
 	// errors are those given to Fail.
@@ -42,9 +42,9 @@ type Output struct {
 	taken map[string]bool
 }
 
-// Open makes the folder if need be. Until Flush, its summaries say that the
-// command has not reached its end, so one that dies leaves no earlier pass behind.
-// It fails if the folder cannot be written to, or someone else's file is in the way.
+// Open creates the folder if needed. Until Flush, the summaries say that the command has not finished, so that a command
+// that dies does not leave an earlier pass in place. Open fails if the folder is not writable, or if it would have to
+// replace a file that Quorate did not write.
 func Open(dir string) (*Output, error) { return open(dir, nil) }
 
 func open(dir string, earlier *[]byte) (*Output, error) {
@@ -86,7 +86,7 @@ func (o *Output) add(name string, result *trace.Result, tr *trace.Trace) error {
 	return err
 }
 
-// listed spares scripts a null where they expect a list or a map.
+// listed replaces nil with empty values, so that scripts find no null where they expect a list or a map.
 func listed(r trace.Result) trace.Result {
 	if r.Violations == nil {
 		r.Violations = []trace.Violation{}
@@ -124,7 +124,8 @@ func (o *Output) show(name string, result *trace.Result, tr trace.Trace) error {
 	return nil
 }
 
-// claim finds a name for a page and its data that neither another run nor someone else's file has.
+// claim reserves a name for a page and its data file. It skips names that another run uses, and files that Quorate did not
+// write.
 func (o *Output) claim(wanted, dataSuffix, dataMark string) (string, error) {
 	for n := 1; ; n++ {
 		stem := numbered(wanted, n)
@@ -174,7 +175,7 @@ func (o *Output) SetTotals(totals *trace.Totals) {
 	o.campaign.Merge(totals)
 }
 
-// SetUnlisted says for how many runs that are not listed the one with this reproducer stands.
+// SetUnlisted records how many unlisted runs failed in the same way as the run with this reproducer.
 func (o *Output) SetUnlisted(reproducer string, runs int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -185,8 +186,8 @@ func (o *Output) SetUnlisted(reproducer string, runs int) {
 	}
 }
 
-// Replace stores a file at the top of the folder. It replaces only one that has
-// mark near its start, and sets that aside if the new one cannot be written.
+// Replace stores a file at the top of the folder. An existing file is replaced only if it has mark near its start. If the
+// new file cannot be written, the old one is renamed.
 func (o *Output) Replace(name, mark string, content []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 var _ = Describe("The output folder", func() {
@@ -86,7 +86,6 @@ var _ = Describe("The output folder", func() {
 
 		// A limit in this process would also break the log that go test keeps of it.
 		limited := exec.Command("sh", "-c", `ulimit -f 4 && exec "$0" "$@"`, os.Args[0], "report", filepath.Join(parent, "results.json"), "--out", dir)
-		limited.Env = append(os.Environ(), asCommand+"=1")
 		output, err := limited.CombinedOutput()
 
 		Expect(err).To(MatchError("exit status 2"))

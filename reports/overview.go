@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // overview is a suite or campaign, arranged for the index and the summary.
 type overview struct {
 	Totals  *trace.Totals
-	Outcome outcome
+	Outcome trace.Outcome
 	Title   string
 	// Problems are grouped by cause; Caught and Passed by scenario and controller.
 	Problems, Caught, Passed []*group
@@ -26,11 +26,12 @@ type overview struct {
 // Unreached sums up the operator's coverage, if that was measured.
 func (v *overview) Unreached() string { return v.Totals.Code.Summary() }
 
-// loss stands for the losses with one cause under one scenario and controller.
+// loss groups the losses that share a cause, a scenario and a controller. A loss is harm that was not the controller's
+// doing.
 type loss struct {
 	Run   *trace.Result
 	First *trace.Violation
-	// Place is that of First among the run's losses.
+	// Place is the index of First among the run's losses. Times is the size of the group.
 	Place, Times int
 }
 
@@ -51,14 +52,14 @@ func groupLosses(runs []trace.Result) []*loss {
 	return losses
 }
 
-// group is runs that need only be looked at once. Those with a report come first.
+// group holds runs with the same outcome and cause. Runs with a report come first.
 type group struct {
-	Outcome outcome
+	Outcome trace.Outcome
 	Cause   string
 	Runs    []*trace.Result
 }
 
-// First is the run that stands for the group.
+// First returns the run that represents the group.
 func (g *group) First() *trace.Result { return g.Runs[0] }
 
 // Count includes the runs that a campaign did not list.
@@ -73,9 +74,9 @@ func (g *group) Count() int {
 // Tested lists the invariants that some run put to the test.
 func (g *group) Tested() []string { return names(g.totals().Invariants, true) }
 
-// Biting lists the faults that bit in some run, and Toothless the others.
-func (g *group) Biting() []string    { return names(g.totals().Faults, true) }
-func (g *group) Toothless() []string { return names(g.totals().Faults, false) }
+// EffectiveFaults lists the faults that took effect in some run, and IneffectiveFaults lists the others.
+func (g *group) EffectiveFaults() []string   { return names(g.totals().Faults, true) }
+func (g *group) IneffectiveFaults() []string { return names(g.totals().Faults, false) }
 
 func (g *group) totals() *trace.Totals {
 	totals := &trace.Totals{}
@@ -99,9 +100,9 @@ func overviewOf(results *trace.Results) *overview {
 	v := &overview{Totals: &results.Totals, Unlisted: max(0, results.Totals.Runs-len(results.Runs))}
 	for _, g := range groupRuns(results.Runs) {
 		switch g.Outcome {
-		case caught:
+		case trace.Caught:
 			v.Caught = append(v.Caught, g)
-		case passed:
+		case trace.Passed:
 			v.Passed = append(v.Passed, g)
 		default:
 			v.Problems = append(v.Problems, g)
@@ -122,7 +123,7 @@ func overviewOf(results *trace.Results) *overview {
 
 func groupRuns(runs []trace.Result) []*group {
 	type identity struct {
-		outcome                              outcome
+		outcome                              trace.Outcome
 		cause, scenario, controller, backend string
 	}
 	var groups []*group
@@ -133,7 +134,7 @@ func groupRuns(runs []trace.Result) []*group {
 			if (r.Report != "") != shown {
 				continue
 			}
-			id := identity{outcome: outcomeOf(r), cause: cause(r)}
+			id := identity{outcome: r.Outcome(), cause: cause(r)}
 			if r.AsExpected() {
 				id = identity{id.outcome, r.Catches, r.Scenario, r.Controller, r.Backend}
 			}
@@ -151,38 +152,38 @@ func (v *overview) judge() {
 	t := v.Totals
 	switch {
 	case t.Failed > 0:
-		v.Outcome, v.Title = failed, fmt.Sprintf("%d of %s failed", t.Failed, count(t.Runs, "run"))
+		v.Outcome, v.Title = trace.Failed, fmt.Sprintf("%d of %s failed", t.Failed, Plural(t.Runs, "run"))
 	case t.NoVerdict > 0:
-		v.Outcome, v.Title = undecided, fmt.Sprintf("%d of %s reached no verdict", t.NoVerdict, count(t.Runs, "run"))
+		v.Outcome, v.Title = trace.Undecided, fmt.Sprintf("%d of %s reached no verdict", t.NoVerdict, Plural(t.Runs, "run"))
 	case len(v.Problems) > 0:
-		v.Outcome, v.Title = v.Problems[0].Outcome, count(len(v.Problems), "problem")+" in "+count(t.Runs, "run")
+		v.Outcome, v.Title = v.Problems[0].Outcome, Plural(len(v.Problems), "problem")+" in "+Plural(t.Runs, "run")
 	case t.Runs == 0 && len(t.Errors) > 0:
-		v.Outcome, v.Title = undecided, "The command ended with an error"
+		v.Outcome, v.Title = trace.Undecided, "The command ended with an error"
 	case t.Runs == 0 && t.Interrupted:
-		v.Outcome, v.Title = undecided, "The command has not reached its end"
+		v.Outcome, v.Title = trace.Undecided, "The command has not finished"
 	case t.Runs == 0:
-		v.Outcome, v.Title = undecided, "Nothing was run"
+		v.Outcome, v.Title = trace.Undecided, "Nothing was run"
 	case t.Interrupted:
-		v.Outcome, v.Title = undecided, "Stopped after "+count(t.Runs, "run")+", none of which failed"
+		v.Outcome, v.Title = trace.Undecided, "Stopped after "+Plural(t.Runs, "run")+", none of which failed"
 	case t.Verdict() != trace.Pass:
-		v.Outcome, v.Title = undecided, "Incomplete, with results for "+count(t.Runs, "run")
+		v.Outcome, v.Title = trace.Undecided, "Incomplete, with results for "+Plural(t.Runs, "run")
 	default:
-		v.Outcome, v.Title = passed, count(t.Runs, "run")+", no failures"
+		v.Outcome, v.Title = trace.Passed, Plural(t.Runs, "run")+", no failures"
 	}
 	v.Warnings = t.Gaps()
 	if t.WithLosses > 0 {
-		v.Warnings = append(v.Warnings, count(t.WithLosses, "run")+" had losses that were not the controller’s. They fail nothing.")
+		v.Warnings = append(v.Warnings, Plural(t.WithLosses, "run")+" had losses that were not the controller’s. A loss is harm that the controller could not have prevented, and does not fail a run.")
 	}
 	if idle := names(t.Invariants, false); len(idle) > 0 {
 		v.Warnings = append(v.Warnings, "Never put to the test: "+strings.Join(idle, ", ")+".")
 	}
 	if idle := names(t.Faults, false); len(idle) > 0 {
-		v.Warnings = append(v.Warnings, "Injected, but never changed anything: "+strings.Join(idle, ", ")+".")
+		v.Warnings = append(v.Warnings, "Injected, but had no effect: "+strings.Join(idle, ", ")+".")
 	}
 }
 
-// tallyLine gives "3 passed, 1 failed".
-func tallyLine(t *trace.Totals) string {
+// TallyLine gives "3 passed, 1 failed".
+func TallyLine(t *trace.Totals) string {
 	parts := []string{fmt.Sprintf("%d passed", t.Passed), fmt.Sprintf("%d failed", t.Failed)}
 	if t.NoVerdict > 0 {
 		parts = append(parts, fmt.Sprintf("%d without a verdict", t.NoVerdict))

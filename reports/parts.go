@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
-// part is the output of one command, or one trace. A merge records its parts, so
-// that a later merge can count each once, by however many ways it is reached.
+// part is the output of one command, or one trace. A merge records its parts, so that a later merge counts each part once
+// even if several inputs contain it.
 type part struct {
 	// ID is a digest of the command's results.json, or of the trace's run.
 	ID string `json:"id"`
@@ -25,7 +25,8 @@ type part struct {
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
-// runID leaves out what a merge changes. A repeat of a run has another, since it took another time.
+// runID identifies a run, ignoring the fields that a merge changes. A repeated run has a different ID, since its wall time
+// differs.
 func runID(r trace.Result) string {
 	r.Report, r.Trace, r.Reproducer, r.Plan, r.Replay, r.Unlisted = "", "", "", "", "", 0
 	content, _ := json.Marshal(listed(r)) // It was decoded from JSON.
@@ -39,7 +40,7 @@ func partsOf(content []byte) ([]part, error) {
 		return nil, err
 	}
 	var stored struct{ Parts []part }
-	if json.Unmarshal(content, &stored) != nil || !deal(stored.Parts, results) {
+	if json.Unmarshal(content, &stored) != nil || !assignRuns(stored.Parts, results) {
 		return []part{wholePart(digest(content), results)}, nil
 	}
 	// What went wrong in the merge itself belongs to none of its parts.
@@ -54,8 +55,8 @@ func partsOf(content []byte) ([]part, error) {
 	return stored.Parts, nil
 }
 
-// deal gives each part its runs, and reports whether the parts account for the whole file.
-func deal(parts []part, results *trace.Results) bool {
+// assignRuns gives each part its runs, and reports whether the parts account for the whole file.
+func assignRuns(parts []part, results *trace.Results) bool {
 	rest := results.Runs
 	var sum trace.Totals
 	for i := range parts {

@@ -1,6 +1,6 @@
 package reports_test
 
-import "github.com/quorate-dev/quorate/harness/trace"
+import "github.com/quorate-dev/quorate/reports/trace"
 
 // failoverTrace has a leader that is paused, and writes after another has taken over.
 func failoverTrace(text string) *trace.Trace {

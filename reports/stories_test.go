@@ -3,7 +3,7 @@ package reports_test
 import (
 	"encoding/json"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // restartTrace is as older releases recorded a crash in mid-reconcile.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // summaryFile is a file that covers all runs.
@@ -33,8 +33,8 @@ func isSummaryFile(name string) bool {
 // storedResults is results.json.
 type storedResults struct {
 	trace.Results
-	// Earlier is the file that a merge replaced, for as long as the merge has
-	// nothing to show. It may be one of the inputs, which a second try needs.
+	// Earlier is the results.json that a merge replaced. It is kept until the merge has read some runs, since it may be an
+	// input that a second attempt needs.
 	Earlier *[]byte `json:"earlier,omitempty"`
 	// Parts are what a merge was made of, in the order of Runs.
 	Parts []part `json:"parts,omitempty"`
@@ -54,7 +54,7 @@ func (o *Output) Flush() error {
 	return o.summarise(o.runs, totals)
 }
 
-// Fail flushes with an error that belongs to no run. From then on, no summary reads as a pass.
+// Fail records an error that belongs to no run, and flushes. After that, no summary shows a pass.
 func (o *Output) Fail(cause error) error {
 	o.mu.Lock()
 	o.errors = append(o.errors, errorText(cause))
@@ -62,8 +62,7 @@ func (o *Output) Fail(cause error) error {
 	return o.Flush()
 }
 
-// Withdraw adds an error to the summaries that are in the folder, whoever wrote
-// them last, if they read as a pass.
+// Withdraw adds an error to the summaries in the folder if they show a pass, whichever Output wrote them last.
 func (o *Output) Withdraw(cause error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -94,7 +93,7 @@ func (o *Output) summarise(runs []trace.Result, totals trace.Totals) error {
 	if err == nil {
 		return nil
 	}
-	// A folder that is someone else's gains no file.
+	// If the folder belongs to something else, no new file is added to it.
 	files := slices.DeleteFunc(summaryFiles(), func(f summaryFile) bool { return refused != nil && !o.folder.has(f.name) })
 	totals.Errors = append(slices.Clone(totals.Errors), errorText(err))
 	_ = o.writeSummaries(files, runs, totals) // The first error is the one to report.

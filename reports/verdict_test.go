@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // greenIn lists the summaries that read as a pass.
@@ -69,7 +69,7 @@ var _ = Describe("A folder that holds a pass", func() {
 		Entry(nil, "run --controller nobody", "unknown controller"),
 		Entry(nil, "sweep", "name a scenario"),
 		Entry(nil, "fuzz --runs 0", "--runs is 0"),
-		Entry(nil, "replay out/failures/bad.yaml", "bad.yaml"),
+		Entry(nil, "replay out/failures/bad.yaml --out out", "bad.yaml"),
 		Entry(nil, "report", "name at least one"),
 		Entry(nil, "report nowhere", "no such file"),
 		Entry(nil, "plan nowhere.yaml", "no such file"),
@@ -89,7 +89,6 @@ var _ = Describe("A folder that holds a pass", func() {
 
 	DescribeTable("holds none once a command is stopped", func(signal syscall.Signal) {
 		command := exec.Command(os.Args[0], "run", "three-node-reboot", "--seeds", "1000000")
-		command.Env = append(os.Environ(), asCommand+"=1")
 		Expect(command.Start()).To(Succeed())
 		DeferCleanup(func() { _ = command.Process.Kill() })
 		Eventually(func() string { return filepath.Join(out, "three-node-reboot") }, "5m").Should(BeADirectory())

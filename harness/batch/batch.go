@@ -1,6 +1,5 @@
-// Package batch makes simulated runs and gives only their results: nothing is
-// traced, confirmed, shrunk or written. It is for tools that measure with many runs.
-// To test an operator, use package harness.
+// Package batch makes simulated runs and returns only their results: nothing is traced, confirmed, shrunk or written. It is
+// for tools that need many runs for a measurement. To test an operator, use package harness.
 package batch
 
 import (
@@ -20,11 +19,11 @@ type Runner struct{ subject *engine.Subject }
 // Case is one run, on the scenario's own seed.
 type Case struct {
 	Scenario *scenario.Scenario
-	// Lenient lets steps stay unfired, as generated ones may.
+	// Lenient allows steps that never fire, which generated scenarios often have.
 	Lenient bool
 	// Observe, if set, gets the events in order.
 	Observe func(kube.Event)
-	// Done, if set, ends the run early when it holds.
+	// Done, if set, ends the run as soon as it returns true.
 	Done func() bool
 }
 
@@ -63,7 +62,7 @@ func (r *Runner) Draw(ctx context.Context, seed int64, n int) (Case, error) {
 	return Case{Scenario: parsed[0], Lenient: true}, nil
 }
 
-// Run carries a case out. The error is for a bad scenario or a cancelled context.
+// Run runs a case. It returns an error for an invalid scenario or a cancelled context.
 func (r *Runner) Run(ctx context.Context, c Case) (*trace.Result, error) {
 	outcome, err := engine.Run(ctx, engine.Request{
 		Scenario: c.Scenario, Subject: r.subject, Seed: c.Scenario.FirstSeed(), Lenient: c.Lenient, Observe: c.Observe, Done: c.Done,

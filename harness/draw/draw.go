@@ -25,7 +25,7 @@ type Targets struct {
 	Budgets []types.NamespacedName
 	// Reboots says that the controller's pods reboot nodes, which may then go wrong.
 	Reboots bool
-	// Drains says that something would replace any pod that a drain evicts.
+	// Drains says that every pod that a drain evicts would be replaced.
 	Drains bool
 	// Network says that programs really run on the Nodes, which may then be cut off, slowed and paused.
 	Network bool
@@ -49,19 +49,18 @@ type Pods struct {
 	Image     string
 }
 
-// Faults draws one to five faults, all of which heal. Each call first picks a
-// few sorts of fault and then uses only those, since some bugs need the same
-// fault twice and others are hidden by any other.
+// Faults draws one to five faults, all of which heal. Each call first picks a few types of fault and then uses only those.
+// Some bugs need the same fault twice, and others are hidden by any additional fault.
 func Faults(t *rapid.T, targets Targets) []scenario.Step {
 	d := drawer{t, targets}
-	all := d.sorts()
+	all := d.faultTypes()
 	mix := make([]func(*scenario.Step), pick(t, 1, 2, 2, 3, 5))
 	for i := range mix {
 		mix[i] = pick(t, all...)
 	}
 	steps := make([]scenario.Step, pick(t, 1, 1, 2, 2, 3, 3, 4, 5))
 	for i := range steps {
-		// Faults that overlap find more than faults apart.
+		// Overlapping faults find more bugs than separate ones.
 		if i > 0 && below(t, 4) == 0 {
 			last := &steps[i-1]
 			steps[i] = scenario.Step{At: last.At, When: last.When, AfterWrite: last.AfterWrite, After: d.offset()}
@@ -69,14 +68,14 @@ func Faults(t *rapid.T, targets Targets) []scenario.Step {
 			steps[i] = d.trigger()
 		}
 		if pick(t, mix...)(&steps[i]); steps[i].Timed() && slices.Contains(d.Edits, steps[i].At) {
-			d.putOff(&steps[i])
+			d.delayToWrite(&steps[i])
 		}
 	}
 	return steps
 }
 
-// InTurn draws a number below n. In a campaign every n runs get each number once, so a rare
-// sort of scenario is sure to come up. Give it the very t that the generator was called with.
+// InTurn draws a number below n. In a campaign, every n successive runs get each number once, so a rare kind of scenario is
+// sure to come up. Pass the same t that the generator was called with.
 func InTurn(t *rapid.T, n int) int {
 	if number, ok := turn.Of(t, n); ok {
 		return number
@@ -89,8 +88,8 @@ type drawer struct {
 	Targets
 }
 
-// putOff moves a fault that begins with an edit to some write that follows from it.
-func (d drawer) putOff(s *scenario.Step) {
+// delayToWrite moves a fault that starts with an edit to one of the writes that follow the edit.
+func (d drawer) delayToWrite(s *scenario.Step) {
 	switch writes := pick(d.t, 0, 1, 2, 3, 4, below(d.t, 12)); {
 	case s.CrashController != nil:
 		s.CrashController.AfterWrites = writes
@@ -102,7 +101,7 @@ func (d drawer) putOff(s *scenario.Step) {
 func (d drawer) trigger() scenario.Step {
 	if len(d.Edits) > 0 && below(d.t, 3) > 0 {
 		at := pick(d.t, d.Edits...)
-		// A watch that falls behind beforehand hides the most.
+		// A watch fault hides the most if it starts before the edit.
 		return scenario.Step{At: max(at+pick(d.t, 0, 0, 0, 0, -10*time.Second, 20*time.Millisecond, time.Second, 3*time.Second, 20*time.Second), 0)}
 	}
 	switch aim := below(d.t, 5); {
@@ -122,7 +121,7 @@ func (d drawer) offset() time.Duration {
 	return pick(d.t, 0, 0, 0, 5*time.Millisecond, 50*time.Millisecond, time.Second, 10*time.Second)
 }
 
-// below is uniform, where rapid's own ranges favour their ends.
+// below draws a number below n uniformly. rapid's own ranges favour their ends.
 func below(t *rapid.T, n int) int {
 	value := 0
 	for range bits.Len(uint(n)) + 4 {

@@ -7,31 +7,31 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// sorts lists the sorts of fault that have something to act on.
-func (d drawer) sorts() []func(*scenario.Step) {
-	sorts := []func(*scenario.Step){d.crash, d.staleRestart, d.lag, d.watchBreak, d.apiFault, d.lostReply}
+// faultTypes lists the types of fault that have something to act on.
+func (d drawer) faultTypes() []func(*scenario.Step) {
+	faultTypes := []func(*scenario.Step){d.crash, d.staleRestart, d.lag, d.watchBreak, d.apiFault, d.lostReply}
 	if len(d.Nodes) > 0 {
-		sorts = append(sorts, d.reboot, d.cordon, d.clockSkew)
+		faultTypes = append(faultTypes, d.reboot, d.cordon, d.clockSkew)
 	}
 	if len(d.Nodes) > 0 && d.Drains {
-		sorts = append(sorts, d.drain)
+		faultTypes = append(faultTypes, d.drain)
 	}
 	if len(d.Nodes) > 0 && d.Reboots {
-		sorts = append(sorts, d.badReboot)
+		faultTypes = append(faultTypes, d.badReboot)
 	}
 	if len(d.Nodes) > 1 && d.Network {
-		sorts = append(sorts, d.partition, d.partition, d.networkDelay, d.pauseNode)
+		faultTypes = append(faultTypes, d.partition, d.partition, d.networkDelay, d.pauseNode)
 	}
 	if len(d.Pods) > 0 {
-		sorts = append(sorts, d.failPods)
+		faultTypes = append(faultTypes, d.failPods)
 	}
 	if len(d.Budgets) > 0 {
-		sorts = append(sorts, d.stall)
+		faultTypes = append(faultTypes, d.stall)
 	}
 	if d.Replicas != nil {
-		sorts = append(sorts, d.replicaSorts()...)
+		faultTypes = append(faultTypes, d.replicaFaultTypes()...)
 	}
-	return sorts
+	return faultTypes
 }
 
 // length stays below the five minutes after which a silent node's pods are evicted.
@@ -52,7 +52,7 @@ func (d drawer) crash(s *scenario.Step) {
 }
 
 func (d drawer) staleRestart(s *scenario.Step) {
-	// A view from about when an earlier step fired is the most misleading.
+	// A cache from about the time of an earlier step is the most misleading.
 	back := pick(d.t, d.length(), time.Duration(below(d.t, int(max(d.Span, 0)/time.Second)+1))*time.Second)
 	s.CrashController = &scenario.CrashController{Down: time.Second, StaleBy: time.Second + back}
 }
@@ -72,7 +72,7 @@ func (d drawer) apiFault(s *scenario.Step) {
 	case "":
 		f.Delay = pick(d.t, 100*time.Millisecond, 2*time.Second, 10*time.Second)
 	case scenario.Conflict:
-		// No server answers a read so.
+		// A real server never answers a read with a conflict.
 		f.Verb = pick(d.t, kube.Update, kube.Patch)
 	default:
 	}

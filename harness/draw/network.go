@@ -17,7 +17,7 @@ func (d drawer) partition(s *scenario.Step) {
 	case 1:
 		p.Nodes, p.From, p.OneWay = others, p.Nodes, true
 	case 2:
-		// Both still reach a third, which elections find hardest.
+		// Both nodes still reach a third one, which is the hardest case for an election.
 		p.From = []string{pick(d.t, others...)}
 	case 3:
 		p.Nodes = append(p.Nodes, pick(d.t, others...))

@@ -14,13 +14,14 @@ import (
 type Replicas struct {
 	// Lease is how long its Lease lasts; 15s, the usual, if zero.
 	Lease time.Duration
-	// Writes are those that it makes without faults, each counted from time zero. Without them, outages are aimed by verb.
+	// Writes are the operator's writes in a run without faults, counted from time zero. If there are none, outages are aimed
+	// by verb.
 	Writes []Write
 	// UpgradeTo is the image for upgrades. Without it, they only restart the pods.
 	UpgradeTo string
 }
 
-// Write picks one of an operator's writes, and the call that leads to it if there is one.
+// Write identifies one of an operator's writes, and the call before it in the same reconcile, if any.
 type Write struct {
 	scenario.Call
 	Previous *scenario.Call
@@ -34,24 +35,24 @@ func (w Write) Pause(d time.Duration) *scenario.Outage {
 	return &scenario.Outage{For: d, Before: &w.Call}
 }
 
-// PastLease is an outage long enough for a standby to take the Lease and set to work.
+// PastLease is an outage long enough for a standby to take the Lease and start working.
 func (r *Replicas) PastLease() time.Duration { return r.lease() + 25*time.Second }
 
 func (r *Replicas) lease() time.Duration { return cmp.Or(r.Lease, 15*time.Second) }
 
-// ReplicaFaults draws one to three faults on the replicas that the targets describe, which must not be nil.
+// ReplicaFaults draws one to three faults on an operator's replicas. targets.Replicas must not be nil.
 func ReplicaFaults(t *rapid.T, targets Targets) []scenario.Step {
 	d := drawer{t, targets}
 	steps := make([]scenario.Step, pick(t, 1, 1, 2, 3))
 	for i := range steps {
 		steps[i] = d.trigger()
-		pick(t, d.replicaSorts()...)(&steps[i])
+		pick(t, d.replicaFaultTypes()...)(&steps[i])
 	}
 	return steps
 }
 
-// replicaSorts has pauses twice, since only they let two leaders act at once.
-func (d drawer) replicaSorts() []func(*scenario.Step) {
+// replicaFaultTypes lists pauses twice, since only a pause lets two leaders act at once.
+func (d drawer) replicaFaultTypes() []func(*scenario.Step) {
 	return []func(*scenario.Step){d.kill, d.pause, d.pause, d.isolate, d.upgrade}
 }
 
@@ -92,7 +93,7 @@ func (d drawer) outage(s *scenario.Step, pause bool) *scenario.Outage {
 		}
 		s.At, s.When, s.AfterWrite, s.After = 0, nil, 0, 0
 	default:
-		// Other faults shift the count, and cannot shift "the next such write".
+		// Other faults can change the number of earlier writes, so this aims at the next matching write.
 		o.Before = new(pick(d.t, r.Writes...).Call)
 		o.Before.Skip = 0
 	}

@@ -23,14 +23,14 @@ import (
 type Invariant struct {
 	// Name is what results and `catches` call it.
 	Name string
-	// Watch is called once for each run, before its first event, to register
-	// callbacks. What they remember belongs in its local variables.
+	// Watch is called once for each run, before the first event, to register callbacks. Keep the callbacks' state in local
+	// variables of Watch, since runs share the Invariant.
 	Watch func(Run)
 }
 
-// Run is one run, as one invariant sees it. Callbacks see the set-up too, but
-// nothing is judged until time zero. They are called one at a time, perhaps long
-// after the fact, so they take the time from Now. The harness alone implements Run.
+// Run is one run, as one invariant sees it. Callbacks see the set-up too, but nothing is judged until time zero. Callbacks
+// are called one at a time, possibly long after the event, so they must take the time from Now. Only the harness implements
+// Run.
 type Run interface {
 	// Reader is the API server's true state, with the current event applied.
 	kube.Reader
@@ -43,48 +43,45 @@ type Run interface {
 	OnEvent(f func(kube.Event))
 	// After calls f once d has passed, unless it is cancelled or the run ends first.
 	After(d time.Duration, f func()) (cancel func())
-	// Await starts a goal's clock. Call met when the goal is reached, or is no
-	// longer owed. A run that ends first says that it was too short to judge it.
+	// Await starts the timer of a goal. Call met when the goal is reached or no longer applies. If the run ends first, its
+	// result says that it was too short to judge the goal.
 	Await(Goal) (met func())
 
-	// Blames reports whether the commit being observed is a write of the
-	// controller's that it could have known to be unsafe: unsafe holds just before
-	// the write, and held in every true state since its reconcile began, each
-	// taken with the controller's own later writes.
+	// Blames reports whether the current commit is a write by the controller that the controller could have known to be
+	// unsafe. That is so if unsafe holds just before the write, and also held in every true state since the reconcile began.
+	// The controller's own later writes are applied to each of those states first.
 	Blames(unsafe func(kube.Reader) bool) bool
 
 	// Fail records a violation, and Failf one that needs no more than a sentence.
 	Fail(Finding)
 	Failf(format string, args ...any)
-	// RecordLoss records harm that was not the controller's doing. It fails nothing.
+	// RecordLoss records a loss: harm that was not the controller's doing. A loss does not fail the run.
 	RecordLoss(Finding)
 	// Tested records that the invariant had a chance to be violated.
 	Tested()
 }
 
-// Goal is a promise of liveness. Its clock stands still while the controller is
-// down or a fault stands in its way, and starts afresh when the last one heals.
+// Goal is something that must happen within a time limit. Its timer stops while the controller is down or a fault blocks the
+// goal, and restarts from zero when the last such fault heals.
 type Goal struct {
 	// Name completes "too short to judge whether": "rollout kernel completes".
 	Name   string
 	Within time.Duration
-	// Needs is what the goal depends on. If it is nil, every fault stands in the goal's way.
+	// Needs is what the goal depends on. If it is nil, every fault blocks the goal.
 	Needs *Needs
-	// Despite picks faults that are no excuse, whatever Needs says. Nil picks none.
+	// Despite selects faults that never count as blocking the goal, whatever Needs says. Nil selects none.
 	Despite func(*kube.Fault) bool
 	// Overdue is called when the time is up.
 	Overdue func()
 }
 
-// Needs says which faults can stand in a goal's way. The zero value needs a
-// controller that can see and write, and nothing else.
+// Needs says which faults can block a goal. The zero value needs only a controller that can read and write.
 //
-// Its functions are asked when the goal is set, when a fault begins, bites or
-// heals, and when the time is up. A fault that has once stood in the way does so
-// until it heals.
+// Its functions are called when the goal is set, when a fault begins, takes effect or heals, and when the time is up. Once a
+// fault has blocked the goal, it does so until it heals.
 type Needs struct {
-	// Kinds are all that the controller reads or writes on the way. Faults on its
-	// calls and watches count only if they may touch one. Nil means every kind.
+	// Kinds are the kinds that the controller reads or writes to reach the goal. A fault on its calls or watches counts only
+	// if it may affect one of them. Nil means every kind.
 	Kinds []schema.GroupKind
 	// Node picks the nodes whose machines, cordons and pods matter. Unless it is
 	// nil, a fault that may strike any node counts too.
@@ -103,6 +100,6 @@ type Finding struct {
 	Objects []kube.Key
 	// Details are further lines.
 	Details []string
-	// Mismatches set the values that were found beside those that were wanted.
+	// Mismatches pair the values that were found with the values that were wanted.
 	Mismatches []trace.Mismatch
 }

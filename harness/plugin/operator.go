@@ -19,8 +19,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// Operator is an operator under test. Many runs share it, so its functions keep
-// no state between calls, and do not edit the objects that they are given.
+// Operator is an operator under test. Many runs share it, so its functions must keep no state between calls, and must not
+// edit the objects that they are given.
 type Operator struct {
 	// Name is what --controller takes, and Description what `list` prints beside it.
 	Name, Description string
@@ -28,7 +28,7 @@ type Operator struct {
 	AddToScheme func(*runtime.Scheme) error
 	// CRDs are paths of CustomResourceDefinition manifests, or of folders of them.
 	CRDs []string
-	// CRDFS holds more of them.
+	// CRDFS holds further CustomResourceDefinition manifests.
 	CRDFS fs.FS
 	// Setup adds its controllers to a manager. It runs again after each crash.
 	Setup func(context.Context, manager.Manager) error
@@ -46,9 +46,8 @@ type Operator struct {
 	Env map[string]string
 	// Webhooks are paths of webhook configuration manifests.
 	Webhooks []string
-	// Inline is for an operator that holds a lock across API calls: the simulator
-	// then carries them out at once, on the caller's goroutine. It falls back to
-	// this by itself, but only after a run has stalled with the lock held.
+	// Inline is for an operator that holds a lock across API calls. The simulator then carries out each call at once, on the
+	// caller's goroutine. It also switches to this mode by itself, but only after a run has stalled on such a lock.
 	Inline bool
 
 	// Scenarios is the library that runs when no file is named.
@@ -58,36 +57,37 @@ type Operator struct {
 	// Programs says what its pods do when they run.
 	Programs kube.Programs
 
-	// Interrupts returns the interrupt that an object orders, for as long as it
-	// may still be carried out, and otherwise nil. A write that lets it act is a
-	// disruption. Evictions and deletions of pods always are.
+	// Interrupts returns the interrupt that an object orders, as long as the interrupt may still be carried out, and
+	// otherwise nil. A write that allows an interrupt to happen counts as a disruption, as do all evictions and deletions of
+	// pods.
 	Interrupts func(client.Object) *Interrupt
 	// Quorums returns the quorums that an object declares, such as a custom
 	// resource's members. They are judged beside the scenario's.
 	Quorums func(client.Object) []Quorum
-	// Heeds are the warnings on nodes that it promises to heed.
+	// Heeds lists the warning signs on nodes that the operator promises to respect.
 	Heeds Heeds
 	// Reboots says how much harm its user lets a reboot do.
 	Reboots Reboots
-	// Explains reports whether a status says why a node that it has cordoned is
-	// waiting. Nil means that any status which names the node does.
+	// Explains reports whether some status says why a node that the operator has cordoned is waiting. If it is nil, any
+	// status that names the node counts.
 	Explains func(world kube.Reader, node string) bool
-	// Configs are the ConfigMaps that it keeps.
+	// Configs describe the ConfigMaps that the operator maintains.
 	Configs []Config
-	// Renewals are the annotations that it keeps fresh, as it would a Lease.
+	// Renewals describe the annotations that the operator rewrites periodically, like a Lease.
 	Renewals []Renewal
 	// Invariants are judged beside the generic ones.
 	Invariants []Invariant
-	// Stage says in a word what it is doing to a node, or "", for a report's timeline.
+	// Stage says in one word what the operator is doing to a node, or returns "". Reports show it on their timeline.
 	Stage func(*corev1.Node) string
 	// Rehearsal lets `plan` run it on a dump of a cluster.
 	Rehearsal *Rehearsal
 
-	// Generate draws a scenario for the fuzzer. Without it, faults are drawn around a base scenario.
+	// Generate returns a random scenario for the fuzzer. Without it, the fuzzer adds faults to a scenario that the user
+	// names.
 	Generate func(*rapid.T) *scenario.Scenario
 	// Faults are what a scenario's `custom` action may name.
 	Faults map[string]Fault
-	// SweepIgnores are fields in which the end of a faulty run may differ from the clean one.
+	// SweepIgnores are fields in which the final state of a run with faults may differ from that of the run without.
 	SweepIgnores []scenario.Ignore
 }
 
@@ -99,8 +99,7 @@ func (op *Operator) Binaries() *supervise.Binaries {
 	return op.Workloads
 }
 
-// Fault injects a fault of the operator's own. It runs on the cluster's loop and
-// must not block. The heal that it returns may be nil.
+// Fault injects a custom fault. It runs on the cluster's event loop and must not block. It may return a nil heal function.
 type Fault func(cluster Cluster, args map[string]string) (heal func(), err error)
 
 // Cluster is what a Fault acts on.

@@ -16,15 +16,16 @@ import (
 // The command line makes one from the file that --operator names.
 type Packaged struct {
 	supervise.Binaries
-	// Install holds its manifests, but for the CRDs.
+	// Install holds the operator's manifests, except the CRDs.
 	Install []*unstructured.Unstructured
-	// CRDs take the place of the Operator's that have the same names.
+	// CRDs replace the CRDs of the same names in Operator.
 	CRDs []*unstructured.Unstructured
 	// File is where it is described, for messages.
 	File string
 	// Quorums are judged in every scenario that has none of the same name.
 	Quorums []scenario.Quorum
-	// Excused are the requests that it makes expecting a refusal. A field is a pattern, and an empty one matches anything.
+	// Excused are the requests that the operator expects RBAC to refuse. Each field is a pattern, and an empty one matches
+	// anything.
 	Excused []kube.Access
 	// UpgradeTo, if set, is the image to which the fuzzer upgrades it.
 	UpgradeTo string

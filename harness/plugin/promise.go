@@ -11,21 +11,20 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Interrupt is an order to restart a node, or something on it. QuorumSafety judges
-// the write that lets it act, and the machine's act too. The members that it hits
-// count as unavailable for as long as it may be carried out.
+// Interrupt is an order to restart a node, or something on it. QuorumSafety judges both the write that allows the restart
+// and the restart itself. The affected members count as unavailable for as long as the order may be carried out.
 type Interrupt struct {
 	Node string
 	// What completes "the controller ordered": "a reboot of node worker-0".
 	What string
 	// Hits picks the node's pods that it takes down. Nil means all.
 	Hits func(*corev1.Pod) bool
-	// Held is true while it waits for a permission, without which it does nothing.
+	// Held is true while the order waits for a go-ahead, without which it does nothing.
 	Held bool
-	// Expires, if set, is when it lapses.
+	// Expires, if set, is the time after which the order is no longer carried out.
 	Expires time.Time
-	// Lasts, if set, makes it lapse this long after its object first held an
-	// Interrupt. A write that raises Lasts or Expires renews it, and is judged again.
+	// Lasts, if set, makes the order expire this long after its object first held an Interrupt. A write that raises Lasts or
+	// Expires renews the order, and is judged again.
 	Lasts time.Duration
 	// ServiceOutage is how long the pods that it hits count as down after it has
 	// restarted a service, whatever their status says.
@@ -38,7 +37,7 @@ type Quorum struct {
 	Namespace, Name string
 	// Selector picks its pods. Nil picks none.
 	Selector labels.Selector
-	// Members is how many pods it should have. Zero lets them all go.
+	// Members is how many pods the quorum should have. With zero, all of them may go down.
 	Members int
 	// StatefulSet, if set, names one in Namespace whose selector and scale take the place of Selector and Members.
 	StatefulSet string
@@ -46,15 +45,15 @@ type Quorum struct {
 	MaxUnavailable *int
 }
 
-// Heeds lists the signs of a coming outage that an operator promises to heed.
-// QuorumSafety counts a ready member as down if its node shows one of them.
+// Heeds lists the signs of a coming outage that an operator promises to respect. QuorumSafety counts a ready member as down
+// if its node shows one of them.
 type Heeds struct {
-	// Cordons stands for any cordon but the operator's own.
+	// Cordons covers every cordon except the operator's own.
 	Cordons bool
 	// OwnCordon reports whether the cordon on a node is the operator's. Nil means
 	// that it is if the operator's write set it.
 	OwnCordon func(*corev1.Node) bool
-	// Heartbeats stands for a node's Lease that has not been renewed for 20 s.
+	// Heartbeats covers a node whose Lease has not been renewed for 20 s.
 	Heartbeats bool
 	// Taints are the keys of taints that announce a node's removal.
 	Taints []string
@@ -75,7 +74,6 @@ type Config struct {
 	// the pods and budgets in the namespaces of the owner and the ConfigMap, and
 	// the nodes of those pods.
 	Needs func(world kube.Reader, owner client.Object) Needs
-	// Within is how long the ConfigMap may differ while it is writable and no
-	// fault stands in the way. Zero means a minute.
+	// Within is how long the ConfigMap may differ while it is writable and no fault blocks the write. Zero means a minute.
 	Within time.Duration
 }

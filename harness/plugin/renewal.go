@@ -15,8 +15,8 @@ import (
 type Renewal struct {
 	Kind       schema.GroupKind
 	Annotation string
-	// Every is the period. A write less than half of it after the last is no renewal.
+	// Every is the period. A write that comes less than half a period after the last does not count as a renewal.
 	Every time.Duration
-	// While reports whether an object has a use for renewals now.
+	// While reports whether an object currently needs renewals.
 	While func(world kube.Reader, obj client.Object) bool
 }

@@ -1,52 +1,81 @@
-// Package trace defines what Quorate stores about runs: the trace of one run,
-// which is the only input of its report, and the list in results.json.
+// Package trace reads and writes what Quorate stores about runs: the trace of one run, and results.json.
+// It does not import Kubernetes.
+//
+// The types are defined, with a comment on each field, in [github.com/quorate-dev/quorate/reports/trace].
+// That keeps the reports independent of the harness.
 package trace
 
 import (
-	"encoding/json"
-	"time"
+	"io"
+
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
-// Version is the version of the trace format and of results.json. Fields may be
-// added within a version.
-const Version = 1
+// The parts of a trace.
+type (
+	Trace      = trace.Trace
+	KeyRef     = trace.KeyRef
+	ObjectRef  = trace.ObjectRef
+	Key        = trace.Key
+	Object     = trace.Object
+	Event      = trace.Event
+	Change     = trace.Change
+	Answer     = trace.Answer
+	Call       = trace.Call
+	CacheRead  = trace.CacheRead
+	Staleness  = trace.Staleness
+	Start      = trace.Start
+	Cause      = trace.Cause
+	End        = trace.End
+	Log        = trace.Log
+	Controller = trace.Controller
+	Replica    = trace.Replica
+	Denial     = trace.Denial
+	Operation  = trace.Operation
+	Effect     = trace.Effect
+	Fault      = trace.Fault
+	Step       = trace.Step
+	Lane       = trace.Lane
+)
 
-// Trace is all that happened in one run. It holds no value of any Secret.
-type Trace struct {
-	Result Result `json:"result"`
-	// Scenario is the text of the scenario file, and Description its field of that name.
-	Scenario    string `json:"scenario"`
-	Description string `json:"description,omitempty"`
-	// Versions are those of the programs and libraries that made the run.
-	Versions map[string]string `json:"versions,omitempty"`
-	// Zero is the cluster's time when set-up ended. Events count seconds from it.
-	Zero time.Time `json:"zero"`
-	// Keys and Objects are the tables that KeyRef and ObjectRef point into.
-	Keys    []Key    `json:"keys"`
-	Objects []Object `json:"objects"`
-	// Events are in their true order.
-	Events []Event `json:"events"`
-}
+// The parts of results.json.
+type (
+	Results     = trace.Results
+	Totals      = trace.Totals
+	Tally       = trace.Tally
+	Verdict     = trace.Verdict
+	Result      = trace.Result
+	Violation   = trace.Violation
+	Mismatch    = trace.Mismatch
+	FaultRecord = trace.FaultRecord
+	Coverage    = trace.Coverage
+	Code        = trace.Code
+	SourceFile  = trace.SourceFile
+	Outcome     = trace.Outcome
+)
 
-// KeyRef is a position in Trace.Keys, counted from 1. Zero means none.
-type KeyRef int
+// The version of the format, the invariant name for a missed expectation, the verdicts and the outcomes.
+const (
+	Version = trace.Version
+	Expect  = trace.Expect
 
-// ObjectRef is a position in Trace.Objects, counted from 1. Zero means absent.
-type ObjectRef int
+	Pass             = trace.Pass
+	Fail             = trace.Fail
+	Inconclusive     = trace.Inconclusive
+	Nondeterministic = trace.Nondeterministic
 
-// Key names an object. That of a list has no name.
-type Key struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-}
+	Failed    = trace.Failed
+	Uncaught  = trace.Uncaught
+	Undecided = trace.Undecided
+	Caught    = trace.Caught
+	Passed    = trace.Passed
+)
 
-// Object is one state of an object, without its managed fields.
-type Object struct {
-	Key KeyRef `json:"key"`
-	// Body is a JSON merge patch on Base, which comes earlier in the table, or
-	// the whole object when there is no Base.
-	Base ObjectRef       `json:"base,omitempty"`
-	Body json.RawMessage `json:"body"`
-}
+// Read loads a trace, gzipped or not.
+func Read(r io.Reader) (*Trace, error) { return trace.Read(r) }
+
+// Write stores a trace as gzipped JSON.
+func Write(w io.Writer, t *Trace) error { return trace.Write(w, t) }
+
+// ReadResults loads a results.json.
+func ReadResults(r io.Reader) (*Results, error) { return trace.ReadResults(r) }

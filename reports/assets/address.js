@@ -22,7 +22,7 @@ class Address {
     this.pending = setTimeout(() => this.write(), 80);
   }
 
-  // read passes over whatever makes no sense, as in a link that was cut short.
+  // read ignores invalid parts, as in a link that was cut short.
   read() {
     const fields = new URLSearchParams(location.hash.slice(1)), {axis} = this.timeline;
     const times = (fields.get('t') ?? '').split(',').map(parseFloat);

@@ -1,8 +1,8 @@
 // What the controller believed, beside what was true, at the moment it decided.
 
-// decisionBehind finds the reconcile to explain a finding by, and the place at
-// which to take the truth. What was left undone has no write: then it is the
-// last reconcile that looked at the objects concerned.
+// decisionBehind finds the reconcile that is held responsible for a finding, and the event index n at which
+// its view is compared with the true state. If the violation is something left undone, there is no write
+// to blame, so it takes the last reconcile that read the objects concerned.
 function decisionBehind(run, e) {
   if (isAboutData(e)) return undefined;
   const concerned = (e.finding.objects ?? []).map(name => run.keyNamed.get(name)).filter(Boolean);
@@ -13,7 +13,7 @@ function decisionBehind(run, e) {
   }
   const aftermath = e.finding.invariant === 'SameEndState' && decisionAfterFault(run, concerned);
   if (aftermath) return aftermath;
-  // A binary's last look may have been at its cache, which leaves no sign.
+  // A binary may have read its cache since, and such reads are not recorded.
   if (run.binary) return undefined;
   const last = run.recorded.findLast(o => o.n < e.n && looksAt(run, o, concerned));
   const r = run.reconciles.get((last ?? run.recorded.findLast(o => o.n < e.n && o.start))?.reconcile);
@@ -21,44 +21,44 @@ function decisionBehind(run, e) {
   return r && {r, concerned, n: e.n, acted: false, looked: Boolean(last), next};
 }
 
-// A sweep's run is the clean one until its fault bites. What matters is the
-// first write made on a stale view after that, or else the first look once it has healed.
+// A sweep's run equals the run without faults until its fault takes effect. The reconcile to blame is
+// the first after that to write on a stale read, or else the first after the fault has healed.
 function decisionAfterFault(run, concerned) {
-  const bite = run.recorded.find(e => e.fault?.phase === 'bit');
-  const later = [...run.reconciles.values()].filter(r => r.start.n > bite?.n);
+  const firstEffect = run.recorded.find(e => e.fault?.phase === 'bit');
+  const later = [...run.reconciles.values()].filter(r => r.start.n > firstEffect?.n);
   const writeOf = r => r.events.find(e => concerned.includes(e.change?.key));
-  const r = later.find(o => o.stale && writeOf(o)) ?? later.find(o => o.start.n > run.faults.get(bite.fault.id).healed?.n) ?? later[0];
+  const r = later.find(o => o.stale && writeOf(o)) ?? later.find(o => o.start.n > run.faults.get(firstEffect.fault.id).healed?.n) ?? later[0];
   return r && {r, concerned, write: writeOf(r), n: writeOf(r)?.first.n ?? r.events.at(-1).n + 1, acted: true};
 }
 
-// compared makes a row of the table: one object as seen, and as it was at place n.
+// compared makes a row of the table: one object as seen, and as it was at event index n.
 function compared(run, key, sighting, n, truth = run.changeBefore(key, n)?.change.new ?? 0) {
   const row = {key, sighting, truth, differs: Boolean(sighting) && sighting.ref !== truth};
   if (!row.differs) return row;
   const changes = (run.history.get(key) ?? []).filter(e => e.n < n), own = e => e.reconcile === sighting.event.reconcile;
   const place = changes.findLastIndex(e => (e.change.new ?? 0) === sighting.ref && (sighting.ref || e.n <= sighting.event.n));
-  // A cache may leave out objects or fields, so a copy that matches no state need not have been overtaken.
+  // A cache may leave out objects or fields, so a copy that matches no stored state is not necessarily out of date.
   const since = changes.slice(place + 1).filter(e => sighting.stale || sighting.ref && place >= 0 || e.n > sighting.event.n);
-  const news = sighting.stale ? since : since.filter(e => !isEcho(run, e));
+  const news = sighting.stale ? since : since.filter(e => !isCordonTaint(run, e));
   if (!sighting.stale && !news.length) return {...row, differs: false};
   row.own = !sighting.stale && news.every(own);
-  const gistOf = ref => gist(run.keys[key], run.object(ref));
+  const summaryOf = ref => stateSummary(run.keys[key], run.object(ref));
   const [seenID, trueID] = [sighting.ref, truth].map(ref => run.object(ref)?.metadata?.uid);
   row.replaced = Boolean(seenID && trueID) && seenID !== trueID;
-  row.telling = row.replaced || gistOf(sighting.ref) !== gistOf(truth);
+  row.notable = row.replaced || summaryOf(sighting.ref) !== summaryOf(truth);
   // The change that it missed is the one that made the true state what it is.
   const unseen = row.own || sighting.stale ? news : news.filter(e => !own(e));
-  row.missed = row.replaced && unseen.findLast(e => !e.change.old) || row.telling && unseen.findLast(e => gistOf(e.change.old) !== gistOf(e.change.new)) || unseen[0];
+  row.missed = row.replaced && unseen.findLast(e => !e.change.old) || row.notable && unseen.findLast(e => summaryOf(e.change.old) !== summaryOf(e.change.new)) || unseen[0];
   return row;
 }
 
 function beliefs(run, {r, n, concerned, acted}) {
   const seen = sightings(run, r, n, concerned);
-  // What was left undone is no one reconcile's doing, so an earlier one's look counts too.
+  // No single reconcile is to blame for something left undone, so earlier reconciles' reads count too.
   for (const key of acted ? [] : concerned.filter(o => !seen.has(o)).slice(0, 8)) seen.set(key, lastSighting(run, key, n));
   const hosts = concerned.map(key => run.object(run.changeBefore(key, n)?.change.new)?.spec?.nodeName);
   const near = new Set([...concerned, ...hosts.map(name => run.keyNamed.get(`Node ${name}`)).filter(Boolean)]);
-  // A pod can look well on a node that is not.
+  // A pod can look healthy although its node is not.
   const troubled = key => {
     const node = run.object(run.changeBefore(key, n)?.change.new);
     return node?.spec?.unschedulable || node && condition(node, 'Ready') !== 'True';
@@ -71,9 +71,9 @@ function beliefs(run, {r, n, concerned, acted}) {
   // A long list keeps only its beginning, so absence from it proves nothing.
   const cutShort = key => r.events.map(answerOf).some(answer => answer && isCutShort(answer) && isListOf(run, answer, key));
   for (const row of rows) row.unknown = !row.sighting && cutShort(row.key);
-  // Trouble that someone else made explains more than the controller's own cordon.
-  const othersTrouble = key => run.keys[key].kind === 'Node' && wanted.has(key) && troubled(key) && run.changeBefore(key, n).change.actor !== 'controller';
-  const weight = row => (row.telling ? 4 : 0) + (near.has(row.key) ? 2 : 0) + (row.differs || othersTrouble(row.key) ? 1 : 0);
+  // A node that someone else cordoned or broke explains more than the controller's own cordon.
+  const harmedByOthers = key => run.keys[key].kind === 'Node' && wanted.has(key) && troubled(key) && run.changeBefore(key, n).change.actor !== 'controller';
+  const weight = row => (row.notable ? 4 : 0) + (near.has(row.key) ? 2 : 0) + (row.differs || harmedByOthers(row.key) ? 1 : 0);
   return rows.sort((a, b) => weight(b) - weight(a));
 }
 
@@ -88,9 +88,9 @@ function versusRow(run, row, inFull) {
   // An object that a list lacks may still exist, and only fail to match it.
   const absent = side => sighting?.event.read?.verb === 'list' && (side === 'before' || inFull) && 'not in the list';
   const state = (object, side) => [
-    h(row.telling ? 'strong' : 'span', !object && absent(side) || gist(key, object) || (!all.length ? 'exists' : inFull ? `version ${object.metadata?.resourceVersion}` : '')),
+    h(row.notable ? 'strong' : 'span', !object && absent(side) || stateSummary(key, object) || (!all.length ? 'exists' : inFull ? `version ${object.metadata?.resourceVersion}` : '')),
     row.replaced && h('div', side === 'before' ? 'the earlier one' : 'a new one of that name', object.spec?.nodeName && `, on ${object.spec.nodeName}`),
-    all.slice(0, row.telling || inFull ? 0 : 2).map(d => h('code', `${shortPath(d.path)}: ${clip(shown(d[side]), 70)}`)),
+    all.slice(0, row.notable || inFull ? 0 : 2).map(d => h('code', `${shortPath(d.path)}: ${clip(shown(d[side]), 70)}`)),
   ];
   const believed = !sighting ? h('span.muted', row.unknown ? 'It may have been in a long list that it read.' : run.binary ? 'Unknown: it may have read its cache.' : 'Nothing: this reconcile did not read it.')
     : [state(seen, 'before'), h('small', source(sighting))];
@@ -124,7 +124,7 @@ function contextOf(run, {r, acted, write, concerned, looked, next}) {
   if (acted) return ['In ', reconcile, ` ${when((write ?? r.start).at)}${write ? ', just before the write' : ''}:`];
   const last = looked ? 'Its last look was ' : concerned.length ? 'No reconcile had read the objects concerned. The last was ' : 'The last to begin was ';
   const then = next ? [looked ? 'It next looked ' : concerned.length ? 'It first looked ' : 'The next began ', linkTo(next, when(next.at)), '.']
-    : concerned.length ? `It ${looked ? 'never looked again' : 'never did'} before the run ended.` : 'There was no other before the run ended.';
+    : concerned.length ? `It ${looked ? 'never looked again' : 'never read them'} before the run ended.` : 'There was no other before the run ended.';
   return [last, reconcile, ` ${when(r.start.at)}, which ${r.end ? `returned “${clip(returned(r), 120)}”` : `was ${returned(r)}`}. `, then];
 }
 

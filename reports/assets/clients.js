@@ -1,6 +1,6 @@
 // Workloads that really ran, and what their clients saw.
 
-// clientRows gives each store its outages, under a mark for each write, a row for its reads, and one for who led.
+// clientRows gives each store a row each for its outages, its writes, its reads and its leader.
 function clientRows(run) {
   const operations = run.recorded.filter(e => e.operation);
   return [...new Set(operations.map(e => e.operation.quorum))].flatMap(name => {
@@ -31,7 +31,7 @@ function operationWords({process, operation: o}) {
   return ['✕ client', 'bad', `${process} could not ${o.write ? `write ${value} to` : 'read'} ${o.key}${at}${effect}: ${o.error ?? 'no reason given'}`];
 }
 
-// No decision of the controller's is behind these findings.
+// These findings are about the store's data, so no reconcile is blamed.
 const isAboutData = ({finding}) => ['Linearizable', 'WritesKept'].includes(finding.invariant);
 
 // actBehind finds the write that took a member down before an outage. The finding names its object last.

@@ -8,7 +8,7 @@ function showDetail(run, e) {
 
 function eventView(run, e) {
   const title = h('h3', tagOf(run, e), ' ', e.finding?.invariant ?? words(run, e).text, h('small', when(e.at)));
-  if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), particulars(run, e)];
+  if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), eventDetails(run, e)];
   const decision = e.type === 'violation' && decisionBehind(run, e);
   return [
     title, h('p', e.finding.message), mismatchTable(e.finding.mismatches), detailLines(e.finding),
@@ -23,15 +23,15 @@ function reconcileView(run, r, chosen) {
   const section = (title, events, none) => [h('h4', title), events.length
     ? some(events, Math.max(40, events.indexOf(chosen) + 5), e => entry(run, e, e === chosen)) : h('p.muted', none)];
   const reads = r.events.filter(e => e.read || e.call && !isWrite(e.call));
-  const deeds = r.events.filter(e => e.log || e.change && !e.by || e.call && isWrite(e.call)), isTold = e => e.log || isReport(run, e);
+  const actions = r.events.filter(e => e.log || e.change && !e.by || e.call && isWrite(e.call)), isMessage = e => e.log || isReport(run, e);
   const took = r.end && r.end.at > r.start.at ? `, for ${span(r.end.at - r.start.at)}` : '';
   return [
     h('h3', linkTo(r.start, `Reconcile #${r.id}`), ` of ${key} by ${controller}`, h('small', `${when(r.start.at)}${took} · ${tallyOf(r)}`)),
     violationsOf(run, r),
     h('h4', 'Woken by'), causes.length ? some(causes, 5, cause => h('div', causeView(run, cause))) : h('p.muted', 'Not recorded.'),
     section(`Reads${r.stale ? `, ${r.stale} of them stale` : ''}`, reads, 'None.'),
-    section('Writes', deeds.filter(e => !isTold(e)), 'None.'),
-    section('Logs and events', deeds.filter(isTold), 'None.'),
+    section('Writes', actions.filter(e => !isMessage(e)), 'None.'),
+    section('Logs and events', actions.filter(isMessage), 'None.'),
     h('h4', 'Returned'),
     h(chosen === r.end ? 'div.entry.chosen' : 'div.entry', h(r.failed ? 'b.bad' : 'span', capital(returned(r))), r.end?.end.stack && h('pre', r.end.end.stack)),
   ];
@@ -46,20 +46,20 @@ function causeView(run, {type, key, revision}) {
   if (type !== 'watch') return 'Something that the operator queued itself';
   const change = run.commits.get(revision);
   return change?.change.key === key && change
-    ? ['A watch event: ', linkTo(change, `${actorOf(change.change)} ${deed(run, change.change)}`), ` ${when(change.at)}`]
+    ? ['A watch event: ', linkTo(change, `${actorOf(change.change)} ${describeChange(run, change.change)}`), ` ${when(change.at)}`]
     : `A watch event on ${run.name(key)}`;
 }
 
 // entry is one thing that a reconcile did.
 function entry(run, e, chosen) {
   const own = e.changes?.findLast(c => c.change.key === e.call.key) ?? e.changes?.at(-1);
-  const text = own && !e.call.error ? capital(deed(run, own.change)).replace(/^(Changed [^:]*): .*/s, '$1') : e.read ? `${request(run, e.read)}: ${e.read.count ?? 0} found` : words(run, e).text;
+  const text = own && !e.call.error ? capital(describeChange(run, own.change)).replace(/^(Changed [^:]*): .*/s, '$1') : e.read ? `${request(run, e.read)}: ${e.read.count ?? 0} found` : words(run, e).text;
   const line = [tagOf(run, e), ' ', linkTo(e, text)];
   const quiet = isRead(e) && !e.read?.stale || run.keys[(e.call ?? e.change)?.key ?? 0].chatter;
-  return h(chosen ? 'div.entry.chosen' : 'div.entry', line, (chosen || !quiet) && particulars(run, e, !chosen));
+  return h(chosen ? 'div.entry.chosen' : 'div.entry', line, (chosen || !quiet) && eventDetails(run, e, !chosen));
 }
 
-function particulars(run, e, brief) {
+function eventDetails(run, e, brief) {
   if (e.change) return changeView(run, e.change, brief);
   if (e.read || e.call) return callView(run, e, brief);
   if (e.fault) return Object.values(run.faults.get(e.fault.id)).map(phase => eventLine(run, phase));
@@ -84,7 +84,7 @@ function callView(run, e, brief) {
   const answer = e.read ?? e.call, stale = answer.stale ?? [];
   const row = s => compared(run, s.key, {ref: s.seen ?? 0, event: e, stale: true}, e.n, s.true ?? 0);
   const item = ref => {
-    const key = run.keys[run.keyOf(ref)], summary = gist(key, run.object(ref));
+    const key = run.keys[run.keyOf(ref)], summary = stateSummary(key, run.object(ref));
     return wholeObject(key.text + (summary ? `: ${summary}` : ''), run.object(ref));
   };
   return [
@@ -93,7 +93,7 @@ function callView(run, e, brief) {
     answer.items && !brief && (stale.length ? folded('All that it was given', () => answer.items.map(item)) : some(answer.items, 8, item)),
     answer.lostReply && h('p.notice.fault', 'The server carried this call out. Only its reply was lost, so the controller cannot tell it from a failure.'),
     answer.injected && !answer.lostReply && h('p.muted', 'A fault answered this call. The server never saw it.'),
-    e.changes?.map(c => [e.changes.length > 1 && h('div.muted', capital(deed(run, c.change))), changeView(run, c.change, brief)]),
+    e.changes?.map(c => [e.changes.length > 1 && h('div.muted', capital(describeChange(run, c.change))), changeView(run, c.change, brief)]),
     answer.body && folded('What it sent', () => h('pre', answer.body)),
   ];
 }

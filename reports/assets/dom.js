@@ -52,7 +52,7 @@ function setAddress(fragment, how = 'replaceState') {
   try { history[how](null, '', `#${fragment}`); } catch { /* the page works without it */ }
 }
 
-// Browsers differ on what Escape does in a search box, and none tells of it once the box has lost the focus.
+// Browsers differ on what Escape does in a search box, and none sends an input event once the box has lost the focus.
 function onFilter(box, apply) {
   box.addEventListener('input', apply);
   addEventListener('keydown', key => {

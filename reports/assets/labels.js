@@ -1,6 +1,6 @@
 // Shortens the names of rows so that they can still be told apart.
 
-// shortNames fits names into so many characters. The end of a name mostly tells more than its beginning.
+// shortNames fits names into so many characters. The end of a name is usually more distinctive than its beginning.
 function shortNames(names, room) {
   const end = name => name.length > room ? '…' + name.slice(1 - room) : name;
   const ends = head => name => name.length > room ? name.slice(0, head) + '…' + name.slice(head + 1 - room) : name;

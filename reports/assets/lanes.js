@@ -17,7 +17,7 @@ function buildLanes(run) {
     ['Members', drawn('member').map(states => stateRow(states, lane => lane.state === 'available' ? 'good' : 'bad'))],
     ['Programs', workloadRows(run)],
     ['Nodes', nodeRows(run)],
-    // An operator that moves no nodes is best seen by what it writes.
+    // For an operator that does not work on nodes, its writes are the most useful rows.
     ['Writes', drawn('stage').length ? [] : writeRows(run)],
   ];
   return groups.flatMap(([group, rows]) => rows.map(row => Object.setPrototypeOf(row, {group, bands: [], marks: [], height: ROW})));
@@ -39,11 +39,11 @@ function bars(run, events, state) {
 }
 
 function scenarioRows(run) {
-  const steps = run.recorded.filter(e => e.step && isDeed(run, e)).map(event => ({event, shape: 'square', tone: 'ink', text: event.step.detail}));
-  const faults = [...run.faults.values()].filter(f => f.began).map(({began, bit, healed}) => ({
+  const steps = run.recorded.filter(e => e.step && isScenarioAction(run, e)).map(event => ({event, shape: 'square', tone: 'ink', text: event.step.detail}));
+  const faults = [...run.faults.values()].filter(f => f.began).map(({began, bit: effect, healed}) => ({
     name: began.fault.action,
-    bands: [[{from: began.at, to: healed?.at ?? run.end, text: began.fault.detail + (bit ? '' : ' (never bit)'), tone: bit ? 'fault' : 'plain', event: began}]],
-    marks: bit ? [{event: bit, shape: 'dot', tone: 'fault'}] : [],
+    bands: [[{from: began.at, to: healed?.at ?? run.end, text: began.fault.detail + (effect ? '' : ' (had no effect)'), tone: effect ? 'fault' : 'plain', event: began}]],
+    marks: effect ? [{event: effect, shape: 'dot', tone: 'fault'}] : [],
   }));
   return [...steps.length ? [{name: 'steps', marks: steps}] : [], ...faults];
 }

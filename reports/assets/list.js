@@ -16,7 +16,7 @@ function isKeyEvent(run, e) {
     const r = run.reconciles.get(e.reconcile);
     return Boolean(r.failed || r.stale && r.writes);
   }
-  return Boolean(e.fault || e.controller || e.replica || e.workload || isDeed(run, e) || EFFECTS.has(e.effect?.type));
+  return Boolean(e.fault || e.controller || e.replica || e.workload || isScenarioAction(run, e) || EFFECTS.has(e.effect?.type));
 }
 
 const OPERATIONS = 'Clients’ reads and writes';
@@ -52,7 +52,7 @@ class EventList {
     this.choose(this.chosen);
   }
 
-  // choose lists the event even if the filter would not, so that its place shows.
+  // choose lists the event even if the filter would not, so that its position in the list is visible.
   choose(e) {
     this.chosen = e;
     const place = e ? firstWhere(this.matching, o => o.n >= e.n) : 0;

@@ -11,7 +11,7 @@ function isListOf(run, answer, key) {
 // A whole list also tells that an object does not exist.
 const showsAbsent = (run, e, key) => isListOf(run, answerOf(e), key) && !answerOf(e).selector && !run.changeBefore(key, e.n)?.change.new;
 
-// looksAt reports whether an event is a reconcile's read of one of the objects. A long list keeps only its beginning, so it counts.
+// looksAt reports whether an event is a reconcile's read of one of the objects. A truncated list counts, since it may have held them.
 function looksAt(run, e, keys) {
   const answer = run.reconciles.has(e.reconcile) && answerOf(e);
   if (!answer) return false;
@@ -20,8 +20,8 @@ function looksAt(run, e, keys) {
     || keys.some(key => isCutShort(answer) && isListOf(run, answer, key) || showsAbsent(run, e, key));
 }
 
-// sightings gives what a reconcile last knew of each object before place n. An
-// object that it once read stale stays so, as that copy may be the one it used.
+// sightings gives what a reconcile last knew of each object before event index n. A stale
+// read is not overridden by a later read, since the reconcile may have used the stale copy.
 function sightings(run, r, n, concerned) {
   const seen = new Map();
   const note = (key, ref, event) => {
@@ -45,14 +45,14 @@ function sightings(run, r, n, concerned) {
   return seen;
 }
 
-// lastSighting is what any reconcile last knew of an object before place n.
+// lastSighting is what any reconcile last knew of an object before event index n.
 function lastSighting(run, key, n) {
   const last = run.recorded.findLast(e => e.n < n && (e.change?.key === key && run.reconciles.has(e.reconcile) || looksAt(run, e, [key])));
   return last && sightings(run, run.reconciles.get(last.reconcile), n, [key]).get(key);
 }
 
-// isEcho picks the taint with which Kubernetes repeats a cordon. It tells the controller nothing new.
-function isEcho(run, {change}) {
+// isCordonTaint reports whether a change only concerns the taint that follows a cordon. That taint tells the controller nothing new.
+function isCordonTaint(run, {change}) {
   if (run.keys[change.key].kind !== 'Node' || !change.old || !change.new) return false;
   const [before, after] = [change.old, change.new].map(ref => run.object(ref));
   const others = node => JSON.stringify((node.spec?.taints ?? []).filter(taint => taint.key !== 'node.kubernetes.io/unschedulable'));

@@ -87,18 +87,18 @@ function explore(run, main) {
   restore();
 }
 
-function complain(cause) {
+function showError(cause) {
   fill($('#problem'), `The timeline cannot be shown: ${cause}. Download the page again, or make it from its trace with “quorate report”.`).hidden = false;
 }
 
 const unpacked = unpack();
 unpacked.then(trace => {
-  if (!trace) return complain('this file is truncated');
+  if (!trace) return showError('this file is truncated');
   const run = new Run(trace), main = run.violations[$('main').dataset.violation];
   showOpening(run, main);
   showProcesses(run);
   return explore(run, main);
 }).catch(error => {
-  complain(error.message);
+  showError(error.message);
   console.error(error);
 }).finally(() => { document.body.dataset.ready = 'true'; });

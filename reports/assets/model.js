@@ -1,4 +1,4 @@
-// The trace, indexed. Each event gains n, its place in order, and id, its link.
+// The trace, indexed. Each event gains n, its index, and id, its link target.
 
 const TYPES = ['change', 'call', 'read', 'start', 'end', 'log', 'controller', 'effect', 'fault', 'step', 'lane', 'replica', 'denial', 'workload', 'operation'];
 
@@ -17,7 +17,7 @@ function append(map, key, value) {
 }
 
 const isWrite = call => call.verb !== 'get' && call.verb !== 'list';
-// To be told that there is no such object is an answer to a read, not a failure.
+// A read that finds nothing is not a failure.
 const isFailure = call => Boolean(call.error) && (isWrite(call) || call.code !== 404);
 const isRead = e => Boolean(e.read) || Boolean(e.call) && !isWrite(e.call) && !isFailure(e.call);
 
@@ -76,7 +76,7 @@ class Run {
       }
       const r = this.reconciles.get(e.reconcile);
       if (!r) return;
-      // Older traces put the first lines of a new process down to the reconcile that died.
+      // Older traces attribute the first lines of a new process to the reconcile that died.
       if (r.crash && (e.log || isReport(this, e) && !e.change?.call)) {
         delete e.reconcile;
         return;
@@ -129,7 +129,7 @@ class Run {
     return this.states[ref ?? 0];
   }
 
-  // changeBefore gives the commit that was an object's true state just before place n.
+  // changeBefore gives the commit that was an object's true state just before event index n.
   changeBefore(key, n) {
     const changes = this.history.get(key) ?? [];
     return changes[firstWhere(changes, e => e.n >= n) - 1];

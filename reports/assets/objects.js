@@ -2,8 +2,8 @@
 
 const condition = (object, type) => object.status?.conditions?.find?.(c => c.type === type)?.status;
 
-// gist says what matters about an object at a glance. It may be empty.
-function gist(key, object) {
+// stateSummary describes an object's state in a few words. It may be empty.
+function stateSummary(key, object) {
   if (!object) return 'does not exist';
   const words = [];
   if (key.kind === 'Node' && !key.group) {
@@ -24,14 +24,14 @@ function gist(key, object) {
   return words.filter(Boolean).join(', ');
 }
 
-// differences lists the fields that differ, the telling ones first.
+// differences lists the fields that differ, the most informative first.
 function differences(before, after) {
   const found = [];
   compare(before ?? {}, after ?? {}, '', found);
-  return found.filter(d => d.path !== 'metadata.resourceVersion').sort((a, b) => dullness(a.path) - dullness(b.path));
+  return found.filter(d => d.path !== 'metadata.resourceVersion').sort((a, b) => displayOrder(a.path) - displayOrder(b.path));
 }
 
-function dullness(path) {
+function displayOrder(path) {
   if (/(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$/.test(path) && !path.endsWith('deletionTimestamp')) return 4;
   if (/^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$|\.stage$/.test(path)) return 0;
   // A whole label or annotation says more than a field inside one.
@@ -42,7 +42,7 @@ function dullness(path) {
 function compare(before, after, path, found) {
   if (before === after) return;
   const a = fieldsOf(before), b = fieldsOf(after);
-  // What comes or goes as a whole is one difference, unless it only holds other things.
+  // A field that is added or removed is one difference, except for these, whose entries are listed separately.
   const holder = /^\w*$|\.(annotations|labels|conditions)$/.test(path) && (before === undefined || after === undefined);
   if ((a && b || holder) && (a?.size || b?.size)) {
     const had = found.length;

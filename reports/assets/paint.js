@@ -80,7 +80,7 @@ class Painter {
     if (row.plot) this.plot(row.plot, y, row.height);
   }
 
-  // Marks that fall on one pixel are drawn once, and the telling shapes last.
+  // Marks that fall on one pixel are drawn once, and the more important shapes last.
   marks(row, y) {
     for (const ticks of [true, false]) {
       const drawn = new Map();

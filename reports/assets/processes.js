@@ -1,6 +1,6 @@
 // Who led, and what RBAC refused, for an operator that runs from binaries.
 
-// refusalsOf groups the denials that one rule would mend.
+// refusalsOf groups the denials that one RBAC rule would fix.
 function refusalsOf(run) {
   const groups = new Map();
   for (const e of run.recorded) if (e.denial) append(groups, JSON.stringify([e.user, e.denial.verb, e.denial.resource, e.denial.namespace]), e);
@@ -12,7 +12,7 @@ function termView(run, began, events) {
     : e.replica.phase === 'leads' && e.replica.detail === began.replica.detail;
   const end = events.find(e => e.n > began.n && ends(e));
   return h('li', h('b', began.process), ' ', linkTo(began, `took ${began.replica.detail} ${when(began.at)}`),
-    end ? ['. Then, ', linkTo(end, when(end.at)), `, ${words(run, end).text.replace(`${began.process} `, 'it ')}.`] : ', and no other took it from there.');
+    end ? ['. Then, ', linkTo(end, when(end.at)), `, ${words(run, end).text.replace(`${began.process} `, 'it ')}.`] : ', and no other replica took it after that.');
 }
 
 function showProcesses(run) {

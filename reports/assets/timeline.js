@@ -63,7 +63,7 @@ class Timeline {
 
   showAll() { this.show(0, this.axis.length); }
 
-  // showAround frames a violation with what led to it and what it cost.
+  // showAround frames a violation with the time before and after it.
   showAround(e) {
     const x = this.axis.position(e.at), zero = this.axis.position(0);
     if (x < zero) return this.showAll();

@@ -18,8 +18,8 @@ const moment = at => at < 0 ? 'set-up' : span(at);
 const when = at => at < 0 ? 'during set-up' : `at ${span(at)}`;
 const actorOf = change => change.actor && change.actor !== 'kubernetes' ? `the ${change.actor}` : 'the cluster';
 
-// deed says what a commit did, as "cordoned Node cp-2".
-function deed(run, change) {
+// describeChange says what a commit did, as "cordoned Node cp-2".
+function describeChange(run, change) {
   const key = run.keys[change.key], before = run.object(change.old), after = run.object(change.new);
   if (key.kind === 'Event' && key.chatter && after) return `reported ${after.type} ${after.reason}: ${after.note ?? after.message ?? ''}`;
   if (!before) return `created ${key.text}${after?.spec?.nodeName ? ` on ${after.spec.nodeName}` : ''}`;
@@ -29,7 +29,7 @@ function deed(run, change) {
   if (key.kind === 'Node' && !before.spec?.unschedulable !== !after.spec?.unschedulable) {
     return `${after.spec?.unschedulable ? 'cordoned' : 'uncordoned'} ${key.text}`;
   }
-  if (!before.data && !after.data && gist(key, after) && gist(key, before) !== gist(key, after)) return `changed ${key.text} to ${gist(key, after)}`;
+  if (!before.data && !after.data && stateSummary(key, after) && stateSummary(key, before) !== stateSummary(key, after)) return `changed ${key.text} to ${stateSummary(key, after)}`;
   return `changed ${key.text}${edits(before, after)}`;
 }
 
@@ -70,22 +70,22 @@ function tallyOf(r) {
 
 function staleWords(run, s) {
   const key = run.keys[s.key];
-  if (!s.seen) return `${key.text} was missing from it`;
-  if (!s.true) return `${key.text} should no longer have been in it`;
-  const seen = gist(key, run.object(s.seen));
-  return seen === gist(key, run.object(s.true)) ? `an old ${key.text}` : `${key.text} as ${seen}`;
+  if (!s.seen) return `${key.text} was missing`;
+  if (!s.true) return `${key.text} was there, but should not have been`;
+  const seen = stateSummary(key, run.object(s.seen));
+  return seen === stateSummary(key, run.object(s.true)) ? `an old ${key.text}` : `${key.text} as ${seen}`;
 }
 
 const EFFECTS = new Map([
-  ['PowerOff', 'went down'], ['PowerOn', 'came back up'], ['Pause', 'stood still'], ['Resume', 'went on'], ['Reboot', 'was rebooted'],
+  ['PowerOff', 'went down'], ['PowerOn', 'came back up'], ['Pause', 'was paused'], ['Resume', 'was resumed'], ['Reboot', 'was rebooted'],
   ['RestartService', 'restarted the service'], ['RestartStaticPod', 'restarted the static pod'],
 ]);
 
 // Each gives [tag, tone, text].
 const WORDS = {
   change: (run, {change, process}) => change.actor === 'controller'
-    ? [run.keys[change.key].chatter ? 'event' : 'write', run.keys[change.key].chatter ? 'plain' : 'info', `${process ?? 'The controller'} ${deed(run, change)}`]
-    : ['cluster', 'plain', `${capital(actorOf(change))} ${deed(run, change)}`],
+    ? [run.keys[change.key].chatter ? 'event' : 'write', run.keys[change.key].chatter ? 'plain' : 'info', `${process ?? 'The controller'} ${describeChange(run, change)}`]
+    : ['cluster', 'plain', `${capital(actorOf(change))} ${describeChange(run, change)}`],
   call(run, {call}) {
     const text = request(run, call);
     if (call.lostReply) return ['◇ lost reply', 'fault.lost', `${text}: carried out, but the controller was told “${call.error}”`];
@@ -115,7 +115,7 @@ const WORDS = {
   effect: (run, {effect}) => ['machine', EFFECTS.has(effect.type) ? 'warn' : 'plain',
     `${effect.node} ${EFFECTS.get(effect.type) ?? `reported ${effect.type}`} ${effect.name ?? ''}`.trim()],
   fault: (run, {fault}) => fault.phase === 'began' ? ['fault', 'fault', capital(fault.detail || fault.action)]
-    : fault.phase === 'bit' ? ['● fault bit', 'fault', `First effect of: ${fault.detail}`] : ['healed', 'good', `Over: ${fault.detail}`],
+    : fault.phase === 'bit' ? ['● took effect', 'fault', `First effect of: ${fault.detail}`] : ['healed', 'good', `Ended: ${fault.detail}`],
   step(run, e) {
     const edit = e.step.action !== 'delete' && madeBy(run, e).find(({change}) => change.old && change.new)?.change;
     return ['step', 'plain', capital(e.step.detail || e.step.action) + (edit ? edits(run.object(edit.old), run.object(edit.new)) : '')];
@@ -130,7 +130,7 @@ const WORDS = {
     return [lane.group === 'stage' ? 'node' : lane.group, lane.bad ? 'bad' : 'plain', text[lane.group] ?? `${lane.name}: ${state}`];
   },
   violation: (run, {finding}) => ['✕ violation', 'bad', `${finding.invariant}: ${finding.message}`],
-  loss: (run, {finding}) => ['loss', 'warn', `Not the controller’s: ${finding.message}`],
+  loss: (run, {finding}) => ['loss', 'warn', `Not the controller’s doing: ${finding.message}`],
   unknown: () => ['other', 'plain', 'An event that this version cannot show'],
 };
 

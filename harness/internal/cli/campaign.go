@@ -19,6 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports"
 )
 
 const maxWorkers = 1024
@@ -36,7 +37,7 @@ type campaignFlags struct {
 }
 
 func (a *app) controllerFlag(cmd *cobra.Command, controller *string) {
-	cmd.Flags().StringVar(controller, "controller", "", "test this controller alone, in place of the scenario's or the default")
+	cmd.Flags().StringVar(controller, "controller", "", "test only this controller, instead of the scenario's or the default one")
 	_ = cmd.RegisterFlagCompletionFunc("controller", cobra.FixedCompletions(a.registry.Names(), cobra.ShellCompDirectiveNoFileComp))
 	a.operatorFlag(cmd, controller)
 }
@@ -45,14 +46,15 @@ func (a *app) campaignFlags(cmd *cobra.Command, f *campaignFlags) {
 	a.controllerFlag(cmd, &f.controller)
 	flags := cmd.Flags()
 	flags.IntVar(&f.workers, "workers", 0, "worker processes (default one per core)")
-	flags.StringVar(&f.shard, "shard", "", "do only part I of N, as I/N; count I from 0 or from 1")
+	flags.StringVar(&f.shard, "shard", "", "run only part I of N of the campaign, written I/N; I may count from 0 or from 1")
 	flags.BoolVar(&f.failFast, "fail-fast", false, "stop at the first failure")
 	flags.DurationVar(&f.runTimeout, "run-timeout", 2*time.Minute, "give up on a run that takes longer than this; 10m with --operator")
 	flags.StringVar(&f.out, "out", "out", "folder for results, reports and the reproducers in failures/")
 }
 
 func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan planner) error {
-	// A binary's runs are slower, and a worker's first includes the clean ones. The simulator itself notices one that hangs.
+	// A binary's runs are slower, and a worker's first task also makes the runs without faults. The simulator itself notices
+	// a binary that hangs.
 	if a.described != nil && !cmd.Flags().Changed("run-timeout") {
 		f.runTimeout = 10 * time.Minute
 	}
@@ -79,7 +81,7 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	for range cmp.Or(f.workers, runtime.GOMAXPROCS(0)) {
 		c.Workers = append(c.Workers, explore.Process(command, f.runTimeout))
 	}
-	// Planning makes a clean run of each scenario, in this process.
+	// Planning runs each scenario once without faults, in this process.
 	late := fmt.Errorf("%w: a scenario's clean run took longer than --run-timeout, which is %s", errTimeout, f.runTimeout)
 	ctx, cancel := context.WithTimeoutCause(cmd.Context(), time.Duration(min(float64(f.runTimeout)*float64(max(len(bases), 1)), math.MaxInt64/2)), late)
 	defer cancel()
@@ -89,7 +91,7 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 	} else if err != nil {
 		return err
 	}
-	p.line("%s, on %s", c.Plan.Title, count(len(c.Workers), "worker"))
+	p.line("%s, on %s", c.Plan.Title, reports.Plural(len(c.Workers), "worker"))
 	for _, note := range c.Plan.Notes {
 		p.line("%s", note)
 	}
@@ -101,19 +103,15 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 
 func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
 	c := &explore.Campaign{Out: a.out, Runs: f.runs, Time: f.time, FailFast: f.failFast, Replay: func(reproducer string) string {
-		dir := f.out
-		if strings.HasPrefix(dir, "-") {
-			dir, _ = filepath.Abs(dir)
-		}
-		// A folder of its own, or the replay would replace the campaign's results.
-		return a.commandLine(slices.Concat([]string{"replay", filepath.Join(dir, reproducer)}, a.operatorArgs(), []string{"--out", filepath.Join(dir, "replay")})...)
+		// The replay gets its own folder, so that it does not replace the campaign's results.
+		return a.commandLine(slices.Concat([]string{"replay", asArgument(filepath.Join(f.out, reproducer))}, a.operatorArgs(), []string{"--out", filepath.Join(f.out, "replay")})...)
 	}}
 	var err error
 	switch {
 	case f.workers < 0 || f.workers > maxWorkers:
 		return nil, fmt.Errorf("--workers is %d, and must be from 1 to %d", f.workers, maxWorkers)
 	case f.runTimeout <= 0:
-		return nil, fmt.Errorf("--run-timeout is %s, and must be longer than that", f.runTimeout)
+		return nil, fmt.Errorf("--run-timeout is %s, and must be above zero", f.runTimeout)
 	case f.shard != "":
 		if c.Shard, err = explore.ParseShard(f.shard); err != nil {
 			return nil, err
@@ -124,9 +122,9 @@ func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
 
 // showProgress keeps a line up to date on a terminal, and prints one now and then to a log.
 func showProgress(p *printer, c *explore.Campaign) (stop func()) {
-	interval, erase := 10*time.Second, ""
+	interval := 10 * time.Second
 	if p.terminal {
-		interval, erase = 200*time.Millisecond, "\r\x1b[K"
+		interval = 200 * time.Millisecond
 	}
 	found, done := make(chan explore.Finding, maxWorkers), make(chan struct{})
 	c.Found = func(f explore.Finding) { found <- f }
@@ -135,17 +133,12 @@ func showProgress(p *printer, c *explore.Campaign) (stop func()) {
 		for tick := time.Tick(interval); ; {
 			select {
 			case f, more := <-found:
-				if _, _ = fmt.Fprint(p.w, erase); !more {
+				if p.eraseProgress(); !more {
 					return
 				}
 				p.tagged(red, "found", " in run %d, after %s: %s", f.Run+1, f.After.Round(100*time.Millisecond), f.Title())
 			case <-tick:
-				if p.terminal {
-					// A line that wraps could not be erased.
-					_, _ = fmt.Fprintf(p.w, "%s%.79s", erase, c.Status().Progress())
-				} else {
-					p.line("%s", c.Status().Progress())
-				}
+				p.progress(c.Status().Progress(), 0)
 			}
 		}
 	}()

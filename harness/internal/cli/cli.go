@@ -18,12 +18,13 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explain"
+	"github.com/quorate-dev/quorate/harness/internal/heap"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/reports"
 	"github.com/quorate-dev/quorate/sim/lockstep"
 )
 
-// Status is an exit status. As an error, it is one whose cause has been printed.
+// Status is an exit status. When it is returned as an error, its cause has already been printed.
 type Status int
 
 // The exit statuses.
@@ -39,19 +40,18 @@ func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 // app is what the commands share.
 type app struct {
 	registry *engine.Registry
-	// described is the operator that --operator names. The registry then holds no other.
+	// described is the operator that --operator names. If it is set, the registry holds no other operator.
 	described *description.Description
 	scratch   string
-	// program is how the user invoked it, for commands that they can paste.
+	// program is how the user started this program. Printed commands begin with it.
 	program []string
-	// out is the folder of a command that has one, and planning is set if that command is plan.
+	// out is the output folder, for commands that have one. planning is true if the command is plan.
 	out      *reports.Output
 	planning bool
-	// outDir is the path of out.
-	outDir string
 }
 
-// Execute runs a command line, program name first. An error that is no Status is bad usage or input.
+// Execute runs a command line, whose first word is the program's name. An error that is not a Status counts as bad usage or
+// input.
 func Execute(ctx context.Context, args []string, stdout, stderr io.Writer, operators ...plugin.Operator) Status {
 	registry, err := engine.NewRegistry(operators...)
 	a := &app{registry: cmp.Or(registry, &engine.Registry{}), program: invocation(args[0])}
@@ -96,6 +96,12 @@ Exit status: 0 everything held, 1 something was violated, 2 bad usage or input,
 		Example:       "  quorate init\n  quorate run\n  quorate run pdb-stall --seeds 200",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			// Pacing trades memory for speed, which pays only in commands that simulate.
+			if slices.Contains([]string{"run", "replay", "fuzz", "sweep", "plan", workerCommand}, cmd.Name()) {
+				heap.Pace()
+			}
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
@@ -117,14 +123,15 @@ Exit status: 0 everything held, 1 something was violated, 2 bad usage or input,
 	return root
 }
 
-// addCompletion adds cobra's own command, which keeps the output that root has by then.
+// addCompletion adds cobra's completion command. Set root's output first, since the command keeps the writer that it finds.
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(quorate completion bash)\n  quorate completion zsh --help"
 }
 
-// invocation replaces the temporary binary of `go run`, which is gone by the time a command is pasted.
+// invocation returns the words that start this program. The temporary binary of `go run` will be gone when the user pastes a
+// command, so it is not used.
 func invocation(arg0 string) []string {
 	if !strings.Contains(arg0, string(os.PathSeparator)+"go-build") {
 		return []string{arg0}
@@ -134,6 +141,14 @@ func invocation(arg0 string) []string {
 		return []string{"go", "run", info.Path}
 	}
 	return []string{"quorate"}
+}
+
+// asArgument keeps a path in a printed command from being read as a flag.
+func asArgument(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
 }
 
 // commandLine quotes a command of this program for a shell.

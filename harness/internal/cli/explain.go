@@ -17,7 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// moment is a flag that takes a time after time zero. It is nil until set.
+// moment is a flag that takes a time, counted from the end of set-up. Its duration is nil until the flag is set.
 type moment struct{ *time.Duration }
 
 func (*moment) Type() string { return "time" }
@@ -52,8 +52,8 @@ func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain REPORT|TRACE [KIND [[NAMESPACE/]NAME]]",
 		Short: "Print a run's timeline as text, or any object at any moment",
-		Long: `Print how a run ended, what led there, and its timeline. Given an object, print each
-change to it with both values of each field, or with --at the object as it then was.
+		Long: `Print how a run ended, what led to that, and its timeline. Given an object, print each
+change to it with the old and new value of each field. With --at, print the object as it was then.
 Nothing is run. Times count from the end of set-up, and #40 is a reconcile's number.`,
 		Example: `  quorate explain out/pdb-stall/core-1.html
   quorate explain out/pdb-stall/core-1.html --from 70s --until 75s --all
@@ -79,7 +79,7 @@ Nothing is run. Times count from the end of set-up, and #40 is a reconcile's num
 	flags.Var(&f.until, "until", "leave out what came after this time")
 	flags.BoolVar(&f.view.All, "all", false, "print every event, with set-up, reads, logs and each field that changed")
 	flags.BoolVar(&f.view.Logs, "logs", false, "print the operator's log among the events")
-	flags.Int64Var(&f.view.Reconcile, "reconcile", 0, "print all that this reconcile read, wrote and logged")
+	flags.Int64Var(&f.view.Reconcile, "reconcile", 0, "print everything that this reconcile read, wrote and logged")
 	for _, other := range []string{"from", "until", "all", "logs", "reconcile"} {
 		cmd.MarkFlagsMutuallyExclusive("at", other)
 	}
@@ -94,7 +94,7 @@ func (f *explainFlags) print(cmd *cobra.Command, run *explain.Run, object string
 			return err
 		}
 	}
-	// The result's length is rounded.
+	// The run's recorded length is rounded, hence the margin.
 	switch end := run.Result.SimulatedSeconds; {
 	case max(view.From, f.at.secondsOr(0)) > end+0.002:
 		return fmt.Errorf("the run ended before that, at %s", explain.Moment(end))
@@ -129,7 +129,7 @@ func printOpening(p *printer, run *explain.Run) {
 	p.line("%s with %s, seed %d, on %s: %s after %s", r.Scenario, r.Controller, r.Seed, r.Backend, r.Verdict, explain.Moment(r.SimulatedSeconds))
 	p.lines("", append(suite.Explain(r), suite.Losses(r)...))
 	if v := reports.MainViolation(r); v != nil {
-		p.lines("", append(explain.Details(v), run.Story(v)...))
+		p.lines("", append(explain.Details(v), run.LeadUp(v)...))
 	}
 	p.lines("note: ", r.Notes)
 	if r.Replay != "" {
@@ -138,11 +138,7 @@ func printOpening(p *printer, run *explain.Run) {
 	p.line("\ntimeline:")
 }
 
-// explainLine is the command that prints more of a run that has a report.
+// explainLine returns the command that prints a run's timeline. The run must have a report.
 func (a *app) explainLine(dir string, r *trace.Result) string {
-	path := filepath.Join(dir, r.Report)
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	return "explain: " + a.commandLine("explain", path)
+	return "explain: " + a.commandLine("explain", asArgument(filepath.Join(dir, r.Report)))
 }

@@ -20,9 +20,6 @@ func (a *app) initCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := filepath.Clean(strings.Join(args, ""))
-			if strings.HasPrefix(dir, "-") {
-				dir, _ = filepath.Abs(dir)
-			}
 			report, err := scaffold.Write(dir)
 			if err != nil {
 				return err
@@ -39,7 +36,7 @@ func (a *app) initCommand() *cobra.Command {
 			}
 			p.line("\nRun the samples, and then try a fault at every point of them. The first build takes minutes.")
 			for _, command := range []string{"run", "sweep"} {
-				p.line("  %s", a.commandLine(command, filepath.Join(dir, scaffold.ScenarioFile), "--operator", filepath.Join(dir, description.FileName)))
+				p.line("  %s", a.commandLine(command, asArgument(filepath.Join(dir, scaffold.ScenarioFile)), "--operator", asArgument(filepath.Join(dir, description.FileName))))
 			}
 			return nil
 		},

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,8 +17,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// operatorFlag adds --operator, and has the command load that file first. An operator
-// that it describes is then the only one, and controller, if there is such a flag, names it.
+// operatorFlag adds --operator, and makes the command load that file first. If the file describes an operator, that operator
+// replaces the built-in ones, and its name is stored in controller unless controller is nil.
 func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 	var path string
 	cmd.Flags().StringVar(&path, "operator", "", "test the operator that this file describes, such as "+description.FileName)
@@ -27,7 +26,7 @@ func (a *app) operatorFlag(cmd *cobra.Command, controller *string) {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("operator") {
 			if _, err := os.Stat(description.FileName); err == nil && !cmd.Flags().Changed("controller") {
-				cmd.PrintErrf("This does not use %s. To test the operator that it describes, add --operator %[1]s.\n", description.FileName)
+				cmd.PrintErrf("%s is not being used. To test the operator that it describes, add --operator %[1]s.\n", description.FileName)
 			}
 			return nil
 		} else if path == "" {
@@ -65,16 +64,12 @@ func (a *app) use(d *description.Description) error {
 	return err
 }
 
-// operatorArgs are what a command to paste needs to find the described operator, if there is one.
+// operatorArgs returns the --operator flag for a printed command, or nil if the flag was not given.
 func (a *app) operatorArgs() []string {
 	if a.described == nil {
 		return nil
 	}
-	path := a.described.Path
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	return []string{"--operator", path}
+	return []string{"--operator", asArgument(a.described.Path)}
 }
 
 // build builds the described operator, if there is one. It keeps a line up to
@@ -83,24 +78,18 @@ func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error
 	if a.described == nil {
 		return nil
 	}
-	const erase = "\r\x1b[K"
 	p := newPrinter(stderr)
 	var shown time.Time
 	err := a.described.Build(ctx, backend != simulated.Name, func(program string, compiled, packages int) {
-		// Those that are cached are never reported, so the total is only a bound.
+		// Cached packages are never reported, so the total is only an upper bound.
 		text := fmt.Sprintf("building %q: compiled %d of at most %d packages", program, compiled, packages)
-		if p.terminal {
-			// A line that wraps could not be erased.
-			_, _ = fmt.Fprintf(p.w, "%s%s", erase, text[max(len(text)-79, 0):])
-			shown = time.Now()
-		} else if time.Since(shown) >= 15*time.Second {
-			p.line("%s", text)
+		if p.terminal || time.Since(shown) >= 15*time.Second {
+			// On a terminal the end is kept, since it has the numbers.
+			p.progress(text, max(len(text)-progressWidth, 0))
 			shown = time.Now()
 		}
 	})
-	if p.terminal && !shown.IsZero() {
-		_, _ = fmt.Fprint(p.w, erase)
-	}
+	p.eraseProgress()
 	if err != nil {
 		return err
 	}
@@ -109,7 +98,7 @@ func (a *app) build(ctx context.Context, stderr io.Writer, backend string) error
 	return err
 }
 
-// binaries are the described programs, which use has loaded.
+// binaries returns the programs of the described operator. Call use first.
 func (a *app) binaries() *supervise.Binaries { return a.registry.Operators()[0].Binaries() }
 
 // isPackaged reports whether the operator runs from its binaries.

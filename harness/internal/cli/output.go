@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,15 +12,14 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// openOutput opens a command's --out before anything else can go wrong, which
-// takes the last command's verdict out of it.
+// openOutput opens a command's --out folder before anything else can fail. Opening it removes the previous command's
+// verdict, which could otherwise be read as this command's.
 func (a *app) openOutput(root *cobra.Command, args []string) (err error) {
 	cmd, rest, unknown := root.Find(args)
 	if unknown != nil || cmd.Flags().Lookup("out") == nil {
 		return nil //nolint:nilerr // Cobra reports an unknown command.
 	}
 	dir, help := scanFlags(cmd, rest)
-	a.outDir = dir
 	switch {
 	case help:
 	case cmd.Name() == "report":
@@ -30,12 +28,12 @@ func (a *app) openOutput(root *cobra.Command, args []string) (err error) {
 		a.out, err = reports.Open(dir)
 	}
 	if a.planning = a.out != nil && cmd.Name() == "plan"; a.planning {
-		return writeNoPlan(a.out, "The command has not reached its end.")
+		return writeNoPlan(a.out, "The command has not finished.")
 	}
 	return err
 }
 
-// scanFlags finds --out and --help on a command line, however wrong the rest of it is.
+// scanFlags finds --out and --help on a command line, even if the rest of the line is invalid.
 func scanFlags(cmd *cobra.Command, args []string) (dir string, help bool) {
 	cmd.InitDefaultHelpFlag()
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -49,24 +47,16 @@ func scanFlags(cmd *cobra.Command, args []string) (dir string, help bool) {
 		}
 	}
 	dir = flags.Lookup("out").DefValue
-	named, watches := false, false
 	// The only error left is a last flag without its value, which cobra reports.
 	_ = flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		switch flag.Name {
 		case "out":
-			dir, named = value, true
-		case "logs", "serve", "hold", "until":
-			on, _ := strconv.ParseBool(value)
-			watches = watches || on || flag.Name == "until"
+			dir = value
 		case "help":
 			help, _ = strconv.ParseBool(value)
 		}
 		return nil
 	})
-	// Someone who looks into a failure must not lose its report, least of all to a run that is cut short.
-	if watches && !named && cmd.Name() == "replay" {
-		dir = filepath.Join(dir, "replay")
-	}
 	return dir, help
 }
 

@@ -15,14 +15,13 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/plan"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
 )
 
 const (
-	// tracedPods is the size up to which a timeline is cheap enough to be made unasked.
+	// tracedPods is the largest number of pods for which a timeline is written by default.
 	tracedPods = 1000
-	// shownLines is how much of a long list is printed. The report has it all.
+	// shownLines is how much of a long list is printed. The report has the whole list.
 	shownLines = 20
 )
 
@@ -35,7 +34,7 @@ func (a *app) planCommand() *cobra.Command {
 	var f planFlags
 	cmd := &cobra.Command{
 		Use:   "plan FILE|DIR|-...",
-		Short: "Rehearse the rollouts in these manifests on the cluster dump among them",
+		Short: "Rehearse rollouts on a dump of a cluster",
 		Long: `Load a dump of a cluster into the simulator, run the operator on it, and say what the
 rollouts would run into. No cluster is contacted. Take the dump with
 
@@ -65,7 +64,7 @@ Exit status: 0 the rollouts would finish, 1 they would not or are not safe, 2 ba
 			}
 			defer limitMemory(in.Bytes)()
 			nodes, pods := in.Size()
-			status.line("Rehearsing on %s and %s", count(nodes, "node"), count(pods, "pod"))
+			status.line("Rehearsing on %s and %s", reports.Plural(nodes, "node"), reports.Plural(pods, "pod"))
 			if f.Progress = planProgress(status); !cmd.Flags().Changed("timeline") {
 				f.Trace = pods <= tracedPods
 			}
@@ -77,8 +76,8 @@ Exit status: 0 the rollouts would finish, 1 they would not or are not safe, 2 ba
 	flags.StringVar(&f.out, "out", "out", "folder for plan.html, plan.json, index.html and results.json")
 	flags.Int64Var(&f.Seed, "seed", 1, "seed, which varies timings and the scheduler's choices")
 	flags.StringVar(&f.start, "start", "", "when the rollouts would be applied, in RFC 3339, for maintenance windows (default: when the dump was taken)")
-	flags.BoolVar(&f.NoBudgets, "no-budgets", false, "the cluster has no PodDisruptionBudgets, so a dump without any is whole")
-	flags.BoolVar(&f.NoPods, "no-pods", false, "the cluster has no pods, so a dump without any is whole")
+	flags.BoolVar(&f.NoBudgets, "no-budgets", false, "the cluster has no PodDisruptionBudgets, so a dump without any is complete")
+	flags.BoolVar(&f.NoPods, "no-pods", false, "the cluster has no pods, so a dump without any is complete")
 	flags.BoolVar(&f.Trace, "timeline", false, fmt.Sprintf("also write a report of every step (default: up to %d pods)", tracedPods))
 	flags.DurationVar(&f.Timing.Reboot, "reboot", time.Minute, "how long a node takes to reboot")
 	flags.DurationVar(&f.Timing.PodRun, "pod-run", 10*time.Second, "how long an installer, or any pod that finishes, runs")
@@ -155,14 +154,7 @@ func (a *app) rehearse(ctx context.Context, p *printer, in *plan.Input, f *planF
 		return err
 	}
 	p.line("Report: %s", filepath.Join(f.out, page))
-	switch outcome.Result.Verdict {
-	case trace.Pass:
-		return nil
-	case trace.Fail:
-		return Violated
-	default:
-		return NoVerdict
-	}
+	return statusOf(outcome.Result.Verdict)
 }
 
 func writePlan(out *reports.Output, result *plan.Plan, outcome *engine.Outcome) (page string, err error) {
@@ -180,7 +172,7 @@ func writePlan(out *reports.Output, result *plan.Plan, outcome *engine.Outcome) 
 	return outcome.Result.Plan, out.Flush()
 }
 
-// writeNoPlan takes the place of an earlier plan.
+// writeNoPlan replaces an earlier plan with a page that says why there is no plan.
 func writeNoPlan(out *reports.Output, reason string) error {
 	return writePlanFiles(out, plan.None(reason), "")
 }

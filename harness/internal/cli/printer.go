@@ -31,7 +31,7 @@ const (
 	yellow colour = "33"
 )
 
-// line prints a line. Control characters in it are users' text, and must not drive the terminal.
+// line prints a line. Control characters are replaced, since they may come from users' text and could affect the terminal.
 func (p *printer) line(format string, args ...any) { p.tagged("", "", format, args...) }
 
 func (p *printer) lines(prefix string, lines []string) {
@@ -49,9 +49,21 @@ func (p *printer) tagged(c colour, tag, format string, args ...any) {
 	_, _ = fmt.Fprintln(p.w, strings.TrimRight(tag+text, " "))
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// progressWidth keeps a progress line from wrapping, after which it could not be erased.
+const progressWidth = 79
+
+// progress adds a line to a log. On a terminal it replaces the last progress line, with the text from byte `from` on.
+func (p *printer) progress(text string, from int) {
+	if !p.terminal {
+		p.line("%s", text)
+		return
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	p.eraseProgress()
+	_, _ = fmt.Fprintf(p.w, "%.*s", progressWidth, text[from:])
+}
+
+func (p *printer) eraseProgress() {
+	if p.terminal {
+		_, _ = fmt.Fprint(p.w, "\r\x1b[K")
+	}
 }

@@ -21,7 +21,7 @@ func catchPrints() (*prints, error) {
 		return nil, fmt.Errorf("catching what the operator prints: %w", err)
 	}
 	out, err := os.Open(in.Name())
-	// It may hold secrets, so it keeps no name.
+	// The file may hold secrets, so it is unlinked at once.
 	if err = errors.Join(err, os.Remove(in.Name())); err != nil {
 		return nil, fmt.Errorf("catching what the operator prints: %w", errors.Join(err, in.Close()))
 	}

@@ -24,7 +24,7 @@ func (a *app) replayCommand() *cobra.Command {
 	var f replayFlags
 	cmd := &cobra.Command{
 		Use:   "replay FILE|DIR|NAME...",
-		Short: "Run saved failures again, exactly; follow one's log, or look at its cluster with kubectl",
+		Short: "Repeat saved failures exactly, and inspect their logs or their clusters",
 		Long: `Run each saved failure with the controller and seed that it names, and write its report.
 The exit status is 1 while it still fails, 0 once it is fixed, and 3 if one of its
 steps no longer fires, or --until stopped it. With --backend envtest, it is tried on a
@@ -43,19 +43,20 @@ real API server. --logs, --until, --serve and --hold take one scenario.`,
 			} else if f.watches() {
 				return a.watch(cmd, &f, jobs[0])
 			}
-			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, a.outDir)
+			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out)
 		},
 	}
 	a.selectionFlags(cmd, &f.runFlags)
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "out", "folder for the reports; out/replay with --logs, --until, --serve or --hold")
+	// A replay must not replace the summaries of the run that found the failure.
+	flags.StringVar(&f.out, "out", "out/replay", "folder for the reports")
 	flags.Int64Var(&f.seed, "seed", 1, "seed, in place of the scenario's")
 	flags.BoolVar(&f.logs, "logs", false, "stream what the operator logs and prints, with the cluster's times")
 	flags.Var(&f.until, "until", "stop at this time after set-up, such as 75s, with no verdict")
-	flags.BoolVar(&f.serve, "serve", false, "then serve the simulated cluster to kubectl, read-only, until interrupted")
-	flags.BoolVar(&f.hold, "hold", false, "as --serve, with a run on envtest")
+	flags.BoolVar(&f.serve, "serve", false, "after the run, serve the simulated cluster to kubectl, read-only, until interrupted")
+	flags.BoolVar(&f.hold, "hold", false, "like --serve, but run on envtest")
 	cmd.MarkFlagsMutuallyExclusive("serve", "hold")
-	// The operator's description is checked against the backend.
+	// Set the backend first, since the operator's description is checked against it.
 	loadOperator := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if f.hold && !flags.Changed("backend") {
@@ -77,11 +78,7 @@ func (a *app) planReplay(cmd *cobra.Command, f *replayFlags, args []string) ([]s
 	case f.hold && f.backend != envtest.Name:
 		return nil, errors.New("--hold is for envtest; in the simulator, use --serve")
 	}
-	opts := suite.Options{Controller: f.controller}
-	if cmd.Flags().Changed("seed") {
-		opts.Seed = &f.seed
-	}
-	jobs, err := a.plan(args, f.backend, opts)
+	jobs, err := a.plan(cmd, &f.runFlags, args)
 	if err != nil || !f.watches() {
 		return jobs, err
 	}
@@ -94,7 +91,7 @@ func (a *app) planReplay(cmd *cobra.Command, f *replayFlags, args []string) ([]s
 	return jobs, nil
 }
 
-// watch runs one job for someone who looks on.
+// watch runs one job with --logs, --until, --serve or --hold.
 func (a *app) watch(cmd *cobra.Command, f *replayFlags, job suite.Job) error {
 	p := newPrinter(cmd.OutOrStdout())
 	var still *sim.Still
@@ -113,7 +110,7 @@ func (a *app) watch(cmd *cobra.Command, f *replayFlags, job suite.Job) error {
 		defer caught.close()
 		job.Watch.Printed = caught.take
 	}
-	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, a.outDir)
+	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, f.out)
 	if _, ran := errors.AsType[Status](err); job.Watch.Keep == nil || err != nil && !ran || cmd.Context().Err() != nil {
 		return err
 	} else if still == nil {

@@ -48,10 +48,9 @@ func mergeReports(p *printer, out *reports.Output, paths []string, dir string) e
 	for _, gap := range totals.Gaps() {
 		p.line("%s", gap)
 	}
-	p.line("%s: %d passed, %d known-bad caught, %d failed, %d without a verdict. Report: %s",
-		count(totals.Runs, "run"), totals.Passed, totals.Caught, totals.Failed, totals.NoVerdict, filepath.Join(dir, "index.html"))
+	p.line("%s: %s. Report: %s", reports.Plural(totals.Runs, "run"), reports.TallyLine(&totals), filepath.Join(dir, "index.html"))
 	if unread != nil {
 		return unread
 	}
-	return statusOf(&totals)
+	return statusOf(totals.Verdict())
 }

@@ -28,17 +28,13 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [FILE|DIR|NAME...]",
 		Short: "Run scenarios; with no argument, the built-in library",
 		Long: `Run each scenario with its controller, and then with each known-bad controller
-that it must catch. NAME is a built-in scenario, as 'quorate list' shows them.`,
+that the scenario must catch. NAME is a built-in scenario, as 'quorate list' shows them.`,
 		Example: "  quorate run\n  quorate run my-scenarios/ --seeds 200\n  quorate run restart-during-reboot --controller no-precondition\n  quorate run scale.yaml --operator quorate.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts := suite.Options{Controller: f.controller, Seeds: f.seeds}
-			if cmd.Flags().Changed("seed") {
-				opts.Seed = &f.seed
-			}
 			if f.seeds < 1 {
 				return fmt.Errorf("--seeds is %d, and must be at least 1", f.seeds)
 			}
-			jobs, err := a.plan(args, f.backend, opts)
+			jobs, err := a.plan(cmd, &f, args)
 			if err == nil {
 				err = a.build(cmd.Context(), cmd.ErrOrStderr(), f.backend)
 			}
@@ -56,21 +52,21 @@ that it must catch. NAME is a built-in scenario, as 'quorate list' shows them.`,
 }
 
 func (a *app) selectionFlags(cmd *cobra.Command, f *runFlags) {
-	cmd.Flags().StringVar(&f.backend, "backend", simulated.Name, "cluster to run on: "+strings.Join(backendNames(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(backendNames(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().StringVar(&f.backend, "backend", simulated.Name, "cluster to run on: "+strings.Join(suite.BackendNames(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(suite.BackendNames(), cobra.ShellCompDirectiveNoFileComp))
 	a.controllerFlag(cmd, &f.controller)
 }
 
-func (a *app) plan(args []string, backendName string, opts suite.Options) (jobs []suite.Job, err error) {
-	if opts.Backend, err = NewBackend(backendName); err != nil {
-		return nil, err
+func (a *app) plan(cmd *cobra.Command, f *runFlags, args []string) ([]suite.Job, error) {
+	return suite.Plan(a.registry, args, suite.Options{Backend: f.backend, Controller: f.controller, Seed: givenSeed(cmd, &f.seed), Seeds: f.seeds})
+}
+
+// givenSeed is nil unless --seed was given, so that each scenario otherwise keeps its own seed.
+func givenSeed(cmd *cobra.Command, seed *int64) *int64 {
+	if !cmd.Flags().Changed("seed") {
+		return nil
 	}
-	sources, loadErr := suite.Load(a.registry, args...)
-	jobs, err = suite.Plan(a.registry, sources, opts)
-	if err = errors.Join(loadErr, err); err == nil && len(jobs) == 0 {
-		err = fmt.Errorf("there is no scenario in %s", strings.Join(args, ", "))
-	}
-	return jobs, err
+	return seed
 }
 
 func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir string) error {
@@ -86,7 +82,7 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 			table.row(results)
 		}
 	}
-	// What was found is kept, whatever ended the run.
+	// The results so far are saved, whatever ended the command.
 	totals.Interrupted = err != nil
 	out.SetTotals(&totals)
 	if interrupted(ctx, err) {
@@ -103,10 +99,11 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 		p.line("%s", interruptedLine)
 	}
 	p.line("%s in %s. Report: %s", summarise(&totals), time.Since(began).Round(10*time.Millisecond), filepath.Join(dir, "index.html"))
-	return statusOf(&totals)
+	return statusOf(totals.Verdict())
 }
 
-// replayLine gives a replay a folder of its own, or it would replace the results that it came from.
+// replayLine returns a function that gives a run's replay command. The replay gets its own folder, so that it does not
+// replace these results.
 func (a *app) replayLine(dir string) func(*suite.Job, int64) string {
 	return func(job *suite.Job, seed int64) string {
 		return a.commandLine(append(a.runArgs(job, seed), "--out", filepath.Join(dir, "replay"))...)
@@ -114,14 +111,11 @@ func (a *app) replayLine(dir string) func(*suite.Job, int64) string {
 }
 
 func (a *app) runArgs(job *suite.Job, seed int64) []string {
-	args := []string{"run", job.Argument, "--controller", job.Subject.Plugin.Name, "--seed", strconv.FormatInt(seed, 10)}
+	args := []string{"run", asArgument(job.Argument), "--controller", job.Subject.Plugin.Name, "--seed", strconv.FormatInt(seed, 10)}
 	if a.isPackaged() {
 		copy(args[2:], a.operatorArgs())
 	} else {
 		args = append(args, a.operatorArgs()...)
-	}
-	if strings.HasPrefix(job.Argument, "-") {
-		args[1] = "./" + job.Argument
 	}
 	if name := job.Backend.Name(); name != simulated.Name {
 		args = append(args, "--backend", name)

@@ -20,7 +20,7 @@ func serveStill(ctx context.Context, p *printer, catalog *sim.Catalog, still *si
 	if err != nil {
 		return err
 	}
-	p.line("\nThe cluster stands still at %s by its own clock. It is read-only, and its secrets are redacted.", still.At.UTC().Format(time.RFC3339))
+	p.line("\nThe cluster is frozen at %s by its own clock. It is read-only, and its secrets are redacted.", still.At.UTC().Format(time.RFC3339))
 	p.line("In another terminal:\n\n  export KUBECONFIG=%s\n  kubectl get pods -A", shellescape.Quote(server.Kubeconfig))
 	if still.InProcess {
 		p.line("  kubectl logs %s", sim.OperatorPod)

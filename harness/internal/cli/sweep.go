@@ -15,22 +15,18 @@ func (a *app) sweepCommand() *cobra.Command {
 	var f campaignFlags
 	cmd := &cobra.Command{
 		Use:   "sweep FILE|DIR|NAME...",
-		Short: "Try a fault at every point of a scenario, and compare the endings",
-		Long: `Run a scenario once, and then once for each point at which a fault could land: a crash
-after each write, each write failed or its reply lost, a restart on each older view, a
-cache that lags, and more. Each run must end as the clean one did, and do no harm on the
-way, so no expectations are needed.`,
+		Short: "Try a fault at every point of a scenario, and compare the final states",
+		Long: `Run a scenario once without faults, and then once for each point at which a fault could
+happen: a crash after each write, each write failing or losing its reply, a restart with
+each stale cache, a cache that lags, and more. Every run must keep the invariants and end
+in the same state as the first, so the scenario needs no expectations.`,
 		Example: "  quorate sweep scale.yaml\n  quorate sweep pdb-stall --controller forgets-reboot",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("name a scenario to sweep; see 'quorate sweep --help'")
 			}
 			return a.campaign(cmd, &f, args, func(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario) (*explore.Plan, error) {
-				var seed *int64
-				if cmd.Flags().Changed("seed") {
-					seed = &f.seed
-				}
-				return explore.Sweep(ctx, subject, bases, seed)
+				return explore.Sweep(ctx, subject, bases, givenSeed(cmd, &f.seed))
 			})
 		},
 	}

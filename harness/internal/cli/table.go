@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ type runTable struct {
 	explainLine          func(dir string, r *trace.Result) string
 	dir                  string
 	scenario, controller int
-	// noted holds the notes printed so far, which a pass does not repeat.
+	// noted holds the notes printed so far. They are not repeated for runs that pass.
 	noted map[string]bool
 }
 
@@ -52,49 +51,46 @@ func (t *runTable) row(results []*trace.Result) {
 	}
 	t.tagged(c, fmt.Sprintf("%-10s", tag), " %-*s  %-*s  %s", t.scenario, first.Scenario, t.controller, first.Controller, detail)
 
-	shown := first
-	if i := slices.IndexFunc(results, func(r *trace.Result) bool { return !r.AsExpected() }); i >= 0 {
-		shown = results[i]
-		t.lines("    ", append(suite.Explain(shown), suite.Story(t.dir, shown, reports.MainViolation(shown))...))
+	unexpected := slices.IndexFunc(results, func(r *trace.Result) bool { return !r.AsExpected() })
+	if lossy >= 0 && lossy != unexpected && first.Catches == "" {
+		t.lines("    ", suite.Losses(results[lossy]))
 	}
-	if lossy >= 0 && first.Catches == "" {
-		for _, text := range suite.Losses(results[lossy]) {
-			t.line("    %s", text)
-		}
+	if unexpected >= 0 {
+		t.details(results[unexpected])
+		return
 	}
-	for _, note := range shown.Notes {
-		if !shown.AsExpected() || shown.Catches == "" && !t.noted[note] {
+	for _, note := range first.Notes {
+		if first.Catches == "" && !t.noted[note] {
 			t.noted[note] = true
 			t.line("    note: %s", note)
 		}
 	}
-	if !shown.AsExpected() {
-		if shown.Report != "" {
-			t.line("    report: %s", filepath.Join(t.dir, shown.Report))
-			t.line("    %s", t.explainLine(t.dir, shown))
-		}
-		t.line("    replay: %s", shown.Replay)
+}
+
+func (t *runTable) details(r *trace.Result) {
+	t.lines("    ", suite.Describe(t.dir, r, reports.MainViolation(r)))
+	for _, note := range r.Notes {
+		t.noted[note] = true
 	}
+	if r.Report != "" {
+		t.line("    %s", t.explainLine(t.dir, r))
+	}
+	t.line("    replay: %s", r.Replay)
 }
 
 // describePass says how much a pass tested, over all its seeds.
 func describePass(results []*trace.Result) string {
-	tested, faults, bit := map[string]bool{}, 0, 0
-	for _, r := range results {
-		for _, c := range r.Invariants {
-			if c.Tested {
-				tested[c.Name] = true
-			}
-		}
-		for _, f := range r.Faults {
-			if faults++; f.TookEffect {
-				bit++
-			}
-		}
+	totals := totalsOf(results)
+	tested, faults, effective := 0, 0, 0
+	for _, invariant := range totals.Invariants {
+		tested += min(invariant.Hits, 1)
 	}
-	text := fmt.Sprintf("%d of %d invariants tested", len(tested), len(results[0].Invariants))
+	for _, fault := range totals.Faults {
+		faults, effective = faults+fault.Of, effective+fault.Hits
+	}
+	text := fmt.Sprintf("%d of %d invariants tested", tested, len(results[0].Invariants))
 	if faults > 0 {
-		text += fmt.Sprintf(", %d of %s bit", bit, count(faults, "fault"))
+		text += fmt.Sprintf(", %d of %d faults took effect", effective, faults)
 	}
 	return text
 }

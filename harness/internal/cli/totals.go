@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports"
 )
 
-const interruptedLine = "Interrupted. What was found until then is saved."
+const interruptedLine = "Interrupted. The results so far are saved."
 
 func totalsOf(results []*trace.Result) *trace.Totals {
 	totals := &trace.Totals{}
@@ -17,24 +18,27 @@ func totalsOf(results []*trace.Result) *trace.Totals {
 	return totals
 }
 
-func statusOf(t *trace.Totals) error {
-	if verdict := t.Verdict(); verdict == trace.Fail {
+func statusOf(verdict trace.Verdict) error {
+	switch verdict {
+	case trace.Pass:
+		return nil
+	case trace.Fail:
 		return Violated
-	} else if verdict != trace.Pass {
+	default:
 		return NoVerdict
 	}
-	return nil
 }
 
 func summarise(t *trace.Totals) string {
-	parts := []string{count(t.Passed, "run") + " passed"}
-	for _, part := range []struct {
-		n    int
-		text string
-	}{{t.Caught, "known-bad caught"}, {t.Failed, "failed"}, {t.NoVerdict, "without a verdict"}} {
-		if part.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.text))
-		}
+	parts := []string{reports.Plural(t.Passed, "run") + " passed"}
+	if t.Caught > 0 {
+		parts = append(parts, reports.Plural(t.Caught, "known-bad controller")+" caught")
+	}
+	if t.Failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", t.Failed))
+	}
+	if t.NoVerdict > 0 {
+		parts = append(parts, fmt.Sprintf("%d without a verdict", t.NoVerdict))
 	}
 	if t.WithLosses > 0 {
 		parts[len(parts)-1] += fmt.Sprintf(" (%d with losses)", t.WithLosses)

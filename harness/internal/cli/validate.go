@@ -4,8 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"github.com/quorate-dev/quorate/harness/internal/suite"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -25,7 +23,7 @@ With --operator, the description and its manifests are checked too, and nothing 
 			} else if len(args) == 0 {
 				return errors.New("name a scenario to validate; see 'quorate validate --help'")
 			}
-			jobs, err := a.plan(args, f.backend, suite.Options{Controller: f.controller})
+			jobs, err := a.plan(cmd, &f, args)
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ const workerCommand = "worker"
 func (a *app) workerCommand() *cobra.Command {
 	var built, coverDir string
 	cmd := &cobra.Command{
-		Use: workerCommand, Short: "Serve a campaign; fuzz and sweep start this themselves", Example: "  quorate fuzz --workers 4",
+		Use: workerCommand, Short: "Make runs for fuzz or sweep, which start this command themselves", Example: "  quorate fuzz --workers 4",
 		Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if built != "" {
@@ -45,7 +45,7 @@ func (a *app) workerCommand() *cobra.Command {
 	return cmd
 }
 
-// collector is nil for an operator in this process, unless that was built with -cover.
+// collector returns nil for an operator that runs in this process, unless this program was built with -cover.
 func (a *app) collector() (*coverage.Collector, error) {
 	if !a.isPackaged() && !coverage.Built() {
 		return nil, nil
@@ -68,7 +68,7 @@ func (a *app) workers(covered *coverage.Collector) (command func() *exec.Cmd, er
 		built := filepath.Join(a.scratch, "operator.json")
 		data, err := json.Marshal(a.described)
 		if err = errors.Join(err, os.WriteFile(built, data, 0o600)); err != nil {
-			return nil, fmt.Errorf("writing the operator down for the workers: %w", err)
+			return nil, fmt.Errorf("saving the operator's description for the workers: %w", err)
 		}
 		args, env = append(args, "--built", built), append(env, "TMPDIR="+a.scratch)
 	}

@@ -29,13 +29,13 @@ func Built() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"})
 }
 
-// Collector empties a folder to which processes write as they end. It is not safe for concurrent use.
+// Collector reads and removes the coverage files that processes write when they exit. It is not safe for concurrent use.
 type Collector struct {
 	Dir string
 	// Keep, if set, is a folder that gets the data too.
 	Keep string
 
-	// reached says of each block of each file whether some run has entered it.
+	// reached records, for each block of each file, whether some run entered it.
 	reached map[string]map[block]bool
 }
 
@@ -62,9 +62,10 @@ func (c *Collector) Collect(ctx context.Context) error {
 	return err
 }
 
-// take moves the counters to a batch. What describes them stays too, since a worker writes that only as it starts.
+// take moves the counter files to the batch folder. Metadata files are linked instead, since a worker writes its metadata
+// only once, at start.
 func (c *Collector) take(batch string) (taken bool, err error) {
-	// Counters are listed first, so that each has its description.
+	// Counters are listed first, so that the metadata of each is sure to be included.
 	for _, prefix := range []string{"covcounters.", "covmeta."} {
 		entries, listErr := os.ReadDir(c.Dir)
 		err = errors.Join(err, listErr)

@@ -1,4 +1,4 @@
-// Package definition reads what the harness needs from the CRDs that come and go during a run.
+// Package definition reads what the harness needs from CRDs that are created during a run.
 package definition
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Of returns an object as a CRD, or nil if it is none. It may lack its schemas, which are most of its size.
+// Of returns an object as a CRD, or nil if it is not one. The result may lack the schemas, which are most of a CRD's size.
 func Of(obj client.Object) *apiextensionsv1.CustomResourceDefinition {
 	u, loose := obj.(*unstructured.Unstructured)
 	if !loose {

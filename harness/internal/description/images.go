@@ -83,21 +83,21 @@ func (l *loader) matchImages() {
 		switch {
 		case image.Workload && binaries.Image(image.Pattern) == image:
 		case image.Workload:
-			l.problem(at, "an earlier pattern takes every image that %s matches; put this one first", document.Quote(image.Pattern))
+			l.problem(at, "an earlier pattern already matches every image that %s matches; put this one first", document.Quote(image.Pattern))
 		case !slices.ContainsFunc(names, func(name string) bool { return stub.Matches(image.Pattern, name) }):
 			l.problem(at, "%s matches nothing; %s. If it is for a later version, name that in upgradeTo; if it is not the operator's, add workload: true", document.Quote(image.Pattern), there)
 		case !slices.ContainsFunc(names, func(name string) bool { return binaries.Image(name) == image }):
-			l.problem(at, "an earlier pattern takes every image that %s matches; put this one first", document.Quote(image.Pattern))
+			l.problem(at, "an earlier pattern already matches every image that %s matches; put this one first", document.Quote(image.Pattern))
 		}
 	}
 	if len(l.problems) == before && l.IsPackaged() && !slices.ContainsFunc(l.Manifests, func(obj *unstructured.Unstructured) bool {
 		return workload.Runs(obj, binaries) && (l.File.Replicas > 0 || workload.WantsPods(obj))
 	}) {
-		l.problem("images", "no Deployment, StatefulSet or DaemonSet in install wants a pod with one of these images; %s", there)
+		l.problem("images", "no Deployment, StatefulSet or DaemonSet in install runs a pod with one of these images; %s", there)
 	}
 }
 
-// scale leaves a workload with no pods alone, unless all have none.
+// scale applies the file's replicas field. A workload with zero replicas is left alone, unless all workloads have zero.
 func (l *loader) scale() {
 	binaries := &supervise.Binaries{Images: l.Images}
 	own := slices.DeleteFunc(slices.Clone(l.Manifests), func(obj *unstructured.Unstructured) bool { return !workload.Runs(obj, binaries) })
@@ -111,7 +111,7 @@ func (l *loader) scale() {
 	}
 }
 
-// Build builds the programs: for the simulator, or else as they usually are.
+// Build builds the programs for the simulator or, if ordinary is true, as normal binaries.
 func (d *Description) Build(ctx context.Context, ordinary bool, progress func(program string, compiled, packages int)) (err error) {
 	for i, program := range d.Programs {
 		name := d.File.Images[i].Go

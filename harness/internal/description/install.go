@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// install adds an entry's manifests. One replaces an earlier one of the same name, as applying both would.
+// install adds an entry's manifests. A manifest replaces an earlier one of the same name, as it would if both were applied.
 func (l *loader) install(ctx context.Context, at, entry string) {
 	path, err := find(ctx, l.dir, entry)
 	if err != nil {
@@ -32,7 +32,7 @@ func (l *loader) install(ctx context.Context, at, entry string) {
 		l.problems.Join(err)
 	}
 	for _, obj := range objects {
-		// Which other kinds have no namespace is known only once there is a catalog.
+		// Whether other kinds are cluster-scoped is not known until the catalog is loaded.
 		if kind := kube.KeyOf(obj).Kind; kind == kube.NamespaceKind || kind == kube.DefinitionKind {
 			obj.SetNamespace("")
 		} else {

@@ -56,7 +56,7 @@ func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
 	return manifest.Read("the output of "+dir, text)
 }
 
-// offline withholds the files that would make Kustomize fetch something, since it has no setting for that.
+// offline refuses to read files that would make Kustomize use the network, since Kustomize has no setting for that.
 type offline struct {
 	filesys.FileSystem
 	// refusal is kept because Kustomize takes a file that it cannot read for one that is missing.

@@ -20,10 +20,10 @@ import (
 // maxReplicas is far more than any operator has. Each is a process on this machine.
 const maxReplicas = 20
 
-// Description is a file with all that it refers to. It survives JSON, which is how workers get it.
+// Description is a loaded file with everything that it refers to. Workers receive it as JSON.
 type Description struct {
 	File File
-	// Path is the file's, and ExtendsAt the place of that field.
+	// Path is the file's path, and ExtendsAt is the position of its extends field.
 	Path      string
 	ExtendsAt document.Pos
 	Manifests []*unstructured.Unstructured
@@ -126,7 +126,7 @@ func (l *loader) checkWorkloadsAlone() {
 		set  bool
 	}{{"namespace", f.Namespace != ""}, {"replicas", f.Replicas > 0}, {"allowDenied", len(f.AllowDenied) > 0}, {"upgradeTo", f.UpgradeTo != ""}, {"quorums", len(f.Quorums) > 0}} {
 		if field.set {
-			l.problem(field.name, "is for an operator that has an install")
+			l.problem(field.name, "can be set only together with install")
 		}
 	}
 }

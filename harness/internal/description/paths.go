@@ -41,7 +41,7 @@ func findLocal(dir, path string) (found string, ok bool) {
 	return found, false
 }
 
-// isImportPath goes by the dot in a module path's first element.
+// isImportPath recognises an import path by the dot in its first element.
 func isImportPath(path string) bool {
 	first, _, nested := strings.Cut(path, "/")
 	return nested && strings.Index(first, ".") > 0

@@ -14,15 +14,16 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// decision is the reconcile by which a finding is explained.
+// decision is the reconcile that is held responsible for a finding.
 type decision struct {
 	reconcile int64
-	// write is the commit that it made, or none, and end the place at which the truth is taken.
+	// write is the index of the reconcile's write, or none. end is the index at which its view is compared with the true
+	// state.
 	write, end int
 }
 
-// decisionBehind is the author of the write to blame. What was left undone has
-// none, and is put down to the last reconcile that looked at the objects concerned.
+// decisionBehind returns the reconcile that made the offending write. If the violation is something left undone, it returns
+// the last reconcile that read the objects concerned.
 func (r *Run) decisionBehind(f finding) (decision, bool) {
 	if f.write != none && r.Events[f.write].Reconcile != 0 {
 		return decision{r.Events[f.write].Reconcile, f.write, f.write}, true
@@ -30,7 +31,7 @@ func (r *Run) decisionBehind(f finding) (decision, bool) {
 	if events := r.reconciles[f.Reconcile]; len(events) > 0 {
 		return decision{f.Reconcile, none, min(f.end, events[len(events)-1]+1)}, true
 	}
-	// A binary's last look may have been at its cache, which leaves no sign.
+	// A binary may have read its cache since, and such reads are not recorded.
 	if r.Result.Bursts {
 		return decision{}, false
 	}
@@ -49,14 +50,14 @@ func (r *Run) decisionBehind(f finding) (decision, bool) {
 	return decision{r.Events[look].Reconcile, none, f.end}, true
 }
 
-// actOnStaleView finds the first write to an object concerned that followed a stale read, once a fault had bitten.
+// actOnStaleView finds the first write to an object concerned that followed a stale read, after a fault had taken effect.
 func (r *Run) actOnStaleView(f finding) (decision, bool) {
-	bitten, stale := false, map[int64]bool{}
+	tookEffect, stale := false, map[int64]bool{}
 	for n, e := range r.Events[:f.end] {
 		switch {
 		case e.Fault != nil && e.Fault.Phase == string(kube.FaultTookEffect):
-			bitten = true
-		case bitten && e.Read != nil && len(e.Read.Stale) > 0 && e.Reconcile != 0:
+			tookEffect = true
+		case tookEffect && e.Read != nil && len(e.Read.Stale) > 0 && e.Reconcile != 0:
 			stale[e.Reconcile] = true
 		case e.Change != nil && stale[e.Reconcile] && slices.Contains(f.concerned, e.Change.Key):
 			return decision{e.Reconcile, n, n}, true
@@ -104,18 +105,19 @@ func (r *Run) reads(e *trace.Event, keys []trace.KeyRef) bool {
 	})
 }
 
-// mistake is an object that was not as a reconcile believed.
+// mistake is an object whose true state differed from what a reconcile had read.
 type mistake struct {
 	key         trace.KeyRef
 	seen, truth trace.ObjectRef
-	// read is where it looked, and missed the change that it did not know of, or none.
+	// read is the index of the read. missed is the index of the change that the reconcile did not see, or none.
 	read, missed int
 	stale        bool
 	weight       int
 }
 
-// sightings gives what a reconcile last knew of each object. One that it read stale stays so, as that copy may be the one it used.
-func (r *Run) sightings(d decision) map[trace.KeyRef]mistake {
+// lastSeen returns what a reconcile last knew of each object. A stale read is not overridden by a later read, since the
+// reconcile may have used the stale copy.
+func (r *Run) lastSeen(d decision) map[trace.KeyRef]mistake {
 	seen := map[trace.KeyRef]mistake{}
 	for _, n := range r.reconciles[d.reconcile] {
 		e := &r.Events[n]
@@ -146,10 +148,10 @@ func changed(e *trace.Event) trace.KeyRef {
 	return e.Change.Key
 }
 
-// mistakes lists what a decision had wrong, the weightiest first.
+// mistakes lists the objects that a decision had wrong, the most relevant first.
 func (r *Run) mistakes(d decision, concerned []trace.KeyRef) []mistake {
 	var found []mistake
-	seen := r.sightings(d)
+	seen := r.lastSeen(d)
 	for _, key := range slices.Sorted(maps.Keys(seen)) {
 		m, changes := seen[key], r.changesBefore(key, d.end)
 		// The trace has no history of what was there from the start, such as a CRD.
@@ -159,18 +161,19 @@ func (r *Run) mistakes(d decision, concerned []trace.KeyRef) []mistake {
 		known := r.lastOf(changes, func(e *trace.Event) bool { return e.Change.New == m.seen })
 		unseen := slices.DeleteFunc(slices.Clone(changes), func(n int) bool { return n <= known })
 		if !m.stale {
-			// A cache may leave out objects or fields, so a copy that matches no state need not have been overtaken.
+			// A cache may leave out objects or fields, so a copy that matches no stored state is not necessarily out of
+			// date.
 			unseen = slices.DeleteFunc(unseen, func(n int) bool {
-				return n < m.read && (known == none || m.seen == 0) || r.isEcho(r.Events[n].Change)
+				return n < m.read && (known == none || m.seen == 0) || r.isCordonTaint(r.Events[n].Change)
 			})
 			if len(unseen) == 0 {
 				continue
 			}
 		}
-		if m.missed = r.lastOf(unseen, func(e *trace.Event) bool { return r.isTelling(e.Change) }); m.missed == none && len(unseen) > 0 {
+		if m.missed = r.lastOf(unseen, func(e *trace.Event) bool { return r.isNotable(e.Change) }); m.missed == none && len(unseen) > 0 {
 			m.missed = unseen[0]
 		}
-		if gist(r.key(key), r.object(m.seen)) != gist(r.key(key), r.object(m.truth)) {
+		if stateSummary(r.key(key), r.object(m.seen)) != stateSummary(r.key(key), r.object(m.truth)) {
 			m.weight += 2
 		}
 		if slices.Contains(concerned, key) {
@@ -182,8 +185,9 @@ func (r *Run) mistakes(d decision, concerned []trace.KeyRef) []mistake {
 	return found
 }
 
-// isEcho picks the taint with which Kubernetes repeats a cordon. It tells the controller nothing new.
-func (r *Run) isEcho(c *trace.Change) bool {
+// isCordonTaint reports whether a change only concerns the taint that Kubernetes adds after a cordon. That taint tells the
+// controller nothing new.
+func (r *Run) isCordonTaint(c *trace.Change) bool {
 	if r.key(c.Key).Kind != kube.NodeKind || c.Old == 0 || c.New == 0 {
 		return false
 	}
@@ -199,7 +203,7 @@ func (r *Run) isEcho(c *trace.Change) bool {
 		!slices.ContainsFunc(differences(before, after), func(d difference) bool { return !strings.HasPrefix(d.path, "spec.taints") })
 }
 
-// beliefLines sets what a reconcile saw beside what was true.
+// beliefLines compares what a reconcile saw with the true state.
 func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 	const objects, fields = 3, 3
 	var lines []string
@@ -207,7 +211,7 @@ func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 		how := "changed after #%d saw it %s"
 		if m.stale {
 			how = "was stale in the cache when #%d read it %s"
-			// The true values below are not those of the read's own moment.
+			// The true values printed below are from after the read.
 			if r.stateBefore(m.key, m.read) != m.truth {
 				how += ", and changed again after that"
 			}
@@ -215,7 +219,7 @@ func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 		lines = append(lines, fmt.Sprintf("%s "+how+":", flat(r.name(m.key)), d.reconcile, when(r.Events[m.read].At)))
 		seen, truth := r.object(m.seen), r.object(m.truth)
 		if seen == nil || truth == nil {
-			exists := func(obj document) string { return flat(cmp.Or(gist(r.key(m.key), obj), "present")) }
+			exists := func(obj document) string { return flat(cmp.Or(stateSummary(r.key(m.key), obj), "present")) }
 			lines = append(lines, fmt.Sprintf("  seen: %s; true: %s", exists(seen), exists(truth)))
 			continue
 		}
@@ -232,7 +236,7 @@ func (r *Run) beliefLines(d decision, wrong []mistake) []string {
 		}
 	}
 	if extra := len(wrong) - objects; extra > 0 {
-		lines = append(lines, fmt.Sprintf("... and %d more that it had wrong", extra))
+		lines = append(lines, fmt.Sprintf("... and %d more objects that were out of date", extra))
 	}
 	return lines
 }

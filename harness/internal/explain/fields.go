@@ -15,14 +15,14 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// difference is a field with both of its values. One that is not set is nil.
+// difference is a field with its old and new value. A value that is not set is nil.
 type difference struct {
 	path          string
 	before, after any
 	rank          int
 }
 
-// differences lists the fields that differ, the telling ones first.
+// differences lists the fields that differ, the most informative first.
 func differences(before, after document) []difference {
 	found := slices.DeleteFunc(compare(before, after, ""), func(d difference) bool {
 		return d.path == "metadata.resourceVersion" || d.path == "metadata.generation"
@@ -32,20 +32,20 @@ func differences(before, after document) []difference {
 }
 
 var (
-	decisive  = regexp.MustCompile(`^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$`)
-	dull      = regexp.MustCompile(`(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$`)
-	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z$`)
-	// A holder that comes or goes is shown by what is in it.
-	holder    = regexp.MustCompile(`^\w*$|\.(annotations|labels|conditions)$`)
-	plainName = regexp.MustCompile(`^\w+$`)
+	important   = regexp.MustCompile(`^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$`)
+	unimportant = regexp.MustCompile(`(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$`)
+	timestamp   = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z$`)
+	// When one of these fields is added or removed, its entries are listed separately.
+	listedByEntry = regexp.MustCompile(`^\w*$|\.(annotations|labels|conditions)$`)
+	plainName     = regexp.MustCompile(`^\w+$`)
 )
 
 func rankOf(path string, value any) int {
 	text, _ := value.(string)
 	switch {
-	case decisive.MatchString(path):
+	case important.MatchString(path):
 		return 0
-	case dull.MatchString(path), timestamp.MatchString(text):
+	case unimportant.MatchString(path), timestamp.MatchString(text):
 		return 4
 	case strings.HasPrefix(path, "spec"), strings.HasPrefix(path, "data"), strings.HasSuffix(path, "].status"):
 		return 1
@@ -60,7 +60,7 @@ func compare(before, after any, path string) (found []difference) {
 		return nil
 	}
 	a, b := fieldsOf(before), fieldsOf(after)
-	if a != nil && b != nil || (before == nil || after == nil) && holder.MatchString(path) {
+	if a != nil && b != nil || (before == nil || after == nil) && listedByEntry.MatchString(path) {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
@@ -73,7 +73,8 @@ func compare(before, after any, path string) (found []difference) {
 	return found
 }
 
-// fieldsOf opens maps, lists of objects, and JSON that is kept in a string. Its keys are the next steps of a path.
+// fieldsOf returns the fields of a map, a list of objects, or a string that holds JSON. Each key is the next segment of a
+// path.
 func fieldsOf(value any) document {
 	fields := document{}
 	switch v := value.(type) {
@@ -124,7 +125,8 @@ func valueAt(obj document, path ...string) any {
 	return value
 }
 
-// values gives both sides. Long ones are cut around the place where they part, or they could look alike.
+// values formats the old and new value. Long values are cut around their first difference, so that they do not look the
+// same.
 func (d difference) values(length int) (before, after string) {
 	a, b := []rune(shown(d.before)), []rune(shown(d.after))
 	same := 0
@@ -156,8 +158,8 @@ func shown(value any) string {
 	return flat(strings.TrimSpace(out.String()))
 }
 
-// gist says what matters about an object at a glance. It may be empty.
-func gist(key kube.Key, obj document) string {
+// stateSummary describes an object's state in a few words. It may be empty.
+func stateSummary(key kube.Key, obj document) string {
 	if obj == nil {
 		return "absent"
 	}

@@ -46,13 +46,13 @@ func ParseMoment(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// Line is a row of a timeline or a log. Further lines of its text are indented, so none can pass for a row.
+// Line formats a row of a timeline or a log. Continuation lines are indented, so that they cannot be mistaken for rows.
 func Line(seconds float64, tag, text string) string {
 	const indent = "\n                          "
 	return fmt.Sprintf("%12s  %-10s  %s", Moment(seconds), flat(tag), strings.ReplaceAll(Printable(strings.TrimRight(text, "\r\n")), "\n", indent))
 }
 
-// Printable keeps users' text from driving a terminal.
+// Printable replaces control characters, so that users' text cannot affect a terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

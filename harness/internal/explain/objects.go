@@ -58,7 +58,7 @@ func (r *Run) Inventory(seconds float64) []string {
 	var lines []string
 	for _, ref := range r.keys() {
 		if state := r.stateBefore(ref, r.after(seconds)); state != 0 && r.key(ref).Kind.Kind != "Event" {
-			lines = append(lines, flat(fmt.Sprintf("%-60s  %s", r.name(ref), gist(r.key(ref), r.object(state)))))
+			lines = append(lines, flat(fmt.Sprintf("%-60s  %s", r.name(ref), stateSummary(r.key(ref), r.object(state)))))
 		}
 	}
 	return lines
@@ -81,14 +81,14 @@ func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 	if len(documents) > 0 {
 		return strings.Join(documents, "---\n"), nil
 	}
-	fate, changes := "removed", r.changesBefore(keys[0], end)
+	verb, changes := "removed", r.changesBefore(keys[0], end)
 	if len(changes) == 0 {
-		fate, changes = "created", r.history[keys[0]][:1]
+		verb, changes = "created", r.history[keys[0]][:1]
 	}
-	return "", fmt.Errorf("%s did not exist then: it was %s %s", flat(r.name(keys[0])), fate, when(r.Events[changes[len(changes)-1]].At))
+	return "", fmt.Errorf("%s did not exist then: it was %s %s", flat(r.name(keys[0])), verb, when(r.Events[changes[len(changes)-1]].At))
 }
 
-// rawInJSON matches what JSON leaves as it is, and YAML refuses or takes for the end of a line.
+// rawInJSON matches the characters that JSON does not escape, but that YAML refuses or reads as a line break.
 var rawInJSON = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
 
 // toYAML does what yaml.Marshal does, which reads JSON as YAML, but escapes those characters first.

@@ -1,4 +1,4 @@
-// Package explain tells a trace as text: what led to a violation, the timeline, and objects at any moment.
+// Package explain prints a trace as text: what led to a violation, the timeline, and objects at any moment.
 package explain
 
 import (
@@ -17,18 +17,18 @@ import (
 // document is a decoded object, and nil for one that does not exist.
 type document = map[string]any
 
-// none is the place of an event that there is not. A place is an index into the trace's events.
+// none is used in place of an index into the trace's events when there is no such event.
 const none = -1
 
 // Run is a trace, indexed.
 type Run struct {
 	*trace.Trace
 	named map[string]trace.KeyRef
-	// history holds the places of each object's changes, and reconciles those of each reconcile's events.
+	// history holds the indexes of each object's changes, and reconciles holds the indexes of each reconcile's events.
 	history    map[trace.KeyRef][]int
 	reconciles map[int64][]int
 	commits    map[uint64]int
-	// faults says of each step that injected one whether it bit.
+	// faults records, for each step that injected a fault, whether the fault took effect.
 	faults map[int]bool
 	states map[trace.ObjectRef]document
 }
@@ -99,25 +99,25 @@ func patched(base, patch document) document {
 	return result
 }
 
-// after is the first place that is later than a time, in seconds.
+// after returns the index of the first event that is later than a time, in seconds.
 func (r *Run) after(seconds float64) int {
 	return sort.Search(len(r.Events), func(n int) bool { return r.Events[n].At > seconds+1e-7 })
 }
 
-// changesBefore lists the places of an object's changes before a place.
-func (r *Run) changesBefore(key trace.KeyRef, place int) []int {
-	return r.history[key][:sort.SearchInts(r.history[key], place)]
+// changesBefore lists the indexes of an object's changes before an index.
+func (r *Run) changesBefore(key trace.KeyRef, index int) []int {
+	return r.history[key][:sort.SearchInts(r.history[key], index)]
 }
 
-// stateBefore is an object's true state just before a place.
-func (r *Run) stateBefore(key trace.KeyRef, place int) trace.ObjectRef {
-	if changes := r.changesBefore(key, place); len(changes) > 0 {
+// stateBefore returns an object's true state just before an index.
+func (r *Run) stateBefore(key trace.KeyRef, index int) trace.ObjectRef {
+	if changes := r.changesBefore(key, index); len(changes) > 0 {
 		return r.Events[changes[len(changes)-1]].Change.New
 	}
 	return 0
 }
 
-// last is the latest place before end whose event passes a test, or none.
+// last returns the highest index below end whose event passes a test, or none.
 func (r *Run) last(end int, test func(*trace.Event) bool) int {
 	for n := end - 1; n >= 0; n-- {
 		if test(&r.Events[n]) {
@@ -127,9 +127,9 @@ func (r *Run) last(end int, test func(*trace.Event) bool) int {
 	return none
 }
 
-// lastOf is last among some places.
-func (r *Run) lastOf(places []int, test func(*trace.Event) bool) int {
-	for _, n := range slices.Backward(places) {
+// lastOf is like last, but looks only at the given indexes.
+func (r *Run) lastOf(indexes []int, test func(*trace.Event) bool) int {
+	for _, n := range slices.Backward(indexes) {
 		if test(&r.Events[n]) {
 			return n
 		}
@@ -137,16 +137,16 @@ func (r *Run) lastOf(places []int, test func(*trace.Event) bool) int {
 	return none
 }
 
-// finding is a violation with its place among the events.
+// finding is a violation with its position among the events.
 type finding struct {
 	*trace.Violation
-	// write is the commit that did it, or none, and end the first place after the violation.
+	// write is the index of the offending write, or none. end is the index of the first event after the violation.
 	write, end int
 	concerned  []trace.KeyRef
 }
 
 func (r *Run) locate(v *trace.Violation) finding {
-	// Its time is rounded to a millisecond.
+	// A violation's time is rounded to a millisecond.
 	f := finding{Violation: v, write: none, end: r.after(v.AtSeconds + 0.0005)}
 	if n, ok := r.commits[v.Revision]; ok && v.Revision != 0 {
 		if f.write = n; r.Events[n].At > v.AtSeconds-0.001 {
@@ -158,7 +158,7 @@ func (r *Run) locate(v *trace.Violation) finding {
 			f.concerned = append(f.concerned, key)
 		}
 	}
-	// What a pod did to its machine goes back to the creation of that pod.
+	// If a pod did something to its machine, the offending write is the creation of that pod.
 	if effect := r.last(f.end, func(e *trace.Event) bool { return e.Effect != nil && slices.Contains(f.concerned, e.Effect.Pod) }); f.write == none &&
 		effect != none && r.Events[effect].At > v.AtSeconds-0.001 {
 		f.write = r.lastOf(r.changesBefore(r.Events[effect].Effect.Pod, effect), func(e *trace.Event) bool { return e.Change.Old == 0 && e.Reconcile != 0 })

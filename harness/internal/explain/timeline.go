@@ -17,16 +17,16 @@ type View struct {
 	From, Until float64
 	// All asks for every event, and Logs for log lines beside the main ones.
 	All, Logs bool
-	// Reconcile, if set, asks for all the events of that one alone.
+	// Reconcile, if set, selects all the events of that reconcile and no others.
 	Reconcile int64
-	// Objects, if set, asks for their changes and the failed calls about them alone.
+	// Objects, if set, selects only the changes to these objects and the failed calls about them.
 	Objects []trace.KeyRef
 }
 
 // HasReconcile reports whether the trace holds a reconcile, or a burst of calls, of that number.
 func (r *Run) HasReconcile(id int64) bool { return len(r.reconciles[id]) > 0 }
 
-// Timeline gives events and findings in order. A view that is not the plain one has every field of each change.
+// Timeline returns events and findings in order. With All, Reconcile or Objects, it also lists every field of each change.
 func (r *Run) Timeline(v View) iter.Seq[string] {
 	detailed, objects := v.All || v.Reconcile != 0 || len(v.Objects) > 0, map[trace.KeyRef]bool{}
 	for _, key := range v.Objects {
@@ -38,7 +38,7 @@ func (r *Run) Timeline(v View) iter.Seq[string] {
 			lines := findings[n]
 			if n < len(r.Events) && r.shows(v, objects, &r.Events[n]) {
 				if lines = append(lines, r.line(n, 0)); detailed {
-					lines = append(lines, r.particulars(&r.Events[n])...)
+					lines = append(lines, r.eventDetails(&r.Events[n])...)
 				}
 			}
 			for _, line := range lines {
@@ -50,7 +50,7 @@ func (r *Run) Timeline(v View) iter.Seq[string] {
 	}
 }
 
-// findingLines gives the violations and losses in view, by the place that they come before.
+// findingLines returns the violations and losses in view, keyed by the index of the event that follows them.
 func (r *Run) findingLines(v View) map[int][]string {
 	lines := map[int][]string{}
 	for i, found := range slices.Concat(r.Result.Violations, r.Result.Losses) {
@@ -61,7 +61,7 @@ func (r *Run) findingLines(v View) map[int][]string {
 		}
 		line := r.violationLine(f, f.Invariant+": "+f.Message)
 		if i >= len(r.Result.Violations) {
-			line = Line(f.AtSeconds, "loss", flat("not the controller's: "+f.Message))
+			line = Line(f.AtSeconds, "loss", flat("not the controller's doing: "+f.Message))
 		}
 		lines[f.end] = append(lines[f.end], line)
 	}
@@ -75,7 +75,7 @@ func (r *Run) shows(v View, objects map[trace.KeyRef]bool, e *trace.Event) bool 
 	case len(objects) > 0:
 		return objects[changed(e)] || isFailure(e.Call) && objects[e.Call.Key]
 	case e.Call != nil && e.Call.Committed && e.Call.Error == "":
-		// Its changes have told it.
+		// The call's changes are shown instead.
 		return false
 	case v.All || v.Reconcile != 0:
 		return true
@@ -86,14 +86,15 @@ func (r *Run) shows(v View, objects map[trace.KeyRef]bool, e *trace.Event) bool 
 	return e.At >= 0 && r.isMain(e) || e.Denial != nil || hasPanicked(e)
 }
 
-// isMain picks what the scenario did, what the controller did or failed to do, and what befell nodes, pods and quorums.
+// isMain selects what the scenario did, what the controller did or failed to do, and what happened to nodes, pods and
+// quorums.
 func (r *Run) isMain(e *trace.Event) bool {
 	switch {
 	case e.Change != nil && e.Change.Actor == kube.ActorController:
 		return r.key(e.Change.Key).Kind != kube.LeaseKind
 	case e.Change != nil:
 		kind := r.key(e.Change.Key).Kind
-		return (kind == kube.PodKind || kind == kube.NodeKind) && r.isTelling(e.Change)
+		return (kind == kube.PodKind || kind == kube.NodeKind) && r.isNotable(e.Change)
 	case e.Step != nil:
 		return r.isEdit(e)
 	case e.End != nil:
@@ -106,8 +107,9 @@ func (r *Run) isMain(e *trace.Event) bool {
 	return isFailure(e.Call) || cmp.Or(e.Replica, e.Workload) != nil || e.Controller != nil || e.Effect != nil || e.Fault != nil
 }
 
-// particulars are the lines under an event: both values of each field that changed or was stale, what was sent, or a stack.
-func (r *Run) particulars(e *trace.Event) (lines []string) {
+// eventDetails returns the lines under an event: both values of each changed or stale field, the body that was sent, or a
+// stack.
+func (r *Run) eventDetails(e *trace.Event) (lines []string) {
 	add := func(text string) {
 		for line := range strings.Lines(text) {
 			lines = append(lines, fmt.Sprintf("%28s%s", "", flat(strings.TrimRight(line, "\n"))))
@@ -121,7 +123,7 @@ func (r *Run) particulars(e *trace.Event) (lines []string) {
 	case e.Read != nil:
 		for _, s := range e.Read.Stale {
 			if s.Seen == 0 || s.True == 0 {
-				add(r.name(s.Key) + map[bool]string{true: " was missing from it", false: " should not have been in it"}[s.Seen == 0])
+				add(r.name(s.Key) + map[bool]string{true: " was missing from the cache", false: " should not have been in the cache"}[s.Seen == 0])
 				continue
 			}
 			for _, d := range differences(r.object(s.Seen), r.object(s.True)) {

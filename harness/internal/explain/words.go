@@ -15,7 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// briefValue and fullValue are how much of a value is shown in a summary, and where it was asked for.
+// briefValue and fullValue are how many characters of a value are shown in a summary and in a detailed view.
 const briefValue, fullValue = 60, 400
 
 func (r *Run) line(n int, length int) string {
@@ -100,17 +100,17 @@ func (r *Run) changeWords(e *trace.Event) (tag, text string) {
 	c := e.Change
 	switch {
 	case c.Actor != kube.ActorController:
-		return "cluster", cmp.Or(c.Actor, "someone") + " " + r.deed(c)
+		return "cluster", cmp.Or(c.Actor, "someone") + " " + r.describeChange(c)
 	case r.key(c.Key).Kind.Kind == "Event":
 		tag = "event"
 	default:
 		tag = "write"
 	}
-	return tag, strings.TrimSpace(e.Process + " " + r.deed(c))
+	return tag, strings.TrimSpace(e.Process + " " + r.describeChange(c))
 }
 
-// deed says what a commit did, as "cordoned Node cp-2".
-func (r *Run) deed(c *trace.Change) string {
+// describeChange says what a commit did, as "cordoned Node cp-2".
+func (r *Run) describeChange(c *trace.Change) string {
 	key, before, after := r.key(c.Key), r.object(c.Old), r.object(c.New)
 	began := func(path ...string) bool { return valueAt(before, path...) == nil && valueAt(after, path...) != nil }
 	switch {
@@ -126,15 +126,15 @@ func (r *Run) deed(c *trace.Change) string {
 		return fmt.Sprintf("deleted %s, which began terminating", key)
 	case key.Kind == kube.NodeKind && began("spec", "unschedulable"):
 		return "cordoned " + key.String()
-	case r.isTelling(c) && gist(key, before) != "" && gist(key, after) != "":
-		return fmt.Sprintf("changed %s: %s → %s", key, gist(key, before), gist(key, after))
+	case r.isNotable(c) && stateSummary(key, before) != "" && stateSummary(key, after) != "":
+		return fmt.Sprintf("changed %s: %s → %s", key, stateSummary(key, before), stateSummary(key, after))
 	}
 	return "changed " + key.String() + r.edits(c)
 }
 
-// isTelling reports whether a commit changed what matters at a glance.
-func (r *Run) isTelling(c *trace.Change) bool {
-	return gist(r.key(c.Key), r.object(c.Old)) != gist(r.key(c.Key), r.object(c.New))
+// isNotable reports whether a commit changed the summary of an object's state.
+func (r *Run) isNotable(c *trace.Change) bool {
+	return stateSummary(r.key(c.Key), r.object(c.Old)) != stateSummary(r.key(c.Key), r.object(c.New))
 }
 
 func (r *Run) edits(c *trace.Change) string {
@@ -152,14 +152,14 @@ func andMore(n int) string {
 	return fmt.Sprintf(", and %d more", n)
 }
 
-// editOfStep is what a step changed in an object that was there.
+// editOfStep describes what a step changed in an existing object.
 func (r *Run) editOfStep(n int) string {
 	step := &r.Events[n]
 	for _, e := range r.Events[n+1 : min(n+50, len(r.Events))] {
 		if e.Step != nil || e.At > step.At+1 || step.Step.Action == "delete" {
 			break
 		}
-		// A fault's changes have the same author, and may come just after the step.
+		// A fault's changes have the same actor as a step's, and may come just after the step.
 		if c := e.Change; c != nil && c.Actor == kube.ActorScenario && step.Step.Detail == step.Step.Action+" "+r.name(c.Key) {
 			if c.Old == 0 || c.New == 0 {
 				break
@@ -170,7 +170,7 @@ func (r *Run) editOfStep(n int) string {
 	return ""
 }
 
-// isFailure leaves out a read that found nothing, which is an answer.
+// isFailure reports whether a call failed. A read that finds nothing is not a failure.
 func isFailure(c *trace.Call) bool {
 	return c != nil && c.Error != "" && (kube.Verb(c.Verb).IsWrite() || c.Code != http.StatusNotFound)
 }
@@ -183,7 +183,7 @@ func (r *Run) callWords(e *trace.Event) (tag, text string) {
 	}
 	switch {
 	case c.LostReply:
-		return "lost reply", fmt.Sprintf("%s was carried out, but it was told: %s", text, c.Error)
+		return "lost reply", fmt.Sprintf("%s was carried out, but the caller was told: %s", text, c.Error)
 	case isFailure(c) && c.Injected:
 		return "injected", sentence(text, c.Error)
 	case isFailure(c):
@@ -239,7 +239,7 @@ func (r *Run) returned(end *trace.End) string {
 
 func machineWords(effect string) string {
 	return cmp.Or(map[kube.EffectType]string{
-		kube.EffectPowerOff: "went down", kube.EffectPowerOn: "came back up", kube.EffectPause: "stood still", kube.EffectResume: "went on",
+		kube.EffectPowerOff: "went down", kube.EffectPowerOn: "came back up", kube.EffectPause: "was paused", kube.EffectResume: "was resumed",
 		kube.EffectReboot: "was rebooted", kube.EffectRestartService: "restarted the service", kube.EffectRestartStaticPod: "restarted the static pod",
 	}[kube.EffectType(effect)], "reported "+effect)
 }
@@ -248,11 +248,11 @@ func (r *Run) faultWords(f *trace.Fault) (tag, text string) {
 	text = cmp.Or(f.Detail, f.Action)
 	switch {
 	case f.Phase == string(kube.FaultTookEffect):
-		return "fault bit", text
+		return "fault", "took effect: " + text
 	case f.Phase == string(kube.FaultHealed):
 		return "healed", text
 	case !r.faults[f.ID]:
-		text += " (never bit)"
+		text += " (had no effect)"
 	}
 	return "fault", text
 }

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
@@ -10,9 +9,9 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// Bases loads and checks the scenarios that a campaign starts from, and picks
-// its controller: the one named, or else the scenarios' own. With no arguments
-// there are none, unless the operator has a library and no generator.
+// Bases loads and checks the base scenarios, to which a campaign adds faults. It also picks the controller: the named one,
+// or else the scenarios' own. With no arguments there are no base scenarios, unless the operator has a library and no
+// generator.
 func Bases(registry *engine.Registry, controller string, arguments []string) (*engine.Subject, []*scenario.Scenario, error) {
 	subject, err := registry.Subject(controller)
 	if err != nil {
@@ -21,9 +20,8 @@ func Bases(registry *engine.Registry, controller string, arguments []string) (*e
 	if len(arguments) == 0 && (subject.Plugin.Generate != nil || subject.Plugin.Scenarios == nil) {
 		return subject, nil, nil
 	}
-	sources, loadErr := suite.Load(registry, arguments...)
-	jobs, err := suite.Plan(registry, sources, suite.Options{Backend: simulated.New(), Controller: controller})
-	if err := errors.Join(loadErr, err); err != nil {
+	jobs, err := suite.Plan(registry, arguments, suite.Options{Backend: simulated.Name, Controller: controller})
+	if err != nil {
 		return nil, nil, err
 	}
 	var bases []*scenario.Scenario

@@ -20,15 +20,15 @@ import (
 const (
 	// maxListed bounds the passing runs that results.json lists; its totals count all.
 	maxListed = 1000
-	// maxFindings ends a campaign in which too much is wrong to learn more.
+	// maxFindings ends a campaign early. With that many causes of failure, further runs add little.
 	maxFindings = 30
 )
 
-// Campaign carries a plan out.
+// Campaign makes the runs of a plan.
 type Campaign struct {
 	Plan  *Plan
 	Shard Shard
-	// Runs bounds the runs of all shards together, and Time this one's. Zero is no bound.
+	// Runs limits the number of runs in all shards together. Time limits the duration of this shard. Zero means no limit.
 	Runs int
 	Time time.Duration
 	// FailFast ends it at the first finding.
@@ -37,7 +37,7 @@ type Campaign struct {
 	Out      *reports.Output
 	// Replay gives the command that replays a reproducer, from its path under Out.
 	Replay func(reproducer string) string
-	// Found, if set, hears of each new cause at once, before it is shrunk.
+	// Found, if set, is called for each new cause of failure, before the failure is shrunk.
 	Found func(Finding)
 	// Coverage, if set, is where the workers leave the operator's coverage.
 	Coverage *coverage.Collector
@@ -50,12 +50,12 @@ type Campaign struct {
 	totals   trace.Totals
 	findings []*Finding
 	err      error
-	// uncovered is why some coverage could not be read.
-	uncovered error
-	excused   excuses
+	// coverageErr says why some coverage could not be read.
+	coverageErr error
+	excused     excuses
 }
 
-// Status is how far a campaign has come.
+// Status is a campaign's progress.
 type Status struct {
 	Totals trace.Totals
 	// Of is how many runs there will be, or 0 if that is not known.
@@ -63,15 +63,15 @@ type Status struct {
 	Elapsed  time.Duration
 	Findings []Finding
 
-	uncovered error
-	excused   excuses
+	coverageErr error
+	excused     excuses
 }
 
 // Status may be called at any time.
 func (c *Campaign) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{Of: c.Shard.size(c.bound()), uncovered: c.uncovered, excused: slices.Clone(c.excused)}
+	s := Status{Of: c.Shard.size(c.bound()), coverageErr: c.coverageErr, excused: slices.Clone(c.excused)}
 	if s.Totals.Merge(&c.totals); !c.began.IsZero() {
 		s.Elapsed = time.Since(c.began)
 	}
@@ -88,8 +88,8 @@ func (c *Campaign) bound() int {
 	return max(c.Runs, c.Plan.Runs)
 }
 
-// Run returns when all is done or ctx ends, which is no error. Whatever was
-// found by then is in the output folder.
+// Run returns when all runs are done or ctx ends. The end of ctx is not an error. The results so far are then in the output
+// folder.
 func (c *Campaign) Run(ctx context.Context) error {
 	c.mu.Lock()
 	c.settled.L, c.began = &c.mu, time.Now()
@@ -97,25 +97,25 @@ func (c *Campaign) Run(ctx context.Context) error {
 	if c.Shard.Of > 1 {
 		c.totals.Campaigns[0] += fmt.Sprintf(", shard %d/%d", c.Shard.Index, c.Shard.Of)
 	}
-	// The folder says so until the end, in case this process is killed.
+	// The output is marked as interrupted until the end, in case this process is killed.
 	c.totals.Interrupted = true
 	c.mu.Unlock()
 	if err := c.flush(); err != nil {
 		return err
 	}
 	stopCollecting := c.collectCoverage(ctx)
-	var lanes sync.WaitGroup
+	var workers sync.WaitGroup
 	for _, w := range c.Workers {
-		lanes.Go(func() {
+		workers.Go(func() {
 			defer w.close()
-			if err := c.lane(ctx, w); err != nil && !errors.Is(err, errStuck) && (ctx.Err() == nil || !errors.Is(err, context.Cause(ctx))) {
+			if err := c.keepBusy(ctx, w); err != nil && !errors.Is(err, errStuck) && (ctx.Err() == nil || !errors.Is(err, context.Cause(ctx))) {
 				c.mu.Lock()
 				defer c.mu.Unlock()
 				c.err = cmp.Or(c.err, err)
 			}
 		})
 	}
-	lanes.Wait()
+	workers.Wait()
 	stopCollecting()
 	c.mu.Lock()
 	c.totals.Interrupted = ctx.Err() != nil || c.err != nil
@@ -132,8 +132,8 @@ func (c *Campaign) flush() error {
 	return c.Out.Flush()
 }
 
-// lane keeps one worker busy.
-func (c *Campaign) lane(ctx context.Context, w Worker) error {
+// keepBusy gives one worker run after run.
+func (c *Campaign) keepBusy(ctx context.Context, w Worker) error {
 	for ctx.Err() == nil {
 		run, ok := c.next()
 		if !ok {
@@ -142,13 +142,13 @@ func (c *Campaign) lane(ctx context.Context, w Worker) error {
 		var r *reply
 		one, err := c.Plan.Case(run)
 		if err == nil {
-			r, err = ask(ctx, w, one, run == c.Shard.run(0))
+			r, err = runCase(ctx, w, one, run == c.Shard.run(0))
 		}
 		finding, listed := c.record(run, r)
 		if listed {
 			err = c.list(r)
 		} else if finding != nil {
-			err = c.investigate(ctx, w, finding, one, r)
+			err = c.shrinkAndSave(ctx, w, finding, one, r)
 		}
 		if err != nil {
 			return err
@@ -169,7 +169,7 @@ func (c *Campaign) next() (run int, ok bool) {
 	return run, true
 }
 
-// record counts a run, which has no reply if it was cut short, and returns its finding if that is new.
+// record counts a run, and returns its finding if the cause is new. The reply is nil for a run that was cut short.
 func (c *Campaign) record(run int, r *reply) (finding *Finding, listed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -182,12 +182,12 @@ func (c *Campaign) record(run int, r *reply) (finding *Finding, listed bool) {
 	}
 	c.totals.Count(&r.Result)
 	if c.excused.note(run, &r.Result); (r.repeated || r.Stuck) && coverage.Built() {
-		c.uncovered = errors.New("a worker was lost, and with it what its runs had reached")
+		c.coverageErr = errors.New("a worker died or hung, so the coverage of its runs is missing")
 	}
 	if r.Result.Verdict == trace.Pass {
 		return nil, c.totals.Passed <= maxListed
 	}
-	// The earliest run with a cause stands for it, however many workers there are.
+	// Wait for earlier runs, so that the same run represents a cause however many workers there are.
 	for c.running[0] != run {
 		c.settled.Wait()
 	}
@@ -199,10 +199,10 @@ func (c *Campaign) group(run int, result *trace.Result) *Finding {
 	causes := causesOf(result)
 	cause := causes[0]
 	if known := slices.IndexFunc(c.findings, func(f *Finding) bool { return f.Cause == cause }); known >= 0 {
-		// Later violations are mostly the first one's wake, unless no finding has shown their invariant.
+		// Later violations usually follow from the first. One counts as new only if no finding has shown its invariant.
 		fresh := slices.IndexFunc(causes, func(later Cause) bool {
 			return later.Invariant != trace.Expect && !slices.ContainsFunc(c.findings, func(f *Finding) bool {
-				return slices.ContainsFunc(f.along, func(shown Cause) bool { return shown.Invariant == later.Invariant })
+				return slices.ContainsFunc(f.allCauses, func(shown Cause) bool { return shown.Invariant == later.Invariant })
 			})
 		})
 		if fresh < 0 {
@@ -211,7 +211,7 @@ func (c *Campaign) group(run int, result *trace.Result) *Finding {
 		}
 		cause = causes[fresh]
 	}
-	f := &Finding{Cause: cause, Run: run, Runs: 1, After: time.Since(c.began), Result: *result, along: causes}
+	f := &Finding{Cause: cause, Run: run, Runs: 1, After: time.Since(c.began), Result: *result, allCauses: causes}
 	if c.findings = append(c.findings, f); c.Found != nil {
 		c.Found(*f)
 	}
@@ -224,22 +224,22 @@ func (c *Campaign) list(r *reply) error {
 	return errors.Join(err, c.Out.Add(&r.Result, tr))
 }
 
-func ask(ctx context.Context, w Worker, one Case, show bool) (*reply, error) {
+func runCase(ctx context.Context, w Worker, one Case, show bool) (*reply, error) {
 	s := one.Scenario
 	text, err := scenario.Marshal(s)
 	if err != nil {
 		return nil, err
 	}
-	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, Brisk: one.Brisk, EditOrder: one.EditOrder, Private: one.Private, Show: show})
+	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, Brisk: one.Brisk, EditOrder: one.EditOrder, Private: one.Private, Confirm: show})
 	if err != nil {
 		return nil, err
 	}
 	if r.Stuck {
-		// These are the last words of a process, which hid nothing.
+		// The reason quotes the process's raw output, which has not been redacted.
 		r.Result = record.Hide(one.Private, r.Result)
 	}
 	r.Result.Scenario, r.Result.Controller, r.Result.Backend, r.Result.Seed = s.Name(), s.Controller, simulated.Name, s.FirstSeed()
-	if one.WentWrong && r.Result.Verdict == trace.Pass {
+	if one.FailedBefore && r.Result.Verdict == trace.Pass {
 		r.Result.Verdict = trace.Nondeterministic
 		r.Result.Reason = "the scenario as written went wrong and then passed with the same seed, so no faults were added"
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
-// collectEvery bounds the room that the workers' coverage takes on disk.
+// collectEvery limits the disk space that the workers' coverage files take.
 const collectEvery = time.Minute
 
 // collectCoverage adds the operator's coverage to the totals until stop is called, and once more then.
@@ -29,7 +29,7 @@ func (c *Campaign) collectCoverage(ctx context.Context) (stop func()) {
 			err := c.Coverage.Collect(context.WithoutCancel(ctx))
 			c.mu.Lock()
 			if c.totals.Code = c.Coverage.Code(); err != nil {
-				c.uncovered = err
+				c.coverageErr = err
 			}
 			c.mu.Unlock()
 		}

@@ -24,14 +24,14 @@ func (s Status) Progress() string {
 	return text
 }
 
-// Coverage says which faults bit, which invariants were put to the test, and what code was not reached.
+// Coverage says which faults took effect, which invariants were put to the test, and what code was not reached.
 func (s Status) Coverage() []string {
 	var lines []string
 	for _, part := range []struct {
 		title, none string
 		tallies     []trace.Tally
 	}{
-		{"Faults that bit", "No fault bit, so this campaign shows nothing about faults.", s.Totals.Faults},
+		{"Faults that took effect", "No fault took effect, so this campaign shows nothing about faults.", s.Totals.Faults},
 		{"Runs that put an invariant to the test", "No invariant was put to the test.", s.Totals.Invariants},
 	} {
 		var rows []string
@@ -49,8 +49,8 @@ func (s Status) Coverage() []string {
 			lines = append(append(lines, part.title+":"), rows...)
 		}
 	}
-	if lines = append(lines, unreachedLines(s.Totals.Code)...); s.uncovered != nil {
-		lines = append(lines, "Some of the operator's coverage could not be read: "+s.uncovered.Error())
+	if lines = append(lines, unreachedLines(s.Totals.Code)...); s.coverageErr != nil {
+		lines = append(lines, "Some of the operator's coverage could not be read: "+s.coverageErr.Error())
 	}
 	return append(lines, s.excused.lines()...)
 }
@@ -62,19 +62,7 @@ func (f Finding) Heading() string {
 
 // Explain gives the details, with files under dir. The last line is the command that replays it.
 func (f Finding) Explain(dir string) []string {
-	lines := slices.DeleteFunc(suite.Explain(&f.Result), func(line string) bool { return "No verdict: "+line == f.Title() })
-	for _, v := range f.Result.Violations {
-		if (Cause{v.Invariant, v.Cause}) == f.Cause {
-			lines = append(lines, suite.Story(dir, &f.Result, &v)...)
-			break
-		}
-	}
-	for _, note := range f.Result.Notes {
-		lines = append(lines, "note: "+note)
-	}
-	if f.Result.Report != "" {
-		lines = append(lines, "report: "+filepath.Join(dir, f.Result.Report))
-	}
+	lines := slices.DeleteFunc(suite.Describe(dir, &f.Result, f.violationIn(&f.Result)), func(line string) bool { return "No verdict: "+line == f.Title() })
 	if f.Result.Reproducer != "" {
 		lines = append(lines, fmt.Sprintf("reproducer: %s (steps: %d)", filepath.Join(dir, f.Result.Reproducer), f.Steps), "replay: "+f.Result.Replay)
 	}

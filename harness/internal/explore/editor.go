@@ -16,29 +16,32 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// editor makes up other endings for a story.
+// editor replaces the end of a scenario with generated edits.
 type editor struct {
-	// forks are the points from which it may go on otherwise.
-	forks []fork
+	// branchPoints are the places at which the scenario may be cut off.
+	branchPoints []branchPoint
 }
 
-// fork is a story up to some step.
-type fork struct {
-	stages    []stage
-	resources []resource
-	pods      []*scenario.Delete
-	// done is when the work on its last step was over.
+// branchPoint is a scenario up to one of its steps.
+type branchPoint struct {
+	firedSteps []firedStep
+	resources  []resource
+	pods       []*scenario.Delete
+	// done is when the cluster stopped changing after the last of these steps.
 	done time.Duration
+	// leaks reports whether a patch would add a secret to a reproducer.
+	leaks func(*scenario.Patch) bool
 }
 
 // resource is an object of the user's that the operator acts on.
 type resource struct {
 	key  kube.Key
 	kind string
-	// made is its manifest, and spec what it has come to since.
-	made *scenario.Manifest
-	spec map[string]any
-	// earlier is the spec before the last drawn change, and schema is nil unless it is one of the operator's kinds.
+	// manifest is how the object was created, and spec is its current spec.
+	manifest *scenario.Manifest
+	spec     map[string]any
+	// earlier is the spec before the last generated change. schema is nil unless the object is of one of the operator's
+	// kinds.
 	earlier map[string]any
 	schema  *apiextensionsv1.JSONSchemaProps
 	gone    bool
@@ -46,42 +49,42 @@ type resource struct {
 	ownNamespace bool
 }
 
-// editor is nil for an operator with a generator of its own, and for a story with nothing to edit.
+// editor returns nil if the operator has its own generator, or if the scenario has nothing to edit.
 func (v *survey) editor() *editor {
 	if v.subject.Plugin.Generate != nil {
 		return nil
 	}
-	e := &editor{}
-	for fired := range len(v.stages) + 1 {
+	e, leaks := &editor{}, v.leakCheck()
+	for fired := range len(v.firedSteps) + 1 {
 		changes := len(v.changes)
-		if fired < len(v.stages) {
-			changes = v.stages[fired].changes
+		if fired < len(v.firedSteps) {
+			changes = v.firedSteps[fired].changes
 		}
-		// Steps that fire together belong together.
-		if fired > 0 && fired < len(v.stages) && v.stages[fired].at-v.stages[fired-1].at < time.Second {
+		// Never cut between steps that fire together.
+		if fired > 0 && fired < len(v.firedSteps) && v.firedSteps[fired].at-v.firedSteps[fired-1].at < time.Second {
 			continue
 		}
 		world := v.worldAfter(changes)
-		if f := (fork{stages: v.stages[:fired], resources: v.resourcesIn(world, v.stages[:fired]), pods: v.podsIn(world)}); len(f.resources) > 0 {
+		if f := (branchPoint{firedSteps: v.firedSteps[:fired], resources: v.resourcesIn(world, v.firedSteps[:fired]), pods: v.podsIn(world), leaks: leaks}); len(f.resources) > 0 {
 			if changes > 0 {
 				f.done = v.changes[changes-1].At.Sub(v.zero).Truncate(time.Second)
 			}
-			e.forks = append(e.forks, f)
+			e.branchPoints = append(e.branchPoints, f)
 		}
 	}
-	if len(e.forks) == 0 {
+	if len(e.branchPoints) == 0 {
 		return nil
 	}
 	return e
 }
 
-func (v *survey) resourcesIn(world *kube.Store, stages []stage) (found []resource) {
+func (v *survey) resourcesIn(world *kube.Store, firedSteps []firedStep) (found []resource) {
 	var manifests []*scenario.Manifest
-	for i := range v.story.Cluster.Objects {
-		manifests = append(manifests, &v.story.Cluster.Objects[i])
+	for i := range v.base.Cluster.Objects {
+		manifests = append(manifests, &v.base.Cluster.Objects[i])
 	}
-	for _, s := range stages {
-		if m := v.story.Steps[s.step].Apply; m != nil {
+	for _, s := range firedSteps {
+		if m := v.base.Steps[s.step].Apply; m != nil {
 			manifests = append(manifests, m)
 		}
 	}
@@ -91,7 +94,7 @@ func (v *survey) resourcesIn(world *kube.Store, stages []stage) (found []resourc
 		if obj == nil || obj.GetDeletionTimestamp() != nil || m.GetUID() != "" {
 			continue
 		}
-		r := resource{key: kube.KeyOf(obj), kind: v.nameOf(key.Kind), made: m, schema: v.schemaOf(key), ownNamespace: v.isUsers(obj.GetNamespace())}
+		r := resource{key: kube.KeyOf(obj), kind: v.nameOf(key.Kind), manifest: m, schema: v.schemaOf(key), ownNamespace: v.isUserNamespace(obj.GetNamespace())}
 		written := slices.ContainsFunc(v.changes, func(c *kube.Change) bool { return c.Key == r.key && c.Actor == kube.ActorController })
 		if r.schema == nil && (!written || key.Kind == kube.NodeKind || key.Kind == kube.NamespaceKind) {
 			continue
@@ -104,8 +107,8 @@ func (v *survey) resourcesIn(world *kube.Store, stages []stage) (found []resourc
 	return found
 }
 
-// isUsers reports whether a namespace could be deleted with no harm to the operator.
-func (v *survey) isUsers(namespace string) bool {
+// isUserNamespace reports whether a namespace could be deleted without harming the operator.
+func (v *survey) isUserNamespace(namespace string) bool {
 	if namespace == "" || namespace == metav1.NamespaceDefault || strings.HasPrefix(namespace, "kube-") {
 		return false
 	}
@@ -125,7 +128,7 @@ func (v *survey) schemaOf(key kube.Key) *apiextensionsv1.JSONSchemaProps {
 	return nil
 }
 
-// podsIn lists the deletions of pods that something would replace.
+// podsIn returns a delete action for each pod that a controller would replace.
 func (v *survey) podsIn(world *kube.Store) (deletions []*scenario.Delete) {
 	for _, obj := range world.List(kube.PodKind, "", nil) {
 		pod := obj.(*corev1.Pod)

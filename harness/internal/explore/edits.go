@@ -15,44 +15,46 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// telling is a story while its end is being drawn.
-type telling struct {
+// draft is a scenario whose last steps are being generated.
+type draft struct {
 	r         *rand.Rand
 	resources []resource
 	pods      []*scenario.Delete
+	leaks     func(*scenario.Patch) bool
 	steps     []scenario.Step
 	at        time.Duration
 	times     []time.Duration
 }
 
-// tell cuts a story short at a fork.
-func (f fork) tell(r *rand.Rand, story *scenario.Scenario) *telling {
-	t := &telling{r: r, resources: slices.Clone(f.resources), pods: f.pods}
-	for _, s := range f.stages {
-		t.steps, t.at = append(t.steps, story.Steps[s.step]), s.at.Truncate(time.Second)
+// newDraft starts a draft with the scenario's steps up to the branch point.
+func (f branchPoint) newDraft(r *rand.Rand, edited *scenario.Scenario) *draft {
+	t := &draft{r: r, resources: slices.Clone(f.resources), pods: f.pods, leaks: f.leaks}
+	for _, s := range f.firedSteps {
+		t.steps, t.at = append(t.steps, edited.Steps[s.step]), s.at.Truncate(time.Second)
 	}
 	return t
 }
 
-// end gives the story its new steps, and returns the times of those that were drawn. Its expectations no longer apply.
-func (t *telling) end(story *scenario.Scenario) []time.Duration {
-	story.Steps, story.Expect, story.Duration = t.steps, nil, t.at+5*time.Minute+healing
+// finish stores the draft's steps in the scenario, and returns the times of the generated ones. It drops the scenario's
+// expectations, which no longer apply.
+func (t *draft) finish(edited *scenario.Scenario) []time.Duration {
+	edited.Steps, edited.Expect, edited.Duration = t.steps, nil, t.at+5*time.Minute+recoveryTime
 	return slices.Compact(t.times)
 }
 
-// tearDown cuts a story short, and deletes everything.
-func (e *editor) tearDown(r *rand.Rand, story *scenario.Scenario, withNamespace bool) []time.Duration {
-	t := vary.Pick(r, e.forks...).tell(r, story)
+// tearDown cuts a scenario off, and then deletes all its resources.
+func (e *editor) tearDown(r *rand.Rand, edited *scenario.Scenario, withNamespace bool) []time.Duration {
+	t := vary.Pick(r, e.branchPoints...).newDraft(r, edited)
 	t.removeAll(withNamespace)
-	return t.end(story)
+	return t.finish(edited)
 }
 
-// retell cuts a story short, and goes on with drawn edits.
-func (e *editor) retell(r *rand.Rand, story *scenario.Scenario) []time.Duration {
-	f := vary.Pick(r, e.forks...)
-	t := f.tell(r, story)
+// editRandomly cuts a scenario off, and continues it with random edits.
+func (e *editor) editRandomly(r *rand.Rand, edited *scenario.Scenario) []time.Duration {
+	f := vary.Pick(r, e.branchPoints...)
+	t := f.newDraft(r, edited)
 	edits := vary.Pick(r, 1, 2, 2, 3, 4)
-	if r.IntN(3) == 0 && t.beginOtherwise(f.stages, &t.resources[r.IntN(len(t.resources))]) {
+	if r.IntN(3) == 0 && t.varyCreation(f.firedSteps, &t.resources[r.IntN(len(t.resources))]) {
 		edits--
 	}
 	if r.IntN(3) == 0 {
@@ -61,46 +63,48 @@ func (e *editor) retell(r *rand.Rand, story *scenario.Scenario) []time.Duration 
 	for range edits {
 		// People mostly wait for one change to be done before the next, and scripts do not.
 		t.at += vary.Pick(r, time.Second, 5*time.Second, 2*time.Minute, 2*time.Minute, 2*time.Minute)
-		vary.Pick(r, t.change, t.change, t.change, t.change, t.change, t.revert, t.remake, t.remake, t.remove, t.copy, t.deletePod, t.deletePod)(&t.resources[r.IntN(len(t.resources))])
+		vary.Pick(r, t.change, t.change, t.change, t.change, t.change, t.revert, t.recreate, t.recreate, t.remove, t.copy, t.deletePod, t.deletePod)(&t.resources[r.IntN(len(t.resources))])
 	}
 	if r.IntN(4) == 0 {
 		t.removeAll(r.IntN(3) == 0)
 	}
-	return t.end(story)
+	return t.finish(edited)
 }
 
-func (t *telling) add(step scenario.Step) {
+func (t *draft) add(step scenario.Step) {
 	step.At, step.Optional = t.at, true
 	t.steps, t.times = append(t.steps, step), append(t.times, t.at)
 }
 
-// beginOtherwise varies the manifest with which the story makes a resource, since much of a spec cannot be changed later.
-func (t *telling) beginOtherwise(stages []stage, r *resource) bool {
-	first := slices.IndexFunc(t.steps, func(s scenario.Step) bool { return s.Apply == r.made })
+// varyCreation changes the manifest with which the scenario creates a resource, since many fields of a spec cannot be
+// changed later.
+func (t *draft) varyCreation(firedSteps []firedStep, r *resource) bool {
+	first := slices.IndexFunc(t.steps, func(s scenario.Step) bool { return s.Apply == r.manifest })
 	if first < 0 || !t.varyManifest(r) {
 		return false
 	}
-	t.steps[first].Apply = r.made
+	t.steps[first].Apply = r.manifest
 	for i := first; i < len(t.steps); i++ {
 		if t.steps[i].Edits() {
-			t.steps[i].Optional, t.times = true, append(t.times, stages[i].at.Truncate(time.Second))
+			t.steps[i].Optional, t.times = true, append(t.times, firedSteps[i].at.Truncate(time.Second))
 		}
 	}
 	return true
 }
 
-func (t *telling) varyManifest(r *resource) bool {
-	other := &scenario.Manifest{Unstructured: *r.made.DeepCopy()}
+func (t *draft) varyManifest(r *resource) bool {
+	other := &scenario.Manifest{Unstructured: *r.manifest.DeepCopy()}
 	spec, _ := other.Object["spec"].(map[string]any)
 	if r.schema == nil || spec == nil || !vary.Spec(t.r, spec, r.schema) {
 		return false
 	}
-	r.made = other
+	r.manifest = other
 	return true
 }
 
-// removeAll deletes the resources one by one, or with their namespace, in which nothing new can then be made.
-func (t *telling) removeAll(withNamespace bool) {
+// removeAll deletes the resources one by one, or deletes their namespace. Nothing new can be created in a namespace that is
+// being deleted.
+func (t *draft) removeAll(withNamespace bool) {
 	t.at += vary.Pick(t.r, time.Second, 2*time.Minute, 2*time.Minute)
 	deleted := map[string]bool{}
 	for i := range slices.Backward(t.resources) {
@@ -115,15 +119,15 @@ func (t *telling) removeAll(withNamespace bool) {
 	}
 }
 
-func (t *telling) change(r *resource) {
+func (t *draft) change(r *resource) {
 	if spec := runtime.DeepCopyJSON(r.spec); !r.gone && r.schema != nil && spec != nil && vary.Spec(t.r, spec, r.schema) {
 		t.setSpec(r, spec)
 	} else {
-		t.remake(r)
+		t.recreate(r)
 	}
 }
 
-func (t *telling) revert(r *resource) {
+func (t *draft) revert(r *resource) {
 	if r.earlier == nil || r.gone {
 		t.change(r)
 	} else {
@@ -131,22 +135,22 @@ func (t *telling) revert(r *resource) {
 	}
 }
 
-func (t *telling) setSpec(r *resource, spec map[string]any) {
-	// What came from JSON goes back into it.
+func (t *draft) setSpec(r *resource, spec map[string]any) {
+	// Both specs were decoded from JSON, so encoding cannot fail.
 	before, _ := json.Marshal(map[string]any{"spec": r.spec})
 	after, _ := json.Marshal(map[string]any{"spec": spec})
 	patch := &scenario.Patch{Kind: r.kind, Namespace: r.key.Namespace, Name: r.key.Name}
-	if text, err := jsonpatch.CreateMergePatch(before, after); err != nil || json.Unmarshal(text, &patch.Merge) != nil || len(patch.Merge) == 0 {
-		t.remake(r)
+	if text, err := jsonpatch.CreateMergePatch(before, after); err != nil || json.Unmarshal(text, &patch.Merge) != nil || len(patch.Merge) == 0 || t.leaks(patch) {
+		t.recreate(r)
 		return
 	}
 	r.earlier, r.spec = r.spec, spec
 	t.add(scenario.Step{Patch: patch})
 }
 
-func (t *telling) remove(r *resource) {
+func (t *draft) remove(r *resource) {
 	if r.gone {
-		t.remake(r)
+		t.recreate(r)
 		return
 	}
 	r.gone = true
@@ -155,7 +159,7 @@ func (t *telling) remove(r *resource) {
 	}})
 }
 
-func (t *telling) remake(r *resource) {
+func (t *draft) recreate(r *resource) {
 	if !r.gone {
 		t.remove(r)
 		t.at += vary.Pick(t.r, 0, time.Second, time.Second, time.Minute)
@@ -163,20 +167,20 @@ func (t *telling) remake(r *resource) {
 	if r.gone, r.earlier = false, nil; t.r.IntN(2) == 0 {
 		t.varyManifest(r)
 	}
-	r.spec, _ = r.made.Object["spec"].(map[string]any)
-	t.add(scenario.Step{Apply: r.made})
+	r.spec, _ = r.manifest.Object["spec"].(map[string]any)
+	t.add(scenario.Step{Apply: r.manifest})
 }
 
-// copy makes a second one, which competes with the first for whatever they share.
-func (t *telling) copy(r *resource) {
+// copy creates a second resource like the first. The two compete for whatever they share.
+func (t *draft) copy(r *resource) {
 	twin := *r
 	twin.rename(len(t.resources))
 	twin.gone = true
-	t.remake(&twin)
+	t.recreate(&twin)
 	t.resources = append(t.resources, twin)
 }
 
-func (t *telling) deletePod(r *resource) {
+func (t *draft) deletePod(r *resource) {
 	if len(t.pods) == 0 {
 		t.change(r)
 		return
@@ -187,6 +191,6 @@ func (t *telling) deletePod(r *resource) {
 // rename makes a resource the nth copy of itself.
 func (r *resource) rename(n int) {
 	r.key.Name += "-" + string(rune('a'+n%26))
-	r.made = &scenario.Manifest{Unstructured: *r.made.DeepCopy()}
-	r.made.SetName(r.key.Name)
+	r.manifest = &scenario.Manifest{Unstructured: *r.manifest.DeepCopy()}
+	r.manifest.SetName(r.key.Name)
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
-// excuses are the violations that were turned into notes. Only the operator's author can tell which are bugs.
+// excuses are violations that the engine turned into notes. They are printed, since only the operator's author can tell
+// which are bugs.
 type excuses []excuse
 
 type excuse struct {
-	// sort is the note without what differs from one object to the next.
-	sort, note string
-	run        int
+	// pattern is the note without names and numbers.
+	pattern, note string
+	run           int
 }
 
 const maxExcuses = 5
@@ -28,9 +29,9 @@ func (e *excuses) note(run int, r *trace.Result) {
 		if !strings.HasPrefix(note, engine.Excused) || len(*e) == maxExcuses {
 			continue
 		}
-		sort := particulars.ReplaceAllString(objectName.ReplaceAllString(note, ""), "")
-		if !slices.ContainsFunc(*e, func(known excuse) bool { return known.sort == sort }) {
-			*e = append(*e, excuse{sort, note, run})
+		pattern := variableParts.ReplaceAllString(objectName.ReplaceAllString(note, ""), "")
+		if !slices.ContainsFunc(*e, func(known excuse) bool { return known.pattern == pattern }) {
+			*e = append(*e, excuse{pattern, note, run})
 		}
 	}
 }

@@ -17,16 +17,16 @@ type Cause struct{ Invariant, Phrase string }
 // Finding is a group of runs that went wrong for one cause.
 type Finding struct {
 	Cause
-	// Run is the number of the first, and After how long it took to get there.
+	// Run is the number of the group's first run, and After is how long the campaign took to reach it.
 	Run   int
 	After time.Duration
 	Runs  int
-	// Result is that of the reproducer once it is saved, and Steps its length.
+	// Once the reproducer is saved, Result is its result and Steps is its number of steps.
 	Result trace.Result
 	Steps  int
 
-	// along holds every cause that the first run showed.
-	along []Cause
+	// allCauses holds every cause that the first run showed.
+	allCauses []Cause
 }
 
 // Title says the cause in words.
@@ -38,15 +38,26 @@ func (f Finding) Title() string {
 	return strings.TrimSuffix(f.Invariant+": "+f.Phrase, ": ")
 }
 
-var particulars = regexp.MustCompile(`"[^"]*"|0x[0-9a-f]+|[0-9]+`)
+// violationIn returns a run's first violation with this cause, or nil.
+func (c Cause) violationIn(r *trace.Result) *trace.Violation {
+	for i, v := range r.Violations {
+		if (Cause{v.Invariant, v.Cause}) == c {
+			return &r.Violations[i]
+		}
+	}
+	return nil
+}
 
-// causesOf lists causes in order of time, but for unmet expectations, which say least about why.
+var variableParts = regexp.MustCompile(`"[^"]*"|0x[0-9a-f]+|[0-9]+`)
+
+// causesOf lists a run's causes in order of time. Missed expectations come last, since they say least about why the run
+// failed.
 func causesOf(r *trace.Result) []Cause {
 	if r.Verdict == trace.Pass {
 		return nil
 	} else if len(r.Violations) == 0 {
 		reason, _, _ := strings.Cut(r.Reason, "\n")
-		return []Cause{{Phrase: fmt.Sprintf("%.120s", particulars.ReplaceAllString(reason, "_"))}}
+		return []Cause{{Phrase: fmt.Sprintf("%.120s", variableParts.ReplaceAllString(reason, "_"))}}
 	}
 	var causes, unmet []Cause
 	for _, v := range r.Violations {

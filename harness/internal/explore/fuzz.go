@@ -19,21 +19,22 @@ import (
 )
 
 const (
-	// runsPerStory is how many runs share their edits and their seed, and so their clean runs.
-	runsPerStory = 8
-	maxSeed      = 1e12
+	// runsPerVariation is how many runs share their edits and their seed. They also share the fault-free runs with which
+	// they are compared.
+	runsPerVariation = 8
+	maxSeed          = 1e12
 )
 
-// Fuzz plans runs without end: with edits and faults drawn around the bases in turn, or
-// else from the operator's own generator.
+// Fuzz plans an endless series of runs. It adds random edits and faults to each base scenario in turn. With no base
+// scenarios, it uses the operator's own generator.
 func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario, seed int64) (*Plan, error) {
 	op := subject.Plugin
 	title := titleOf("fuzz", op.Name, bases, &seed)
 	if len(bases) == 0 {
 		if op.Workloads != nil {
-			return nil, errors.New("no generator knows these workloads, so name a scenario to draw faults around")
+			return nil, errors.New("scenarios cannot be generated for these workloads, so name a scenario to add faults to")
 		} else if op.Generate == nil {
-			return nil, fmt.Errorf("%s has no generator of scenarios, so name a scenario to draw faults around", op.Name)
+			return nil, fmt.Errorf("%s has no generator of scenarios, so name a scenario to add faults to", op.Name)
 		}
 		return drawn(title, seed, func(t *rapid.T, _ int) Case {
 			s := *op.Generate(t)
@@ -51,97 +52,100 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 			return nil, err
 		}
 	}
-	if plan := failingStories(title, surveys); plan != nil {
+	if plan := planForFailing(title, surveys); plan != nil {
 		return plan, nil
 	}
 	var (
-		grounds []ground
-		notes   []string
+		fuzzBases []fuzzBase
+		notes     []string
 	)
 	for _, v := range surveys {
 		sweeps := slices.DeleteFunc(v.sweeps(), func(s sweep) bool { return len(s.runs) == 0 })
-		grounds, notes = append(grounds, ground{v, v.targets(), v.editor(), sweeps}), append(notes, v.notes...)
+		fuzzBases, notes = append(fuzzBases, fuzzBase{v, v.targets(), v.editor(), sweeps}), append(notes, v.notes...)
 	}
 	plan := drawn(title, seed, func(t *rapid.T, run int) Case {
 		i, n := run%len(bases), run/len(bases)
-		c := grounds[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), n)
-		// Most of a run would be spent idle. One for each story still shows what comes late.
-		c.Brisk = n%runsPerStory > 0
+		c := fuzzBases[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), n)
+		// Most of a run is idle, so runs may end early. One run of each variation goes to the end, to catch what happens
+		// late.
+		c.Brisk = n%runsPerVariation > 0
 		return c
 	})
 	plan.Notes = notes
 	return plan, nil
 }
 
-// ground is what runs are drawn from around one scenario.
-type ground struct {
+// fuzzBase holds what is needed to generate runs from one base scenario.
+type fuzzBase struct {
 	*survey
 	aims   draw.Targets
 	editor *editor
 	points []sweep
 }
 
-type storySort int
+type variation int
 
 const (
-	swept storySort = iota
-	crowded
-	tornDown
-	retold
+	sweepPoint variation = iota
+	manyCopies
+	deleteAll
+	randomEdits
 	asWritten
 )
 
-// round is the order in which the sorts of story take turns, so that a short campaign has them all.
-var round = []storySort{swept, swept, crowded, tornDown, retold, asWritten, retold, retold}
+// variationOrder is the order in which the variations take turns, so that even a short campaign has all of them.
+var variationOrder = []variation{sweepPoint, sweepPoint, manyCopies, deleteAll, randomEdits, asWritten, randomEdits, randomEdits}
 
-// sortOf returns the sort of the nth run's story, and how many runs of that sort came before it.
-func sortOf(n int) (sort storySort, earlier int) {
-	rounds, place := n/runsPerStory/len(round), n/runsPerStory%len(round)
-	for i, other := range round {
-		if other == round[place] {
+// variationOf returns the nth run's variation, and how many earlier runs had the same variation.
+func variationOf(n int) (category variation, earlier int) {
+	rounds, place := n/runsPerVariation/len(variationOrder), n/runsPerVariation%len(variationOrder)
+	for i, other := range variationOrder {
+		if other == variationOrder[place] {
 			if earlier += rounds; i < place {
 				earlier++
 			}
 		}
 	}
-	return round[place], earlier*runsPerStory + n%runsPerStory
+	return variationOrder[place], earlier*runsPerVariation + n%runsPerVariation
 }
 
-// draw makes the nth run around the scenario. Its story comes from a stream that several runs share.
-func (g *ground) draw(t *rapid.T, seed int64, n int) Case {
-	story, aims := *g.story, g.aims
-	sort, ofSort := sortOf(n)
-	if sort == swept && len(g.points) > 0 {
-		// Chance seldom aims as well as a sweep does, whose times fit only the scenario's own seed.
-		return g.with(&story, g.point(seed, ofSort)...)
+// draw generates the nth run from the base scenario. The edits come from a random stream that several runs share.
+func (g *fuzzBase) draw(t *rapid.T, seed int64, n int) Case {
+	base, targets := *g.base, g.aims
+	category, inCategory := variationOf(n)
+	if category == sweepPoint && len(g.points) > 0 {
+		// Random faults are seldom as well timed as a sweep's. A sweep's times fit only the scenario's own seed, so the seed
+		// is kept.
+		return g.with(&base, g.point(seed, inCategory)...)
 	}
-	stream := kube.NewStream(seed, fmt.Sprint("story ", n/runsPerStory))
-	story.Seed = new(1 + stream.Int64N(maxSeed))
+	// Renaming the stream would change the runs of every seed.
+	stream := kube.NewStream(seed, fmt.Sprint("story ", n/runsPerVariation))
+	base.Seed = new(1 + stream.Int64N(maxSeed))
 	switch {
-	case sort == asWritten || g.editor == nil:
-		return g.with(&story, g.around(t, aims)...)
-	case sort == crowded && g.editor.crowd(seed, ofSort, &story):
-		c := g.with(&story)
+	case category == asWritten || g.editor == nil:
+		return g.with(&base, g.around(t, targets)...)
+	case category == manyCopies && g.editor.addCopies(seed, inCategory, &base):
+		c := g.with(&base)
 		c.Drawn, c.Strict, c.EditOrder = true, false, ""
 		return c
-	case sort == tornDown:
-		aims.Edits = g.editor.tearDown(stream, &story, ofSort/runsPerStory%2 == 0)
+	case category == deleteAll:
+		targets.Edits = g.editor.tearDown(stream, &base, inCategory/runsPerVariation%2 == 0)
 	default:
-		aims.Edits = g.editor.retell(stream, &story)
+		targets.Edits = g.editor.editRandomly(stream, &base)
 	}
-	aims.Span = slices.Max(aims.Edits) + time.Minute
-	c := g.with(&story, g.around(t, aims)...)
+	targets.Span = slices.Max(targets.Edits) + time.Minute
+	c := g.with(&base, g.around(t, targets)...)
 	c.Drawn, c.EditOrder = true, ""
 	return c
 }
 
-// point picks the nth run from the sweep, whose sorts take turns. Each begins with its
-// last point, since nothing comes after that to mend what the fault has broken.
-func (g *ground) point(seed int64, n int) []scenario.Step {
-	sort, visit := g.points[n%len(g.points)], n/len(g.points)
-	last := len(sort.runs) - 1
-	order := append([]int{last}, kube.NewStream(seed, sort.name).Perm(last)...)
-	return sort.runs[order[visit%len(order)]]
+// point returns the faults of the nth run that is taken from the sweep. The categories of fault take turns. Each category
+// begins with its last point, since no later reconcile repairs what that fault breaks.
+func (g *fuzzBase) point(seed int64, n int) []scenario.Step {
+	category, visit := g.points[n%len(g.points)], n/len(g.points)
+	last := len(category.runs) - 1
+	order := append([]int{last}, kube.NewStream(seed, category.name).Perm(last)...)
+	return category.runs[order[visit%len(order)]]
 }
 
 func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *Plan {
@@ -151,7 +155,7 @@ func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *P
 				err = fmt.Errorf("the generator panicked in run %d: %v", run, cause)
 			}
 		}()
-		// Hashing keeps the runs of neighbouring seeds apart, which rapid does not.
+		// rapid gives similar runs for neighbouring seeds, so the seed is hashed.
 		stream := kube.NewStream(seed, "run "+strconv.Itoa(run))
 		c = rapid.Custom(func(t *rapid.T) Case {
 			// rapid refuses a generator that draws nothing.
@@ -159,7 +163,7 @@ func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *P
 			defer turn.Begin(t, seed, run)()
 			return generate(t, run)
 		}).Example(stream.Int())
-		// Around a story, the seed is that story's.
+		// A run with faults added to a base scenario already has its seed.
 		if c.Added == 0 {
 			c.Scenario.Seed = new(1 + stream.Int64N(maxSeed))
 		}
@@ -167,15 +171,16 @@ func drawn(title string, seed int64, generate func(t *rapid.T, run int) Case) *P
 	}}
 }
 
-func (g *ground) around(t *rapid.T, targets draw.Targets) []scenario.Step {
-	// Where workloads run, it is their troubles that say most.
+func (g *fuzzBase) around(t *rapid.T, targets draw.Targets) []scenario.Step {
+	// Faults on nodes and pods prevent the comparison of final states. They are kept more often if workloads run, since they
+	// then find the most.
 	if rapid.Bool().Draw(t, "spare the cluster") || !targets.Network && rapid.Bool().Draw(t, "so that the endings can be compared") {
 		targets.Nodes, targets.Pods, targets.Budgets = nil, nil, nil
 	}
 	faults := draw.Faults(t, targets)
 	if packaged := g.subject.Plugin.Packaged; packaged != nil {
-		spareOperator(faults, packaged)
+		avoidOperatorPods(faults, packaged)
 	}
-	spareController(faults, g.story.Cluster.ControllerOn)
+	avoidPausingController(faults, g.base.Cluster.ControllerOn)
 	return faults
 }

@@ -8,32 +8,34 @@ import (
 )
 
 const (
-	// networkPoints is at how many of the controller's writes a sweep troubles each node that runs a workload.
+	// networkPoints is the number of the controller's writes at which a sweep injects network faults, on each node that runs
+	// a workload.
 	networkPoints = 4
-	// networkTrouble outlasts the 50 s after which a silent node is marked.
-	networkTrouble = time.Minute
+	// networkFaultTime is longer than the 50 s after which Kubernetes marks a silent node as unreachable.
+	networkFaultTime = time.Minute
 )
 
-// networkFaults cut each node that runs a workload off, slow it and pause it.
+// networkFaults partition, slow down and pause each node that runs a workload.
 func (v *survey) networkFaults() (steps []scenario.Step) {
-	lasting := v.lastingNodes()
+	lasting := v.permanentNodes()
 	hosts := slices.DeleteFunc(slices.Clone(v.hosts), func(node string) bool { return !slices.Contains(lasting, node) })
 	for _, write := range spread(networkPoints, len(v.writes())) {
 		for _, node := range hosts {
 			steps = append(steps,
-				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, For: networkTrouble}},
-				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, OneWay: true, For: networkTrouble}},
-				scenario.Step{AfterWrite: write, NetworkDelay: &scenario.NetworkDelay{Node: node, Delay: time.Second, For: networkTrouble}})
-			if node != v.story.Cluster.ControllerOn {
-				steps = append(steps, scenario.Step{AfterWrite: write, PauseNode: &scenario.PauseNode{Node: node, For: networkTrouble}})
+				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, For: networkFaultTime}},
+				scenario.Step{AfterWrite: write, Partition: &scenario.Partition{Nodes: []string{node}, OneWay: true, For: networkFaultTime}},
+				scenario.Step{AfterWrite: write, NetworkDelay: &scenario.NetworkDelay{Node: node, Delay: time.Second, For: networkFaultTime}})
+			if node != v.base.Cluster.ControllerOn {
+				steps = append(steps, scenario.Step{AfterWrite: write, PauseNode: &scenario.PauseNode{Node: node, For: networkFaultTime}})
 			}
 		}
 	}
 	return steps
 }
 
-// spareController cuts off the node that an operator in this process stands on in place of pausing it, which cannot be done.
-func spareController(steps []scenario.Step, node string) {
+// avoidPausingController turns a pause of the controller's node into a partition, since an operator in this process cannot
+// be paused.
+func avoidPausingController(steps []scenario.Step, node string) {
 	for i := range steps {
 		if p := steps[i].PauseNode; p != nil && p.Node == node {
 			steps[i].PauseNode, steps[i].Partition = nil, &scenario.Partition{Nodes: []string{node}, For: p.For}

@@ -16,9 +16,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// This file holds the runs of a sweep in which one fault would not be enough.
+// This file holds the runs of a sweep that need more than one fault.
 
-// lostAndLagging loses the reply to each creation while the cache does not show it either.
+// lostAndLagging loses the reply to each create call, and keeps the new object out of the cache too.
 func (v *survey) lostAndLagging() (runs [][]scenario.Step) {
 	committed := slices.DeleteFunc(slices.Clone(v.calls), func(call *kube.Call) bool { return !call.Committed })
 	for i, w := range v.writes() {
@@ -29,7 +29,8 @@ func (v *survey) lostAndLagging() (runs [][]scenario.Step) {
 	return runs
 }
 
-// mixedViews restart the controller on a view from before each edit, and keep the edited kind there while the others catch up.
+// mixedViews restart the controller with a cache from before each edit. The edited kind stays stale while the other kinds
+// catch up.
 func (v *survey) mixedViews() (runs [][]scenario.Step) {
 	for _, c := range v.seen() {
 		if at := v.lateRestart(); c.Actor == kube.ActorScenario && c.Old != nil {
@@ -42,9 +43,9 @@ func (v *survey) mixedViews() (runs [][]scenario.Step) {
 	return runs
 }
 
-// unseenRemakes hide that the user deletes an object and makes it again: from the cache of
-// its own kind, and then from those of the kinds that lose objects with it.
-func (v *survey) unseenRemakes() (runs [][]scenario.Step) {
+// unseenRecreations hide that the user deletes an object and creates it again. One run breaks the watch on the object's own
+// kind. Another breaks the watches on the kinds whose objects are deleted with it.
+func (v *survey) unseenRecreations() (runs [][]scenario.Step) {
 	changes, deleted := v.seen(), map[kube.Key]int{}
 	for i, c := range changes {
 		if c.Actor != kube.ActorScenario {
@@ -74,7 +75,7 @@ func (v *survey) unseenRemakes() (runs [][]scenario.Step) {
 	return runs
 }
 
-// failingPeers fail another member, unseen, just before the controller takes one down.
+// failingPeers make another member of a quorum fail just before the controller takes a member down, while its cache lags.
 func (v *survey) failingPeers() (runs [][]scenario.Step) {
 	for i, c := range v.changes {
 		pod, isPod := c.Old.(*corev1.Pod)
@@ -86,7 +87,8 @@ func (v *survey) failingPeers() (runs [][]scenario.Step) {
 			continue
 		}
 		fail := &scenario.FailPods{Namespace: peer.Namespace, Selector: selectorOf(peer), Node: peer.Spec.NodeName, Mode: kube.FailNotReady, For: 2 * lagTime}
-		// If a pod's change sets the deletion off, the lag puts that off too, and the peer must fail after it.
+		// If a change to a pod triggers the deletion, the lag delays the deletion too. The second timing lets the peer fail
+		// after that change.
 		at := c.At.Sub(v.zero)
 		for _, t := range [][2]time.Duration{{at - 3*time.Second, at - 3*time.Second}, {at - 100*time.Millisecond, at + time.Second}} {
 			runs = append(runs, []scenario.Step{v.lagFrom(t[0], kube.PodKind), {At: max(t[1], 0).Truncate(time.Millisecond), FailPods: fail}})
@@ -97,7 +99,7 @@ func (v *survey) failingPeers() (runs [][]scenario.Step) {
 
 // peerOf returns another ready member of a quorum that a pod is in, or nil.
 func (v *survey) peerOf(world *kube.Store, pod *corev1.Pod) *corev1.Pod {
-	for _, q := range invariant.QuorumsIn(world, v.subject.Plugin, v.story) {
+	for _, q := range invariant.QuorumsIn(world, v.subject.Plugin, v.base) {
 		if q.Namespace != pod.Namespace || !q.Selector.Matches(labels.Set(pod.Labels)) {
 			continue
 		}
@@ -112,7 +114,7 @@ func (v *survey) peerOf(world *kube.Store, pod *corev1.Pod) *corev1.Pod {
 	return nil
 }
 
-// selectorOf picks a pod and its like, by the labels that another seed would give it too.
+// selectorOf selects a pod and its siblings. It leaves out the labels whose values depend on the seed.
 func selectorOf(pod *corev1.Pod) *metav1.LabelSelector {
 	kept := maps.Clone(pod.Labels)
 	maps.DeleteFunc(kept, func(key, _ string) bool {

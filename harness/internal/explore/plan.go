@@ -14,15 +14,15 @@ import (
 type Plan struct {
 	// Title says what it is, as "fuzz core, seed 1".
 	Title string
-	// Notes are what the reader should know of it.
+	// Notes are printed before the campaign starts.
 	Notes []string
-	// Runs is how many there are, or 0 if there is no end to them.
+	// Runs is the number of runs, or 0 if they are endless.
 	Runs int
 	// Case always gives the same case for a number. It is safe for concurrent use.
 	Case func(run int) (Case, error)
 }
 
-// titleOf tells campaigns apart, so that a merge does not let the shard of one stand in for another's.
+// titleOf gives different campaigns different titles, so that a merge does not mix up their shards.
 func titleOf(command, controller string, bases []*scenario.Scenario, seed *int64) string {
 	title := command + " " + controller
 	if len(bases) == 1 {
@@ -43,20 +43,20 @@ func titleOf(command, controller string, bases []*scenario.Scenario, seed *int64
 // Case is one run. Its scenario names its controller and seed.
 type Case struct {
 	Scenario *scenario.Scenario
-	// Added is how many of the first steps were added to someone's story. The
-	// rest are what its expectations and its clean ending depend on.
+	// Added is how many steps were put in front of the base scenario's own. The expectations and the final state depend only
+	// on the remaining steps.
 	Added int
-	// Drawn is set when the fuzzer made up the story's end, so that nothing depends on its being whole.
+	// Drawn is true if the fuzzer generated the scenario's last steps. Shrinking may then remove any step.
 	Drawn bool
-	// Brisk lets the run end once it has come to rest with nothing wrong.
+	// Brisk lets the run end early, once the cluster is idle and nothing has been violated.
 	Brisk bool
 	// Strict is set when every step has to fire.
 	Strict bool
-	// WentWrong is set when this very run has been made before, and did not pass.
-	WentWrong bool
-	// EditOrder, if set, is the order of steps on which the story's expectations rest.
+	// FailedBefore is true if the same run was made during planning and did not pass.
+	FailedBefore bool
+	// EditOrder, if set, is the order of edits that the scenario's expectations assume.
 	EditOrder string
-	// Private is what no output may show, and From where a reproducer can find it.
+	// Private holds the values that no output may show. From names the file in which a reproducer can find them.
 	Private private.Values
 	From    *scenario.ValuesFrom
 }

@@ -18,7 +18,7 @@ import (
 // Tasks and replies have pipes of their own, since an operator may print.
 const tasksFD, repliesFD = 3, 4
 
-// Serve is the life of a worker process. It ends when its parent goes, even in the middle of a run.
+// Serve is the main loop of a worker process. It returns when the parent closes the pipe, even in the middle of a run.
 func Serve(registry *engine.Registry) error {
 	// Ctrl-C reaches the whole group, and the parent may still want a trace.
 	signal.Ignore(os.Interrupt)
@@ -52,25 +52,25 @@ func Serve(registry *engine.Registry) error {
 	return <-failed
 }
 
-// Process returns a worker that runs in a child, which command must make call
-// Serve. A child that dies, or is silent for longer than patience, is replaced.
-func Process(command func() *exec.Cmd, patience time.Duration) Worker {
-	return &process{command: command, patience: patience}
+// Process returns a worker that runs in a child process. The command must call Serve. A child that dies, or does not answer
+// within the timeout, is replaced.
+func Process(command func() *exec.Cmd, timeout time.Duration) Worker {
+	return &process{command: command, timeout: timeout}
 }
 
 type process struct {
-	command  func() *exec.Cmd
-	patience time.Duration
+	command func() *exec.Cmd
+	timeout time.Duration
 
 	child          *exec.Cmd
 	tasks, replies *os.File
 	decoder        *json.Decoder
-	stderr         *lastWords
+	stderr         *outputTail
 }
 
 func (p *process) do(ctx context.Context, t task) (*reply, error) {
 	var lost error
-	// The first death may be no fault of the run's: the kernel or a person can kill a process too.
+	// Try twice, since the run may not be why the child died: the kernel or a person can kill a process too.
 	for try := range 2 {
 		if p.child == nil {
 			if err := p.start(ctx); err != nil {
@@ -78,7 +78,7 @@ func (p *process) do(ctx context.Context, t task) (*reply, error) {
 			}
 		}
 		var r *reply
-		if r, lost = p.exchange(ctx, &t, p.patience); lost == nil {
+		if r, lost = p.exchange(ctx, &t, p.timeout); lost == nil {
 			if r.repeated = try > 0; r.Stuck {
 				p.close()
 			}
@@ -104,7 +104,7 @@ func (p *process) start(ctx context.Context) error {
 		return err
 	}
 	child := p.command()
-	p.stderr = &lastWords{}
+	p.stderr = &outputTail{}
 	child.ExtraFiles, child.Stderr, child.WaitDelay = []*os.File{childTasks, childReplies}, p.stderr, time.Second
 	// A second thread costs a simulation more than it gains.
 	child.Env = append(child.Environ(), "GOMAXPROCS=1")
@@ -119,11 +119,11 @@ func (p *process) start(ctx context.Context) error {
 }
 
 // exchange sends a task, if there is one, and waits for a reply. If that fails, it ends the child.
-func (p *process) exchange(ctx context.Context, t *task, patience time.Duration) (*reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (p *process) exchange(ctx context.Context, t *task, timeout time.Duration) (*reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	child, tasks := p.child, p.tasks
-	spare := context.AfterFunc(ctx, func() { dismiss(child, tasks) })
+	stopWatching := context.AfterFunc(ctx, func() { stopChild(child, tasks) })
 	var (
 		r   reply
 		err error
@@ -134,22 +134,22 @@ func (p *process) exchange(ctx context.Context, t *task, patience time.Duration)
 	if err == nil {
 		err = p.decoder.Decode(&r)
 	}
-	if !spare() || err != nil {
+	if !stopWatching() || err != nil {
 		p.close()
 	}
 	switch {
 	case err == nil:
 		return &r, nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, fmt.Errorf("the worker hung: it gave no answer in %s", patience)
+		return nil, fmt.Errorf("the worker hung: it gave no answer in %s", timeout)
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	}
 	return nil, fmt.Errorf("the worker died (%s)%s", child.ProcessState, p.stderr)
 }
 
-// dismiss first lets the child end by itself, since only then does it write its coverage.
-func dismiss(child *exec.Cmd, tasks *os.File) {
+// stopChild gives the child time to exit before killing it, since it writes its coverage only on a normal exit.
+func stopChild(child *exec.Cmd, tasks *os.File) {
 	const grace = 3 * time.Second
 	closeAll(tasks)
 	time.AfterFunc(grace, func() { _ = child.Process.Kill() })
@@ -157,7 +157,7 @@ func dismiss(child *exec.Cmd, tasks *os.File) {
 
 func (p *process) close() {
 	if p.child != nil {
-		dismiss(p.child, p.tasks)
+		stopChild(p.child, p.tasks)
 		_ = p.child.Wait()
 		closeAll(p.replies)
 		p.child = nil
@@ -170,10 +170,10 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// lastWords keeps the end of a process's output.
-type lastWords struct{ text []byte }
+// outputTail keeps the end of a process's output.
+type outputTail struct{ text []byte }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *outputTail) Write(p []byte) (int, error) {
 	const keep = 256 << 10
 	if w.text = append(w.text, p...); len(w.text) > 2*keep {
 		w.text = append(w.text[:0], w.text[len(w.text)-keep:]...)
@@ -182,7 +182,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 }
 
 // String gives the start of a crash's report, or else the last lines.
-func (w *lastWords) String() string {
+func (w *outputTail) String() string {
 	const shown = 16
 	text := strings.TrimSpace(string(w.text))
 	if text == "" {

@@ -22,20 +22,20 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// leastMembers is the smallest quorum that can spare one.
+// leastMembers is the size of the smallest quorum that can lose a member.
 const leastMembers = 3
 
 // guess is a quorum, and the object that suggests it.
 type guess struct {
 	scenario.Quorum
 	from kube.Key
-	// member is one of its pods, by which a second guess at the same ones is known.
+	// member is one of the quorum's pods. It is used to recognise a second guess that covers the same pods.
 	member client.Object
 }
 
 func (v *survey) declaresQuorums() bool {
 	op := v.subject.Plugin
-	return op.Quorums != nil || op.Packaged != nil && len(op.Packaged.Quorums) > 0 || len(v.story.Cluster.Quorums) > 0
+	return op.Quorums != nil || op.Packaged != nil && len(op.Packaged.Quorums) > 0 || len(v.base.Cluster.Quorums) > 0
 }
 
 // guessQuorums looks at the cluster as it is now, for budgets that keep a majority up and StatefulSets that keep data.
@@ -71,7 +71,7 @@ func (v *survey) guessQuorum(from client.Object, selector *metav1.LabelSelector,
 	}
 	pods := v.now.List(kube.PodKind, from.GetNamespace(), compiled)
 	if len(pods) < leastMembers || !fits(len(pods)) || slices.ContainsFunc(pods, func(pod client.Object) bool {
-		// Pods that any other can stand in for have no majority to keep.
+		// Interchangeable pods have no majority to keep.
 		owner := metav1.GetControllerOfNoCopy(pod)
 		alike := owner != nil && slices.Contains([]string{"ReplicaSet", "ReplicationController", "DaemonSet", "Job"}, owner.Kind)
 		return alike || !invariant.CountsAsHealthy(pod.(*corev1.Pod)) || v.subject.Plugin.Packaged.IsReplica(pod)
@@ -85,12 +85,13 @@ func (v *survey) guessQuorum(from client.Object, selector *metav1.LabelSelector,
 	}})
 }
 
-// inferQuorums adds the guesses to the story. A StatefulSet promises no majority, so one that the story does not keep is left out.
+// inferQuorums adds the guessed quorums to the base scenario. A StatefulSet does not promise a majority, so it is left out
+// if it loses its majority even without faults.
 func (v *survey) inferQuorums(ctx context.Context) error {
 	if v.guessQuorums(); len(v.guessed) == 0 {
 		return nil
 	}
-	trial := v.story.Clone()
+	trial := v.base.Clone()
 	for _, g := range v.guessed {
 		trial.Cluster.Quorums = append(trial.Cluster.Quorums, g.Quorum)
 	}
@@ -103,11 +104,11 @@ func (v *survey) inferQuorums(ctx context.Context) error {
 		if g.from.Kind != kube.BudgetKind && slices.ContainsFunc(outcome.Result.Violations, func(found trace.Violation) bool {
 			return strings.Contains(found.Message, "quorum "+name+" ")
 		}) {
-			v.notes = append(v.notes, fmt.Sprintf("%s: %s is not taken for a quorum, since the run without faults keeps no majority of it up.", v.story.Name(), g.from))
+			v.notes = append(v.notes, fmt.Sprintf("%s: %s is not treated as a quorum, since it loses its majority even without faults.", v.base.Name(), g.from))
 			continue
 		}
-		v.story.Cluster.Quorums = append(v.story.Cluster.Quorums, g.Quorum)
-		v.notes = append(v.notes, fmt.Sprintf("%s: no quorum is declared, so %s, of %d members, was inferred from %s.", v.story.Name(), name, g.Members, g.from))
+		v.base.Cluster.Quorums = append(v.base.Cluster.Quorums, g.Quorum)
+		v.notes = append(v.notes, fmt.Sprintf("%s: no quorum is declared, so %s, of %d members, was inferred from %s.", v.base.Name(), name, g.Members, g.from))
 	}
 	return nil
 }

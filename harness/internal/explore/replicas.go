@@ -16,7 +16,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// restartPoints is at how many of its writes a sweep restarts the operator, and upgrades it.
+// restartPoints is the number of the operator's writes at which a sweep restarts it, and at which a sweep upgrades it.
 const restartPoints = 4
 
 // replicas is nil for an operator that runs in this process.
@@ -25,12 +25,13 @@ func (v *survey) replicas() *draw.Replicas {
 	if packaged == nil {
 		return nil
 	}
-	return &draw.Replicas{Lease: v.lease, Writes: v.writes(), UpgradeTo: upgradeTo(packaged, v.story)}
+	return &draw.Replicas{Lease: v.lease, Writes: v.writes(), UpgradeTo: upgradeTo(packaged, v.base)}
 }
 
-// upgradeTo is empty for a story with an upgrade of its own, whose earlier steps may prepare for it.
-func upgradeTo(packaged *plugin.Packaged, story *scenario.Scenario) string {
-	if slices.ContainsFunc(story.Steps, func(s scenario.Step) bool { return s.UpgradeController != nil && s.UpgradeController.Image != "" }) {
+// upgradeTo returns "" for a scenario that has its own upgrade, since its earlier steps may be needed to prepare for an
+// upgrade.
+func upgradeTo(packaged *plugin.Packaged, base *scenario.Scenario) string {
+	if slices.ContainsFunc(base.Steps, func(s scenario.Step) bool { return s.UpgradeController != nil && s.UpgradeController.Image != "" }) {
 		return ""
 	}
 	return packaged.UpgradeTo
@@ -57,7 +58,7 @@ func (v *survey) leaderFaults() (faults, restarts, upgrades []scenario.Step) {
 	return faults, restarts, upgrades
 }
 
-// spread picks up to so many of the numbers from 1 to last, evenly.
+// spread picks evenly spaced numbers from 1 to last, and no more than `most` of them.
 func spread(most, last int) (numbers []int) {
 	points := min(most, last)
 	for i := range points {
@@ -66,14 +67,16 @@ func spread(most, last int) (numbers []int) {
 	return numbers
 }
 
-// withReplicaFaults adds to most scenarios of an operator's own generator, which knows nothing of replicas.
+// withReplicaFaults adds faults on the operator's replicas to most generated scenarios, since an operator's own generator
+// knows nothing of replicas.
 func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packaged) *scenario.Scenario {
 	s = s.Clone()
-	spareOperator(s.Steps, packaged)
+	avoidOperatorPods(s.Steps, packaged)
 	if rapid.Bool().Draw(t, "spare") && rapid.Bool().Draw(t, "the replicas") {
 		return s
 	}
-	// With no clean run to go by, this aims at the early writes and at what the story's own steps wait for.
+	// There is no fault-free run to learn from, so faults are aimed at the early writes and at the conditions that the
+	// scenario's steps wait for.
 	targets := draw.Targets{Writes: 40, Span: min(s.RunFor()/4, 10*time.Minute), Replicas: &draw.Replicas{UpgradeTo: upgradeTo(packaged, s)}}
 	for i := range s.Steps {
 		if when := s.Steps[i].When; when != nil {
@@ -87,8 +90,8 @@ func withReplicaFaults(t *rapid.T, s *scenario.Scenario, packaged *plugin.Packag
 	return s
 }
 
-// spareOperator narrows the drawn pod faults that would also strike the operator's own pods.
-func spareOperator(steps []scenario.Step, packaged *plugin.Packaged) {
+// avoidOperatorPods narrows generated pod faults so that they do not hit the operator's own pods.
+func avoidOperatorPods(steps []scenario.Step, packaged *plugin.Packaged) {
 	for _, w := range packaged.Parts {
 		i := slices.IndexFunc(packaged.Install, func(u *unstructured.Unstructured) bool { return kube.KeyOf(u) == w.Key })
 		if i < 0 {
@@ -103,7 +106,8 @@ func spareOperator(steps []scenario.Step, packaged *plugin.Packaged) {
 	}
 }
 
-// excluding negates one of a workload's requirements, since a selector cannot negate them together.
+// excluding narrows a selector so that it misses a workload's pods. It negates only one of the workload's labels, since a
+// selector cannot negate a conjunction.
 func excluding(selector *metav1.LabelSelector, own labels.Set, workload labels.Selector) *metav1.LabelSelector {
 	narrowed := &metav1.LabelSelector{}
 	if selector != nil {
@@ -119,7 +123,7 @@ func excluding(selector *metav1.LabelSelector, own labels.Set, workload labels.S
 	if compiled, err := metav1.LabelSelectorAsSelector(narrowed); err != nil || !compiled.Matches(own) || len(keys) == 0 {
 		return selector
 	}
-	// The pods that it makes often share its name, and seldom its part.
+	// The pods that an operator creates often share its name label, but seldom its component label.
 	key := keys[max(slices.IndexFunc(keys, func(key string) bool { return strings.HasSuffix(key, "component") || key == "control-plane" }), 0)]
 	narrowed.MatchExpressions = append(narrowed.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{own[key]}})
 	return narrowed

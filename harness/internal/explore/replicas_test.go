@@ -20,9 +20,9 @@ import (
 
 func TestAGeneratorsScenariosGetValidFaultsOnReplicas(t *testing.T) {
 	g, drawn := NewWithT(t), map[string]bool{}
-	story := &scenario.Scenario{Metadata: scenario.Metadata{Name: "story"}, Duration: time.Hour}
+	base := &scenario.Scenario{Metadata: scenario.Metadata{Name: "story"}, Duration: time.Hour}
 	generator := rapid.Custom(func(t *rapid.T) *scenario.Scenario {
-		return withReplicaFaults(t, story, &plugin.Packaged{UpgradeTo: "v2"})
+		return withReplicaFaults(t, base, &plugin.Packaged{UpgradeTo: "v2"})
 	})
 	for seed := range 200 {
 		s := generator.Example(seed)
@@ -58,11 +58,11 @@ func TestASweepUpgradesUnlessTheStoryDoes(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	v := &survey{
 		subject: &engine.Subject{Plugin: &plugin.Operator{Packaged: &plugin.Packaged{UpgradeTo: "v2"}}, Loaded: &backend.Operator{Catalog: catalog}},
-		story:   &scenario.Scenario{}, calls: []*kube.Call{{Committed: true}},
+		base:    &scenario.Scenario{}, calls: []*kube.Call{{Committed: true}},
 	}
 	_, _, upgrades := v.leaderFaults()
 	g.Expect(upgrades).To(HaveExactElements(HaveField("UpgradeController.Image", "v2")))
-	v.story.Steps = upgrades
+	v.base.Steps = upgrades
 	_, restarts, upgrades := v.leaderFaults()
 	g.Expect(restarts).To(HaveLen(1))
 	g.Expect(upgrades).To(BeEmpty())

@@ -16,8 +16,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
-// investigate shrinks a new finding and saves it. If ctx ends, it saves what it has.
-func (c *Campaign) investigate(ctx context.Context, w Worker, f *Finding, original Case, first *reply) error {
+// shrinkAndSave shrinks a new finding and saves it. If ctx ends, it saves what it has.
+func (c *Campaign) shrinkAndSave(ctx context.Context, w Worker, f *Finding, original Case, first *reply) error {
 	candidates := []Case{original}
 	if !first.Stuck && !original.Strict {
 		candidates = []Case{shrink(ctx, w, original, first, f.Cause), original}
@@ -29,8 +29,8 @@ func (c *Campaign) investigate(ctx context.Context, w Worker, f *Finding, origin
 	}
 	result := &shown.Result
 	result.Scenario = best.Scenario.Name()
-	if i := slices.IndexFunc(result.Violations, func(v trace.Violation) bool { return Cause{v.Invariant, v.Cause} == f.Cause }); i >= 0 {
-		result.Violations[i].Chief = true
+	if v := f.violationIn(result); v != nil {
+		v.Chief = true
 	}
 	if result.Reproducer, err = c.Out.WriteFile(path.Join("failures", result.Scenario+".yaml"), text); err == nil {
 		result.Replay = c.Replay(result.Reproducer)
@@ -45,8 +45,8 @@ func (c *Campaign) investigate(ctx context.Context, w Worker, f *Finding, origin
 	return errors.Join(err, c.flush())
 }
 
-// confirm returns the first of the candidates that goes wrong again, with its
-// trace. If none does, it returns the last, which is the original.
+// confirm returns the first candidate that fails again, with its trace. If none does, it returns the last candidate, which
+// is the original.
 func (c *Campaign) confirm(ctx context.Context, w Worker, f *Finding, candidates []Case, first *reply) (Case, *reply) {
 	fallback := *first
 	var one Case
@@ -54,7 +54,7 @@ func (c *Campaign) confirm(ctx context.Context, w Worker, f *Finding, candidates
 		if one.Scenario = c.named(one.Scenario, f); first.Stuck {
 			break
 		}
-		r, err := ask(ctx, w, one, true)
+		r, err := runCase(ctx, w, one, true)
 		if err != nil {
 			break
 		}
@@ -67,8 +67,8 @@ func (c *Campaign) confirm(ctx context.Context, w Worker, f *Finding, candidates
 	return one, &fallback
 }
 
-// conceal puts stand-ins in place of a reproducer's private values. If the run
-// is not the very same with those, the reproducer refers to the user's file for them.
+// conceal replaces a reproducer's private values with stand-ins. If that changes the run, the reproducer refers to the
+// user's file for the real values.
 func conceal(ctx context.Context, w Worker, one Case, shown *reply) *scenario.Scenario {
 	if len(one.Private) == 0 {
 		return one.Scenario
@@ -78,7 +78,7 @@ func conceal(ctx context.Context, w Worker, one Case, shown *reply) *scenario.Sc
 		return whole
 	}
 	if !shown.Stuck {
-		r, err := ask(ctx, w, one, false)
+		r, err := runCase(ctx, w, one, false)
 		if err == nil && r.Result.Digest == shown.Result.Digest && slices.Equal(causesOf(&r.Result), causesOf(&shown.Result)) {
 			return one.Scenario
 		}
@@ -100,6 +100,8 @@ func (c *Campaign) named(s *scenario.Scenario, f *Finding) *scenario.Scenario {
 	name := notInName.ReplaceAllString(strings.ToLower(s.Controller+"-"+cmp.Or(f.Invariant, "no-verdict")), "-")
 	named := *s
 	named.Metadata = scenario.Metadata{Name: fmt.Sprintf("%.80s-%06x", strings.Trim(name, "-"), hash.Sum32()>>8)}
-	named.Description = fmt.Sprintf("%s. Found in run %d of %s.", f.Title(), f.Run+1, c.Plan.Title)
+	// The title could quote a Secret, since it comes from a run without a trace. The phrase has its quotations removed.
+	cause := strings.TrimSuffix(cmp.Or(f.Invariant, "No verdict")+": "+f.Phrase, ": ")
+	named.Description = fmt.Sprintf("%s. Found in run %d of %s.", cause, f.Run+1, c.Plan.Title)
 	return &named
 }

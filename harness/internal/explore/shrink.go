@@ -17,9 +17,8 @@ const (
 	shrinkTime = 45 * time.Second
 )
 
-// shrinker edits the scenario, not the draws that made it. That works for
-// sweeps too, and each source of chance has its own stream, so taking one thing
-// out leaves the rest of the run alone.
+// shrinker edits the scenario itself, not the random choices that generated it, so it works for sweeps too. Each source of
+// randomness has its own stream, so removing one step leaves the rest of the run unchanged.
 type shrinker struct {
 	// run returns nil once the budget is spent.
 	run      func(Case) *reply
@@ -37,10 +36,10 @@ func shrink(ctx context.Context, w Worker, original Case, first *reply, cause Ca
 		if runs++; runs > shrinkRuns || ctx.Err() != nil || time.Now().After(deadline) {
 			return nil
 		}
-		r, _ := ask(ctx, w, c, false)
+		r, _ := runCase(ctx, w, c, false)
 		return r
 	}}
-	// An expectation or a clean ending means nothing without the story that leads to it.
+	// These failures mean nothing without the scenario's own steps, so only the added steps are removed.
 	if cause.Invariant == trace.Expect || cause.Invariant == endstate.Invariant || cause.Invariant == invariant.ErrorsEnd {
 		s.repeat(func() {
 			if s.dropSteps(s.best.Added); s.best.Drawn {
@@ -95,7 +94,7 @@ func (s *shrinker) tryCase(edit func(*Case)) bool {
 	return true
 }
 
-// stopEarly spares the runs that follow most of what comes after the violation.
+// stopEarly ends the scenario soon after the violation, which makes the remaining attempts faster.
 func (s *shrinker) stopEarly() {
 	for _, v := range s.last.Result.Violations {
 		if end := time.Duration(v.AtSeconds)*time.Second + 5*time.Minute; (Cause{v.Invariant, v.Cause}) == s.cause && end < s.best.Scenario.RunFor() {
@@ -125,14 +124,14 @@ func (c *Case) dropSteps(from, end int) {
 	}
 }
 
-// drop takes what it can out of the first n items of a list.
+// drop removes as many as it can of the first n items of a list.
 func drop[T any](s *shrinker, n int, list func(*scenario.Scenario) *[]T) {
 	halve(n, func(from, end int) bool {
 		return s.try(func(c *scenario.Scenario) { *list(c) = slices.Delete(*list(c), from, end) })
 	})
 }
 
-// halve offers ever smaller runs of n items to be taken out, from the end.
+// halve tries to remove ever smaller ranges of n items, starting from the end.
 func halve(n int, takeOut func(from, end int) bool) {
 	for size := max(n/2, 1); size > 0; size /= 2 {
 		for end := n; end > 0; end -= size {

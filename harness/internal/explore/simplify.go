@@ -10,8 +10,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// set tries each value in turn for a field, and stops at the one it already has.
-func set[T comparable](s *shrinker, field func(*scenario.Scenario) *T, values ...T) {
+// trySetting tries each value in turn for a field. It stops when the failure persists or the field already has the value.
+func trySetting[T comparable](s *shrinker, field func(*scenario.Scenario) *T, values ...T) {
 	for _, value := range values {
 		if *field(s.best.Scenario) == value || s.try(func(c *scenario.Scenario) { *field(c) = value }) {
 			return
@@ -21,8 +21,8 @@ func set[T comparable](s *shrinker, field func(*scenario.Scenario) *T, values ..
 
 func (s *shrinker) simplifyCluster() {
 	cluster := func() *scenario.Cluster { return &s.best.Scenario.Cluster }
-	set(s, func(c *scenario.Scenario) *string { return &c.Cluster.ControllerOn }, "")
-	set(s, func(c *scenario.Scenario) *scenario.Timing { return &c.Timing }, scenario.Timing{})
+	trySetting(s, func(c *scenario.Scenario) *string { return &c.Cluster.ControllerOn }, "")
+	trySetting(s, func(c *scenario.Scenario) *scenario.Timing { return &c.Timing }, scenario.Timing{})
 	drop(s, len(cluster().Objects), func(c *scenario.Scenario) *[]scenario.Manifest { return &c.Cluster.Objects })
 	drop(s, len(cluster().Quorums), func(c *scenario.Scenario) *[]scenario.Quorum { return &c.Cluster.Quorums })
 	drop(s, len(cluster().Nodes), func(c *scenario.Scenario) *[]scenario.NodeGroup { return &c.Cluster.Nodes })
@@ -36,8 +36,8 @@ func (s *shrinker) simplifyCluster() {
 	}
 }
 
-// resize makes a group of nodes smaller, and with it the quorums that need more
-// nodes than are left. Faults on the nodes that go move to the last one.
+// resize makes a group of nodes smaller, and shrinks the quorums that no longer fit. Faults on removed nodes move to the
+// last remaining node.
 func resize(c *scenario.Scenario, group, count int) {
 	names := c.Cluster.Nodes[group].Names()
 	c.Cluster.Nodes[group].Count = count
@@ -66,7 +66,7 @@ func resize(c *scenario.Scenario, group, count int) {
 func (s *shrinker) simplifySteps(n int) {
 	for i, step := range s.best.Scenario.Steps[:n] {
 		duration := func(field func(*scenario.Step) *time.Duration, values ...time.Duration) {
-			set(s, func(c *scenario.Scenario) *time.Duration { return field(&c.Steps[i]) }, values...)
+			trySetting(s, func(c *scenario.Scenario) *time.Duration { return field(&c.Steps[i]) }, values...)
 		}
 		duration(func(step *scenario.Step) *time.Duration { return &step.After }, 0)
 		duration(func(step *scenario.Step) *time.Duration { return &step.At }, 0, step.At.Truncate(time.Minute), step.At.Truncate(time.Second))
@@ -78,8 +78,8 @@ func (s *shrinker) simplifySteps(n int) {
 	}
 }
 
-// simplifyManifests drops what it can from the top of each applied spec. Going
-// deeper would turn selectors and the like into something that nobody meant.
+// simplifyManifests removes as many top-level fields as it can from each applied spec. Removing nested fields could change
+// the meaning of a selector or the like.
 func (s *shrinker) simplifyManifests() {
 	specOf := func(step *scenario.Step) (spec map[string]any) {
 		switch {

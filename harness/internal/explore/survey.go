@@ -14,33 +14,36 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/private"
+	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/internal/routine"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// healing is added to a story's duration, for a controller to recover in. It
-// outlasts controller-runtime's longest backoff, of 1000 s.
-const healing = 30 * time.Minute
+// recoveryTime is added to a base scenario's duration, so that the controller can recover from faults. It is longer than
+// controller-runtime's longest backoff, which is 1000 s.
+const recoveryTime = 30 * time.Minute
 
-// stage is a step of the story, and the time that follows it until the next.
-type stage struct {
+// firedStep records when one of the scenario's steps fired.
+type firedStep struct {
 	step int
 	at   time.Duration
-	// changes is how many there had been before it.
+	// changes is the number of changes before the step.
 	changes int
 }
 
-// survey is what a scenario does without added faults.
+// survey records what a base scenario does without added faults. Faults are aimed with its help.
 type survey struct {
 	// reboots is set if a pod rebooted its node, and barePods if the scenario made a pod itself.
 	reboots, barePods bool
 	subject           *engine.Subject
-	// story is the scenario, made fit to have faults added. If it did not pass, it is as written.
-	story  *scenario.Scenario
+	// base is the scenario, prepared for added faults. If the scenario did not pass, it is left as written.
+	base   *scenario.Scenario
 	passed bool
-	// private and from are those of every case.
+	// secrets knows the values that Secrets held in this run, and the credentials in the operator's manifests.
+	secrets *record.Redactor
+	// private and from are copied to every Case.
 	private private.Values
 	from    *scenario.ValuesFrom
 
@@ -57,55 +60,63 @@ type survey struct {
 	lease time.Duration
 	// routine keeps the endless ticks of other people's CronJobs out of changes.
 	routine routine.Tracker
-	// stages are its own steps as they fired, and now the cluster as it is.
-	stages []stage
-	now    kube.Store
+	// firedSteps are the scenario's steps in the order in which they fired. now is the current state of the cluster.
+	firedSteps []firedStep
+	now        kube.Store
 	// hosts are the nodes on which a workload has run.
 	hosts []string
-	// guessed are the quorums that its objects suggest.
+	// guessed are the quorums that the cluster's objects suggest.
 	guessed []guess
-	// notes say what its cluster holds that is not modelled, and what was inferred.
+	// notes tell the user what the simulator does not model, and which quorums were inferred.
 	notes []string
 }
 
-func newSurvey(ctx context.Context, subject *engine.Subject, base *scenario.Scenario, seed int64) (*survey, error) {
-	base, values, err := private.Open(base, subject.Loaded.Catalog)
+func newSurvey(ctx context.Context, subject *engine.Subject, written *scenario.Scenario, seed int64) (*survey, error) {
+	written, values, err := private.Open(written, subject.Loaded.Catalog)
 	if err != nil {
 		return nil, err
 	}
-	story := base.Clone()
-	story.Controller, story.Seed, story.Catches, story.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
+	base := written.Clone()
+	base.Controller, base.Seed, base.Catches, base.ValuesFrom = subject.Plugin.Name, &seed, nil, nil
+	var installed private.Values
+	if packaged := subject.Plugin.Packaged; packaged != nil {
+		installed = private.Installed(packaged)
+	}
 	blank := func() survey {
-		return survey{subject: subject, story: story, private: values, from: private.Reference(base), watched: map[schema.GroupKind]bool{}}
+		return survey{
+			subject: subject, base: base, private: values, from: private.Reference(written),
+			secrets: record.NewRedactor(installed), watched: map[schema.GroupKind]bool{},
+		}
 	}
 	v := new(blank())
 	outcome, err := engine.Run(ctx, engine.Request{
-		Scenario: base, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
+		Scenario: written, Subject: subject, Seed: seed, Private: values, Trace: true, Observe: v.observe,
 		Restart: func() { *v = blank() },
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, gap := range outcome.Gaps() {
-		v.notes = append(v.notes, base.Name()+": "+gap)
+		v.notes = append(v.notes, written.Name()+": "+gap)
 	}
 	if v.passed = outcome.Result.Verdict == trace.Pass; v.passed {
 		v.world, v.order = outcome.World, outcome.EditOrder
-		v.story.Duration = min(base.RunFor()+healing, scenario.MaxDuration)
-		v.story.Expect, v.story.Sweep.Settles = v.lastingExpectations(), true
+		v.base.Duration = min(written.RunFor()+recoveryTime, scenario.MaxDuration)
+		v.base.Expect, v.base.Sweep.Settles = v.lastingExpectations(), true
 		err = v.inferQuorums(ctx)
 	}
 	return v, err
 }
 
 func (v *survey) observe(e kube.Event) {
+	v.secrets.Observe(e)
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		v.zero = e.At
 		v.guessQuorums()
 	case *kube.Step:
-		if !slices.ContainsFunc(v.stages, func(s stage) bool { return s.step == e.ID }) {
-			v.stages = append(v.stages, stage{e.ID, e.At.Sub(v.zero), len(v.changes)})
+		if !slices.ContainsFunc(v.firedSteps, func(s firedStep) bool { return s.step == e.ID }) {
+			v.firedSteps = append(v.firedSteps, firedStep{e.ID, e.At.Sub(v.zero), len(v.changes)})
 			v.guessQuorums()
 		}
 	case *kube.Effect:
@@ -144,11 +155,11 @@ func (v *survey) observe(e kube.Event) {
 	}
 }
 
-// lastingExpectations are those that faults are no excuse for. Deadlines and
-// passing states go; what was to happen eventually, and lasts, must hold at the end.
+// lastingExpectations returns the expectations that must hold even with faults. Deadlines and temporary states are dropped.
+// An `eventually` that still holds at the end becomes an `atEnd`.
 func (v *survey) lastingExpectations() []scenario.Expectation {
 	var kept []scenario.Expectation
-	for _, e := range v.story.Expect {
+	for _, e := range v.base.Expect {
 		if e.Eventually != nil {
 			compiled, err := check.Compile(*e.Eventually, v.catalog(), v.subject.Plugin.Packaged)
 			if err != nil {
@@ -164,10 +175,10 @@ func (v *survey) lastingExpectations() []scenario.Expectation {
 	return kept
 }
 
-// with returns a story with faults put before its own steps, so that they come
-// first among steps due at the same time.
-func (v *survey) with(story *scenario.Scenario, faults ...scenario.Step) Case {
-	s := *story
+// with returns a case with faults put in front of a scenario's steps, so that the faults come first among steps that are due
+// at the same time.
+func (v *survey) with(base *scenario.Scenario, faults ...scenario.Step) Case {
+	s := *base
 	if v.passed {
 		s.Sweep.OwnSteps = len(s.Steps)
 	}
@@ -178,13 +189,13 @@ func (v *survey) with(story *scenario.Scenario, faults ...scenario.Step) Case {
 		// No controller can keep a promise about every moment while its nodes and pods are being broken.
 		s.Expect = slices.DeleteFunc(slices.Clone(s.Expect), func(e scenario.Expectation) bool { return e.AtEnd == nil })
 	}
-	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, WentWrong: !v.passed, EditOrder: v.order, Private: v.private, From: v.from}
+	return Case{Scenario: &s, Added: len(faults), Strict: len(faults) == 0, FailedBefore: !v.passed, EditOrder: v.order, Private: v.private, From: v.from}
 }
 
-// editTimes lists when the story's own edits were made.
+// editTimes lists the times of the scenario's own edits.
 func (v *survey) editTimes() (times []time.Duration) {
-	for _, s := range v.stages {
-		if v.story.Steps[s.step].Edits() {
+	for _, s := range v.firedSteps {
+		if v.base.Steps[s.step].Edits() {
 			times = append(times, s.at.Truncate(time.Millisecond))
 		}
 	}
@@ -213,7 +224,7 @@ func (v *survey) busyFor() time.Duration {
 	return v.changes[len(v.changes)-1].At.Sub(v.zero)
 }
 
-func (v *survey) catalog() kube.Catalog { return definition.Foresee(v.subject.Loaded.Catalog, v.story) }
+func (v *survey) catalog() kube.Catalog { return definition.Foresee(v.subject.Loaded.Catalog, v.base) }
 
 // nameOf gives a kind its shortest name.
 func (v *survey) nameOf(kind schema.GroupKind) string {
@@ -223,16 +234,16 @@ func (v *survey) nameOf(kind schema.GroupKind) string {
 	return kind.String()
 }
 
-// failingStories is the plan for when some stories fail as they are written:
-// nothing can be learnt from adding faults to them. It is nil if all passed.
-func failingStories(title string, surveys []*survey) *Plan {
+// planForFailing returns a plan that only repeats the scenarios which fail as written, since adding faults to them shows
+// nothing. It returns nil if all passed.
+func planForFailing(title string, surveys []*survey) *Plan {
 	failing := slices.DeleteFunc(slices.Clone(surveys), func(v *survey) bool { return v.passed })
 	if len(failing) == 0 {
 		return nil
 	}
-	plan := &Plan{Title: title, Runs: len(failing), Case: func(run int) (Case, error) { return failing[run].with(failing[run].story), nil }}
+	plan := &Plan{Title: title, Runs: len(failing), Case: func(run int) (Case, error) { return failing[run].with(failing[run].base), nil }}
 	for _, v := range failing {
-		plan.Notes = append(plan.Notes, v.story.Name()+" does not pass as it is written, so no faults were added.")
+		plan.Notes = append(plan.Notes, v.base.Name()+" does not pass as it is written, so no faults were added.")
 	}
 	return plan
 }

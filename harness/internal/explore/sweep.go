@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// Sweep plans, for each base, a clean run and then one run for each point at
-// which a fault could land. A nil seed means each base's own.
+// Sweep plans, for each base scenario, a run without faults and then one run for each point at which a fault could happen.
+// With a nil seed, each scenario keeps its own.
 func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenario, seed *int64) (*Plan, error) {
 	type point struct {
 		*survey
@@ -32,20 +32,20 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 			return nil, err
 		}
 		points = append(points, point{survey: v})
-		if failing := failingStories("", []*survey{v}); failing != nil {
+		if failing := planForFailing("", []*survey{v}); failing != nil {
 			plan.Notes = append(plan.Notes, failing.Notes...)
 			continue
 		}
-		sorts := v.sweeps()
+		categories := v.sweeps()
 		if len(v.crashes())+len(v.staleRestarts()) == 0 {
 			return nil, fmt.Errorf("%s: %w", base.Pos, ErrNothingToSweep)
 		}
 		var counts []string
-		for _, sort := range sorts {
-			if len(sort.runs) > 0 {
-				counts = append(counts, fmt.Sprint(len(sort.runs), " ", sort.name))
+		for _, category := range categories {
+			if len(category.runs) > 0 {
+				counts = append(counts, fmt.Sprint(len(category.runs), " ", category.name))
 			}
-			for _, faults := range sort.runs {
+			for _, faults := range category.runs {
 				points = append(points, point{v, faults})
 			}
 		}
@@ -57,12 +57,12 @@ func Sweep(ctx context.Context, subject *engine.Subject, bases []*scenario.Scena
 	plan.Runs = len(points)
 	plan.Case = func(run int) (Case, error) {
 		p := points[run]
-		return p.with(p.story, p.faults...), nil
+		return p.with(p.base, p.faults...), nil
 	}
 	return plan, nil
 }
 
-// sweep is one sort of fault, with the faults of each run.
+// sweep is one category of fault, with the faults of each of its runs.
 type sweep struct {
 	name string
 	runs [][]scenario.Step
@@ -80,11 +80,11 @@ func (v *survey) sweeps() []sweep {
 		singly("states left unseen", v.unseenStates()),
 		singly("failed writes", v.failedWrites(scenario.ServerError)),
 		singly("lagging caches", v.lags()),
-		singly("edits while it is down", v.absences()),
-		singly("restarts on a view from before an object was made again", v.remakeRestarts()),
+		singly("edits while it is down", v.downDuringEdits()),
+		singly("restarts on a view from before an object was made again", v.recreationRestarts()),
 		{"lost replies with a lagging cache", v.lostAndLagging()},
 		{"restarts on which one kind stays behind", v.mixedViews()},
-		{"objects made again unseen", v.unseenRemakes()},
+		{"objects made again unseen", v.unseenRecreations()},
 		{"failing peers with a lagging cache", v.failingPeers()},
 		singly("leaders killed, paused or cut off", onLeader),
 		singly("rolling restarts", restarts),
@@ -93,7 +93,7 @@ func (v *survey) sweeps() []sweep {
 	}
 }
 
-// ErrNothingToSweep is the error for a scenario that gives no fault a place to land.
+// ErrNothingToSweep is the error for a scenario in which no fault could have an effect.
 var ErrNothingToSweep = errors.New("there is nothing to sweep: after time zero the controller writes nothing and sees nothing change; apply or change its objects in a step")
 
 func (v *survey) crashes() []scenario.Step {
@@ -118,15 +118,15 @@ func failing(c scenario.Call, how scenario.APIError) scenario.Step {
 	return scenario.Step{APIFault: &scenario.APIFault{Verb: c.Verb, Kind: c.Kind, Subresource: c.Subresource, Skip: c.Skip, Error: how, Count: 1}}
 }
 
-// absences keep the controller down while each edit is made.
-func (v *survey) absences() (steps []scenario.Step) {
+// downDuringEdits keep the controller down while each edit is made.
+func (v *survey) downDuringEdits() (steps []scenario.Step) {
 	for _, at := range v.editTimes() {
 		steps = append(steps, scenario.Step{At: at, CrashController: &scenario.CrashController{Down: 20 * time.Second}})
 	}
 	return steps
 }
 
-// writes picks out each write, for a fault that begins at time zero.
+// writes identifies each of the controller's writes, for a fault that counts calls from time zero.
 func (v *survey) writes() []draw.Write {
 	var writes []draw.Write
 	// latest holds the last call of each reconcile.

@@ -48,18 +48,19 @@ func (v *survey) targets() draw.Targets {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Image, b.Image))
 	})
 	targets.Pods = slices.Compact(pods)
-	targets.Nodes = v.lastingNodes()
-	cameOrWent := v.cameOrWent()
+	targets.Nodes = v.permanentNodes()
+	createdOrDeleted := v.createdOrDeleted()
 	for _, budget := range v.world.List(kube.BudgetKind, "", nil) {
-		if !cameOrWent[kube.KeyOf(budget)] {
+		if !createdOrDeleted[kube.KeyOf(budget)] {
 			targets.Budgets = append(targets.Budgets, types.NamespacedName{Namespace: budget.GetNamespace(), Name: budget.GetName()})
 		}
 	}
 	return targets
 }
 
-// cameOrWent picks what no fault is aimed at, since a fault has to find its target whenever it fires.
-func (v *survey) cameOrWent() map[kube.Key]bool {
+// createdOrDeleted marks the objects that did not exist for the whole run. Faults avoid them, since a fault must find its
+// target whenever it fires.
+func (v *survey) createdOrDeleted() map[kube.Key]bool {
 	keys := map[kube.Key]bool{}
 	for _, c := range v.changes {
 		keys[c.Key] = keys[c.Key] || c.Old == nil || c.New == nil
@@ -67,12 +68,12 @@ func (v *survey) cameOrWent() map[kube.Key]bool {
 	return keys
 }
 
-func (v *survey) lastingNodes() []string {
-	cameOrWent := v.cameOrWent()
-	return slices.DeleteFunc(v.story.Cluster.NodeNames(nil), func(name string) bool { return cameOrWent[kube.Key{Kind: kube.NodeKind, Name: name}] })
+func (v *survey) permanentNodes() []string {
+	createdOrDeleted := v.createdOrDeleted()
+	return slices.DeleteFunc(v.base.Cluster.NodeNames(nil), func(name string) bool { return createdOrDeleted[kube.Key{Kind: kube.NodeKind, Name: name}] })
 }
 
-// moments turns what the controller watched happen into checks that hold from then on.
+// moments turns the changes that the controller watched into conditions, which can trigger faults.
 func (v *survey) moments() []scenario.Check {
 	var moments []scenario.Check
 	seen := map[scenario.Check]bool{}
@@ -84,7 +85,7 @@ func (v *survey) moments() []scenario.Check {
 		if moment.CEL == "" {
 			continue
 		}
-		// Another seed gives it another name.
+		// A generated name depends on the seed, so only its prefix is matched.
 		if prefix := c.New.GetGenerateName(); prefix != "" && strings.HasPrefix(moment.Name, prefix) {
 			moment.Name, moment.CEL = "", fmt.Sprintf("objects.exists(object, object.metadata.name.startsWith(%q) && %s)", prefix, moment.CEL)
 		}

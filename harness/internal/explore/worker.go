@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/private"
+	"github.com/quorate-dev/quorate/harness/internal/suite"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/harness/trace"
 )
@@ -21,8 +22,8 @@ type task struct {
 	Brisk     bool
 	EditOrder string
 	Private   private.Values
-	// Show asks for a trace, and for a failure to be confirmed by a second run.
-	Show bool
+	// Confirm asks for a trace, and for a failure to be confirmed by a second run.
+	Confirm bool
 }
 
 // reply answers a task.
@@ -33,7 +34,7 @@ type reply struct {
 	Trace []byte
 	// Stuck is set when the run hung or killed its process.
 	Stuck bool
-	// repeated is set when it was the second try, since the first lost its worker.
+	// repeated is true if the run was made again because its worker died or hung.
 	repeated bool
 }
 
@@ -44,7 +45,7 @@ type Worker interface {
 	close()
 }
 
-// InProcess returns a worker that runs in this process, and so ends with the first hang.
+// InProcess returns a worker that runs in this process. After a run hangs, it can make no more.
 func InProcess(registry *engine.Registry) Worker { return &local{registry: registry} }
 
 type local struct {
@@ -80,14 +81,15 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 		return nil, err
 	}
 	s := scenarios[0]
-	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Brisk: t.Brisk, Trace: t.Show}
+	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Brisk: t.Brisk, Trace: t.Confirm}
 	if req.Subject, err = l.registry.Subject(s.Controller); err != nil {
 		return nil, err
 	}
-	outcome, err := engine.Run(ctx, req)
-	if err == nil && t.Show {
-		outcome, err = engine.Confirm(ctx, req, outcome)
+	run := engine.Run
+	if t.Confirm {
+		run = suite.RunAndConfirm
 	}
+	outcome, err := run(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -103,8 +105,8 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 	return &reply{Result: outcome.Result, Unfired: outcome.Unfired, Trace: packed.Bytes(), Stuck: outcome.World == nil}, err
 }
 
-// excuseExpectations is for a run whose faults kept a step of the story from
-// firing in its turn. What was expected of the whole story is then not owed.
+// excuseExpectations drops missed expectations from a result. It is used when faults skipped or reordered the scenario's own
+// steps, since the expectations assume those steps.
 func excuseExpectations(r *trace.Result) {
 	r.Violations = slices.DeleteFunc(r.Violations, func(v trace.Violation) bool { return v.Invariant == trace.Expect })
 	if r.Verdict == trace.Fail && len(r.Violations) == 0 {

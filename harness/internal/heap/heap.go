@@ -1,5 +1,5 @@
-// Package heap paces the garbage collector. Runs make much short-lived garbage: over a
-// small heap collecting rarely is cheap, and over a large fleet's it would take gigabytes.
+// Package heap paces the garbage collector. Runs make much short-lived garbage. With a small heap, collecting rarely saves
+// time at little cost in memory. With a large fleet's heap, it would cost gigabytes.
 package heap
 
 import (
@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 const (
@@ -15,9 +16,13 @@ const (
 	mostRoom  = 1 << 30
 )
 
-// Pace sets the room for garbage anew after each collection, unless GOGC is set.
-// Under a cap on memory it gives that room up before the cap is reached, unless GOMEMLIMIT is set.
-func Pace() {
+// Pace adjusts the collector's target after each collection, unless GOGC is set. If the process has a memory limit, the
+// collector works harder near that limit, unless GOMEMLIMIT is set. Later calls do nothing.
+func Pace() { paced.Do(pace) }
+
+var paced sync.Once
+
+func pace() {
 	if most := allowed(); most < math.MaxInt64 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(most/4*3, leastRoom))
 	}
@@ -31,11 +36,12 @@ func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(percent(live[0].Value.Uint64()))
-	// It holds a pointer, so it shares its block with nothing that could keep it alive.
+	// The runtime never packs an object that holds a pointer together with others, so the next collection frees this one.
 	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }
 
-// percent allows twice the live heap within the bounds, and never less than a third of it.
+// percent returns a GOGC that allows garbage of twice the live heap, kept between leastRoom and mostRoom, but never less
+// than a third of the live heap.
 func percent(live uint64) int {
 	live = max(live, leastRoom/4)
 	room := max(min(2*live, mostRoom), leastRoom, live/3)

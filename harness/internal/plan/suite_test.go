@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -18,11 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/internal/cli"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/internal/plan"
+	"github.com/quorate-dev/quorate/internal/commandtest"
 	"github.com/quorate-dev/quorate/scenarios"
 	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -34,12 +33,7 @@ const (
 )
 
 // TestMain lets a campaign start this binary as its worker.
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		harness.Main(scenarios.Operators()...)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { commandtest.Main(m, scenarios.Operators()...) }
 
 func TestPlan(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -1,5 +1,5 @@
-// Package routine picks out the changes that CronJobs bring about. They never end,
-// so whatever waits for a cluster to be still, or compares two endings, must look past them.
+// Package routine recognises the changes that CronJobs cause. Such changes never stop, so code that waits for an idle
+// cluster, or compares two final states, must ignore them.
 package routine
 
 import (
@@ -21,22 +21,22 @@ const (
 	None Source = iota
 	// Others is for a CronJob that the controller has never written.
 	Others
-	// Controller is for one that it has.
+	// Controller is for a CronJob that the controller has written.
 	Controller
 )
 
-// echoTime is how long Kubernetes takes to count a pod's change in other objects.
-const echoTime = time.Second
+// followUpTime is how long Kubernetes takes to reflect a pod's change in quotas, budgets and endpoints.
+const followUpTime = time.Second
 
 // Tracker follows a run's changes. Its zero value is ready for use.
 type Tracker struct {
-	// cronJobs holds the CronJobs, and made the Jobs, pods and claims that came of their ticks.
+	// cronJobs holds the CronJobs. made holds the Jobs, pods and claims that their schedules created.
 	cronJobs, made map[types.UID]Source
 	last           time.Time
 	lastSource     Source
 }
 
-// Made reports whether an object that still exists came of a tick.
+// Made reports whether an existing object was created by a CronJob's schedule.
 func (t *Tracker) Made(uid types.UID) bool { return t.made[uid] != None }
 
 // Observe takes each change, in order, and says which kind of CronJob caused it.
@@ -54,7 +54,7 @@ func (t *Tracker) Observe(c *kube.Change) (source Source) {
 		return None
 	case source != None:
 		t.last, t.lastSource = c.At, source
-	case c.At.Sub(t.last) <= echoTime && slices.Contains([]string{"ResourceQuota", "PodDisruptionBudget", "Endpoints", "EndpointSlice"}, c.Key.Kind.Kind):
+	case c.At.Sub(t.last) <= followUpTime && slices.Contains([]string{"ResourceQuota", "PodDisruptionBudget", "Endpoints", "EndpointSlice"}, c.Key.Kind.Kind):
 		return t.lastSource
 	}
 	return source
@@ -86,7 +86,7 @@ func (t *Tracker) dependentChanged(c *kube.Change) Source {
 		}
 		return source
 	}
-	// A Job that someone makes from a CronJob by hand is no tick.
+	// A Job that someone creates from a CronJob by hand is not caused by the schedule.
 	owner := metav1.GetControllerOfNoCopy(c.New)
 	if owner == nil || c.Actor == kube.ActorController || c.Actor == kube.ActorScenario {
 		return None

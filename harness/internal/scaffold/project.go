@@ -29,7 +29,7 @@ const installDir = "config/default"
 
 // Report says what Write did.
 type Report struct {
-	// Written and Kept are paths. Those that were kept existed already.
+	// Written lists the files that were created, and Kept lists those that existed already.
 	Written, Kept []string
 	// Notes are sentences on what the user should look at.
 	Notes []string
@@ -38,7 +38,7 @@ type Report struct {
 // Write adds the files that the project in dir lacks.
 func Write(dir string) (*Report, error) {
 	if _, err := os.Stat(filepath.Join(dir, installDir)); err != nil {
-		return nil, fmt.Errorf("there is no %s, so this is no kubebuilder project; name the project's folder, or write %s by hand as docs/binaries.md shows",
+		return nil, fmt.Errorf("there is no %s, so this is not a kubebuilder project; name the project's folder, or write %s by hand as docs/binaries.md shows",
 			filepath.Join(dir, installDir), description.FileName)
 	}
 	install, err := description.Kustomize(filepath.Join(dir, installDir))
@@ -125,7 +125,7 @@ func mainPackage(dir string) (string, error) {
 	return "", fmt.Errorf("found no cmd/main.go or main.go in %s, nor a single one under cmd; write %s by hand as docs/binaries.md shows", dir, description.FileName)
 }
 
-// managerImage prefers the container that kubebuilder names, to its sidecars and to other Deployments'.
+// managerImage returns the image of the container that kubebuilder names "manager", or else of the first container.
 func managerImage(install []*unstructured.Unstructured) string {
 	var containers []corev1.Container
 	for _, obj := range install {

@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxSamples, of each kind and version, keeps a first sweep short.
+// maxSamples limits the samples of each kind and version, to keep a first sweep short.
 const maxSamples = 2
 
 // ownKind is a served version of one of the operator's kinds.
@@ -47,7 +47,7 @@ func ownKinds(install []*unstructured.Unstructured) (kinds []ownKind) {
 	return kinds
 }
 
-// readSamples goes by the folder's kustomization. That is often out of date, and then the files are read one by one.
+// readSamples builds the folder's kustomization. That is often out of date, so if it fails the files are read one by one.
 func (r *Report) readSamples(dir string) []*unstructured.Unstructured {
 	samples, err := description.Kustomize(dir)
 	if err == nil && len(samples) > 0 {
@@ -86,7 +86,7 @@ func (r *Report) samples(dir string, kinds []ownKind) (own, others []*unstructur
 		own = append(own, obj)
 	}
 	for _, obj := range r.readSamples(filepath.Join(dir, "config", "samples")) {
-		// With these, it would be taken for part of a dump.
+		// With these fields, the sample would be mistaken for part of a cluster dump.
 		delete(obj.Object, "status")
 		obj.SetUID("")
 		obj.SetResourceVersion("")

@@ -73,5 +73,5 @@ func TestAKindWithNoSampleGetsOneAndNothingIsOverwritten(t *testing.T) {
 	g.Expect(report.Notes).To(ContainElement(MatchRegexp("zone-sample lacks region")))
 	g.Expect(os.ReadFile(filepath.Join(dir, "quorate.yaml"))).To(BeEquivalentTo("mine"))
 	g.Expect(scaffold.Write(dir)).Error().To(MatchError(ContainSubstring("nothing is overwritten")))
-	g.Expect(scaffold.Write(t.TempDir())).Error().To(MatchError(ContainSubstring("no kubebuilder project")))
+	g.Expect(scaffold.Write(t.TempDir())).Error().To(MatchError(ContainSubstring("not a kubebuilder project")))
 }

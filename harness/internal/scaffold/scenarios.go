@@ -13,7 +13,8 @@ import (
 
 const (
 	betweenSteps = 30 * time.Second
-	// toSettle is given to the operator before the deletions, and toJudge to the invariants at the end.
+	// toSettle is the time that the operator gets before the deletions. toJudge is the time that the invariants get at the
+	// end.
 	toSettle = 2 * time.Minute
 	toJudge  = 5 * time.Minute
 )
@@ -22,7 +23,8 @@ const heading = `# These need no faults: quorate sweep and quorate fuzz add them
 # steps, because the sweep aims at the writes that the operator makes after time zero.
 `
 
-// scenarios tells the story twice. A sweep compares endings, and deleting the samples would hide what was made wrongly for them.
+// scenarios returns two scenarios: one deletes the samples, and one keeps them. A sweep compares final states, and deleting
+// the samples would hide objects that were created wrongly for them.
 func (r *Report) scenarios(dir string, install []*unstructured.Unstructured) ([]byte, error) {
 	own, others := r.samples(dir, ownKinds(install))
 	if len(own) == 0 {

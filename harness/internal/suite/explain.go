@@ -3,6 +3,7 @@ package suite
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/explain"
@@ -10,13 +11,13 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// shown is how many findings of a run get a line.
+// shown is how many of a run's violations, and how many of its losses, are printed.
 const shown = 5
 
-// Explain says in lines what went wrong with a run that was not as expected.
+// Explain lists what went wrong in a run.
 func Explain(r *trace.Result) []string {
 	var lines []string
-	if r.Catches != "" && !r.AsExpected() && (r.Verdict == trace.Pass || r.Verdict == trace.Fail) {
+	if r.Outcome() == trace.Uncaught {
 		lines = append(lines, fmt.Sprintf("%s is known to be bad, yet it did not violate %s.", r.Controller, r.Catches))
 	}
 	if r.Reason != "" {
@@ -32,8 +33,19 @@ func Explain(r *trace.Result) []string {
 	return lines
 }
 
-// Story says in lines what led to one of a run's violations, which may be nil. It reads the run's trace from under dir, if it has one.
-func Story(dir string, r *trace.Result, v *trace.Violation) []string {
+// Describe gives all that is printed about a run whose files are under dir. If v is one of its violations, that includes what led to v.
+func Describe(dir string, r *trace.Result, v *trace.Violation) []string {
+	lines := slices.Concat(Explain(r), leadUp(dir, r, v), Losses(r))
+	for _, note := range r.Notes {
+		lines = append(lines, "note: "+note)
+	}
+	if r.Report != "" {
+		lines = append(lines, "report: "+filepath.Join(dir, r.Report))
+	}
+	return lines
+}
+
+func leadUp(dir string, r *trace.Result, v *trace.Violation) []string {
 	if v == nil {
 		return nil
 	}
@@ -43,19 +55,19 @@ func Story(dir string, r *trace.Result, v *trace.Violation) []string {
 	}
 	tr, err := reports.ReadRun(filepath.Join(dir, r.Trace))
 	if err != nil {
-		return append(lines, fmt.Sprintf("what led there is not known: %v", err))
+		return append(lines, fmt.Sprintf("the events before the violation cannot be read: %v", err))
 	}
-	return append(lines, explain.New(tr).Story(v)...)
+	return append(lines, explain.New(tr).LeadUp(v)...)
 }
 
-// Losses says in lines what harm a run saw that was not the controller's doing.
+// Losses lists a run's losses: harm that was not the controller's doing.
 func Losses(r *trace.Result) []string {
 	var lines []string
 	for i, v := range r.Losses {
 		if i == shown {
 			return append(lines, fmt.Sprintf("... and %d more losses", len(r.Losses)-shown))
 		}
-		lines = append(lines, fmt.Sprintf("loss at %.1fs of seed %d: %s", v.AtSeconds, r.Seed, v.Message))
+		lines = append(lines, fmt.Sprintf("loss at %.1fs of seed %d, not the controller's doing: %s", v.AtSeconds, r.Seed, v.Message))
 	}
 	return lines
 }

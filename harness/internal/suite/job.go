@@ -8,19 +8,19 @@ import (
 	"github.com/quorate-dev/quorate/reports"
 )
 
-// maxSurprises is how many of a job's unexpected runs get a report, beside its first run.
-const maxSurprises = 3
+// maxReports is how many of a job's unexpected runs get a report. The job's first run always gets one.
+const maxReports = 3
 
-// Run runs each seed and adds it to out. Replay gives the command that repeats a
-// run. The results so far are returned with an error too.
+// Run runs each seed and adds the result to out. The replay function gives the command that repeats a run. After an error,
+// Run still returns the results so far.
 func (j *Job) Run(ctx context.Context, out *reports.Output, replay func(*Job, int64) string) ([]*trace.Result, error) {
 	var (
-		results   []*trace.Result
-		surprises int
+		results    []*trace.Result
+		unexpected int
 	)
 	for i := range j.Seeds {
-		req := engine.Request{Scenario: j.Scenario, Subject: j.Subject, Backend: j.Backend, Private: j.Private, Seed: j.FirstSeed + int64(i), Trace: i == 0, Watch: j.Watch}
-		outcome, err := j.runSeed(ctx, req)
+		req := engine.Request{Scenario: j.Scenario, Subject: j.Subject, Backend: j.Backend, Private: j.Private, Seed: j.FirstSeed + int64(i), Trace: i == 0 || j.Catches != "", Watch: j.Watch}
+		outcome, err := RunAndConfirm(ctx, req)
 		if err != nil {
 			return results, err
 		}
@@ -30,12 +30,12 @@ func (j *Job) Run(ctx context.Context, out *reports.Output, replay func(*Job, in
 		if err != nil {
 			return results, err
 		}
-		// A copy, so that the list of results does not keep every run's objects.
+		// The result is copied, so that the list does not keep every run's objects in memory.
 		result := new(outcome.Result)
 		if !result.AsExpected() {
-			surprises++
+			unexpected++
 		}
-		if i > 0 && (result.AsExpected() || surprises > maxSurprises) {
+		if i > 0 && (result.AsExpected() || unexpected > maxReports) {
 			shown = nil
 		}
 		if err := out.Add(result, shown); err != nil {
@@ -46,9 +46,10 @@ func (j *Job) Run(ctx context.Context, out *reports.Output, replay func(*Job, in
 	return results, nil
 }
 
-func (j *Job) runSeed(ctx context.Context, req engine.Request) (*engine.Outcome, error) {
+// RunAndConfirm makes one run. A run that does not pass is replayed, which confirms its verdict and records a trace.
+func RunAndConfirm(ctx context.Context, req engine.Request) (*engine.Outcome, error) {
 	outcome, err := engine.Run(ctx, req)
-	if err != nil || outcome.Result.Verdict == trace.Pass && j.Catches == "" {
+	if err != nil || outcome.Result.Verdict == trace.Pass {
 		return outcome, err
 	}
 	return engine.Confirm(ctx, req, outcome)

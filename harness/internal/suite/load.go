@@ -16,14 +16,14 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// Source is a scenario, and the argument that finds it again.
+// Source is a scenario together with the command-line argument that names it.
 type Source struct {
 	*scenario.Scenario
 	Argument string
 }
 
 // Load reads the scenarios that the arguments name: files, folders, or names in
-// the operators' library. With no argument it is the whole library.
+// the operators' library. With no argument it reads the whole library.
 func Load(registry *engine.Registry, arguments ...string) ([]Source, error) {
 	if len(arguments) == 0 {
 		library, err := Library(registry)
@@ -58,7 +58,7 @@ func loadOne(builtIn func() ([]Source, error), argument string) ([]Source, error
 				return []Source{s}, nil
 			}
 		}
-		return nil, cmp.Or(err, fmt.Errorf("%q is no file, folder or built-in scenario%s", argument, suggest.Hint(argument, names)))
+		return nil, cmp.Or(err, fmt.Errorf("%q is not a file, a folder or a built-in scenario%s", argument, suggest.Hint(argument, names)))
 	}
 	scenarios, err := scenario.Load(argument)
 	sources := make([]Source, len(scenarios))

@@ -1,5 +1,5 @@
-// Package suite runs scenario files as `quorate run` and harness.Run do: each
-// with its controller and the known-bad ones that it must catch, over some seeds.
+// Package suite runs scenario files for `quorate run` and harness.Run. Each scenario runs over a range of seeds, with its
+// own controller and with the known-bad controllers that it must catch.
 package suite
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
@@ -19,7 +20,8 @@ import (
 
 // Options override what scenario files say.
 type Options struct {
-	Backend backend.Backend
+	// Backend is one of BackendNames.
+	Backend string
 	// Controller, if set, is the only one run.
 	Controller string
 	Seed       *int64
@@ -32,7 +34,7 @@ type Job struct {
 	Source
 	Subject *engine.Subject
 	Backend backend.Backend
-	// Private is what its output must not show.
+	// Private holds the values that the job's output must not show.
 	Private private.Values
 	// Catches is the invariant that the controller is meant to violate, if it is known to be bad.
 	Catches   string
@@ -42,8 +44,21 @@ type Job struct {
 	Watch *engine.Watch
 }
 
-// Plan checks every scenario before any is run, and reports all problems at once.
-func Plan(registry *engine.Registry, sources []Source, opts Options) ([]Job, error) {
+// Plan loads scenarios as Load does, and returns their jobs. It checks all of them before any is run, and reports all problems at once.
+func Plan(registry *engine.Registry, arguments []string, opts Options) ([]Job, error) {
+	cluster, err := backendNamed(opts.Backend)
+	if err != nil {
+		return nil, err
+	}
+	sources, loadErr := Load(registry, arguments...)
+	jobs, err := jobsFor(registry, sources, cluster, opts)
+	if err = errors.Join(loadErr, err); err == nil && len(jobs) == 0 {
+		err = fmt.Errorf("there is no scenario in %s", strings.Join(arguments, ", "))
+	}
+	return jobs, err
+}
+
+func jobsFor(registry *engine.Registry, sources []Source, cluster backend.Backend, opts Options) ([]Job, error) {
 	if _, err := registry.Subject(opts.Controller); err != nil {
 		return nil, err
 	}
@@ -63,7 +78,7 @@ func Plan(registry *engine.Registry, sources []Source, opts Options) ([]Job, err
 			continue
 		}
 		seen[s.Name()] = s.Pos
-		job := Job{Source: s, Backend: opts.Backend, FirstSeed: *cmp.Or(opts.Seed, new(s.FirstSeed())), Seeds: max(opts.Seeds, 1)}
+		job := Job{Source: s, Backend: cluster, FirstSeed: *cmp.Or(opts.Seed, new(s.FirstSeed())), Seeds: max(opts.Seeds, 1)}
 		var err error
 		if job.Subject, err = registry.Subject(cmp.Or(opts.Controller, s.Controller)); err != nil {
 			problem(s.Pos, err.Error())
@@ -73,7 +88,7 @@ func Plan(registry *engine.Registry, sources []Source, opts Options) ([]Job, err
 			errs = append(errs, err)
 			continue
 		}
-		jobs, errs = append(jobs, job), append(errs, engine.Validate(job.Scenario, job.Subject, opts.Backend))
+		jobs, errs = append(jobs, job), append(errs, engine.Validate(job.Scenario, job.Subject, cluster))
 		if opts.Controller != "" {
 			continue
 		}

@@ -1,4 +1,5 @@
-// Package turn tells a generator which run of a campaign it draws. Its signature has no room for that.
+// Package turn tells a generator which run of a campaign it is generating. A generator's signature has no parameter for
+// that.
 package turn
 
 import (
@@ -17,13 +18,14 @@ type place struct {
 
 var places sync.Map
 
-// Begin says for which run t draws, until end is called.
+// Begin associates t with a run, until end is called.
 func Begin(t *rapid.T, seed int64, run int) (end func()) {
 	places.Store(t, place{seed, run})
 	return func() { places.Delete(t) }
 }
 
-// Of returns the run's number below n, or false outside a campaign. Each round is shuffled, so that every shard meets every number.
+// Of returns a number below n for t's run, or false outside a campaign. Every n successive runs get each number once. Their
+// order is shuffled, so that every shard gets every number.
 func Of(t *rapid.T, n int) (int, bool) {
 	found, ok := places.Load(t)
 	if !ok {

@@ -18,38 +18,39 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// sort is a sort of change. One is picked before the change itself, so that a schema's many options do not crowd out the rest.
-type sort int
+// category is a category of change. The category is picked before the change, so that a schema's many optional fields do not
+// outnumber the other changes.
+type category int
 
 const (
-	size sort = iota
+	size category = iota
 	image
 	value
 	addition
 	removal
 	listing
-	sorts
+	categories
 )
 
 // weights favour what people do most.
-var weights = [sorts]int{size: 5, image: 3, value: 3, addition: 4, removal: 1, listing: 1}
+var weights = [categories]int{size: 5, image: 3, value: 3, addition: 4, removal: 1, listing: 1}
 
 // maxSize keeps a run small.
 const maxSize = 6
 
 type varier struct {
 	r       *rand.Rand
-	changes [sorts][]func()
+	changes [categories][]func()
 }
 
 // Spec makes one change to a spec, in place. It reports false if there is none to make.
 func Spec(r *rand.Rand, spec map[string]any, s *schema) bool {
 	v := &varier{r: r}
 	v.object(spec, s)
-	var open []sort
-	for s := range sorts {
+	var open []category
+	for s := range categories {
 		if len(v.changes[s]) > 0 {
-			open = append(open, slices.Repeat([]sort{s}, weights[s])...)
+			open = append(open, slices.Repeat([]category{s}, weights[s])...)
 		}
 	}
 	if len(open) == 0 {
@@ -76,10 +77,11 @@ func Each(r *rand.Rand, spec map[string]any, s *schema) (all []map[string]any) {
 // Pick returns one of some values.
 func Pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
-func (v *varier) offer(s sort, change func()) { v.changes[s] = append(v.changes[s], change) }
+func (v *varier) offer(s category, change func()) { v.changes[s] = append(v.changes[s], change) }
 
 func (v *varier) object(object map[string]any, s *schema) {
-	// What the rest of a pod's template does is Kubernetes' business, and it would outnumber the operator's own fields.
+	// In a pod template only the images are changed. The other fields are handled by Kubernetes, and would outnumber the
+	// operator's own.
 	if containers, isPod := object["containers"].([]any); isPod {
 		for _, c := range containers {
 			if container, ok := c.(map[string]any); ok {
@@ -105,7 +107,7 @@ func (v *varier) object(object map[string]any, s *schema) {
 	}
 }
 
-// absent offers the settings that a field which is left out could have, looking depth levels into it.
+// absent offers values for a field that is not set, down to depth levels inside it.
 func (v *varier) absent(name string, s schema, depth int, set func(any)) {
 	switch {
 	case len(s.Enum) > 0, s.Type == "boolean", s.Type == "integer", s.XIntOrString:
@@ -123,7 +125,7 @@ func (v *varier) field(object map[string]any, name string, s *schema) {
 	change := func() { object[name] = v.other(object[name], name, s) }
 	switch current := object[name].(type) {
 	case map[string]any:
-		// Labels tie objects together, and a user keeps them in step.
+		// Labels and selectors must match each other, so they are left alone.
 		if lower := strings.ToLower(name); !strings.HasSuffix(lower, "selector") && !strings.HasSuffix(lower, "labels") && name != "metadata" {
 			v.object(current, s)
 		}
@@ -146,7 +148,7 @@ func (v *varier) field(object map[string]any, name string, s *schema) {
 			v.offer(value, change)
 		case strings.HasSuffix(lower, "image") || lower == "version" || lower == "tag":
 			v.offer(image, change)
-		// A name mostly refers to something that would not be there.
+		// A changed name would usually refer to an object that does not exist.
 		case s.Pattern == "" && s.Format == "" && !s.XIntOrString && !strings.Contains(lower, "name"):
 			v.offer(value, change)
 		}
@@ -190,7 +192,8 @@ func (v *varier) other(current any, name string, s *schema) any {
 	case s.Type == "boolean":
 		return current != true
 	case isText:
-		// A version stays a version, and a private value stays whole, so that it is still recognised and hidden.
+		// Appending a digit keeps a version valid. It also keeps a private value intact, so that the value is still
+		// recognised and hidden.
 		return text + "2"
 	case isNumber && setting.NamesSize(name):
 		choices = within(s, max(maxSize, n), 0, 1, n-2, n-1, n-1, n+1, n+1, n+2)

@@ -10,21 +10,12 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/internal/commandtest"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 
-// asCommand makes the test binary the quorate command, which saves linking another.
-const asCommand = "QUORATE_TEST_AS_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		harness.Main(scenarios.Operators()...)
-		return
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { commandtest.Main(m, scenarios.Operators()...) }
 
 // user types commands in a folder of their own.
 type user struct {
@@ -67,7 +58,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	u.Expect(err).NotTo(HaveOccurred())
 	cmd := exec.CommandContext(u.t.Context(), self, args...)
 	cmd.Dir = u.dir
-	cmd.Env = append(append(cmd.Environ(), asCommand+"=1", "TMPDIR="+u.tmp), u.env...)
+	cmd.Env = append(append(cmd.Environ(), "TMPDIR="+u.tmp), u.env...)
 	return cmd
 }
 

@@ -24,7 +24,7 @@ steps:
   - {at: 100s, killLeader: {}}
   - {at: 150s, isolateController: {for: 55s}}
   - {at: 240s, pauseController: {for: 5s, standby: true, afterCall: {kind: Lease, skip: 1}}}
-  - {at: 260s, upgradeController: {}}`+surveyed)).To(ContainSubstring("5 of 5 faults bit"))
+  - {at: 260s, upgradeController: {}}`+surveyed)).To(ContainSubstring("5 of 5 faults took effect"))
 }
 
 func TestAPausedLeadersWriteIsLeftToTheNextOne(t *testing.T) {

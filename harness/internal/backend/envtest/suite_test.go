@@ -12,22 +12,13 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/internal/commandtest"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 
-// commandVariable makes the test binary the quorate command. Real runs take
-// turns within a process, so those that are to overlap need one each.
-const commandVariable = "QUORATE_TEST_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(commandVariable) != "" {
-		harness.Main(scenarios.Operators()...)
-		return
-	}
-	m.Run()
-}
+// Real runs take turns within a process, so runs that must overlap need a process each.
+func TestMain(m *testing.M) { commandtest.Main(m, scenarios.Operators()...) }
 
 func TestEnvtest(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -35,9 +26,7 @@ func TestEnvtest(t *testing.T) {
 }
 
 func quorate(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, os.Args[0], args...)
-	cmd.Env = append(os.Environ(), commandVariable+"=1")
-	return cmd
+	return exec.CommandContext(ctx, os.Args[0], args...)
 }
 
 // run is `quorate run`, whose exit status is left to the results to explain.

@@ -9,16 +9,16 @@ import (
 // Code is how much of the operator's source a campaign reached. It is sorted by file.
 type Code []SourceFile
 
-// SourceFile counts a file's branches. Those are the lines on which one of Go's blocks of coverage begins.
+// SourceFile counts a file's branches. A branch is a line on which one of Go's coverage blocks begins.
 type SourceFile struct {
 	// Name is an import path and a file name.
 	Name     string `json:"name"`
 	Branches int    `json:"branches"`
-	// Unreached holds the lines of those that no run entered, in order.
+	// Unreached lists the lines of the branches that no run entered, in order.
 	Unreached []int `json:"unreached,omitempty"`
 }
 
-// With returns what the two reached together. Two versions of one file stay apart.
+// With combines the coverage of two campaigns. Two versions of one file are kept separate.
 func (c Code) With(other Code) Code {
 	both := slices.Clone(c)
 	for _, f := range other {
@@ -46,8 +46,8 @@ func (c Code) Summary() string {
 	return fmt.Sprintf("Of the operator's %d branches, %d were never reached.", all, unreached)
 }
 
-// Gaps lists the files with unreached branches. Those that the runs worked in most come
-// first, since a file that they hardly entered is mostly a feature that no scenario uses.
+// Gaps lists the files with unreached branches. Files with the most reached branches come first, since a file that was
+// hardly entered is usually a feature that no scenario uses.
 func (c Code) Gaps() []SourceFile {
 	gaps := slices.DeleteFunc(slices.Clone(c), func(f SourceFile) bool { return len(f.Unreached) == 0 })
 	slices.SortStableFunc(gaps, func(a, b SourceFile) int {

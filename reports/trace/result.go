@@ -33,12 +33,12 @@ type Result struct {
 	Invariants       []Coverage     `json:"invariants,omitempty"`
 	// Bursts is set when Reconciles counts the bursts of a binary's calls.
 	Bursts bool `json:"bursts,omitempty"`
-	// Losses are failures that were not the controller's.
+	// Losses are harm that was not the controller's doing. They do not fail the run.
 	Losses []Violation `json:"losses,omitempty"`
 	Notes  []string    `json:"notes,omitempty"`
 	// Replay is the shell command that repeats the run.
 	Replay string `json:"replay,omitempty"`
-	// Unlisted counts the other runs of a campaign that went wrong in the same way. This one stands for them.
+	// Unlisted counts the campaign's other runs that failed in the same way. They are not listed separately.
 	Unlisted int `json:"unlisted,omitempty"`
 	// Report, Trace, Reproducer and Plan are paths under the output folder. Plan is the page of a rehearsal.
 	Report     string `json:"report,omitempty"`
@@ -47,7 +47,7 @@ type Result struct {
 	Plan       string `json:"plan,omitempty"`
 }
 
-// Expect stands for the invariant where a scenario's own expectation was missed.
+// Expect takes the place of an invariant's name when one of the scenario's own expectations was missed.
 const Expect = "Expect"
 
 // Violation is one breach of an invariant, or of a scenario's own expectation.
@@ -56,10 +56,9 @@ type Violation struct {
 	AtSeconds float64 `json:"atSeconds"`
 	// Message is a plain sentence that names the objects.
 	Message string `json:"message"`
-	// Cause is a short phrase free of names and times. Violations that share
-	// it and the invariant are grouped.
+	// Cause is a short phrase without names or times. Violations with the same invariant and cause are grouped.
 	Cause string `json:"cause,omitempty"`
-	// Revision is the commit that did it and Reconcile its author, if known.
+	// Revision is the write that caused the violation, and Reconcile is the reconcile that made the write, if known.
 	Revision  uint64 `json:"revision,omitempty"`
 	Reconcile int64  `json:"reconcile,omitempty"`
 	// Objects are the objects concerned, as "Pod data/zk-0".
@@ -72,7 +71,7 @@ type Violation struct {
 	Chief bool `json:"chief,omitempty"`
 }
 
-// Mismatch is a value that was found, beside the one that was wanted.
+// Mismatch pairs a value that was found with the value that was wanted.
 type Mismatch struct {
 	// Object is as in Violation.Objects, and is empty if Field is about a whole list.
 	Object string `json:"object,omitempty"`
@@ -111,12 +110,4 @@ func (r *Result) Violates(invariant string) bool {
 		}
 	}
 	return false
-}
-
-// AsExpected reports whether the run passed, or was a known-bad controller being caught.
-func (r *Result) AsExpected() bool {
-	if r.Catches != "" {
-		return r.Verdict == Fail && r.Violates(r.Catches)
-	}
-	return r.Verdict == Pass
 }

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	storyLength = 8
-	storyWidth  = 200
-	// detailLines is how many lines of a violation's details come with its story.
+	leadUpLength = 8
+	leadUpWidth  = 200
+	// detailLines is how many lines of a violation's details are printed.
 	detailLines = 12
 )
 
@@ -32,7 +32,7 @@ func Details(v *trace.Violation) []string {
 	if len(lines) == 0 {
 		return nil
 	}
-	// A run may have violated more than this.
+	// The heading names the invariant, since a run may have violated several.
 	heading := "details of " + flat(v.Invariant)
 	if v.Invariant == "SameEndState" {
 		heading += " (- without the faults, + with them)"
@@ -40,27 +40,27 @@ func Details(v *trace.Violation) []string {
 	return append([]string{heading + ":"}, lines...)
 }
 
-// Story gives the few events that led to a violation, and then what the controller had wrong.
-func (r *Run) Story(v *trace.Violation) []string {
+// LeadUp returns the few events that led to a violation, and then the objects that the controller had wrong.
+func (r *Run) LeadUp(v *trace.Violation) []string {
 	f := r.locate(v)
 	d, decided := r.decisionBehind(f)
 	var wrong []mistake
 	if decided {
 		wrong = r.mistakes(d, f.concerned)
 	}
-	s := &story{Run: r, finding: f}
+	s := &leadUp{Run: r, finding: f}
 	s.pick(f.write)
 	s.pickEvidence()
 	if decided {
 		s.pickDecision(d, wrong)
 	}
 	s.pickCauses()
-	s.pickFates()
-	slices.Sort(s.places)
+	s.pickLastChanges()
+	slices.Sort(s.indexes)
 
 	lines := []string{"what led there:"}
-	for _, n := range s.places {
-		lines = append(lines, r.line(n, storyWidth))
+	for _, n := range s.indexes {
+		lines = append(lines, r.line(n, leadUpWidth))
 	}
 	lines = append(lines, r.violationLine(f, strings.TrimSuffix(v.Invariant+": "+v.Cause, ": ")))
 	return append(lines, r.beliefLines(d, wrong)...)
@@ -74,23 +74,23 @@ func (r *Run) violationLine(f finding, text string) string {
 	return Line(at, "VIOLATION", flat(text))
 }
 
-// story picks events by how much they explain, until it is full.
-type story struct {
+// leadUp collects up to leadUpLength events. The most informative are offered first.
+type leadUp struct {
 	*Run
 	finding
-	places []int
+	indexes []int
 }
 
-func (s *story) pick(places ...int) {
-	for _, n := range places {
-		if n != none && n < s.end && len(s.places) < storyLength && !slices.Contains(s.places, n) {
-			s.places = append(s.places, n)
+func (s *leadUp) pick(indexes ...int) {
+	for _, n := range indexes {
+		if n != none && n < s.end && len(s.indexes) < leadUpLength && !slices.Contains(s.indexes, n) {
+			s.indexes = append(s.indexes, n)
 		}
 	}
 }
 
 // pickLast picks the latest events since time zero that pass a test.
-func (s *story) pickLast(count int, test func(*trace.Event) bool) {
+func (s *leadUp) pickLast(count int, test func(*trace.Event) bool) {
 	for n := s.end; count > 0; count-- {
 		if n = s.last(n, test); n == none || s.Events[n].At < 0 {
 			return
@@ -100,7 +100,7 @@ func (s *story) pickLast(count int, test func(*trace.Event) bool) {
 }
 
 // pickEvidence takes the events that some invariants are about.
-func (s *story) pickEvidence() {
+func (s *leadUp) pickEvidence() {
 	switch s.Invariant {
 	case "Permissions":
 		s.pick(s.last(s.end, func(e *trace.Event) bool { return e.Denial != nil }))
@@ -124,7 +124,7 @@ func hasPanicked(e *trace.Event) bool {
 	return e.End != nil && e.End.Panic != "" || e.Controller != nil && e.Controller.Panic != "" || e.Replica != nil && e.Replica.Phase == string(kube.ProcessPanicked)
 }
 
-func (s *story) pickDecision(d decision, wrong []mistake) {
+func (s *leadUp) pickDecision(d decision, wrong []mistake) {
 	s.pick(d.write)
 	if len(wrong) > 0 {
 		if s.pick(wrong[0].missed); wrong[0].stale {
@@ -136,8 +136,8 @@ func (s *story) pickDecision(d decision, wrong []mistake) {
 	}
 }
 
-// pickCauses takes what the scenario did, and what that cost the controller.
-func (s *story) pickCauses() {
+// pickCauses takes the scenario's faults and edits, and the failed calls and crashes that they caused.
+func (s *leadUp) pickCauses() {
 	s.pickLast(3, func(e *trace.Event) bool {
 		return e.Fault != nil && e.Fault.Phase == string(kube.FaultBegan) && s.faults[e.Fault.ID]
 	})
@@ -152,8 +152,8 @@ func (s *story) pickCauses() {
 	}
 }
 
-// pickFates takes what last befell the objects concerned, and the nodes that they were on.
-func (s *story) pickFates() {
+// pickLastChanges takes the last notable change to each object concerned, and to its node.
+func (s *leadUp) pickLastChanges() {
 	keys := slices.Clone(s.concerned)
 	for _, key := range s.concerned {
 		if node := s.named["Node "+textAt(s.object(s.stateBefore(key, s.end)), "spec", "nodeName")]; node != 0 {
@@ -165,22 +165,22 @@ func (s *story) pickFates() {
 	})
 	for _, key := range keys {
 		changes := slices.DeleteFunc(slices.Clone(s.changesBefore(key, s.end)), func(n int) bool { return s.Events[n].At < 0 || n == s.write })
-		telling := s.lastOf(changes, func(e *trace.Event) bool {
-			return (e.Change.Old != 0 || e.Change.Actor != kube.ActorScenario) && s.isTelling(e.Change)
+		notable := s.lastOf(changes, func(e *trace.Event) bool {
+			return (e.Change.Old != 0 || e.Change.Actor != kube.ActorScenario) && s.isNotable(e.Change)
 		})
-		if telling == none {
-			telling = s.lastOf(changes, s.isWrite)
+		if notable == none {
+			notable = s.lastOf(changes, s.isWrite)
 		}
-		s.pick(telling)
+		s.pick(notable)
 	}
 	s.pickLast(1, func(e *trace.Event) bool {
 		return e.Change != nil && e.Change.Actor == kube.ActorController && s.isChatter(e.Change.Key) && textAt(s.object(e.Change.New), "type") == "Warning"
 	})
-	s.pickLast(storyLength/2-len(s.places), s.isWrite)
+	s.pickLast(leadUpLength/2-len(s.indexes), s.isWrite)
 	s.pickLast(2, s.isEdit)
 }
 
-// isEdit picks a step that is no fault. One that is gets told as the fault.
+// isEdit reports whether an event is a step that injects no fault. A step that injects one is shown as that fault.
 func (r *Run) isEdit(e *trace.Event) bool {
 	if e.Step == nil {
 		return false

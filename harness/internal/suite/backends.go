@@ -1,4 +1,4 @@
-package cli
+package suite
 
 import (
 	"fmt"
@@ -21,12 +21,12 @@ func backends() map[string]func() backend.Backend {
 	}
 }
 
-func backendNames() []string { return slices.Sorted(maps.Keys(backends())) }
+// BackendNames lists the backends in order.
+func BackendNames() []string { return slices.Sorted(maps.Keys(backends())) }
 
-// NewBackend returns the backend of that name.
-func NewBackend(name string) (backend.Backend, error) {
+func backendNamed(name string) (backend.Backend, error) {
 	if newBackend := backends()[name]; newBackend != nil {
 		return newBackend(), nil
 	}
-	return nil, fmt.Errorf("unknown backend %q%s", name, suggest.Hint(name, backendNames()))
+	return nil, fmt.Errorf("unknown backend %q%s", name, suggest.Hint(name, BackendNames()))
 }

@@ -10,7 +10,7 @@ import (
 	"io"
 )
 
-// format tells a trace from other JSON. It is also the gzip header's comment.
+// format distinguishes a trace from other JSON. It is also the gzip header's comment.
 const format = "quorate-trace"
 
 // maxBytes bounds an unpacked trace, at some five million events.
@@ -83,14 +83,14 @@ func unpack(r io.Reader) ([]byte, error) {
 	return text, err
 }
 
-// decode differs from json.Unmarshal in reporting a cut as io.ErrUnexpectedEOF.
+// decode is like json.Unmarshal, but reports truncated input as io.ErrUnexpectedEOF.
 func decode[T any](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff"))))
 	if err := decoder.Decode(into); err != nil {
 		return err
 	}
 	if decoder.More() {
-		return errors.New("more follows its end")
+		return errors.New("there is extra data after its end")
 	}
 	return nil
 }

@@ -22,10 +22,10 @@ type Results struct {
 type Totals struct {
 	// Campaigns say what was run, as "fuzz core, seed 1, shard 2/4".
 	Campaigns []string `json:"campaigns,omitempty"`
-	// Interrupted is set when the command was stopped before its end, or has not reached it yet.
+	// Interrupted is true if the command was stopped early or is still running.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// Merged is set when they sum up saved output. They are then meant to cover
-	// whole campaigns, whereas a shard answers only for its own part.
+	// Merged is true for totals that were summed from saved output. Merged totals must cover whole campaigns, whereas a
+	// shard covers only its own part.
 	Merged bool `json:"merged,omitempty"`
 	// Errors are what went wrong outside any run, such as a bad flag or a shard that could not be read.
 	Errors []string `json:"errors,omitempty"`
@@ -40,15 +40,15 @@ type Totals struct {
 	WithLosses       int     `json:"withLosses,omitempty"`
 	SimulatedSeconds float64 `json:"simulatedSeconds"`
 	WallSeconds      float64 `json:"wallSeconds"`
-	// Faults count injections and those that bit. Invariants count the runs
-	// that checked each and those that put it to the test. Both are sorted.
+	// Faults count how often each fault was injected and how often it took effect. Invariants count the runs that checked
+	// each invariant and the runs that could have violated it. Both are sorted by name.
 	Faults     []Tally `json:"faults,omitempty"`
 	Invariants []Tally `json:"invariants,omitempty"`
 	// Code is set for a campaign that measured the operator's coverage.
 	Code Code `json:"code,omitempty"`
 }
 
-// Tally says that something mattered in Hits cases out of Of.
+// Tally counts how often (Hits) a fault took effect or an invariant was tested, out of how many chances (Of).
 type Tally struct {
 	Name string `json:"name"`
 	Hits int    `json:"hits"`
@@ -58,14 +58,14 @@ type Tally struct {
 // Count adds one run.
 func (t *Totals) Count(r *Result) {
 	t.Runs++
-	switch {
-	case r.Verdict != Pass && r.Verdict != Fail:
+	switch r.Outcome() {
+	case Undecided:
 		t.NoVerdict++
-	case !r.AsExpected():
+	case Failed, Uncaught:
 		t.Failed++
-	case r.Catches != "":
+	case Caught:
 		t.Caught++
-	default:
+	case Passed:
 		t.Passed++
 	}
 	if len(r.Losses) > 0 {

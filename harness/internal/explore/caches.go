@@ -17,7 +17,7 @@ func (v *survey) seen() []*kube.Change {
 	return slices.DeleteFunc(slices.Clone(v.changes), func(c *kube.Change) bool { return !v.watched[c.Key.Kind] })
 }
 
-// staleRestarts restart the controller once all is done, on each view that it had on the way.
+// staleRestarts restart the controller after its work is done, once with each earlier state as its cache.
 func (v *survey) staleRestarts() []scenario.Step {
 	at := v.lateRestart()
 	var (
@@ -42,9 +42,9 @@ func restartOn(view, at time.Duration) scenario.Step {
 	return scenario.Step{At: at, CrashController: &scenario.CrashController{Down: down, StaleBy: at + down - view}}
 }
 
-// remakeRestarts restart the controller once an object has been made again, on each view of its earlier life.
-// By the end of the story, what that would harm may be gone anyway.
-func (v *survey) remakeRestarts() (steps []scenario.Step) {
+// recreationRestarts restart the controller soon after an object is deleted and created again, with a cache that still holds
+// the old object. A restart at the end would be too late, since what it could harm may be gone by then.
+func (v *survey) recreationRestarts() (steps []scenario.Step) {
 	type aim struct{ view, at time.Duration }
 	planned, states := map[aim]bool{}, map[kube.Key][]time.Duration{}
 	for _, c := range v.seen() {
@@ -52,9 +52,9 @@ func (v *survey) remakeRestarts() (steps []scenario.Step) {
 		next := slices.IndexFunc(v.editTimes(), func(edit time.Duration) bool { return edit > now })
 		if earlier := states[c.Key]; c.Old == nil && len(earlier) > 0 && next >= 0 && (c.Actor == kube.ActorScenario || c.Actor == kube.ActorController) {
 			at := min(now+time.Minute, (now+v.editTimes()[next])/2).Truncate(time.Millisecond)
-			// Its last two states are mostly those in which it is whole, and being deleted.
+			// In its last two states, the old object is usually complete and then being deleted.
 			for i := max(len(earlier)-3, 0); i+1 < len(earlier); i++ {
-				// What belongs to it is made again at about the same time.
+				// An object's dependents are created again at about the same time, so one run covers them.
 				if a := (aim{earlier[i].Truncate(time.Second), at.Truncate(10 * time.Second)}); !planned[a] || c.Actor == kube.ActorScenario {
 					planned[a], steps = true, append(steps, restartOn(between(earlier[i], earlier[i+1]), at))
 				}
@@ -75,7 +75,8 @@ func (v *survey) lagFrom(at time.Duration, kind schema.GroupKind) scenario.Step 
 	return scenario.Step{At: max(at-1, 0).Truncate(time.Millisecond), InformerLag: &scenario.InformerLag{Kind: v.nameOf(kind), Delay: lagTime, For: lagTime}}
 }
 
-// lags hold back one kind from just before each of the scenario's and the controller's writes to it, but once a second at most.
+// lags delay the watch on a kind, starting just before each write to it by the scenario or the controller. Writes less than
+// a second apart share a run.
 func (v *survey) lags() (steps []scenario.Step) {
 	last := map[schema.GroupKind]time.Time{}
 	for _, c := range v.seen() {
@@ -96,8 +97,8 @@ func between(from, to time.Duration) time.Duration {
 	return from
 }
 
-// unseenStates break a watch from just before each change until that state has
-// been replaced, and again until the object has come to rest or is gone.
+// unseenStates break a watch from just before each change until the object's next change. A second run keeps the watch
+// broken until the object stops changing or is gone.
 func (v *survey) unseenStates() []scenario.Step {
 	const rest = time.Minute
 	type window struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Verdict lets a failure stand however little was run. A pass needs all that was meant to be run.
+// Verdict is the verdict of a whole command. One failure is enough to fail, but a pass needs every planned run.
 func (t *Totals) Verdict() Verdict {
 	switch {
 	case t.Failed > 0:
@@ -21,7 +21,7 @@ func (t *Totals) Incomplete() bool {
 	return t.Interrupted || len(t.Errors) > 0 || t.Merged && len(t.Gaps()) > 0
 }
 
-// Gaps says in sentences what was meant to be run and is not in the totals.
+// Gaps describes, in sentences, the planned runs that are missing from the totals.
 func (t *Totals) Gaps() []string {
 	var gaps []string
 	if t.Interrupted {

@@ -6,7 +6,7 @@ type Event struct {
 	At float64 `json:"at"`
 	// Reconcile is the reconcile that it belongs to, if any.
 	Reconcile int64 `json:"reconcile,omitempty"`
-	// Process is the pod of the binary that it comes from, and User whom that made a call as.
+	// Process is the pod of the binary that the event comes from. User is the identity with which that binary made a call.
 	Process string `json:"process,omitempty"`
 	User    string `json:"user,omitempty"`
 
@@ -23,12 +23,12 @@ type Event struct {
 	Lane       *Lane       `json:"lane,omitempty"`
 	Replica    *Replica    `json:"replica,omitempty"`
 	Denial     *Denial     `json:"denial,omitempty"`
-	// Workload is a point in the life of a process that is not the operator's: "started", "stopping" or "exited".
+	// Workload is a state change of a process that is not the operator: "started", "stopping" or "exited".
 	Workload  *Replica   `json:"workload,omitempty"`
 	Operation *Operation `json:"operation,omitempty"`
 }
 
-// Change is one commit to the true state.
+// Change is one write that the API server committed.
 type Change struct {
 	Actor       string    `json:"actor,omitempty"`
 	Call        int64     `json:"call,omitempty"`
@@ -44,7 +44,7 @@ type Change struct {
 type Answer struct {
 	Selector string `json:"selector,omitempty"`
 	Count    int    `json:"count,omitempty"`
-	// Items are the objects. Long lists keep only their beginning.
+	// Items are the objects. Only the first items of a long list are kept.
 	Items []ObjectRef `json:"items,omitempty"`
 }
 
@@ -63,8 +63,8 @@ type Call struct {
 	Code  int32  `json:"code,omitempty"`
 	// Committed is set when the call changed something, even with an Error.
 	Committed bool `json:"committed,omitempty"`
-	// Injected marks an Error made by a fault. With LostReply the server
-	// carried the call out; without, it never saw it.
+	// Injected is true if a fault caused the Error. The server carried out the call if LostReply is true, and otherwise
+	// never received it.
 	Injected  bool `json:"injected,omitempty"`
 	LostReply bool `json:"lostReply,omitempty"`
 }
@@ -77,7 +77,7 @@ type CacheRead struct {
 	Stale []Staleness `json:"stale,omitempty"`
 }
 
-// Staleness is one object that a cache had wrong.
+// Staleness is one object that was out of date in a cache.
 type Staleness struct {
 	Key  KeyRef    `json:"key"`
 	Seen ObjectRef `json:"seen,omitempty"`
@@ -89,7 +89,8 @@ type Start struct {
 	Controller string  `json:"controller"`
 	Request    string  `json:"request"`
 	Causes     []Cause `json:"causes,omitempty"`
-	// Inferred marks a burst of a binary's calls. Request is then the object of the first.
+	// Inferred is true for a burst of a binary's calls, which stands in for a reconcile. Request is then the object of the
+	// first call.
 	Inferred bool `json:"inferred,omitempty"`
 }
 
@@ -100,7 +101,7 @@ type Cause struct {
 	Revision uint64 `json:"revision,omitempty"`
 }
 
-// End is what a reconcile returned. One cut short by a crash has none.
+// End is what a reconcile returned. A reconcile that a crash cut short has no End.
 type End struct {
 	Requeue bool `json:"requeue,omitempty"`
 	// RequeueAfter is in seconds.
@@ -125,11 +126,12 @@ type Controller struct {
 	Stack string `json:"stack,omitempty"`
 }
 
-// Replica is a point in the life of a binary's process: "started", "leads", "stopping",
-// "panicked", "exited", "paused", "resumed", "isolated" or "reconnected".
+// Replica is a state change of a binary's process: "started", "leads", "stopping", "panicked", "exited", "paused",
+// "resumed", "isolated" or "reconnected".
 type Replica struct {
 	Phase string `json:"phase"`
-	// Detail is its image, its Lease, why it is stopped, the panic's value or how it ended.
+	// Detail depends on the phase: the image, the Lease, the reason for stopping, the panic's value, or how the process
+	// ended.
 	Detail string `json:"detail,omitempty"`
 	Stack  string `json:"stack,omitempty"`
 }
@@ -168,7 +170,7 @@ type Effect struct {
 	Data map[string]string `json:"data,omitempty"`
 }
 
-// Fault is a point in the life of an injected fault: "began", "bit" or "healed".
+// Fault is a phase of an injected fault: "began", "bit" (it first took effect) or "healed".
 type Fault struct {
 	Phase string `json:"phase"`
 	// ID is the index of the step that injected it.
