@@ -2,9 +2,11 @@ package scenarios_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,30 +77,53 @@ func TestManualExamplesRun(t *testing.T) {
 	NewWithT(t).Expect(ran).To(BeNumerically(">=", 4))
 }
 
-func TestManualLinksAndTargetsExist(t *testing.T) {
-	g, pages := NewWithT(t), manualPages(t)
+// anchorsOf returns the anchor that GitHub gives each heading of a page.
+func anchorsOf(text string) (anchors []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(text, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestManualLinksExist(t *testing.T) {
+	pages := manualPages(t)
+	maps.Copy(pages, readAll(t, []string{"../CHANGELOG.md", "../core/examples/README.md"}))
+	for path, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+			target, anchor := path, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s has a broken link: %v", path, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(pages[target]), anchor) {
+				t.Errorf("%s links to %s#%s, and there is no such heading", path, target, anchor)
+			}
+		}
+	}
+}
+
+func TestManualIndexListsEveryPage(t *testing.T) {
+	pages := manualPages(t)
+	for path := range pages {
+		if name := filepath.Base(path); name != "README.md" && !strings.Contains(pages["../docs/README.md"], "("+name+")") {
+			t.Errorf("docs/README.md does not list %s", name)
+		}
+	}
+}
+
+func TestManualMakeTargetsExist(t *testing.T) {
 	includes, _ := filepath.Glob("../.make/*.mk")
 	var makefiles string
 	for _, text := range readAll(t, append(includes, "../Makefile")) {
 		makefiles += "\n" + text
 	}
-	for path, text := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
-			target := path
-			if link[1] != "" {
-				target = filepath.Join(filepath.Dir(path), link[1])
-			}
-			g.Expect(target).To(BeAnExistingFile(), "%s links to it", path)
-			if link[2] != "" {
-				heading := "(?im)^#+ \\W*" + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + `\W*$`
-				g.Expect(regexp.MustCompile(heading).MatchString(pages[target])).To(BeTrue(), "%s links to %s#%s", path, target, link[2])
-			}
-		}
+	for path, text := range manualPages(t) {
 		for _, use := range regexp.MustCompile("(?m)(?:`|^)make ([a-z][a-z0-9-]*)").FindAllStringSubmatch(text, -1) {
-			g.Expect(strings.Contains(makefiles, "\n"+use[1]+":")).To(BeTrue(), "%s mentions make %s", path, use[1])
-		}
-		if name, ok := strings.CutPrefix(path, "../docs/"); ok {
-			g.Expect(strings.Contains(pages["../README.md"], "(docs/"+name+")")).To(BeTrue(), "the README lists %s", name)
+			if !strings.Contains(makefiles, "\n"+use[1]+":") {
+				t.Errorf("%s mentions make %s, and there is no such target", path, use[1])
+			}
 		}
 	}
 }
