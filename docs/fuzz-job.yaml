@@ -1,4 +1,4 @@
-# One campaign in eight shards. docs/fuzzing.md says how to build the image and merge the output.
+# One campaign in eight shards. docs/campaigns.md says how to build the image and merge the output.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
