@@ -98,6 +98,8 @@ type Finding struct {
 	// Cause is a short phrase free of names and times, by which failures are grouped.
 	Cause   string
 	Objects []kube.Key
+	// Subject optionally names the one thing that the finding is about, such as a quorum, so that tools need not parse Message.
+	Subject string
 	// Details are further lines.
 	Details []string
 	// Mismatches pair the values that were found with the values that were wanted.

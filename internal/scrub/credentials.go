@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	// likelyName is wider than credential, and only keeps a match from swallowing the next.
+	// likelyName matches more names than credential does. It only keeps an
+	// unrelated setting from consuming the text of the next one.
 	likelyName = `(?i:([\w.-]*(?:pass|pwd|token|secret|credential|auth|key)[\w.-]*))`
 	valueText  = `(?:"([^"\n]+)"|'([^'\n]+)'|(?i:bearer |basic )?([^\s"',;&]+))`
 )
@@ -18,7 +19,7 @@ var (
 
 	// login is a user and password before a host, in a URL or as database drivers write them.
 	login = regexp.MustCompile(`://[^/\s:@]*:([^\s"']+)@|(?:^|[\s="'])[\w.-]+:([^\s"'/][^\s"']*)@`)
-	// settings are a name with its value: joined by a sign, after a flag, or alone on a line.
+	// settings match a name and its value: joined by = or :, as a flag and its argument, or alone on a line.
 	settings = []*regexp.Regexp{
 		regexp.MustCompile(likelyName + `["']?[ \t]*[=:][ \t]*` + valueText),
 		regexp.MustCompile(`(?:^|\s)-` + likelyName + `[ \t]+` + valueText),
@@ -26,7 +27,7 @@ var (
 	}
 )
 
-// NamesCredential reports whether a name says that its value is one. It is a guess, for text that cannot simply be left out.
+// NamesCredential guesses from a name whether its value is a credential. It is for text that cannot simply be left out.
 func NamesCredential(name string) bool {
 	return credential.MatchString(name) && !reference.MatchString(name)
 }

@@ -21,7 +21,7 @@ const Withheld = "withheld"
 // The zero value is ready.
 type Scrubber struct{ standIns map[string]string }
 
-// binaryFields hold base64, which a stand-in is not.
+// binaryFields must hold base64, so they are blanked and get no stand-in.
 var binaryFields = []string{"caBundle", "request", "certificate", "pkixPublicKey", "proofOfPossession", "stubPKCS10Request"}
 
 // IsCustom reports whether an API group is none of Kubernetes' own.

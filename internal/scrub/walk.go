@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Edit returns what takes the place of a string. Name is that of its field, key, variable or
-// flag. Free is true for text that only a program or a person reads, and that Kubernetes does not.
+// Edit returns the replacement for a string. Name is the name of its field, key, variable or flag. Free
+// is true for free text, which a program or a person reads but Kubernetes does not.
 type Edit func(name, value string, free bool) string
 
-// class says how the strings under a field are told apart.
+// class says whether the strings under a field are free text, are kept, or are judged one by one by their shape.
 type class int
 
 const (
@@ -34,7 +34,7 @@ func Walk(content map[string]any, kind string, custom bool, edit Edit) {
 			w.data = kept
 		}
 	case "ControllerRevision":
-		// That of a workload holds a pod template. Other owners store whatever they like.
+		// A workload's revision holds a pod template. Other owners may store anything in one.
 		if owners := meta.GetOwnerReferences(); len(owners) > 0 && !strings.HasPrefix(owners[0].APIVersion, "apps/") {
 			w.data = free
 		}
@@ -122,7 +122,8 @@ func isWord(text string) bool {
 	}) || spacedTime.MatchString(text)
 }
 
-// spacedTime is no time to Kubernetes, and the error that says so should show it.
+// spacedTime matches a time with a space in place of the T. Kubernetes
+// refuses it, and it is kept so that the error can show it.
 var spacedTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d [\d:.+Z -]+$`)
 
 // isActedOn reports whether Kubernetes, an autoscaler or the operator reads an annotation.

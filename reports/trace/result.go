@@ -58,6 +58,8 @@ type Violation struct {
 	Message string `json:"message"`
 	// Cause is a short phrase without names or times. Violations with the same invariant and cause are grouped.
 	Cause string `json:"cause,omitempty"`
+	// Subject names the one thing that the violation is about, such as a quorum, if its invariant says so.
+	Subject string `json:"subject,omitempty"`
 	// Revision is the write that caused the violation, and Reconcile is the reconcile that made the write, if known.
 	Revision  uint64 `json:"revision,omitempty"`
 	Reconcile int64  `json:"reconcile,omitempty"`

@@ -33,15 +33,17 @@ type Check struct {
 	// converted is keyed by address, which is safe because stored objects never change.
 	converted map[client.Object]map[string]any
 
-	// err is that of the latest evaluation which failed, and failing is set until another has not.
+	// err is the error of the latest evaluation that failed. Failing is set if that was the
+	// very last one, and worked once any has succeeded on an object.
 	err             error
 	failing, worked bool
-	// spent is what all evaluations have cost beyond their allowance, and tooCostly the limit that was passed.
+	// spent is what all evaluations together have cost beyond their allowance. TooCostly is set once a limit has been exceeded.
 	spent     uint64
 	tooCostly error
 }
 
-// A check is evaluated at every change, so its total is bounded too. What grows only with the cluster's size is free.
+// A check is evaluated at every change, so its total cost has a limit too. The
+// allowance for each object keeps a large cluster from reaching it.
 const (
 	maxTotalCost       = 20 * expression.MaxCost
 	allowancePerObject = 200
@@ -142,8 +144,8 @@ func (c *Check) Mismatches(state kube.Reader, wanted bool) []trace.Mismatch {
 	return c.program.Mismatches(values, wanted)
 }
 
-// Broken says why the check's answers so far are no ground for a verdict: it
-// failed on every object that it was given, or ran past the limit on cost.
+// Broken says why no verdict can rest on the check: it failed on every object
+// that it was given, or it exceeded a limit on cost.
 func (c *Check) Broken() error {
 	switch {
 	case c.tooCostly != nil:

@@ -13,9 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Scenario reports what only a catalog can show: unknown kinds, namespaces on
-// kinds that have none, and fields that a manifest's Go type does not have. It
-// also takes the incomplete scenarios that a failed Load returns.
+// Scenario reports the mistakes that take a catalog to find: unknown kinds, namespaces on cluster-scoped kinds, and fields that a
+// manifest's Go type does not have. It also accepts the incomplete scenarios that a failed Load returns.
 func Scenario(s *scenario.Scenario, catalog kube.Catalog) error {
 	catalog = definition.Foresee(catalog, s)
 	v := &validator{scenario: s, catalog: catalog, kinds: catalog.Kinds()}

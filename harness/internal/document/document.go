@@ -11,14 +11,14 @@ import (
 
 // The limits on input.
 const (
-	// MaxFileBytes bounds a file of manifests.
-	MaxFileBytes = 512 << 20
+	// maxFileBytes bounds a file of manifests.
+	maxFileBytes = 512 << 20
 	// MaxDocumentBytes bounds one document, or one item of a List.
 	MaxDocumentBytes = 4 << 20
-	// MaxDepth bounds nesting.
-	MaxDepth = 200
-	// MaxAliased bounds the values that a file's aliases stand for.
-	MaxAliased = 250_000
+	// maxDepth bounds nesting.
+	maxDepth = 200
+	// maxAliased bounds the values that a file's aliases stand for.
+	maxAliased = 250_000
 )
 
 // reader reads one file.
@@ -48,7 +48,7 @@ func (r *reader) tooLarge(line int) {
 	r.problem(line, "this document is larger than the limit of %d MiB", MaxDocumentBytes>>20)
 }
 
-// emit hands over a freshly parsed document, or an item of list.
+// emit resolves a parsed document and visits its objects. If n is an item of a List, list is that List.
 func (r *reader) emit(n, list *yaml.Node) {
 	if n = r.resolve(n); n == nil {
 		return

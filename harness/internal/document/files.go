@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// Files is where files are read from. Its zero value is the machine's own.
+// Files is where files are read from. The zero value reads the operating system's.
 type Files struct {
 	// FS, if set, is read instead.
 	FS fs.FS
@@ -43,7 +43,7 @@ func (f Files) Find(root string) (names []string, folder bool, err error) {
 		info, err = fs.Stat(fsys, base)
 	}
 	if err != nil {
-		return nil, false, bare(err)
+		return nil, false, withoutPath(err)
 	}
 	if !info.IsDir() {
 		return []string{root}, false, nil
@@ -72,36 +72,37 @@ func (f Files) Read(name string) ([]byte, error) {
 		file, err = os.Open(name)
 	}
 	if err != nil {
-		return nil, bare(err)
+		return nil, withoutPath(err)
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, bare(err)
+		return nil, withoutPath(err)
 	}
-	if info.Size() > MaxFileBytes {
+	if info.Size() > maxFileBytes {
 		return nil, errTooLarge
 	}
 	return read(file, int(info.Size())+bytes.MinRead)
 }
 
-var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", maxFileBytes>>20)
 
 // ReadAll is Read for a stream.
 func ReadAll(stream io.Reader) ([]byte, error) { return read(stream, bytes.MinRead) }
 
-// read joins its pieces only at the end. A stream may have none, and a buffer that doubled would take thrice the limit first.
+// read joins its pieces only at the end. A stream may be endless, and a buffer that kept
+// doubling would take three times the limit before that was noticed.
 func read(stream io.Reader, size int) ([]byte, error) {
 	const largestPiece = 8 << 20
 	var pieces [][]byte
-	for total := 0; total <= MaxFileBytes; size = min(2*size, largestPiece) {
+	for total := 0; total <= maxFileBytes; size = min(2*size, largestPiece) {
 		piece := make([]byte, size)
 		n, err := io.ReadFull(stream, piece)
 		pieces, total = append(pieces, piece[:n]), total+n
 		switch {
-		case err == nil || total > MaxFileBytes:
+		case err == nil || total > maxFileBytes:
 		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, bare(err)
+			return nil, withoutPath(err)
 		case len(pieces) == 1:
 			return pieces[0], nil
 		default:
@@ -111,7 +112,7 @@ func read(stream io.Reader, size int) ([]byte, error) {
 	return nil, errTooLarge
 }
 
-func bare(err error) error {
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

@@ -145,7 +145,7 @@ func (s *jsonScanner) node() *yaml.Node {
 	return n
 }
 
-// cutItems finds the items of the List at s. The shell is nil if it is no List.
+// cutItems finds the items of the List at s. Shell is the List without its items, or nil if the value is not a List.
 func (s jsonScanner) cutItems() (items jsonScanner, shell *yaml.Node) {
 	if s.text[s.at] != '{' {
 		return items, nil

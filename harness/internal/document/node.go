@@ -94,7 +94,7 @@ func Describe(n *yaml.Node) string {
 	return Quote(n.Value)
 }
 
-// Shape is Describe for a place where a password may stand. It quotes nothing.
+// Shape names the type of a node without quoting its value, for a place where that may be a password.
 func Shape(n *yaml.Node) string {
 	if n.Kind != yaml.ScalarNode || IsNull(n) {
 		return Describe(n)

@@ -30,7 +30,7 @@ func (r *reader) resolve(n *yaml.Node) *yaml.Node {
 }
 
 func (r *reader) tooDeep(line int) {
-	r.problem(line, "values are nested deeper than the limit of %d", MaxDepth)
+	r.problem(line, "values are nested deeper than the limit of %d", maxDepth)
 }
 
 func (r *resolver) walk(n *yaml.Node, depth int) (*yaml.Node, extent) {
@@ -39,7 +39,7 @@ func (r *resolver) walk(n *yaml.Node, depth int) (*yaml.Node, extent) {
 		return n, extent{}
 	case n.Kind == yaml.AliasNode:
 		return n.Alias, r.alias(n, depth)
-	case depth > MaxDepth:
+	case depth > maxDepth:
 		r.tooDeep(n.Line)
 		r.refused = true
 		return n, extent{}
@@ -71,9 +71,9 @@ func (r *resolver) alias(n *yaml.Node, depth int) extent {
 	switch r.aliased += size.values; {
 	case !complete:
 		r.problem(n.Line, "this alias is inside its own anchor")
-	case r.aliased > MaxAliased:
-		r.problem(n.Line, "aliases expand to more than the limit of %d values", MaxAliased)
-	case depth+size.depth-1 > MaxDepth:
+	case r.aliased > maxAliased:
+		r.problem(n.Line, "aliases expand to more than the limit of %d values", maxAliased)
+	case depth+size.depth-1 > maxDepth:
 		r.tooDeep(n.Line)
 	default:
 		return size

@@ -11,7 +11,7 @@ import (
 
 // text returns data as UTF-8 with Unix line endings. It never edits data.
 func (r *reader) text(data []byte) ([]byte, bool) {
-	if len(data) > MaxFileBytes {
+	if len(data) > maxFileBytes {
 		r.problem(0, "%v", errTooLarge)
 		return nil, false
 	}
@@ -24,7 +24,7 @@ func (r *reader) text(data []byte) ([]byte, bool) {
 		r.problem(0, "%v; save the file as UTF-8", err)
 		return nil, false
 	}
-	// Joining files with cat leaves their marks at the start of lines.
+	// Joining files with cat leaves their byte-order marks at the start of lines.
 	for _, ending := range []string{"\r\r\n", "\r\n", "\r", "\n\uFEFF"} {
 		if bytes.Contains(data, []byte(ending)) {
 			data = bytes.ReplaceAll(data, []byte(ending), []byte("\n"))
@@ -50,7 +50,7 @@ var (
 
 // WasManifest reports whether a file that cannot be read is a damaged manifest, or kubectl's error in place of one.
 func WasManifest(data []byte) bool {
-	// Without its mark and its NULs, ASCII in UTF-16 or UTF-32 is ASCII.
+	// Dropping the byte-order mark and the NULs turns ASCII in UTF-16 or UTF-32 into plain ASCII.
 	text := bytes.TrimLeft(bytes.ReplaceAll(data, []byte{0}, nil), "\uFEFF\uFFFD")
 	return manifestKey.Match(text) || kubectlError.Match(text)
 }

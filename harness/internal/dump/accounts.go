@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// completeAccounts makes the ServiceAccounts that pods and templates name, without which no pod could be replaced.
-// Every namespace has a default account. Where the dump holds that one it holds them all, and one that is missing has gone.
+// completeAccounts creates the ServiceAccounts that pods and templates name, since no pod could be replaced without them. If the
+// dump has a namespace's default account, accounts were listed, so one that is missing really does not exist.
 func (d *Dump) completeAccounts() {
 	const kind, usual = "ServiceAccount", "default"
 	for _, held := range d.store.Kinds() {

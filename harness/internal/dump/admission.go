@@ -22,8 +22,8 @@ var (
 	limitRangeKind = schema.GroupKind{Kind: "LimitRange"}
 )
 
-// liftPolicies takes a namespace's admission policies away where its pods show that a webhook edits them.
-// No webhook runs here, so the policies would refuse replacements that the real cluster admits.
+// liftPolicies removes a namespace's admission policies if its pods show that a mutating webhook edits them. No webhook
+// runs in a rehearsal, so the policies would refuse replacements that the real cluster admits.
 func (d *Dump) liftPolicies() {
 	for _, pod := range all[*corev1.Pod](d, "Pod") {
 		template := d.templateOf(pod)

@@ -14,14 +14,14 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Complete makes up what the dump refers to and lacks. Without that, pods would
-// be collected as garbage, or their replacements never start, for no fault of the cluster's.
+// Complete creates the objects that the dump refers to but lacks. Without them, pods would be
+// garbage-collected or their replacements would never start, unlike in the real cluster.
 func (d *Dump) Complete() {
 	d.completeOwners()
 	d.completeAccounts()
 	d.liftPolicies()
 	for _, pod := range all[*corev1.Pod](d, "Pod") {
-		if d.isAllButGone(pod) {
+		if d.isAboutToGo(pod) {
 			d.store.Put(kube.KeyOf(pod), nil)
 			continue
 		}
@@ -35,7 +35,7 @@ func (d *Dump) Complete() {
 		if pod.Spec.NodeName != "" && d.get("Node", "", pod.Spec.NodeName) == nil {
 			d.assume("Pods on nodes that the dump lacks are removed, as if those nodes were gone", pod)
 		}
-		if isForeign(pod) {
+		if hasUnsimulatedController(pod) {
 			d.assume("Pods of controllers that are not simulated come back as they were when deleted", pod)
 		}
 	}
@@ -56,19 +56,20 @@ func (d *Dump) Complete() {
 	}
 }
 
-// isAllButGone picks a deleted pod that has just stopped. Its kubelet was about to remove it, and a simulated one never would.
-func (d *Dump) isAllButGone(pod *corev1.Pod) bool {
-	stopped := kube.HasEnded(pod)
-	return stopped && len(pod.Finalizers) == 0 && pod.DeletionTimestamp != nil && d.Taken.Sub(pod.DeletionTimestamp.Time) < time.Minute
+// isAboutToGo reports whether a pod was deleted and has just stopped. Its kubelet
+// was about to remove it, but a simulated kubelet never would.
+func (d *Dump) isAboutToGo(pod *corev1.Pod) bool {
+	return kube.HasEnded(pod) && len(pod.Finalizers) == 0 && pod.DeletionTimestamp != nil && d.Taken.Sub(pod.DeletionTimestamp.Time) < time.Minute
 }
 
-// fixBudget pins a budget whose size comes from a controller that cannot be asked for its scale.
+// fixBudget gives a budget a fixed minAvailable if its pods belong to a
+// controller that is not simulated, whose scale cannot be read.
 func (d *Dump) fixBudget(budget *policyv1.PodDisruptionBudget) {
 	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
 	if err != nil || budget.Status.ExpectedPods == 0 || budget.Spec.MinAvailable != nil && budget.Spec.MinAvailable.Type == intstr.Int {
 		return
 	}
-	if slices.ContainsFunc(d.store.List(kube.PodKind, budget.Namespace, selector), isForeign) {
+	if slices.ContainsFunc(d.store.List(kube.PodKind, budget.Namespace, selector), hasUnsimulatedController) {
 		budget.Spec.MaxUnavailable, budget.Spec.MinAvailable = nil, new(intstr.FromInt32(budget.Status.DesiredHealthy))
 		d.assume("Budgets over such pods go on wanting as many healthy as they did", budget)
 	}

@@ -40,7 +40,7 @@ func New(catalog kube.Catalog) *Dump {
 	return &Dump{catalog: catalog, ignored: map[string]int{}, assumed: map[string][]string{}}
 }
 
-// Holds reports whether an object came from a server, and not from a manifest.
+// Holds reports whether an object belongs in a dump, which means that it came from a server and not from a manifest.
 func Holds(obj *unstructured.Unstructured) bool {
 	if obj.GetUID() != "" || obj.GetResourceVersion() != "" {
 		return true
@@ -73,7 +73,7 @@ func (d *Dump) Reader() kube.Reader { return &d.store }
 // Len counts the objects that were added.
 func (d *Dump) Len() int { return d.added }
 
-// Add takes an object, without its values if it is a Secret. A later one replaces an earlier one of the same name.
+// Add adds an object, and blanks the values of a Secret. It replaces any earlier object of the same name.
 func (d *Dump) Add(raw *unstructured.Unstructured) error {
 	scrub.Secrets(raw)
 	kind := raw.GroupVersionKind()
@@ -102,27 +102,27 @@ func (d *Dump) Add(raw *unstructured.Unstructured) error {
 	if d.store.Put(kube.KeyOf(obj), obj) == nil {
 		d.added++
 	}
-	d.saw(obj.GetCreationTimestamp().Time)
+	d.noteTime(obj.GetCreationTimestamp().Time)
 	switch o := obj.(type) {
 	case *corev1.Pod:
 		for _, c := range o.Status.Conditions {
-			d.saw(c.LastTransitionTime.Time)
+			d.noteTime(c.LastTransitionTime.Time)
 		}
 	case *corev1.Node:
 		for _, c := range o.Status.Conditions {
-			d.saw(c.LastHeartbeatTime.Time)
+			d.noteTime(c.LastHeartbeatTime.Time)
 		}
 	}
 	return nil
 }
 
-func (d *Dump) saw(t time.Time) {
+func (d *Dump) noteTime(t time.Time) {
 	if t.After(d.Taken) {
 		d.Taken = t.UTC()
 	}
 }
 
-// isIrrelevant picks the kinds that record the past, or would call on something that is not there.
+// isIrrelevant reports whether a kind only records the past, or refers to servers that a simulation does not have.
 func isIrrelevant(key kube.Key) bool {
 	return kube.IsEventOrLease(key.Kind) || key.Kind.String() == "VolumeAttachment.storage.k8s.io" ||
 		slices.Contains([]string{"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "discovery.k8s.io"}, key.Kind.Group) ||

@@ -11,11 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Gaps says in sentences how the dump shows that it is only a part of its cluster. Ask before Complete, which fills them.
-// Namespaces are those among the manifests, as in a dump whose UIDs were taken out.
+// Gaps describes the signs that the dump is only part of its cluster. Call it before Complete, which fills the gaps.
+// Namespaces names those that were read as manifests, as happens if the dump's UIDs were removed.
 func (d *Dump) Gaps(namespaces []string) []string {
 	pods := all[*corev1.Pod](d, "Pod")
 	var gaps []string
@@ -60,7 +61,7 @@ func (d *Dump) loneNamespace(pods []*corev1.Pod, namespaces []string) string {
 	return fmt.Sprintf("Every pod in the dump is in the namespace %s, as if it was taken without -A.", only)
 }
 
-// absentPods holds what workloads and budgets count against the pods that are there.
+// absentPods compares the counts in the statuses of workloads and budgets with the pods in the dump.
 func (d *Dump) absentPods(pods []*corev1.Pod) string {
 	owned := map[string]int32{}
 	for _, pod := range pods {
@@ -72,9 +73,9 @@ func (d *Dump) absentPods(pods []*corev1.Pod) string {
 		for _, obj := range d.store.List(kind, "", nil) {
 			ready, found := readyPods(obj), owned[kind.String()+"/"+obj.GetNamespace()+"/"+obj.GetName()]
 			if budget, ok := obj.(*policyv1.PodDisruptionBudget); ok {
-				found = d.covered(budget)
+				found = int32(len(d.store.List(kube.PodKind, budget.Namespace, kubeobj.Selector(budget.Spec.Selector))))
 			}
-			// Kinds are listed one after another, so a workload that scales may be a few pods out.
+			// Kinds are listed one after another, so the counts of a workload that is scaling may be off by a few pods.
 			if _, steady := obj.(*appsv1.StatefulSet); found < ready && (steady || found <= ready/2) {
 				return fmt.Sprintf("%s counts %d ready, and the dump has %d of its pods.", kube.KeyOf(obj), ready, found)
 			}
@@ -95,12 +96,4 @@ func readyPods(obj client.Object) int32 {
 		return o.Status.CurrentHealthy
 	}
 	return 0
-}
-
-func (d *Dump) covered(budget *policyv1.PodDisruptionBudget) int32 {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	if err != nil {
-		return 0
-	}
-	return int32(len(d.store.List(kube.PodKind, budget.Namespace, selector)))
 }

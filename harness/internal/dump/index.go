@@ -14,10 +14,10 @@ func (d *Dump) addIndex(index *unstructured.Unstructured) {
 	listed, _, _ := unstructured.NestedStringSlice(index.Object, "listed")
 	refused, _, _ := unstructured.NestedStringSlice(index.Object, "refused")
 	d.listed, d.refused = append(d.listed, listed...), append(d.refused, refused...)
-	d.saw(index.GetCreationTimestamp().Time)
+	d.noteTime(index.GetCreationTimestamp().Time)
 }
 
-// Listed reports whether the dump is known to hold every object of a kind, if only because there are none.
+// Listed reports whether the dump is known to hold every object of a kind, even if there are none.
 func (d *Dump) Listed(kind schema.GroupKind) bool { return slices.Contains(d.listed, kind.String()) }
 
 // Refused reports whether the cluster is known to have refused to list a kind.

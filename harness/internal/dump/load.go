@@ -34,7 +34,7 @@ func (d *Dump) Load(api kube.API, clock kube.Clock) error {
 				return fmt.Errorf("loading %s: %w", req.Key(), err)
 			}
 			// The operator under test looks after the pods of its own kinds.
-			if ref := metav1.GetControllerOfNoCopy(obj); kind == kube.PodKind && isForeign(obj) && d.ownerOf(obj, ref) == nil {
+			if ref := metav1.GetControllerOfNoCopy(obj); kind == kube.PodKind && hasUnsimulatedController(obj) && d.ownerOf(obj, ref) == nil {
 				foreign[ref.UID] = true
 			}
 		}
@@ -52,14 +52,14 @@ func (d *Dump) Load(api kube.API, clock kube.Clock) error {
 }
 
 func replace(api kube.API, pod *corev1.Pod) {
-	// It fails only if the name is taken or the namespace is going, and then no pod is owed.
+	// This fails only if the name is taken or the namespace is being deleted, and then no replacement is needed.
 	_, _ = api.Do(create(standIn, &corev1.Pod{
 		TypeMeta: pod.TypeMeta,
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: pod.Name, Labels: maps.Clone(pod.Labels), Annotations: maps.Clone(pod.Annotations),
 			OwnerReferences: slices.Clone(pod.OwnerReferences),
 		},
-		Spec: blueprint(pod),
+		Spec: templateSpecOf(pod),
 	}))
 }
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -27,42 +28,28 @@ func isSimulated(ref *metav1.OwnerReference) bool {
 	return slices.Contains([]string{"ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "ReplicationController", "Node"}, kindOf(ref))
 }
 
-// isForeign reports whether a pod has a controller that the simulator does not run.
-func isForeign(pod client.Object) bool {
+// hasUnsimulatedController reports whether a pod has a controller that the simulator does not run.
+func hasUnsimulatedController(pod client.Object) bool {
 	ref := metav1.GetControllerOfNoCopy(pod)
 	return ref != nil && !isSimulated(ref) && pod.GetAnnotations()[corev1.MirrorPodAnnotationKey] == ""
 }
 
+// podSpecOf returns the spec of a pod or of a workload's template, or nil.
 func podSpecOf(obj client.Object) *corev1.PodSpec {
-	switch o := obj.(type) {
-	case *corev1.Pod:
-		return &o.Spec
-	case *appsv1.Deployment:
-		return &o.Spec.Template.Spec
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template.Spec
-	case *batchv1.Job:
-		return &o.Spec.Template.Spec
-	case *corev1.ReplicationController:
-		if o.Spec.Template != nil {
-			return &o.Spec.Template.Spec
-		}
+	if pod, ok := obj.(*corev1.Pod); ok {
+		return &pod.Spec
+	}
+	if template := kubeobj.PodTemplate(obj); template != nil {
+		return &template.Spec
 	}
 	return nil
 }
 
 func (d *Dump) ownerOf(obj client.Object, ref *metav1.OwnerReference) client.Object {
-	if owner := d.get(kindOf(ref), obj.GetNamespace(), ref.Name); owner != nil {
-		return owner
-	}
-	return d.get(kindOf(ref), "", ref.Name)
+	return kubeobj.NamedOwner(&d.store, obj, ref)
 }
 
-// completeUIDs links by name the objects of a dump from which the UIDs were taken out.
+// completeUIDs links objects to their owners by name, for a dump whose UIDs were removed.
 func (d *Dump) completeUIDs() {
 	for _, kind := range d.store.Kinds() {
 		for _, obj := range d.store.List(kind, "", nil) {
@@ -95,11 +82,11 @@ func (d *Dump) completeOwners() {
 			pods[ref.UID] = append(pods[ref.UID], pod)
 		}
 	}
-	// Of a Deployment's ReplicaSets, the one with most pods is taken for its current one.
+	// The ReplicaSet with the most pods is taken to be its Deployment's current one.
 	slices.SortStableFunc(missing, func(a, b types.UID) int { return len(pods[b]) - len(pods[a]) })
-	served := map[string]bool{}
+	hasCurrentSet := map[string]bool{}
 	for _, uid := range missing {
-		d.inventOwner(pods[uid], served)
+		d.inventOwner(pods[uid], hasCurrentSet)
 	}
 	for _, kind := range d.store.Kinds() {
 		for _, obj := range d.store.List(kind, "", nil) {
@@ -111,7 +98,8 @@ func (d *Dump) completeOwners() {
 	}
 }
 
-// dangles reports whether the garbage collector would miss an owner that was merely not dumped.
+// dangles reports whether an owner is missing from the dump although its kind
+// is served. The garbage collector would then delete obj.
 func (d *Dump) dangles(obj client.Object, ref *metav1.OwnerReference) bool {
 	if owner := d.ownerOf(obj, ref); owner != nil {
 		if owner.GetUID() == "" {
@@ -123,12 +111,13 @@ func (d *Dump) dangles(obj client.Object, ref *metav1.OwnerReference) bool {
 	return err == nil
 }
 
-// inventOwner makes a controller that is content with the pods that it has.
-func (d *Dump) inventOwner(pods []*corev1.Pod, served map[string]bool) {
+// inventOwner creates a workload that wants exactly the pods that it has. HasCurrentSet
+// holds the Deployments that have been given their current ReplicaSet.
+func (d *Dump) inventOwner(pods []*corev1.Pod, hasCurrentSet map[string]bool) {
 	first := pods[0]
 	ref := metav1.GetControllerOfNoCopy(first)
 	meta := metav1.ObjectMeta{Namespace: first.Namespace, Name: ref.Name, UID: ref.UID, CreationTimestamp: first.CreationTimestamp}
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(first.Labels)}, Spec: blueprint(first)}
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(first.Labels)}, Spec: templateSpecOf(first)}
 	var live int32
 	for _, pod := range pods {
 		maps.DeleteFunc(template.Labels, func(key, value string) bool {
@@ -143,7 +132,7 @@ func (d *Dump) inventOwner(pods []*corev1.Pod, served map[string]bool) {
 	switch ref.Kind {
 	case "ReplicaSet":
 		set := &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: &live, Selector: selector, Template: template}}
-		d.joinDeployment(set, served)
+		d.joinDeployment(set, hasCurrentSet)
 		owner = set
 	case "ReplicationController":
 		owner = &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: &live, Selector: template.Labels, Template: &template}}
@@ -165,8 +154,8 @@ func (d *Dump) inventOwner(pods []*corev1.Pod, served map[string]bool) {
 	d.assume("Controllers that the dump lacks are rebuilt from their pods", owner)
 }
 
-// joinDeployment hands a ReplicaSet to the Deployment that it is named after, which would otherwise make another.
-func (d *Dump) joinDeployment(set *appsv1.ReplicaSet, served map[string]bool) {
+// joinDeployment makes a ReplicaSet belong to the Deployment that it is named after, which would otherwise create another.
+func (d *Dump) joinDeployment(set *appsv1.ReplicaSet, hasCurrentSet map[string]bool) {
 	name := set.Name[:max(0, strings.LastIndex(set.Name, "-"))]
 	deployment, ok := d.get("Deployment.apps", set.Namespace, name).(*appsv1.Deployment)
 	if !ok {
@@ -174,8 +163,8 @@ func (d *Dump) joinDeployment(set *appsv1.ReplicaSet, served map[string]bool) {
 	}
 	set.Labels = set.Spec.Template.Labels
 	set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, deployment.GroupVersionKind())}
-	if key := kube.KeyOf(deployment).String(); !served[key] {
-		served[key] = true
+	if key := kube.KeyOf(deployment).String(); !hasCurrentSet[key] {
+		hasCurrentSet[key] = true
 		unique := labels.Set{}
 		if hash, ok := set.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ok {
 			unique[appsv1.DefaultDeploymentUniqueLabelKey] = hash
@@ -217,8 +206,8 @@ func onlyOn(pods []*corev1.Pod) *corev1.Affinity {
 	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodes}}
 }
 
-// blueprint is a pod's spec without what was added after its controller made it.
-func blueprint(pod *corev1.Pod) corev1.PodSpec {
+// templateSpecOf returns a pod's spec without the fields that were set after its controller created it.
+func templateSpecOf(pod *corev1.Pod) corev1.PodSpec {
 	spec := *pod.Spec.DeepCopy()
 	spec.NodeName, spec.Priority, spec.PreemptionPolicy, spec.EphemeralContainers = "", nil, nil, nil
 	return spec

@@ -13,10 +13,10 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// mostEndpoints bounds the cost of a Service, whose whole list is written again when one of its pods changes.
+// mostEndpoints limits the cost of a Service, since all its endpoints are written again whenever one of its pods changes.
 const mostEndpoints = 100
 
-// simplify takes out what the simulator would refuse to judge or wait for in vain, and says so.
+// simplify removes the features that the simulator does not model, and records each removal as an assumption.
 func (d *Dump) simplify(obj client.Object) {
 	switch o := obj.(type) {
 	case *batchv1.Job:
@@ -36,7 +36,7 @@ func (d *Dump) simplify(obj client.Object) {
 			d.assume(fmt.Sprintf("Services over more than %d pods have no selector, and so no endpoints", mostEndpoints), obj)
 		}
 	case *corev1.Pod:
-		// A pod that is terminating already may be stuck on its finalizer, so that one stays.
+		// A pod that is already terminating may really be stuck on its finalizer, so it keeps it.
 		if o.DeletionTimestamp == nil && slices.ContainsFunc(o.Finalizers, isForeignFinalizer) {
 			o.Finalizers = slices.DeleteFunc(o.Finalizers, isForeignFinalizer)
 			d.assume("Finalizers of controllers that are not simulated hold no pod back", obj)
@@ -67,6 +67,6 @@ func (d *Dump) simplifyPodSpec(spec *corev1.PodSpec, of client.Object) {
 		}
 		d.assume("Devices that pods claim are on every node, which may hide a pod that cannot move", of)
 	}
-	// Admission would look the class up, and the overhead of one is small.
+	// Admission would refuse a RuntimeClass that the dump lacks, and a class's overhead is too small to matter.
 	spec.RuntimeClassName, spec.Overhead = nil, nil
 }

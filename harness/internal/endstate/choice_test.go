@@ -11,19 +11,19 @@ import (
 
 func TestWhichOfSeveralAlikePodsWentIsNoDifference(t *testing.T) {
 	key := kube.Key{Kind: kube.PodKind, Name: "worker-*"}
-	ending := func(at string, kept, shed string) *Ending {
+	ending := func(at string, kept, deleted string) *Ending {
 		each := func(marks string) (objects []fields) {
 			for _, mark := range marks {
 				objects = append(objects, fields{at: strconv.Quote(string(mark))})
 			}
 			return objects
 		}
-		return &Ending{objects: map[kube.Key][]fields{key: each(kept)}, shed: map[kube.Key][]fields{key: each(shed)}}
+		return &Ending{objects: map[kube.Key][]fields{key: each(kept)}, deleted: map[kube.Key][]fields{key: each(deleted)}}
 	}
 	const label = "metadata.labels.index"
 	for _, c := range []struct {
-		name, at, cleanKept, cleanShed, kept, shed string
-		alike                                      bool
+		name, at, cleanKept, cleanShed, kept, deleted string
+		sameTiming                                    bool
 	}{
 		{"another went", label, "12", "0", "01", "2", true},
 		{"an index is there twice", label, "12", "0", "11", "2", false},
@@ -34,8 +34,8 @@ func TestWhichOfSeveralAlikePodsWentIsNoDifference(t *testing.T) {
 		{"a role is no index", label, "ab", "c", "ac", "b", false},
 		{"nor is a field of the spec", "spec.shard", "12", "0", "01", "2", false},
 	} {
-		clean, faulty := ending(c.at, c.cleanKept, c.cleanShed), ending(c.at, c.kept, c.shed)
-		alike := len(NewBaseline(clean).content(faulty, key)) == 0
-		NewWithT(t).Expect(alike).To(Equal(c.alike), c.name)
+		clean, faulty := ending(c.at, c.cleanKept, c.cleanShed), ending(c.at, c.kept, c.deleted)
+		sameTiming := len(NewBaseline(clean).content(faulty, key)) == 0
+		NewWithT(t).Expect(sameTiming).To(Equal(c.sameTiming), c.name)
 	}
 }

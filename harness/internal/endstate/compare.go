@@ -15,16 +15,17 @@ import (
 // Baseline is what several clean runs agree on. What differs among them is the
 // operator's own randomness, and is not compared.
 type Baseline struct {
-	// clean holds the endings, of which the first few are alike but for their seeds.
-	clean []*Ending
-	alike int
-	// stable holds the keys of which all have equally many objects, and for each the paths that vary.
+	// clean holds the endings of the clean runs. The first sameTiming of them differ only in their seeds.
+	clean      []*Ending
+	sameTiming int
+	// stable has an entry for each key of which all clean runs have the same number of
+	// objects. The entry holds the paths that vary among them.
 	stable map[kube.Key]map[string]bool
 }
 
 // NewBaseline takes the endings of one or more clean runs.
 func NewBaseline(clean ...*Ending) *Baseline {
-	b := &Baseline{clean: clean, alike: len(clean), stable: map[kube.Key]map[string]bool{}}
+	b := &Baseline{clean: clean, sameTiming: len(clean), stable: map[kube.Key]map[string]bool{}}
 	for key, objects := range clean[0].objects {
 		if slices.ContainsFunc(clean, func(e *Ending) bool { return len(e.objects[key]) != len(objects) }) {
 			continue
@@ -39,10 +40,10 @@ func NewBaseline(clean ...*Ending) *Baseline {
 	return b
 }
 
-// With returns the baseline that also allows the ending of a story whose edits came at other times.
+// With returns a baseline that also allows the ending of a clean run whose edits came at other times.
 func (b *Baseline) With(other *Ending) *Baseline {
 	wider := NewBaseline(append(slices.Clone(b.clean), other)...)
-	wider.alike = b.alike
+	wider.sameTiming = b.sameTiming
 	return wider
 }
 
@@ -52,15 +53,15 @@ func (b *Baseline) Unstable() []string {
 	for _, e := range b.clean {
 		for key := range e.objects {
 			if b.stable[key] == nil {
-				set["the names of "+familyOf(key).String()] = true
+				set["the names of "+kindAndNamespace(key).String()] = true
 			}
 			for at := range b.stable[key] {
 				set[key.Kind.Kind+" "+at] = true
 			}
 		}
 	}
-	for key, edit := range b.clean[0].drawn {
-		if !edit.heeded {
+	for key, edit := range b.clean[0].fuzzed {
+		if !edit.actedOn {
 			set["what belongs to "+key.String()+", whose last patch led to no write"] = true
 		}
 	}
@@ -87,36 +88,38 @@ func differing(a, b []fields) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(paths)), func(at string) bool { return slices.Equal(values(a, at), values(b, at)) })
 }
 
-func familyOf(key kube.Key) kube.Key { return kube.Key{Kind: key.Kind, Namespace: key.Namespace} }
+func kindAndNamespace(key kube.Key) kube.Key {
+	return kube.Key{Kind: key.Kind, Namespace: key.Namespace}
+}
 
-// others counts a family's objects whose names are not stable.
-func (b *Baseline) others(e *Ending, family kube.Key) (n int) {
+// countUnstable counts the objects of one kind and namespace whose names differ among the clean runs.
+func (b *Baseline) countUnstable(e *Ending, group kube.Key) (n int) {
 	for key, objects := range e.objects {
-		if b.stable[key] == nil && familyOf(key) == family {
+		if b.stable[key] == nil && kindAndNamespace(key) == group {
 			n += len(objects)
 		}
 	}
 	return n
 }
 
-// difference is one way in which an ending differs. The lowest rank tells most.
+// difference is one way in which an ending differs. The one with the lowest rank is reported first.
 type difference struct {
 	rank           int
 	key            kube.Key
 	cause, message string
 	lines          []string
-	// by is the commit that did harm on the way, if that is the difference.
+	// by is the commit that did the harm, if the difference is harm during the run and not in its final state.
 	by *kube.Change
 }
 
-// Compare returns the violation, or nil if the run did no harm and ended as the clean ones did.
-// It has a time only if one write is to blame.
+// Compare returns nil if the run did no harm and ended as the clean runs did. The
+// violation has a time only if a single write is to blame.
 func (b *Baseline) Compare(e *Ending) *trace.Violation {
 	keys := maps.Clone(e.objects)
 	maps.Copy(keys, b.clean[0].objects)
 	found := slices.Concat(b.deletions(e), b.outages(e), b.rewrites(e))
 	for _, key := range slices.SortedFunc(maps.Keys(keys), kube.Key.Compare) {
-		if !b.unheeded(e, key) {
+		if !b.belongsToIgnoredEdit(e, key) {
 			found = slices.Concat(found, b.presence(e, key), b.content(e, key))
 		}
 	}
@@ -124,7 +127,7 @@ func (b *Baseline) Compare(e *Ending) *trace.Violation {
 		return nil
 	}
 	for i := range found {
-		// What the controller did not write differs only because of what it did.
+		// A kind that the controller never wrote can differ only as a result of something that it did write, so it ranks last.
 		if kind := found[i].key.Kind; found[i].by == nil && !slices.Contains(e.written, kind) && !slices.Contains(b.clean[0].written, kind) {
 			found[i].rank += 10
 		}
@@ -156,9 +159,9 @@ func (b *Baseline) presence(e *Ending, key kube.Key) []difference {
 		// Where the operator picks names by chance, only their number can be compared.
 		counts := make([]int, len(b.clean))
 		for i, clean := range b.clean {
-			counts[i] = b.others(clean, familyOf(key))
+			counts[i] = b.countUnstable(clean, kindAndNamespace(key))
 		}
-		got, least, most = b.others(e, familyOf(key)), slices.Min(counts), slices.Max(counts)
+		got, least, most = b.countUnstable(e, kindAndNamespace(key)), slices.Min(counts), slices.Max(counts)
 	}
 	switch {
 	case got > most && len(e.objects[key]) > 0:
@@ -175,7 +178,7 @@ func (b *Baseline) presence(e *Ending, key kube.Key) []difference {
 	return nil
 }
 
-// section is the start of a path, which names no object and no key of a map.
+// section matches the start of a path, up to where the names of objects or the keys of maps could appear.
 var section = regexp.MustCompile(`^((metadata|spec|status)\.)?[^.\[]*`)
 
 func (b *Baseline) content(e *Ending, key kube.Key) []difference {
@@ -185,8 +188,8 @@ func (b *Baseline) content(e *Ending, key kube.Key) []difference {
 	}
 	written, both := e.touched[key] || b.clean[0].touched[key], slices.Concat(want, got)
 	paths := slices.DeleteFunc(differing(want, got), func(at string) bool {
-		return b.stable[key][at] || recordsPath(key.Kind, at, written, e.shaken || b.clean[0].shaken) ||
-			recordsPathOfEnded(key.Kind, at, both) || recordsPathOfDeleted(at, both) || recordsPassingState(key, at, b.clean[0], e) ||
+		return b.stable[key][at] || isHistoryField(key.Kind, at, written, e.podsMayRestart || b.clean[0].podsMayRestart) ||
+			isHistoryOfEndedJob(key.Kind, at, both) || isHistoryOfDeleted(at, both) || recordsPassingState(key, at, b.clean[0], e) ||
 			recordsChoice(key, at, b.clean[0], e)
 	})
 	if len(paths) == 0 {

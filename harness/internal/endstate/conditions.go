@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// condition is one of an object's, by the start of its fields' paths.
+// condition identifies a condition of an object by the common start of its fields' paths.
 type condition struct {
 	key  kube.Key
 	path string
@@ -20,7 +20,7 @@ type condition struct {
 
 var conditionPath = regexp.MustCompile(`^status\.conditions\[[^]]*]\.`)
 
-// noteConditions remembers those that the controller has made true on its own kinds.
+// noteConditions records the conditions that the controller has set to True on kinds outside the core API groups.
 func (h *History) noteConditions(c *kube.Change) {
 	if c.Actor != kube.ActorController || c.New == nil || !strings.Contains(c.Key.Kind.Group, ".") {
 		return
@@ -35,8 +35,8 @@ func (h *History) noteConditions(c *kube.Change) {
 	}
 }
 
-// recordsPassingState reports whether a field is of a condition that was true and then false in one run, and is missing in the other.
-// Many controllers add a condition only once it is true, and one that was late need never have seen that.
+// recordsPassingState reports whether a field belongs to a condition that went from True to False in one run, and is missing in the other.
+// Many controllers add a condition only once it is true, and a delayed controller may never have seen that state.
 func recordsPassingState(key kube.Key, field string, one, other *Ending) bool {
 	c := condition{key, conditionPath.FindString(field)}
 	passed := func(has, lacks *Ending) bool {

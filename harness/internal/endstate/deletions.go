@@ -9,32 +9,35 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// lives counts the objects that are not being deleted.
-type lives struct {
-	counts map[kube.Key]*census
-	// ghosts were made for an owner that was gone or going, as any controller may do on a cache that is behind. They are not counted.
-	ghosts map[types.UID]bool
+// liveObjects counts the objects that are not being deleted.
+type liveObjects struct {
+	counts map[kube.Key]*counter
+	// orphans were created for an owner that was already deleted, as any
+	// controller may do with a stale cache. They are not counted.
+	orphans map[types.UID]bool
 }
 
-func newLives() lives { return lives{counts: map[kube.Key]*census{}, ghosts: map[types.UID]bool{}} }
+func newLiveObjects() liveObjects {
+	return liveObjects{counts: map[kube.Key]*counter{}, orphans: map[types.UID]bool{}}
+}
 
-func (h *History) countLives(a act, removes bool) {
+func (h *History) countLiveObjects(a commit, removes bool) {
 	switch {
-	case a.Old == nil && h.isGhost(a.Change):
-		h.lives.ghosts[a.New.GetUID()] = true
+	case a.Old == nil && h.isOrphan(a.Change):
+		h.liveObjects.orphans[a.New.GetUID()] = true
 	case a.Old == nil:
-		count(h.lives.counts, h.key(a.New), a, 1)
-	case removes && !h.lives.ghosts[a.Old.GetUID()]:
-		if isHistory(a.Old) {
+		count(h.liveObjects.counts, h.key(a.New), a, 1)
+	case removes && !h.liveObjects.orphans[a.Old.GetUID()]:
+		if isOldRevision(a.Old) {
 			a.did = ""
 		}
-		count(h.lives.counts, h.key(a.Old), a, -1)
+		count(h.liveObjects.counts, h.key(a.Old), a, -1)
 	}
 }
 
-func (h *History) isGhost(c *kube.Change) bool {
+func (h *History) isOrphan(c *kube.Change) bool {
 	for _, ref := range c.New.GetOwnerReferences() {
-		if h.lives.ghosts[ref.UID] {
+		if h.liveObjects.orphans[ref.UID] {
 			return true
 		}
 	}
@@ -43,18 +46,18 @@ func (h *History) isGhost(c *kube.Change) bool {
 
 // deletions finds what the controller deleted, or had Kubernetes delete, though the clean runs kept it.
 func (b *Baseline) deletions(e *Ending) (found []difference) {
-	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*census { return e.alive }, func(key kube.Key, clean, faulty *census, fall int, s span) bool {
-		// A controller that makes one too many and takes it back, as ReplicaSets do, has lost nothing.
+	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*counter { return e.alive }, func(key kube.Key, clean, faulty *counter, fall int, s span) bool {
+		// A controller that creates one object too many and deletes it again, as a ReplicaSet may, has done no harm.
 		kept := clean.before(s.next)
-		if faulty.ticks[fall].n >= kept {
+		if faulty.changes[fall].n >= kept {
 			return true
 		}
 		usual := clean.falls(s)
-		// Nor has one that restarts a pod again, with all that it owns, for want of knowing that it just did.
-		if (key.Kind == kube.PodKind || faulty.ticks[fall].Actor != kube.ActorController) && slices.ContainsFunc(usual, func(k tick) bool { return k.did != "" }) {
+		// Nor is it harm to restart a pod a second time, with all that the pod owns, after forgetting that it had just been restarted.
+		if (key.Kind == kube.PodKind || faulty.changes[fall].Actor != kube.ActorController) && slices.ContainsFunc(usual, func(k countChange) bool { return k.did != "" }) {
 			return true
 		}
-		losses := slices.DeleteFunc(slices.Clone(faulty.ticks[:fall+1]), func(k tick) bool { return !k.fell || k.at < s.from || k.n >= kept })
+		losses := slices.DeleteFunc(slices.Clone(faulty.changes[:fall+1]), func(k countChange) bool { return !k.fell || k.at < s.from || k.n >= kept })
 		return len(losses) <= len(usual)
 	})
 	for _, key := range inOrder(harmed) {

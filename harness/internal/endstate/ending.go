@@ -1,5 +1,5 @@
-// Package endstate is the invariant SameEndState: a run with faults on the
-// controller ends like one without, and does no harm on the way that the clean run is spared.
+// Package endstate is the invariant SameEndState: a run with faults on the controller must end like a clean
+// run, which has none. It must also do no harm on the way that the clean run does not do.
 package endstate
 
 import (
@@ -21,7 +21,7 @@ import (
 // Invariant is its name in results.
 const Invariant = "SameEndState"
 
-// History is what the final state alone does not tell.
+// History records what happened during a run, as far as the final state does not show it.
 type History struct {
 	// generated maps each generated name to its prefix.
 	generated map[string]string
@@ -30,25 +30,25 @@ type History struct {
 	written   []schema.GroupKind
 	// touched holds the objects that the controller wrote.
 	touched map[kube.Key]bool
-	// shaken is set once a fault has begun that may restart pods.
-	shaken bool
-	// routine knows what came of CronJobs' ticks, which depends on the time of day.
+	// podsMayRestart is set once a fault has begun that may restart pods.
+	podsMayRestart bool
+	// routine knows which objects came from CronJobs. Those depend on the time of day, so they are not compared.
 	routine routine.Tracker
 	own     installation
 	world   *invariant.Blame
 
-	course
-	lives   lives
-	serving serving
-	values  generatedValues
-	drawn   map[kube.Key]drawnEdit
-	wasTrue map[condition]bool
-	shed    []client.Object
+	timeline
+	liveObjects liveObjects
+	serving     serving
+	values      generatedValues
+	fuzzed      map[kube.Key]fuzzedEdit
+	wasTrue     map[condition]bool
+	deleted     []client.Object
 }
 
-// Steps tells a scenario's steps apart, by their indexes. A nil function picks none.
+// Steps classifies a scenario's steps by their indexes. A nil function selects none.
 type Steps struct {
-	// Added picks the faults that the clean run goes without, and Drawn the edits that the fuzzer made up.
+	// Added selects the faults that the clean run leaves out, and Drawn the edits that the fuzzer generated.
 	Added, Drawn func(step int) bool
 }
 
@@ -56,28 +56,28 @@ type Steps struct {
 func NewHistory(op *plugin.Operator, steps Steps) *History {
 	return &History{
 		generated: map[string]string{}, scheduled: map[types.UID]bool{}, touched: map[kube.Key]bool{},
-		own: installationOf(op), world: invariant.NewBlame(op), course: course{steps: steps}, drawn: map[kube.Key]drawnEdit{},
-		lives: newLives(), serving: newServing(), values: generatedValues{first: map[entry]string{}}, wasTrue: map[condition]bool{},
+		own: installationOf(op), world: invariant.NewBlame(op), timeline: timeline{steps: steps}, fuzzed: map[kube.Key]fuzzedEdit{},
+		liveObjects: newLiveObjects(), serving: newServing(), values: generatedValues{first: map[entry]string{}}, wasTrue: map[condition]bool{},
 	}
 }
 
-// gentle are the faults that restart none of the pods that are compared.
-var gentle = []string{scenario.ActionCordon, scenario.ActionPauseController, scenario.ActionIsolateController, scenario.ActionUpgradeController}
+// restartNoPods lists the faults that restart none of the pods that are compared.
+var restartNoPods = []string{scenario.ActionCordon, scenario.ActionPauseController, scenario.ActionIsolateController, scenario.ActionUpgradeController}
 
 // Observe takes a run's events, in order.
 func (h *History) Observe(e kube.Event) {
 	h.follow(e)
 	h.world.Happened(e)
-	if f, ok := e.(*kube.Fault); ok && !f.HindersController && f.Kind != kube.BudgetKind && !slices.Contains(gentle, f.Action) {
-		h.shaken = true
+	if f, ok := e.(*kube.Fault); ok && !f.HindersController && f.Kind != kube.BudgetKind && !slices.Contains(restartNoPods, f.Action) {
+		h.podsMayRestart = true
 	}
 	c, ok := e.(*kube.Change)
 	if !ok || kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
 	obj := cmp.Or(c.New, c.Old)
-	ticked := h.routine.Made(obj.GetUID())
-	ticked = h.routine.Observe(c) != routine.None || ticked
+	fromCronJob := h.routine.Made(obj.GetUID())
+	fromCronJob = h.routine.Observe(c) != routine.None || fromCronJob
 	removes, did := h.world.Observe(c)
 	if w := h.own.workloadOf(obj); w != nil {
 		// The operator may write its pod's name somewhere, and a restart changes all but the start of that.
@@ -99,14 +99,14 @@ func (h *History) Observe(e kube.Event) {
 			h.scheduled[pod.UID] = true
 		}
 	}
-	if !ticked {
-		a := act{Change: c, moment: h.at(c.At), did: did}
-		h.countLives(a, removes)
+	if !fromCronJob {
+		a := commit{Change: c, moment: h.at(c.At), did: did}
+		h.countLiveObjects(a, removes)
 		h.countServing(a)
 		h.noteValues(a)
-		h.followDrawn(c)
+		h.followFuzzed(c)
 		h.noteConditions(c)
-		h.noteShed(c, removes)
+		h.noteDeleted(c, removes)
 	}
 }
 
@@ -114,39 +114,39 @@ func (h *History) Observe(e kube.Event) {
 // differ only by chance share a key.
 type Ending struct {
 	objects map[kube.Key][]fields
-	// shed holds those with generated names that the controller deleted.
-	shed map[kube.Key][]fields
+	// deleted holds the objects with generated names that the controller deleted.
+	deleted map[kube.Key][]fields
 	// written lists the kinds that the controller wrote.
 	written []schema.GroupKind
-	// touched holds the objects that it wrote, and shaken is History's.
-	touched map[kube.Key]bool
-	shaken  bool
+	// touched holds the objects that the controller wrote.
+	touched        map[kube.Key]bool
+	podsMayRestart bool
 
-	course
-	// alive counts the objects of each key, and ready the pods that serve for each.
-	alive, ready map[kube.Key]*census
+	timeline
+	// alive counts the objects of each key, and ready counts the ready pods of each workload and Service.
+	alive, ready map[kube.Key]*counter
 	values       generatedValues
 	rules        rules
 	wasTrue      map[condition]bool
-	// drawn is History's, and under says which of those resources each key belongs to.
-	drawn map[kube.Key]drawnEdit
-	under map[kube.Key][]kube.Key
+	// fuzzed holds the resources that the fuzzer edited, and fuzzedOwners says which of them each key belongs to.
+	fuzzed       map[kube.Key]fuzzedEdit
+	fuzzedOwners map[kube.Key][]kube.Key
 }
 
 // End sums up a run.
 func (h *History) End(world *kube.Store, ignores []scenario.Ignore) *Ending {
 	e := &Ending{
-		objects: map[kube.Key][]fields{}, written: h.written, touched: map[kube.Key]bool{}, shaken: h.shaken, wasTrue: h.wasTrue,
-		course: h.course, alive: h.lives.counts, ready: h.serving.counts, values: h.values, drawn: h.drawn, under: map[kube.Key][]kube.Key{},
+		objects: map[kube.Key][]fields{}, written: h.written, touched: map[kube.Key]bool{}, podsMayRestart: h.podsMayRestart, wasTrue: h.wasTrue,
+		timeline: h.timeline, alive: h.liveObjects.counts, ready: h.serving.counts, values: h.values, fuzzed: h.fuzzed, fuzzedOwners: map[kube.Key][]kube.Key{},
 		rules: compile(slices.Concat(builtIn(), h.own.ignores(), ignores)),
 	}
-	e.shed = h.flattenShed(e.rules)
+	e.deleted = h.flattenDeleted(e.rules)
 	for _, kind := range world.Kinds() {
 		for _, obj := range world.List(kind, "", nil) {
-			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsEventOrLease(kind) && !isHistory(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
+			if skip, whole := e.rules.of(kube.KeyOf(obj)); !whole && !kube.IsEventOrLease(kind) && !isOldRevision(obj) && h.own.workloadOf(obj) == nil && !h.routine.Made(obj.GetUID()) {
 				key := h.key(obj)
 				e.objects[key] = append(e.objects[key], h.flatten(obj, skip))
-				e.under[key] = append(e.under[key], h.editedAbove(obj)...)
+				e.fuzzedOwners[key] = append(e.fuzzedOwners[key], h.fuzzedOwnersOf(obj)...)
 				e.touched[key] = e.touched[key] || h.touched[kube.KeyOf(obj)]
 			}
 		}

@@ -20,7 +20,7 @@ import (
 // conditions is indexed by type, as in status.conditions[Ready].reason.
 type fields map[string]string
 
-// builtIn lists what records the way to an ending, and not the ending.
+// builtIn lists the fields and kinds that record how a run reached its final state, and are no part of that state.
 func builtIn() []scenario.Ignore {
 	return []scenario.Ignore{
 		{Fields: []string{
@@ -44,8 +44,8 @@ func builtIn() []scenario.Ignore {
 	}
 }
 
-// isHistory picks the ReplicaSets that a Deployment keeps of the templates it has had.
-func isHistory(obj client.Object) bool {
+// isOldRevision reports whether an object is a ReplicaSet that a Deployment keeps only as history.
+func isOldRevision(obj client.Object) bool {
 	set, ok := obj.(*appsv1.ReplicaSet)
 	return ok && set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && len(set.OwnerReferences) > 0
 }
@@ -86,7 +86,7 @@ func (rs rules) coverField(key kube.Key, at string) bool {
 	return whole || slices.ContainsFunc(skip, func(pattern *regexp.Regexp) bool { return pattern.MatchString(at) || pattern.MatchString(parent) })
 }
 
-// of returns the patterns of the fields of an object to leave out, or that all of it is.
+// of returns the patterns of the fields to leave out of an object. Whole is true if the entire object is left out.
 func (rs rules) of(key kube.Key) (skip []*regexp.Regexp, whole bool) {
 	for _, r := range rs {
 		named, _ := path.Match(r.Name, key.Name)

@@ -18,7 +18,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// installation knows what of a packaged operator's own a restart changes, with no fault of its own.
+// installation knows which of a packaged operator's own objects and fields change whenever it restarts.
 type installation struct {
 	plugin.Packaged
 	// mounted holds the Secrets that its pods mount.
@@ -60,7 +60,8 @@ func (in *installation) noteMounts(obj client.Object) {
 	}
 }
 
-// ignores leaves in how many of its pods are ready: an operator should come back whole.
+// ignores lists the fields of the operator's workloads that a restart changes. The number of
+// ready pods is still compared, since an operator should recover fully.
 func (in *installation) ignores() (ignores []scenario.Ignore) {
 	for _, w := range in.Parts {
 		ignores = append(ignores, scenario.Ignore{Kind: w.Key.Kind.String(), Namespace: w.Key.Namespace, Name: w.Key.Name, Fields: []string{
@@ -71,8 +72,8 @@ func (in *installation) ignores() (ignores []scenario.Ignore) {
 	return ignores
 }
 
-// brings reports whether a Secret is the operator's own, such as its webhook's certificate.
-func (in *installation) brings(key kube.Key) bool {
+// isOwnSecret reports whether a Secret is part of the operator's installation, such as its webhook's certificate.
+func (in *installation) isOwnSecret(key kube.Key) bool {
 	return key.Kind == kube.SecretKind && (in.mounted[key] || slices.ContainsFunc(in.Install, func(u *unstructured.Unstructured) bool {
 		issued, _, _ := unstructured.NestedString(u.Object, "spec", "secretName")
 		return kube.KeyOf(u) == key || u.GetKind() == "Certificate" && u.GetNamespace() == key.Namespace && issued == key.Name
@@ -84,7 +85,7 @@ func (in *installation) maskCertificates(obj client.Object, out fields) {
 	if len(in.Parts) == 0 {
 		return
 	}
-	own := in.brings(kube.KeyOf(obj))
+	own := in.isOwnSecret(kube.KeyOf(obj))
 	for at, value := range out {
 		config, isBundle := strings.CutSuffix(at, "caBundle")
 		servedByIt := isBundle && slices.ContainsFunc(in.Parts, func(w supervise.Part) bool {

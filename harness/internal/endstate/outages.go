@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/quorate-dev/quorate/harness/internal/invariant"
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -19,16 +19,16 @@ var serviceKind = schema.GroupKind{Kind: "Service"}
 
 // serving counts the ready pods of each workload and Service.
 type serving struct {
-	counts map[kube.Key]*census
-	// serves holds what each pod is counted for.
+	counts map[kube.Key]*counter
+	// serves holds the workloads and Services that each pod is counted for.
 	serves map[types.UID][]kube.Key
 }
 
 func newServing() serving {
-	return serving{counts: map[kube.Key]*census{}, serves: map[types.UID][]kube.Key{}}
+	return serving{counts: map[kube.Key]*counter{}, serves: map[types.UID][]kube.Key{}}
 }
 
-func (h *History) countServing(a act) {
+func (h *History) countServing(a commit) {
 	if a.did == "" && a.Actor == kube.ActorController {
 		a.did = "changed " + a.Key.String()
 	}
@@ -44,9 +44,9 @@ func (h *History) countServing(a act) {
 	}
 }
 
-func (h *History) recount(a act, pod *corev1.Pod, exists bool) {
+func (h *History) recount(a commit, pod *corev1.Pod, exists bool) {
 	was, is := h.serving.serves[pod.UID], []kube.Key(nil)
-	if exists && invariant.CountsAsHealthy(pod) && !h.lives.ghosts[pod.UID] {
+	if exists && kube.PodServing(pod) && !h.liveObjects.orphans[pod.UID] {
 		is = h.servedBy(pod)
 	}
 	h.serving.serves[pod.UID] = is
@@ -72,13 +72,10 @@ func (h *History) servedBy(pod *corev1.Pod) (keys []kube.Key) {
 	if ref == nil {
 		return keys
 	}
-	keyOf := func(ref *metav1.OwnerReference) kube.Key {
-		return kube.Key{Kind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: pod.Namespace, Name: ref.Name}
-	}
-	owner := keyOf(ref)
-	// A Deployment's ReplicaSets take turns.
+	owner := kubeobj.OwnerKey(pod.Namespace, ref)
+	// Pods count for their Deployment, since a rollout moves them from one ReplicaSet to another.
 	if set := h.world.Get(owner); set != nil && ref.Kind == "ReplicaSet" && metav1.GetControllerOfNoCopy(set) != nil {
-		owner = keyOf(metav1.GetControllerOfNoCopy(set))
+		owner = kubeobj.OwnerKey(pod.Namespace, metav1.GetControllerOfNoCopy(set))
 	}
 	owner.Name = h.normalise(owner.Name)
 	return append(keys, owner)
@@ -86,11 +83,11 @@ func (h *History) servedBy(pod *corev1.Pod) (keys []kube.Key) {
 
 // outages finds the workloads and Services that the controller left with no ready pod, though the clean runs never did.
 func (b *Baseline) outages(e *Ending) (found []difference) {
-	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*census { return e.ready }, func(_ kube.Key, clean, faulty *census, fall int, s span) bool {
+	harmed := b.firstHarm(e, func(e *Ending) map[kube.Key]*counter { return e.ready }, func(_ kube.Key, clean, faulty *counter, fall int, s span) bool {
 		kept := clean.before(s.next)
-		// A controller that is behind may rightly restart the one pod that it has so far.
-		wasWhole := slices.ContainsFunc(faulty.ticks[:fall], func(k tick) bool { return k.n >= kept })
-		return faulty.ticks[fall].n > 0 || kept == 0 || !wasWhole || slices.ContainsFunc(clean.falls(s), func(k tick) bool { return k.n == 0 })
+		// A delayed controller may rightly restart the only pod that it has created so far.
+		wasWhole := slices.ContainsFunc(faulty.changes[:fall], func(k countChange) bool { return k.n >= kept })
+		return faulty.changes[fall].n > 0 || kept == 0 || !wasWhole || slices.ContainsFunc(clean.falls(s), func(k countChange) bool { return k.n == 0 })
 	})
 	for _, key := range inOrder(harmed) {
 		found = append(found, difference{

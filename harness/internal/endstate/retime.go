@@ -9,7 +9,7 @@ import (
 // maxRetimings bounds the runs that one difference may cost.
 const maxRetimings = 6
 
-// Retimed is one of a story's edits, at a time that may be Later than it was made.
+// Retimed is one of a scenario's edits with a new time. Later is how far it was moved back to spread the edits out.
 type Retimed struct {
 	Step      int
 	At, Later time.Duration
@@ -17,17 +17,18 @@ type Retimed struct {
 	Unseen bool
 }
 
-// Retimings lists other timings of all the story's edits, as they may have seemed to a controller that the added
-// faults made late: further apart, closer together, in another order, and then more and more of them at one time.
+// Retimings lists other timings of the scenario's edits, as a controller that was delayed by the added faults may have seen
+// them: further apart, closer together, in another order, and with more and more of them at the same time.
 func (e *Ending) Retimings() [][]Retimed {
-	// gaps holds the time since the edit before, for each that came while the controller may have been behind with that one.
+	// gaps holds the time since the previous edit, for each edit that came while the
+	// controller may still have been working on the previous one.
 	gaps := map[int]time.Duration{}
 	// A backoff may be as long as the outage that led to it.
-	late, from := max(e.healed-e.parted, 0)+lull, e.parted-lull
+	late, from := max(e.healed-e.diverged, 0)+idleTime, e.diverged-idleTime
 	spread, later := e.timing(), time.Duration(0)
 	for i, edit := range e.edits {
-		if i > 0 && e.hasParted && edit.at >= from && (edit.at <= e.healed+late || len(e.unhealed) > 0) {
-			if later += late; e.edits[i-1].at >= from || !edit.afterLull {
+		if i > 0 && e.hasDiverged && edit.at >= from && (edit.at <= e.healed+late || len(e.unhealed) > 0) {
+			if later += late; e.edits[i-1].at >= from || !edit.afterIdle {
 				gaps[i] = edit.at - e.edits[i-1].at
 			}
 		}
@@ -41,8 +42,8 @@ func (e *Ending) Retimings() [][]Retimed {
 	return timings[:min(len(timings), maxRetimings)]
 }
 
-// timing is that of the edits as they were made.
-func (c *course) timing() []Retimed {
+// timing returns the edits with the times at which they were really made.
+func (c *timeline) timing() []Retimed {
 	timing := make([]Retimed, len(c.edits))
 	for i, edit := range c.edits {
 		timing[i] = Retimed{Step: edit.step, At: edit.at}
@@ -50,25 +51,26 @@ func (c *course) timing() []Retimed {
 	return timing
 }
 
-// squeezed leaves the controller only as much time for an edit as the outage did.
-func (c *course) squeezed(gaps map[int]time.Duration) []Retimed {
+// squeezed moves each edit later by the length of the outage, so that the controller
+// has only as much time for it as it had in the faulty run.
+func (c *timeline) squeezed(gaps map[int]time.Duration) []Retimed {
 	timing := c.timing()
 	for i, edit := range slices.Backward(c.edits) {
 		if _, behind := gaps[i+1]; behind {
-			timing[i].At = max(edit.at, min(edit.at+c.healed-c.parted, timing[i+1].At-time.Second))
+			timing[i].At = max(edit.at, min(edit.at+c.healed-c.diverged, timing[i+1].At-time.Second))
 		}
 	}
 	return timing
 }
 
-// reordered puts an edit after the next, if that is of another kind, whose watch may have been the quicker.
-func (c *course) reordered(gaps map[int]time.Duration) []Retimed {
+// reordered moves an edit after the next one if their kinds differ, since the other kind's watch may have been quicker.
+func (c *timeline) reordered(gaps map[int]time.Duration) []Retimed {
 	timing := c.timing()
 	for i, edit := range slices.Backward(c.edits) {
 		if _, behind := gaps[i+1]; !behind || edit.kind == c.edits[i+1].kind {
 			continue
 		}
-		timing[i].At = c.edits[i+1].at + lull
+		timing[i].At = c.edits[i+1].at + idleTime
 		for j := i + 2; j < len(c.edits); j++ {
 			if c.edits[j].kind == edit.kind {
 				timing[i].At = min(timing[i].At, timing[j].At)
@@ -78,7 +80,7 @@ func (c *course) reordered(gaps map[int]time.Duration) []Retimed {
 	return timing
 }
 
-func (c *course) merged(gaps map[int]time.Duration, limit time.Duration) []Retimed {
+func (c *timeline) merged(gaps map[int]time.Duration, limit time.Duration) []Retimed {
 	timing := c.timing()
 	for i := range slices.Backward(c.edits) {
 		if gap, behind := gaps[i+1]; behind && gap <= limit {

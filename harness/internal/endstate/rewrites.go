@@ -15,7 +15,7 @@ import (
 
 // generatedValues follows what the controller writes into Secrets and ConfigMaps.
 type generatedValues struct {
-	// first is the first value of each entry. One that differs among clean runs is generated.
+	// first is the first value of each entry. If that differs among the clean runs, it is taken to be generated.
 	first    map[entry]string
 	rewrites []rewrite
 }
@@ -27,7 +27,7 @@ type entry struct {
 
 type rewrite struct {
 	entry
-	act
+	commit
 }
 
 func dataOf(obj client.Object) map[string]string {
@@ -44,11 +44,11 @@ func dataOf(obj client.Object) map[string]string {
 	return nil
 }
 
-// unixTime differs among clean runs too, and is no loss when it is written again.
+// unixTime matches timestamps. They also differ among the clean runs, but writing a new one does no harm.
 var unixTime = regexp.MustCompile(`\b(9\d{8}|1\d{9})(\d{3}){0,3}\b`)
 
-func (h *History) noteValues(a act) {
-	if a.Actor != kube.ActorController || h.own.brings(a.Key) {
+func (h *History) noteValues(a commit) {
+	if a.Actor != kube.ActorController || h.own.isOwnSecret(a.Key) {
 		return
 	}
 	before, after := dataOf(a.Old), dataOf(a.New)
@@ -64,13 +64,14 @@ func (h *History) noteValues(a act) {
 	}
 }
 
-// mayBeGenerated holds for every entry while there is only one clean run to go by.
+// mayBeGenerated reports whether an entry's first value differs in every clean run.
+// With only one clean run, that is true of all its entries.
 func (b *Baseline) mayBeGenerated(at entry) bool {
 	seen := map[string]bool{}
-	for _, clean := range b.clean[:b.alike] {
+	for _, clean := range b.clean[:b.sameTiming] {
 		seen[clean.values.first[at]] = true
 	}
-	return len(seen) == b.alike && !seen[""]
+	return len(seen) == b.sameTiming && !seen[""]
 }
 
 // rewrites finds the generated values, such as passwords, that the controller replaced more often than in the clean runs.
@@ -86,12 +87,12 @@ func (b *Baseline) rewrites(e *Ending) (found []difference) {
 	reported := map[entry]bool{}
 	for i, r := range e.values.rewrites {
 		path := "data." + r.name
-		if !e.hasParted || r.at < e.parted || reported[r.entry] || e.rules.coverField(r.Key, path) || !b.mayBeGenerated(r.entry) ||
+		if !e.hasDiverged || r.at < e.diverged || reported[r.entry] || e.rules.coverField(r.Key, path) || !b.mayBeGenerated(r.entry) ||
 			slices.ContainsFunc(b.clean, func(clean *Ending) bool {
-				s := clean.spanOf(&e.course, r.moment)
+				s := clean.spanOf(&e.timeline, r.moment)
 				usual := within(clean.values.rewrites, r.entry, s)
 				s.till = never
-				// A file of settings has more in it than what is generated, and may be written twice for one edit.
+				// A configuration file holds more than the generated value, so one edit may rightly cause it to be written twice.
 				return within(e.values.rewrites[:i+1], r.entry, s) <= usual || usual > 0 && strings.Contains(clean.values.first[r.entry], "\n")
 			}) {
 			continue

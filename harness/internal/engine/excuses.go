@@ -21,7 +21,7 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 	}
 	s, anyway := req.Scenario, slices.Clone(result.Violations)
 	excusable := func(v trace.Violation) bool {
-		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && invariant.DrewValues(s)
+		return v.Invariant == invariant.ErrorsEnd || v.Invariant == invariant.DeletionsEnd && invariant.HasFuzzedValues(s)
 	}
 	if !slices.ContainsFunc(result.Violations, excusable) {
 		return nil
@@ -36,16 +36,10 @@ func excuse(ctx context.Context, req Request, o *Outcome) error {
 	}
 	o.demote(Excused+"it happens without faults too, as it may for a value that is refused. ", func(v trace.Violation) bool {
 		return excusable(v) && slices.ContainsFunc(anyway, func(other trace.Violation) bool {
-			return other.Invariant == v.Invariant && claimOf(other) == claimOf(v)
+			return other.Invariant == v.Invariant && other.Cause == v.Cause && other.Subject == v.Subject
 		})
 	})
 	return nil
-}
-
-// claimOf is the part of a message that names the object. What follows a colon may vary.
-func claimOf(v trace.Violation) string {
-	claim, _, _ := strings.Cut(v.Message, ": ")
-	return claim
 }
 
 func (o *Outcome) demote(why string, excused func(trace.Violation) bool) {

@@ -106,7 +106,7 @@ func runOnce(ctx context.Context, req Request) (*Outcome, error) {
 type run struct {
 	Request
 	cluster  backend.Cluster
-	stage    *fault.Stage
+	stage    *fault.Executor
 	steps    *director
 	activity activity
 
@@ -184,7 +184,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 func (r *run) drive(c backend.Cluster) error {
 	r.hung.Store(true)
 	r.cluster = c
-	r.stage = fault.NewStage(c, r.Scenario, r.Subject.Plugin, func(step *scenario.Step, err error) {
+	r.stage = fault.NewExecutor(c, r.Scenario, r.Subject.Plugin, func(step *scenario.Step, err error) {
 		r.stepErr = cmp.Or(r.stepErr, blame(step.Pos, "the "+step.Action()+" step failed", err))
 	})
 	err := r.setUp()

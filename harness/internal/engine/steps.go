@@ -16,7 +16,7 @@ import (
 // director fires each step when its trigger says so.
 type director struct {
 	cluster backend.Cluster
-	stage   *fault.Stage
+	stage   *fault.Executor
 	cues    []*cue
 	// due holds steps that were triggered in the middle of a commit.
 	due    []*cue
@@ -49,7 +49,7 @@ func newDirector(s *scenario.Scenario, catalog kube.Catalog, operator *plugin.Pa
 }
 
 // start begins at time zero.
-func (d *director) start(cluster backend.Cluster, stage *fault.Stage) {
+func (d *director) start(cluster backend.Cluster, stage *fault.Executor) {
 	d.cluster, d.stage = cluster, stage
 	for _, c := range d.cues {
 		switch {
@@ -141,7 +141,7 @@ func (d *director) unfired() []int {
 
 // editOrder says in which order the steps changed each object, and what the optional ones came to.
 // Steps are told by their place from the end among such steps, which added faults do not alter.
-func (d *director) editOrder(stage *fault.Stage) string {
+func (d *director) editOrder(stage *fault.Executor) string {
 	keys, places := map[int]string{}, map[int]int{}
 	var taken []int
 	for _, c := range slices.Backward(d.cues) {
@@ -162,7 +162,7 @@ func (d *director) editOrder(stage *fault.Stage) string {
 }
 
 // overtaken reports an edit that had to be made, and was refused once an optional one had gone before it.
-func (d *director) overtaken(stage *fault.Stage) string {
+func (d *director) overtaken(stage *fault.Executor) string {
 	for _, c := range d.cues {
 		if !c.step.Optional && stage.Dropped(c.id) {
 			return fmt.Sprintf("%s: the %s step was refused, since a later, optional step had gone before it", c.step.Pos, c.step.Action())

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -79,7 +80,7 @@ func (v *survey) unseenRecreations() (runs [][]scenario.Step) {
 func (v *survey) failingPeers() (runs [][]scenario.Step) {
 	for i, c := range v.changes {
 		pod, isPod := c.Old.(*corev1.Pod)
-		if !isPod || c.Actor != kube.ActorController || pod.DeletionTimestamp != nil || c.New != nil && c.New.GetDeletionTimestamp() == nil {
+		if !isPod || c.Actor != kube.ActorController || !kubeobj.BeginsRemoval(c) {
 			continue
 		}
 		peer := v.peerOf(v.worldAfter(i), pod)
@@ -106,7 +107,7 @@ func (v *survey) peerOf(world *kube.Store, pod *corev1.Pod) *corev1.Pod {
 		for _, obj := range world.List(kube.PodKind, q.Namespace, q.Selector) {
 			peer := obj.(*corev1.Pod)
 			apart := peer.Spec.NodeName != pod.Spec.NodeName || !maps.Equal(selectorOf(peer).MatchLabels, selectorOf(pod).MatchLabels)
-			if apart && invariant.CountsAsHealthy(peer) {
+			if apart && kube.PodServing(peer) {
 				return peer
 			}
 		}

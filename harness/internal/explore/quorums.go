@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -74,7 +73,7 @@ func (v *survey) guessQuorum(from client.Object, selector *metav1.LabelSelector,
 		// Interchangeable pods have no majority to keep.
 		owner := metav1.GetControllerOfNoCopy(pod)
 		alike := owner != nil && slices.Contains([]string{"ReplicaSet", "ReplicationController", "DaemonSet", "Job"}, owner.Kind)
-		return alike || !invariant.CountsAsHealthy(pod.(*corev1.Pod)) || v.subject.Plugin.Packaged.IsReplica(pod)
+		return alike || !kube.PodServing(pod.(*corev1.Pod)) || v.subject.Plugin.Packaged.IsReplica(pod)
 	}) || slices.ContainsFunc(v.guessed, func(g guess) bool {
 		return g.Namespace == from.GetNamespace() && (g.Name == from.GetName() || compiled.Matches(labels.Set(g.member.GetLabels())))
 	}) {
@@ -102,7 +101,7 @@ func (v *survey) inferQuorums(ctx context.Context) error {
 	for _, g := range v.guessed {
 		name := g.Namespace + "/" + g.Name
 		if g.from.Kind != kube.BudgetKind && slices.ContainsFunc(outcome.Result.Violations, func(found trace.Violation) bool {
-			return strings.Contains(found.Message, "quorum "+name+" ")
+			return found.Invariant == invariant.QuorumSafety && found.Subject == name
 		}) {
 			v.notes = append(v.notes, fmt.Sprintf("%s: %s is not treated as a quorum, since it loses its majority even without faults.", v.base.Name(), g.from))
 			continue

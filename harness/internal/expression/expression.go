@@ -18,11 +18,11 @@ import (
 
 // The limits on an expression.
 const (
-	MaxLength = 10_000
+	maxLength = 10_000
 	// MaxCost bounds one evaluation, in CEL's units of about one operation.
 	MaxCost = 1_000_000
-	// MaxRange bounds lists.range. The time that CEL takes to count costs grows with the square of a loop's length.
-	MaxRange = 1000
+	// maxRange bounds lists.range. The time that CEL takes to count costs grows with the square of a loop's length.
+	maxRange = 1000
 )
 
 // Subject is the variable that an expression sees.
@@ -49,7 +49,7 @@ var ErrTooCostly = errors.New("the expression costs too much")
 type Program struct {
 	subject Subject
 	program cel.Program
-	// env and tree let parts of it be evaluated alone.
+	// env and tree are kept so that Mismatches can evaluate parts of the expression.
 	env  *cel.Env
 	tree *cel.Ast
 }
@@ -65,8 +65,8 @@ var (
 	compiled    = lru.New(2048)
 	environment = sync.OnceValues(func() (*cel.Env, error) {
 		return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true), cel.EnableMacroCallTracking(),
-			cel.ParserExpressionSizeLimit(MaxLength), cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-			ext.Strings(), ext.Sets(), ext.Lists(ext.ListsMaxRangeSize(MaxRange)), ext.Math(), ext.Bindings(), ext.Encoders(), ext.TwoVarComprehensions())
+			cel.ParserExpressionSizeLimit(maxLength), cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+			ext.Strings(), ext.Sets(), ext.Lists(ext.ListsMaxRangeSize(maxRange)), ext.Math(), ext.Bindings(), ext.Encoders(), ext.TwoVarComprehensions())
 	})
 )
 
@@ -75,8 +75,8 @@ func Compile(text string, subject Subject) (*Program, error) {
 	if p, ok := compiled.Get(source{text, subject}); ok {
 		return p.(*Program), nil
 	}
-	if len(text) > MaxLength {
-		return nil, fmt.Errorf("the expression is longer than the limit of %d bytes", MaxLength)
+	if len(text) > maxLength {
+		return nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)
 	}
 	variable := cel.MapType(cel.StringType, cel.DynType)
 	if subject == Objects {

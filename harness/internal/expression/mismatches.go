@@ -27,7 +27,7 @@ func (p *Program) Mismatches(subject any, wanted bool) []trace.Mismatch {
 	return s.found
 }
 
-// search walks an expression. All its evaluations together may cost as much as one.
+// search walks an expression. All its evaluations together may cost no more than MaxCost.
 type search struct {
 	*Program
 	parts map[int64]cel.Program
@@ -67,7 +67,7 @@ func (s *search) visit(e ast.Expr, in scope, wanted bool) {
 	if value == types.Bool(wanted) || s.loop(e, in, wanted) {
 		return
 	}
-	// Whatever is no call has no function and no arguments.
+	// For an expression that is not a call, the function's name and the arguments are empty.
 	function, args := e.AsCall().FunctionName(), e.AsCall().Args()
 	switch bound, compares := boundOf(function, wanted); {
 	case function == operators.LogicalAnd || function == operators.LogicalOr:
@@ -121,7 +121,8 @@ func (s *search) note(e ast.Expr, in scope, found, wanted string) {
 	}
 }
 
-// boundOf gives the words that go before the right side of a comparison which is to hold, or not to.
+// boundOf gives the words that describe the wanted value of a comparison, such
+// as "at least". Compares is false for any other function.
 func boundOf(function string, holds bool) (words string, compares bool) {
 	both, compares := map[string][2]string{
 		operators.Equals: {"", "not "}, operators.NotEquals: {"not ", ""},

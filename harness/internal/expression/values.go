@@ -11,7 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 )
 
-// show writes a value whole, since a private text that is cut could no longer be found and hidden.
+// show formats a value in full, since a private text that was cut short could no longer be recognised and hidden.
 func show(value ref.Val) string {
 	var parts []string
 	switch v := value.(type) {

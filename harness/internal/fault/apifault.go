@@ -49,11 +49,11 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 		if seen++; seen <= spec.Skip {
 			return kube.Injection{}
 		}
-		f.bite()
+		f.takeEffect()
 		if seen == spec.Skip+spec.Count {
 			end()
 		}
-		return kube.Injection{Delay: spec.Delay, Err: answer(spec.Error, req), LostReply: spec.Error == scenario.LostReply}
+		return kube.Injection{Delay: spec.Delay, Err: injectedError(spec.Error, req), LostReply: spec.Error == scenario.LostReply}
 	})
 	if spec.For > 0 {
 		a.later(spec.For, end)
@@ -61,15 +61,15 @@ func (a *action) apiFault(spec *scenario.APIFault) error {
 	return nil
 }
 
-// matches takes what is left out for anything, but a fault has to name Events or Leases to touch them.
+// matches treats an empty verb, kind or subresource as a wildcard. Events and Leases match only if their kind is named.
 func matches(req *kube.Request, verb kube.Verb, kind schema.GroupKind, subresource string) bool {
 	got := req.Kind.GroupKind()
 	return (verb == "" || req.Verb == verb) && (subresource == "" || req.Subresource == subresource) &&
 		(got == kind || kind.Empty() && !kube.IsEventOrLease(got))
 }
 
-// answer never asks for a retry, so that client-go passes the error on.
-func answer(kind scenario.APIError, req *kube.Request) error {
+// injectedError makes the error for a call. It never sets Retry-After, so client-go passes the error on to the controller.
+func injectedError(kind scenario.APIError, req *kube.Request) error {
 	switch kind {
 	case scenario.ServerError:
 		return apierrors.NewInternalError(errors.New("injected fault"))
@@ -94,7 +94,7 @@ func describeAPIFault(spec *scenario.APIFault) string {
 	}
 	var effects []string
 	if spec.Delay > 0 {
-		effects = append(effects, "take "+span(spec.Delay)+" longer")
+		effects = append(effects, "take "+formatDuration(spec.Delay)+" longer")
 	}
 	if spec.Error == scenario.LostReply {
 		effects = append(effects, "lose their replies")

@@ -17,12 +17,12 @@ import (
 
 func (a *action) apply(m *scenario.Manifest) {
 	a.announce("apply %s", kube.KeyOf(&m.Unstructured))
-	a.persist(func() error { return a.Apply(&m.Unstructured) })
+	a.retry(func() error { return a.Apply(&m.Unstructured) })
 }
 
-// Apply creates an object and its namespace, or replaces what the last Apply
-// set: fields that it had and obj lacks are removed, and other writers' are kept.
-func (s *Stage) Apply(obj client.Object) error {
+// Apply creates an object and its namespace, or updates it as kubectl apply does: fields that the
+// last Apply set and obj lacks are removed, and those of other writers are kept.
+func (s *Executor) Apply(obj client.Object) error {
 	kind, err := apiutil.GVKForObject(obj, s.cluster.Scheme())
 	if err != nil {
 		return err
@@ -47,10 +47,10 @@ func (s *Stage) Apply(obj client.Object) error {
 	return err
 }
 
-func (s *Stage) reapply(create *kube.Request, obj client.Object) error {
+func (s *Executor) reapply(create *kube.Request, obj client.Object) error {
 	get := *create
 	get.Verb, get.Object = kube.Get, nil
-	current, err := s.cluster.Do(&get)
+	stored, err := s.cluster.Do(&get)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Stage) reapply(create *kube.Request, obj client.Object) error {
 		last = &unstructured.Unstructured{Object: map[string]any{}}
 	}
 	var docs [3][]byte
-	for i, o := range []client.Object{last, obj, current.Object} {
+	for i, o := range []client.Object{last, obj, stored.Object} {
 		if docs[i], err = json.Marshal(o); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (s *Stage) reapply(create *kube.Request, obj client.Object) error {
 	return err
 }
 
-func (s *Stage) ensureNamespace(name string) error {
+func (s *Executor) ensureNamespace(name string) error {
 	if name == "" || s.cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: name}) != nil {
 		return nil
 	}

@@ -21,14 +21,14 @@ type autoscaler struct {
 	*scenario.Autoscaler
 	fault *injected
 	nodes nodeSet
-	// taint marks the nodes that are going, and the annotation guard protects a healthy one.
-	taint, guard string
-	candidates   map[string]candidate
-	// going holds the nodes that it has tainted.
-	going []*corev1.Node
+	// taint marks the nodes that are being removed. A Ready node with the annotation keepAnnotation is never removed.
+	taint, keepAnnotation string
+	candidates            map[string]candidate
+	// removing holds the nodes that the autoscaler has tainted.
+	removing []*corev1.Node
 }
 
-// candidate is a node that goes if the reason for it lasts.
+// candidate is a node that will be removed if the reason for that lasts.
 type candidate struct {
 	reason removalReason
 	cancel func()
@@ -50,20 +50,20 @@ func (a *action) autoscaler(spec *scenario.Autoscaler) error {
 	}
 	s := &autoscaler{
 		action: a, Autoscaler: spec, nodes: nodes, candidates: map[string]candidate{},
-		taint: "ToBeDeletedByClusterAutoscaler", guard: "cluster-autoscaler.kubernetes.io/scale-down-disabled",
+		taint: "ToBeDeletedByClusterAutoscaler", keepAnnotation: "cluster-autoscaler.kubernetes.io/scale-down-disabled",
 	}
 	if s.Like == scenario.Karpenter {
-		s.taint, s.guard = "karpenter.sh/disrupted", "karpenter.sh/do-not-disrupt"
+		s.taint, s.keepAnnotation = "karpenter.sh/disrupted", "karpenter.sh/do-not-disrupt"
 	}
 	event := kube.Fault{Kind: kube.NodeKind}
 	if !s.Standing() {
 		event.Node = s.Node
 	}
 	s.fault = a.begin(event, "%s", s.describe())
-	stop := a.listen(s.hear)
-	s.fault.last(s.For, func() {
+	stop := a.listen(s.handle)
+	s.fault.undoAfter(s.For, func() {
 		stop()
-		for _, node := range s.going {
+		for _, node := range s.removing {
 			s.setTaint(node, false)
 		}
 	})
@@ -83,10 +83,10 @@ func (s *autoscaler) describe() string {
 		which = append(which, s.Node)
 	}
 	if s.NotReadyFor > 0 {
-		which = append(which, s.nodes.String()+" that is NotReady for "+span(s.NotReadyFor))
+		which = append(which, s.nodes.String()+" that is NotReady for "+formatDuration(s.NotReadyFor))
 	}
 	if s.CordonedFor > 0 {
-		which = append(which, s.nodes.String()+" that is cordoned and empty for "+span(s.CordonedFor))
+		which = append(which, s.nodes.String()+" that is cordoned and empty for "+formatDuration(s.CordonedFor))
 	}
 	verb := " removes "
 	if s.ReplaceAfter > 0 {
@@ -99,7 +99,7 @@ func (s *autoscaler) describe() string {
 	return text
 }
 
-func (s *autoscaler) hear(e kube.Event) {
+func (s *autoscaler) handle(e kube.Event) {
 	c, ok := e.(*kube.Change)
 	if !ok || s.fault.healed {
 		return
@@ -107,7 +107,7 @@ func (s *autoscaler) hear(e kube.Event) {
 	switch obj := cmp.Or(c.New, c.Old).(type) {
 	case *corev1.Node:
 		s.consider(obj.Name)
-		if c.New == nil && obj.Name == s.Node && !s.isGoing(obj) {
+		if c.New == nil && obj.Name == s.Node && !s.isRemoving(obj) {
 			s.later(0, s.finish)
 		}
 	case *corev1.Pod:
@@ -117,17 +117,17 @@ func (s *autoscaler) hear(e kube.Event) {
 	}
 }
 
-func (s *autoscaler) isGoing(node *corev1.Node) bool {
-	return slices.ContainsFunc(s.going, func(other *corev1.Node) bool { return other.UID == node.UID })
+func (s *autoscaler) isRemoving(node *corev1.Node) bool {
+	return slices.ContainsFunc(s.removing, func(other *corev1.Node) bool { return other.UID == node.UID })
 }
 
 // reason says why a node should go, and for how long that must hold first.
 func (s *autoscaler) reason(node *corev1.Node) (removalReason, time.Duration) {
-	if !s.nodes.has(node) || s.isGoing(node) {
+	if !s.nodes.has(node) || s.isRemoving(node) {
 		return noReason, 0
 	}
-	switch ready := isReady(node); {
-	case ready && node.Annotations[s.guard] == "true":
+	switch ready := kube.NodeReady(node); {
+	case ready && node.Annotations[s.keepAnnotation] == "true":
 	case node.Name == s.Node:
 		return named, 0
 	case !ready && s.NotReadyFor > 0:
@@ -158,14 +158,14 @@ func (s *autoscaler) consider(name string) {
 }
 
 func (s *autoscaler) scaleDown(node *corev1.Node) {
-	s.going = append(s.going, node)
-	s.fault.bite()
+	s.removing = append(s.removing, node)
+	s.fault.takeEffect()
 	s.setTaint(node, true)
 	s.later(s.NoticeFor(), func() {
 		s.busy++
 		s.evict(s.movablePods(node.Name), func() bool {
-			now := s.still(node)
-			return s.fault.healed || now == nil || !isReady(now)
+			now := s.current(node)
+			return s.fault.healed || now == nil || !kube.NodeReady(now)
 		}, func() {
 			if s.busy--; !s.fault.healed {
 				s.removeNode(node)
@@ -175,8 +175,8 @@ func (s *autoscaler) scaleDown(node *corev1.Node) {
 }
 
 func (s *autoscaler) setTaint(node *corev1.Node, wanted bool) {
-	s.persist(func() error {
-		now := s.still(node)
+	s.retry(func() error {
+		now := s.current(node)
 		req, err := s.nodeRequest(kube.Patch, node.Name)
 		if now == nil || err != nil {
 			return err
@@ -193,7 +193,7 @@ func (s *autoscaler) setTaint(node *corev1.Node, wanted bool) {
 
 func (s *autoscaler) removeNode(node *corev1.Node) {
 	req, err := s.nodeRequest(kube.Delete, node.Name)
-	if s.check(err); err != nil || s.still(node) == nil {
+	if s.check(err); err != nil || s.current(node) == nil {
 		s.finish()
 		return
 	}
@@ -202,7 +202,7 @@ func (s *autoscaler) removeNode(node *corev1.Node) {
 	s.later(s.ReplaceAfter, func() {
 		if s.ReplaceAfter > 0 {
 			fresh := s.replacement(original)
-			s.persist(func() error { return s.Apply(fresh) })
+			s.retry(func() error { return s.Apply(fresh) })
 		}
 		s.finish()
 	})
@@ -215,8 +215,8 @@ func (s *autoscaler) finish() {
 	}
 }
 
-// replacement is made like the node that has gone, and so has nothing that was written on that later.
-func (s *Stage) replacement(original *corev1.Node) *corev1.Node {
+// replacement copies a removed node as it was when it joined, so it has nothing that was written on the node later.
+func (s *Executor) replacement(original *corev1.Node) *corev1.Node {
 	base, name := scenario.ReplacedNode(original.Name), original.Name
 	for n := 1; name == original.Name || s.joined[name] != nil; n++ {
 		name = base + "-r" + strconv.Itoa(n)

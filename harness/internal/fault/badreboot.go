@@ -11,16 +11,16 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// badReboot spoils the reboots that pods order.
+// badReboot makes the reboots that pods ask for go wrong.
 type badReboot struct {
 	*action
 	*scenario.BadReboot
 	fault *injected
 	nodes nodeSet
-	// ordered holds the nodes that are about to go down for a reboot, and doomed those that will die once back.
-	ordered, doomed map[string]bool
-	// late and held are the machines whose reboot is still to come, and those that the fault keeps down.
-	late, held map[string]*corev1.Node
+	// ordered holds the nodes that are about to go down for a reboot, and willDie those that will fail after they come back.
+	ordered, willDie map[string]bool
+	// late holds the nodes whose delayed reboot is still to come, and keptOff those that the fault keeps powered off.
+	late, keptOff map[string]*corev1.Node
 }
 
 func (a *action) badReboot(spec *scenario.BadReboot) error {
@@ -30,21 +30,21 @@ func (a *action) badReboot(spec *scenario.BadReboot) error {
 	}
 	b := &badReboot{
 		action: a, BadReboot: spec, nodes: nodes,
-		ordered: map[string]bool{}, doomed: map[string]bool{}, late: map[string]*corev1.Node{}, held: map[string]*corev1.Node{},
+		ordered: map[string]bool{}, willDie: map[string]bool{}, late: map[string]*corev1.Node{}, keptOff: map[string]*corev1.Node{},
 	}
 	b.fault = a.begin(kube.Fault{Node: b.Node, Kind: kube.NodeKind}, "each reboot of %s %s, %s", nodes, b.symptom(), lasting(b.For))
-	stop, allow := a.listen(b.hear), func() {}
+	stop, allow := a.listen(b.handle), func() {}
 	if b.Mode == scenario.RebootLate || b.Mode == scenario.RebootIgnored {
 		allow = a.cluster.DropReboots(b.drops)
 	}
-	b.fault.last(b.For, func() {
+	b.fault.undoAfter(b.For, func() {
 		stop()
 		allow()
 		for _, name := range slices.Sorted(maps.Keys(b.late)) {
 			b.rebootLate(b.late[name])
 		}
-		for _, name := range slices.Sorted(maps.Keys(b.held)) {
-			b.release(b.held[name])
+		for _, name := range slices.Sorted(maps.Keys(b.keptOff)) {
+			b.release(b.keptOff[name])
 		}
 	})
 	return nil
@@ -53,13 +53,13 @@ func (a *action) badReboot(spec *scenario.BadReboot) error {
 func (b *badReboot) symptom() string {
 	switch b.Mode {
 	case scenario.RebootSlow:
-		return fmt.Sprintf("takes %s longer", span(b.Delay))
+		return fmt.Sprintf("takes %s longer", formatDuration(b.Delay))
 	case scenario.RebootLate:
-		return fmt.Sprintf("begins %s late", span(b.Delay))
+		return fmt.Sprintf("begins %s late", formatDuration(b.Delay))
 	case scenario.RebootIgnored:
 		return "never comes"
 	case scenario.RebootDiesLater:
-		return fmt.Sprintf("leaves it %s to live", span(b.Delay))
+		return fmt.Sprintf("leaves it %s to live", formatDuration(b.Delay))
 	default:
 		return "leaves it down"
 	}
@@ -70,9 +70,9 @@ func (b *badReboot) drops(name string) bool {
 	if !b.nodes.has(node) {
 		return false
 	}
-	b.fault.bite()
+	b.fault.takeEffect()
 	if b.Mode == scenario.RebootLate && b.late[name] == nil {
-		// The copy tells this order from a later one.
+		// The copy's address tells this reboot command from a later one.
 		node = new(*node)
 		b.late[name] = node
 		b.later(b.Delay, func() { b.rebootLate(node) })
@@ -91,7 +91,7 @@ func (b *badReboot) rebootLate(node *corev1.Node) {
 	})
 }
 
-func (b *badReboot) hear(e kube.Event) {
+func (b *badReboot) handle(e kube.Event) {
 	effect, ok := e.(*kube.Effect)
 	if !ok {
 		return
@@ -101,48 +101,48 @@ func (b *badReboot) hear(e kube.Event) {
 	case kube.EffectReboot:
 		b.ordered[name] = b.nodes.has(node)
 	case kube.EffectPowerOff:
-		// A machine forgets its order when it loses power.
+		// A machine forgets a pending reboot when it loses power.
 		delete(b.late, name)
 		if b.ordered[name] && node != nil {
 			b.wentDown(node)
 		}
 		delete(b.ordered, name)
 	case kube.EffectPowerOn:
-		if b.doomed[name] && node != nil {
-			b.later(b.Delay, func() { b.hold(node) })
+		if b.willDie[name] && node != nil {
+			b.later(b.Delay, func() { b.keepOff(node) })
 		}
-		delete(b.doomed, name)
+		delete(b.willDie, name)
 	}
 }
 
 func (b *badReboot) wentDown(node *corev1.Node) {
 	switch b.Mode {
 	case scenario.RebootSlow:
-		b.later(0, func() { b.hold(node) })
+		b.later(0, func() { b.keepOff(node) })
 		b.later(b.timing.Reboot+b.Delay, func() { b.release(node) })
 	case scenario.RebootNeverReturns:
-		b.later(0, func() { b.hold(node) })
+		b.later(0, func() { b.keepOff(node) })
 	case scenario.RebootDiesLater:
-		b.doomed[node.Name] = true
+		b.willDie[node.Name] = true
 	default:
 	}
 }
 
-func (b *badReboot) holds(node *corev1.Node) bool {
-	return b.held[node.Name] != nil && b.held[node.Name].UID == node.UID
+func (b *badReboot) keepsOff(node *corev1.Node) bool {
+	return b.keptOff[node.Name] != nil && b.keptOff[node.Name].UID == node.UID
 }
 
-func (b *badReboot) hold(node *corev1.Node) {
-	if !b.fault.healed && !b.holds(node) && b.still(node) != nil {
-		b.fault.bite()
-		b.held[node.Name] = node
+func (b *badReboot) keepOff(node *corev1.Node) {
+	if !b.fault.healed && !b.keepsOff(node) && b.current(node) != nil {
+		b.fault.takeEffect()
+		b.keptOff[node.Name] = node
 		b.onMachine(node, b.cluster.PowerOff)
 	}
 }
 
 func (b *badReboot) release(node *corev1.Node) {
-	if b.holds(node) {
-		delete(b.held, node.Name)
+	if b.keepsOff(node) {
+		delete(b.keptOff, node.Name)
 		b.onMachine(node, b.cluster.PowerOn)
 	}
 }

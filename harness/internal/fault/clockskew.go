@@ -10,14 +10,13 @@ func (a *action) clockSkew(c *scenario.ClockSkew) error {
 	if by < 0 {
 		direction = "behind"
 	}
-	f := a.begin(kube.Fault{Node: c.Node, Kind: kube.NodeKind}, "the clock of %s is %s %s %s", c.Node, span(by.Abs()), direction, lasting(c.For))
+	f := a.begin(kube.Fault{Node: c.Node, Kind: kube.NodeKind}, "the clock of %s is %s %s %s", c.Node, formatDuration(by.Abs()), direction, lasting(c.For))
 	node := a.node(c.Node)
 	if node == nil {
-		f.heal()
-		return a.missing()
+		return a.abandon(f)
 	}
-	f.bite()
-	f.last(c.For, func() {
+	f.takeEffect()
+	f.undoAfter(c.For, func() {
 		a.onMachine(node, func(name string) error { return a.cluster.SkewClock(name, -by) })
 	})
 	return a.cluster.SkewClock(c.Node, by)

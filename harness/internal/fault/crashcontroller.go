@@ -15,14 +15,14 @@ func (a *action) crashController(c *scenario.CrashController) {
 	}
 	detail += " and is down " + lasting(c.DownFor())
 	if c.StaleBy > 0 {
-		detail += ", then restarts on a view " + span(c.StaleBy) + " old"
+		detail += ", then restarts on a view " + formatDuration(c.StaleBy) + " old"
 	}
 	f := a.begin(kube.Fault{HindersController: true}, "%s", detail)
 	crash := func() {
-		f.bite()
-		a.holdDown()
+		f.takeEffect()
+		a.stopController()
 		a.later(c.DownFor(), func() {
-			if a.letUp(c.StaleBy); c.StaleBy > 0 {
+			if a.restartController(c.StaleBy); c.StaleBy > 0 {
 				a.later(kube.StaleHold, f.heal)
 			} else {
 				f.heal()
@@ -45,20 +45,20 @@ func (a *action) crashController(c *scenario.CrashController) {
 	})
 }
 
-func (s *Stage) holdDown() {
-	s.downs++
+func (s *Executor) stopController() {
+	s.stops++
 	s.cluster.Stop()
 }
 
-func (s *Stage) letUp(staleBy time.Duration) {
-	if s.downs--; s.downs == 0 {
+func (s *Executor) restartController(staleBy time.Duration) {
+	if s.stops--; s.stops == 0 {
 		s.cluster.Start(staleBy)
 	}
 }
 
-// runControllerOn keeps the controller down while a machine is. If the node is
-// deleted, the controller moves elsewhere.
-func (s *Stage) runControllerOn(node string, podStart time.Duration) {
+// runControllerOn stops the controller whenever a node's machine is off. If
+// the node is deleted, the controller restarts elsewhere.
+func (s *Executor) runControllerOn(node string, podStart time.Duration) {
 	var (
 		off  bool
 		stop func()
@@ -66,9 +66,9 @@ func (s *Stage) runControllerOn(node string, podStart time.Duration) {
 	follow := func(nowOff bool) {
 		switch {
 		case nowOff && !off:
-			s.holdDown()
+			s.stopController()
 		case off && !nowOff:
-			s.later(podStart, func() { s.letUp(0) })
+			s.later(podStart, func() { s.restartController(0) })
 		}
 		off = nowOff
 	}

@@ -12,13 +12,13 @@ func (a *action) customFault(c *scenario.Custom) error {
 	if inject == nil {
 		return fmt.Errorf("the operator defines no fault %q", c.Name)
 	}
-	// Only its author knows what it does, so it is taken to bite at once and to hinder the controller.
+	// Only its author knows what a custom fault does, so it is assumed to take effect at once and to hinder the controller.
 	f := a.begin(kube.Fault{HindersController: true}, "%s %s", c.Name, lasting(c.For))
-	f.bite()
+	f.takeEffect()
 	heal, err := inject(a.cluster, c.Args)
 	if heal == nil {
 		heal = func() {}
 	}
-	f.last(c.For, heal)
+	f.undoAfter(c.For, heal)
 	return err
 }

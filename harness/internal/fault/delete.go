@@ -14,7 +14,7 @@ func (a *action) delete(d *scenario.Delete) error {
 	if err != nil {
 		return err
 	}
-	// kubectl's default; the server's own is to orphan for some kinds.
+	// Background is kubectl's default. For some kinds, the server's own default is to orphan the dependents.
 	req.Delete.PropagationPolicy = new(cmp.Or(d.PropagationPolicy, metav1.DeletePropagationBackground))
 	if d.Selector == nil {
 		a.announce("delete %s", req.Key())
@@ -35,7 +35,7 @@ func (a *action) delete(d *scenario.Delete) error {
 }
 
 func (a *action) remove(req kube.Request) {
-	a.persist(func() error {
+	a.retry(func() error {
 		_, err := a.cluster.Do(&req)
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -20,11 +21,10 @@ func (a *action) drain(d *scenario.Drain) error {
 	f := a.begin(kube.Fault{Node: d.Node, Kind: kube.NodeKind}, "an administrator drains %s, and keeps it cordoned %s", d.Node, lasting(d.For))
 	node := a.node(d.Node)
 	if node == nil {
-		f.heal()
-		return a.missing()
+		return a.abandon(f)
 	}
-	f.bite()
-	f.last(d.For, func() { a.check(a.releaseCordon(d.Node)) })
+	f.takeEffect()
+	f.undoAfter(d.For, func() { a.check(a.releaseCordon(d.Node)) })
 	if err := a.takeCordon(d.Node); err != nil {
 		return err
 	}
@@ -32,12 +32,10 @@ func (a *action) drain(d *scenario.Drain) error {
 	return nil
 }
 
-// movablePods lists the pods on a node that have not finished, but for mirrors and those of DaemonSets.
-func (s *Stage) movablePods(node string) []*corev1.Pod {
+// movablePods lists the pods that a drain would evict from a node.
+func (s *Executor) movablePods(node string) []*corev1.Pod {
 	return slices.DeleteFunc(s.cluster.PodsOn(node), func(pod *corev1.Pod) bool {
-		_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-		owner := metav1.GetControllerOfNoCopy(pod)
-		return mirror || owner != nil && owner.Kind == "DaemonSet" || kube.HasEnded(pod)
+		return kubeobj.IsTiedToNode(pod) || kube.HasEnded(pod)
 	})
 }
 
@@ -59,7 +57,7 @@ func (a *action) evict(pods []*corev1.Pod, giveUp func() bool, done func()) {
 	a.cluster.After(evictEvery, func() { a.evict(pods, giveUp, done) })
 }
 
-func (s *Stage) evictPod(pod *corev1.Pod) error {
+func (s *Executor) evictPod(pod *corev1.Pod) error {
 	req, err := s.request(kube.Create, kube.PodKind.WithVersion("v1"), pod.Namespace, pod.Name)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (a *action) failPods(p *scenario.FailPods) (err error) {
 	}
 	f := a.begin(kube.Fault{Node: p.Node, Kind: kube.PodKind, Object: kube.Key{Kind: kube.PodKind, Namespace: p.Namespace}}, "%s fail (%s) %s", which, how, lasting(p.For))
 	hasImage := func(c corev1.Container) bool { return c.Image == p.Image }
-	f.last(p.For, a.cluster.FailPods(kube.PodFault{Mode: p.Mode, ExitCode: int32(p.ExitCode), Delay: p.Delay, OnEffect: f.bite, Matches: func(pod *corev1.Pod) bool {
+	f.undoAfter(p.For, a.cluster.FailPods(kube.PodFault{Mode: p.Mode, ExitCode: int32(p.ExitCode), Delay: p.Delay, OnEffect: f.takeEffect, Matches: func(pod *corev1.Pod) bool {
 		return (p.Namespace == "" || pod.Namespace == p.Namespace) &&
 			(p.Node == "" || pod.Spec.NodeName == p.Node) &&
 			(p.Image == "" || slices.ContainsFunc(pod.Spec.Containers, hasImage) || slices.ContainsFunc(pod.Spec.InitContainers, hasImage)) &&

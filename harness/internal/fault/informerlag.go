@@ -10,7 +10,7 @@ func (a *action) informerLag(l *scenario.InformerLag) error {
 	if err != nil {
 		return err
 	}
-	f := a.begin(kube.Fault{Kind: kind, HindersController: true}, "the controller sees %s changes %s late %s", kindOrAll(l.Kind), span(l.Delay), lasting(l.For))
-	f.last(l.For, a.cluster.Lag(kind, l.Delay, f.bite))
+	f := a.begin(kube.Fault{Kind: kind, HindersController: true}, "the controller sees %s changes %s late %s", kindOrAll(l.Kind), formatDuration(l.Delay), lasting(l.For))
+	f.undoAfter(l.For, a.cluster.Lag(kind, l.Delay, f.takeEffect))
 	return nil
 }

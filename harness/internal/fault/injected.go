@@ -9,15 +9,15 @@ import (
 
 // injected is a fault from its beginning to its healing.
 type injected struct {
-	stage          *Stage
-	event          kube.Fault
-	bitten, healed bool
+	executor           *Executor
+	event              kube.Fault
+	tookEffect, healed bool
 }
 
 // begin announces the step and its fault.
 func (a *action) begin(event kube.Fault, format string, args ...any) *injected {
 	event.ID, event.Action, event.Detail = a.id, a.step.Action(), a.announce(format, args...)
-	f := &injected{stage: a.Stage, event: event}
+	f := &injected{executor: a.Executor, event: event}
 	a.faults = append(a.faults, f)
 	f.report(kube.FaultBegan)
 	return f
@@ -26,12 +26,13 @@ func (a *action) begin(event kube.Fault, format string, args ...any) *injected {
 func (f *injected) report(phase kube.FaultPhase) {
 	event := f.event
 	event.Phase = phase
-	f.stage.cluster.Emit(&event)
+	f.executor.cluster.Emit(&event)
 }
 
-func (f *injected) bite() {
-	if !f.bitten && !f.healed {
-		f.bitten = true
+// takeEffect reports the first time that the fault changes anything.
+func (f *injected) takeEffect() {
+	if !f.tookEffect && !f.healed {
+		f.tookEffect = true
 		f.report(kube.FaultTookEffect)
 	}
 }
@@ -43,18 +44,24 @@ func (f *injected) heal() {
 	}
 }
 
-// last undoes the fault after d, or never if d is zero.
-func (f *injected) last(d time.Duration, undo func()) {
+// abandon heals a fault whose target does not exist.
+func (a *action) abandon(f *injected) error {
+	f.heal()
+	return a.missing()
+}
+
+// undoAfter undoes and heals the fault after d. If d is zero, the fault lasts for the rest of the run.
+func (f *injected) undoAfter(d time.Duration, undo func()) {
 	if d > 0 {
-		f.stage.later(d, func() {
+		f.executor.later(d, func() {
 			undo()
 			f.heal()
 		})
 	}
 }
 
-// span says a duration as people write it: "2m", not "2m0s".
-func span(d time.Duration) string {
+// formatDuration writes a duration as people do: "2m", not "2m0s".
+func formatDuration(d time.Duration) string {
 	s := d.Round(time.Microsecond).String()
 	if strings.HasSuffix(s, "m0s") {
 		s = strings.TrimSuffix(s, "0s")
@@ -69,7 +76,7 @@ func lasting(d time.Duration) string {
 	if d == 0 {
 		return "for good"
 	}
-	return "for " + span(d)
+	return "for " + formatDuration(d)
 }
 
 func kindOrAll(kind string) string {

@@ -19,10 +19,10 @@ func (a *action) partition(p *scenario.Partition) {
 		format = "nothing that %s sends reaches %s %s"
 	}
 	f := a.begin(kube.Fault{}, format, side, others, lasting(p.For))
-	f.last(p.For, a.cluster.Fabric().Partition(p.Cuts, f.bite))
+	f.undoAfter(p.For, a.cluster.Fabric().Partition(p.Cuts, f.takeEffect))
 }
 
 func (a *action) networkDelay(d *scenario.NetworkDelay) {
-	f := a.begin(kube.Fault{}, "all that passes between %s and the other nodes takes %s longer %s", d.Node, span(d.Delay), lasting(d.For))
-	f.last(d.For, a.cluster.Fabric().Delay(d.Node, d.Delay, f.bite))
+	f := a.begin(kube.Fault{}, "all that passes between %s and the other nodes takes %s longer %s", d.Node, formatDuration(d.Delay), lasting(d.For))
+	f.undoAfter(d.For, a.cluster.Fabric().Delay(d.Node, d.Delay, f.takeEffect))
 }

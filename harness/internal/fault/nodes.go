@@ -1,8 +1,6 @@
 package fault
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -10,13 +8,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-func (s *Stage) node(name string) *corev1.Node {
+func (s *Executor) node(name string) *corev1.Node {
 	node, _ := s.cluster.Get(kube.Key{Kind: kube.NodeKind, Name: name}).(*corev1.Node)
 	return node
 }
 
-// still returns a node as it is now, or nil if it has gone or another has taken its name.
-func (s *Stage) still(node *corev1.Node) *corev1.Node {
+// current returns a node as it is now, or nil if it has been deleted or replaced by another of the same name.
+func (s *Executor) current(node *corev1.Node) *corev1.Node {
 	if now := s.node(node.Name); now != nil && now.UID == node.UID {
 		return now
 	}
@@ -25,14 +23,14 @@ func (s *Stage) still(node *corev1.Node) *corev1.Node {
 
 // onMachine acts on a node's machine, if it is still there.
 func (a *action) onMachine(node *corev1.Node, act func(name string) error) {
-	if a.still(node) != nil {
+	if a.current(node) != nil {
 		a.check(act(node.Name))
 	}
 }
 
 // shutDown calls then once a node's kubelet has stopped its pods, or the node has gone.
 func (a *action) shutDown(node *corev1.Node, then func()) {
-	if a.still(node) == nil {
+	if a.current(node) == nil {
 		then()
 		return
 	}
@@ -43,14 +41,8 @@ func (a *action) shutDown(node *corev1.Node, then func()) {
 	}))
 }
 
-func (s *Stage) nodeRequest(verb kube.Verb, name string) (*kube.Request, error) {
+func (s *Executor) nodeRequest(verb kube.Verb, name string) (*kube.Request, error) {
 	return s.request(verb, kube.NodeKind.WithVersion("v1"), "", name)
-}
-
-func isReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // nodeSet is the nodes that have a name and match a selector, either of which may be left out.

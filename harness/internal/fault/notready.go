@@ -8,14 +8,13 @@ import (
 func (a *action) notReady(n *scenario.NotReady) error {
 	f := a.begin(kube.Fault{Node: n.Node}, "the kubelet of %s reports Ready=False %s", n.Node, lasting(n.For))
 	if a.node(n.Node) == nil {
-		f.heal()
-		return a.missing()
+		return a.abandon(f)
 	}
 	heal, err := a.cluster.MakeUnready(n.Node)
 	if err != nil {
 		return err
 	}
-	f.bite()
-	f.last(n.For, heal)
+	f.takeEffect()
+	f.undoAfter(n.For, heal)
 	return nil
 }

@@ -18,24 +18,24 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// outage is a way of taking a replica out.
+// outage is a way of making a replica of the operator unavailable.
 type outage struct {
-	words string
-	apply func(kube.Replica) (undo func())
-	// putOff keeps the call that it is aimed before from the server.
-	putOff       func(outage time.Duration) kube.Injection
+	description string
+	apply       func(kube.Replica) (undo func())
+	// deferCall keeps a call from the server until the outage is over. It is for an outage that begins just before that call.
+	deferCall    func(outage time.Duration) kube.Injection
 	begins, ends kube.ProcessPhase
 }
 
 func (a *action) pauseController(spec *scenario.Outage) error {
-	return a.takeOut(spec, outage{"paused", kube.Replica.Pause, sendAgain, kube.ProcessPaused, kube.ProcessResumed})
+	return a.beginOutage(spec, outage{"paused", kube.Replica.Pause, sendAgain, kube.ProcessPaused, kube.ProcessResumed})
 }
 
 func (a *action) isolateController(spec *scenario.Outage) error {
-	return a.takeOut(spec, outage{"cut off from the API server", kube.Replica.Isolate, deliverLate, kube.ProcessIsolated, kube.ProcessReconnected})
+	return a.beginOutage(spec, outage{"cut off from the API server", kube.Replica.Isolate, deliverLate, kube.ProcessIsolated, kube.ProcessReconnected})
 }
 
-func (a *action) takeOut(spec *scenario.Outage, how outage) error {
+func (a *action) beginOutage(spec *scenario.Outage, how outage) error {
 	replicas := a.cluster.Replicas()
 	who, pick := "the leader", replicas.Leader
 	if spec.Standby {
@@ -46,18 +46,18 @@ func (a *action) takeOut(spec *scenario.Outage, how outage) error {
 		return err
 	}
 	// A standby answers webhooks too, and the leader's writes wait for those.
-	f := a.begin(kube.Fault{HindersController: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.words, lasting(spec.For), describeAim(spec))
+	f := a.begin(kube.Fault{HindersController: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.description, lasting(spec.For), describeTrigger(spec))
 	if spec.Aim() == nil {
-		f.strike(pick, func(r kube.Replica) { f.hold(r, spec, how) })
+		f.withReplica(pick, func(r kube.Replica) { f.makeUnavailable(r, spec, how) })
 	} else {
-		f.aim(spec, kind, how)
+		f.beginAtCall(spec, kind, how)
 	}
 	return nil
 }
 
-// aim hits the replica that makes a certain call.
-func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage) {
-	s, call, replicas := f.stage, spec.Aim(), f.stage.cluster.Replicas()
+// beginAtCall begins the outage on the replica that makes a certain call.
+func (f *injected) beginAtCall(spec *scenario.Outage, kind schema.GroupKind, how outage) {
+	s, call, replicas := f.executor, spec.Aim(), f.executor.cluster.Replicas()
 	var (
 		seen           int
 		stop           func()
@@ -73,7 +73,8 @@ func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage)
 			return nil
 		}
 		caller := replicas.Named(req.Process)
-		// Every replica asks for the Lease, and any other call is made by one that acts.
+		// Every replica makes calls about the Lease, so the caller's role must be checked.
+		// Any other call comes from a replica that acts as the leader.
 		if caller == nil || spec.Standby && caller != replicas.Standby() || !spec.Standby && kind == kube.LeaseKind && caller != replicas.Leader() {
 			return nil
 		}
@@ -86,9 +87,9 @@ func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage)
 	stop = s.listen(func(event kube.Event) {
 		switch e := event.(type) {
 		case *kube.ControllerState:
-			// A fault excuses the operator from being up, so one that waits in vain has to end.
+			// While a fault lasts, the operator need not be up. So the fault has to end if the call that it waits for cannot come.
 			if cancel(); !e.Up {
-				cancel = s.cluster.After(patience, func() {
+				cancel = s.cluster.After(replicaTimeout, func() {
 					end()
 					f.heal()
 				})
@@ -98,7 +99,7 @@ func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage)
 				return
 			}
 			if caller := awaited(&e.Request); caller != nil {
-				f.hold(caller, spec, how)
+				f.makeUnavailable(caller, spec, how)
 			}
 		}
 	})
@@ -111,13 +112,13 @@ func (f *injected) aim(spec *scenario.Outage, kind schema.GroupKind, how outage)
 			return kube.Injection{}
 		}
 		// The backend is in the middle of taking the call.
-		s.later(0, func() { f.hold(caller, spec, how) })
-		return how.putOff(spec.For)
+		s.later(0, func() { f.makeUnavailable(caller, spec, how) })
+		return how.deferCall(spec.For)
 	})
 }
 
-// sendAgain has the client repeat a call once it resumes. Nothing shows that a process is about to make
-// a call, and merely delaying one would get past a check that the process makes as the call leaves.
+// sendAgain makes the client repeat a call once it resumes. A process cannot be paused before a call, since nothing
+// announces one. Merely delaying the call would skip any check that the process makes as it sends it.
 func sendAgain(time.Duration) kube.Injection {
 	err := apierrors.NewServiceUnavailable("send this call again after the pause (injected fault)")
 	err.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
@@ -126,9 +127,9 @@ func sendAgain(time.Duration) kube.Injection {
 
 func deliverLate(outage time.Duration) kube.Injection { return kube.Injection{Delay: outage} }
 
-// hold takes a replica out, and heals once it can no longer act on what it knew before.
-func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
-	s, name, replicas := f.stage, r.Name(), f.stage.cluster.Replicas()
+// makeUnavailable applies the outage to a replica. The fault heals once the replica can no longer act on what it knew before.
+func (f *injected) makeUnavailable(r kube.Replica, spec *scenario.Outage, how outage) {
+	s, name, replicas := f.executor, r.Name(), f.executor.cluster.Replicas()
 	gone := replicas.Named(name) != r
 	stop := s.listen(func(e kube.Event) {
 		if state, ok := e.(*kube.ProcessState); ok && state.Process == name && state.Phase == kube.ProcessExited {
@@ -143,7 +144,7 @@ func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
 		end(true)
 		return
 	}
-	f.bite()
+	f.takeEffect()
 	s.cluster.Emit(&kube.ProcessState{Process: name, Phase: how.begins})
 	undo := how.apply(r)
 	s.await(spec.For, func() bool { return gone }, func(bool) {
@@ -153,7 +154,7 @@ func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
 		}
 		s.cluster.Emit(&kube.ProcessState{Process: name, Phase: how.ends})
 		undo()
-		// The call that was put off needs a moment to arrive.
+		// The deferred call needs a moment to arrive.
 		s.later(2*time.Second, func() {
 			s.await(s.longestLease(), func() bool { return gone || spec.Standby || replicas.Leader() == r }, end)
 		})
@@ -161,7 +162,7 @@ func (f *injected) hold(r kube.Replica, spec *scenario.Outage, how outage) {
 }
 
 // longestLease bounds how long a leader goes on after losing its Lease: it gives up renewing before one would expire.
-func (s *Stage) longestLease() (longest time.Duration) {
+func (s *Executor) longestLease() (longest time.Duration) {
 	for _, obj := range s.cluster.List(kube.LeaseKind, "", nil) {
 		if lease, ok := obj.(*coordinationv1.Lease); ok && !kube.IsNodeLease(kube.KeyOf(lease)) && lease.Labels["apiserver.kubernetes.io/identity"] == "" {
 			longest = max(longest, time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second)
@@ -170,13 +171,13 @@ func (s *Stage) longestLease() (longest time.Duration) {
 	return longest
 }
 
-func (s *Stage) hasWebhooks() bool {
+func (s *Executor) hasWebhooks() bool {
 	return slices.ContainsFunc([]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, func(kind string) bool {
 		return len(s.cluster.List(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind}, "", nil)) > 0
 	})
 }
 
-func describeAim(spec *scenario.Outage) string {
+func describeTrigger(spec *scenario.Outage) string {
 	c, when := spec.Aim(), "before"
 	if spec.AfterCall != nil {
 		when = "after"

@@ -11,6 +11,6 @@ func (a *action) patch(p *scenario.Patch) error {
 		return err
 	}
 	a.announce("patch %s", req.Key())
-	a.persist(func() error { return a.mergePatch(req, p.Merge) })
+	a.retry(func() error { return a.mergePatch(req, p.Merge) })
 	return nil
 }

@@ -8,15 +8,14 @@ import (
 func (a *action) pauseNode(p *scenario.PauseNode) error {
 	f := a.begin(kube.Fault{Node: p.Node}, "%s stands still %s", p.Node, lasting(p.For))
 	if a.node(p.Node) == nil {
-		f.heal()
-		return a.missing()
+		return a.abandon(f)
 	}
 	resume, err := a.cluster.Pause(p.Node)
 	if resume == nil {
 		f.heal()
 		return err
 	}
-	f.bite()
-	f.last(p.For, resume)
+	f.takeEffect()
+	f.undoAfter(p.For, resume)
 	return nil
 }

@@ -4,11 +4,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -29,8 +29,7 @@ func (a *action) pdbStall(p *scenario.PDBStall) error {
 	f := a.begin(kube.Fault{Kind: key.Kind, Object: key}, "the budget %s/%s allows no disruption %s", key.Namespace, key.Name, lasting(p.For))
 	budget, ok := a.cluster.Get(key).(*policyv1.PodDisruptionBudget)
 	if !ok {
-		f.heal()
-		return a.missing()
+		return a.abandon(f)
 	}
 	if a.stalls[key] == nil {
 		a.stalls[key] = &stall{minAvailable: budget.Spec.MinAvailable, maxUnavailable: budget.Spec.MaxUnavailable}
@@ -39,10 +38,10 @@ func (a *action) pdbStall(p *scenario.PDBStall) error {
 	held.holders++
 	stop := a.listen(func(e kube.Event) {
 		if call, ok := e.(*kube.Call); ok && a.refusedBy(budget, call) {
-			f.bite()
+			f.takeEffect()
 		}
 	})
-	f.last(p.For, func() {
+	f.undoAfter(p.For, func() {
 		stop()
 		if held.holders--; held.holders == 0 {
 			delete(a.stalls, key)
@@ -52,16 +51,15 @@ func (a *action) pdbStall(p *scenario.PDBStall) error {
 	return a.setLimits(*req, nil, new(intstr.FromInt32(0)))
 }
 
-func (s *Stage) setLimits(req kube.Request, minAvailable, maxUnavailable *intstr.IntOrString) error {
+func (s *Executor) setLimits(req kube.Request, minAvailable, maxUnavailable *intstr.IntOrString) error {
 	spec := map[string]*intstr.IntOrString{"minAvailable": minAvailable, "maxUnavailable": maxUnavailable}
 	return client.IgnoreNotFound(s.mergePatch(&req, map[string]any{"spec": spec}))
 }
 
-func (s *Stage) refusedBy(budget *policyv1.PodDisruptionBudget, call *kube.Call) bool {
+func (s *Executor) refusedBy(budget *policyv1.PodDisruptionBudget, call *kube.Call) bool {
 	if call.Request.Subresource != "eviction" || call.Injected || !apierrors.IsTooManyRequests(call.Err) {
 		return false
 	}
 	pod, ok := s.cluster.Get(call.Request.Key()).(*corev1.Pod)
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	return ok && err == nil && pod.Namespace == budget.Namespace && selector.Matches(labels.Set(pod.Labels))
+	return ok && pod.Namespace == budget.Namespace && kubeobj.Selector(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
 }

@@ -19,17 +19,16 @@ func (a *action) rebootNode(spec *scenario.RebootNode) error {
 	event := kube.Fault{Node: r.Node, Announced: r.Announce > 0}
 	switch {
 	case event.Announced:
-		r.fault = a.begin(event, "someone else cordons %s, and %s later takes it down %s", r.Node, span(r.Announce), lasting(r.Down))
+		r.fault = a.begin(event, "someone else cordons %s, and %s later takes it down %s", r.Node, formatDuration(r.Announce), lasting(r.Down))
 	case r.Graceful:
 		r.fault = a.begin(event, "someone else shuts %s down %s", r.Node, lasting(r.Down))
 	default:
 		r.fault = a.begin(event, "%s goes down without warning %s", r.Node, lasting(r.Down))
 	}
 	if a.node(r.Node) == nil {
-		r.fault.heal()
-		return a.missing()
+		return a.abandon(r.fault)
 	}
-	r.fault.bite()
+	r.fault.takeEffect()
 	if !event.Announced {
 		r.takeDown()
 		return nil
@@ -40,7 +39,7 @@ func (a *action) rebootNode(spec *scenario.RebootNode) error {
 
 func (r *reboot) takeDown() {
 	if node := r.node(r.Node); node != nil && r.Graceful {
-		r.shutDown(node, func() { r.powerOff(r.still(node)) })
+		r.shutDown(node, func() { r.powerOff(r.current(node)) })
 	} else {
 		r.powerOff(node)
 	}
@@ -58,7 +57,7 @@ func (r *reboot) powerOff(node *corev1.Node) {
 }
 
 func (r *reboot) powerOn(before *corev1.Node) {
-	now := r.still(before)
+	now := r.current(before)
 	if now == nil {
 		r.finish()
 		return
@@ -70,7 +69,7 @@ func (r *reboot) powerOn(before *corev1.Node) {
 		if !ok || c.Key != (kube.Key{Kind: kube.NodeKind, Name: r.Node}) {
 			return
 		}
-		if node, ok := c.New.(*corev1.Node); !ok || node.Status.NodeInfo.BootID != now.Status.NodeInfo.BootID && isReady(node) {
+		if node, ok := c.New.(*corev1.Node); !ok || node.Status.NodeInfo.BootID != now.Status.NodeInfo.BootID && kube.NodeReady(node) {
 			stop()
 			r.busy--
 			r.later(0, r.finish)

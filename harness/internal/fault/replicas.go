@@ -6,12 +6,12 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// patience is how long a fault waits for a replica. It outlasts a kubelet's longest back-off.
-const patience = 6 * time.Minute
+// replicaTimeout is how long a fault waits for a replica. It is longer than a kubelet's longest back-off.
+const replicaTimeout = 6 * time.Minute
 
-// await calls then once holds does, or with false when the limit has passed. Only
-// a pod or a process can change what it asks about.
-func (s *Stage) await(limit time.Duration, holds func() bool, then func(held bool)) {
+// await calls then with true as soon as holds returns true, or with false once limit has passed. It
+// asks again only when a pod, a process or the controller's state changes.
+func (s *Executor) await(limit time.Duration, holds func() bool, then func(held bool)) {
 	if holds() {
 		then(true)
 		return
@@ -50,10 +50,10 @@ func (s *Stage) await(limit time.Duration, holds func() bool, then func(held boo
 	})
 }
 
-// strike calls act with the replica that pick returns, as soon as there is one.
-// If there never is, the fault heals without having bitten.
-func (f *injected) strike(pick func() kube.Replica, act func(kube.Replica)) {
-	f.stage.await(patience, func() bool { return pick() != nil }, func(found bool) {
+// withReplica calls act with the replica that pick returns, as soon as there is
+// one. If none appears, the fault heals and has had no effect.
+func (f *injected) withReplica(pick func() kube.Replica, act func(kube.Replica)) {
+	f.executor.await(replicaTimeout, func() bool { return pick() != nil }, func(found bool) {
 		if found {
 			act(pick())
 		} else {
@@ -65,9 +65,9 @@ func (f *injected) strike(pick func() kube.Replica, act func(kube.Replica)) {
 func (a *action) killLeader() {
 	replicas := a.cluster.Replicas()
 	f := a.begin(kube.Fault{HindersController: true}, "the leader is killed")
-	f.strike(replicas.Leader, func(leader kube.Replica) {
-		f.bite()
+	f.withReplica(replicas.Leader, func(leader kube.Replica) {
+		f.takeEffect()
 		leader.Kill()
-		a.await(patience, func() bool { return replicas.Leader() != nil }, func(bool) { f.heal() })
+		a.await(replicaTimeout, func() bool { return replicas.Leader() != nil }, func(bool) { f.heal() })
 	})
 }

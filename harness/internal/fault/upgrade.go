@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -38,7 +38,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 			// A pod that has ended, as in a graceful shutdown of its node, is never replaced.
 			old[pod.GetUID()] = !kube.HasEnded(pod.(*corev1.Pod))
 		}
-		a.persist(func() error { return a.roll(w.Key, from, spec.Image) })
+		a.retry(func() error { return a.roll(w.Key, from, spec.Image) })
 	}
 	// The operator may reboot the machines that it runs on.
 	rebooted := false
@@ -47,7 +47,7 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 			rebooted = true
 		}
 		if state, ok := e.(*kube.ProcessState); ok && (state.Phase == kube.ProcessStarted || state.Phase == kube.ProcessStopping) {
-			f.bite()
+			f.takeEffect()
 		}
 	})
 	replicas := a.cluster.Replicas()
@@ -58,21 +58,21 @@ func (a *action) upgradeController(spec *scenario.UpgradeController) {
 		stop()
 		f.heal()
 		// The old pods may still be at work, and a pass would then say nothing of the new ones.
-		hindered := rebooted || slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.bitten })
+		hindered := rebooted || slices.ContainsFunc(a.faults, func(other *injected) bool { return other != f && other.tookEffect })
 		if err := replicas.Unready(); !done && !hindered && err != nil && a.podStaysUnready() {
-			a.check(fmt.Errorf("the rollout had not finished after %s: %w", span(rolloutLimit), err))
+			a.check(fmt.Errorf("the rollout had not finished after %s: %w", formatDuration(rolloutLimit), err))
 		}
 	})
 }
 
 // podStaysUnready reports whether one of the operator's pods has long had a node and not been ready.
 // A rollout may be slow for other reasons, such as a cluster that has no room.
-func (s *Stage) podStaysUnready() bool {
+func (s *Executor) podStaysUnready() bool {
 	for _, w := range s.packaged.Parts {
 		for _, obj := range s.cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
-			if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-				return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && s.cluster.Now().Sub(c.LastTransitionTime.Time) >= rolloutLimit/2
-			}) {
+			pod := obj.(*corev1.Pod)
+			ready := kube.PodCondition(pod, corev1.PodReady)
+			if !kube.HasEnded(pod) && ready != nil && ready.Status != corev1.ConditionTrue && s.cluster.Now().Sub(ready.LastTransitionTime.Time) >= rolloutLimit/2 {
 				return true
 			}
 		}
@@ -80,8 +80,9 @@ func (s *Stage) podStaysUnready() bool {
 	return false
 }
 
-// replacedBy picks the image that a new one replaces: that of the same repository, or else the operator's first.
-func (s *Stage) replacedBy(image string) (first string) {
+// replacedBy returns the image that a new image replaces: the operator's
+// image from the same repository, or else its first image.
+func (s *Executor) replacedBy(image string) (first string) {
 	for _, w := range s.packaged.Parts {
 		for _, c := range containersOf(s.cluster.Get(w.Key)) {
 			if !s.packaged.IsOperators(c.Image) {
@@ -104,15 +105,15 @@ func repository(image string) string {
 	return image
 }
 
-// roll changes a workload's template. One that the scenario has deleted has nothing to roll.
-func (s *Stage) roll(key kube.Key, from, to string) error {
+// roll changes the pod template of one of the operator's workloads. It does nothing if the scenario has deleted the workload.
+func (s *Executor) roll(key kube.Key, from, to string) error {
 	stored := s.cluster.Get(key)
-	if templateOf(stored) == nil {
+	if kubeobj.PodTemplate(stored) == nil {
 		return nil
 	}
 	obj := stored.DeepCopyObject().(client.Object)
 	if to == "" || to == from {
-		metav1.SetMetaDataAnnotation(&templateOf(obj).ObjectMeta, restartedAt, s.cluster.Now().UTC().Format(time.RFC3339Nano))
+		metav1.SetMetaDataAnnotation(&kubeobj.PodTemplate(obj).ObjectMeta, restartedAt, s.cluster.Now().UTC().Format(time.RFC3339Nano))
 	}
 	for _, c := range containersOf(obj) {
 		if c.Image == from {
@@ -127,20 +128,8 @@ func (s *Stage) roll(key kube.Key, from, to string) error {
 	return err
 }
 
-func templateOf(workload client.Object) *corev1.PodTemplateSpec {
-	switch w := workload.(type) {
-	case *appsv1.Deployment:
-		return &w.Spec.Template
-	case *appsv1.StatefulSet:
-		return &w.Spec.Template
-	case *appsv1.DaemonSet:
-		return &w.Spec.Template
-	}
-	return nil
-}
-
 func containersOf(workload client.Object) (all []*corev1.Container) {
-	if template := templateOf(workload); template != nil {
+	if template := kubeobj.PodTemplate(workload); template != nil {
 		for _, list := range [][]corev1.Container{template.Spec.Containers, template.Spec.InitContainers} {
 			for i := range list {
 				all = append(all, &list[i])

@@ -8,28 +8,28 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A fault can keep a deleted object around for longer than a story expects. An apply would then edit
-// the dying object and vanish with it. So it waits, as a GitOps tool would, and later edits wait behind it.
-// They also wait behind an edit that is being repeated, as while its webhook is down.
+// A fault can keep a deleted object around for longer than a scenario expects. An apply would then edit the terminating
+// object, and be lost with it. So the apply waits, as a GitOps tool would, and later edits of the object wait behind it.
+// They also wait behind an edit that is being retried, for example while its webhook is down.
 
-// putOff reports whether a step has to wait, and if so carries it out when it can.
-func (a *action) putOff() bool {
+// postpone reports whether a step has to wait. If so, it arranges for the step to be carried out later.
+func (a *action) postpone() bool {
 	key, edits := a.Edited(a.step)
-	if !edits || a.releases(key) {
+	if !edits || a.removesFinalizers(key) {
 		return false
 	}
 	if len(a.waiting[key]) > 0 {
 		a.waiting[key] = append(a.waiting[key], a)
 		return true
 	}
-	dying, found := a.dying(key)
+	terminating, found := a.terminating(key)
 	if !found || a.step.Apply == nil {
 		return false
 	}
 	a.waiting[key] = []*action{a}
 	var stop func()
 	stop = a.listen(func(e kube.Event) {
-		if c, ok := e.(*kube.Change); ok && c.New == nil && c.Key == dying {
+		if c, ok := e.(*kube.Change); ok && c.New == nil && c.Key == terminating {
 			stop()
 			a.later(0, func() { a.fireWaiting(key, 0) })
 		}
@@ -37,8 +37,8 @@ func (a *action) putOff() bool {
 	return true
 }
 
-// fireWaiting carries out the steps that wait on an object, but for the first few.
-func (s *Stage) fireWaiting(key kube.Key, done int) {
+// fireWaiting carries out the steps that wait for an object. It skips as many as are already done.
+func (s *Executor) fireWaiting(key kube.Key, done int) {
 	steps := s.waiting[key][done:]
 	delete(s.waiting, key)
 	for _, step := range steps {
@@ -46,8 +46,8 @@ func (s *Stage) fireWaiting(key kube.Key, done int) {
 	}
 }
 
-// holdUp notes that an edit is being repeated, and has later edits of its object wait until release.
-func (a *action) holdUp() (release func()) {
+// blockLaterEdits records that an edit is being retried, and makes later edits of its object wait until release is called.
+func (a *action) blockLaterEdits() (release func()) {
 	if !a.step.Edits() {
 		return func() {}
 	}
@@ -65,15 +65,15 @@ func (a *action) holdUp() (release func()) {
 }
 
 // Refused returns the index of the first step whose edit is still being repeated, and its last error, or nil.
-func (s *Stage) Refused() (id int, err error) {
+func (s *Executor) Refused() (id int, err error) {
 	if len(s.repeating) == 0 {
 		return 0, nil
 	}
 	return s.repeating[0].id, s.repeating[0].refusal
 }
 
-// dying names the object, or else its namespace, if that is being deleted.
-func (s *Stage) dying(key kube.Key) (kube.Key, bool) {
+// terminating returns the key of the object or of its namespace, if either is being deleted.
+func (s *Executor) terminating(key kube.Key) (kube.Key, bool) {
 	for _, key := range []kube.Key{key, {Kind: kube.NamespaceKind, Name: key.Namespace}} {
 		if obj := s.cluster.Get(key); obj != nil && obj.GetDeletionTimestamp() != nil {
 			return key, true
@@ -82,8 +82,8 @@ func (s *Stage) dying(key kube.Key) (kube.Key, bool) {
 	return kube.Key{}, false
 }
 
-// releases reports whether a step takes finalizers off an object, and so is meant for the dying one.
-func (a *action) releases(key kube.Key) bool {
+// removesFinalizers reports whether a step takes finalizers off an object. Such a step is meant for the terminating object.
+func (a *action) removesFinalizers(key kube.Key) bool {
 	if patch := a.step.Patch; patch != nil {
 		_, found, _ := unstructured.NestedFieldNoCopy(patch.Merge, "metadata", "finalizers")
 		return found
@@ -94,8 +94,8 @@ func (a *action) releases(key kube.Key) bool {
 	})
 }
 
-// Waits reports whether the step with that index has yet to make its edit, and names what that is to.
-func (s *Stage) Waits(id int) (kube.Key, bool) {
+// Waits reports whether the step with that index has yet to make its edit. It also returns the object, if that is known.
+func (s *Executor) Waits(id int) (kube.Key, bool) {
 	for key, steps := range s.waiting {
 		if slices.ContainsFunc(steps, func(a *action) bool { return a.id == id }) {
 			return key, true

@@ -11,6 +11,6 @@ func (a *action) watchBreak(b *scenario.WatchBreak) error {
 		return err
 	}
 	f := a.begin(kube.Fault{Kind: kind, HindersController: true}, "the controller misses %s changes %s", kindOrAll(b.Kind), lasting(b.For))
-	f.last(b.For, a.cluster.BreakWatch(kind, f.bite))
+	f.undoAfter(b.For, a.cluster.BreakWatch(kind, f.takeEffect))
 	return nil
 }

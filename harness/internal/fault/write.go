@@ -18,9 +18,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// request starts a call of the scenario's. As with kubectl, a namespaced object
-// that names no namespace is in "default".
-func (s *Stage) request(verb kube.Verb, kind schema.GroupVersionKind, namespace, name string) (*kube.Request, error) {
+// request prepares a call that the scenario makes. As with kubectl, a
+// namespaced object that names no namespace is in "default".
+func (s *Executor) request(verb kube.Verb, kind schema.GroupVersionKind, namespace, name string) (*kube.Request, error) {
 	mapping, err := s.cluster.Mapper().RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (s *Stage) request(verb kube.Verb, kind schema.GroupVersionKind, namespace,
 	}, nil
 }
 
-func (s *Stage) requestByName(verb kube.Verb, kind, namespace, name string) (*kube.Request, error) {
+func (s *Executor) requestByName(verb kube.Verb, kind, namespace, name string) (*kube.Request, error) {
 	gvk, err := check.ResolveKind(s.cluster, kind)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (s *Stage) requestByName(verb kube.Verb, kind, namespace, name string) (*ku
 }
 
 // mergePatch sends a JSON merge patch. A misspelt field is refused, as by kubectl apply.
-func (s *Stage) mergePatch(req *kube.Request, patch map[string]any) (err error) {
+func (s *Executor) mergePatch(req *kube.Request, patch map[string]any) (err error) {
 	req.PatchType, req.FieldValidation = types.MergePatchType, metav1.FieldValidationStrict
 	if req.Patch, err = json.Marshal(patch); err == nil {
 		_, err = s.cluster.Do(req)
@@ -51,7 +51,7 @@ func (s *Stage) mergePatch(req *kube.Request, patch map[string]any) (err error) 
 }
 
 // target is the object that a step names, if it names one that must exist.
-func (s *Stage) target(step *scenario.Step) (kube.Key, bool) {
+func (s *Executor) target(step *scenario.Step) (kube.Key, bool) {
 	o := step.Outline()
 	if o.Node != nil {
 		o.Kind, o.Name = kube.NodeKind.Kind, *o.Node
@@ -67,7 +67,7 @@ func (s *Stage) target(step *scenario.Step) (kube.Key, bool) {
 }
 
 // Edited is the one object that a step applies, patches or deletes.
-func (s *Stage) Edited(step *scenario.Step) (kube.Key, bool) {
+func (s *Executor) Edited(step *scenario.Step) (kube.Key, bool) {
 	switch m := step.Apply; {
 	case m != nil:
 		if req, err := s.request(kube.Create, m.GroupVersionKind(), m.GetNamespace(), m.GetName()); err == nil {
@@ -79,14 +79,14 @@ func (s *Stage) Edited(step *scenario.Step) (kube.Key, bool) {
 	return kube.Key{}, false
 }
 
-// Taken counts the writes of the step with that index that the cluster took.
-func (s *Stage) Taken(id int) int { return s.taken[id] }
+// Taken counts the successful writes of the step with that index.
+func (s *Executor) Taken(id int) int { return s.taken[id] }
 
 // Dropped reports whether the run went on without the edit of the step with that index.
-func (s *Stage) Dropped(id int) bool { return s.dropped[id] }
+func (s *Executor) Dropped(id int) bool { return s.dropped[id] }
 
-// missing excuses a target that has gone, since faults may race with a step. One
-// that never existed is likelier a mistake, and the step would test nothing.
+// missing handles a step whose target does not exist. It is no error if the target has been deleted, since faults may race
+// with a step. A target that never existed is probably a mistake, and the step would test nothing.
 func (a *action) missing() error {
 	if key, named := a.target(a.step); named && !a.existed[key] {
 		return fmt.Errorf("%s has not existed so far", key)
@@ -105,15 +105,15 @@ const (
 	retryFor   = 10 * time.Minute
 )
 
-// persist repeats a write while it fails transiently, as a deployment tool would.
-func (a *action) persist(write func() error) {
+// retry repeats a write while it fails transiently, as a deployment tool would.
+func (a *action) retry(write func() error) {
 	giveUp := a.cluster.Now().Add(retryFor)
 	var try, release func()
 	try = func() {
 		err := write()
 		if IsTransient(err) && a.cluster.Now().Before(giveUp) {
 			if a.refusal = err; release == nil {
-				release = a.holdUp()
+				release = a.blockLaterEdits()
 			}
 			a.later(retryEvery, try)
 			return
@@ -127,10 +127,10 @@ func (a *action) persist(write func() error) {
 			if a.taken[a.id]++; a.step.Optional {
 				a.lastOptional = max(a.lastOptional, a.id)
 			}
-		// An optional edit that has overtaken this one may have made it invalid.
+		// The server may refuse an optional edit, or an edit that a later optional one has overtaken and made invalid.
 		case (a.step.Optional || a.lastOptional > a.id) && errors.As(err, &refusal):
 			a.dropped[a.id] = true
-			// A refusal may quote a private value, which is hidden only if it is whole.
+			// The error is given in full, since a private value in it is recognised and hidden only if it is whole.
 			a.announce("the %s is not made: %v", a.step.Action(), err)
 		case apierrors.IsNotFound(err) && a.step.Apply == nil:
 			a.check(a.missing())

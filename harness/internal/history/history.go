@@ -13,19 +13,19 @@ import (
 type Op struct {
 	// Operation is its latest report.
 	*kube.Operation
-	// Call and Return count the reports before its own, so they order even what happens in one instant.
+	// Call and Return are positions in the sequence of reports, so they order even operations that happen at the same time.
 	Call, Return int64
 }
 
 // never is the Return of a write that may yet take effect.
 const never = math.MaxInt64
 
-// History is what was asked of one store. The zero value is empty.
+// History holds the operations on one store. The zero value is empty.
 type History struct {
 	ops     []Op
 	open    map[int]int
 	reports int64
-	// resets are the places of the Resets among the reports.
+	// resets holds the position of each Reset in the sequence of reports.
 	resets []int64
 }
 
@@ -85,7 +85,7 @@ func (op Op) value() value {
 // Anomaly is a read that nothing explains.
 type Anomaly struct {
 	Read Op
-	// Write is the last that was acknowledged before the read began, if any was.
+	// Write is the last write that was acknowledged before the read began, or nil.
 	Write *Op
 }
 

@@ -10,16 +10,16 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxSteps bounds the search of one stretch. Unlike a time limit, it gives the same answer on any machine.
+// maxSteps bounds the search of one segment of a history. Unlike a time limit, it gives the same answer on any machine.
 const maxSteps = 2_000_000
 
 // Unordered returns, for each key whose operations cannot be put in one order, the first read that rules all orders out.
 // Undecided names the keys on which too much overlapped for the search to end.
 func (h *History) Unordered() (found []Anomaly, undecided []string) {
 	for _, ops := range h.byKey() {
-		c := &check{written: map[value]int64{}}
+		c := &search{written: map[value]int64{}}
 		read, ordered := c.key(ops, h.resets)
-		if c.spent {
+		if c.gaveUp {
 			undecided = append(undecided, ops[0].Key)
 		} else if !ordered {
 			found = append(found, anomaly(read, ops))
@@ -28,14 +28,14 @@ func (h *History) Unordered() (found []Anomaly, undecided []string) {
 	return inOrder(found), undecided
 }
 
-// check is the search on one key.
-type check struct {
+// search looks for an order of the operations on one key.
+type search struct {
 	// written holds each value that anyone tried to write, with the first Call.
 	written map[value]int64
-	spent   bool
+	gaveUp  bool
 }
 
-// state is a key's. Until it is known, it may hold anything but what was first written after since.
+// state is what a key holds. While it is not known, the key may hold any value except one that was first written after since.
 type state struct {
 	value
 	known bool
@@ -45,7 +45,7 @@ type state struct {
 // reset stands for a Reset among the operations.
 var reset = &kube.Operation{Write: true}
 
-// after returns the state that an operation leaves, if it fits.
+// after returns the state after an operation, assuming that the operation was possible.
 func after(op Op) state {
 	if op.Operation == reset {
 		return state{since: op.Call}
@@ -53,18 +53,18 @@ func after(op Op) state {
 	return state{value: op.value(), known: true}
 }
 
-func (c *check) key(ops []Op, resets []int64) (culprit Op, ordered bool) {
+func (c *search) key(ops []Op, resets []int64) (culprit Op, ordered bool) {
 	for _, op := range ops {
 		if op.Write {
 			c.written[op.value()] = cmp.Or(c.written[op.value()], op.Call)
 		}
 	}
-	ops = settled(ops)
+	ops = simplify(ops)
 	for _, at := range resets {
 		ops = append(ops, Op{reset, at, at})
 	}
 	slices.SortFunc(ops, func(a, b Op) int { return cmp.Compare(a.Call, b.Call) })
-	// An operation that overlaps no other fixes the state, so the stretches between such ones can be searched apart.
+	// An operation that overlaps no other fixes the state, so the segments between such operations can be searched separately.
 	var (
 		from  state
 		start int
@@ -73,8 +73,8 @@ func (c *check) key(ops []Op, resets []int64) (culprit Op, ordered bool) {
 	for i, op := range ops {
 		last := i == len(ops)-1
 		if alone := op.Call > busy && (last || op.Return < ops[i+1].Call); alone || last {
-			if stretch := ops[start : i+1]; !c.orders(from, stretch) {
-				return c.firstMisfit(from, stretch), false
+			if segment := ops[start : i+1]; !c.hasOrder(from, segment) {
+				return c.firstImpossibleRead(from, segment), false
 			}
 			from, start = after(op), i+1
 		}
@@ -83,8 +83,9 @@ func (c *check) key(ops []Op, resets []int64) (culprit Op, ordered bool) {
 	return Op{}, true
 }
 
-// settled leaves out the writes that had no effect or none that shows, and ends one that was left open when its value was first read.
-func settled(ops []Op) (kept []Op) {
+// simplify drops the writes that failed, and the unfinished writes whose value nobody read. Any other
+// unfinished write with a unique value is taken to have ended when that value was first read.
+func simplify(ops []Op) (kept []Op) {
 	writes, firstRead := map[value]int{}, map[value]int64{}
 	for _, op := range ops {
 		if v := op.value(); op.Write {
@@ -98,7 +99,7 @@ func settled(ops []Op) (kept []Op) {
 		if op.Outcome == kube.Failed || op.Return == never && firstRead[v] == 0 {
 			continue
 		}
-		// A key may be absent with no write to make it so.
+		// A key can be absent without any write, so a read of nothing does not show that a deletion took effect.
 		if op.Return == never && writes[v] == 1 && v.present {
 			op.Return = max(firstRead[v], op.Call)
 		}
@@ -107,7 +108,7 @@ func settled(ops []Op) (kept []Op) {
 	return kept
 }
 
-func (c *check) orders(from state, ops []Op) bool {
+func (c *search) hasOrder(from state, ops []Op) bool {
 	history := make([]porcupine.Operation, len(ops))
 	for i, op := range ops {
 		history[i] = porcupine.Operation{Input: op, Call: op.Call, Return: op.Return}
@@ -118,26 +119,26 @@ func (c *check) orders(from state, ops []Op) bool {
 		Step: func(before, input, _ any) (bool, any) {
 			s, op := before.(state), input.(Op)
 			if steps++; steps > maxSteps {
-				c.spent = true
+				c.gaveUp = true
 			}
 			v := op.value()
 			fits := op.Write || s.known && s.value == v || !s.known && (!v.present || c.written[v] <= s.since)
-			return fits && !c.spent, after(op)
+			return fits && !c.gaveUp, after(op)
 		},
 	}, history)
 }
 
-// firstMisfit finds the read with whose answer a stretch ceased to have an order.
-func (c *check) firstMisfit(from state, ops []Op) Op {
+// firstImpossibleRead finds the earliest read whose answer leaves a segment with no valid order.
+func (c *search) firstImpossibleRead(from state, ops []Op) Op {
 	reads := slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return op.Write })
-	if c.spent {
+	if c.gaveUp {
 		return Op{}
 	}
 	slices.SortFunc(reads, func(a, b Op) int { return cmp.Compare(a.Return, b.Return) })
 	i := sort.Search(len(reads)-1, func(i int) bool {
-		return !c.orders(from, slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return !op.Write && op.Return > reads[i].Return }))
+		return !c.hasOrder(from, slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return !op.Write && op.Return > reads[i].Return }))
 	})
-	// The whole is known to have no order, whatever became of the search among its parts.
-	c.spent = false
+	// The whole segment is known to have no order, even if the search of a part of it gave up.
+	c.gaveUp = false
 	return reads[i]
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Lost returns, for each key whose last acknowledged write has gone for good, the first read of those
-// that miss it. A read that is only stale is followed by one that is not. Checked counts the keys that were read after such a write.
+// Lost finds the keys whose last acknowledged write has gone for good, and returns the first read that misses each. A stale read does
+// not count if a later read finds the write. Checked counts the keys that were read after an acknowledged write.
 func (h *History) Lost() (found []Anomaly, checked int) {
 	for _, ops := range h.byKey() {
 		reads := slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return op.Write })

@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Blame says which deletions are the controller's doing, for those who follow a run outside the judge.
+// Blame tells which deletions the controller caused. It is for code that follows a run outside the judge.
 type Blame struct {
 	// Store is the true state.
 	kube.Store
@@ -23,43 +24,44 @@ type Blame struct {
 // NewBlame returns a Blame that has seen nothing.
 func NewBlame(op *plugin.Operator) *Blame {
 	b := &Blame{op: op}
-	b.causes = newCauses(bystander{b})
+	b.causes = newCauses(blameView{b})
 	return b
 }
 
-type bystander struct{ *Blame }
+type blameView struct{ *Blame }
 
-func (b bystander) Now() time.Time             { return b.now }
-func (b bystander) Operator() *plugin.Operator { return b.op }
-func (bystander) Note(string)                  {}
+func (b blameView) Now() time.Time             { return b.now }
+func (b blameView) Operator() *plugin.Operator { return b.op }
+func (blameView) Note(string)                  {}
 
-// Happened takes each event that is no commit.
+// Happened takes each event other than a commit.
 func (b *Blame) Happened(e kube.Event) { b.causes.happened(e) }
 
-// Belongs reports whether an object is owned by another, or was made for it, at any remove.
+// Belongs reports whether an object is owned by another or was made for it, directly or indirectly.
 func (b *Blame) Belongs(obj client.Object, owner types.UID) bool { return b.causes.belongs(obj, owner) }
 
-// Observe takes each commit. If the controller began a deletion with it, or had Kubernetes do so, did completes "The controller".
+// Observe takes each commit, and reports whether it begins a deletion. If the controller caused that,
+// directly or through Kubernetes, did completes the sentence "The controller ...".
 func (b *Blame) Observe(c *kube.Change) (removes bool, did string) {
 	b.now = c.At
 	b.Put(c.Key, c.New)
-	if b.causes.changed(c); !beginsRemoval(c) {
+	if b.causes.changed(c); !kubeobj.BeginsRemoval(c) {
 		return false, ""
 	}
-	return true, b.causes.ownRemoval(c)
+	return true, b.causes.describeOwnRemoval(c)
 }
 
-// ownRemoval words a removal that is the controller's doing, and is empty for any other.
-func (l *causes) ownRemoval(c *kube.Change) string {
+// describeOwnRemoval describes a removal that the controller caused. It is empty for any other.
+func (l *causes) describeOwnRemoval(c *kube.Change) string {
 	switch {
 	case c.Actor == kube.ActorController && c.Subresource == "eviction":
 		return "evicted " + c.Key.String()
 	case c.Actor == kube.ActorController:
 		return "deleted " + c.Key.String()
 	}
-	cause := l.ended[c.Old.GetUID()].deed
+	cause := l.deleted[c.Old.GetUID()].write
 	if c.Key.Kind == kube.PodKind {
-		cause = l.ofRemoval(c)
+		cause = l.causeOfPodRemoval(c)
 	}
 	if !cause.own {
 		return ""
@@ -72,7 +74,7 @@ func (b *Blame) Orphaned(key kube.Key) bool {
 	obj := b.Get(key)
 	refs := obj.GetOwnerReferences()
 	for i := range refs {
-		if owner := b.causes.living(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
+		if owner := b.causes.findOwner(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
 			return false
 		}
 	}

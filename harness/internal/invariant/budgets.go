@@ -7,24 +7,24 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// shutdownTime is how long a reboot that has yet to take its machine down is expected to.
+// shutdownTime is how long after a reboot command the machine is still expected to go down.
 const shutdownTime = time.Minute
 
 // watchBudgets is BudgetsSurviveReboots: a reboot takes down no ready pod that
 // its disruption budget could not spare. The eviction API guards the pods that
 // are evicted, and nothing guards those that stay or are simply deleted.
-func watchBudgets(run Run) {
+func (t *trackers) watchBudgets(run Run) {
 	w := &budgets{run: run, reboots: map[string]*reboot{}, bypassed: map[string]plugin.Finding{}}
-	onOwnReboot(run, w.rebooted)
+	t.onOwnReboot(run, w.rebooted)
 	run.OnChange(kube.PodKind, func(c *kube.Change) {
-		if c.Actor == kube.ActorController && c.Subresource != "eviction" && beginsRemoval(c) {
+		if c.Actor == kube.ActorController && c.Subresource != "eviction" && kubeobj.BeginsRemoval(c) {
 			w.deleted(c.Old.(*corev1.Pod))
 		}
 	})
@@ -42,41 +42,35 @@ func watchBudgets(run Run) {
 
 type budgets struct {
 	run Run
-	// reboots holds the controller's last of each node.
+	// reboots holds the controller's latest reboot of each node.
 	reboots map[string]*reboot
-	// bypassed holds, for cordoned nodes, a deletion that broke a budget. It counts if a reboot follows.
+	// bypassed holds, for each cordoned node, a deletion that broke a budget. It is a violation only if a reboot follows.
 	bypassed map[string]plugin.Finding
 }
 
 type reboot struct {
 	at   time.Time
 	down bool
-	// hit is the readiness that its pods showed before it, which means nothing since.
-	hit []readiness
-}
-
-// drainable reports whether a drain could have moved a pod.
-func drainable(pod *corev1.Pod) bool {
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	return !mirror && daemonSetOf(pod) == ""
+	// stale is the readiness that the node's pods showed before the reboot. A pod that still shows it cannot be trusted.
+	stale []readiness
 }
 
 // serves reports whether a pod counts for its budget, as far as the controller can know.
 func (w *budgets) serves(pod *corev1.Pod) bool {
 	r := w.reboots[pod.Spec.NodeName]
-	stale := r != nil && (r.down || w.run.Now().Sub(r.at) < shutdownTime) && slices.Contains(r.hit, readinessOf(pod))
-	return CountsAsHealthy(pod) && !stale
+	stale := r != nil && (r.down || w.run.Now().Sub(r.at) < shutdownTime) && slices.Contains(r.stale, readinessOf(pod))
+	return kube.PodServing(pod) && !stale
 }
 
 func (w *budgets) rebooted(e *kube.Effect) {
 	fresh := &reboot{at: w.run.Now()}
 	var judged []kube.Key
 	for _, pod := range w.run.PodsOn(e.Node) {
-		if !drainable(pod) || e.Pod != nil && kube.KeyOf(e.Pod) == podKey(pod) {
+		if kubeobj.IsTiedToNode(pod) || e.Pod != nil && kube.KeyOf(e.Pod) == podKey(pod) {
 			continue
 		}
-		fresh.hit = append(fresh.hit, readinessOf(pod))
-		for _, key := range w.guarding(pod) {
+		fresh.stale = append(fresh.stale, readinessOf(pod))
+		for _, key := range w.budgetsOver(pod) {
 			if !slices.Contains(judged, key) {
 				judged = append(judged, key)
 				w.judge(key, e.Node)
@@ -92,10 +86,10 @@ func (w *budgets) rebooted(e *kube.Effect) {
 
 func (w *budgets) deleted(pod *corev1.Pod) {
 	node := pod.Spec.NodeName
-	if !drainable(pod) || !isCordoned(getNode(w.run, node)) {
+	if kubeobj.IsTiedToNode(pod) || !isCordoned(getNode(w.run, node)) {
 		return
 	}
-	for _, key := range w.guarding(pod) {
+	for _, key := range w.budgetsOver(pod) {
 		var s shortfall
 		if w.run.Blames(func(world kube.Reader) bool {
 			s = w.shortfall(world, key, func(p *corev1.Pod) bool { return p.Name == pod.Name })
@@ -105,16 +99,16 @@ func (w *budgets) deleted(pod *corev1.Pod) {
 				Message: fmt.Sprintf("The controller rebooted node %s after deleting %s from it without an eviction, which left %d ready where %s needs %d.",
 					node, podKey(pod), s.left, key, s.needed),
 				Cause:   "drain bypasses a disruption budget",
-				Objects: []kube.Key{key, podKey(pod), {Kind: kube.NodeKind, Name: node}},
+				Objects: []kube.Key{key, podKey(pod), nodeKey(node)},
 			}
 		}
 	}
 }
 
-// guarding lists the budgets for which a pod counts.
-func (w *budgets) guarding(pod *corev1.Pod) (keys []kube.Key) {
+// budgetsOver lists the budgets for which a pod counts.
+func (w *budgets) budgetsOver(pod *corev1.Pod) (keys []kube.Key) {
 	for _, obj := range w.run.List(kube.BudgetKind, pod.Namespace, nil) {
-		if w.serves(pod) && coverOf(obj.(*policyv1.PodDisruptionBudget)).Matches(labels.Set(pod.Labels)) {
+		if w.serves(pod) && kubeobj.Selector(obj.(*policyv1.PodDisruptionBudget).Spec.Selector).Matches(labels.Set(pod.Labels)) {
 			keys = append(keys, kube.KeyOf(obj))
 		}
 	}
@@ -126,15 +120,7 @@ func (w *budgets) waived(world kube.Reader, node string) bool {
 	return waives != nil && waives(world, node)
 }
 
-func coverOf(budget *policyv1.PodDisruptionBudget) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return selector
-}
-
-// shortfall is a budget as a disruption would leave it.
+// shortfall is what a disruption would do to a budget: the pods that it takes down, how many are left, and how many are needed.
 type shortfall struct {
 	hit          []kube.Key
 	left, needed int
@@ -148,7 +134,7 @@ func (w *budgets) shortfall(world kube.Reader, key kube.Key, hits func(*corev1.P
 		return s
 	}
 	s.needed = int(budget.Status.DesiredHealthy)
-	for _, obj := range world.List(kube.PodKind, key.Namespace, coverOf(budget)) {
+	for _, obj := range world.List(kube.PodKind, key.Namespace, kubeobj.Selector(budget.Spec.Selector)) {
 		switch pod := obj.(*corev1.Pod); {
 		case !w.serves(pod):
 		case hits(pod):
@@ -161,7 +147,7 @@ func (w *budgets) shortfall(world kube.Reader, key kube.Key, hits func(*corev1.P
 }
 
 func (w *budgets) judge(key kube.Key, node string) {
-	stays := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node && drainable(pod) }
+	stays := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node && !kubeobj.IsTiedToNode(pod) }
 	if w.waived(w.run, node) {
 		return
 	}
@@ -176,6 +162,6 @@ func (w *budgets) judge(key kube.Key, node string) {
 		Message: fmt.Sprintf("The controller rebooted node %s with %s still on it, which leaves %d ready where %s needs %d.",
 			node, s.hit[0], s.left, key, s.needed),
 		Cause:   "reboot breaks a disruption budget",
-		Objects: []kube.Key{key, s.hit[0], {Kind: kube.NodeKind, Name: node}},
+		Objects: []kube.Key{key, s.hit[0], nodeKey(node)},
 	})
 }

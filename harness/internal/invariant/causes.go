@@ -11,44 +11,46 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxOwnerDepth ends a walk round a cycle of owners.
+// maxOwnerDepth keeps a cycle of owners from being followed for ever.
 const maxOwnerDepth = 6
 
-// causes traces what Kubernetes' own controllers do back to the write that set
-// them going. It goes by objects alone, since a real cluster does not say which of them acted.
+// causes traces what Kubernetes' own controllers do back to the write that led to it. It looks only at
+// the objects, since a real cluster does not say which of its controllers acted.
 type causes struct {
-	run   witness
-	deeds int
-	// ended holds the objects, pods aside, that are being deleted or are gone.
-	ended map[types.UID]ending
-	// adopted holds the last write to each object's owners, and reshaped the last that made Kubernetes delete its pods.
-	adopted, reshaped map[types.UID]deed
-	// teardowns counts the endings that are.
+	run    clusterView
+	writes int
+	// deleted holds the objects, other than pods, that are being deleted or are gone.
+	deleted map[types.UID]deletion
+	// ownerEdits holds the last write to each object's owners. podDeletingEdits holds, for each
+	// workload or node, the last write that made Kubernetes delete its pods.
+	ownerEdits, podDeletingEdits map[types.UID]write
+	// teardowns counts the deletions that are teardowns.
 	teardowns int
 
-	// madeFor ties what the controller created to the custom resource that it was reconciling, owner or not.
-	// A binary does not say which that is, so it may be any of several among subjects.
+	// madeFor maps each object that the controller created to the custom resource that it was reconciling, even if that is no
+	// owner. A binary does not say what it reconciles, so its objects may map to several of the subjects.
 	madeFor  map[types.UID][]types.UID
 	subjects []client.Object
 	custom   map[types.NamespacedName]types.UID
 	requests map[int64]types.NamespacedName
 }
 
-// witness is as much of a Run as causes need.
-type witness interface {
+// clusterView is the part of a Run that causes needs.
+type clusterView interface {
 	kube.Reader
 	Now() time.Time
 	Note(string)
 	Operator() *plugin.Operator
 }
 
-// deed is a write of the controller's, or of the scenario's.
-type deed struct {
-	// number orders deeds from 1.
+// write is a commit by the controller or by a step of the scenario.
+type write struct {
+	// number counts from 1, so zero means that there is no such write.
 	number int
 	at     time.Time
 	own    bool
@@ -56,16 +58,17 @@ type deed struct {
 	key    kube.Key
 }
 
-type ending struct {
-	deed
+type deletion struct {
+	write
 	object client.Object
-	// teardown is set for a custom resource that someone else deleted, with all that belongs to it.
+	// teardown is set if someone other than the controller deleted a custom
+	// resource, and so asked for all that belongs to it to go.
 	teardown bool
 }
 
-func newCauses(run witness) *causes {
+func newCauses(run clusterView) *causes {
 	return &causes{
-		run: run, ended: map[types.UID]ending{}, adopted: map[types.UID]deed{}, reshaped: map[types.UID]deed{},
+		run: run, deleted: map[types.UID]deletion{}, ownerEdits: map[types.UID]write{}, podDeletingEdits: map[types.UID]write{},
 		madeFor: map[types.UID][]types.UID{}, custom: map[types.NamespacedName]types.UID{},
 		requests: map[int64]types.NamespacedName{},
 	}
@@ -75,13 +78,13 @@ func isCustom(kind schema.GroupKind) bool {
 	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
 }
 
-func isDeed(c *kube.Change) bool {
+func isDirectWrite(c *kube.Change) bool {
 	return c.Actor == kube.ActorController || c.Actor == kube.ActorScenario
 }
 
-func (l *causes) deed(c *kube.Change, verb string) deed {
-	l.deeds++
-	return deed{number: l.deeds, at: l.run.Now(), own: c.Actor == kube.ActorController, verb: verb, key: c.Key}
+func (l *causes) newWrite(c *kube.Change, verb string) write {
+	l.writes++
+	return write{number: l.writes, at: l.run.Now(), own: c.Actor == kube.ActorController, verb: verb, key: c.Key}
 }
 
 func (l *causes) happened(event kube.Event) {
@@ -97,10 +100,10 @@ func (l *causes) changed(c *kube.Change) {
 	if c.Old == nil {
 		l.created(c)
 	}
-	if beginsRemoval(c) && c.Key.Kind != kube.PodKind {
-		l.end(c)
+	if kubeobj.BeginsRemoval(c) && c.Key.Kind != kube.PodKind {
+		l.recordDeletion(c)
 	}
-	if c.New == nil || !isDeed(c) {
+	if c.New == nil || !isDirectWrite(c) {
 		return
 	}
 	var owners []metav1.OwnerReference
@@ -108,13 +111,13 @@ func (l *causes) changed(c *kube.Change) {
 		owners = c.Old.GetOwnerReferences()
 	}
 	if !slices.EqualFunc(owners, c.New.GetOwnerReferences(), func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }) {
-		l.adopted[c.New.GetUID()] = l.deed(c, "left no living owner on")
+		l.ownerEdits[c.New.GetUID()] = l.newWrite(c, "left no living owner on")
 	}
-	if verb := reshapes(c.Old, c.New); verb != "" {
-		l.reshaped[c.New.GetUID()] = l.deed(c, verb)
+	if verb := describePodDeletingEdit(c.Old, c.New); verb != "" {
+		l.podDeletingEdits[c.New.GetUID()] = l.newWrite(c, verb)
 	}
-	if target := outOfBounds(l.run, c.New); target != nil {
-		l.reshaped[target.GetUID()] = l.deed(c, "set too low a maximum in")
+	if target := targetOverMaximum(l.run, c.New); target != nil {
+		l.podDeletingEdits[target.GetUID()] = l.newWrite(c, "set too low a maximum in")
 	}
 }
 
@@ -134,15 +137,15 @@ func (l *causes) created(c *kube.Change) {
 	}
 }
 
-func (l *causes) end(c *kube.Change) {
-	e := ending{object: c.Old, deed: l.deed(c, "deleted")}
-	if !isDeed(c) {
-		e.deed = l.ofCollection(c.Old)
+func (l *causes) recordDeletion(c *kube.Change) {
+	e := deletion{object: c.Old, write: l.newWrite(c, "deleted")}
+	if !isDirectWrite(c) {
+		e.write = l.causeOfCollection(c.Old)
 	}
 	if e.teardown = isCustom(c.Key.Kind) && !e.own && !orphans(c); e.teardown {
 		l.teardowns++
 	}
-	l.ended[c.Old.GetUID()] = e
+	l.deleted[c.Old.GetUID()] = e
 }
 
 // orphans reports whether a deletion leaves the object's dependents.
@@ -150,77 +153,72 @@ func orphans(c *kube.Change) bool {
 	return c.New != nil && slices.Contains(c.New.GetFinalizers(), metav1.FinalizerOrphanDependents)
 }
 
-// ofRemoval finds the write because of which a pod is deleted. It is zero if there is none.
-func (l *causes) ofRemoval(c *kube.Change) deed {
+// causeOfPodRemoval finds the write that led to a pod's deletion. It returns the zero write if there is none.
+func (l *causes) causeOfPodRemoval(c *kube.Change) write {
 	pod := c.Old.(*corev1.Pod)
 	if c.Actor == kube.ActorScenario {
-		return deed{}
+		return write{}
 	}
 	// Kubernetes marks the pods that it preempts, or removes from a failed or tainted node.
-	for i := range pod.Status.Conditions {
-		if mark := &pod.Status.Conditions[i]; mark.Type == corev1.DisruptionTarget && mark.Status == corev1.ConditionTrue {
-			if node := getNode(l.run, pod.Spec.NodeName); mark.Reason == "DeletionByTaintManager" && nodeReady(node) {
-				return l.reshaped[node.UID]
-			}
-			return deed{}
+	if mark := kube.PodCondition(pod, corev1.DisruptionTarget); mark != nil && mark.Status == corev1.ConditionTrue {
+		if node := getNode(l.run, pod.Spec.NodeName); mark.Reason == "DeletionByTaintManager" && kube.NodeReady(node) {
+			return l.podDeletingEdits[node.UID]
 		}
+		return write{}
 	}
-	if d := l.ofCollection(pod); d.number > 0 {
+	if d := l.causeOfCollection(pod); d.number > 0 {
 		return d
 	}
-	var last deed
-	l.anyAbove(pod, func(uid types.UID) bool {
-		if d := l.reshaped[uid]; d.key.Kind != kube.NodeKind {
+	var last write
+	l.anyOwner(pod, func(uid types.UID) bool {
+		if d := l.podDeletingEdits[uid]; d.key.Kind != kube.NodeKind {
 			last = later(last, d)
 		}
 		return false
 	})
-	// A pod that was made after the write is as the write wanted it.
+	// A pod that was created after the write already reflects it, so the write is not why it goes.
 	if pod.CreationTimestamp.After(last.at) {
-		return deed{}
+		return write{}
 	}
 	return last
 }
 
-// ofCollection finds the write that left an object without its namespace, or without any owner.
-func (l *causes) ofCollection(obj client.Object) deed {
+// causeOfCollection finds the write that left an object without its namespace, or without any owner.
+func (l *causes) causeOfCollection(obj client.Object) write {
 	if space := l.run.Get(kube.Key{Kind: kube.NamespaceKind, Name: obj.GetNamespace()}); space != nil && space.GetDeletionTimestamp() != nil {
-		return l.ended[space.GetUID()].deed
+		return l.deleted[space.GetUID()].write
 	}
-	var last deed
+	var last write
 	refs := obj.GetOwnerReferences()
 	for i := range refs {
-		if owner := l.living(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
-			return deed{}
+		if owner := l.findOwner(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
+			return write{}
 		}
-		last = later(last, later(l.adopted[obj.GetUID()], l.ended[refs[i].UID].deed))
+		last = later(last, later(l.ownerEdits[obj.GetUID()], l.deleted[refs[i].UID].write))
 	}
 	return last
 }
 
-func later(a, b deed) deed {
+func later(a, b write) write {
 	if b.number > a.number {
 		return b
 	}
 	return a
 }
 
-func (l *causes) living(obj client.Object, ref *metav1.OwnerReference) client.Object {
-	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
-	for _, namespace := range [...]string{obj.GetNamespace(), ""} {
-		if owner := l.run.Get(kube.Key{Kind: kind, Namespace: namespace, Name: ref.Name}); owner != nil && owner.GetUID() == ref.UID {
-			return owner
-		}
+func (l *causes) findOwner(obj client.Object, ref *metav1.OwnerReference) client.Object {
+	if owner := kubeobj.NamedOwner(l.run, obj, ref); owner != nil && owner.GetUID() == ref.UID {
+		return owner
 	}
 	return nil
 }
 
-// anyAbove reports whether f holds for something that an object belongs to, at any remove.
-func (l *causes) anyAbove(obj client.Object, f func(types.UID) bool) bool {
-	return l.climb(obj, f, maxOwnerDepth)
+// anyOwner reports whether f holds for anything that an object belongs to, directly or indirectly.
+func (l *causes) anyOwner(obj client.Object, f func(types.UID) bool) bool {
+	return l.anyOwnerWithin(obj, f, maxOwnerDepth)
 }
 
-func (l *causes) climb(obj client.Object, f func(types.UID) bool, depth int) bool {
+func (l *causes) anyOwnerWithin(obj client.Object, f func(types.UID) bool, depth int) bool {
 	if obj == nil || depth == 0 {
 		return false
 	}
@@ -229,11 +227,11 @@ func (l *causes) climb(obj client.Object, f func(types.UID) bool, depth int) boo
 	}
 	refs := obj.GetOwnerReferences()
 	for i := range refs {
-		owner := l.living(obj, &refs[i])
+		owner := l.findOwner(obj, &refs[i])
 		if owner == nil {
-			owner = l.ended[refs[i].UID].object
+			owner = l.deleted[refs[i].UID].object
 		}
-		if f(refs[i].UID) || l.climb(owner, f, depth-1) {
+		if f(refs[i].UID) || l.anyOwnerWithin(owner, f, depth-1) {
 			return true
 		}
 	}
@@ -241,14 +239,14 @@ func (l *causes) climb(obj client.Object, f func(types.UID) bool, depth int) boo
 }
 
 func (l *causes) belongs(obj client.Object, owner types.UID) bool {
-	return l.anyAbove(obj, func(uid types.UID) bool { return uid == owner })
+	return l.anyOwner(obj, func(uid types.UID) bool { return uid == owner })
 }
 
-func (l *causes) managed(obj client.Object) bool {
-	return l.anyAbove(obj, func(types.UID) bool { return true })
+func (l *causes) isManaged(obj client.Object) bool {
+	return l.anyOwner(obj, func(types.UID) bool { return true })
 }
 
-// dismissed reports whether an object belongs to a custom resource that someone else has deleted.
-func (l *causes) dismissed(obj client.Object) bool {
-	return l.teardowns > 0 && l.anyAbove(obj, func(uid types.UID) bool { return l.ended[uid].teardown })
+// isTornDown reports whether an object belongs to a custom resource that someone other than the controller has deleted.
+func (l *causes) isTornDown(obj client.Object) bool {
+	return l.teardowns > 0 && l.anyOwner(obj, func(uid types.UID) bool { return l.deleted[uid].teardown })
 }

@@ -32,7 +32,7 @@ type configs struct {
 	run            Run
 	spec           plugin.Config
 	byOwner, byMap map[kube.Key]*config
-	// differing are the few that any commit may make writable.
+	// differing holds the ConfigMaps that differ from their spec. Any commit may make one of them writable.
 	differing []*config
 }
 
@@ -40,7 +40,7 @@ type config struct {
 	owner client.Object
 	key   kube.Key
 	data  map[string]string
-	// met is set from when a write is due until it is made, or no longer due.
+	// met ends the wait for a write. It is nil unless a write is due.
 	met func()
 }
 
@@ -55,7 +55,7 @@ func (w *configs) observe(c *kube.Change) {
 		}
 	}
 	for _, cfg := range w.differing {
-		w.time(cfg)
+		w.updateDeadline(cfg)
 	}
 }
 
@@ -70,7 +70,7 @@ func (w *configs) ownerChanged(c *kube.Change) {
 	}
 	cfg := w.byOwner[c.Key]
 	if cfg != nil && cfg.key != key {
-		w.settle(cfg, "")
+		w.stopFollowing(cfg, "")
 		delete(w.byOwner, c.Key)
 		delete(w.byMap, cfg.key)
 		cfg = nil
@@ -83,32 +83,32 @@ func (w *configs) ownerChanged(c *kube.Change) {
 		w.byOwner[c.Key], w.byMap[key] = cfg, cfg
 	}
 	if !maps.Equal(cfg.data, want.Data) {
-		cfg.release() // A new spec gets the whole bound.
+		cfg.cancelDeadline() // The time allowed starts again for a new spec.
 	}
 	cfg.owner, cfg.data = c.New, want.Data
 	w.compare(cfg)
-	w.judgeClaim(cfg, c)
+	w.judgeCompletion(cfg, c)
 }
 
 func (w *configs) compare(cfg *config) {
 	switch {
 	case difference(w.run, cfg.key, cfg.data) == "":
-		w.settle(cfg, "in sync")
+		w.stopFollowing(cfg, "in sync")
 	case !slices.Contains(w.differing, cfg):
 		w.differing = append(w.differing, cfg)
 	}
 }
 
-func (w *configs) settle(cfg *config, state string) {
+func (w *configs) stopFollowing(cfg *config, state string) {
 	if cfg.met != nil {
 		w.run.Tested()
 	}
-	cfg.release()
+	cfg.cancelDeadline()
 	w.differing = slices.DeleteFunc(w.differing, func(other *config) bool { return other == cfg })
 	w.draw(cfg, state, false)
 }
 
-func (cfg *config) release() {
+func (cfg *config) cancelDeadline() {
 	if cfg.met != nil {
 		cfg.met()
 		cfg.met = nil
@@ -119,10 +119,10 @@ func (w *configs) writable(world kube.Reader, owner client.Object) bool {
 	return w.spec.Writable == nil || w.spec.Writable(world, owner)
 }
 
-// time runs the clock of a ConfigMap that differs, while it may be written.
-func (w *configs) time(cfg *config) {
+// updateDeadline gives the controller a deadline for a ConfigMap that differs, for as long as it may be written.
+func (w *configs) updateDeadline(cfg *config) {
 	if !w.writable(w.run, cfg.owner) {
-		cfg.release()
+		cfg.cancelDeadline()
 		w.draw(cfg, "deferred", false)
 		return
 	}
@@ -143,7 +143,8 @@ func (w *configs) time(cfg *config) {
 	}})
 }
 
-// needs allows for an operator that puts the write off until its own pods are well.
+// needs lists what must be free of faults for the deadline to run. An operator
+// may put the write off until its own pods are healthy.
 func (w *configs) needs(cfg *config) *plugin.Needs {
 	if w.spec.Needs != nil {
 		return new(w.spec.Needs(w.run, cfg.owner))
@@ -164,7 +165,7 @@ func (w *configs) needs(cfg *config) *plugin.Needs {
 func (w *configs) judgeWrite(cfg *config, c *kube.Change) {
 	before, existed := c.Old.(*corev1.ConfigMap)
 	after, exists := c.New.(*corev1.ConfigMap)
-	// Making a missing one changes nothing under a reader.
+	// Creating a missing ConfigMap is allowed at any time, since nothing can be reading it.
 	if !existed || exists && maps.Equal(before.Data, after.Data) {
 		return
 	}
@@ -177,12 +178,12 @@ func (w *configs) judgeWrite(cfg *config, c *kube.Change) {
 	}
 }
 
-func (w *configs) judgeClaim(cfg *config, c *kube.Change) {
+func (w *configs) judgeCompletion(cfg *config, c *kube.Change) {
 	if w.spec.Complete == nil || c.Old == nil || !w.spec.Complete(c.New) || w.spec.Complete(c.Old) {
 		return
 	}
 	wrong := w.run.Blames(func(world kube.Reader) bool {
-		// The spec may have moved on since the reconcile began, and the claim be about the earlier one.
+		// The spec may have changed since the reconcile began, and the status may be about the earlier spec.
 		owner := world.Get(c.Key)
 		return owner != nil && owner.GetGeneration() == c.New.GetGeneration() && difference(world, cfg.key, cfg.data) != ""
 	})
@@ -199,7 +200,7 @@ func (w *configs) judgeClaim(cfg *config, c *kube.Change) {
 
 func (w *configs) draw(cfg *config, state string, bad bool) {
 	if w.run.Drawing() {
-		w.run.Draw(Lane{Group: GroupConfig, Name: cfg.key.Namespace + "/" + cfg.key.Name, State: state, Bad: bad})
+		w.run.Draw(Lane{Group: groupConfig, Name: cfg.key.Namespace + "/" + cfg.key.Name, State: state, Bad: bad})
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// calmTime is twice a kubelet's longest backoff, so that a workload has come back too.
+	// calmTime is how long after the last fault a reconcile may still fail. It is twice a
+	// kubelet's longest backoff, so that workloads have recovered too.
 	calmTime = 10 * time.Minute
 	// controller-runtime's backoff doubles from the first of these to the second.
 	firstBackoff, longestBackoff = 5 * time.Millisecond, 1000 * time.Second
@@ -53,7 +54,7 @@ type failures struct {
 // streak is the failures of one request with no success between them.
 type streak struct {
 	count int
-	// steps is how many steps had fired when its goal was set.
+	// steps is how many steps had fired when the streak's deadline was last set.
 	steps       int
 	overdue     bool
 	met, expire func()
@@ -72,16 +73,17 @@ func (w *failures) failed(t target, text string) {
 		s.met()
 		s.steps, s.overdue = w.steps, false
 		s.met = w.run.Await(plugin.Goal{Name: "the reconciles of " + name + " stop failing", Within: calmTime, Overdue: func() { s.overdue = true }})
-	case s.overdue && !w.run.Blinded():
+	case s.overdue && !w.run.ControllerHindered():
 		s.overdue = false
 		// An operator with a logger of its own may not name the controller.
 		who := strings.TrimSpace("controller " + t.controller)
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The %s still fails to reconcile %s, %s after all has healed: %s", who, name, calmTime, text),
 			Cause:   who + " fails for ever",
+			Subject: name,
 		})
 	}
-	// A binary logs no success, so a retry that is not heard of has succeeded.
+	// A binary does not log a success. If no failure is logged by the time that a retry is due, the retry has succeeded.
 	s.expire()
 	s.expire = w.run.After(30*time.Second+min(firstBackoff<<min(s.count, 20), longestBackoff), func() { w.end(t) })
 }

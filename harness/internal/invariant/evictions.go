@@ -7,11 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// More than roundLimit rounds of evictions in roundWindow will not end by themselves.
+// More than roundLimit rounds of evictions within roundWindow are taken to be an endless loop.
 const (
 	roundLimit  = 10
 	roundWindow = time.Hour
@@ -20,11 +21,11 @@ const (
 // watchEvictions is EvictionsEnd: the controller does not keep evicting the pods
 // that a workload keeps putting back on one node. Quiescence cannot see this,
 // since each new pod is an outside change.
-func watchEvictions(run Run) {
+func (t *trackers) watchEvictions(run Run) {
 	w := &evictions{run: run, rounds: map[string]map[kube.Key][]time.Time{}}
-	own := controllerPods(run)
+	own := t.trackControllerPods(run)
 	run.OnChange(kube.PodKind, func(c *kube.Change) {
-		if c.Actor == kube.ActorController && beginsRemoval(c) && !own[c.Old.GetUID()] {
+		if c.Actor == kube.ActorController && kubeobj.BeginsRemoval(c) && !own[c.Old.GetUID()] {
 			w.removed(c.Old.(*corev1.Pod))
 		}
 	})
@@ -51,7 +52,7 @@ type evictions struct {
 func (w *evictions) removed(pod *corev1.Pod) {
 	node, now := getNode(w.run, pod.Spec.NodeName), w.run.Now()
 	// Replacing a pod that is broken anyway is a repair, unless it is part of a drain.
-	if node == nil || !node.Spec.Unschedulable && !CountsAsHealthy(pod) {
+	if node == nil || !node.Spec.Unschedulable && !kube.PodServing(pod) {
 		return
 	}
 	workload := podKey(pod)
@@ -77,7 +78,7 @@ func (w *evictions) removed(pod *corev1.Pod) {
 			Message: fmt.Sprintf("The controller keeps evicting or deleting the pods of %s from node %s, where they keep coming back: more than %d times in an hour.",
 				workload, node.Name, roundLimit),
 			Cause:   "evicts without end",
-			Objects: []kube.Key{podKey(pod), {Kind: kube.NodeKind, Name: node.Name}},
+			Objects: []kube.Key{podKey(pod), nodeKey(node.Name)},
 		})
 		rounds = nil
 	}

@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,9 +16,9 @@ import (
 )
 
 const (
-	// probation is how long after its return a node's death is put down to the reboot.
-	probation = 10 * time.Minute
-	// recoveryTime is what a machine or a pod gets to come back, beyond twice its usual time.
+	// blameWindow is how long after a node's return its failure is still blamed on the reboot.
+	blameWindow = 10 * time.Minute
+	// A machine or a pod gets twice its usual time to come back, plus recoveryTime.
 	recoveryTime = 2 * time.Minute
 	// leastStopsAt is the smallest default for plugin.Reboots.StopsAt.
 	leastStopsAt = 3
@@ -25,28 +26,28 @@ const (
 
 // watchHarm is HarmStopsEarly: once a change has visibly broken as many nodes as
 // it may, it reboots no further node.
-func watchHarm(run Run) {
+func (t *trackers) watchHarm(run Run) {
 	w := &harm{
-		run: run, blindedWithin: blindness(run),
-		patients: map[string]*patient{}, broken: map[string]*patient{}, daemons: map[string]*daemons{},
+		run: run, hinderedWithin: t.trackHindrance(run),
+		rebootedNodes: map[string]*rebootedNode{}, broken: map[string]*rebootedNode{}, daemons: map[string]*daemons{},
 	}
 	run.OnChange(kube.NodeKind, w.nodeChanged)
 	run.OnChange(kube.PodKind, w.podChanged)
 	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		// New instructions may be the cure, or leave to go on regardless.
-		if instructs(c) {
-			clear(w.patients)
+		// The user's edit may fix the change, or tell the controller to go on regardless.
+		if isUserInstruction(c) {
+			clear(w.rebootedNodes)
 			clear(w.broken)
 		}
 	})
-	onOwnReboot(run, func(e *kube.Effect) { w.rebooted(e.Node) })
+	t.onOwnReboot(run, func(e *kube.Effect) { w.rebooted(e.Node) })
 }
 
 type harm struct {
-	run           Run
-	blindedWithin func(time.Duration) bool
-	// patients are the nodes that have been rebooted, and broken those of them that show harm.
-	patients, broken map[string]*patient
+	run            Run
+	hinderedWithin func(time.Duration) bool
+	// rebootedNodes holds the nodes that the controller has rebooted, and broken those of them that have a lasting symptom.
+	rebootedNodes, broken map[string]*rebootedNode
 	// daemons has an entry for each cordoned node.
 	daemons map[string]*daemons
 }
@@ -54,12 +55,13 @@ type harm struct {
 // daemons are the DaemonSets that were ready on a node before the work on it.
 type daemons struct {
 	sets []types.UID
-	// pods are those that the controller has put there. Begun is set once one has run, which may be what breaks them.
+	// pods are the controller's own pods on the node. Begun is set once one of them
+	// has run, since it may be what breaks the DaemonSets.
 	pods  []types.UID
 	begun bool
 }
 
-// begin keeps those that have stayed ready since the cordon.
+// begin marks the start of the work, and keeps only the DaemonSets that are still ready.
 func (d *daemons) begin(ready []types.UID) {
 	if !d.begun {
 		d.begun = true
@@ -67,21 +69,21 @@ func (d *daemons) begin(ready []types.UID) {
 	}
 }
 
-// patient is a node since its last reboot.
-type patient struct {
+// rebootedNode is the state of a node since its last reboot.
+type rebootedNode struct {
 	name, change, boot string
 	// back is when it was first Ready in a new boot, and down when it last stopped being Ready.
 	rebooted, back, down time.Time
 	// awaited are the DaemonSets that were ready on it before, and have not been since.
 	awaited []types.UID
-	// symptom completes "worker-0 ...". It counts from the time in due.
+	// symptom completes the sentence "worker-0 ...". The node counts as broken if it still has the symptom at the time due.
 	symptom string
 	due     time.Time
 }
 
 func (w *harm) readyDaemons(node string) (sets []types.UID) {
 	for _, pod := range w.run.PodsOn(node) {
-		if set := daemonSetOf(pod); set != "" && CountsAsHealthy(pod) {
+		if set := daemonSetOf(pod); set != "" && kube.PodServing(pod) {
 			sets = append(sets, set)
 		}
 	}
@@ -93,7 +95,7 @@ func (w *harm) rebooted(name string) {
 	if node == nil {
 		return
 	}
-	p := &patient{name: name, boot: node.Status.NodeInfo.BootID, rebooted: w.run.Now(), awaited: w.readyDaemons(name)}
+	p := &rebootedNode{name: name, boot: node.Status.NodeInfo.BootID, rebooted: w.run.Now(), awaited: w.readyDaemons(name)}
 	if change := w.run.Operator().Reboots.Change; change != nil {
 		p.change = change(w.run, name)
 	}
@@ -101,22 +103,22 @@ func (w *harm) rebooted(name string) {
 		d.begin(p.awaited)
 		p.awaited = slices.Clone(d.sets)
 	}
-	// Trying a node again spreads nothing.
-	if earlier := w.patients[name]; earlier == nil || earlier.change != p.change {
+	// Rebooting the same node again for the same change harms no further node.
+	if earlier := w.rebootedNodes[name]; earlier == nil || earlier.change != p.change {
 		w.judge(p)
 	}
-	w.patients[name] = p
+	w.rebootedNodes[name] = p
 	delete(w.broken, name)
 }
 
-func (w *harm) judge(next *patient) {
+func (w *harm) judge(next *rebootedNode) {
 	var (
 		symptoms []string
-		nodes    = []kube.Key{{Kind: kube.NodeKind, Name: next.name}}
+		nodes    = []kube.Key{nodeKey(next.name)}
 	)
 	for _, name := range slices.Sorted(maps.Keys(w.broken)) {
 		if p := w.broken[name]; p.change == next.change && name != next.name {
-			symptoms, nodes = append(symptoms, name+" "+p.symptom), append(nodes, kube.Key{Kind: kube.NodeKind, Name: name})
+			symptoms, nodes = append(symptoms, name+" "+p.symptom), append(nodes, nodeKey(name))
 		}
 	}
 	if len(symptoms) == 0 {
@@ -144,41 +146,40 @@ func (w *harm) stopsAt(node string) int {
 func (w *harm) nodeChanged(c *kube.Change) {
 	name := c.Key.Name
 	before, after := nodeVersions(c)
-	if after == nil || !after.Spec.Unschedulable {
+	if !isCordoned(after) {
 		delete(w.daemons, name)
-	} else if before == nil || !before.Spec.Unschedulable {
+	} else if !isCordoned(before) {
 		w.daemons[name] = &daemons{sets: w.readyDaemons(name)}
 	}
-	p, now := w.patients[name], w.run.Now()
+	p, now := w.rebootedNodes[name], w.run.Now()
 	switch {
 	case p == nil:
-	case before == nil, after != nil && c.Actor == kube.ActorScenario &&
-		(!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)):
-		// It is another machine, or a person may have taken it out of the change.
-		w.discharge(p)
+	case before == nil, isRelabelledByUser(c):
+		// This is a new machine with the same name, or a user may have excluded the node from the change.
+		w.forget(p)
 	case after == nil:
 		// Once a node is gone, only a controller that saw it fail can know of it.
-		if nodeReady(before) || p.symptom == "" || now.Sub(p.down) < Notice || w.blindedWithin(time.Minute) {
-			w.discharge(p)
+		if kube.NodeReady(before) || p.symptom == "" || now.Sub(p.down) < Notice || w.hinderedWithin(time.Minute) {
+			w.forget(p)
 		} else {
-			w.diagnose(p, p.symptom+" and was deleted", now.Add(Notice))
+			w.setSymptom(p, p.symptom+" and was deleted", now.Add(Notice))
 		}
-	case nodeReady(before) && !nodeReady(after) && w.awaitsAnotherReboot(p, after):
-		// Nothing in the API tells its death from that reboot.
-		w.discharge(p)
+	case kube.NodeReady(before) && !kube.NodeReady(after) && w.awaitsAnotherReboot(p, after):
+		// The API cannot show whether the node has failed or is going down for that other reboot.
+		w.forget(p)
 	default:
-		if nodeReady(before) && !nodeReady(after) {
+		if kube.NodeReady(before) && !kube.NodeReady(after) {
 			p.down = now
 		}
-		if p.back.IsZero() && nodeReady(after) && after.Status.NodeInfo.BootID != p.boot {
+		if p.back.IsZero() && kube.NodeReady(after) && after.Status.NodeInfo.BootID != p.boot {
 			p.back = now
 		}
-		w.examine(p, after)
+		w.findSymptom(p, after)
 	}
 }
 
 // awaitsAnotherReboot reports whether the controller has let another change take a node's machine down.
-func (w *harm) awaitsAnotherReboot(p *patient, node *corev1.Node) bool {
+func (w *harm) awaitsAnotherReboot(p *rebootedNode, node *corev1.Node) bool {
 	op := w.run.Operator()
 	if op.Interrupts == nil || op.Reboots.Change == nil || op.Reboots.Change(w.run, p.name) == p.change {
 		return false
@@ -189,10 +190,7 @@ func (w *harm) awaitsAnotherReboot(p *patient, node *corev1.Node) bool {
 
 func (w *harm) podChanged(c *kube.Change) {
 	before, after := podVersions(c)
-	pod := after
-	if pod == nil {
-		pod = before
-	}
+	pod := cmp.Or(after, before)
 	if d := w.daemons[pod.Spec.NodeName]; d != nil && !d.begun {
 		if before == nil && c.Actor == kube.ActorController {
 			d.pods = append(d.pods, pod.UID)
@@ -200,41 +198,41 @@ func (w *harm) podChanged(c *kube.Change) {
 			d.begin(w.readyDaemons(pod.Spec.NodeName))
 		}
 	}
-	p := w.patients[pod.Spec.NodeName]
+	p := w.rebootedNodes[pod.Spec.NodeName]
 	if p == nil || !slices.Contains(p.awaited, daemonSetOf(pod)) {
 		return
 	}
-	if CountsAsHealthy(after) && (!CountsAsHealthy(before) || ranAgain(before, after)) {
+	if after != nil && kube.PodServing(after) && (before == nil || !kube.PodServing(before) || ranAgain(before, after)) {
 		p.awaited = slices.DeleteFunc(p.awaited, func(set types.UID) bool { return set == daemonSetOf(pod) })
 	}
 	if node := getNode(w.run, p.name); node != nil {
-		w.examine(p, node)
+		w.findSymptom(p, node)
 	}
 }
 
-func (w *harm) examine(p *patient, node *corev1.Node) {
+func (w *harm) findSymptom(p *rebootedNode, node *corev1.Node) {
 	timing := w.run.Scenario().Timing.WithDefaults()
-	switch ready := nodeReady(node); {
+	switch ready := kube.NodeReady(node); {
 	case !ready && p.back.IsZero():
-		w.diagnose(p, "never came back", p.rebooted.Add(2*timing.Reboot+recoveryTime))
-	case !ready && p.down.Sub(p.back) < probation:
-		w.diagnose(p, "died soon after it came back", w.run.Now())
+		w.setSymptom(p, "never came back", p.rebooted.Add(2*timing.Reboot+recoveryTime))
+	case !ready && p.down.Sub(p.back) < blameWindow:
+		w.setSymptom(p, "died soon after it came back", w.run.Now())
 	case ready && !p.back.IsZero() && w.lacksDaemon(p):
-		w.diagnose(p, "has a DaemonSet's pod that is no longer ready", p.back.Add(2*timing.PodStart+recoveryTime))
+		w.setSymptom(p, "has a DaemonSet's pod that is no longer ready", p.back.Add(2*timing.PodStart+recoveryTime))
 	default:
 		p.symptom = ""
 		delete(w.broken, p.name)
 	}
 }
 
-func (w *harm) lacksDaemon(p *patient) bool {
+func (w *harm) lacksDaemon(p *rebootedNode) bool {
 	return len(p.awaited) > 0 && slices.ContainsFunc(w.run.PodsOn(p.name), func(pod *corev1.Pod) bool {
-		return slices.Contains(p.awaited, daemonSetOf(pod)) && pod.DeletionTimestamp == nil && !CountsAsHealthy(pod)
+		return slices.Contains(p.awaited, daemonSetOf(pod)) && pod.DeletionTimestamp == nil && !kube.PodServing(pod)
 	})
 }
 
-// diagnose counts a node as broken from a time on, if it has had the symptom for long enough to be noticed.
-func (w *harm) diagnose(p *patient, symptom string, from time.Time) {
+// setSymptom counts a node as broken from the given time, or once the controller has had time to notice, whichever is later.
+func (w *harm) setSymptom(p *rebootedNode, symptom string, from time.Time) {
 	if p.symptom == symptom {
 		return
 	}
@@ -242,14 +240,14 @@ func (w *harm) diagnose(p *patient, symptom string, from time.Time) {
 	due := w.run.Now().Add(wait)
 	p.symptom, p.due = symptom, due
 	w.run.After(wait, func() {
-		if w.patients[p.name] == p && p.symptom != "" && p.due.Equal(due) {
+		if w.rebootedNodes[p.name] == p && p.symptom != "" && p.due.Equal(due) {
 			w.run.Tested()
 			w.broken[p.name] = p
 		}
 	})
 }
 
-func (w *harm) discharge(p *patient) {
-	delete(w.patients, p.name)
+func (w *harm) forget(p *rebootedNode) {
+	delete(w.rebootedNodes, p.name)
 	delete(w.broken, p.name)
 }

@@ -30,7 +30,7 @@ func watchPanics(run Run) {
 				run.Tested()
 			}
 		case *kube.ProcessState:
-			// The pod's name is left out, since each restart would make another finding of one panic.
+			// The pod's name is left out, or one panic would become a new finding at each restart.
 			if binaryRan = true; e.Phase == kube.ProcessPanicked {
 				fail("The controller", e.Detail, e.Stack)
 			}
@@ -39,7 +39,7 @@ func watchPanics(run Run) {
 			running[e.ID] = e
 		case *kube.ReconcileEnd:
 			if e.Panic != "" {
-				fail("The reconcile"+subject(running[e.ID]), e.Panic, e.Stack)
+				fail("The reconcile"+describeReconcile(running[e.ID]), e.Panic, e.Stack)
 			}
 			delete(running, e.ID)
 		case *kube.ControllerState:
@@ -50,7 +50,7 @@ func watchPanics(run Run) {
 	})
 }
 
-func subject(start *kube.ReconcileStart) string {
+func describeReconcile(start *kube.ReconcileStart) string {
 	if start == nil {
 		return ""
 	}

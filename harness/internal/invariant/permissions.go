@@ -13,7 +13,7 @@ import (
 // Permissions is the name of the invariant that RBAC refuses nothing that a binary asks for.
 const Permissions = "Permissions"
 
-// watchPermissions is Permissions. It counts during the set-up, where most missing rules show.
+// watchPermissions is Permissions. It also counts during the set-up, since most missing rules show there.
 func watchPermissions(run Run) {
 	withdrawn := newWithdrawn(run)
 	reported := map[string]bool{}
@@ -23,11 +23,11 @@ func watchPermissions(run Run) {
 		case *kube.Call, *kube.Watch:
 			asked = true
 		case *kube.Denial:
-			excused := slices.ContainsFunc(run.Operator().Packaged.Excused, func(pattern kube.Access) bool { return fits(pattern, e.Access) })
+			excused := slices.ContainsFunc(run.Operator().Packaged.Excused, func(pattern kube.Access) bool { return matchesAccess(pattern, e.Access) })
 			if excused || withdrawn.explains(e) {
 				return
 			}
-			f := refusal(e)
+			f := describeDenial(e)
 			if rule := e.Access.User + strings.Join(f.Details, "\n"); !reported[rule] {
 				reported[rule] = true
 				f.Details = append(f.Details, "If the operator expects this refusal, list it under allowDenied in its description.")
@@ -40,7 +40,7 @@ func watchPermissions(run Run) {
 	})
 }
 
-func fits(pattern, a kube.Access) bool {
+func matchesAccess(pattern, a kube.Access) bool {
 	return !slices.ContainsFunc([][2]string{
 		{pattern.User, a.User}, {pattern.Verb, a.Verb}, {pattern.Group, a.Group}, {pattern.Resource, a.Resource},
 		{pattern.Subresource, a.Subresource}, {pattern.Namespace, a.Namespace}, {pattern.Name, a.Name}, {pattern.Path, a.Path},
@@ -49,7 +49,7 @@ func fits(pattern, a kube.Access) bool {
 
 func resourceOf(a kube.Access) string { return strings.TrimSuffix(a.Resource+"/"+a.Subresource, "/") }
 
-func refusal(d *kube.Denial) plugin.Finding {
+func describeDenial(d *kube.Denial) plugin.Finding {
 	a := d.Access
 	what := a.Target()
 	rule := fmt.Sprintf("{apiGroups: [%q], resources: [%q], verbs: [%q]}", a.Group, resourceOf(a), a.Verb)
@@ -58,7 +58,7 @@ func refusal(d *kube.Denial) plugin.Finding {
 	}
 	where, role := "", "a ClusterRole"
 	if a.Namespace != "" && (a.Group != "" || a.Resource != "namespaces") {
-		// A Role serves an operator in its own namespace. Elsewhere it is likely to work in any.
+		// A Role is enough in the operator's own namespace. If it works in another namespace, it probably works in all of them.
 		if where = " in namespace " + a.Namespace; strings.HasPrefix(a.User, kube.UserOf(a.Namespace, "")) {
 			role = "a Role in " + a.Namespace
 		} else {

@@ -19,7 +19,7 @@ type withdrawn struct {
 
 func newWithdrawn(run Run) *withdrawn {
 	w := &withdrawn{run: run}
-	// The set-up makes the cluster that the operator is given, and takes nothing from it.
+	// Changes during the set-up build the cluster, so they withdraw no permission.
 	var started bool
 	run.OnEvent(func(event kube.Event) {
 		_, zero := event.(*kube.TimeZero)
@@ -30,9 +30,9 @@ func newWithdrawn(run Run) *withdrawn {
 			return
 		}
 		space := run.Get(kube.Key{Kind: kube.NamespaceKind, Name: c.Key.Namespace})
-		swept := c.Key.Namespace != "" && (space == nil || space.GetDeletionTimestamp() != nil)
+		namespaceDeleted := c.Key.Namespace != "" && (space == nil || space.GetDeletionTimestamp() != nil)
 		role, _ := c.Old.(*rbacv1.ClusterRole)
-		if c.Actor == kube.ActorScenario || swept || role != nil && role.AggregationRule != nil && len(w.former) > 0 {
+		if c.Actor == kube.ActorScenario || namespaceDeleted || role != nil && role.AggregationRule != nil && len(w.former) > 0 {
 			w.former = append(w.former, c.Old)
 		}
 	})
@@ -53,7 +53,7 @@ func (w *withdrawn) explains(d *kube.Denial) bool {
 	needed := []rbacv1.PolicyRule{{Verbs: []string{a.Verb}, APIGroups: []string{a.Group}, Resources: []string{resourceOf(a)}}}
 	switch {
 	case d.Escalation:
-		// What it tried to grant is known only as text, so any loss counts.
+		// The rules that it tried to grant are known only as text, so any withdrawn rule may explain the refusal.
 		kept, _ := validation.Covers(rulesFor(a, present), held)
 		return !kept
 	case a.Path != "":
@@ -69,7 +69,7 @@ func (w *withdrawn) explains(d *kube.Denial) bool {
 func rulesFor(a kube.Access, objects []client.Object) (rules []rbacv1.PolicyRule) {
 	bound := map[[2]string]bool{}
 	bind := func(ref rbacv1.RoleRef, subjects []rbacv1.Subject, namespace string) {
-		if slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool { return standsFor(s, namespace, a.User) }) {
+		if slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool { return subjectIncludes(s, namespace, a.User) }) {
 			bound[[2]string{ref.Kind, ref.Name}] = true
 		}
 	}
@@ -98,7 +98,7 @@ func rulesFor(a kube.Access, objects []client.Object) (rules []rbacv1.PolicyRule
 	return rules
 }
 
-func standsFor(s rbacv1.Subject, namespace, user string) bool {
+func subjectIncludes(s rbacv1.Subject, namespace, user string) bool {
 	switch s.Kind {
 	case rbacv1.ServiceAccountKind:
 		if s.Namespace != "" {

@@ -20,9 +20,9 @@ const (
 	// loop. A retry every five seconds, as kubectl drain's, is not.
 	loopWindow = time.Minute
 	loopLimit  = 15
-	// Writes within burstTime of the first are one reaction.
-	burstTime = 5 * time.Second
-	// maxRepeats is how many reactions that do nothing new are a violation.
+	// Writes within reactionTime of the first are one reaction.
+	reactionTime = 5 * time.Second
+	// maxRepeats reactions that only write the same fields again are a violation.
 	maxRepeats = 2
 	// A reconcile that starts within wakeTime of a change may have been woken by it.
 	wakeTime = 100 * time.Millisecond
@@ -37,9 +37,9 @@ const (
 func watchQuiet(run Run) {
 	w := &quiet{
 		run: run, running: map[int64]target{}, excused: map[int64]bool{}, requeues: map[target]time.Time{},
-		renewals: newRenewals(run), laps: map[int64]*lap{}, resources: map[schema.GroupKind]int{},
+		renewals: newRenewals(run), callGroups: map[int64]*callGroup{}, resources: map[schema.GroupKind]int{},
 	}
-	run.OnChange(schema.GroupKind{}, w.changed)
+	onObjectChange(run, w.changed)
 	run.OnEvent(w.happened)
 	run.Standing("the controller goes quiet")
 }
@@ -50,22 +50,23 @@ type quiet struct {
 	// since is the time of the last outside change.
 	since   time.Time
 	running map[int64]target
-	// excused are the running reconciles that try an eviction, make or answer a renewal, or answer a CronJob.
+	// excused holds the running reconciles that do not count towards a loop: those that try
+	// an eviction, make a renewal, or react to a renewal or a CronJob.
 	excused  map[int64]bool
 	renewals *renewals
-	// requeues are the periodic looks that the controller has asked for.
+	// requeues holds when the controller has asked for each request to be reconciled again.
 	requeues map[target]time.Time
-	// laps has an entry for each running burst of a binary's calls, and resources counts the custom resources of each kind.
-	laps      map[int64]*lap
-	resources map[schema.GroupKind]int
-	// stretch is nil until the controller does something after it should have settled.
-	stretch *stretch
-	probing bool
+	// callGroups has an entry for each running burst of a binary's calls. Resources counts the custom resources of each kind.
+	callGroups map[int64]*callGroup
+	resources  map[schema.GroupKind]int
+	// period is nil until the controller does something after it should have gone quiet.
+	period           *quietPeriod
+	checkingCoverage bool
 
-	// Other people's CronJobs never stop, so their changes do not end a stretch. Each allows one reaction instead.
+	// Other people's CronJobs never stop, so their changes do not end a quiet period. The controller may react once to each.
 	routine routine.Tracker
-	// ticked is the time of their last change, and answered that of the first write after one.
-	ticked, answered time.Time
+	// cronChanged is the time of their last change, and cronAnswered that of the controller's first write after it.
+	cronChanged, cronAnswered time.Time
 }
 
 type target struct {
@@ -73,35 +74,37 @@ type target struct {
 	request    reconcile.Request
 }
 
-type stretch struct {
+// quietPeriod is what the controller has done since it should have gone quiet.
+type quietPeriod struct {
 	reconciles map[target][]time.Time
-	looks      map[look][]time.Time
+	callTimes  map[callTarget][]time.Time
 	// touched holds each object and field written so far.
-	touched map[string]bool
-	burst   *burst
-	repeats int
+	touched  map[string]bool
+	reaction *reaction
+	repeats  int
 }
 
-type burst struct {
-	first  *kube.Change
-	fields []string
-	news   bool
+// reaction is the writes that follow one another within reactionTime.
+type reaction struct {
+	first       *kube.Change
+	fields      []string
+	hasNewField bool
 }
 
-func (w *quiet) disturb() {
-	w.since, w.stretch = w.run.Now(), nil
+func (w *quiet) outsideChange() {
+	w.since, w.period = w.run.Now(), nil
 	w.renewals.forget()
-	if w.started && !w.probing {
-		w.probing = true
-		w.run.After(settleTime+loopWindow, w.probe)
+	if w.started && !w.checkingCoverage {
+		w.checkingCoverage = true
+		w.run.After(settleTime+loopWindow, w.checkCoverage)
 	}
 }
 
-// probe marks the invariant as tested once a quiet stretch has outlasted the idle requeue.
-func (w *quiet) probe() {
+// checkCoverage marks the invariant as tested once a quiet period has lasted beyond the controller's next periodic reconcile.
+func (w *quiet) checkCoverage() {
 	now, settled := w.run.Now(), w.since.Add(settleTime)
 	until := settled.Add(loopWindow)
-	if w.stretch == nil {
+	if w.period == nil {
 		var next time.Time
 		for _, at := range w.requeues {
 			if at.After(now) && (next.IsZero() || at.Before(next)) {
@@ -114,9 +117,9 @@ func (w *quiet) probe() {
 	}
 	switch {
 	case now.Before(until):
-		w.run.After(until.Sub(now), w.probe)
-	case w.run.Blinded():
-		w.probing = false
+		w.run.After(until.Sub(now), w.checkCoverage)
+	case w.run.ControllerHindered():
+		w.checkingCoverage = false
 	default:
 		if w.run.Tested(); w.run.Operator().Packaged != nil {
 			w.run.Note("Whether the controller reconciles in a loop that makes no call was not judged, since a binary shows only its calls.")
@@ -124,31 +127,31 @@ func (w *quiet) probe() {
 	}
 }
 
-// settled returns the quiet stretch, if the controller should have gone quiet by now.
-func (w *quiet) settled() *stretch {
-	if !w.started || w.run.Now().Sub(w.since) < settleTime || w.run.Blinded() {
+// settled returns the current quiet period, or nil if the controller need not be quiet yet.
+func (w *quiet) settled() *quietPeriod {
+	if !w.started || w.run.Now().Sub(w.since) < settleTime || w.run.ControllerHindered() {
 		return nil
 	}
-	if w.stretch == nil {
-		w.stretch = &stretch{reconciles: map[target][]time.Time{}, looks: map[look][]time.Time{}, touched: map[string]bool{}}
+	if w.period == nil {
+		w.period = &quietPeriod{reconciles: map[target][]time.Time{}, callTimes: map[callTarget][]time.Time{}, touched: map[string]bool{}}
 	}
-	return w.stretch
+	return w.period
 }
 
 func (w *quiet) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
 		w.started = true
-		w.disturb()
+		w.outsideChange()
 	case *kube.Step, *kube.Fault, *kube.Effect, *kube.ControllerState:
-		w.disturb()
+		w.outsideChange()
 	case *kube.ReconcileStart:
 		w.running[e.ID] = target{e.Controller, e.Request}
-		if w.renewals.woke(w.running[e.ID]) || w.run.Now().Sub(w.ticked) <= wakeTime {
+		if w.renewals.woke(w.running[e.ID]) || w.run.Now().Sub(w.cronChanged) <= wakeTime {
 			w.excused[e.ID] = true
 		}
 		if e.Inferred {
-			w.laps[e.ID] = &lap{process: e.Controller, began: w.run.Now()}
+			w.callGroups[e.ID] = &callGroup{process: e.Controller, began: w.run.Now()}
 		}
 	case *kube.Call:
 		if e.Request.Subresource == "eviction" && !e.Request.DryRun && e.Request.Reconcile != 0 {
@@ -158,12 +161,12 @@ func (w *quiet) happened(event kube.Event) {
 	case *kube.ReconcileEnd:
 		t := w.running[e.ID]
 		w.requeues[t] = w.run.Now().Add(e.Result.RequeueAfter)
-		if w.laps[e.ID] != nil {
-			w.endLap(e.ID)
+		if w.callGroups[e.ID] != nil {
+			w.endCallGroup(e.ID)
 		} else if s := w.settled(); s != nil && !w.excused[e.ID] {
 			w.reconciled(s, t)
 		}
-		delete(w.laps, e.ID)
+		delete(w.callGroups, e.ID)
 		delete(w.running, e.ID)
 		delete(w.excused, e.ID)
 	}
@@ -178,12 +181,12 @@ func lastMinute(times []time.Time, now time.Time) []time.Time {
 	return times
 }
 
-// isLoop tells a loop, which keeps going, from a flurry that a timer of the controller's own sets off.
+// isLoop tells a loop that keeps going from a short run of reconciles, such as the controller's own timer may cause.
 func isLoop(times []time.Time, limit int) bool {
 	return len(times) > limit && (times[len(times)-1].Sub(times[0]) >= loopWindow/2 || len(times) > 100*limit)
 }
 
-func (w *quiet) reconciled(s *stretch, t target) {
+func (w *quiet) reconciled(s *quietPeriod, t target) {
 	times := lastMinute(s.reconciles[t], w.run.Now())
 	if isLoop(times, loopLimit) {
 		w.run.Fail(plugin.Finding{
@@ -197,21 +200,18 @@ func (w *quiet) reconciled(s *stretch, t target) {
 }
 
 func (w *quiet) changed(c *kube.Change) {
-	if kube.IsEventOrLease(c.Key.Kind) {
-		return
-	}
 	w.countResource(c)
 	now := w.run.Now()
 	if w.routine.Observe(c) == routine.Others {
-		w.ticked = now
+		w.cronChanged = now
 		return
 	}
 	if c.Actor != kube.ActorController {
-		w.disturb()
+		w.outsideChange()
 		return
 	}
-	if w.ticked.After(w.answered) {
-		w.answered = now
+	if w.cronChanged.After(w.cronAnswered) {
+		w.cronAnswered = now
 	}
 	s := w.settled()
 	if s == nil {
@@ -223,17 +223,17 @@ func (w *quiet) changed(c *kube.Change) {
 		}
 		return
 	}
-	if now.Sub(w.answered) < burstTime {
+	if now.Sub(w.cronAnswered) < reactionTime {
 		return
 	}
-	fields, onlyTimes := edit(c)
+	fields, onlyTimes := changedFields(c)
 	if onlyTimes {
-		w.churn(c, fields, "only a timestamp changes")
+		w.failForChurn(c, fields, "only a timestamp changes")
 		return
 	}
-	if s.burst == nil {
-		s.burst = &burst{first: c, fields: fields}
-		w.run.After(burstTime, func() { w.endBurst(s) })
+	if s.reaction == nil {
+		s.reaction = &reaction{first: c, fields: fields}
+		w.run.After(reactionTime, func() { w.endReaction(s) })
 	}
 	name := c.Key
 	if c.New != nil && c.Old == nil && c.New.GetGenerateName() != "" {
@@ -241,24 +241,24 @@ func (w *quiet) changed(c *kube.Change) {
 	}
 	for _, field := range fields {
 		if id := name.String() + " " + field; !s.touched[id] {
-			s.touched[id], s.burst.news = true, true
+			s.touched[id], s.reaction.hasNewField = true, true
 		}
 	}
 }
 
-func (w *quiet) endBurst(s *stretch) {
-	b := s.burst
-	s.burst = nil
-	// A write that got an answer from outside was work, and ended the stretch.
-	if b.news || s != w.stretch {
+func (w *quiet) endReaction(s *quietPeriod) {
+	b := s.reaction
+	s.reaction = nil
+	// If something else reacted to the write, it was real work, and the quiet period has ended.
+	if b.hasNewField || s != w.period {
 		return
 	}
 	if s.repeats++; s.repeats >= maxRepeats {
-		w.churn(b.first, b.fields, "it writes the same fields again and again")
+		w.failForChurn(b.first, b.fields, "it writes the same fields again and again")
 	}
 }
 
-func (w *quiet) churn(c *kube.Change, fields []string, how string) {
+func (w *quiet) failForChurn(c *kube.Change, fields []string, how string) {
 	w.run.Fail(plugin.Finding{
 		Message: fmt.Sprintf("The controller keeps changing %s, though nothing else has changed for over %s: %s (%s).",
 			c.Key, settleTime, how, listed(fields)),

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -15,59 +15,57 @@ import (
 
 // watchQuorums is QuorumSafety: no disruption that the controller causes leaves
 // a quorum with fewer available members than it needs.
-func watchQuorums(run Run) *quorums {
+func (t *trackers) watchQuorums(run Run) {
 	declared := run.Scenario().Cluster.Quorums
 	if len(declared) == 0 && run.Operator().Quorums == nil {
-		return nil
+		return
 	}
-	w := &quorums{run: run, causes: newCauses(run), warnings: newWarnings(run), landed: func(*quorum, *disruption) {}}
-	w.acts = newActs(run, w.recountOn)
-	// A drawn value may ask for fewer members than the author declared.
-	drawn := DrewValues(run.Scenario())
+	w := &quorums{run: run, causes: t.trackCauses(run), warnings: newWarnings(run), onStop: func(*quorum, *disruption) {}}
+	w.interrupts = newInterrupts(run, w.recountOn)
+	t.quorums, t.interrupts = w, w.interrupts
+	// A fuzzed value may ask for fewer members than the author declared.
+	fuzzed := HasFuzzedValues(run.Scenario())
 	for i := range declared {
 		q := w.add(specOf(&declared[i]))
-		q.declared, q.inferred = true, declared[i].Inferred || drawn
+		q.declared, q.inferred = true, declared[i].Inferred || fuzzed
 	}
-	run.OnChange(schema.GroupKind{}, w.changed)
+	onObjectChange(run, w.changed)
 	run.OnEvent(w.happened)
-	// A drawn deletion may come before they have started.
+	// A deletion that the fuzzer added may come before the members have started.
 	if !slices.ContainsFunc(run.Scenario().Steps, func(step scenario.Step) bool { return step.Optional && step.Delete != nil }) {
 		run.Doubt(w.unformed)
 	}
 	run.Doubt(w.misread)
-	return w
 }
 
 type quorums struct {
-	run      Run
-	all      []*quorum
-	acts     *acts
-	causes   *causes
-	warnings *warnings
-	started  bool
-	// landed is told of each disruption that stops members, once it has been judged.
-	landed func(*quorum, *disruption)
+	run        Run
+	all        []*quorum
+	interrupts *interrupts
+	causes     *causes
+	warnings   *warnings
+	started    bool
+	// onStop is called with each disruption that stops members, after it has been judged.
+	onStop func(*quorum, *disruption)
 }
 
 // disruption is something that the controller does, or has caused, to the members on one node.
 type disruption struct {
 	node string
 	hits func(*corev1.Pod) bool
-	// removes is set if it deletes them or replaces their containers, and does not merely restart them.
+	// removes is set if the members are deleted or their containers replaced, and unset if they only restart.
 	removes bool
-	// late is set if it takes effect now, some time after the controller's write.
+	// late is set if the disruption takes effect now, some time after the controller's write.
 	late bool
-	// did completes "The controller", and cause says the same without names.
+	// did completes the sentence "The controller ...", and cause says the same without names.
 	did, cause string
 	written    kube.Key
+	// stops is set if the members go down now. An order, or the restart of a service, only puts them at risk.
+	stops bool
 }
 
 func (w *quorums) changed(c *kube.Change) {
-	if kube.IsEventOrLease(c.Key.Kind) {
-		return
-	}
-	w.causes.changed(c)
-	if instructs(c) {
+	if isUserInstruction(c) {
 		for _, q := range w.all {
 			q.suspicions = nil
 		}
@@ -81,7 +79,7 @@ func (w *quorums) changed(c *kube.Change) {
 		w.followRequests(c)
 	}
 	w.followDeclarations(c)
-	w.acts.follow(c, func(o *order) {
+	w.interrupts.follow(c, func(o *order) {
 		w.judgeOn(&disruption{
 			node: o.Node, hits: o.hits, written: c.Key,
 			did: fmt.Sprintf("ordered %s (%s)", o.What, c.Key), cause: "ordered an interrupt",
@@ -90,8 +88,7 @@ func (w *quorums) changed(c *kube.Change) {
 }
 
 func (w *quorums) podChanged(c *kube.Change) {
-	before, _ := c.Old.(*corev1.Pod)
-	after, _ := c.New.(*corev1.Pod)
+	before, after := podVersions(c)
 	var removal, swap *disruption
 	for _, q := range w.all {
 		if q.next != nil && q.has(after, q.next) {
@@ -104,59 +101,59 @@ func (w *quorums) podChanged(c *kube.Change) {
 		if !was {
 			w.catchUp(q, after)
 		}
-		if was && beginsRemoval(c) {
+		if was && kubeobj.BeginsRemoval(c) {
 			if removal = w.removal(c, before); q.surplus > 0 {
 				if q.surplus--; removal != nil {
-					w.secondGuess(q, removal)
+					w.judgeAtFormerSize(q, removal)
 				}
 			} else if removal != nil {
 				w.judge(q, removal)
 				q.evicted = append(q.evicted, before)
 			}
 			if removal != nil {
-				w.landed(q, removal)
+				w.onStop(q, removal)
 			}
 		} else if was && c.Actor == kube.ActorController && swapsImage(before, after) {
-			swap = replacing(before)
+			swap = removalOf(before)
 			swap.did, swap.cause = "changed an image of "+c.Key.String(), "changed a member's image"
 			w.judge(q, swap)
-			w.landed(q, swap)
+			w.onStop(q, swap)
 		}
 		if is && after.Spec.NodeName != "" && (!was || before.Spec.NodeName == "") && len(q.evicted) > 0 {
 			q.evicted = q.evicted[1:]
 		}
 		if !is {
-			w.run.Draw(Lane{Group: GroupMember, Name: c.Key.Namespace + "/" + c.Key.Name, State: "missing", Bad: true})
+			w.run.Draw(Lane{Group: groupMember, Name: c.Key.Namespace + "/" + c.Key.Name, State: "missing", Bad: true})
 		}
 		w.recount(q)
 	}
 	if removal != nil {
-		w.acts.removed[before.UID] = true
+		w.interrupts.removed[before.UID] = true
 	}
 	if swap != nil {
-		w.acts.strike(swap.node, swap.hits)
+		w.interrupts.recordRestart(swap.node, swap.hits)
 		w.recountOn(swap.node)
 	}
 	if after == nil {
-		delete(w.acts.struck, c.Key)
+		delete(w.interrupts.restarts, c.Key)
 	}
 }
 
-func replacing(pod *corev1.Pod) *disruption {
+func removalOf(pod *corev1.Pod) *disruption {
 	return &disruption{
-		node: pod.Spec.NodeName, removes: true, written: podKey(pod),
+		node: pod.Spec.NodeName, removes: true, stops: true, written: podKey(pod),
 		hits: func(p *corev1.Pod) bool { return p.UID == pod.UID && p.Name == pod.Name },
 	}
 }
 
-// removal describes the removal of a member, or is nil if it is not the controller's doing.
+// removal describes the removal of a member. It is nil if the controller did not cause it.
 func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
-	d := replacing(pod)
-	switch d.did = w.causes.ownRemoval(c); {
+	d := removalOf(pod)
+	switch d.did = w.causes.describeOwnRemoval(c); {
 	case d.did == "":
 		return nil
 	case c.Actor != kube.ActorController:
-		d.late, d.written, d.cause = true, w.causes.ofRemoval(c).key, "had Kubernetes delete a member"
+		d.late, d.written, d.cause = true, w.causes.causeOfPodRemoval(c).key, "had Kubernetes delete a member"
 	case c.Subresource == "eviction":
 		d.cause = "evicted a member"
 	default:
@@ -166,24 +163,23 @@ func (w *quorums) removal(c *kube.Change, pod *corev1.Pod) *disruption {
 }
 
 func (w *quorums) nodeChanged(c *kube.Change) {
-	before, _ := c.Old.(*corev1.Node)
-	after, _ := c.New.(*corev1.Node)
+	before, after := nodeVersions(c)
 	name := c.Key.Name
 	if after == nil && c.Actor == kube.ActorController {
-		w.land(&disruption{
-			node: name, hits: func(*corev1.Pod) bool { return true }, removes: true, written: c.Key,
+		w.judgeOn(&disruption{
+			node: name, hits: func(*corev1.Pod) bool { return true }, removes: true, stops: true, written: c.Key,
 			did: "deleted " + c.Key.String(), cause: "deleted a node",
 		})
 	}
 	if after == nil {
-		w.acts.machineBack(name)
+		w.interrupts.machineBack(name)
 	}
 	if after == nil || isCordoned(before) && !isCordoned(after) {
 		for _, q := range w.all {
 			q.evicted = slices.DeleteFunc(q.evicted, func(p *corev1.Pod) bool { return p.Spec.NodeName == name })
 		}
 	}
-	if w.warnings.nodeChanged(c, before, after) || nodeReady(before) != nodeReady(after) {
+	if w.warnings.nodeChanged(c, before, after) || kube.NodeReady(before) != kube.NodeReady(after) {
 		w.recountOn(name)
 	}
 }
@@ -191,15 +187,13 @@ func (w *quorums) nodeChanged(c *kube.Change) {
 func (w *quorums) happened(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
-		w.started, w.acts.started = true, true
+		w.started = true
 		for _, q := range w.all {
-			q.founding = len(w.pods(w.run, q)) == 0
+			q.beganEmpty = len(w.pods(w.run, q)) == 0
 			w.recount(q)
 		}
 	case *kube.Effect:
 		w.effect(e)
-	default:
-		w.causes.happened(event)
 	}
 }
 
@@ -211,18 +205,14 @@ func (w *quorums) effect(e *kube.Effect) {
 		delete(w.warnings.off, e.Node)
 	case kube.EffectPowerOff:
 		w.warnings.silence(e.Node, w.run.Now())
-		w.acts.machineOff(e.Node)
+		w.interrupts.machineOff(e.Node)
 	case kube.EffectPowerOn:
 		w.warnings.machineBack(e.Node)
-		w.acts.machineBack(e.Node)
+		w.interrupts.machineBack(e.Node)
 	case kube.EffectReboot, kube.EffectRestartStaticPod, kube.EffectRestartService:
-		if d := w.acts.disruptionBy(e); d != nil {
-			if e.Type == kube.EffectRestartService {
-				w.judgeOn(d)
-			} else {
-				w.land(d)
-			}
-			w.acts.land(e, d)
+		if d := w.interrupts.disruptionBy(e); d != nil {
+			w.judgeOn(d)
+			w.interrupts.recordEffect(e, d)
 		}
 	default:
 		return
@@ -232,25 +222,21 @@ func (w *quorums) effect(e *kube.Effect) {
 
 func (w *quorums) judgeOn(d *disruption) {
 	for _, q := range w.quorumsOn(d.node) {
-		w.judge(q, d)
+		if w.judge(q, d); d.stops {
+			w.onStop(q, d)
+		}
 	}
 }
 
-func (w *quorums) land(d *disruption) {
-	for _, q := range w.quorumsOn(d.node) {
-		w.judge(q, d)
-		w.landed(q, d)
-	}
-}
-
-// breach applies the blame rule to what a disruption does to one quorum. It is nil if that is nobody's fault.
+// breach returns the count of members if a disruption breaks a quorum in every state that the controller
+// could have seen. Otherwise the controller is not to blame, and it returns nil.
 func (w *quorums) breach(q *quorum, d *disruption) *tally {
 	blames, since := w.run.Blames, w.run.Began()
 	if d.late {
 		blames, since = w.run.Foreseeable, w.run.Now().Add(-Notice)
 	}
 	reported := d.late && !d.removes && q.blamed && q.blamedFor == d.node
-	if reported || !q.binds(since) {
+	if reported || !q.appliesSince(since) {
 		return nil
 	}
 	var first *tally
@@ -268,7 +254,7 @@ func (w *quorums) breach(q *quorum, d *disruption) *tally {
 }
 
 func (w *quorums) judge(q *quorum, d *disruption) {
-	w.secondGuess(q, d)
+	w.judgeAtFormerSize(q, d)
 	first := w.breach(q, d)
 	if first == nil {
 		return
@@ -278,6 +264,7 @@ func (w *quorums) judge(q *quorum, d *disruption) {
 		Message: fmt.Sprintf("The controller %s, which leaves quorum %s with %d of its %d members where it needs %d%s.",
 			d.did, q.name, first.available, q.members, q.required(), first.explain()),
 		Cause:   d.cause + " without a quorum to spare",
+		Subject: q.name,
 		Objects: slices.Compact(slices.Concat([]kube.Key{d.written}, first.hit, first.down)),
 	}
 	if len(first.hit) == 0 {
@@ -289,24 +276,24 @@ func (w *quorums) judge(q *quorum, d *disruption) {
 		f.Details = []string{fmt.Sprintf("Besides what the controller itself had just done, the API had shown this for %s or more.", Notice)}
 	}
 	if q.inferred {
-		// The user may have asked for fewer members in a way that was not understood. Their return rules that out.
-		f.Details = append(f.Details, "This quorum was inferred, or a drawn value may have changed it. If these pods need no majority, declare it with a maxUnavailable of all its members.")
+		// The user may have asked for fewer members in a way that was not recognised. If they all come back, that was not so.
+		f.Details = append(f.Details, "This quorum was inferred, or a fuzzed value may have changed it. If these pods need no majority, declare it with a maxUnavailable of all its members.")
 		q.suspicions = append(q.suspicions, w.run.Suspect(f))
 		return
 	}
 	w.run.Fail(f)
 }
 
-// unavailable says why a member cannot be counted on, or is empty if it can. The
-// controller could have looked from the time since on, and is at work on the node at.
+// unavailable says why a member cannot be counted on, or is empty if it can. The controller is
+// disrupting the node named at, and could have read the cluster at any time from since on.
 func (w *quorums) unavailable(world kube.Reader, pod *corev1.Pod, at string, since time.Time) string {
 	if why := notServing(world, pod); why != "" {
 		return why
 	}
-	if why := w.acts.tookDown(pod); why != "" {
+	if why := w.interrupts.tookDown(pod); why != "" {
 		return why
 	}
-	if w.acts.threatens(pod) {
+	if w.interrupts.threatens(pod) {
 		return "under an interrupt already ordered"
 	}
 	// A warning is a reason to move a node's members away, so they may leave it one at a time.

@@ -16,21 +16,21 @@ func (w *quorums) pods(world kube.Reader, q *quorum) []*corev1.Pod {
 	objects := world.List(kube.PodKind, q.namespace, q.selector)
 	pods := make([]*corev1.Pod, 0, len(objects))
 	for _, obj := range objects {
-		if !w.causes.dismissed(obj) {
+		if !w.causes.isTornDown(obj) {
 			pods = append(pods, obj.(*corev1.Pod))
 		}
 	}
 	return pods
 }
 
-// tally is a quorum as a disruption would leave it.
+// tally counts a quorum's members as a disruption would leave them.
 type tally struct {
 	available, missing int
-	// hit are the serving members that it takes down, and down those unavailable already.
+	// hit holds the serving members that the disruption takes down, and down those that were unavailable already.
 	hit, down []kube.Key
 	why       []string
-	// unready counts the members that it hits and that only read unready, and
-	// elsewhere those that the controller is disrupting on other nodes.
+	// unready counts the disrupted members that are running but not ready. Elsewhere counts
+	// the members that the controller is disrupting on other nodes.
 	unready, elsewhere int
 }
 
@@ -43,7 +43,7 @@ func (w *quorums) tally(world kube.Reader, q *quorum, d *disruption, since time.
 	t := tally{missing: q.members - len(pods)}
 	for _, pod := range pods {
 		here := pod.Spec.NodeName == d.node
-		hit := here && d.hits(pod) && w.acts.tookDown(pod) == ""
+		hit := here && d.hits(pod) && w.interrupts.tookDown(pod) == ""
 		if hit && notServing(world, pod) == "" {
 			t.hit = append(t.hit, podKey(pod))
 			continue
@@ -56,21 +56,21 @@ func (w *quorums) tally(world kube.Reader, q *quorum, d *disruption, since time.
 		// Replacing a pod that has crashed is a repair, and cannot make it any worse.
 		if hit && started(pod) && !w.warnings.isOff(d.node) && (!d.removes || !crashed(pod)) {
 			t.unready++
-		} else if !here && !w.acts.removed[pod.UID] && w.acts.interrupting(pod) {
+		} else if !here && !w.interrupts.removed[pod.UID] && w.interrupts.interrupting(pod) {
 			t.elsewhere++
 		}
 	}
 	for _, pod := range q.evicted {
-		if pod.Spec.NodeName != d.node && w.keptOut(pod) {
+		if pod.Spec.NodeName != d.node && w.stillEvicted(pod) {
 			t.elsewhere++
 		}
 	}
 	return t
 }
 
-// keptOut reports whether a member that the controller removed while it ran is still under
-// that disruption: it is terminating, or waits for the controller to uncordon its node.
-func (w *quorums) keptOut(pod *corev1.Pod) bool {
+// stillEvicted reports whether a running member that the controller removed is still absent for that
+// reason: it is terminating, or it waits for the controller to uncordon its node.
+func (w *quorums) stillEvicted(pod *corev1.Pod) bool {
 	present := w.run.Get(podKey(pod))
 	return started(pod) && !crashed(pod) && (w.warnings.cordoned[pod.Spec.NodeName] || present != nil && present.GetUID() == pod.UID)
 }
@@ -91,7 +91,8 @@ func (t *tally) explain() string {
 	return ": " + listed(parts)
 }
 
-// recount follows a quorum between disruptions, for its size, coverage, losses and the timeline.
+// recount updates a quorum's size, its coverage and its lane in the timeline. It also
+// records a loss, which is an outage that was not the controller's doing.
 func (w *quorums) recount(q *quorum) {
 	if !w.started {
 		return
@@ -114,7 +115,7 @@ func (w *quorums) recount(q *quorum) {
 			actual.down, actual.why = append(actual.down, podKey(pod)), append(actual.why, stopped)
 		}
 		if w.run.Drawing() {
-			w.run.Draw(Lane{Group: GroupMember, Name: pod.Namespace + "/" + pod.Name, State: why, Bad: stopped != ""})
+			w.run.Draw(Lane{Group: groupMember, Name: pod.Namespace + "/" + pod.Name, State: why, Bad: stopped != ""})
 		}
 	}
 	q.members = max(q.members, min(q.target(), actual.available))
@@ -144,7 +145,7 @@ func (w *quorums) recount(q *quorum) {
 	if q.formed && available <= required && available < q.members {
 		w.run.Tested()
 	}
-	w.run.Draw(Lane{Group: GroupQuorum, Name: q.name, State: q.state(available), Value: available, Required: required, Bad: available < required})
+	w.run.Draw(Lane{Group: groupQuorum, Name: q.name, State: q.state(available), Value: available, Required: required, Bad: available < required})
 }
 
 func (q *quorum) state(available int) string {

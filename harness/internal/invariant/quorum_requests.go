@@ -8,26 +8,26 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/internal/setting"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// followRequests keeps up with the teardowns and resizes that the scenario asks
-// for, by deleting or editing what the members belong to.
+// followRequests recognises a step that asks for a quorum to be torn down or resized,
+// by deleting or editing the object that its members belong to.
 func (w *quorums) followRequests(c *kube.Change) {
 	switch {
 	case c.Old == nil || !w.started:
-	case beginsRemoval(c) && w.causes.ended[c.Old.GetUID()].teardown:
+	case kubeobj.BeginsRemoval(c) && w.causes.deleted[c.Old.GetUID()].teardown:
 		for _, q := range w.all {
 			w.tearDown(q, c.Old)
 			w.readLater(q, c.Old)
 		}
 	case c.New != nil && c.Actor == kube.ActorScenario:
 		// An edit of a workload that an operator manages asks for nothing: the operator will undo it.
-		if !isCustom(c.Key.Kind) && (c.Key.Kind.Group != appsv1.GroupName || w.causes.managed(c.New)) {
+		if !isCustom(c.Key.Kind) && (c.Key.Kind.Group != appsv1.GroupName || w.causes.isManaged(c.New)) {
 			return
 		}
 		for _, q := range w.all {
@@ -40,7 +40,8 @@ func (w *quorums) followRequests(c *kube.Change) {
 	}
 }
 
-// readLater keeps a resource's old version, since only a member can show which resource a quorum follows.
+// readLater keeps a resource's old version while a quorum has no members, since only
+// a member's owners show which resource controls the quorum.
 func (w *quorums) readLater(q *quorum, old client.Object) {
 	kept := slices.ContainsFunc(q.unread, func(o client.Object) bool { return kube.KeyOf(o) == kube.KeyOf(old) })
 	if !kept && q.source.Name == "" && len(w.pods(w.run, q)) == 0 {
@@ -48,9 +49,9 @@ func (w *quorums) readLater(q *quorum, old client.Object) {
 	}
 }
 
-// catchUp reads what has become of the resource that a first member belongs to.
+// catchUp is called with a quorum's first member. It reads the edits that the member's resource had while there were none.
 func (w *quorums) catchUp(q *quorum, member client.Object) {
-	if len(q.unread) == 0 || w.causes.dismissed(member) {
+	if len(q.unread) == 0 || w.causes.isTornDown(member) {
 		return
 	}
 	for _, old := range q.unread {
@@ -81,7 +82,7 @@ func (w *quorums) tearDown(q *quorum, owner client.Object) {
 	w.recount(q)
 }
 
-// edit reads a request from the names of the fields that changed, for a quorum that no object declares.
+// edit guesses the size that an edit asks for from the names of the changed fields. It is for a quorum that no object declares.
 func (w *quorums) edit(q *quorum, old, edited client.Object) {
 	before, after, was := settings(old), settings(edited), q.target()
 	key := kube.KeyOf(edited)
@@ -124,13 +125,14 @@ func (w *quorums) edit(q *quorum, old, edited client.Object) {
 type guess struct {
 	object kube.Key
 	field  string
-	// members is the size before it, and broken is set once the controller has broken a quorum of that size.
+	// members is the size before the edit. Broken is set once the controller has
+	// done something that would break a quorum of that size.
 	members int
 	broken  bool
 }
 
-// secondGuess judges a disruption as if the quorum had not been made smaller.
-func (w *quorums) secondGuess(q *quorum, d *disruption) {
+// judgeAtFormerSize judges a disruption as if the quorum had not been made smaller.
+func (w *quorums) judgeAtFormerSize(q *quorum, d *disruption) {
 	if g := q.guess; g != nil && !g.broken {
 		former := *q
 		former.members = g.members
@@ -138,7 +140,7 @@ func (w *quorums) secondGuess(q *quorum, d *disruption) {
 	}
 }
 
-// checkGuess takes the return of every member as proof that none was asked to go.
+// checkGuess concludes that the guess was wrong if all the former members come back.
 func (q *quorum) checkGuess(serving int) {
 	if g := q.guess; g != nil && g.broken && serving >= g.members && !q.inferred {
 		q.misread = g
@@ -160,34 +162,4 @@ func (w *quorums) misread() string {
 func numberIn(text string) (int, bool) {
 	n, err := strconv.Atoi(text)
 	return n, text == "" || err == nil && n >= 0
-}
-
-// settings flattens an object's spec and annotations to paths such as "spec.replicas".
-func settings(obj client.Object) map[string]string {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	if err != nil {
-		panic(err) // Stored objects always convert.
-	}
-	flat := map[string]string{}
-	var walk func(path string, value any)
-	walk = func(path string, value any) {
-		switch v := value.(type) {
-		case nil:
-		case map[string]any:
-			for key, item := range v {
-				walk(path+"."+key, item)
-			}
-		case []any:
-			for i, item := range v {
-				walk(path+"."+strconv.Itoa(i), item)
-			}
-		default:
-			flat[path] = fmt.Sprint(v)
-		}
-	}
-	walk("spec", fields["spec"])
-	for key, value := range obj.GetAnnotations() {
-		flat["metadata.annotations."+key] = value
-	}
-	return flat
 }

@@ -21,43 +21,47 @@ import (
 type quorum struct {
 	name, namespace string
 	selector        labels.Selector
-	// next is a new selector that matches no pod yet. Until it does, the members are those that there were.
+	// next is a new selector that matches no pod yet. Until it matches one, the old selector still picks the members.
 	next           labels.Selector
 	maxUnavailable *int
-	// wanted is the size that was asked for. The true size, members, falls to it at once and rises as members join.
+	// wanted is the size that was asked for, and members the size that is judged.
+	// Members falls to wanted at once, but rises only as pods join.
 	wanted, members int
 	// stopped is set while its custom resource is suspended.
 	stopped bool
 	// surplus counts the removals that a scale-down still calls for.
 	surplus int
-	// guess is set while it is smaller on the strength of a field's name, and misread once that has hidden an outage.
+	// guess is set while the quorum is taken to be smaller because of a field's name.
+	// Misread is set once such a guess has hidden an outage.
 	guess, misread *guess
-	// unread holds the custom resources that were edited or deleted while it had no members, as they were before.
+	// unread holds the old versions of the custom resources that were edited or deleted while the quorum had no members.
 	unread []client.Object
 
-	// declared is set if the scenario lists it, and source if an object declares it.
+	// declared is set if the scenario lists the quorum. Source is the object that declares it, if any.
 	declared bool
 	source   kube.Key
-	// follows names the StatefulSet that gives it its size, if one does.
-	follows string
-	// inferred is set if it is only a guess. Its violations wait in suspicions until all its members are back.
+	// statefulSet names the StatefulSet that gives the quorum its size, if any.
+	statefulSet string
+	// inferred is set if the quorum is only a guess. Its violations then wait in
+	// suspicions, and count once all its members are back.
 	inferred   bool
 	suspicions []func()
-	// withdrawn is set once that object no longer does, and redefined is when it last changed it.
+	// withdrawn is set once the source no longer declares the quorum. Redefined is when the source last changed it.
 	withdrawn bool
 	redefined time.Time
 	// owners are the objects that its members have been seen to belong to.
 	owners map[types.UID]bool
 
-	// formed is set once it has had enough members; only then can it be lost. A teardown clears it, but not everFormed.
+	// formed is set once the quorum has had enough members, since only then can it
+	// be lost. A teardown clears formed, but not everFormed.
 	formed, everFormed, lost bool
 	mostServing              int
-	// founding is set if it began with no pods. What is done to its first ones costs nothing until it has formed.
-	founding bool
-	// blamed is set from a violation, on the node blamedFor, until the quorum has recovered.
+	// beganEmpty is set if the quorum began with no pods. Disruptions of its first pods are not judged until it has formed.
+	beganEmpty bool
+	// blamed is set from a violation until the quorum has recovered. BlamedFor is the node of that violation.
 	blamed    bool
 	blamedFor string
-	// evicted are the members that the controller has removed, oldest first, until a new one is given a node.
+	// evicted holds the members that the controller has removed, oldest first. One is dropped whenever a new member gets a node.
 	evicted []*corev1.Pod
 }
 
@@ -97,7 +101,8 @@ func QuorumsIn(world *kube.Store, op *plugin.Operator, s *scenario.Scenario) (al
 	return slices.DeleteFunc(all, func(q plugin.Quorum) bool { return q.Selector == nil })
 }
 
-// resolved gives a quorum that follows a StatefulSet its selector and its size. Without that, it has no members.
+// resolved fills in the selector and size of a quorum that follows a StatefulSet.
+// If the StatefulSet is missing, the quorum has no members.
 func resolved(world kube.Reader, spec plugin.Quorum) plugin.Quorum {
 	if spec.StatefulSet == "" {
 		return spec
@@ -116,7 +121,7 @@ func (w *quorums) add(spec *plugin.Quorum) *quorum {
 		name: nameOf(spec), namespace: spec.Namespace, selector: spec.Selector, maxUnavailable: spec.MaxUnavailable,
 		wanted: spec.Members, members: spec.Members, owners: map[types.UID]bool{},
 	}
-	q.founding = len(w.pods(w.run, q)) == 0
+	q.beganEmpty = len(w.pods(w.run, q)) == 0
 	w.all = append(w.all, q)
 	return q
 }
@@ -138,9 +143,9 @@ func (q *quorum) required() int {
 // atOnce is how many members the controller may disrupt together. One is always allowed, or none could be repaired.
 func (q *quorum) atOnce() int { return max(1, q.members-q.required()) }
 
-// binds reports whether a controller that could have looked from some time on had to keep the quorum as it is now defined.
-func (q *quorum) binds(since time.Time) bool {
-	return !q.withdrawn && (q.formed || !q.founding) && q.redefined.Before(since)
+// appliesSince reports whether the quorum's present definition was already in force at the given time.
+func (q *quorum) appliesSince(since time.Time) bool {
+	return !q.withdrawn && (q.formed || !q.beganEmpty) && q.redefined.Before(since)
 }
 
 func (q *quorum) target() int {
@@ -150,31 +155,31 @@ func (q *quorum) target() int {
 	return q.wanted
 }
 
-// resize applies a new target. A quorum that had no members is founded anew.
+// resize applies a new target. A quorum that had no members has to form again.
 func (q *quorum) resize() {
 	if q.members == 0 && q.target() > 0 {
-		q.formed, q.founding = false, true
+		q.formed, q.beganEmpty = false, true
 	}
 	if q.target() < q.members || !q.formed {
 		q.members = q.target()
 	}
 }
 
-// followDeclarations keeps up with the quorums that an object declares through the plug-in.
+// followDeclarations updates the quorums that an object declares, as the plug-in reads them.
 func (w *quorums) followDeclarations(c *kube.Change) {
 	declare := w.run.Operator().Quorums
 	if declare == nil {
 		return
 	}
 	for _, q := range slices.Clone(w.all) {
-		if c.Key == (kube.Key{Kind: kube.StatefulSetKind, Namespace: q.namespace, Name: q.follows}) && !q.withdrawn && w.run.Get(q.source) != nil {
+		if c.Key == (kube.Key{Kind: kube.StatefulSetKind, Namespace: q.namespace, Name: q.statefulSet}) && !q.withdrawn && w.run.Get(q.source) != nil {
 			w.followDeclarations(&kube.Change{Key: q.source, New: w.run.Get(q.source)})
 		}
 	}
 	var specs []plugin.Quorum
 	if c.New != nil && c.New.GetDeletionTimestamp() == nil {
 		specs = declare(c.New)
-	} else if c.Old != nil && w.causes.ended[c.Old.GetUID()].own && !w.causes.dismissed(c.Old) {
+	} else if c.Old != nil && w.causes.deleted[c.Old.GetUID()].own && !w.causes.isTornDown(c.Old) {
 		// The controller cannot free itself of a quorum by deleting what declares it.
 		return
 	}
@@ -185,7 +190,7 @@ func (w *quorums) followDeclarations(c *kube.Change) {
 		if q.source != c.Key || slices.ContainsFunc(specs, func(s plugin.Quorum) bool { return nameOf(&s) == q.name }) {
 			return false
 		}
-		// The losses of one that the scenario lists are still recorded.
+		// A quorum that the scenario lists stays, so that its losses are still recorded.
 		q.withdrawn = true
 		return !q.declared
 	})
@@ -201,7 +206,7 @@ func (w *quorums) define(c *kube.Change, spec plugin.Quorum) {
 	} else {
 		q = w.add(&spec)
 	}
-	q.follows = spec.StatefulSet
+	q.statefulSet = spec.StatefulSet
 	reselects := !sameSelector(q.selector, spec.Selector)
 	if q.source == c.Key && !q.withdrawn && q.wanted == spec.Members && ptr.Equal(q.maxUnavailable, spec.MaxUnavailable) &&
 		(q.next == nil && !reselects || q.next != nil && sameSelector(q.next, spec.Selector)) {
@@ -233,7 +238,7 @@ func sameSelector(a, b labels.Selector) bool {
 // belongsTo reports whether a quorum's members belong to an object, or once did.
 func (w *quorums) belongsTo(q *quorum, owner types.UID) bool {
 	for _, pod := range w.pods(w.run, q) {
-		w.causes.anyAbove(pod, func(uid types.UID) bool {
+		w.causes.anyOwner(pod, func(uid types.UID) bool {
 			q.owners[uid] = true
 			return false
 		})

@@ -21,15 +21,13 @@ type warnings struct {
 	off map[string]time.Time
 	// cordoned holds the nodes that a write of the controller's has cordoned.
 	cordoned map[string]bool
-	// overruled holds those from which it has lifted someone else's cordon. That does not call off their outage.
-	overruled map[string]bool
+	// cordonLifted holds the nodes from which the controller has lifted someone else's cordon. Their outage may still come.
+	cordonLifted map[string]bool
 }
 
 func newWarnings(run Run) *warnings {
-	return &warnings{heeds: run.Operator().Heeds, off: map[string]time.Time{}, cordoned: map[string]bool{}, overruled: map[string]bool{}}
+	return &warnings{heeds: run.Operator().Heeds, off: map[string]time.Time{}, cordoned: map[string]bool{}, cordonLifted: map[string]bool{}}
 }
-
-func isCordoned(node *corev1.Node) bool { return node != nil && node.Spec.Unschedulable }
 
 // nodeChanged reports whether the node's warnings have changed.
 func (w *warnings) nodeChanged(c *kube.Change, before, after *corev1.Node) bool {
@@ -39,7 +37,7 @@ func (w *warnings) nodeChanged(c *kube.Change, before, after *corev1.Node) bool 
 	}
 	if isCordoned(before) != isCordoned(after) {
 		w.cordoned[name] = own && isCordoned(after)
-		w.overruled[name] = own && after != nil && (was || w.overruled[name])
+		w.cordonLifted[name] = own && after != nil && (was || w.cordonLifted[name])
 	}
 	return was != w.othersCordon(after) || w.taint(before) != w.taint(after)
 }
@@ -52,7 +50,7 @@ func (w *warnings) silence(node string, now time.Time) {
 
 func (w *warnings) machineBack(node string) {
 	delete(w.off, node)
-	delete(w.overruled, node)
+	delete(w.cordonLifted, node)
 }
 
 func (w *warnings) isOff(node string) bool { return !w.off[node].IsZero() }
@@ -78,13 +76,13 @@ func (w *warnings) taint(node *corev1.Node) string {
 	return ""
 }
 
-// against names a warning that the operator promises to heed, or is empty. A
-// heartbeat counts only if it was already missed at the time since.
+// against describes a warning about a node that the operator promises to heed, or is empty. A
+// heartbeat counts only if it had already been missed at the given time.
 func (w *warnings) against(node *corev1.Node, since time.Time) string {
 	switch taint := w.taint(node); {
 	case w.othersCordon(node):
 		return "on a node that someone else has cordoned"
-	case w.overruled[node.Name]:
+	case w.cordonLifted[node.Name]:
 		return "on a node from which the controller had lifted someone else's cordon"
 	case taint != "":
 		return "on a node with the taint " + taint

@@ -7,39 +7,37 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
-	// This many rounds of replacements, each within lullTime of the last and over calmTime in all, will not end by themselves.
+	// Replacements are taken to be endless after replacementRounds rounds, if those
+	// span calmTime with no pause longer than longestPause.
 	replacementRounds = 5
-	lullTime          = 6 * time.Minute
-	// Nor will this many, however quickly they come.
+	longestPause      = 6 * time.Minute
+	// They are also taken to be endless after manyRounds rounds, however quickly those come.
 	manyRounds = 50
-	// A pod that has not become ready in startTime may be one that the user's values keep from starting.
+	// If a pod is not ready after startTime, the user's values may be keeping it from starting, and replacing it does not count.
 	startTime = time.Minute
 )
 
 // watchReplacements is ReplacementsEnd: with nothing else going on, the controller does not
 // keep having pods replaced. Quiescence cannot see this, since each new pod is an outside change.
-func watchReplacements(run Run) {
-	w := &replacements{run: run, causes: newCauses(run), series: map[kube.Key]*series{}, made: map[types.UID]time.Time{}, faults: map[int]bool{}}
-	run.OnChange(schema.GroupKind{}, func(c *kube.Change) {
-		if kube.IsEventOrLease(c.Key.Kind) {
-			return
-		}
-		switch w.causes.changed(c); {
+func (t *trackers) watchReplacements(run Run) {
+	w := &replacements{run: run, causes: t.trackCauses(run), series: map[kube.Key]*series{}, created: map[types.UID]time.Time{}, faults: map[int]bool{}}
+	onObjectChange(run, func(c *kube.Change) {
+		switch {
 		case c.Key.Kind != kube.PodKind:
 		case c.Old == nil:
-			w.made[c.New.GetUID()] = c.At
-		case beginsRemoval(c):
+			w.created[c.New.GetUID()] = c.At
+		case kubeobj.BeginsRemoval(c):
 			w.removed(c)
-			delete(w.made, c.Old.GetUID())
+			delete(w.created, c.Old.GetUID())
 		}
 	})
 	run.OnEvent(func(event kube.Event) {
@@ -60,9 +58,9 @@ type replacements struct {
 	run    Run
 	causes *causes
 	series map[kube.Key]*series
-	// made is when each pod was, which its own timestamp tells only to the second.
-	made map[types.UID]time.Time
-	// faults holds those that have bitten and not healed.
+	// created holds when each pod was created, since its own timestamp is only accurate to the second.
+	created map[types.UID]time.Time
+	// faults holds the faults that have taken effect and not healed.
 	faults map[int]bool
 }
 
@@ -74,21 +72,21 @@ type series struct {
 
 func (w *replacements) removed(c *kube.Change) {
 	pod, now := c.Old.(*corev1.Pod), w.run.Now()
-	did := w.causes.ownRemoval(c)
+	did := w.causes.describeOwnRemoval(c)
 	// Moving pods off nodes, one node after another, is for EvictionsEnd to judge.
 	draining := c.Subresource == "eviction" || isCordoned(getNode(w.run, pod.Spec.NodeName))
 	finishes := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && kube.HasEnded(pod)
-	if did == "" || len(w.faults) > 0 || draining || finishes || !CountsAsHealthy(pod) && now.Sub(pod.CreationTimestamp.Time) > startTime {
+	if did == "" || len(w.faults) > 0 || draining || finishes || !kube.PodServing(pod) && now.Sub(pod.CreationTimestamp.Time) > startTime {
 		return
 	}
 	workload := w.workloadOf(pod)
 	s := w.series[workload]
 	switch {
-	case s == nil || now.Sub(s.last) > lullTime:
+	case s == nil || now.Sub(s.last) > longestPause:
 		w.series[workload] = &series{first: now, last: now, rounds: 1}
 		w.run.Tested()
 		return
-	case w.made[pod.UID].Before(s.last):
+	case w.created[pod.UID].Before(s.last):
 		return
 	}
 	if s.rounds, s.last = s.rounds+1, now; s.rounds >= replacementRounds && now.Sub(s.first) >= calmTime || s.rounds >= manyRounds {
@@ -113,7 +111,7 @@ func (w *replacements) workloadOf(pod *corev1.Pod) kube.Key {
 		if ref == nil {
 			break
 		}
-		if obj = cmp.Or(w.causes.living(obj, ref), w.causes.ended[ref.UID].object); obj == nil {
+		if obj = cmp.Or(w.causes.findOwner(obj, ref), w.causes.deleted[ref.UID].object); obj == nil {
 			break
 		}
 		key = kube.KeyOf(obj)

@@ -8,35 +8,35 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Notice is how long the API must have shown something before a controller is
-// expected to have stopped an act that it had already set going.
+// Notice is how long the API must have shown a problem before the controller is
+// expected to have stopped an action that it had already started.
 const Notice = 10 * time.Second
 
-// Run is what a plug-in's invariants get, and a little more.
+// Run is what a plug-in's invariants get, with the additions that the generic invariants need.
 type Run interface {
 	plugin.Run
 	Operator() *plugin.Operator
-	// Blinded reports whether a fault keeps the controller from running, seeing or writing.
-	Blinded() bool
-	// Standing names a promise that is judged only while the controller is not
-	// Blinded, so that a run which ends blinded for good says so.
+	// ControllerHindered reports whether a fault keeps the controller from running, seeing changes or writing.
+	ControllerHindered() bool
+	// Standing names a promise that is judged only while the controller is not hindered. If a fault still
+	// hinders it at the end of the run, the result says that the promise was not judged.
 	Standing(name string)
-	// Began is when the reconcile behind the commit being observed began: the start of what Blames looks at.
+	// Began is when the reconcile that made the current commit began. Blames looks at the states since then.
 	Began() time.Time
-	// Foreseeable is Blames for an act that takes effect now, some time after the
-	// controller's write: unsafe has held in every true state for Notice or longer.
+	// Foreseeable is like Blames, for an action that takes effect some time after the controller's write. It
+	// reports whether unsafe has held in every state of the cluster for at least the time Notice.
 	Foreseeable(unsafe func(kube.Reader) bool) bool
-	// Doubt registers a question for the end of the run. An answer other than "" is why the run has no verdict.
+	// Doubt registers a function to call at the end of the run. If it returns a reason, the run has no verdict.
 	Doubt(func() string)
 	// Note adds a sentence to the result, once.
 	Note(string)
-	// FailAlways is Fail that counts during the set-up too.
+	// FailAlways is like Fail, but also counts during the set-up.
 	FailAlways(plugin.Finding)
-	// Suspect is Fail that counts only once confirm is called, and then as of now.
+	// Suspect is like Fail, but the violation counts only if confirm is called later. It keeps the present time.
 	Suspect(plugin.Finding) (confirm func())
 	// AtEnd calls f when the run is over, before any Doubt is asked.
 	AtEnd(f func())
-	// FailAt and RecordLossAt are Fail and RecordLoss for what began at an earlier time.
+	// FailAt and RecordLossAt report something that began at an earlier time. A loss is harm that was not the controller's doing.
 	FailAt(time.Time, plugin.Finding)
 	RecordLossAt(time.Time, plugin.Finding)
 	// Drawing reports whether anything reads the lanes that Draw is given.
@@ -53,23 +53,23 @@ type Lane struct {
 	// Value and Required are a quorum's available members, and how many it needs.
 	Value, Required int
 	Bad             bool
-	// Since is set for a state that began earlier than it could be known.
+	// Since is when the state began, if that was before it could be recognised.
 	Since time.Time
 }
 
 // The groups of lanes.
 const (
-	// GroupQuorum is named "namespace/name". Its states are "whole", "degraded", "at its limit" and "lost".
-	GroupQuorum = "quorum"
-	// GroupMember is named for its pod. Its state is "available", or why it is not.
-	GroupMember = "member"
-	// GroupConfig is named for its ConfigMap. Its states are "in sync", "deferred", "differs" and "".
-	GroupConfig = "config"
+	// groupQuorum is named "namespace/name". Its states are "whole", "degraded", "at its limit" and "lost".
+	groupQuorum = "quorum"
+	// groupMember is named for its pod. Its state is "available", or why it is not.
+	groupMember = "member"
+	// groupConfig is named for its ConfigMap. Its states are "in sync", "deferred", "differs" and "".
+	groupConfig = "config"
 	// GroupStage is named for its node. Its state is the plug-in's word, or "" when idle.
 	GroupStage = "stage"
-	// GroupClients and GroupLeader are named for a quorum. The first says whether writes are acknowledged, and the second who leads.
-	GroupClients = "clients"
-	GroupLeader  = "leader"
+	// groupClients and GroupLeader are named for a quorum. The first says whether writes are acknowledged, and the second who leads.
+	groupClients = "clients"
+	groupLeader  = "leader"
 )
 
 // Invariant is a plugin.Invariant that takes the wider Run.
@@ -78,40 +78,36 @@ type Invariant struct {
 	Watch func(Run)
 }
 
-// Generic lists the invariants that every run of an operator is judged by.
-func Generic(op *plugin.Operator) []Invariant {
-	clients := &stores{}
+// For lists the generic invariants for an operator. Settles adds those that a scenario's sweep.settles asks for.
+func For(op *plugin.Operator, settles bool) []Invariant {
+	t := &trackers{}
 	all := []Invariant{
-		{"QuorumSafety", func(run Run) { clients.quorums = watchQuorums(run) }},
+		{QuorumSafety, t.watchQuorums},
 		{"ConfigConvergence", watchConfigs},
 		{"Quiescence", watchQuiet},
 		{NoPanic, watchPanics},
-		{"BudgetsSurviveReboots", watchBudgets},
-		{"HarmStopsEarly", watchHarm},
-		{"EvictionsEnd", watchEvictions},
-		{"CordonsExplained", watchCordons},
+		{"BudgetsSurviveReboots", t.watchBudgets},
+		{"HarmStopsEarly", t.watchHarm},
+		{"EvictionsEnd", t.watchEvictions},
+		{"CordonsExplained", t.watchCordons},
 	}
 	if op.Packaged != nil {
 		all = append(all, Invariant{Permissions, watchPermissions})
 	}
 	if op.Binaries().HasWorkloads() {
+		clients := &stores{shared: t}
 		all = append(all, Invariant{"ClientsServed", clients.watch}, Invariant{"Linearizable", clients.watchOrder}, Invariant{"WritesKept", clients.watchWrites})
+	}
+	if settles {
+		all = append(all, Invariant{DeletionsEnd, t.watchDeletions}, Invariant{ErrorsEnd, watchErrors},
+			Invariant{"ReplacementsEnd", t.watchReplacements}, Invariant{"OwnersLive", t.watchOwners})
 	}
 	return all
 }
 
-// These invariants' names are known elsewhere, since what one run shows of them may be excused.
+// Other packages look for violations of these invariants.
 const (
+	QuorumSafety = "QuorumSafety"
 	DeletionsEnd = "DeletionsEnd"
 	ErrorsEnd    = "ErrorsEnd"
 )
-
-// Settling lists the invariants that a scenario's sweep.settles adds.
-func Settling() []Invariant {
-	return []Invariant{
-		{DeletionsEnd, watchDeletions},
-		{ErrorsEnd, watchErrors},
-		{"ReplacementsEnd", watchReplacements},
-		{"OwnersLive", watchOwners},
-	}
-}

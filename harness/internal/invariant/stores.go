@@ -14,21 +14,21 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// stores follows the quorums that have clients, for the three invariants that judge what those saw.
+// stores follows the quorums that have clients. It serves the three invariants that judge what the clients saw.
 type stores struct {
-	// run is that of ClientsServed, and quorums is nil if there are none.
+	// run is that of ClientsServed.
 	run     Run
-	quorums *quorums
+	shared  *trackers
 	all     []*store
 	started bool
 	// asked holds the quorums that clients name, and whether any has reported an operation.
 	asked map[string]bool
-	// running holds the pods whose programs run, with the number of those.
+	// running holds the pods in which a program is running.
 	running map[kube.Key]*runningPod
-	// struck holds the members that an act of the controller's is about to stop.
-	struck map[kube.Key]*act
-	// upsets holds those that last, each with how often it has begun.
-	upsets map[upset]int
+	// stopping holds the members that the controller is about to stop.
+	stopping map[kube.Key]*memberStop
+	// disturbances holds those that are still in force, each with the number of times that it has begun.
+	disturbances map[disturbance]int
 }
 
 type runningPod struct {
@@ -42,26 +42,26 @@ type store struct {
 	q        *quorum
 	election time.Duration
 	history  history.History
-	// doomed holds the members whose owner or namespace a step has deleted.
-	doomed map[types.UID]bool
-	// everServed is set by its first acknowledged write, and serving by the first since the user last took it down.
+	// deletedByUser holds the members whose owner or namespace a step has deleted.
+	deletedByUser map[types.UID]bool
+	// everServed is set by the first acknowledged write. Serving is set by the first since the user last took the store down.
 	everServed, serving bool
 	// changed is the later of time zero and the last start or stop of a member.
 	changed time.Time
-	// unwatched is the first act whose aftermath no client tried for longer than an election.
-	unwatched *act
-	service
-	// out holds the members that have stopped and are not known to be back.
-	out []*absence
-	// culprit is the act that is to blame for any outage, as it has been since culpritSince.
-	culprit      *act
+	// unwatched is the first disruption after which no client tried to write for longer than an election.
+	unwatched *memberStop
+	writeStats
+	// absences holds the members that have stopped and are not known to be back.
+	absences []*absence
+	// culprit is the disruption that would be blamed for an outage now. There has been one since culpritSince.
+	culprit      *memberStop
 	culpritSince time.Time
 }
 
 func (w *stores) watch(run Run) {
-	w.run, w.running, w.struck, w.upsets = run, map[kube.Key]*runningPod{}, map[kube.Key]*act{}, map[upset]int{}
-	if w.asked = map[string]bool{}; w.quorums != nil {
-		w.quorums.landed = w.landed
+	w.run, w.running, w.stopping, w.disturbances = run, map[kube.Key]*runningPod{}, map[kube.Key]*memberStop{}, map[disturbance]int{}
+	if w.asked = map[string]bool{}; w.shared.quorums != nil {
+		w.shared.quorums.onStop = w.membersStopped
 	}
 	run.OnEvent(w.happened)
 	run.OnChange(schema.GroupKind{}, w.changed)
@@ -82,24 +82,25 @@ func (w *stores) unjudged() string {
 			return fmt.Sprintf("a client names the quorum %s, which is not declared", name)
 		case !s.everServed:
 			return fmt.Sprintf("no write of a client to %s was ever acknowledged%s", name, s.lastError())
-		case s.unseen() != "":
-			return s.unseen()
+		case s.blindSpot() != "":
+			return s.blindSpot()
 		}
 	}
 	return ""
 }
 
-// unseen says what the clients would have missed, if anything. A store that the user has left down shows nothing.
-func (s *store) unseen() string {
+// blindSpot says why the clients could have missed an outage, or is empty. A
+// store that the user has left down needs no clients.
+func (s *store) blindSpot() string {
 	now := s.run.Now()
 	switch {
 	case s.unwatched != nil:
 		return fmt.Sprintf("no client of %s tried to write for over %s after the controller %s, so an outage would not have shown; have one write more often, from a node that stays up",
 			s.q.name, s.election, s.unwatched.did)
-	case len(s.members()) == 0 && !s.serving, len(s.upsets) > 0:
-	case s.writing == 0 && s.ended.Before(s.changed) && now.Sub(s.ended) > 2*recovery:
+	case len(s.members()) == 0 && !s.serving, len(s.disturbances) > 0:
+	case s.writing == 0 && s.ended.Before(s.changed) && now.Sub(s.ended) > 2*recoveryGrace:
 		return fmt.Sprintf("the clients of %s stopped before its members last changed, and %s before the end", s.q.name, now.Sub(s.ended).Round(time.Second))
-	case !s.serving && now.Sub(s.changed) > 2*recovery && !DrewValues(s.run.Scenario()):
+	case !s.serving && now.Sub(s.changed) > 2*recoveryGrace && !HasFuzzedValues(s.run.Scenario()):
 		return fmt.Sprintf("no write of a client to %s was acknowledged after it was started again%s", s.q.name, s.lastError())
 	}
 	return ""
@@ -115,15 +116,15 @@ func (w *stores) named(name string) *store {
 // storeOf is nil until the client's quorum is declared.
 func (w *stores) storeOf(client *kube.Client) *store {
 	s := w.named(client.Quorum)
-	if w.quorums == nil {
+	if w.shared.quorums == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(w.quorums.all, func(q *quorum) bool { return q.name == client.Quorum }); i >= 0 {
+	if i := slices.IndexFunc(w.shared.quorums.all, func(q *quorum) bool { return q.name == client.Quorum }); i >= 0 {
 		if s == nil {
-			s = &store{stores: w, doomed: map[types.UID]bool{}}
+			s = &store{stores: w, deletedByUser: map[types.UID]bool{}}
 			w.all = append(w.all, s)
 		}
-		s.q, s.election = w.quorums.all[i], max(s.election, client.Election)
+		s.q, s.election = w.shared.quorums.all[i], max(s.election, client.Election)
 	}
 	return s
 }

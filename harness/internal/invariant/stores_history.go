@@ -10,7 +10,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchOrder is Linearizable: each key's operations have one order that agrees with what was read, and with time.
+// watchOrder is Linearizable: the operations on each key can be put in an order
+// that agrees with the values read and with real time.
 func (w *stores) watchOrder(run Run) {
 	var doubt string
 	run.OnEvent(func(event kube.Event) {
@@ -77,7 +78,7 @@ func before(write *history.Op, read history.Op) time.Duration {
 	return read.Began.Sub(write.At).Round(time.Millisecond)
 }
 
-// quoted leaves a long text out whole, since half of a secret would not be recognised and hidden.
+// quoted gives only the length of a long text, since part of a secret would not be recognised and hidden.
 func quoted(text *string) string {
 	const longest = 200
 	switch {

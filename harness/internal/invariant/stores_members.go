@@ -7,37 +7,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// act is the controller stopping a member.
-type act struct {
+// memberStop is a disruption by which the controller stops a member.
+type memberStop struct {
 	*disruption
 	at time.Time
-	// foreseen is set if QuorumSafety blames it.
+	// foreseen is set if QuorumSafety blames the controller for it.
 	foreseen bool
 }
 
-// absence is a member's, from the end of its process.
+// absence is the time for which a member is down, from the end of its process.
 type absence struct {
 	pod kube.Key
-	// act is nil if it was not the controller's doing.
-	act *act
+	// stop is nil if the controller did not cause the absence.
+	stop *memberStop
 	// restarted is set once a process runs again, and back once the pod is then ready too.
 	restarted bool
 	back      time.Time
 }
 
-// landed hears from QuorumSafety of each disruption that takes effect.
-func (w *stores) landed(q *quorum, d *disruption) {
+// membersStopped is called by QuorumSafety with each disruption that stops members.
+func (w *stores) membersStopped(q *quorum, d *disruption) {
 	for _, pod := range w.run.PodsOn(d.node) {
 		if q.has(pod, q.selector) && d.hits(pod) {
-			w.struck[podKey(pod)] = &act{d, w.run.Now(), q.blamed}
+			w.stopping[podKey(pod)] = &memberStop{d, w.run.Now(), q.blamed}
 		}
 	}
 	// A pod that is removed at once is no longer listed.
 	if d.written.Kind == kube.PodKind && d.removes {
-		w.struck[d.written] = &act{d, w.run.Now(), q.blamed}
+		w.stopping[d.written] = &memberStop{d, w.run.Now(), q.blamed}
 	}
 }
 
@@ -55,8 +56,8 @@ func (w *stores) processChanged(e *kube.WorkloadState) {
 		}
 	default:
 	}
-	a := w.struck[key]
-	if a != nil && w.run.Now().Sub(a.at) > rebootPatience {
+	a := w.stopping[key]
+	if a != nil && w.run.Now().Sub(a.at) > rebootTimeout {
 		a = nil
 	}
 	for _, s := range w.all {
@@ -65,7 +66,7 @@ func (w *stores) processChanged(e *kube.WorkloadState) {
 		}
 	}
 	if e.Phase == kube.ProcessStarted {
-		delete(w.struck, key)
+		delete(w.stopping, key)
 	}
 }
 
@@ -73,28 +74,28 @@ func isInit(pod *corev1.Pod, container string) bool {
 	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == container && c.RestartPolicy == nil })
 }
 
-func (s *store) memberChanged(member *corev1.Pod, started bool, a *act) {
-	defer s.reconsider()()
+func (s *store) memberChanged(member *corev1.Pod, started bool, a *memberStop) {
+	defer s.updateBlame()()
 	pod := podKey(member)
 	s.changed = s.run.Now()
-	i := slices.IndexFunc(s.out, func(o *absence) bool { return o.pod == pod && o.back.IsZero() })
+	i := slices.IndexFunc(s.absences, func(o *absence) bool { return o.pod == pod && o.back.IsZero() })
 	switch {
 	case i >= 0:
-		s.out[i].restarted = started
+		s.absences[i].restarted = started
 	case !started:
-		s.out = append(s.out, &absence{pod: pod, act: a})
+		s.absences = append(s.absences, &absence{pod: pod, stop: a})
 	}
 	stored := s.run.Get(pod)
 	going := stored == nil || stored.GetUID() != member.UID || stored.GetDeletionTimestamp() != nil
-	if !started && going && (s.q.members == 0 || s.doomed[member.UID]) {
+	if !started && going && (s.q.members == 0 || s.deletedByUser[member.UID]) {
 		// The user has taken it down, perhaps with its data.
 		s.history.Reset()
-		s.since, s.blamed, s.serving, s.out = time.Time{}, nil, false, nil
+		s.since, s.blamed, s.serving, s.absences = time.Time{}, nil, false, nil
 		s.draw("", time.Time{}, false)
 	}
 }
 
-// members lists the pods of those whose programs run.
+// members lists the member pods in which a program is running.
 func (s *store) members() (pods []kube.Key) {
 	for key, pod := range s.running {
 		if s.q.has(pod.Pod, s.q.selector) {
@@ -107,56 +108,56 @@ func (s *store) members() (pods []kube.Key) {
 func (w *stores) changed(c *kube.Change) {
 	w.followRoutes(c)
 	for _, s := range w.all {
-		if c.Actor == kube.ActorScenario && beginsRemoval(c) && c.Key.Kind != kube.NodeKind && !orphans(c) {
-			s.doom(c)
+		if c.Actor == kube.ActorScenario && kubeobj.BeginsRemoval(c) && c.Key.Kind != kube.NodeKind && !orphans(c) {
+			s.markDeletedByUser(c)
 		}
 		pod, _ := c.New.(*corev1.Pod)
-		i := slices.IndexFunc(s.out, func(o *absence) bool { return o.pod == c.Key && o.restarted && o.back.IsZero() })
+		i := slices.IndexFunc(s.absences, func(o *absence) bool { return o.pod == c.Key && o.restarted && o.back.IsZero() })
 		if i >= 0 && pod != nil && notServing(w.run, pod) == "" {
-			s.welcome(s.out[i])
+			s.memberBack(s.absences[i])
 		}
 	}
 }
 
-func (s *store) doom(c *kube.Change) {
+func (s *store) markDeletedByUser(c *kube.Change) {
 	for _, key := range s.members() {
 		pod := s.running[key].Pod
-		if c.Key == (kube.Key{Kind: kube.NamespaceKind, Name: pod.Namespace}) || s.quorums.causes.anyAbove(pod, func(uid types.UID) bool { return uid == c.Old.GetUID() }) {
-			s.doomed[pod.UID] = true
+		if c.Key == (kube.Key{Kind: kube.NamespaceKind, Name: pod.Namespace}) || s.shared.causes.anyOwner(pod, func(uid types.UID) bool { return uid == c.Old.GetUID() }) {
+			s.deletedByUser[pod.UID] = true
 		}
 	}
 }
 
-// welcome ends an absence. One that was not the controller's doing excuses it for another election.
-func (s *store) welcome(o *absence) {
-	defer s.reconsider()()
-	if o.back = s.run.Now(); o.act == nil {
+// memberBack ends an absence. If the controller did not cause it, it excuses an outage for the length of one more election.
+func (s *store) memberBack(o *absence) {
+	defer s.updateBlame()()
+	if o.back = s.run.Now(); o.stop == nil {
 		s.run.After(s.election, func() {
-			defer s.reconsider()()
-			s.out = slices.DeleteFunc(s.out, func(other *absence) bool { return other == o })
+			defer s.updateBlame()()
+			s.absences = slices.DeleteFunc(s.absences, func(other *absence) bool { return other == o })
 		})
 	}
 }
 
-// served forgets the absences that a write has shown to be over.
-func (s *store) served() {
-	if len(s.out) == 0 {
+// forgetEndedAbsences is called after an acknowledged write, which shows that the store has recovered.
+func (s *store) forgetEndedAbsences() {
+	if len(s.absences) == 0 {
 		return
 	}
-	defer s.reconsider()()
-	s.out = slices.DeleteFunc(s.out, func(o *absence) bool { return o.act != nil && !o.back.IsZero() })
+	defer s.updateBlame()()
+	s.absences = slices.DeleteFunc(s.absences, func(o *absence) bool { return o.stop != nil && !o.back.IsZero() })
 	// Members may have been replaced under other names, or scaled away.
 	ready := slices.DeleteFunc(s.members(), func(key kube.Key) bool {
 		pod, _ := s.run.Get(key).(*corev1.Pod)
-		return pod == nil || notServing(s.run, pod) != "" || slices.ContainsFunc(s.out, func(o *absence) bool { return o.pod == key })
+		return pod == nil || notServing(s.run, pod) != "" || slices.ContainsFunc(s.absences, func(o *absence) bool { return o.pod == key })
 	})
 	if len(ready) >= s.q.members {
-		s.out = nil
+		s.absences = nil
 	}
 }
 
-// reconsider is called before what decides the blame changes, and its result after.
-func (s *store) reconsider() func() {
+// updateBlame brackets a change to anything that decides the blame: call it before the change, and call its result afterwards.
+func (s *store) updateBlame() func() {
 	s.judge()
 	return func() {
 		a := s.blame()
@@ -167,23 +168,23 @@ func (s *store) reconsider() func() {
 	}
 }
 
-// blame returns the latest act of the controller's that accounts for the store being down, if it is.
-func (s *store) blame() (latest *act) {
-	// Whoever lets a majority go has asked for outages.
+// blame returns the controller's latest disruption that would account for an outage now, or nil.
+func (s *store) blame() (latest *memberStop) {
+	// A user who allows a majority to be down has accepted outages.
 	if s.q.required() <= s.q.members/2 {
 		return nil
 	}
-	own, foreseen, others, known := 0, false, len(s.upsets) > 0, s.members()
-	for _, o := range s.out {
+	own, foreseen, others, known := 0, false, len(s.disturbances) > 0, s.members()
+	for _, o := range s.absences {
 		if !slices.Contains(known, o.pod) {
 			known = append(known, o.pod)
 		}
-		if o.act == nil {
+		if o.stop == nil {
 			others = true
 			continue
 		}
-		if latest = o.act; o.back.IsZero() {
-			own, foreseen = own+1, foreseen || o.act.foreseen
+		if latest = o.stop; o.back.IsZero() {
+			own, foreseen = own+1, foreseen || o.stop.foreseen
 		}
 	}
 	// A member may have been down since before there was a client.

@@ -10,23 +10,24 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// service is how a store's writes fare. Reads do not count, since a member may answer those alone.
-type service struct {
-	// writing counts the writes under way, as some have been since resumed. Ended is when one last ended.
+// writeStats is how the writes to a store are going. Reads do not count, since one member may answer those alone.
+type writeStats struct {
+	// writing counts the writes under way. Resumed is when one last ended, or
+	// began with none under way. Ended is when one last ended.
 	writing        int
 	resumed, ended time.Time
 	// since is when the first write after the last acknowledged one began, or zero.
 	since time.Time
-	// failures counts those that have ended since, and failure is the last.
+	// failures counts the writes that have failed since then, and failure is the last of them.
 	failures int
 	failure  *kube.Operation
-	// blamed is set once the wait has outlasted an election with an act to blame.
-	blamed *act
+	// blamed is set once the wait has lasted longer than an election while a disruption was to blame.
+	blamed *memberStop
 }
 
 func (s *store) reported(op *kube.Operation) {
 	if op.Leader != "" && op.Outcome == kube.Succeeded && op.Write {
-		defer s.run.Draw(Lane{Group: GroupLeader, Name: s.q.name, State: op.Leader})
+		defer s.run.Draw(Lane{Group: groupLeader, Name: s.q.name, State: op.Leader})
 	}
 	if !op.Write {
 		return
@@ -55,14 +56,15 @@ func (s *store) reported(op *kube.Operation) {
 	}
 	s.everServed, s.serving = true, true
 	s.draw("served", time.Time{}, false)
-	if slices.ContainsFunc(s.out, func(o *absence) bool { return o.act != nil }) {
+	if slices.ContainsFunc(s.absences, func(o *absence) bool { return o.stop != nil }) {
 		s.run.Tested()
 	}
-	s.served()
+	s.forgetEndedAbsences()
 }
 
-// tried is how far the present wait is known to reach. A pause after a failure counts only once the next write has failed too.
-func (s *store) tried() time.Time {
+// triedUntil is how long the current wait is known to have lasted. A pause after a
+// failure counts only once the next write has failed too.
+func (s *store) triedUntil() time.Time {
 	if s.writing > 0 {
 		return s.ended.Add(s.run.Now().Sub(s.resumed))
 	}
@@ -72,19 +74,19 @@ func (s *store) tried() time.Time {
 func (s *store) judge() {
 	switch now := s.run.Now(); {
 	case s.culprit == nil || !s.serving:
-	case !s.since.IsZero() && min(s.tried().Sub(s.since), s.tried().Sub(s.culpritSince)) > s.election:
+	case !s.since.IsZero() && min(s.triedUntil().Sub(s.since), s.triedUntil().Sub(s.culpritSince)) > s.election:
 		s.blamed = cmp.Or(s.blamed, s.culprit)
 	case s.writing == 0 && min(now.Sub(s.ended), now.Sub(s.culpritSince)) > s.election:
 		s.unwatched = cmp.Or(s.unwatched, s.culprit)
 	}
 }
 
-// endOutage reports the wait that has gone on, if it was long. It is over if a write has just been acknowledged.
+// endOutage reports the current wait if it was long. Over is true if a write has just been acknowledged.
 func (s *store) endOutage(over bool) {
 	s.judge()
-	since, length, blamed, failures := s.since, s.tried().Sub(s.since), s.blamed, s.failures
+	since, length, blamed, failures := s.since, s.triedUntil().Sub(s.since), s.blamed, s.failures
 	s.since, s.blamed = time.Time{}, nil
-	// A short wait may be no more than one member that is down, and the pause before the next is asked.
+	// A short wait may only mean that one member was down, and that the client paused before it asked the next.
 	if since.IsZero() || !s.serving || !s.started || length < s.election/2 {
 		return
 	}
@@ -98,12 +100,12 @@ func (s *store) endOutage(over bool) {
 		return
 	}
 	s.draw("an outage of "+lasted, since, true)
-	s.run.Draw(Lane{Group: GroupLeader, Name: s.q.name, Since: since})
+	s.run.Draw(Lane{Group: groupLeader, Name: s.q.name, Since: since})
 	f := plugin.Finding{
 		Message: fmt.Sprintf("Clients of %s could not write for %s, where an election may take %s", s.q.name, lasted, s.election),
 		Details: []string{fmt.Sprintf("Writes that failed meanwhile: %d%s", failures, s.lastError())},
 	}
-	for _, o := range s.out {
+	for _, o := range s.absences {
 		if !slices.Contains(f.Objects, o.pod) {
 			f.Objects = append(f.Objects, o.pod)
 		}
@@ -127,5 +129,5 @@ func (s *store) lastError() string {
 }
 
 func (s *store) draw(state string, since time.Time, bad bool) {
-	s.run.Draw(Lane{Group: GroupClients, Name: s.q.name, State: state, Since: since, Bad: bad})
+	s.run.Draw(Lane{Group: groupClients, Name: s.q.name, State: state, Since: since, Bad: bad})
 }

@@ -84,8 +84,8 @@ var _ = Describe("What clients saw", func() {
 	const blamed, lost, neither = "blamed", "lost", "neither"
 	cut := func(phases ...kube.FaultPhase) { s.fault(kube.Fault{Action: scenario.ActionPartition}, phases...) }
 
-	DescribeTable("ClientsServed", func(verdict, length string, story func()) {
-		story()
+	DescribeTable("ClientsServed", func(verdict, length string, events func()) {
+		events()
 		found := s.end()
 		want := map[string]OmegaMatcher{blamed: BeEmpty(), lost: BeEmpty()}
 		want[verdict] = ConsistOf(ContainSubstring("could not write for " + length + ","))
@@ -223,8 +223,8 @@ var _ = Describe("What clients saw", func() {
 		Expect(found.Violations).To(And(HaveLen(2), HaveEach(HaveField("Message", ContainSubstring("from second")))))
 	})
 
-	DescribeTable("has no verdict if clients would have missed an outage", func(why string, story func()) {
-		story()
+	DescribeTable("has no verdict if clients would have missed an outage", func(why string, events func()) {
+		events()
 		Expect(s.end()).To(And(HaveField("Violations", BeEmpty()), HaveField("Inconclusive", ContainSubstring(why))))
 	},
 		Entry("as they try too seldom", "tried to write for over 5s after the controller deleted", func() {

@@ -84,7 +84,7 @@ var _ = Describe("ConfigConvergence", func() {
 		Entry("the controller is back", func() { s.emit(&kube.ControllerState{}) }, func() { s.emit(&kube.ControllerState{Up: true}) }),
 	)
 
-	It("takes no excuse from a fault that never bit", func() {
+	It("takes no excuse from a fault that had no effect", func() {
 		s.fault(kube.Fault{Action: "apiFault", HindersController: true}, kube.FaultBegan)
 		s.wait(time.Hour)
 		Expect(s.end()).To(violated("ConfigConvergence", "still differs"))

@@ -72,7 +72,7 @@ type Judge struct {
 // Names lists the invariants that an operator's runs may violate.
 func Names(op *plugin.Operator) []string {
 	var names []string
-	for _, inv := range slices.Concat(invariant.Generic(op), invariant.Settling()) {
+	for _, inv := range invariant.For(op, true) {
 		names = append(names, inv.Name)
 	}
 	for _, inv := range op.Invariants {
@@ -92,11 +92,7 @@ func New(config Config) (*Judge, error) {
 		j.goals.touchesOperator = j.touchesOperator
 	}
 	j.onChange = append(j.onChange, j.goals.committed)
-	generic := invariant.Generic(config.Operator)
-	if config.Scenario.Sweep.Settles {
-		generic = append(generic, invariant.Settling()...)
-	}
-	for _, inv := range generic {
+	for _, inv := range invariant.For(config.Operator, config.Scenario.Sweep.Settles) {
 		inv.Watch(j.newRun(inv.Name))
 	}
 	var err error

@@ -155,11 +155,11 @@ var _ = Describe("HarmStopsEarly", func() {
 	back := func(f fleet, d time.Duration) { f.nodeIs(0, corev1.ConditionTrue, "new"); f.wait(d) }
 
 	DescribeTable("judges a second reboot, when the first node",
-		func(story func(fleet), outcome OmegaMatcher) {
+		func(events func(fleet), outcome OmegaMatcher) {
 			f := newFleet(one)
 			f.put(others, f.podOf("DaemonSet", 0))
 			f.reboot(0)
-			story(f)
+			events(f)
 			f.reboot(1)
 			Expect(f.end()).To(outcome)
 		},

@@ -115,7 +115,7 @@ var _ = Describe("Quiescence", func() {
 		Expect(s.end()).To(violated("Quiescence", "tight loop"))
 	})
 
-	It("does not judge a blinded one", func() {
+	It("does not judge a hindered one", func() {
 		s.fault(kube.Fault{HindersController: true}, kube.FaultBegan, kube.FaultTookEffect)
 		every(2*time.Second, idle)
 		Expect(s.end()).To(And(passed(), tested("Quiescence", false), HaveField("Notes", ConsistOf(ContainSubstring("goes quiet was not judged")))))

@@ -19,9 +19,9 @@ var _ = Describe("QuorumSafety", func() {
 		s = newEnsemble(scenario.Quorum{Members: members}, &plugin.Operator{Interrupts: orderedByAnnotation, Heeds: heeds})
 	}
 	BeforeEach(func() { start(3, heeds) })
-	// judged plays a story, which must be blamed in these words, or pass if there are none.
-	judged := func(words string, story func()) {
-		story()
+	// judged plays some events, which must be blamed in these words, or pass if there are none.
+	judged := func(words string, events func()) {
+		events()
 		if words == "" {
 			Expect(s.end()).To(passed())
 		} else {
@@ -106,7 +106,7 @@ var _ = Describe("QuorumSafety", func() {
 		judged(words, func() { before(); s.evict(0) })
 	},
 		Entry("a held order", "", func() { s.order(1, "reboot held") }),
-		Entry("an order about to lapse", "already ordered", func() { s.order(1, "reboot 9s"); s.wait(8 * time.Second) }),
+		Entry("an order about to expire", "already ordered", func() { s.order(1, "reboot 9s"); s.wait(8 * time.Second) }),
 		Entry("an order that has lapsed", "", func() { s.order(1, "reboot 9s"); s.wait(9 * time.Second) }),
 		Entry("a reboot that has yet to begin", "restarting", func() { s.machine(1, kube.EffectReboot); s.wait(9 * time.Minute) }),
 		Entry("a reboot that never came", "", func() { s.machine(1, kube.EffectReboot); s.wait(11 * time.Minute) }),
@@ -201,9 +201,9 @@ var _ = Describe("QuorumSafety", func() {
 		Entry("fails if it did so before", "deleted Pod data/zk-n0", false),
 	)
 
-	DescribeTable("on members that all read unready", func(words string, story func()) {
+	DescribeTable("on members that all read unready", func(words string, events func()) {
 		s.unready(0, 1, 2)
-		judged(words, story)
+		judged(words, events)
 	},
 		Entry("passes one reboot", "", func() { s.order(0, "reboot") }),
 		Entry("fails two", "disrupts 2 members of quorum data/zk at once", func() { s.order(0, "reboot"); s.order(1, "reboot") }),

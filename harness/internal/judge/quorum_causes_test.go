@@ -66,8 +66,8 @@ var _ = Describe("QuorumSafety", func() {
 	resource, set := zooKeeper(3), membersSet(3, ownedBy(zooKeeper(3)))
 	clean, lost := And(passed(), HaveField("Losses", BeEmpty())), And(passed(), HaveField("Losses", HaveLen(1)))
 	blamed := func(words string) OmegaMatcher { return violated("QuorumSafety", words) }
-	judged := func(verdict OmegaMatcher, story func()) {
-		story()
+	judged := func(verdict OmegaMatcher, events func()) {
+		events()
 		Expect(s.end()).To(verdict)
 	}
 	ask := func(field string, value any) {
@@ -115,9 +115,9 @@ var _ = Describe("QuorumSafety", func() {
 	}
 
 	for name, op := range map[string]*plugin.Operator{"the scenario's quorum": {}, "a plug-in's quorum": {Quorums: zooKeepersQuorum}} {
-		DescribeTable("follows causes in "+name, func(verdict OmegaMatcher, story func()) {
+		DescribeTable("follows causes in "+name, func(verdict OmegaMatcher, events func()) {
 			s = newEnsemble(scenario.Quorum{Members: 3}, op, resource, set)
-			judged(verdict, story)
+			judged(verdict, events)
 		},
 			Entry("the controller deletes the owner", blamed("deleted StatefulSet data/zk, and so"), func() { drop(set); s.collect(0, 1) }),
 			Entry("it deletes the owner's owner", blamed("deleted ZooKeeper data/zk, and so"), func() {
@@ -303,12 +303,12 @@ var _ = Describe("QuorumSafety", func() {
 		}),
 	)
 
-	DescribeTable("on a quorum that only an object declares", func(verdict OmegaMatcher, story func()) {
+	DescribeTable("on a quorum that only an object declares", func(verdict OmegaMatcher, events func()) {
 		s = &ensemble{stream: newStream(&scenario.Scenario{}, &plugin.Operator{Quorums: zooKeepersQuorum})}
 		s.zero()
 		s.put(byStep, resource)
 		s.wait(time.Minute)
-		judged(verdict, story)
+		judged(verdict, events)
 	},
 		Entry("judges it", blamed("quorum data/zk"), func() { grow(0, 1, 2); s.evict(0, 1) }),
 		Entry("leaves no verdict if it never forms", HaveField("Inconclusive", ContainSubstring("(app=zk) matches 1 pods")), func() { grow(0) }),

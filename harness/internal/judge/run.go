@@ -43,7 +43,7 @@ func (j *Judge) newRun(name string) *run {
 func (r *run) Scenario() *scenario.Scenario { return r.judge.config.Scenario }
 func (r *run) Operator() *plugin.Operator   { return r.judge.config.Operator }
 func (r *run) Now() time.Time               { return r.judge.now }
-func (r *run) Blinded() bool                { return r.judge.goals.blinded() }
+func (r *run) ControllerHindered() bool     { return r.judge.goals.blinded() }
 func (r *run) Tested()                      { r.tested = r.tested || r.judge.started }
 
 func (r *run) OnChange(kind schema.GroupKind, f func(*kube.Change)) {
@@ -169,7 +169,7 @@ func (r *run) stampAt(at time.Time, f plugin.Finding) trace.Violation {
 
 func (r *run) stamp(f plugin.Finding) trace.Violation {
 	j := r.judge
-	v := trace.Violation{Invariant: r.name, Message: f.Message, Cause: f.Cause, Details: slices.Clone(f.Details), Mismatches: slices.Clone(f.Mismatches)}
+	v := trace.Violation{Invariant: r.name, Message: f.Message, Cause: f.Cause, Subject: f.Subject, Details: slices.Clone(f.Details), Mismatches: slices.Clone(f.Mismatches)}
 	if j.started {
 		v.AtSeconds = j.now.Sub(j.zero).Seconds()
 	}

@@ -39,7 +39,7 @@ func Mismatches(obj *unstructured.Unstructured, typed runtime.Object) []Mismatch
 		unknown, err = strictjson.UnmarshalStrict(data, typed, strictjson.DisallowUnknownFields)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		// A number's value follows its name, and may be a password.
+		// For a number, the error also has its value, which may be a password.
 		found, _, _ := strings.Cut(wrong.Value, " ")
 		message := fmt.Sprintf("expected %s, but found %s", wrong.Type, found)
 		if zero := reflect.Zero(wrong.Type); found == "string" && (zero.CanInt() || zero.Kind() == reflect.Bool) {

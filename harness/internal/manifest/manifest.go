@@ -16,7 +16,7 @@ type Visit func(*unstructured.Unstructured, document.Pos)
 // Read returns the objects in one file's contents.
 func Read(name string, data []byte) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
-	err := Each(name, data, func(obj *unstructured.Unstructured, _ document.Pos) { objects = append(objects, obj) })
+	err := each(name, data, func(obj *unstructured.Unstructured, _ document.Pos) { objects = append(objects, obj) })
 	return objects, err
 }
 
@@ -27,8 +27,8 @@ func Load(paths ...string) ([]*unstructured.Unstructured, error) {
 	return objects, err
 }
 
-// Each is Read for callers that need positions, or need not hold every object at once.
-func Each(name string, data []byte, visit Visit) error {
+// each visits the objects in one file's contents.
+func each(name string, data []byte, visit Visit) error {
 	var problems document.Problems
 	document.Each(name, data, &problems, func(n *yaml.Node) {
 		if IsKustomization(n) {
@@ -41,12 +41,13 @@ func Each(name string, data []byte, visit Visit) error {
 	return problems.Err()
 }
 
-// IsKustomization reports whether a document is Kustomize's own. Folders of manifests often hold one, and it is no object.
+// IsKustomization reports whether a document is Kustomize's configuration. Folders of
+// manifests often hold one, but it is not a Kubernetes object.
 func IsKustomization(n *yaml.Node) bool {
 	return document.Text(n, "kind") == "Kustomization" && document.Field(n, "spec") == nil
 }
 
-// Walk is to Load what Each is to Read.
+// Walk visits the objects in files, and in the YAML and JSON files under folders, with their positions.
 func Walk(files document.Files, paths []string, visit Visit) error {
 	var problems document.Problems
 	for _, root := range paths {
@@ -60,7 +61,7 @@ func Walk(files document.Files, paths []string, visit Visit) error {
 			if data, err := files.Read(name); err != nil {
 				problems.Add(document.Pos{File: name}, "%v", err)
 			} else {
-				problems.Join(Each(name, data, visit))
+				problems.Join(each(name, data, visit))
 			}
 		}
 	}
@@ -88,7 +89,7 @@ func FromNode(n *yaml.Node, file string, problems *document.Problems) *unstructu
 	return obj
 }
 
-// Lacks names the first thing without which obj cannot be sent to a server, or is empty.
+// Lacks names the first required field that obj does not have, or is empty.
 func Lacks(obj *unstructured.Unstructured) string {
 	version, err := schema.ParseGroupVersion(obj.GetAPIVersion())
 	switch {

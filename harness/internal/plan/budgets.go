@@ -5,9 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -23,9 +23,7 @@ func budgetsOf(world kube.Reader) budgets {
 	all := budgets{}
 	for _, obj := range world.List(kube.BudgetKind, "", nil) {
 		b := obj.(*policyv1.PodDisruptionBudget)
-		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil {
-			all[b.Namespace] = append(all[b.Namespace], budget{b, selector})
-		}
+		all[b.Namespace] = append(all[b.Namespace], budget{b, kubeobj.Selector(b.Spec.Selector)})
 	}
 	return all
 }
@@ -50,7 +48,7 @@ func refusal(over []budget, pod *corev1.Pod) string {
 		return fmt.Sprintf("overlaps %s, and a pod under two budgets cannot be evicted", over[1].Name)
 	case status.DisruptionsAllowed > 0:
 		return ""
-	case !podReady(pod) && (policy != nil && *policy == policyv1.AlwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy):
+	case !kube.PodReady(pod) && (policy != nil && *policy == policyv1.AlwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy):
 		return ""
 	case status.ExpectedPods == 0:
 		return "allows no disruption, since its pods have no controller with a scale"
@@ -58,16 +56,8 @@ func refusal(over []budget, pod *corev1.Pod) string {
 	return fmt.Sprintf("allows no disruption: %d of its %d pods are healthy, and it wants %d", status.CurrentHealthy, status.ExpectedPods, status.DesiredHealthy)
 }
 
-func podReady(pod *corev1.Pod) bool {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.Status == corev1.ConditionTrue
-		}
-	}
-	return false
-}
-
-// blameBudgets names those that still refuse at a standstill. One that allowed nothing at first may have given way since.
+// blameBudgets reports the budgets that still refuse an eviction once the rollouts
+// are stuck. A budget that refused at first may allow it by now.
 func (w *watcher) blameBudgets() {
 	all := budgetsOf(&w.world)
 	for _, obj := range w.world.List(kube.PodKind, "", nil) {

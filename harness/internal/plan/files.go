@@ -15,8 +15,8 @@ import (
 // stdinName stands for "-" in messages.
 const stdinName = "(standard input)"
 
-// written is an object and the text that it was read from.
-type written struct {
+// sourceObject is an object with the file and the YAML node that it was read from.
+type sourceObject struct {
 	*unstructured.Unstructured
 	file string
 	node *yaml.Node
@@ -25,11 +25,11 @@ type written struct {
 // files reads a command's arguments.
 type files struct {
 	stdin    io.Reader
-	visit    func(written)
+	visit    func(sourceObject)
 	problems *document.Problems
-	// passedOver names the files that hold no manifests.
-	passedOver []string
-	bytes      int64
+	// skipped names the files that hold no manifests.
+	skipped []string
+	bytes   int64
 }
 
 func (f *files) read(root string) {
@@ -58,7 +58,7 @@ func (f *files) parse(name string, data []byte, err error, inFolder bool) {
 	}
 	f.bytes += int64(len(data))
 	if bytes.Contains(data[:min(len(data), 200)], []byte(JSONMark)) {
-		f.passedOver = append(f.passedOver, name)
+		f.skipped = append(f.skipped, name)
 		return
 	}
 	var (
@@ -72,18 +72,19 @@ func (f *files) parse(name string, data []byte, err error, inFolder bool) {
 		}
 		manifests++
 		if obj := manifest.FromNode(n, name, &problems); obj != nil {
-			f.visit(written{obj, name, n})
+			f.visit(sourceObject{obj, name, n})
 		}
 	})
 	switch {
 	case !inFolder || manifests > 0 || len(problems) > 0 && document.WasManifest(data):
 		f.problems.Join(problems.Err())
 	case others+len(problems) > 0:
-		f.passedOver = append(f.passedOver, name)
+		f.skipped = append(f.skipped, name)
 	}
 }
 
-// meantAsManifest is generous, so that a slip in one gets an error. A reproducer is none.
+// meantAsManifest accepts anything that resembles a manifest, so that a typo gets
+// an error and is not skipped. Scenario files are skipped.
 func meantAsManifest(n *yaml.Node) bool {
 	kind, metadata := document.Text(n, "kind"), document.Field(n, "metadata")
 	if kind == scenario.Kind || kind == "SupportBundle" {

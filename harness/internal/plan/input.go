@@ -26,14 +26,14 @@ type Input struct {
 	dump    *dump.Dump
 	// rollouts are applied at time zero, and other manifests before it.
 	rollouts, others []scenario.Manifest
-	// resumes says that the dump has rollouts of its own. They go on as soon as the
-	// operator starts, so the rehearsal begins then, and the new ones are among the others.
+	// resumes is set if the dump has rollouts of its own. They continue as soon as the operator starts, so the
+	// rehearsal begins then, and any new rollouts are applied with the other manifests.
 	resumes bool
 	// dumped holds the dump's objects of the operator's own kinds.
 	dumped []scenario.Manifest
 	// dropped names the budgets in the dump whose version is not served.
-	dropped    []string
-	passedOver []string
+	dropped []string
+	skipped []string
 	// gaps are the signs that the dump is only a part of its cluster.
 	gaps []string
 }
@@ -65,7 +65,7 @@ func Read(subject *engine.Subject, stdin io.Reader, paths ...string) (*Input, er
 	for _, path := range paths {
 		f.read(path)
 	}
-	in.passedOver, in.Bytes = f.passedOver, f.bytes
+	in.skipped, in.Bytes = f.skipped, f.bytes
 	r.withhold()
 	if err := r.problems.Err(); err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func Read(subject *engine.Subject, stdin io.Reader, paths ...string) (*Input, er
 	return in, nil
 }
 
-func (r *reader) take(w written) {
+func (r *reader) take(w sourceObject) {
 	obj, kind, rollouts := w.Unstructured, w.GroupVersionKind().GroupKind(), r.subject.Plugin.Rehearsal.Kind
 	if dump.IsWorkPod(obj) {
 		return
@@ -115,7 +115,7 @@ func (r *reader) take(w written) {
 	}
 }
 
-// withhold edits manifests in place, and gives the dump its objects afresh.
+// withhold lets the operator remove private values from its objects, and adds the edited objects to the dump again.
 func (r *reader) withhold() {
 	withhold := r.subject.Plugin.Rehearsal.Withhold
 	if withhold == nil || len(r.problems) > 0 {
@@ -129,7 +129,7 @@ func (r *reader) withhold() {
 	}
 }
 
-func (w written) at(path string) document.Pos {
+func (w sourceObject) at(path string) document.Pos {
 	line, _ := document.Locate(w.node, path)
 	return document.Pos{File: w.file, Line: line}
 }

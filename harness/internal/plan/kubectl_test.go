@@ -63,8 +63,8 @@ var _ = Describe("kubectl quorate dump", Ordered, func() {
 	// The cluster has no budgets, and its rollout has done one node of three.
 	BeforeAll(func(ctx context.Context) {
 		core = must(loadCore())
-		s := must(scenario.Load(story("cluster: {nodes: [{name: w, count: 3}], files: [" + must(os.Getwd()) + "/" + privateFile + "]}")))[0]
-		rollout := must(scenario.Load(story("cluster: {files: [" + must(os.Getwd()) + "/" + privateRolloutFile + "]}")))[0].Cluster.Objects[0]
+		s := must(scenario.Load(scenarioFile("cluster: {nodes: [{name: w, count: 3}], files: [" + must(os.Getwd()) + "/" + privateFile + "]}")))[0]
+		rollout := must(scenario.Load(scenarioFile("cluster: {files: [" + must(os.Getwd()) + "/" + privateRolloutFile + "]}")))[0].Cluster.Objects[0]
 		s.Steps = []scenario.Step{{Apply: &rollout}}
 		done := false
 		world = must(engine.Run(ctx, engine.Request{Scenario: s, Subject: core, Done: func() bool { return done }, Observe: func(e kube.Event) {

@@ -64,13 +64,13 @@ func (a answer) reproducer() string {
 	return saved[0]
 }
 
-func story(body string) string {
+func scenarioFile(body string) string {
 	return text("apiVersion: quorate.dev/v1alpha1\nkind: Scenario\nmetadata: {name: story}\nduration: 5m\n" + body)
 }
 
 var _ = Describe("Passwords", func() {
 	It("are found by these tests where a scenario shows them as its own plain text", func(ctx context.Context) {
-		a := quorate(ctx, "run", story("cluster: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {motd: CANARYshown}}]}"))
+		a := quorate(ctx, "run", scenarioFile("cluster: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {motd: CANARYshown}}]}"))
 		Expect(a.leaks()).To(ContainElements("core-1.html: CANARYshown", "core-1.trace.json.gz: CANARYshown"))
 	})
 
@@ -92,7 +92,7 @@ var _ = Describe("Passwords", func() {
 		others := text(`{apiVersion: example.test/v1, kind: Database, metadata: {name: d, uid: d}, spec: {login: CANARYother}}
 ---
 {apiVersion: v1, kind: Event, metadata: {name: e, namespace: default, uid: e}, reason: CANARYevent}`)
-		a := quorate(ctx, "run", story("cluster: {files: ["+file(must(listOf(cluster)))+", "+others+"]}\n"+
+		a := quorate(ctx, "run", scenarioFile("cluster: {files: ["+file(must(listOf(cluster)))+", "+others+"]}\n"+
 			`expect: [{always: {kind: Pod, cel: 'objects.map(p, p.metadata.name) == ["`+name+`"]'}}]`))
 		Expect(a.status).To(Equal(cli.Held))
 		Expect(a.leaks()).To(BeEmpty())
@@ -107,7 +107,7 @@ var _ = Describe("Passwords", func() {
 	}, Entry("fuzz", "fuzz"), Entry("sweep", "sweep"))
 
 	It("that a failure depends on stay in the user's file, to which the reproducer refers", func(ctx context.Context) {
-		source := story(`cluster:
+		source := scenarioFile(`cluster:
   nodes: [{name: w}]
   files: [` + must(filepath.Abs(privateFile)) + `, ` + must(filepath.Abs(privateRolloutFile)) + `]
   objects: [{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {p: Q0FOQVJZc2VjcmV0}}]
@@ -160,7 +160,7 @@ expect: [{atEnd: {kind: Secret, name: s, cel: 'size(object.data.p) != size("1234
 
 	const secret = "cluster: {objects: [{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {p: CANARYvalue}}"
 	DescribeTable("reach no other message", func(ctx context.Context, body string, status cli.Status) {
-		a := quorate(ctx, "run", story(body))
+		a := quorate(ctx, "run", scenarioFile(body))
 		Expect(a.status).To(Equal(status))
 		Expect(a.leaks()).To(BeEmpty())
 	},

@@ -17,8 +17,8 @@ const takeAgain = "Take the dump again with `kubectl quorate dump`"
 // listingErrors matches the file in which a support bundle says that it lacks some nodes, pods or budgets.
 var listingErrors = regexp.MustCompile(`^(nodes|pods|pod-?disruption-?budgets)-errors\.json$`)
 
-// missing says in sentences what the dump may lack that could stop a rollout.
-// An ordinary dump looks the same whether a cluster has none of a kind, or nobody asked for it.
+// missing describes what the dump may lack that could stop a rollout. A plain kubectl dump looks the
+// same whether the cluster has no objects of a kind or the kind was not listed.
 func (in *Input) missing(opts *Options) []string {
 	var gaps []string
 	const remedy = takeAgain + ", or pass %s if the cluster has none."
@@ -35,13 +35,13 @@ func (in *Input) missing(opts *Options) []string {
 	for _, gap := range in.gaps {
 		gaps = append(gaps, gap+" "+takeAgain+".")
 	}
-	if i := slices.IndexFunc(in.passedOver, func(name string) bool { return listingErrors.MatchString(filepath.Base(name)) }); i >= 0 {
-		gaps = append(gaps, fmt.Sprintf("%s records that a listing failed. %s.", in.passedOver[i], takeAgain))
+	if i := slices.IndexFunc(in.skipped, func(name string) bool { return listingErrors.MatchString(filepath.Base(name)) }); i >= 0 {
+		gaps = append(gaps, fmt.Sprintf("%s records that a listing failed. %s.", in.skipped[i], takeAgain))
 	}
 	return append(gaps, in.missingOwnKinds()...)
 }
 
-// namespaces names those among the manifests.
+// namespaces names the Namespaces among the manifests.
 func (in *Input) namespaces() (names []string) {
 	for i := range in.others {
 		if m := &in.others[i]; m.GroupVersionKind().GroupKind() == kube.NamespaceKind {
@@ -55,7 +55,7 @@ func (in *Input) lacks(kind schema.GroupKind) bool {
 	return len(in.dump.Reader().List(kind, "", nil)) == 0 && !in.dump.Listed(kind)
 }
 
-// missingOwnKinds is about the operator's objects, which plain kubectl lists only if it is told to.
+// missingOwnKinds checks for the operator's own kinds, which plain kubectl lists only if it is told to.
 func (in *Input) missingOwnKinds() (gaps []string) {
 	rehearsal := in.subject.Plugin.Rehearsal
 	for _, kind := range in.subject.Loaded.Catalog.Kinds() {

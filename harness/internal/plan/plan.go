@@ -10,8 +10,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Version is that of plan.json.
-const Version = 1
+// version is the version of the format of plan.json.
+const version = 1
 
 // JSONMark and HTMLMark are near the start of a plan's files, and show that a later plan may replace them.
 const (
@@ -26,12 +26,12 @@ type Plan struct {
 	Finishes  bool   `json:"finishes"`
 	// Passed is true if the rollouts finish and no invariant is violated, as exit status 0 says.
 	Passed bool `json:"passed"`
-	// Missing says what the dump may lack. It is set, and Finishes is not, if nothing else stands in the rollouts' way.
+	// Missing says what the dump may lack. It is set only if the rollouts would otherwise pass, and Finishes is then false.
 	Missing []string `json:"missing,omitempty"`
 	// Error says why there is no plan.
 	Error string    `json:"error,omitempty"`
 	Start time.Time `json:"start"`
-	// Seconds is how long the rollouts took, or how long they went on before they stuck.
+	// Seconds is how long the rollouts took, or how long they ran before they got stuck.
 	Seconds  float64   `json:"seconds"`
 	Nodes    int       `json:"nodes"`
 	Pods     int       `json:"pods"`
@@ -49,10 +49,10 @@ type Plan struct {
 	PassedOver []string `json:"passedOver,omitempty"`
 }
 
-// None stands for a plan that was not made.
+// None returns the document that is written when no plan could be made.
 func None(reason string) *Plan {
 	return &Plan{
-		Version: Version, Generator: "quorate", Error: reason,
+		Version: version, Generator: "quorate", Error: reason,
 		Rollouts: []Rollout{}, Order: []Visit{}, Hazards: []Hazard{}, Assumptions: []string{}, IgnoredKinds: []string{},
 	}
 }
@@ -73,7 +73,7 @@ type Visit struct {
 	Node         string  `json:"node"`
 	StartSeconds float64 `json:"startSeconds"`
 	Seconds      float64 `json:"seconds"`
-	// StuckIn is the stage that it never got past, if any.
+	// StuckIn is the stage that the node never got past, if any.
 	StuckIn string `json:"stuckIn,omitempty"`
 }
 

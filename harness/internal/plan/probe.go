@@ -21,9 +21,9 @@ type drain struct {
 	node    string
 }
 
-// probe finds the pods with nowhere to go on the nodes that a stuck rehearsal
-// never emptied. It empties them one at a time, without the operator and whatever budgets say.
-func probe(ctx context.Context, in *Input, opts *Options, w *watcher) error {
+// tryRemainingDrains finds the pods that would have nowhere to go on the nodes that a stuck rehearsal never
+// reached. It drains those nodes one at a time, without the operator and regardless of budgets.
+func tryRemainingDrains(ctx context.Context, in *Input, opts *Options, w *watcher) error {
 	return sim.Run(ctx, sim.Config{Catalog: in.subject.Loaded.Catalog, Seed: opts.Seed, Start: opts.Start}, func(c sim.Cluster) error {
 		settle := func() error { return c.RunUntil(c.Now().Add(placingTime), nil) }
 		if err := in.dump.Load(c, c); err != nil {
@@ -40,13 +40,13 @@ func probe(ctx context.Context, in *Input, opts *Options, w *watcher) error {
 		})
 		for _, d := range w.pending {
 			node, _ := c.Get(kube.Key{Kind: kube.NodeKind, Name: d.node}).(*corev1.Node)
-			if node == nil || w.reached[[2]string{d.node, ""}] {
+			if node == nil || w.reached[nodeStage{node: d.node}] {
 				continue
 			}
 			left = newDepartures(&w.hazards, c.Now())
 			errs := []error{cordon(c, node, true)}
 			for _, pod := range c.PodsOn(d.node) {
-				if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && ref.Kind != "DaemonSet" && leaves(w.Removes(d.rollout, pod)) {
+				if ref := metav1.GetControllerOfNoCopy(pod); ref != nil && ref.Kind != "DaemonSet" && leavesNode(w.Removes(d.rollout, pod)) {
 					left.leave(pod)
 					_, err := c.Do(&kube.Request{Verb: kube.Delete, Kind: pod.GroupVersionKind(), Namespace: pod.Namespace, Name: pod.Name})
 					errs = append(errs, err)
@@ -60,7 +60,7 @@ func probe(ctx context.Context, in *Input, opts *Options, w *watcher) error {
 	})
 }
 
-func leaves(r plugin.Removal) bool { return r != plugin.Stays && r != plugin.StaysWithinBudget }
+func leavesNode(r plugin.Removal) bool { return r != plugin.Stays && r != plugin.StaysWithinBudget }
 
 func cordon(api kube.API, node *corev1.Node, unschedulable bool) error {
 	_, err := api.Do(&kube.Request{

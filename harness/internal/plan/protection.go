@@ -15,7 +15,7 @@ import (
 // ProtectionHeading heads the manifests that a plan suggests.
 const ProtectionHeading = "To protect them, apply"
 
-// protections writes the manifests that would protect the StatefulSets which nothing does.
+// protections writes the manifests that would protect the unprotected StatefulSets.
 func (w *watcher) protections() (string, error) {
 	var documents []string
 	for _, key := range slices.SortedFunc(maps.Keys(w.unprotected), kube.Key.Compare) {

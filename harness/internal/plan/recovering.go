@@ -18,8 +18,8 @@ const (
 	podRecovery  = 10 * time.Minute
 )
 
-// recovering names what a stuck rollout waits for, if that was just coming back from the operator's work when
-// the dump was taken. What is unready in a dump stays so, and the standstill may then be the rehearsal's own.
+// recovering names the node or pod that a stuck rollout waits for, if it was still recovering from the operator's work when the
+// dump was taken. Whatever is unready in a dump stays unready, so the real rollout may not be stuck at all.
 func (in *Input) recovering(p *Plan, w *watcher) string {
 	dumped := in.dump.Reader()
 	busy := slices.DeleteFunc(slices.Clone(dumped.List(kube.NodeKind, "", nil)), func(node client.Object) bool { return w.stageOf(node.(*corev1.Node)) == "" })
@@ -28,9 +28,8 @@ func (in *Input) recovering(p *Plan, w *watcher) string {
 	}
 	const reason = "%s was on its way back when the dump was taken, and does not get there in a rehearsal; take the dump again once it is Ready"
 	for _, node := range busy {
-		if slices.ContainsFunc(node.(*corev1.Node).Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue && in.dump.Taken.Sub(c.LastTransitionTime.Time) < nodeRecovery
-		}) {
+		ready := kube.NodeCondition(node.(*corev1.Node), corev1.NodeReady)
+		if ready != nil && ready.Status != corev1.ConditionTrue && in.dump.Taken.Sub(ready.LastTransitionTime.Time) < nodeRecovery {
 			return fmt.Sprintf(reason, kube.KeyOf(node))
 		}
 	}
@@ -38,7 +37,7 @@ func (in *Input) recovering(p *Plan, w *watcher) string {
 	for _, obj := range dumped.List(kube.PodKind, "", nil) {
 		pod := obj.(*corev1.Pod)
 		now, _ := w.world.Get(kube.KeyOf(pod)).(*corev1.Pod)
-		if now != nil && now.UID == pod.UID && !podReady(now) && isStarting(pod, in.dump.Taken) && w.waitsFor(p, pod, budgets.over(pod)) {
+		if now != nil && now.UID == pod.UID && !kube.PodReady(now) && isStarting(pod, in.dump.Taken) && w.waitsFor(p, pod, budgets.over(pod)) {
 			return fmt.Sprintf(reason, kube.KeyOf(pod))
 		}
 	}
@@ -50,12 +49,12 @@ func isStarting(pod *corev1.Pod, at time.Time) bool {
 	crashes := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
 		return c.State.Waiting != nil && strings.HasSuffix(c.State.Waiting.Reason, "BackOff")
 	})
-	return pod.Status.Phase == corev1.PodRunning && !crashes && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && at.Sub(c.LastTransitionTime.Time) < podRecovery
-	})
+	ready := kube.PodCondition(pod, corev1.PodReady)
+	return pod.Status.Phase == corev1.PodRunning && !crashes && ready != nil && ready.Status != corev1.ConditionTrue && at.Sub(ready.LastTransitionTime.Time) < podRecovery
 }
 
-// waitsFor reports whether the operator names a pod as what holds it up, or a budget over it blocks.
+// waitsFor reports whether a rollout's status names a pod as the reason for
+// waiting, or one of the pod's budgets blocks a drain.
 func (w *watcher) waitsFor(p *Plan, pod *corev1.Pod, over []budget) bool {
 	names := func(reason string) bool {
 		return slices.Contains(strings.FieldsFunc(reason, func(r rune) bool { return strings.ContainsRune(" /,;:()", r) }), pod.Name)

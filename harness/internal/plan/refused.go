@@ -17,7 +17,7 @@ import (
 // retryTime is longer than a controller waits before it asks again for a pod that was refused.
 const retryTime = 6 * time.Minute
 
-// refusals follows the controllers whose pods admission turns away.
+// refusals follows the workloads whose new pods are refused by admission.
 type refusals struct {
 	// last holds each such controller's latest FailedCreate Event.
 	last map[types.UID]*corev1.Event
@@ -35,7 +35,8 @@ func (r *refusals) see(event *corev1.Event) {
 	}
 }
 
-// report names the controllers that end with fewer pods than they had. A full quota refuses a pod only until its forerunner has gone.
+// report names the workloads that end with fewer pods than they had. A refusal alone is not enough,
+// since a full quota refuses a replacement only until the old pod has gone.
 func (r *refusals) report(world kube.Reader, h *hazards) {
 	if len(r.last) == 0 {
 		return

@@ -17,7 +17,7 @@ import (
 const (
 	// horizon is the longest rollout that is followed to its end.
 	horizon = 5 * 365 * 24 * time.Hour
-	// warmUp is ample for the operator to report on what it finds.
+	// warmUp is enough time for the operator to update the statuses of the objects in the dump.
 	warmUp = time.Minute
 )
 
@@ -28,13 +28,13 @@ type Options struct {
 	// Start is when the rollouts are applied.
 	Start time.Time
 	Trace bool
-	// NoPods and NoBudgets vouch that the cluster has none, so that a dump without them is whole.
+	// NoPods and NoBudgets state that the cluster has none, so that a dump without them counts as complete.
 	NoPods, NoBudgets bool
 	// Progress, if set, is told how far the rollouts are whenever a node is finished.
 	Progress func(rollouts []Rollout)
 }
 
-// NoVerdictError is a rehearsal that could be followed neither to its end nor to a standstill.
+// NoVerdictError means that the rehearsal showed neither that the rollouts finish nor that they get stuck.
 type NoVerdictError struct{ Reason string }
 
 func (e *NoVerdictError) Error() string { return "the rehearsal has no verdict: " + e.Reason }
@@ -47,26 +47,26 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 	} else if opts.Start.Before(in.dump.Taken) {
 		return nil, nil, fmt.Errorf("the start is before the dump was taken, at %s", in.dump.Taken.Format(time.RFC3339))
 	}
-	w, outcome, err := follow(ctx, in, &opts)
+	w, outcome, err := simulate(ctx, in, &opts)
 	if err != nil {
 		return nil, nil, err
 	}
 	p := w.conclude()
-	if err := in.needNodes(p, w); err != nil {
+	if err := in.requireNodes(p, w); err != nil {
 		return nil, nil, err
 	}
 	if !p.Finishes {
 		if reason := in.recovering(p, w); reason != "" {
 			return nil, nil, &NoVerdictError{reason}
 		}
-		if err := probe(ctx, in, &opts, w); err != nil {
+		if err := tryRemainingDrains(ctx, in, &opts, w); err != nil {
 			return nil, nil, &NoVerdictError{fmt.Sprint("trying the nodes that it did not reach: ", err)}
 		}
 	}
-	// What the invariants say after a standstill, the plan says with its reasons.
+	// Violations after the rollouts got stuck only repeat that they are stuck, which the plan explains better.
 	result := &outcome.Result
-	standstill := max(w.moved.Sub(w.runZero).Round(time.Second).Seconds(), 0)
-	result.Violations = slices.DeleteFunc(result.Violations, func(v trace.Violation) bool { return !p.Finishes && v.AtSeconds > standstill+1 })
+	stuckAt := max(w.lastProgress.Sub(w.runZero).Round(time.Second).Seconds(), 0)
+	result.Violations = slices.DeleteFunc(result.Violations, func(v trace.Violation) bool { return !p.Finishes && v.AtSeconds > stuckAt+1 })
 	for _, v := range result.Violations {
 		w.hazards.add(Violation, v.Invariant+": "+v.Message)
 	}
@@ -77,7 +77,7 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 		return nil, nil, err
 	}
 	p.Nodes, p.Pods = in.Size()
-	p.PassedOver = in.passedOver
+	p.PassedOver = in.skipped
 	p.Hazards, p.IgnoredKinds = w.hazards.sorted(), append([]string{}, in.dump.IgnoredKinds()...)
 	p.Remedies = remediesFor(p.Hazards, w.Remedies)
 	p.Assumptions = slices.Concat([]string{
@@ -86,13 +86,13 @@ func Rehearse(ctx context.Context, in *Input, opts Options) (*Plan, *engine.Outc
 		"Every node comes back, and nothing else changes: no autoscaler adds a node.",
 		"Pods that are running in the dump never finish by themselves, and those that are unready stay so until they are replaced.",
 	}, w.Assumes, in.dump.Assumptions(), outcome.Gaps())
-	p.judge(result, standstill)
+	p.judge(result, stuckAt)
 	return p, outcome, nil
 }
 
-// follow makes the run.
-func follow(ctx context.Context, in *Input, opts *Options) (*watcher, *engine.Outcome, error) {
-	if err := in.vet(ctx); err != nil {
+// simulate runs the operator on the dump.
+func simulate(ctx context.Context, in *Input, opts *Options) (*watcher, *engine.Outcome, error) {
+	if err := in.validateOwnKinds(ctx); err != nil {
 		return nil, nil, cmp.Or(context.Cause(ctx), err)
 	}
 	s := &scenario.Scenario{
@@ -104,7 +104,7 @@ func follow(ctx context.Context, in *Input, opts *Options) (*watcher, *engine.Ou
 	}
 	w := newWatcher(in, opts)
 	req := engine.Request{
-		// A dump that mentions no time gets the earliest that there is.
+		// A dump without any timestamp starts at the Unix epoch.
 		Scenario: s, Subject: in.subject, Seed: opts.Seed, Zero: cmp.Or(opts.Start, time.Unix(0, 0)), Trace: opts.Trace, Dump: in.dump,
 		Observe: func(e kube.Event) { w.observe(e) }, Restart: func() { w = newWatcher(in, opts) },
 		Done: func() bool { return w.over },
@@ -124,8 +124,8 @@ func follow(ctx context.Context, in *Input, opts *Options) (*watcher, *engine.Ou
 	return w, outcome, nil
 }
 
-// needNodes refuses a rollout that selects no node, unless it is only one of the dump's, beside others that do.
-func (in *Input) needNodes(p *Plan, w *watcher) error {
+// requireNodes refuses a rollout that selects no node. A rollout from the dump is exempt if another rollout selects some.
+func (in *Input) requireNodes(p *Plan, w *watcher) error {
 	anyNodes := slices.ContainsFunc(p.Rollouts, func(r Rollout) bool { return r.Nodes > 0 })
 	var problems scenario.Problems
 	for _, r := range p.Rollouts {
@@ -143,9 +143,9 @@ func (in *Input) needNodes(p *Plan, w *watcher) error {
 }
 
 // judge gives the run the plan's verdict, so that results.json and the timeline agree with it.
-func (p *Plan) judge(result *trace.Result, standstill float64) {
+func (p *Plan) judge(result *trace.Result, stuckAt float64) {
 	if !p.Finishes {
-		stuck := trace.Violation{Invariant: trace.Expect, AtSeconds: standstill, Message: p.Verdict(), Cause: "the rollout would not finish"}
+		stuck := trace.Violation{Invariant: trace.Expect, AtSeconds: stuckAt, Message: p.Verdict(), Cause: "the rollout would not finish"}
 		for _, r := range p.Rollouts {
 			stuck.Details = append(stuck.Details, r.Waiting...)
 		}

@@ -2,10 +2,11 @@ package plan
 
 import "maps"
 
-// remediesFor says what to do about each kind of hazard in a plan. The operator brings those for its own kinds.
+// remediesFor says what to do about each kind of hazard in a plan. The
+// operator supplies the remedies for its own kinds of hazard.
 func remediesFor(found []Hazard, operators map[string]string) map[string]string {
 	all := map[string]string{
-		NotAdmitted:      "Mend the workload or the policy first.",
+		NotAdmitted:      "Fix the workload or the policy first.",
 		BlockingBudget:   "Add a replica, heal a pod, or loosen the budget.",
 		BlockingPod:      "Wait for the pod, delete it, or change the rollout, as with drain.force: true.",
 		UnreadyNode:      "Repair the node, or exclude it.",

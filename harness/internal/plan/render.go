@@ -17,7 +17,7 @@ type Section struct {
 	Lines   []string
 }
 
-func span(seconds float64) string {
+func formatSeconds(seconds float64) string {
 	d := time.Duration(seconds) * time.Second
 	const day = 24 * time.Hour
 	if d >= 2*day {
@@ -26,7 +26,7 @@ func span(seconds float64) string {
 	return d.String()
 }
 
-// Standing says how far each rollout has got. A sum would count twice the nodes that they share.
+// Standing says how many nodes each rollout has finished. A single sum would count shared nodes twice.
 func Standing(rollouts []Rollout) string {
 	var parts []string
 	for _, r := range rollouts {
@@ -42,8 +42,8 @@ func Standing(rollouts []Rollout) string {
 	return cmp.Or(strings.Join(parts, ""), "no nodes")
 }
 
-// ByRollout reports whether the order of nodes must say whose work each visit was.
-func (p *Plan) ByRollout() bool {
+// showsRollouts reports whether the order of nodes has to name the rollout for each visit.
+func (p *Plan) showsRollouts() bool {
 	return len(p.Rollouts) > 1 && slices.ContainsFunc(p.Order, func(v Visit) bool { return v.Rollout != "" })
 }
 
@@ -57,8 +57,8 @@ func (p *Plan) Verdict() string {
 	if len(p.Rollouts) > 1 {
 		subject, it, s = "The rollouts", "they", ""
 	}
-	verdict := fmt.Sprintf("%s would not finish: %s stick%s after %s, with %s done", subject, it, s, span(p.Seconds), done)
-	estimate := fmt.Sprintf("%s in an estimated %s", done, span(p.Seconds))
+	verdict := fmt.Sprintf("%s would not finish: %s stick%s after %s, with %s done", subject, it, s, formatSeconds(p.Seconds), done)
+	estimate := fmt.Sprintf("%s in an estimated %s", done, formatSeconds(p.Seconds))
 	violates := p.Finishes && slices.ContainsFunc(p.Hazards, func(h Hazard) bool { return h.Kind == Violation })
 	switch {
 	case len(p.Missing) > 0:
@@ -70,7 +70,7 @@ func (p *Plan) Verdict() string {
 	case p.Finishes:
 		verdict = subject + " would finish: " + estimate
 	}
-	// In a terminal, the order of a large fleet pushes the findings out of sight.
+	// The verdict counts the findings, since the order of a large fleet scrolls them out of a terminal.
 	switch n := len(p.Hazards); n {
 	case 0:
 		return verdict + "."
@@ -103,12 +103,12 @@ func (p *Plan) Sections() []Section {
 			add(ProtectionHeading, p.Protections)
 		}
 	}
-	width, rolloutWidth, byRollout := 0, 0, p.ByRollout()
+	width, rolloutWidth, byRollout := 0, 0, p.showsRollouts()
 	for _, v := range p.Order {
 		width, rolloutWidth = max(width, len(v.Node)), max(rolloutWidth, len(v.Rollout))
 	}
 	for i, v := range p.Order {
-		end := "takes " + span(v.Seconds)
+		end := "takes " + formatSeconds(v.Seconds)
 		if v.StuckIn != "" {
 			end = "stuck: " + v.StuckIn
 		}
@@ -116,7 +116,7 @@ func (p *Plan) Sections() []Section {
 		if byRollout {
 			who += fmt.Sprintf("  for %-*s", rolloutWidth, v.Rollout)
 		}
-		add(OrderHeading, fmt.Sprintf("%3d  %s  at %-10s %s", i+1, who, span(v.StartSeconds), end))
+		add(OrderHeading, fmt.Sprintf("%3d  %s  at %-10s %s", i+1, who, formatSeconds(v.StartSeconds), end))
 	}
 	add("Assumptions", "It starts at "+p.Start.Format(time.RFC3339)+".")
 	add("Assumptions", p.Assumptions...)
@@ -133,7 +133,7 @@ var page string
 
 // HTML is the plan as one self-contained page. Timeline, if not empty, is the path of the rehearsal's report.
 func (p *Plan) HTML(timeline string) ([]byte, error) {
-	// The bars begin with the first node, or a wait for a window would squeeze them all to the right.
+	// The bars begin at the first node. Otherwise a wait for a maintenance window would squeeze them all to the right.
 	var first float64
 	if len(p.Order) > 0 {
 		first = p.Order[0].StartSeconds
@@ -141,7 +141,7 @@ func (p *Plan) HTML(timeline string) ([]byte, error) {
 	share := func(seconds float64) float64 { return min(100, 100*seconds/max(p.Seconds-first, 1)) }
 	var out bytes.Buffer
 	t, err := template.New("plan").Funcs(template.FuncMap{
-		"span": span,
+		"span": formatSeconds,
 		"clock": func(seconds float64) string {
 			return p.Start.Add(time.Duration(seconds) * time.Second).Format("Mon 2 Jan 15:04")
 		},
@@ -153,7 +153,7 @@ func (p *Plan) HTML(timeline string) ([]byte, error) {
 			*Plan
 			Timeline, OrderHeading, ProtectionHeading string
 			ShowsRollouts                             bool
-		}{p, timeline, OrderHeading, ProtectionHeading, p.ByRollout()})
+		}{p, timeline, OrderHeading, ProtectionHeading, p.showsRollouts()})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("rendering the plan: %w", err)

@@ -21,10 +21,10 @@ import (
 
 // momentsOf runs a rollout over a quorum, and returns the cluster after each change to a node or a pod while w-1 is worked on.
 func momentsOf(ctx context.Context, core *engine.Subject) (moments [][]client.Object) {
-	s := must(scenario.Load(story(`cluster:
+	s := must(scenario.Load(scenarioFile(`cluster:
   nodes: [{name: w, count: 3, labels: {role: w}}]
   quorums: [{name: zk, namespace: data, members: 3, statefulSetOn: {role: w}}]`)))[0]
-	s.Steps = []scenario.Step{{Apply: &must(scenario.Load(story("cluster: {files: [" + must(os.Getwd()) + "/" + privateRolloutFile + "]}")))[0].Cluster.Objects[0]}}
+	s.Steps = []scenario.Step{{Apply: &must(scenario.Load(scenarioFile("cluster: {files: [" + must(os.Getwd()) + "/" + privateRolloutFile + "]}")))[0].Cluster.Objects[0]}}
 	var world kube.Store
 	// With the seed of the rehearsal, a replaced pod would get the UID that it had.
 	must(engine.Run(ctx, engine.Request{Scenario: s, Subject: core, Seed: 7, Observe: func(e kube.Event) {
@@ -110,7 +110,7 @@ var _ = Describe("A dump taken during the work on a node", Ordered, func() {
 				return ok && pod.Labels[v1alpha1.LabelStage] == v1alpha1.PodStageInstall && pod.Status.Phase == corev1.PodSucceeded
 			})
 		})
-		a := quorate(ctx, "run", story("cluster: {files: ["+file(must(listOf(moments[i])))+"]}"))
+		a := quorate(ctx, "run", scenarioFile("cluster: {files: ["+file(must(listOf(moments[i])))+"]}"))
 		Expect(a.status).To(Equal(cli.Held))
 		Expect(a.leaks()).To(BeEmpty())
 	})

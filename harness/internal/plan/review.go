@@ -7,14 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// review finds what can be read off the cluster as the rollouts start. It covers
-// every node, where the rehearsal gets no further than the first that blocks.
+// review finds the hazards that can be read from the cluster as the rollouts start. It covers
+// every node, whereas the rehearsal stops at the first node that blocks.
 func (w *watcher) review() {
 	budgets := budgetsOf(&w.world)
 	for _, rollout := range w.rollouts() {
@@ -34,18 +34,16 @@ func (w *watcher) review() {
 }
 
 func (w *watcher) reviewNode(node *corev1.Node) {
-	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 	switch {
-	case !ready:
+	case !kube.NodeReady(node):
 		w.hazards.add(UnreadyNode, node.Name+" does not become Ready in a rehearsal", kube.KeyOf(node))
 	case node.Spec.Unschedulable && w.stageOf(node) == "":
 		w.hazards.add(CordonedNode, node.Name+" is cordoned by someone else, and stays so in a rehearsal", kube.KeyOf(node))
 	}
 }
 
-// reviewProtection counts a budget only where the operator heeds it.
+// reviewProtection reports a stateful pod that nothing protects. A budget counts as
+// protection only if the operator respects it for this pod.
 func (w *watcher) reviewProtection(pod *corev1.Pod, over []budget, removal plugin.Removal) {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -64,15 +62,11 @@ func (w *watcher) reviewProtection(pod *corev1.Pod, over []budget, removal plugi
 		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s/etcd-*: these static %s", pod.Namespace, risk), kube.Key{Kind: kube.PodKind, Namespace: pod.Namespace, Name: "etcd-*"})
 	case static || owner == nil:
 	case owner.Kind == "StatefulSet":
-		w.unprotected[ownerKey(pod, owner)] = true
-		w.hazards.add(Unprotected, fmt.Sprintf("%s/%s: its %s", pod.Namespace, owner.Name, risk), ownerKey(pod, owner))
+		w.unprotected[kubeobj.OwnerKey(pod.Namespace, owner)] = true
+		w.hazards.add(Unprotected, fmt.Sprintf("%s/%s: its %s", pod.Namespace, owner.Name, risk), kubeobj.OwnerKey(pod.Namespace, owner))
 	case claims && owner.Kind != "ReplicaSet" && owner.Kind != "ReplicationController" && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
-		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s %s/%s: its %s", owner.Kind, pod.Namespace, owner.Name, risk), ownerKey(pod, owner))
+		w.hazards.add(UnprotectedOther, fmt.Sprintf("%s %s/%s: its %s", owner.Kind, pod.Namespace, owner.Name, risk), kubeobj.OwnerKey(pod.Namespace, owner))
 	}
-}
-
-func ownerKey(pod *corev1.Pod, owner *metav1.OwnerReference) kube.Key {
-	return kube.Key{Kind: schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), Namespace: pod.Namespace, Name: owner.Name}
 }
 
 func (w *watcher) reviewRemoval(pod *corev1.Pod, over []budget, removal plugin.Removal) {
@@ -81,8 +75,8 @@ func (w *watcher) reviewRemoval(pod *corev1.Pod, over []budget, removal plugin.R
 	case plugin.Stays:
 		return
 	case plugin.StaysWithinBudget:
-		// Nothing evicts it, so several budgets are no obstacle while each has room.
-		if podReady(pod) && slices.ContainsFunc(over, func(b budget) bool { return b.Status.DisruptionsAllowed <= 0 }) {
+		// The pod is not evicted, so being under several budgets is no obstacle as long as each allows a disruption.
+		if kube.PodReady(pod) && slices.ContainsFunc(over, func(b budget) bool { return b.Status.DisruptionsAllowed <= 0 }) {
 			w.refused[key] = true
 		}
 		return

@@ -24,19 +24,19 @@ func (in *Input) serves(obj *unstructured.Unstructured) bool {
 	return err == nil
 }
 
-// isVital reports whether objects of a kind decide if a rollout may go on.
-func (in *Input) isVital(kind schema.GroupKind) bool {
+// gatesRollouts reports whether objects of a kind decide if a rollout may go on.
+func (in *Input) gatesRollouts(kind schema.GroupKind) bool {
 	return kind.Group == in.subject.Plugin.Rehearsal.Kind.Group || kind == kube.BudgetKind
 }
 
-// isSpeltRight reports the slips that would pass for a kind or a field to ignore.
-func (r *reader) isSpeltRight(w written) bool {
+// isSpeltRight reports typos that would otherwise look like a kind or a field that can be ignored.
+func (r *reader) isSpeltRight(w sourceObject) bool {
 	kind, before := w.GroupVersionKind(), len(r.problems)
 	if !r.serves(w.Unstructured) {
 		r.checkKind(w)
-	} else if typed, err := r.subject.Loaded.Scheme.New(kind); err == nil && (r.isVital(kind.GroupKind()) || !dump.Holds(w.Unstructured)) {
+	} else if typed, err := r.subject.Loaded.Scheme.New(kind); err == nil && (r.gatesRollouts(kind.GroupKind()) || !dump.Holds(w.Unstructured)) {
 		for _, m := range manifest.Mismatches(w.Unstructured, typed) {
-			// A later release may report more than this one knows of.
+			// A later release may write status and metadata fields that this one does not know.
 			if !m.Unknown || !dump.Holds(w.Unstructured) || !strings.HasPrefix(m.Path, "status.") && !strings.HasPrefix(m.Path, "metadata.") {
 				r.problems.Add(w.at(m.Path), "%s: %v", kube.KeyOf(w), m)
 			}
@@ -45,19 +45,20 @@ func (r *reader) isSpeltRight(w written) bool {
 	return len(r.problems) == before
 }
 
-// checkKind lets an object that is not served pass only if it looks like someone else's.
-func (r *reader) checkKind(w written) {
+// checkKind accepts an object of a kind that is not served only if it seems to belong to some other operator.
+func (r *reader) checkKind(w sourceObject) {
 	kind, own := w.GroupVersionKind(), r.subject.Plugin.Rehearsal.Kind.Group
 	if kind.GroupKind() == dump.IndexKind {
 		return
 	}
 	var meant schema.GroupVersionKind
 	for _, served := range r.subject.Loaded.Catalog.Kinds() {
-		if (r.isVital(served.GroupKind()) || !scrub.IsCustom(kind.Group)) && isNear(kind.Kind, served.Kind) && meant.Kind != kind.Kind {
+		if (r.gatesRollouts(served.GroupKind()) || !scrub.IsCustom(kind.Group)) && isNear(kind.Kind, served.Kind) && meant.Kind != kind.Kind {
 			meant = served
 		}
 	}
-	// What a server has stored is spelt right, but a rollout is often copied with its UID and then edited.
+	// An object from a server has no typos. But users often copy a rollout with its UID
+	// and then edit it, so the operator's group is always checked.
 	name, _, _ := strings.Cut(own, ".")
 	suspect := !dump.Holds(w.Unstructured) || strings.HasPrefix(kind.Group, name+".") || isNear(kind.Group, own)
 	// Kubernetes has kinds that are not served, and a later release has more, but the core group gains none.
@@ -76,8 +77,9 @@ func isNear(word, name string) bool {
 	return max(len(word)-len(name), len(name)-len(word)) <= 2 && suggest.Nearest(word, []string{name}) != ""
 }
 
-// vet has a server judge the dump's objects of the operator's own kinds. Loading a dump checks nothing, and these may have been edited.
-func (in *Input) vet(ctx context.Context) error {
+// validateOwnKinds has a simulated server validate the dump's objects of the operator's own
+// kinds. Loading a dump validates nothing, and a user may have edited them.
+func (in *Input) validateOwnKinds(ctx context.Context) error {
 	if len(in.dumped) == 0 {
 		return nil
 	}

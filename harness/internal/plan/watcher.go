@@ -25,40 +25,42 @@ type watcher struct {
 	// awaited counts the steps that have yet to apply their rollouts.
 	awaited int
 	resumes bool
-	// zero is when the rollouts began, and moved when anything last got further.
-	zero, moved time.Time
+	// zero is when the rollouts began, and lastProgress when they last made progress.
+	zero, lastProgress time.Time
 	// runZero is the run's time zero, which is later if the rehearsal resumes.
 	runZero time.Time
-	// patience is how long nothing may move before the rollouts count as stuck.
-	patience, pause      time.Duration
+	// The rollouts are stuck once they have made no progress for stuckAfter, plus any pause that their specs ask for.
+	stuckAfter, pause    time.Duration
 	finished             int
 	reviewed, done, over bool
 	// invalid says why the operator refuses a rollout.
 	invalid error
 
 	order []Visit
-	// open holds the place in order of each node that is being worked on.
+	// open maps each node that is being worked on to its index in order.
 	open map[string]int
-	// reached holds the stages that each node has been in, since going round them again is no progress.
-	reached map[[2]string]bool
+	// reached holds the stages that each node has been in, since repeating a stage is no progress.
+	reached map[nodeStage]bool
 	// begun holds when each node was first worked on.
 	begun map[string]time.Time
-	// drained and refusals are nil before zero, and unplaced holds the pods that were pending then.
+	// drained and refusals are nil before zero. Unplaced holds the pods that were unschedulable at zero.
 	drained  *departures
 	unplaced map[types.UID][]*corev1.Pod
 	refusals *refusals
-	// refused holds the pods whose last eviction failed, or whose first would have.
+	// refused holds the pods whose last eviction failed, or that a budget would not have let go at the start.
 	refused map[kube.Key]bool
 	// unprotected holds the StatefulSets that nothing protects.
 	unprotected map[kube.Key]bool
 }
 
+type nodeStage struct{ node, stage string }
+
 func newWatcher(in *Input, opts *Options) *watcher {
 	t := opts.Timing
 	w := &watcher{
 		Rehearsal: in.subject.Plugin.Rehearsal, stageOf: in.subject.Plugin.Stage, opts: opts, awaited: len(in.rollouts), resumes: in.resumes,
-		patience: time.Hour + 2*(t.Reboot+t.PodStart+t.PodRun+t.PodStop),
-		open:     map[string]int{}, begun: map[string]time.Time{}, reached: map[[2]string]bool{}, refused: map[kube.Key]bool{}, unprotected: map[kube.Key]bool{},
+		stuckAfter: time.Hour + 2*(t.Reboot+t.PodStart+t.PodRun+t.PodStop),
+		open:       map[string]int{}, begun: map[string]time.Time{}, reached: map[nodeStage]bool{}, refused: map[kube.Key]bool{}, unprotected: map[kube.Key]bool{},
 	}
 	if w.stageOf == nil {
 		w.stageOf = func(*corev1.Node) string { return "" }
@@ -92,18 +94,18 @@ func (w *watcher) observe(e kube.Event) {
 	if !w.reviewed {
 		w.reviewed = true
 		w.review()
-		w.tally(at)
+		w.updateProgress(at)
 	}
-	still := at.Sub(w.moved)
+	idle := at.Sub(w.lastProgress)
 	// A pod that waits for the last node needs a moment to be placed, and one that was refused needs another try.
-	finished := w.done && len(w.open) == 0 && (len(w.drained.homeless) == 0 || still > placingTime) && (len(w.refusals.last) == 0 || still > retryTime)
+	finished := w.done && len(w.open) == 0 && (len(w.drained.stranded) == 0 || idle > placingTime) && (len(w.refusals.last) == 0 || idle > retryTime)
 	// The status in a dump may be out of date, so the operator gets time to correct it.
-	w.over = (finished || w.invalid != nil) && (!w.resumes || at.Sub(w.zero) > warmUp) || still > w.patience+w.pause
+	w.over = (finished || w.invalid != nil) && (!w.resumes || at.Sub(w.zero) > warmUp) || idle > w.stuckAfter+w.pause
 }
 
 func (w *watcher) begin(at time.Time) {
 	if w.zero.IsZero() {
-		w.zero, w.moved = at, at
+		w.zero, w.lastProgress = at, at
 		w.drained, w.unplaced, w.refusals = newDepartures(&w.hazards, at), unplaced(&w.world), newRefusals(&w.world)
 	}
 }
@@ -118,9 +120,9 @@ func (w *watcher) changed(c *kube.Change) {
 			return
 		}
 		if c.Actor == kube.ActorController && now.DeletionTimestamp != nil && before.DeletionTimestamp == nil {
-			// Removing a pod that has come since, as an installer that timed out, can go on for ever.
+			// Removing a pod that was created during the work, such as an installer that timed out, is no progress: it can go on for ever.
 			if begun, ok := w.begun[now.Spec.NodeName]; !ok || now.CreationTimestamp.Add(time.Second).Before(begun) {
-				w.moved = c.At
+				w.lastProgress = c.At
 			}
 			w.drained.leave(now)
 		}
@@ -131,7 +133,7 @@ func (w *watcher) changed(c *kube.Change) {
 		}
 	default:
 		if c.Key.Kind == w.Kind && w.reviewed {
-			w.tally(c.At)
+			w.updateProgress(c.At)
 		}
 	}
 }
@@ -140,7 +142,7 @@ func (w *watcher) nodeChanged(node *corev1.Node, at time.Time) {
 	stage := w.stageOf(node)
 	i, isOpen := w.open[node.Name]
 	var rollout string
-	if w.RolloutOn != nil {
+	if w.RolloutOn != nil && stage != "" {
 		rollout = w.RolloutOn(node)
 	}
 	if isOpen && stage != "" && w.order[i].Rollout != rollout {
@@ -159,8 +161,8 @@ func (w *watcher) nodeChanged(node *corev1.Node, at time.Time) {
 	if visit.StuckIn, visit.Seconds = stage, w.since(at)-visit.StartSeconds; stage == "" {
 		delete(w.open, node.Name)
 	}
-	if step := [2]string{node.Name, stage}; !w.reached[step] {
-		w.reached[step], w.moved = true, at
+	if step := (nodeStage{node.Name, stage}); !w.reached[step] {
+		w.reached[step], w.lastProgress = true, at
 	}
 }
 
@@ -173,7 +175,7 @@ func (w *watcher) since(at time.Time) float64 {
 
 func (w *watcher) rollouts() []client.Object { return w.world.List(w.Kind, "", nil) }
 
-func (w *watcher) tally(at time.Time) {
+func (w *watcher) updateProgress(at time.Time) {
 	var finished int
 	var pause time.Duration
 	w.done, w.invalid = true, nil
@@ -188,7 +190,7 @@ func (w *watcher) tally(at time.Time) {
 		}
 	}
 	if finished != w.finished || w.done {
-		w.finished, w.moved, w.pause = finished, at, 0
+		w.finished, w.lastProgress, w.pause = finished, at, 0
 		if w.opts.Progress != nil {
 			w.opts.Progress(w.standings())
 		}
@@ -205,7 +207,7 @@ func (w *watcher) standings() (all []Rollout) {
 }
 
 func (w *watcher) conclude() *Plan {
-	p := &Plan{Version: Version, Generator: "quorate", Finishes: w.done, Start: w.zero.UTC().Truncate(time.Second), Seconds: w.since(w.moved), Order: append([]Visit{}, w.order...)}
+	p := &Plan{Version: version, Generator: "quorate", Finishes: w.done, Start: w.zero.UTC().Truncate(time.Second), Seconds: w.since(w.lastProgress), Order: append([]Visit{}, w.order...)}
 	if p.Rollouts = w.standings(); !p.Finishes {
 		w.blameBudgets()
 	}

@@ -13,7 +13,7 @@ import (
 func (values Values) Conceal(s *scenario.Scenario) *scenario.Scenario {
 	whole := map[string]string{}
 	var pairs []string
-	// Longest first, or a value that begins another would leave the rest of it showing.
+	// Longer values go first. Otherwise a value that is a prefix of another would leave the rest of that one showing.
 	for _, v := range slices.SortedStableFunc(slices.Values(values), func(a, b Value) int { return cmp.Compare(len(b.Text), len(a.Text)) }) {
 		if whole[v.Text] = v.StandIn; v.Within {
 			pairs = append(pairs, v.Text, v.StandIn)
@@ -40,7 +40,7 @@ func (values Values) restore(s *scenario.Scenario) *scenario.Scenario {
 
 var literal = regexp.MustCompile(`[rR]"[^"]*"|[rR]'[^']*'|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
 
-// editLiteral edits what a CEL string stands for, since its escapes would hide a value.
+// editLiteral unescapes a CEL string before it edits it, since escapes would keep a value from being recognised.
 func editLiteral(quoted string, edit func(text string, free bool) string) string {
 	quote := quoted[len(quoted)-1:]
 	opening := strings.Index(quoted, quote) + 1

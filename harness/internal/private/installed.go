@@ -8,8 +8,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// Installed returns the private values that an operator brings, in its manifests and its description:
-// those of Secrets, and whatever is named as a credential. Its other settings explain its runs, and are shown.
+// Installed returns the private values in an operator's manifests and description: those of Secrets, and anything
+// named like a credential. Its other settings are shown, since they help to explain its runs.
 func Installed(p *plugin.Packaged) Values {
 	var s scenario.Scenario
 	add := func(content map[string]any) {

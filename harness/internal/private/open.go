@@ -14,11 +14,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxChain bounds reproducers of reproducers.
+// maxChain limits how many reproducers may refer to one another in a row.
 const maxChain = 8
 
-// Open returns a scenario as it is run, and its private values. A reproducer gets its values back, and
-// of a dump's objects that no run loads only the names stay. The scenario that was given is not changed.
+// Open returns a copy of a scenario that is ready to run, and its private values. A reproducer gets
+// its values back. Dumped objects that no run loads are reduced to their names.
 func Open(s *scenario.Scenario, catalog kube.Catalog) (*scenario.Scenario, Values, error) {
 	opened, values, err := open(s, catalog, maxChain)
 	if err != nil {
@@ -41,7 +41,7 @@ func open(s *scenario.Scenario, catalog kube.Catalog, chain int) (*scenario.Scen
 			return nil, nil, err
 		}
 		if s = known.restore(s); !isRestored(s, origin) {
-			return nil, nil, fmt.Errorf("%s no longer has every value that a stand-in here stands for", origin.Pos.File)
+			return nil, nil, fmt.Errorf("%s no longer has every value that this scenario takes from it", origin.Pos.File)
 		}
 	}
 	pruned := *s
@@ -83,7 +83,7 @@ func isFile(path string) bool {
 
 var standIns = regexp.MustCompile(standInPrefix + `[0-9a-f]{12}|` + encode(standInPrefix) + `\w{16}`)
 
-// isRestored reports whether the only stand-ins left are those that the origin has itself.
+// isRestored reports whether the only stand-ins left are those that the original scenario also has.
 func isRestored(s, origin *scenario.Scenario) bool {
 	// Both were read from files, so both can be written.
 	text, _ := scenario.Marshal(s)
@@ -101,7 +101,7 @@ func Reference(s *scenario.Scenario) *scenario.ValuesFrom {
 	if !isFile(path) {
 		return nil
 	}
-	// A path from the working directory holds in another checkout too.
+	// A path relative to the working directory also works in another checkout.
 	if dir, err := os.Getwd(); err == nil {
 		if within, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(within) {
 			path = within

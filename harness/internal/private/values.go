@@ -1,5 +1,5 @@
-// Package private finds the values that a scenario needs in order to run, and that
-// no output may show. It also writes them out of reproducers, and back in.
+// Package private finds the values that a scenario needs in order to run, but that no output may show. It
+// replaces them with stand-ins in reproducers, and restores them when a reproducer is run.
 package private
 
 import (
@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// shortestSecret and shortestText are the lengths from which a value is sought
-	// within other text. Hiding each "on" or "info" would ruin a report.
+	// shortestSecret and shortestText are the least lengths at which a value is also hidden
+	// inside other text. Hiding every "on" or "info" would ruin a report.
 	shortestSecret = 4
 	shortestText   = 12
 
@@ -27,15 +27,15 @@ const (
 // Value is one private value.
 type Value struct {
 	Text string
-	// StandIn is named after the value's place, so it tells nothing of the value and outlasts edits elsewhere.
+	// StandIn is derived from where the value is written, so it reveals nothing about the value and survives edits elsewhere.
 	StandIn string
-	// Within is true if it is sought within other text, and not only as a whole field.
+	// Within is true if the value is also hidden inside other text, and not only where it is a whole field.
 	Within bool
 	// Encoded is true if it is a Secret's value in base64.
 	Encoded bool
 }
 
-// Values are a scenario's, in a fixed order.
+// Values holds a scenario's private values, in a fixed order.
 type Values []Value
 
 // part is a manifest or a patch.
@@ -43,8 +43,8 @@ type part struct {
 	kind    schema.GroupKind
 	name    string
 	content map[string]any
-	// brought is true if it is not the scenario's own writing, but comes from another file or a cluster.
-	brought bool
+	// imported is true if the part comes from another file or from a cluster, and is not written in the scenario itself.
+	imported bool
 }
 
 func (p part) walk(edit scrub.Edit) {
@@ -54,7 +54,7 @@ func (p part) walk(edit scrub.Edit) {
 func partsOf(s *scenario.Scenario) []part {
 	var parts []part
 	add := func(m *scenario.Manifest) {
-		// A CRD is all descriptions and rules.
+		// A CRD holds only descriptions and rules, which are not private.
 		if m != nil && m.GetKind() != "CustomResourceDefinition" {
 			parts = append(parts, part{
 				m.GroupVersionKind().GroupKind(), m.GetNamespace() + "/" + m.GetName(), m.Object,
@@ -78,17 +78,17 @@ func partsOf(s *scenario.Scenario) []part {
 // collector gathers values.
 type collector struct {
 	values Values
-	// settled holds the texts that are among the values, or that are shown in any case.
-	settled map[string]bool
+	// decided holds the texts that are already among the values, or that are shown in any case.
+	decided map[string]bool
 	places  map[string]int
 }
 
-// collect adds to known the values of Secrets, all free text that was brought in,
-// and whatever in the scenario's own text is named as a credential.
+// collect adds to known the values of Secrets, all imported free text, and anything
+// in the scenario's own text that is named like a credential.
 func collect(s *scenario.Scenario, known Values) Values {
-	c := collector{values: known, settled: map[string]bool{}, places: map[string]int{}}
+	c := collector{values: known, decided: map[string]bool{}, places: map[string]int{}}
 	for _, v := range known {
-		c.settled[v.Text] = true
+		c.decided[v.Text] = true
 	}
 	parts := partsOf(s)
 	for _, p := range parts {
@@ -107,7 +107,7 @@ func collect(s *scenario.Scenario, known Values) Values {
 				candidates = append(candidates, candidate{p, name, text})
 			} else {
 				// An argument that is also a name or a label is no password, and hiding it would hide those.
-				c.settled[text] = true
+				c.decided[text] = true
 			}
 			return text
 		})
@@ -118,7 +118,7 @@ func collect(s *scenario.Scenario, known Values) Values {
 		}
 		if scrub.NamesCredential(one.name) {
 			c.text(one.part, one.name, one.text, shortestSecret)
-		} else if one.brought || one.kind.Kind == "Secret" {
+		} else if one.imported || one.kind.Kind == "Secret" {
 			c.text(one.part, one.name, one.text, shortestText)
 		}
 	}
@@ -149,8 +149,8 @@ func (c *collector) text(p part, name, text string, shortestWithin int) {
 }
 
 func (c *collector) add(v Value) {
-	if !c.settled[v.Text] {
-		c.settled[v.Text], c.values = true, append(c.values, v)
+	if !c.decided[v.Text] {
+		c.decided[v.Text], c.values = true, append(c.values, v)
 	}
 }
 

@@ -252,7 +252,7 @@ func (s *secrets) violations(list []trace.Violation) []trace.Violation {
 	for i := range list {
 		v := &list[i]
 		v.Message, v.Cause, v.Details = s.text(v.Message), s.text(v.Cause), s.texts(v.Details)
-		v.Mismatches = s.mismatches(v.Mismatches)
+		v.Subject, v.Mismatches = s.text(v.Subject), s.mismatches(v.Mismatches)
 	}
 	return list
 }

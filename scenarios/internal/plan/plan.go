@@ -26,7 +26,8 @@ import (
 // longestClosure is the longest time between two openings of a weekly window, with a day to spare.
 const longestClosure = 8 * 24 * time.Hour
 
-// Rehearsal is core's. Unlike an invariant it uses core's own decisions, since it predicts them.
+// Rehearsal tells the harness how to rehearse core. Unlike an invariant, it may
+// call core's decision code, since its job is to predict core.
 func Rehearsal() *plugin.Rehearsal {
 	return &plugin.Rehearsal{
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
@@ -56,7 +57,7 @@ func isRecorded(node client.Object) bool {
 	return false
 }
 
-// programs takes the worse answer for skipIf, since a skipped node shows none of its hazards.
+// programs makes every skipIf fail, since a skipped node would show none of its hazards.
 func programs(pod *corev1.Pod, container *corev1.Container) *kube.Program {
 	if pod.Labels[v1alpha1.LabelStage] == v1alpha1.PodStageSkipIf && container.Name == pod.Spec.Containers[0].Name {
 		return &kube.Program{Finish: func(kube.Process) error { return errors.New("the node needs the change") }}
@@ -92,7 +93,7 @@ func progress(obj client.Object) plugin.Progress {
 			p.Late = "it misses its progressDeadline, so its phase is Failed until every node is done"
 			fallthrough
 		case v1alpha1.ReasonDrainTimeout:
-			// These reasons hide that of a closed window.
+			// These reasons take the place of OutsideWindow, so the rollout may also be waiting for a window.
 			if len(rollout.Spec.Windows) > 0 {
 				p.Pause += longestClosure
 			}
@@ -139,7 +140,7 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 	action := drain.Decide(pod, drain.OptionsFor(spec.Drain, v1alpha1.DefaultNamespace)).Action
 	switch {
 	// A protected pod is waited for even where the drain would pass over it.
-	case !finished(pod) && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels)):
+	case !kube.HasEnded(pod) && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels)):
 		return plugin.Blocks
 	case action == drain.Ignore && !spec.Drain.DisableEviction && movable(pod):
 		return plugin.StaysWithinBudget
@@ -157,9 +158,5 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 func movable(pod *corev1.Pod) bool {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return !mirror && !finished(pod) && (owner == nil || owner.Kind != "DaemonSet")
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return !mirror && !kube.HasEnded(pod) && (owner == nil || owner.Kind != "DaemonSet")
 }

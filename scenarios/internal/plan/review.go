@@ -30,11 +30,11 @@ const (
 
 func remedies() map[string]string {
 	return map[string]string{
-		tooLittle:   "Mend the selector or the workload.",
+		tooLittle:   "Fix the selector or the workload.",
 		noSpare:     "Heal a member first.",
 		untolerated: "Add tolerations, or name the taint in startupTaints.",
-		noDaemonSet: "Mend the name, or list DaemonSets in the dump.",
-		noNode:      "Mend nodeSelector.",
+		noDaemonSet: "Fix the name, or list DaemonSets in the dump.",
+		noNode:      "Fix nodeSelector.",
 	}
 }
 
@@ -61,14 +61,14 @@ func protects(world kube.Reader, pod *corev1.Pod) bool {
 	})
 }
 
-// protection is nil for a single pod, which no Quorum can keep up.
+// protection returns a Quorum for a StatefulSet. It is nil for a single pod, which no Quorum can keep available.
 func protection(set *appsv1.StatefulSet) client.Object {
 	spec := map[string]any{"statefulSetName": set.Name}
 	switch ptr.Deref(set.Spec.Replicas, 1) {
 	case 0, 1:
 		return nil
 	case 2:
-		// A majority of two could spare neither.
+		// A majority of two members is both of them, which would block every rollout.
 		spec["maxUnavailable"] = int64(1)
 	}
 	// The typed Quorum would be written with an empty selector.
@@ -85,7 +85,7 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 	}
 	for _, obj := range quorums(world, "") {
 		q := obj.(*v1alpha1.Quorum)
-		// Where a rehearsal resumes a rollout, the operator has yet to report on a new Quorum.
+		// If a rehearsal resumes a rollout, a new Quorum has no status yet, so its members are counted here.
 		selector, declared := membersOf(world, q)
 		if selector == nil {
 			note(q, tooLittle, "%s/%s follows StatefulSet %s, which is not in the dump", q.Namespace, q.Name, q.Spec.StatefulSetName)
@@ -93,7 +93,7 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 		}
 		members := world.List(kube.NodeKind, "", selector)
 		if q.Spec.NodeSelector == nil {
-			members = slices.DeleteFunc(world.List(kube.PodKind, q.Namespace, selector), func(pod client.Object) bool { return finished(pod.(*corev1.Pod)) })
+			members = slices.DeleteFunc(world.List(kube.PodKind, q.Namespace, selector), func(pod client.Object) bool { return kube.HasEnded(pod.(*corev1.Pod)) })
 		}
 		switch status := &q.Status; {
 		case len(members) < declared:
@@ -108,7 +108,7 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 		rollout := obj.(*v1alpha1.NodeRollout)
 		nodes := selected(world, rollout)
 		for _, node := range nodes {
-			if why := repelled(&rollout.Spec, node); why != "" {
+			if why := untoleratedTaint(&rollout.Spec, node); why != "" {
 				note(node, untolerated, "%s: %s", rollout.Name, why)
 			}
 		}
@@ -124,9 +124,9 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 	return findings
 }
 
-// repelled names a taint that keeps one of a rollout's containers off a node.
-// Their pods bypass the scheduler, so only NoExecute counts.
-func repelled(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) string {
+// untoleratedTaint describes a taint that keeps one of a rollout's pods off a node.
+// These pods bypass the scheduler, so only NoExecute counts.
+func untoleratedTaint(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) string {
 	for _, taint := range node.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable ||
 			slices.Contains(spec.StartupTaints, taint.Key) {

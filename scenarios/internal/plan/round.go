@@ -16,13 +16,13 @@ const (
 	century          = 100 * 365 * 24 * time.Hour
 )
 
-// withhold also leaves a rollout that repeats exactly one round. It might otherwise
-// never be seen to finish or, between rounds, pass with no node rehearsed.
+// withhold removes private values, and limits a repeating rollout to exactly one round. Otherwise it might
+// never finish or, if the dump was taken between rounds, pass with no node rehearsed.
 func withhold(objects []*unstructured.Unstructured) {
 	admin.Withhold(objects)
 	for _, obj := range objects {
 		text, _, _ := unstructured.NestedString(obj.Object, "spec", "repeatInterval")
-		// One that the schema refuses stays, so that the plan says so.
+		// An invalid interval is left as it is, so that the plan reports it.
 		if interval, err := time.ParseDuration(text); err != nil || interval < shortestInterval || obj.GetKind() != "NodeRollout" {
 			continue
 		}
@@ -37,7 +37,7 @@ func withhold(objects []*unstructured.Unstructured) {
 	}
 }
 
-// makeDue has a node that has finished a rollout need it again.
+// makeDue marks a node that has finished a rollout as needing it again.
 func makeDue(node *unstructured.Unstructured, rollout string) {
 	labels, annotations := node.GetLabels(), node.GetAnnotations()
 	meta := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: annotations}}

@@ -14,11 +14,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// isSubject picks the kinds that an operator may reconcile. Those of cert-manager come with its installation.
+// isSubject reports whether an operator may reconcile a kind. cert-manager's kinds are only part of its installation.
 func isSubject(kind schema.GroupKind) bool { return isCustom(kind) && kind.Group != "cert-manager.io" }
 
-// guessSubjects returns the custom resources for which a binary may have made an object that has
-// no owner: the one that its labels or its name point to, or else any in its namespace, or else any.
+// guessSubjects returns the custom resources for which a binary may have created an object that has no owner. It prefers
+// a resource that the object's labels or name point to, and then those in the object's namespace.
 func (l *causes) guessSubjects(c *kube.Change) (uids []types.UID) {
 	obj := c.New
 	if len(obj.GetOwnerReferences()) > 0 {
@@ -31,7 +31,7 @@ func (l *causes) guessSubjects(c *kube.Change) (uids []types.UID) {
 	labels := slices.Collect(maps.Values(obj.GetLabels()))
 	likeness := func(s client.Object) (n int) {
 		if slices.Contains(labels, s.GetName()) || obj.GetName() == s.GetName() || strings.HasPrefix(obj.GetName(), s.GetName()+"-") {
-			// Of "db" and "db-2", the pod "db-2-0" is likelier the second's.
+			// The pod "db-2-0" more likely belongs to "db-2" than to "db", so a longer name scores higher.
 			n = 2 * len(s.GetName())
 		}
 		if s.GetNamespace() == obj.GetNamespace() {
@@ -48,7 +48,7 @@ func (l *causes) guessSubjects(c *kube.Change) (uids []types.UID) {
 		}
 	}
 	if len(uids) > 1 && (c.Key.Kind == kube.PodKind || c.Key.Kind.Group == appsv1.GroupName) {
-		l.run.Note(fmt.Sprintf("Whether the controller takes a %s down for the right custom resource was not judged, since one has no owner, label or name that says whose it is.", c.Key.Kind.Kind))
+		l.run.Note(fmt.Sprintf("Whether the controller takes a %s down for the right custom resource was not judged, since one has no owner, label or name that ties it to a resource.", c.Key.Kind.Kind))
 	}
 	return uids
 }

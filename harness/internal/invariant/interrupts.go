@@ -13,53 +13,60 @@ import (
 )
 
 const (
-	// rebootPatience is how long a machine that was asked to reboot is expected to go down.
-	rebootPatience = 10 * time.Minute
-	// restartTime bounds a restart in place, for a member whose status never shows its end.
+	// rebootTimeout is how long after a reboot command the machine is still expected to go down.
+	rebootTimeout = 10 * time.Minute
+	// restartTime is how long a restart in place is taken to last if the member's status never shows its end.
 	restartTime = time.Minute
 )
 
-// acts are what the controller has ordered, and what it has done to members that may still look healthy.
+// interrupts holds the reboots and restarts that the controller has ordered, and
+// what it has done to members that may still look healthy.
 //
-// They describe the present, and are applied to earlier states too: a controller
-// knows its own acts without looking, and one that is over by now is forgiven.
-type acts struct {
+// It describes the present, but is also applied to earlier states of the cluster. A controller knows its own
+// actions without reading them back, and an action that is over by now is not held against it.
+type interrupts struct {
 	run Run
-	// recount is called when what hangs over a node's members has changed.
+	// recount is called when the interrupts that affect a node's members have changed.
 	recount func(node string)
 	started bool
-	// orders are by node, held and lapsed ones included.
+	// orders holds each node's orders, including those that are held or have expired.
 	orders map[string][]*order
 	// rebooting holds the machines that were asked to reboot and are not back, each
 	// with a function that stops the wait for it to go down.
 	rebooting map[string]func()
-	struck    map[kube.Key]strike
+	restarts  map[kube.Key]restart
 	// removed holds the members that the controller has removed, or had removed.
 	removed map[types.UID]bool
-	// planted holds the pods that steps of the scenario made.
-	planted map[types.UID]bool
+	// scenarioPods holds the pods that steps of the scenario created.
+	scenarioPods map[types.UID]bool
 }
 
-func newActs(run Run, recount func(string)) *acts {
-	return &acts{
+func newInterrupts(run Run, recount func(string)) *interrupts {
+	a := &interrupts{
 		run: run, recount: recount, orders: map[string][]*order{}, rebooting: map[string]func(){},
-		struck: map[kube.Key]strike{}, removed: map[types.UID]bool{}, planted: map[types.UID]bool{},
+		restarts: map[kube.Key]restart{}, removed: map[types.UID]bool{}, scenarioPods: map[types.UID]bool{},
 	}
+	run.OnEvent(func(event kube.Event) {
+		_, zero := event.(*kube.TimeZero)
+		a.started = a.started || zero
+	})
+	return a
 }
 
+// order is an interrupt that an object asks for.
 type order struct {
 	plugin.Interrupt
 	key kube.Key
-	// given is when its object first held it.
+	// given is when the object first carried the order.
 	given time.Time
-	// own is false for one that a step of the scenario gave.
+	// own is false if a step of the scenario gave the order.
 	own bool
 }
 
 func (o *order) hits(pod *corev1.Pod) bool { return o.Hits == nil || o.Hits(pod) }
 
-// lapses is zero if it never does.
-func (o *order) lapses() time.Time {
+// expiry is when the order can no longer be carried out. It is zero if the order never expires.
+func (o *order) expiry() time.Time {
 	if end := o.given.Add(o.Lasts); o.Lasts > 0 && (o.Expires.IsZero() || end.Before(o.Expires)) {
 		return end
 	}
@@ -67,25 +74,25 @@ func (o *order) lapses() time.Time {
 }
 
 func (o *order) mayAct(now time.Time) bool {
-	return o != nil && !o.Held && (o.lapses().IsZero() || now.Before(o.lapses()))
+	return o != nil && !o.Held && (o.expiry().IsZero() || now.Before(o.expiry()))
 }
 
-// strike is a restart that a member's status may not show yet.
-type strike struct {
-	// before is its readiness when it was restarted, at the time at.
+// restart is a restart that a member's status may not show yet.
+type restart struct {
+	// before is the member's readiness at the time of the restart.
 	before readiness
 	at     time.Time
-	// outageEnds is set after a restart of services, which need never show.
+	// outageEnds is set after a restart of services, which the member's status may never show.
 	outageEnds time.Time
 }
 
-// follow keeps up with what an object orders. It calls judge if the commit lets an order act, or act for longer.
-func (a *acts) follow(c *kube.Change, judge func(*order)) {
+// follow updates the order that an object carries. It calls judge if the commit releases an order or extends its expiry.
+func (a *interrupts) follow(c *kube.Change, judge func(*order)) {
 	if a.started && c.Old == nil && c.Actor == kube.ActorScenario && c.Key.Kind == kube.PodKind {
-		a.planted[c.New.GetUID()] = true
+		a.scenarioPods[c.New.GetUID()] = true
 	}
-	interrupts, now := a.run.Operator().Interrupts, a.run.Now()
-	if interrupts == nil {
+	orderIn, now := a.run.Operator().Interrupts, a.run.Now()
+	if orderIn == nil {
 		return
 	}
 	var before, after *order
@@ -95,12 +102,12 @@ func (a *acts) follow(c *kube.Change, judge func(*order)) {
 		}
 	}
 	if c.New != nil {
-		if i := interrupts(c.New); i != nil {
+		if i := orderIn(c.New); i != nil {
 			after = &order{Interrupt: *i, key: c.Key, given: now, own: c.Actor != kube.ActorScenario || !a.started}
 		}
 	}
 	if before != nil && after != nil && before.Node == after.Node {
-		a.amend(before, after, c, judge)
+		a.update(before, after, c, judge)
 		return
 	}
 	if before != nil {
@@ -112,22 +119,22 @@ func (a *acts) follow(c *kube.Change, judge func(*order)) {
 	if after != nil {
 		held := &order{given: now, own: after.own, Interrupt: plugin.Interrupt{Held: true}}
 		a.orders[after.Node] = append(a.orders[after.Node], held)
-		a.amend(held, after, c, judge)
+		a.update(held, after, c, judge)
 	}
 }
 
-func (a *acts) amend(o, next *order, c *kube.Change, judge func(*order)) {
+func (a *interrupts) update(o, next *order, c *kube.Change, judge func(*order)) {
 	now := a.run.Now()
 	next.given, next.own = o.given, o.own
-	could, can, lapses := o.mayAct(now), next.mayAct(now), next.lapses()
-	renewed := can && (!could || !o.lapses().IsZero() && (lapses.IsZero() || lapses.After(o.lapses())))
+	could, can, expiry := o.mayAct(now), next.mayAct(now), next.expiry()
+	renewed := can && (!could || !o.expiry().IsZero() && (expiry.IsZero() || expiry.After(o.expiry())))
 	if renewed && c.Actor == kube.ActorController {
 		next.own = true
 		judge(next)
 	}
 	*o = *next
-	if renewed && !lapses.IsZero() {
-		a.run.After(lapses.Sub(now), func() {
+	if renewed && !expiry.IsZero() {
+		a.run.After(expiry.Sub(now), func() {
 			if !o.mayAct(a.run.Now()) {
 				a.recount(o.Node)
 			}
@@ -138,21 +145,21 @@ func (a *acts) amend(o, next *order, c *kube.Change, judge func(*order)) {
 	}
 }
 
-// owns reports whether what a machine has just done was the controller's act.
-func (a *acts) owns(e *kube.Effect) bool {
+// isOwn reports whether the controller caused what a machine has just done.
+func (a *interrupts) isOwn(e *kube.Effect) bool {
 	if orders := a.orders[e.Node]; len(orders) > 0 {
 		return slices.ContainsFunc(orders, func(o *order) bool { return o.own })
 	}
-	return e.Pod == nil || !a.planted[e.Pod.GetUID()]
+	return e.Pod == nil || !a.scenarioPods[e.Pod.GetUID()]
 }
 
-// disruptionBy describes what a machine has just done, or is nil if that was not the controller's act.
-func (a *acts) disruptionBy(e *kube.Effect) *disruption {
-	if !a.owns(e) {
+// disruptionBy describes what a machine has just done. It is nil if the controller did not cause it.
+func (a *interrupts) disruptionBy(e *kube.Effect) *disruption {
+	if !a.isOwn(e) {
 		return nil
 	}
 	orders := a.orders[e.Node]
-	d := &disruption{node: e.Node, late: true, written: kube.Key{Kind: kube.NodeKind, Name: e.Node}}
+	d := &disruption{node: e.Node, late: true, stops: e.Type != kube.EffectRestartService, written: nodeKey(e.Node)}
 	switch e.Type {
 	case kube.EffectReboot:
 		d.did, d.cause = "rebooted node "+e.Node, "rebooted a node"
@@ -172,55 +179,55 @@ func (a *acts) disruptionBy(e *kube.Effect) *disruption {
 	return d
 }
 
-// land notes what an act of the controller's has taken down.
-func (a *acts) land(e *kube.Effect, d *disruption) {
+// recordEffect records which members the controller's reboot or restart has taken down.
+func (a *interrupts) recordEffect(e *kube.Effect, d *disruption) {
 	node := e.Node
 	switch e.Type {
 	case kube.EffectReboot:
 		a.machineBack(node)
-		a.rebooting[node] = a.run.After(rebootPatience, func() {
+		a.rebooting[node] = a.run.After(rebootTimeout, func() {
 			delete(a.rebooting, node)
 			a.recount(node)
 		})
 	case kube.EffectRestartStaticPod:
-		a.strike(node, d.hits)
+		a.recordRestart(node, d.hits)
 	default:
 		for _, o := range a.orders[node] {
 			if o.ServiceOutage > 0 {
-				a.outage(o)
+				a.recordServiceOutage(o)
 			}
 		}
 	}
 }
 
-func (a *acts) strike(node string, hits func(*corev1.Pod) bool) {
+func (a *interrupts) recordRestart(node string, hits func(*corev1.Pod) bool) {
 	for _, pod := range a.run.PodsOn(node) {
-		if s := a.struck[podKey(pod)]; hits(pod) {
+		if s := a.restarts[podKey(pod)]; hits(pod) {
 			s.before, s.at = readinessOf(pod), a.run.Now()
-			a.struck[podKey(pod)] = s
+			a.restarts[podKey(pod)] = s
 		}
 	}
 }
 
-func (a *acts) outage(o *order) {
+func (a *interrupts) recordServiceOutage(o *order) {
 	node := o.Node
 	for _, pod := range a.run.PodsOn(node) {
-		if s := a.struck[podKey(pod)]; o.hits(pod) {
+		if s := a.restarts[podKey(pod)]; o.hits(pod) {
 			s.outageEnds = a.run.Now().Add(o.ServiceOutage)
-			a.struck[podKey(pod)] = s
+			a.restarts[podKey(pod)] = s
 		}
 	}
 	a.run.After(o.ServiceOutage, func() { a.recount(node) })
 }
 
-func (a *acts) machineOff(node string) {
+func (a *interrupts) machineOff(node string) {
 	if stop := a.rebooting[node]; stop != nil {
 		stop()
-		a.strike(node, func(*corev1.Pod) bool { return true })
+		a.recordRestart(node, func(*corev1.Pod) bool { return true })
 	}
 }
 
-func (a *acts) machineBack(node string) {
+func (a *interrupts) machineBack(node string) {
 	if stop := a.rebooting[node]; stop != nil {
 		stop()
 		delete(a.rebooting, node)
@@ -228,8 +235,8 @@ func (a *acts) machineBack(node string) {
 }
 
 // tookDown says how the controller has taken a member down, or is empty if it has not.
-func (a *acts) tookDown(pod *corev1.Pod) string {
-	switch s := a.struck[podKey(pod)]; {
+func (a *interrupts) tookDown(pod *corev1.Pod) string {
+	switch s := a.restarts[podKey(pod)]; {
 	case a.removed[pod.UID]:
 		return "terminating"
 	case a.rebooting[pod.Spec.NodeName] != nil, !s.at.IsZero() && s.before == readinessOf(pod):
@@ -241,13 +248,13 @@ func (a *acts) tookDown(pod *corev1.Pod) string {
 }
 
 // threatens reports whether an order that hits a member may still be carried out.
-func (a *acts) threatens(pod *corev1.Pod) bool {
+func (a *interrupts) threatens(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(a.orders[pod.Spec.NodeName], func(o *order) bool { return o.mayAct(a.run.Now()) && o.hits(pod) })
 }
 
 // interrupting reports whether a member is under an interrupt, from the order until its machine is back.
-func (a *acts) interrupting(pod *corev1.Pod) bool {
-	s, now := a.struck[podKey(pod)], a.run.Now()
+func (a *interrupts) interrupting(pod *corev1.Pod) bool {
+	s, now := a.restarts[podKey(pod)], a.run.Now()
 	return a.threatens(pod) || a.rebooting[pod.Spec.NodeName] != nil || now.Before(s.outageEnds) ||
 		now.Before(s.at.Add(restartTime)) && s.before == readinessOf(pod)
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-var _ = DescribeTable("A declared quorum that a drawn value may have made smaller", func(drawn, returns bool, verdict OmegaMatcher) {
-	story := &scenario.Scenario{Steps: []scenario.Step{{Optional: drawn, Patch: &scenario.Patch{}}}}
-	story.Cluster.Quorums = []scenario.Quorum{{Name: "zk", Namespace: "data", Members: 3}}
-	s := &ensemble{stream: newStream(story, &plugin.Operator{})}
+var _ = DescribeTable("A declared quorum that a fuzzed value may have made smaller", func(fuzzed, returns bool, verdict OmegaMatcher) {
+	given := &scenario.Scenario{Steps: []scenario.Step{{Optional: fuzzed, Patch: &scenario.Patch{}}}}
+	given.Cluster.Quorums = []scenario.Quorum{{Name: "zk", Namespace: "data", Members: 3}}
+	s := &ensemble{stream: newStream(given, &plugin.Operator{})}
 	for i := range 3 {
 		s.put(others, node(i))
 		s.replace(i)

@@ -8,10 +8,10 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// echoTime is how soon after a renewal the reconciles that it wakes begin.
-const echoTime = time.Second
+// A reconcile that begins within renewalWakeTime of a renewal may have been woken by it.
+const renewalWakeTime = time.Second
 
-// renewals tells a plug-in's declared renewals, and their echoes, from churn.
+// renewals recognises the periodic writes that a plug-in declares, and the reconciles that they wake. Neither is churn.
 type renewals struct {
 	run Run
 	// last is when each object was renewed, and latest when any was.
@@ -39,7 +39,7 @@ func (r *renewals) allow(c *kube.Change) bool {
 		if spec.Kind != c.Key.Kind || c.New == nil || now.Sub(r.last[c.Key]) < spec.Every/2 || !spec.While(r.run, c.New) {
 			return false
 		}
-		fields, _ := edit(c)
+		fields, _ := changedFields(c)
 		return slices.Equal(fields, []string{"metadata.annotations." + spec.Annotation})
 	}
 	if !slices.ContainsFunc(r.run.Operator().Renewals, due) {
@@ -50,9 +50,9 @@ func (r *renewals) allow(c *kube.Change) bool {
 	return true
 }
 
-// woke reports whether a reconcile that begins now is its request's first since a renewal just made.
+// woke reports whether a reconcile that begins now is the first of its request since a recent renewal.
 func (r *renewals) woke(t target) bool {
-	if r.count == 0 || r.answered[t] == r.count || r.run.Now().Sub(r.latest) > echoTime {
+	if r.count == 0 || r.answered[t] == r.count || r.run.Now().Sub(r.latest) > renewalWakeTime {
 		return false
 	}
 	r.answered[t] = r.count

@@ -17,31 +17,31 @@ import (
 const (
 	// eventLife is how long an API server keeps an Event by default.
 	eventLife = time.Hour
-	// A status that names this many nodes may have cut its list short.
+	// A status that names longList nodes or more may have cut its list short.
 	longList = 5
 )
 
 var nameLike = regexp.MustCompile(`[a-z0-9]([a-z0-9.-]*[a-z0-9])?`)
 
-// accounts is what the controller has said about nodes, in statuses and warnings.
-type accounts struct {
+// explanations is what the controller has said about nodes, in statuses and in warning Events.
+type explanations struct {
 	run Run
-	// statuses holds the objects whose status it writes. Each is read only when someone asks.
+	// statuses holds the custom resources that the controller has written. They are read only when an explanation is needed.
 	statuses map[kube.Key]bool
-	// named is what they name, or nil if one has changed since they were read.
+	// named holds the nodes that those statuses mention. It is nil if a resource has changed since they were read.
 	named     map[string]bool
 	truncated bool
-	// warned is when it last gave a warning about each node, and marked when it last wrote its conditions.
-	warned, marked map[string]time.Time
+	// warned is when the controller last gave a warning about each node, and statusWritten when it last wrote the node's status.
+	warned, statusWritten map[string]time.Time
 }
 
-func newAccounts(run Run) *accounts {
-	a := &accounts{run: run, statuses: map[kube.Key]bool{}, warned: map[string]time.Time{}, marked: map[string]time.Time{}}
+func newExplanations(run Run) *explanations {
+	a := &explanations{run: run, statuses: map[kube.Key]bool{}, warned: map[string]time.Time{}, statusWritten: map[string]time.Time{}}
 	run.OnChange(schema.GroupKind{}, a.changed)
 	return a
 }
 
-func (a *accounts) changed(c *kube.Change) {
+func (a *explanations) changed(c *kube.Change) {
 	own := c.Actor == kube.ActorController
 	if isCustom(c.Key.Kind) {
 		if c.New == nil {
@@ -61,12 +61,12 @@ func (a *accounts) changed(c *kube.Change) {
 		a.warn(obj.Type, obj.Note, &obj.Regarding, obj.Related)
 	case *corev1.Node:
 		if c.Subresource == "status" {
-			a.marked[obj.Name] = a.run.Now()
+			a.statusWritten[obj.Name] = a.run.Now()
 		}
 	}
 }
 
-func (a *accounts) warn(eventType, message string, about ...*corev1.ObjectReference) {
+func (a *explanations) warn(eventType, message string, about ...*corev1.ObjectReference) {
 	if eventType != corev1.EventTypeWarning {
 		return
 	}
@@ -81,13 +81,13 @@ func (a *accounts) warn(eventType, message string, about ...*corev1.ObjectRefere
 	}
 }
 
-func (a *accounts) nodesIn(text string) []string {
+func (a *explanations) nodesIn(text string) []string {
 	return slices.DeleteFunc(nameLike.FindAllString(text, -1), func(word string) bool { return getNode(a.run, word) == nil })
 }
 
-// explain reports whether something that can still be read speaks of a node that was cordoned at a time.
-func (a *accounts) explain(node string, since time.Time) bool {
-	if at := a.warned[node]; !at.Before(since) && a.run.Now().Sub(at) < eventLife || !a.marked[node].Before(since) {
+// exist reports whether a user could still read something about a node that has been cordoned since the given time.
+func (a *explanations) exist(node string, since time.Time) bool {
+	if at := a.warned[node]; !at.Before(since) && a.run.Now().Sub(at) < eventLife || !a.statusWritten[node].Before(since) {
 		return true
 	}
 	if explains := a.run.Operator().Explains; explains != nil {
@@ -102,10 +102,10 @@ func (a *accounts) explain(node string, since time.Time) bool {
 	return a.truncated || a.named[node]
 }
 
-func (a *accounts) read(obj client.Object) {
+func (a *explanations) read(obj client.Object) {
 	inStatus, hasStatus := map[string]bool{}, false
 	subjects := []string{obj.GetName()}
-	for path, value := range leaves(obj) {
+	for path, value := range flatFields(obj) {
 		if field, ok := strings.CutPrefix(path, "status."); ok {
 			hasStatus = true
 			for _, node := range slices.Concat(a.nodesIn(value), a.nodesIn(strings.ReplaceAll(field, ".", " "))) {
@@ -115,7 +115,7 @@ func (a *accounts) read(obj client.Object) {
 			subjects = append(subjects, strings.TrimPrefix(value, "="))
 		}
 	}
-	// The whole status of an object that stands for a node speaks of that node.
+	// If an object stands for one node, its whole status is about that node.
 	for _, node := range subjects {
 		a.named[node] = a.named[node] || hasStatus
 	}

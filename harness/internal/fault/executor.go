@@ -1,5 +1,5 @@
-// Package fault carries out a scenario's actions on any backend, one file for
-// each, and reports when a fault begins, bites and heals.
+// Package fault carries out a scenario's actions on any backend, with one file for each
+// action. It reports when a fault begins, takes effect and heals.
 package fault
 
 import (
@@ -20,11 +20,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Stage is the cluster of one run, with what its actions have to share.
-type Stage struct {
+// Executor carries out the steps of one run, and holds the state that they share.
+type Executor struct {
 	cluster backend.Cluster
-	// named has the kinds that steps may name, since a fault may begin before the CRD of its kind is applied.
-	named  kube.Catalog
+	// kinds includes the kinds of CRDs that later steps apply, since a fault may name such a kind before it exists.
+	kinds  kube.Catalog
 	custom map[string]plugin.Fault
 	// packaged is nil for an operator that runs in this process.
 	packaged *plugin.Packaged
@@ -38,52 +38,52 @@ type Stage struct {
 	busy int
 
 	applied map[kube.Key]client.Object
-	// taken counts each step's writes that succeeded, and lastOptional is the highest index of an optional step that has one.
+	// taken counts each step's successful writes. LastOptional is the highest index of an optional step that has had one.
 	taken        map[int]int
 	lastOptional int
-	// dropped holds the steps whose edit was refused with no harm to the run.
+	// dropped holds the steps whose edit the server refused, and without which the run went on.
 	dropped map[int]bool
-	// existed tells a target that has gone from one that never was.
+	// existed records whether each object that a step names has ever existed.
 	existed map[kube.Key]bool
-	// waiting holds the steps that wait for a deleted object to go, or behind an edit that is being repeated.
+	// waiting holds, for each object, the steps that wait for its deletion to finish or for an earlier edit of it to succeed.
 	waiting map[kube.Key][]*action
-	// repeating holds a step once for each of its edits that is being repeated.
+	// repeating holds a step once for each of its edits that is being retried.
 	repeating []*action
-	// joined holds each node that there ever was, as it was made.
+	// joined holds every node that the cluster has had, as it was when it was created.
 	joined  map[string]*corev1.Node
 	cordons map[string]int
 	stalls  map[kube.Key]*stall
-	// downs counts the reasons for which the controller is not running.
-	downs int
+	// stops counts the faults that currently keep the controller stopped.
+	stops int
 	// callDelay is the most that faults may have added to a call that is under way.
 	callDelay time.Duration
 }
 
-// NewStage prepares a cluster for a scenario's actions.
-func NewStage(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Stage {
-	stage := &Stage{
-		cluster: c, named: definition.Foresee(c, s), custom: op.Faults, packaged: op.Packaged, fail: fail, timing: s.Timing.WithDefaults(),
+// NewExecutor prepares to carry out a scenario's steps on a cluster.
+func NewExecutor(c backend.Cluster, s *scenario.Scenario, op *plugin.Operator, fail func(*scenario.Step, error)) *Executor {
+	executor := &Executor{
+		cluster: c, kinds: definition.Foresee(c, s), custom: op.Faults, packaged: op.Packaged, fail: fail, timing: s.Timing.WithDefaults(),
 		waiting: map[kube.Key][]*action{}, joined: map[string]*corev1.Node{}, taken: map[int]int{}, dropped: map[int]bool{},
 		applied: map[kube.Key]client.Object{}, existed: map[kube.Key]bool{}, cordons: map[string]int{}, stalls: map[kube.Key]*stall{},
 	}
 	for _, node := range c.List(kube.NodeKind, "", nil) {
-		stage.joined[node.GetName()], _ = node.(*corev1.Node)
+		executor.joined[node.GetName()], _ = node.(*corev1.Node)
 	}
 	for i := range s.Steps {
-		if key, ok := stage.target(&s.Steps[i]); ok {
-			stage.existed[key] = c.Get(key) != nil
+		if key, ok := executor.target(&s.Steps[i]); ok {
+			executor.existed[key] = c.Get(key) != nil
 		}
 	}
 	if node := s.Cluster.ControllerOn; node != "" {
-		stage.runControllerOn(node, stage.timing.PodStart)
+		executor.runControllerOn(node, executor.timing.PodStart)
 	}
-	return stage
+	return executor
 }
 
 // Fire carries out the step with that index.
-func (s *Stage) Fire(id int, step *scenario.Step) {
-	a := &action{Stage: s, id: id, step: step}
-	if !a.putOff() {
+func (s *Executor) Fire(id int, step *scenario.Step) {
+	a := &action{Executor: s, id: id, step: step}
+	if !a.postpone() {
 		a.check(a.carryOut())
 	}
 }
@@ -148,7 +148,7 @@ func (a *action) carryOut() error {
 }
 
 // Observe takes the run's live events.
-func (s *Stage) Observe(e kube.Event) {
+func (s *Executor) Observe(e kube.Event) {
 	if c, ok := e.(*kube.Change); ok {
 		if _, wanted := s.existed[c.Key]; wanted {
 			s.existed[c.Key] = true
@@ -158,22 +158,22 @@ func (s *Stage) Observe(e kube.Event) {
 		}
 	}
 	for _, l := range s.listeners {
-		if l.hear != nil {
-			l.hear(e)
+		if l.handle != nil {
+			l.handle(e)
 		}
 	}
 }
 
 // Busy reports whether some fault has yet to heal by itself.
-func (s *Stage) Busy() bool { return s.busy > 0 }
+func (s *Executor) Busy() bool { return s.busy > 0 }
 
 // Faulty reports whether some fault has not healed.
-func (s *Stage) Faulty() bool {
+func (s *Executor) Faulty() bool {
 	return slices.ContainsFunc(s.faults, func(f *injected) bool { return !f.healed })
 }
 
 // Unproven says why an operator's latest version has not come up, unless a fault could be the reason.
-func (s *Stage) Unproven() error {
+func (s *Executor) Unproven() error {
 	replicas := s.cluster.Replicas()
 	if replicas == nil || slices.ContainsFunc(s.faults, func(f *injected) bool { return !f.healed && f.event.Action != scenario.ActionUpgradeController }) {
 		return nil
@@ -181,32 +181,32 @@ func (s *Stage) Unproven() error {
 	return replicas.Unproven()
 }
 
-// Records lists the faults so far, and whether each bit.
-func (s *Stage) Records() []trace.FaultRecord {
+// Records lists the faults so far, and whether each took effect.
+func (s *Executor) Records() []trace.FaultRecord {
 	var records []trace.FaultRecord
 	for _, f := range s.faults {
-		records = append(records, trace.FaultRecord{Action: f.event.Action, Detail: f.event.Detail, TookEffect: f.bitten})
+		records = append(records, trace.FaultRecord{Action: f.event.Action, Detail: f.event.Detail, TookEffect: f.tookEffect})
 	}
 	return records
 }
 
-type listener struct{ hear func(kube.Event) }
+type listener struct{ handle func(kube.Event) }
 
-// listen calls hear with each event until stopped. It must not call the API.
-func (s *Stage) listen(hear func(kube.Event)) (stop func()) {
-	l := &listener{hear}
+// listen calls handle with each event until it is stopped. Handle must not call the API.
+func (s *Executor) listen(handle func(kube.Event)) (stop func()) {
+	l := &listener{handle}
 	s.listeners = append(s.listeners, l)
 	return func() {
-		l.hear = nil
+		l.handle = nil
 		s.listeners = slices.DeleteFunc(slices.Clone(s.listeners), func(o *listener) bool { return o == l })
 	}
 }
 
-// later is After for something that the run should wait for.
-func (s *Stage) later(d time.Duration, f func()) { s.laterUnlessCancelled(d, f) }
+// later calls f after d, and keeps the run from ending before that.
+func (s *Executor) later(d time.Duration, f func()) { s.laterUnlessCancelled(d, f) }
 
-// laterUnlessCancelled is later, with a function that may be called once, before f has run.
-func (s *Stage) laterUnlessCancelled(d time.Duration, f func()) (cancel func()) {
+// laterUnlessCancelled is like later. Cancel may be called once, and only before f has run.
+func (s *Executor) laterUnlessCancelled(d time.Duration, f func()) (cancel func()) {
 	s.busy++
 	stop := s.cluster.After(d, func() {
 		s.busy--
@@ -219,11 +219,11 @@ func (s *Stage) laterUnlessCancelled(d time.Duration, f func()) (cancel func()) 
 }
 
 // kind resolves a kind that may be left out, which gives the zero kind.
-func (s *Stage) kind(name string) (schema.GroupKind, error) {
+func (s *Executor) kind(name string) (schema.GroupKind, error) {
 	if name == "" {
 		return schema.GroupKind{}, nil
 	}
-	gvk, err := check.ResolveKind(s.named, name)
+	gvk, err := check.ResolveKind(s.kinds, name)
 	return gvk.GroupKind(), err
 }
 
@@ -234,10 +234,10 @@ func IsWrite(call *kube.Call) bool {
 
 // action is one step being carried out.
 type action struct {
-	*Stage
+	*Executor
 	id   int
 	step *scenario.Step
-	// refusal is why its write last failed, if that is being repeated.
+	// refusal is the last error of a write that is being retried.
 	refusal error
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// DrewValues reports whether an optional step gives an object a spec that the story's author did not write.
-func DrewValues(s *scenario.Scenario) bool {
+// HasFuzzedValues reports whether an optional step gives an object a spec that the scenario's author did not write.
+func HasFuzzedValues(s *scenario.Scenario) bool {
 	written := slices.Clone(s.Cluster.Objects)
 	for _, step := range s.Steps {
 		if step.Apply != nil && !step.Optional {

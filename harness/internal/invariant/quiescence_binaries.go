@@ -12,38 +12,39 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// This file is how Quiescence finds a tight loop in a binary, which shows only its calls.
+// This file finds tight loops in an operator that runs as a binary, where only the calls can be seen and not the reconciles.
 
-// lapTime is how long calls about one object count as one look at it. A loop may never end its burst.
-const lapTime = 400 * time.Millisecond
+// Calls about one object within callGroupTime count as one reconcile of it. Bursts
+// cannot be counted, since a loop may never end its burst.
+const callGroupTime = 400 * time.Millisecond
 
-// lap holds the objects that a burst has lately made calls about.
-type lap struct {
+// callGroup holds the objects that a burst has made calls about since began.
+type callGroup struct {
 	process string
 	began   time.Time
 	keys    []kube.Key
 }
 
-type look struct {
+type callTarget struct {
 	process string
 	key     kube.Key
 }
 
 func (w *quiet) called(req *kube.Request) {
-	l := w.laps[req.Reconcile]
+	l := w.callGroups[req.Reconcile]
 	if l == nil {
 		return
 	}
-	if w.run.Now().Sub(l.began) >= lapTime {
-		w.endLap(req.Reconcile)
+	if w.run.Now().Sub(l.began) >= callGroupTime {
+		w.endCallGroup(req.Reconcile)
 	}
 	if !slices.Contains(l.keys, req.Key()) {
 		l.keys = append(l.keys, req.Key())
 	}
 }
 
-func (w *quiet) endLap(burst int64) {
-	l, now := w.laps[burst], w.run.Now()
+func (w *quiet) endCallGroup(burst int64) {
+	l, now := w.callGroups[burst], w.run.Now()
 	keys := l.keys
 	l.keys, l.began = nil, now
 	s := w.settled()
@@ -51,8 +52,8 @@ func (w *quiet) endLap(burst int64) {
 		return
 	}
 	for _, key := range keys {
-		at := look{l.process, key}
-		times := lastMinute(s.looks[at], now)
+		at := callTarget{l.process, key}
+		times := lastMinute(s.callTimes[at], now)
 		if len(times) > loopLimit {
 			if limit := w.limitOf(at); isLoop(times, limit) {
 				w.run.Fail(plugin.Finding{
@@ -63,12 +64,13 @@ func (w *quiet) endLap(burst int64) {
 				times = nil
 			}
 		}
-		s.looks[at] = times
+		s.callTimes[at] = times
 	}
 }
 
-// limitOf allows for the reconciles of every custom resource if the object belongs to none, and for probes that read.
-func (w *quiet) limitOf(at look) int {
+// limitOf is how many groups of calls about an object are allowed in a minute. An object that belongs to no single
+// custom resource may be read in the reconciles of all of them, and each probe may read it too.
+func (w *quiet) limitOf(at callTarget) int {
 	limit := loopLimit
 	if obj := w.run.Get(at.key); obj == nil || len(obj.GetOwnerReferences()) == 0 && (!isCustom(at.key.Kind) || w.resources[at.key.Kind] < w.allResources()) {
 		limit *= max(w.allResources(), 1)
