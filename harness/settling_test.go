@@ -188,7 +188,7 @@ var _ = Describe("A run that must settle", func() {
 
 		const overtaken = "  - {at: 2m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: app}, data: {v: late}}}\n" +
 			"  - {at: 1m, optional: true, patch: {kind: ConfigMap, namespace: app, name: a, merge: {immutable: true}}}\n"
-		Expect(failuresOf(harness.Run, twins, settling+overtaken)).To(ConsistOf(ContainSubstring("optional step had gone before it")))
+		Expect(failuresOf(harness.Run, twins, settling+overtaken)).To(ConsistOf(ContainSubstring("optional step had run before it")))
 
 		GinkgoT().Setenv("QUORATE_RUNS", "64")
 		Expect(failuresOf(harness.Fuzz, finalizing(true), settling+fmt.Sprintf(invalid, "optional: true, "))).To(BeEmpty(), "in a story with drawn edits")

@@ -9,9 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/conversion"
 )
 
-// withConversion has the CRDs whose Go types have a hub converted by those types.
-// controller-gen leaves that setting to a kustomize patch, and without it the
-// fields in which the versions differ would be dropped.
+// withConversion sets webhook conversion on the CRDs whose Go types include a conversion.Hub. controller-gen leaves
+// that setting to a kustomize patch, and without it the fields in which the versions differ would be dropped.
 func withConversion(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
 	crds = slices.Clone(crds)
 	for i, crd := range crds {

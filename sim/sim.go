@@ -41,34 +41,35 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 type Config struct {
 	Catalog *Catalog
 	Seed    int64
-	// Start is the virtual time at which it begins; by default 2000-01-01 UTC.
+	// Start is the virtual time at which the run begins; by default 2000-01-01 UTC.
 	Start    time.Time
 	Timing   kube.Timing
 	Programs kube.Programs
-	// NoModels leaves the API server on its own: no machines and no controllers.
+	// NoModels runs only the API server, without machines or Kubernetes' controllers.
 	NoModels bool
 
 	Wiring     kube.Wiring
 	Mutating   []*admissionv1.MutatingWebhookConfiguration
 	Validating []*admissionv1.ValidatingWebhookConfiguration
-	// Binaries, if set, run in the pods that have their images. If they have Parts, those take the place of Wiring.
+	// Binaries, if set, run in the pods that have their images. If they have Parts, they are the operator and Wiring is ignored.
 	Binaries *supervise.Binaries
-	// Inline carries the operator's calls out on its own goroutines, in no
-	// time. That suits one that holds a lock across them, but nothing can then
-	// come between two calls, and those of parallel goroutines are not ordered.
+	// Inline runs the operator's calls on its own goroutines, with no latency. It is for an operator that holds a lock
+	// across calls. Nothing can then happen between two calls, and the seed does not order the calls of parallel
+	// goroutines.
 	Inline bool
-	// Rewinds keeps the history that starting the controller on an older view needs.
+	// Rewinds keeps every change, so that the controller can be restarted with a stale cache.
 	Rewinds bool
 
 	// Observe gets every event, starting with the creation of what exists at first.
 	Observe func(kube.Event)
 	// Logged, if set, also gets each log line of a detailed run as it is written, on any goroutine.
 	Logged func(*kube.Log)
-	// HeldUp, if set, reports whether those two are waiting for a person, which is no hang. It is asked from outside the run.
+	// HeldUp, if set, reports whether Observe or Logged is waiting for a person, as under a pager, which does not count as
+	// a hang. It is called from outside the run.
 	HeldUp func() bool
 	// Detailed adds the events and fields that only traces need.
 	Detailed bool
-	// Note gets a sentence for each thing that a real cluster would act on and this one only stores.
+	// Note gets a sentence for each object that a real cluster would act on and that the simulator only stores.
 	Note func(string)
 }
 
@@ -91,8 +92,8 @@ type Cluster interface {
 	RunUntil(deadline time.Time, done func() bool) error
 }
 
-// Run makes a cluster and calls drive on its loop. Runs in one process take
-// turns. If Run returns because of a hang, drive may not have returned.
+// Run makes a cluster and calls drive on its loop. Only one run at a time is active in a process. If Run returns
+// because of a hang, drive may not have returned.
 func Run(ctx context.Context, cfg Config, drive func(Cluster) error) error {
 	leave, err := ambient.Enter(cfg.Seed)
 	if err != nil {
@@ -116,8 +117,8 @@ func Run(ctx context.Context, cfg Config, drive func(Cluster) error) error {
 	})
 }
 
-// Isolated calls f between runs, with the ambient kubeconfig out of its reach. A
-// client that f makes from ctrl.GetConfig leads to whichever simulation uses it.
+// Isolated calls f between runs, with the user's kubeconfig hidden. A client that f makes from ctrl.GetConfig talks to
+// whichever simulation is running when the client is used.
 func Isolated(f func() error) error {
 	leave, err := ambient.Isolate()
 	if err != nil {
@@ -127,8 +128,8 @@ func Isolated(f func() error) error {
 	return f()
 }
 
-// IsLockHeld reports whether a run ended because the operator waited for a lock
-// whose holder was blocked. Config.Inline may get past it.
+// IsLockHeld reports whether a run ended because the operator waited for a lock whose holder was blocked.
+// Config.Inline may avoid that.
 func IsLockHeld(err error) bool {
 	_, ok := errors.AsType[*kernel.LockError](err)
 	return ok
@@ -140,7 +141,7 @@ type KubeletConfig struct {
 	Programs kube.Programs
 	// Runtime, if set, runs the containers that have no Program and that it knows.
 	Runtime kube.Runtime
-	// Emit is given effects to stamp, and Fail whatever leaves the run without a verdict.
+	// Emit gets each effect, and must set its time. Fail gets each error that leaves the run without a verdict.
 	Emit func(kube.Event)
 	Fail func(error)
 	// Note is as in Config.

@@ -83,7 +83,7 @@ func (w *world) hostBinaries(g *gate.Gate, backend supervise.Host, cfg *Config) 
 	return host
 }
 
-// close ends the processes, the last to be hosted first.
+// close ends the hosted processes, in the reverse of the order in which they were set up.
 func (w *world) close() (err error) {
 	for _, closer := range slices.Backward(w.closers) {
 		err = errors.Join(err, closer())

@@ -17,9 +17,9 @@ func (m *Manifest) Outline() Outline { return Outline{Mode: m.GetKind()} }
 type Patch struct {
 	// Kind may be qualified, as in Deployment.apps.
 	Kind string `yaml:"kind" scenario:"required"`
-	// Namespace is the object's, if it has one.
+	// Namespace is the object's namespace, if it has one.
 	Namespace string `yaml:"namespace"`
-	// Name is the object's.
+	// Name is the object's name.
 	Name string `yaml:"name" scenario:"required"`
 	// Merge is the patch. A null removes a field.
 	Merge map[string]any `yaml:"merge" scenario:"required"`
@@ -32,13 +32,13 @@ func (p *Patch) Outline() Outline { return Outline{Kind: p.Kind, Namespace: p.Na
 type Delete struct {
 	// Kind may be qualified, as in Deployment.apps.
 	Kind string `yaml:"kind" scenario:"required"`
-	// Namespace is the objects', if they have one.
+	// Namespace is the namespace of the objects, if they have one.
 	Namespace string `yaml:"namespace"`
 	// Name picks one object.
 	Name string `yaml:"name"`
 	// Selector picks objects by label.
 	Selector *metav1.LabelSelector `yaml:"selector"`
-	// PropagationPolicy says what becomes of their dependents; Background if left out.
+	// PropagationPolicy says what happens to the objects' dependents; Background if left out.
 	PropagationPolicy metav1.DeletionPropagation `yaml:"propagationPolicy"`
 }
 
@@ -48,14 +48,14 @@ func (d *Delete) Outline() Outline {
 }
 
 func (d *Delete) validate(v *validator, at string) {
-	v.one(at, "target", choice{"name", d.Name != ""}, choice{"selector", d.Selector != nil})
+	v.exactlyOne(at, "target", choice{"name", d.Name != ""}, choice{"selector", d.Selector != nil})
 }
 
 // PDBStall makes a PodDisruptionBudget allow no disruption.
 type PDBStall struct {
-	// Namespace is the budget's.
+	// Namespace is the namespace of the PodDisruptionBudget.
 	Namespace string `yaml:"namespace"`
-	// Name is the budget's.
+	// Name is the name of the PodDisruptionBudget.
 	Name string `yaml:"name" scenario:"required"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -66,21 +66,21 @@ func (p *PDBStall) Outline() Outline {
 	return Outline{Kind: kube.BudgetKind.String(), Namespace: p.Namespace, Name: p.Name, Permanent: p.For == 0}
 }
 
-// FailPods makes pods fail that match all the fields given.
+// FailPods makes pods fail. A pod must match all the fields given.
 type FailPods struct {
-	// Namespace limits it to one namespace.
+	// Namespace limits the fault to one namespace.
 	Namespace string `yaml:"namespace"`
-	// Selector limits it to pods with these labels.
+	// Selector limits the fault to pods with these labels.
 	Selector *metav1.LabelSelector `yaml:"selector"`
-	// Image limits it to pods with a container of this image.
+	// Image limits the fault to pods with a container of this image.
 	Image string `yaml:"image"`
-	// Node limits it to pods on this node.
+	// Node limits the fault to pods on this node.
 	Node string `yaml:"node"`
-	// Mode is the way in which they fail.
+	// Mode is the way in which the pods fail.
 	Mode kube.PodFailure `yaml:"mode" scenario:"required"`
 	// ExitCode is what containers exit with in the mode Exit; 1 if left out.
 	ExitCode int `yaml:"exitCode" scenario:"positive"`
-	// Delay is how late their status is in the mode LateStatus.
+	// Delay is how late the kubelet reports the pods' status in the mode LateStatus.
 	Delay time.Duration `yaml:"delay" scenario:"positive"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -96,22 +96,16 @@ func (p *FailPods) validate(v *validator, at string) {
 	case p.ExitCode > math.MaxUint8:
 		v.problem(at+".exitCode", "must be between 1 and %d", math.MaxUint8)
 	case p.ExitCode != 0 && p.Mode != kube.FailExit && p.Mode != "" && !v.failed[at+".mode"]:
-		v.problem(at+".exitCode", "means nothing in the mode %s", p.Mode)
+		v.problem(at+".exitCode", "is not used in the mode %s", p.Mode)
 	}
-	switch late := p.Mode == kube.FailLateStatus; {
-	case p.Mode == "" || v.failed[at+".mode"] || v.failed[at+".delay"]:
-	case late && p.Delay == 0:
-		v.problem(at+".delay", "is required for the mode %s", p.Mode)
-	case !late && p.Delay != 0:
-		v.problem(at+".delay", "means nothing in the mode %s", p.Mode)
-	}
+	v.delay(at, string(p.Mode), p.Delay, p.Mode == kube.FailLateStatus)
 }
 
 // InformerLag makes the controller see changes late, in order.
 type InformerLag struct {
-	// Kind is what it sees late; every kind if left out.
+	// Kind is the kind whose changes the controller sees late; every kind if left out.
 	Kind string `yaml:"kind"`
-	// Delay is how late.
+	// Delay is how late the controller sees each change.
 	Delay time.Duration `yaml:"delay" scenario:"required,positive"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -122,9 +116,9 @@ func (l *InformerLag) Outline() Outline {
 	return Outline{Kind: l.Kind, Permanent: l.For == 0, OnController: true}
 }
 
-// WatchBreak withholds events from the controller, and then has it relist.
+// WatchBreak withholds watch events from the controller. When the fault heals, the controller lists again.
 type WatchBreak struct {
-	// Kind is what it does not see; every kind if left out.
+	// Kind is the kind whose events are withheld; every kind if left out.
 	Kind string `yaml:"kind"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -137,11 +131,11 @@ func (b *WatchBreak) Outline() Outline {
 
 // CrashController kills the controller and starts it again.
 type CrashController struct {
-	// AfterWrites puts the crash off until it has made this many more writes.
+	// AfterWrites delays the crash until the controller has made this many more writes.
 	AfterWrites int `yaml:"afterWrites"`
-	// Down is how long it stays down; 5s if left out.
+	// Down is how long the controller stays down; 5s if left out.
 	Down time.Duration `yaml:"down" scenario:"instant"`
-	// StaleBy restarts it on a view of the cluster from this long before the restart.
+	// StaleBy makes the restarted controller's cache show the cluster as it was this long before the restart.
 	StaleBy time.Duration `yaml:"staleBy"`
 }
 
@@ -157,7 +151,7 @@ func (c *CrashController) Outline() Outline {
 // DownFor returns Down, or its default.
 func (c *CrashController) DownFor() time.Duration { return cmp.Or(c.Down, 5*time.Second) }
 
-// APIError is what a faulty call is answered with.
+// APIError is the error that an apiFault returns to the controller.
 type APIError string
 
 // The errors that a call can be given.
@@ -172,15 +166,15 @@ const (
 
 // APIFault fails or delays the controller's calls that match all the fields given.
 type APIFault struct {
-	// Verb limits it to one verb. If left out, it is every call that reaches the server.
+	// Verb limits the fault to one verb. If left out, every call that reaches the server matches.
 	Verb kube.Verb `yaml:"verb"`
-	// Kind limits it to one kind.
+	// Kind limits the fault to one kind.
 	Kind string `yaml:"kind"`
-	// Subresource limits it to one subresource, such as status or eviction.
+	// Subresource limits the fault to one subresource, such as status or eviction.
 	Subresource string `yaml:"subresource"`
-	// Error is the answer. LostReply commits the call, yet reports a timeout.
+	// Error is the error that the calls return. LostReply commits the call, but reports a timeout.
 	Error APIError `yaml:"error"`
-	// Delay holds each call back.
+	// Delay is added to each call.
 	Delay time.Duration `yaml:"delay"`
 	// Skip lets this many matching calls pass first.
 	Skip int `yaml:"skip"`
@@ -203,9 +197,9 @@ func (f *APIFault) validate(v *validator, at string) {
 
 // Custom is a fault that the operator's plug-in defines.
 type Custom struct {
-	// Name is what the plug-in calls it.
+	// Name is the name under which the plug-in defines the fault.
 	Name string `yaml:"name" scenario:"required"`
-	// Args are passed to it.
+	// Args are passed to the plug-in's fault.
 	Args map[string]string `yaml:"args"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`

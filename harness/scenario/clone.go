@@ -2,21 +2,20 @@ package scenario
 
 import "reflect"
 
-// Clone returns a copy that shares nothing that can be edited. Since the copy is
-// about to differ from the file, Locate knows only where it began.
+// Clone returns a deep copy. The copy is meant to be edited, so its Locate returns only the scenario's first line.
 func (s *Scenario) Clone() *Scenario {
 	clone := *s
 	clone.source = nil
-	unshare(reflect.ValueOf(&clone).Elem())
+	deepCopyInPlace(reflect.ValueOf(&clone).Elem())
 	return &clone
 }
 
-// unshare replaces all that v refers to with copies.
-func unshare(v reflect.Value) {
+// deepCopyInPlace replaces every pointer, slice and map under v with a copy.
+func deepCopyInPlace(v reflect.Value) {
 	copyOf := func(from reflect.Value) reflect.Value {
 		to := reflect.New(from.Type()).Elem()
 		to.Set(from)
-		unshare(to)
+		deepCopyInPlace(to)
 		return to
 	}
 	if !v.CanSet() || v.IsZero() {
@@ -29,12 +28,12 @@ func unshare(v reflect.Value) {
 		v.Set(copyOf(v.Elem()))
 	case reflect.Struct:
 		for i := range v.NumField() {
-			unshare(v.Field(i))
+			deepCopyInPlace(v.Field(i))
 		}
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {
-			unshare(v.Index(i))
+			deepCopyInPlace(v.Index(i))
 		}
 	case reflect.Map:
 		entries := reflect.MakeMapWithSize(v.Type(), v.Len())

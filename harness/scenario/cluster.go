@@ -13,9 +13,9 @@ import (
 
 // Cluster is what exists at time zero.
 type Cluster struct {
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos `yaml:"-"`
-	// Nodes are groups of like nodes.
+	// Nodes are groups of identical nodes.
 	Nodes []NodeGroup `yaml:"nodes"`
 	// Quorums are sets of pods of which a majority must stay up.
 	Quorums []Quorum `yaml:"quorums"`
@@ -24,17 +24,17 @@ type Cluster struct {
 	// Files are manifest files or folders, relative to the scenario. Loading
 	// moves their contents to the front of Objects.
 	Files []string `yaml:"files"`
-	// ControllerOn names a node: the controller is down whenever that node is.
+	// ControllerOn names the node that the controller runs on. The controller is down whenever that node is down.
 	ControllerOn string `yaml:"controllerOn"`
 }
 
 // NodeGroup makes the nodes <name>-0, <name>-1 and so on.
 type NodeGroup struct {
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos `yaml:"-"`
 	// Name is the prefix of the nodes' names.
 	Name string `yaml:"name" scenario:"required"`
-	// Count is how many there are; 1 if left out.
+	// Count is the number of nodes in the group; 1 if left out.
 	Count int `yaml:"count" scenario:"positive"`
 	// Labels are set on each node.
 	Labels map[string]string `yaml:"labels"`
@@ -65,31 +65,31 @@ func (c *Cluster) NodeNames(with map[string]string) []string {
 // Quorum is a set of pods of which a majority must stay up. Exactly one of
 // StaticOn, StatefulSetOn and Selector is not nil.
 type Quorum struct {
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos `yaml:"-"`
 	// Name names the quorum. The pods made for it are labelled app=<name>.
 	Name string `yaml:"name" scenario:"required"`
-	// Namespace holds its pods.
+	// Namespace is the namespace of the quorum's pods.
 	Namespace string `yaml:"namespace" scenario:"required"`
-	// Members is how many pods it has when whole.
+	// Members is the number of pods that the quorum has when none is missing.
 	Members int `yaml:"members" scenario:"required,positive"`
-	// MaxUnavailable is how many may be down at once; a minority if left out.
+	// MaxUnavailable is how many members may be down at once; a minority if left out.
 	MaxUnavailable *int `yaml:"maxUnavailable"`
 	// StaticOn makes a mirror pod <name>-<node> on nodes with these labels.
 	StaticOn map[string]string `yaml:"staticOn"`
 	// StatefulSetOn makes pods <name>-<i>, one per node with these labels.
 	StatefulSetOn map[string]string `yaml:"statefulSetOn"`
-	// Selector matches pods that something else makes.
+	// Selector picks the members among pods that something else creates, such as the operator.
 	Selector *metav1.LabelSelector `yaml:"selector"`
-	// Inferred marks one that a sweep or the fuzzer guessed, which is judged more leniently.
+	// Inferred marks a quorum that a sweep or the fuzzer guessed. Such a quorum is judged more leniently.
 	Inferred bool `yaml:"inferred"`
 }
 
 // Manifest is one Kubernetes object.
 type Manifest struct {
-	// Unstructured holds only what JSON can: its numbers are int64 or float64.
+	// Unstructured holds only JSON values, so its numbers are int64 or float64.
 	unstructured.Unstructured
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos
 }
 

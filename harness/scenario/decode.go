@@ -16,7 +16,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 )
 
-// decoder fills a scenario from its nodes, and goes on after a mistake.
+// decoder fills a scenario from YAML nodes. It continues after a mistake, so that all mistakes are reported.
 type decoder struct {
 	file     string
 	problems *Problems
@@ -30,7 +30,7 @@ func (d *decoder) problem(path string, n *yaml.Node, format string, args ...any)
 	d.problems.Add(Pos{File: d.file, Line: n.Line}, "%s: %s", path, fmt.Sprintf(format, args...))
 }
 
-func (d *decoder) is(path string, n *yaml.Node, kind yaml.Kind, what string) bool {
+func (d *decoder) expectKind(path string, n *yaml.Node, kind yaml.Kind, what string) bool {
 	if n.Kind != kind && !document.IsNull(n) {
 		d.problem(path, n, "expected %s, but found %s", what, document.Shape(n))
 	}
@@ -48,7 +48,7 @@ func (d *decoder) decode(path string, n *yaml.Node, v reflect.Value, f field) {
 			d.failed[path] = true
 		}
 	case *map[string]any:
-		if d.is(path, n, yaml.MappingNode, "a mapping") {
+		if d.expectKind(path, n, yaml.MappingNode, "a mapping") {
 			*target, _ = document.Value(n, d.file, d.problems).(map[string]any)
 		}
 	case *map[string]string:
@@ -75,7 +75,7 @@ func (d *decoder) decodeKind(path string, n *yaml.Node, v reflect.Value, f field
 	case reflect.Struct:
 		d.object(path, n, v)
 	case reflect.Slice:
-		if !d.is(path, n, yaml.SequenceNode, "a list") {
+		if !d.expectKind(path, n, yaml.SequenceNode, "a list") {
 			return
 		}
 		if v.Type() == reflect.TypeFor[[]Manifest]() {
@@ -104,7 +104,7 @@ func (d *decoder) object(path string, n *yaml.Node, v reflect.Value) {
 	if len(names) > 0 {
 		shape = "a mapping with fields such as " + names[0]
 	}
-	if !d.is(path, n, yaml.MappingNode, shape) {
+	if !d.expectKind(path, n, yaml.MappingNode, shape) {
 		return
 	}
 	for key, value := range document.Pairs(n) {
@@ -122,16 +122,16 @@ func (d *decoder) object(path string, n *yaml.Node, v reflect.Value) {
 	}
 }
 
-// text takes a scalar as it was written, so that a label 1.10 stays "1.10".
+// text returns a scalar as it was written, so that a label 1.10 stays "1.10".
 func (d *decoder) text(path string, n *yaml.Node) string {
-	if !d.is(path, n, yaml.ScalarNode, "text") || document.IsNull(n) {
+	if !d.expectKind(path, n, yaml.ScalarNode, "text") || document.IsNull(n) {
 		return ""
 	}
 	return n.Value
 }
 
 func (d *decoder) texts(path string, n *yaml.Node) map[string]string {
-	if !d.is(path, n, yaml.MappingNode, "a mapping such as {role: worker}") {
+	if !d.expectKind(path, n, yaml.MappingNode, "a mapping such as {role: worker}") {
 		return nil
 	}
 	texts := map[string]string{}
@@ -169,8 +169,8 @@ func (d *decoder) duration(path string, n *yaml.Node, f field) time.Duration {
 	return value
 }
 
-// selector takes the three spellings that Kubernetes has: matchLabels and
-// matchExpressions, a Service's plain labels, and kubectl's "app=zk,tier!=db".
+// selector accepts the three forms that Kubernetes has: matchLabels and matchExpressions, a Service's plain labels,
+// and kubectl's "app=zk,tier!=db".
 func (d *decoder) selector(path string, n *yaml.Node, target *metav1.LabelSelector) {
 	plain := len(n.Content) > 0
 	for key, value := range document.Pairs(n) {

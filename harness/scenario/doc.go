@@ -4,5 +4,5 @@
 // [Load] reads files and [Marshal] writes them. A scenario is also easy to build
 // in Go, as generators do. A zero field is a field left out of the file, and
 // stays zero when loaded; methods such as [Scenario.RunFor] supply the defaults.
-// Runs share a scenario, so whoever wants to edit one takes a [Scenario.Clone].
+// Runs share a scenario, so call [Scenario.Clone] before editing one.
 package scenario

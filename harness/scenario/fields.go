@@ -11,13 +11,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// field is a struct field as files spell it. Reading, writing, validation and
-// the JSON Schema all work from these, so they cannot disagree.
+// field describes how a struct field is written in files. Reading, writing, validation and the JSON Schema all use it,
+// so they cannot disagree.
 type field struct {
 	name  string
 	index int
-	// required fields may not be left out, and positive ones may not be written
-	// as zero. In instant ones a written zero is stored as Instant.
+	// A required field may not be left out, and a positive field may not be written as zero. In an instant field, a
+	// written zero is stored as Instant.
 	required, positive, instant bool
 }
 
@@ -26,7 +26,7 @@ func fieldsOf(t reflect.Type) []field {
 	for i := range t.NumField() {
 		f := t.Field(i)
 		name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("yaml"), f.Tag.Get("json")), ",")
-		// A taint's time is the server's to set.
+		// A taint's timeAdded is set by the server.
 		if name == "" || name == "-" || f.Type == reflect.TypeFor[*metav1.Time]() {
 			continue
 		}
@@ -47,8 +47,8 @@ func namesOf(fields []field) []string {
 	return names
 }
 
-// valuesOf lists what a string type allows, or nothing if it allows any text.
-func valuesOf(t reflect.Type) []string {
+// allowedValues lists the values of a string type, or returns nil if the type allows any text.
+func allowedValues(t reflect.Type) []string {
 	switch t {
 	case reflect.TypeFor[kube.PodFailure]():
 		return texts(kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop, kube.FailLateStatus)

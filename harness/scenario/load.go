@@ -17,13 +17,12 @@ import (
 	"github.com/quorate-dev/quorate/internal/scrub"
 )
 
-// Load reads and validates the scenarios in files, and in the YAML and JSON
-// files under folders, where it passes over ordinary manifests. The error lists
-// every problem, one to a line. With it come the scenarios as far as they could
-// be read, which are fit only for finding further problems.
+// Load reads and validates the scenarios in files, and in the YAML and JSON files under folders, where it skips
+// ordinary manifests. The error lists every problem, one to a line. Scenarios that are returned with an error may be
+// incomplete, and should be used only to find further problems.
 func Load(paths ...string) ([]*Scenario, error) { return (&loader{}).load(paths) }
 
-// LoadFS is Load within a file system. With no paths it reads all of it.
+// LoadFS is Load within a file system. With no paths, it reads the whole file system.
 func LoadFS(fsys fs.FS, paths ...string) ([]*Scenario, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
@@ -35,7 +34,7 @@ func LoadFS(fsys fs.FS, paths ...string) ([]*Scenario, error) {
 func Parse(name string, data []byte) ([]*Scenario, error) {
 	l := &loader{}
 	l.parse(name, data, false)
-	l.needScenario(name, 0, 0)
+	l.requireScenario(name, 0, 0)
 	return l.finish()
 }
 
@@ -67,14 +66,14 @@ func (l *loader) load(paths []string) ([]*Scenario, error) {
 			seen[filepath.Clean(name)] = len(l.scenarios) > before
 		}
 		if !repeated {
-			l.needScenario(root, scenarios, problems)
+			l.requireScenario(root, scenarios, problems)
 		}
 	}
 	return l.finish()
 }
 
-// needScenario complains if nothing was added to these counts.
-func (l *loader) needScenario(name string, scenarios, problems int) {
+// requireScenario reports a problem if the loader still has only the given numbers of scenarios and problems.
+func (l *loader) requireScenario(name string, scenarios, problems int) {
 	if len(l.scenarios) == scenarios && len(l.problems) == problems {
 		l.problems.Add(Pos{File: name}, "found no scenario: one starts with apiVersion: %s and kind: %s", APIVersion, Kind)
 	}
@@ -83,7 +82,7 @@ func (l *loader) needScenario(name string, scenarios, problems int) {
 func (l *loader) parse(name string, data []byte, inFolder bool) {
 	document.Each(name, data, &l.problems, func(n *yaml.Node) {
 		switch {
-		case meantAsScenario(n):
+		case looksLikeScenario(n):
 			l.scenarios = append(l.scenarios, l.scenario(name, n))
 		case !inFolder:
 			l.problems.Add(Pos{File: name, Line: n.Line}, "expected kind: %s, but found %s; manifests belong in cluster.objects or cluster.files",
@@ -92,9 +91,9 @@ func (l *loader) parse(name string, data []byte, inFolder bool) {
 	})
 }
 
-// meantAsScenario is generous, so that a slip in the heading gets an error
-// instead of leaving a scenario out of a run unnoticed.
-func meantAsScenario(n *yaml.Node) bool {
+// looksLikeScenario matches loosely, so that a typo in apiVersion or kind gives an error. Otherwise the scenario would
+// be silently skipped.
+func looksLikeScenario(n *yaml.Node) bool {
 	return strings.EqualFold(document.Text(n, "kind"), Kind) && (document.Field(n, "spec") == nil || document.Text(n, "apiVersion") == APIVersion) ||
 		slices.ContainsFunc([]string{"cluster", "steps", "expect", "catches"}, func(name string) bool { return document.Field(n, name) != nil })
 }

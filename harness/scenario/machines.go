@@ -12,11 +12,11 @@ import (
 type RebootNode struct {
 	// Node names the node.
 	Node string `yaml:"node" scenario:"required"`
-	// Announce cordons the node now, reboots it this much later, and uncordons it once it is back.
+	// Announce cordons the node now, reboots it this much later, and uncordons it when it is back.
 	Announce time.Duration `yaml:"announce" scenario:"instant"`
-	// Down is how long it stays down. If left out, it never returns.
+	// Down is how long the node stays down. If left out, the node never returns.
 	Down time.Duration `yaml:"down" scenario:"instant"`
-	// Graceful lets its kubelet stop its pods first. It needs timing.shutdownGracePeriod.
+	// Graceful lets the kubelet stop the node's pods first. It needs timing.shutdownGracePeriod.
 	Graceful bool `yaml:"graceful"`
 }
 
@@ -59,17 +59,18 @@ const (
 	RebootDiesLater RebootFailure = "DiesLater"
 )
 
-// BadReboot spoils each reboot that a pod orders.
+// BadReboot makes each reboot that a pod orders go wrong.
 type BadReboot struct {
-	// Node limits it to one node.
+	// Node limits the fault to one node.
 	Node string `yaml:"node"`
-	// Selector limits it to nodes with these labels, present and future.
+	// Selector limits the fault to nodes with these labels, present and future.
 	Selector *metav1.LabelSelector `yaml:"selector"`
 	// Mode is what goes wrong.
 	Mode RebootFailure `yaml:"mode" scenario:"required"`
-	// Delay is how much longer a Slow reboot takes, how Late it begins, or how long a machine lives that DiesLater.
+	// Delay depends on the mode. For Slow it is the extra time down, for Late the time until the reboot begins, and for
+	// DiesLater the time from the boot until the machine goes down again.
 	Delay time.Duration `yaml:"delay" scenario:"positive"`
-	// For is how long the fault lasts. The machines that it keeps down then boot. If left out, it never heals.
+	// For is how long the fault lasts. When it heals, the machines that it kept down boot. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
 
@@ -79,13 +80,7 @@ func (b *BadReboot) Outline() Outline {
 }
 
 func (b *BadReboot) validate(v *validator, at string) {
-	switch timed := b.Mode != RebootIgnored && b.Mode != RebootNeverReturns; {
-	case b.Mode == "" || v.failed[at+".mode"]:
-	case timed && b.Delay == 0:
-		v.problem(at+".delay", "is required for the mode %s", b.Mode)
-	case !timed && b.Delay != 0:
-		v.problem(at+".delay", "means nothing in the mode %s", b.Mode)
-	}
+	v.delay(at, string(b.Mode), b.Delay, b.Mode != RebootIgnored && b.Mode != RebootNeverReturns)
 }
 
 // Cordon is an administrator's cordon.
@@ -103,14 +98,14 @@ func (c *Cordon) Outline() Outline { return Outline{Node: &c.Node, Permanent: c.
 type Drain struct {
 	// Node names the node.
 	Node string `yaml:"node" scenario:"required"`
-	// For is how long it is until the node is uncordoned, drained or not. If left out, it never is.
+	// For is the time until the node is uncordoned, even if the drain has not finished. If left out, the node stays cordoned.
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
 
 // Outline implements Action.
 func (d *Drain) Outline() Outline { return Outline{Node: &d.Node, Permanent: d.For == 0} }
 
-// AutoscalerKind says whose taint an autoscaler sets, and whose annotation it honours.
+// AutoscalerKind names the real autoscaler whose taint and annotation are used.
 type AutoscalerKind string
 
 // The autoscalers.
@@ -127,22 +122,22 @@ type Autoscaler struct {
 	NotReadyFor time.Duration `yaml:"notReadyFor" scenario:"instant"`
 	// CordonedFor removes any node that has been cordoned, empty and unprotected for this long.
 	CordonedFor time.Duration `yaml:"cordonedFor" scenario:"instant"`
-	// Selector limits it to nodes with these labels, present and future.
+	// Selector limits the fault to nodes with these labels, present and future.
 	Selector *metav1.LabelSelector `yaml:"selector"`
-	// Like says whose taint it sets and whose annotation it honours; ClusterAutoscaler if left out.
+	// Like names the real autoscaler whose taint and annotation are used; ClusterAutoscaler if left out.
 	Like AutoscalerKind `yaml:"like"`
 	// Notice is the time from the taint to the drain; 30s if left out.
 	Notice time.Duration `yaml:"notice" scenario:"instant"`
-	// ReplaceAfter makes a new node join this long after each removal. If left out, none does.
+	// ReplaceAfter makes a new node join this long after each removal. If left out, nodes are not replaced.
 	ReplaceAfter time.Duration `yaml:"replaceAfter" scenario:"instant"`
-	// For is how long it runs. If left out, it runs for good, or until Node is gone if it has nothing else to do.
+	// For is how long the autoscaler runs. If left out, it never stops, unless its only job is to remove the named node.
 	For time.Duration `yaml:"for" scenario:"instant"`
 }
 
 // NoticeFor returns Notice, or its default.
 func (a *Autoscaler) NoticeFor() time.Duration { return cmp.Or(a.Notice, 30*time.Second) }
 
-// Standing reports whether it looks for nodes to remove, beyond the one that it names.
+// Standing reports whether the autoscaler keeps looking for nodes to remove, besides the node that it names.
 func (a *Autoscaler) Standing() bool { return a.NotReadyFor > 0 || a.CordonedFor > 0 }
 
 // Outline implements Action.
@@ -158,7 +153,8 @@ func (a *Autoscaler) validate(v *validator, at string) {
 	}
 }
 
-// ReplacedNode takes the suffix -r1, -r2 and so on off the name of a node that an autoscaler made.
+// ReplacedNode returns the name of the node that an autoscaler replaced, given the name of the replacement, which ends
+// in -r1, -r2 and so on.
 func ReplacedNode(name string) string {
 	if stem := strings.TrimRight(name, "0123456789"); stem != name && strings.HasSuffix(stem, "-r") {
 		return strings.TrimSuffix(stem, "-r")
@@ -170,9 +166,9 @@ func ReplacedNode(name string) string {
 type ClockSkew struct {
 	// Node names the node.
 	Node string `yaml:"node" scenario:"required"`
-	// Ahead puts its clock forward by this much.
+	// Ahead puts the node's clock forward by this much.
 	Ahead time.Duration `yaml:"ahead" scenario:"positive"`
-	// Behind puts its clock back by this much.
+	// Behind puts the node's clock back by this much.
 	Behind time.Duration `yaml:"behind" scenario:"positive"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -182,5 +178,5 @@ type ClockSkew struct {
 func (c *ClockSkew) Outline() Outline { return Outline{Node: &c.Node, Permanent: c.For == 0} }
 
 func (c *ClockSkew) validate(v *validator, at string) {
-	v.one(at, "direction", choice{"ahead", c.Ahead != 0}, choice{"behind", c.Behind != 0})
+	v.exactlyOne(at, "direction", choice{"ahead", c.Ahead != 0}, choice{"behind", c.Behind != 0})
 }

@@ -18,7 +18,7 @@ import (
 // lineWidth is the width within which a mapping or list is kept on one line.
 const lineWidth = 100
 
-// Marshal writes a scenario as a person would: short, with nothing that was left out.
+// Marshal writes a scenario as compact YAML, without the fields that were left out.
 func Marshal(s *Scenario) ([]byte, error) {
 	var e encoder
 	root := e.node(reflect.ValueOf(s), field{})
@@ -124,7 +124,7 @@ func text(value string) *yaml.Node {
 	return n
 }
 
-// layOut puts on one line whatever fits there, if inline allows it at this level.
+// layOut puts each mapping or list on one line if it fits. Unless inline is set, n itself is never put on one line.
 func layOut(n *yaml.Node, column int, inline bool) {
 	switch {
 	case n.Kind == yaml.ScalarNode:

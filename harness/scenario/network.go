@@ -8,13 +8,13 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/document"
 )
 
-// Partition stops what programs on some nodes and on others send each other.
+// Partition blocks the network traffic between programs on two sets of nodes.
 type Partition struct {
-	// Nodes are one side.
+	// Nodes are one side of the partition.
 	Nodes []string `yaml:"nodes" scenario:"required"`
 	// From is the other side; all other nodes if left out.
 	From []string `yaml:"from"`
-	// OneWay stops only what Nodes send.
+	// OneWay blocks only the traffic from the first side to the other.
 	OneWay bool `yaml:"oneWay"`
 	// For is how long the fault lasts. If left out, it never heals.
 	For time.Duration `yaml:"for" scenario:"instant"`
@@ -32,7 +32,7 @@ func (p *Partition) Outline() Outline {
 	return o
 }
 
-// Cuts reports whether it stops what one node sends to another.
+// Cuts reports whether the partition blocks the traffic from one node to another.
 func (p *Partition) Cuts(from, to string) bool {
 	across := func(a, b string) bool {
 		return slices.Contains(p.Nodes, a) && !slices.Contains(p.Nodes, b) && (len(p.From) == 0 || slices.Contains(p.From, b))
@@ -55,7 +55,7 @@ func (p *Partition) validate(v *validator, at string) {
 	}
 }
 
-// NetworkDelay slows what programs on a node and on all others send each other.
+// NetworkDelay slows the network traffic between programs on one node and programs on all other nodes.
 type NetworkDelay struct {
 	// Node names the node.
 	Node string `yaml:"node" scenario:"required"`
@@ -70,11 +70,11 @@ func (d *NetworkDelay) Outline() Outline {
 	return Outline{Node: &d.Node, Permanent: d.For == 0, NeedsPrograms: true}
 }
 
-// PauseNode makes a machine stand still, with its kubelet and all that runs on it, and then go on.
+// PauseNode freezes a machine, with its kubelet and all its containers, and later resumes it.
 type PauseNode struct {
 	// Node names the node.
 	Node string `yaml:"node" scenario:"required"`
-	// For is how long it lasts.
+	// For is how long the machine is frozen.
 	For time.Duration `yaml:"for" scenario:"required,positive"`
 }
 
@@ -83,17 +83,17 @@ func (p *PauseNode) Outline() Outline { return Outline{Node: &p.Node} }
 
 func (p *PauseNode) validate(v *validator, at string) {
 	if p.Node != "" && p.Node == v.Cluster.ControllerOn {
-		v.problem(at+".node", "cluster.controllerOn puts the controller there, and only one that runs from its binaries can be paused")
+		v.problem(at+".node", "cluster.controllerOn puts the controller on this node, and a controller can be paused only if it runs from its binaries")
 	}
 }
 
 // RestoreVolumes takes a pod's data back in time, as restoring a backup or a disk's snapshot does.
 type RestoreVolumes struct {
-	// Namespace holds the pod; default if left out.
+	// Namespace is the pod's namespace; default if left out.
 	Namespace string `yaml:"namespace"`
-	// Name is the pod's.
+	// Name is the pod's name.
 	Name string `yaml:"name" scenario:"required"`
-	// Age is how old the copy is when it is put back. It is taken when the step fires.
+	// Age is the time from the copy of the data, which is taken when the step fires, until that copy is restored.
 	Age time.Duration `yaml:"age" scenario:"required,positive"`
 }
 

@@ -2,30 +2,31 @@ package scenario
 
 import "reflect"
 
-// Action is what a step does: one of the fields of Step from Apply on.
+// Action is what a step does. Each action is a field of Step, from Apply on.
 type Action interface {
-	// Outline tells validation, the judge, the backends and the shrinker what they need to know of it.
+	// Outline describes the action to validation, the judge, the backends and the shrinker.
 	Outline() Outline
 }
 
-// Outline is what all actions have in common. The zero value is an action that names nothing and ends by itself.
+// Outline holds the properties that all actions have. The zero value describes an action that names no object and ends by itself.
 type Outline struct {
-	// Kind and Namespace say what it is about, and Name picks one object, which must exist at some time.
+	// Kind and Namespace say which objects the action affects. Name picks one object, which must exist at some time in the run.
 	Kind, Namespace, Name string
 	// Node points at the field that may name a node, so that the shrinker can move the action.
 	Node *string
-	// Mode is the variety of the action, since a backend may carry out only some.
+	// Mode is the variant of the action. A backend may support only some variants.
 	Mode string
 	// Permanent is true for a fault that never heals.
 	Permanent bool
-	// OnController is true for a fault that acts on the controller alone. A right controller ends the same without it.
+	// OnController is true for a fault that affects only the controller. A correct controller reaches the same end state
+	// with or without it.
 	OnController bool
-	// NeedsReplicas is true for one that only an operator that runs from binaries can undergo.
+	// NeedsReplicas is true for a fault that needs an operator that runs from binaries.
 	NeedsReplicas bool
-	// NeedsPrograms is true for one that acts on programs that really run, the operator's or its workloads'.
+	// NeedsPrograms is true for a fault on programs that really run in pods, whether the operator's or its workloads'.
 	NeedsPrograms bool
-	// Simpler holds edits that make the action plainer, and nil for each that it does not need.
-	// None takes a fault's end away, since that would excuse the controller from liveness.
+	// Simpler holds the edits with which the shrinker can simplify the action. An edit that would change nothing is nil.
+	// No edit makes a fault permanent, since the controller would then no longer have to make progress.
 	Simpler []func()
 }
 
@@ -41,7 +42,7 @@ func without[T comparable](field *T) func() {
 	return func() { *field = zero }
 }
 
-// actions yields each action field by its name in files, and nil for one that is not set.
+// actions yields each action field with its name in files. The action is nil if the field is not set.
 func (s *Step) actions(yield func(string, Action) bool) {
 	for field, value := range reflect.ValueOf(s).Elem().Fields() {
 		if field.Type.Kind() != reflect.Pointer {
@@ -66,7 +67,7 @@ func (s *Step) action() (string, Action) {
 	return "", nil
 }
 
-// Action names the step's action as files do, or is empty if it has none.
+// Action returns the name that the step's action has in files, or "" if the step has no action.
 func (s *Step) Action() string {
 	name, _ := s.action()
 	return name
@@ -78,7 +79,7 @@ func (s *Step) Does() Action {
 	return action
 }
 
-// Outline is that of the step's action.
+// Outline returns the outline of the step's action.
 func (s *Step) Outline() Outline {
 	if action := s.Does(); action != nil {
 		return action.Outline()
@@ -86,5 +87,5 @@ func (s *Step) Outline() Outline {
 	return Outline{}
 }
 
-// Heals is false if the step injects a fault that lasts for good.
+// Heals is false if the step injects a permanent fault.
 func (s *Step) Heals() bool { return !s.Outline().Permanent }

@@ -18,7 +18,7 @@ import (
 
 const maxNameBytes = 200
 
-// rules applies what is particular to each part of a scenario.
+// rules applies the validation that is specific to each type in a scenario.
 func (v *validator) rules(at string, part any) {
 	switch x := part.(type) {
 	case *Metadata:
@@ -31,19 +31,19 @@ func (v *validator) rules(at string, part any) {
 		if x.Key == "" || x.Effect == "" && !v.failed[at+"?"] {
 			v.problem(at, "a taint needs a key and an effect")
 		}
-		v.valid(at+".key", x.Key, validation.IsQualifiedName)
+		v.checkName(at+".key", x.Key, validation.IsQualifiedName)
 	case *Quorum:
 		v.quorum(at, x)
 	case *metav1.LabelSelector:
 		v.selector(at, x)
 	case *Step:
-		v.one(at, "trigger", choice{"at", x.At != 0 || v.source.written(at+".at") || v.source == nil && x.Timed()},
+		v.exactlyOne(at, "trigger", choice{"at", x.At != 0 || v.source.written(at+".at") || v.source == nil && x.Timed()},
 			choice{"when", x.When != nil}, choice{"afterWrite", x.AfterWrite != 0})
 		var actions []choice
 		for name, action := range x.actions {
 			actions = append(actions, choice{name, action != nil})
 		}
-		if v.one(at, "action", actions...); x.Optional && !x.Edits() && x.Does() != nil {
+		if v.exactlyOne(at, "action", actions...); x.Optional && !x.Edits() && x.Does() != nil {
 			v.problem(at+".optional", "only apply, patch and delete can be optional")
 		}
 	case *Check:
@@ -54,7 +54,7 @@ func (v *validator) rules(at string, part any) {
 			v.problem(at+".cel", "%v", err)
 		}
 	case *Expectation:
-		v.one(at, "check", choice{"always", x.Always != nil}, choice{"never", x.Never != nil},
+		v.exactlyOne(at, "check", choice{"always", x.Always != nil}, choice{"never", x.Never != nil},
 			choice{"eventually", x.Eventually != nil}, choice{"atEnd", x.AtEnd != nil})
 		if x.Within != 0 && x.Eventually == nil && x.Check() != nil {
 			v.problem(at+".within", "only eventually takes a deadline")
@@ -101,7 +101,7 @@ func (v *validator) nodeGroups() {
 			v.problem(at+".name", "there is already a group named %s", document.Quote(g.Name))
 		}
 		groups[g.Name] = true
-		v.valid(at+".name", g.Name, validation.IsDNS1123Subdomain)
+		v.checkName(at+".name", g.Name, validation.IsDNS1123Subdomain)
 		v.labels(at+".labels", g.Labels)
 		v.nodes = append(v.nodes, g.Names()...)
 	}
@@ -118,8 +118,8 @@ func (v *validator) nodeGroups() {
 	}
 }
 
-// nodesUnsure reports whether a mistake elsewhere may have hidden some nodes.
-func (v *validator) nodesUnsure() bool {
+// nodesIncomplete reports whether a mistake elsewhere may have left nodes out of v.nodes.
+func (v *validator) nodesIncomplete() bool {
 	for at := range v.failed {
 		if at == "cluster" || strings.HasPrefix(at, "cluster.nodes") || at == "cluster.objects" {
 			return true
@@ -133,7 +133,7 @@ func (v *validator) node(at, name string) {
 	if base := ReplacedNode(name); base != name && slices.Contains(v.nodes, base) && slices.ContainsFunc(v.Steps, replaces) {
 		return
 	}
-	if name != "" && !v.problems.Full() && !slices.Contains(v.nodes, name) && !v.nodesUnsure() {
+	if name != "" && !v.problems.Full() && !slices.Contains(v.nodes, name) && !v.nodesIncomplete() {
 		v.problem(at, "unknown node %s%s", document.Quote(name), suggest.Hint(name, v.nodes))
 	}
 }
@@ -151,9 +151,9 @@ func (v *validator) cluster(c *Cluster) {
 }
 
 func (v *validator) quorum(at string, q *Quorum) {
-	v.valid(at+".name", q.Name, validation.IsDNS1123Label)
-	v.valid(at+".namespace", q.Namespace, validation.IsDNS1123Label)
-	v.one(at, "source of members", choice{"staticOn", q.StaticOn != nil},
+	v.checkName(at+".name", q.Name, validation.IsDNS1123Label)
+	v.checkName(at+".namespace", q.Namespace, validation.IsDNS1123Label)
+	v.exactlyOne(at, "source of members", choice{"staticOn", q.StaticOn != nil},
 		choice{"statefulSetOn", q.StatefulSetOn != nil}, choice{"selector", q.Selector != nil})
 	if q.Members > maxNodes {
 		v.problem(at+".members", "the limit is %d", maxNodes)
@@ -166,7 +166,7 @@ func (v *validator) quorum(at string, q *Quorum) {
 		on, field = q.StatefulSetOn, ".statefulSetOn"
 	}
 	// Nodes written as manifests may have the labels too.
-	if on != nil && !v.nodesUnsure() && len(v.Cluster.NodeNames(on)) == 0 && len(v.nodes) == len(v.Cluster.NodeNames(nil)) {
+	if on != nil && !v.nodesIncomplete() && len(v.Cluster.NodeNames(on)) == 0 && len(v.nodes) == len(v.Cluster.NodeNames(nil)) {
 		v.problem(at+field, "no node has these labels")
 	}
 }

@@ -13,16 +13,16 @@ const (
 	Kind       = "Scenario"
 )
 
-// Instant stands for a written "0s" in the fields where zero means "left out".
+// Instant is stored for a written "0s" in the fields where zero means "left out".
 const Instant = time.Nanosecond
 
-// Scenario is one story: a cluster, what happens to it, and what must hold.
+// Scenario describes a cluster, what happens to it, and what must hold.
 type Scenario struct {
 	// Pos is where the scenario begins.
 	Pos Pos `yaml:"-"`
 	// Metadata names the scenario.
 	Metadata Metadata `yaml:"metadata" scenario:"required"`
-	// Description says what it shows, in a sentence or two.
+	// Description says what the scenario shows, in a sentence or two.
 	Description string `yaml:"description"`
 	// Controller is the default for --controller.
 	Controller string `yaml:"controller"`
@@ -40,9 +40,9 @@ type Scenario struct {
 	Expect []Expectation `yaml:"expect"`
 	// Catches lists known-bad controllers that must fail this scenario.
 	Catches []Catch `yaml:"catches"`
-	// Sweep holds the checks that need no expectations.
+	// Sweep configures the checks that sweeps and the fuzzer add, which need no expectations.
 	Sweep Sweep `yaml:"sweep"`
-	// ValuesFrom names the scenario that has the private values for which this one has stand-ins. Reproducers set it.
+	// ValuesFrom names the scenario that holds the private values which this one replaces with placeholders. Saved reproducers set it.
 	ValuesFrom *ValuesFrom `yaml:"valuesFrom"`
 
 	source *source
@@ -50,9 +50,9 @@ type Scenario struct {
 
 // ValuesFrom names a scenario in a file.
 type ValuesFrom struct {
-	// File is looked for in the working directory, and then in each folder above the file that names it.
+	// File is looked for in the working directory, and then in each folder above this scenario's file.
 	File string `yaml:"file" scenario:"required"`
-	// Name is the scenario's.
+	// Name is the name of the scenario in that file.
 	Name string `yaml:"name" scenario:"required"`
 }
 
@@ -94,7 +94,8 @@ type Timing struct {
 	ShutdownGracePeriod time.Duration `yaml:"shutdownGracePeriod"`
 }
 
-// GracefulShutdown is how files spell the field that turns it on. A backend may refuse it, as it may an action.
+// GracefulShutdown is the path of the field that turns on graceful node shutdown. A backend may refuse the field, as
+// it may refuse an action.
 const GracefulShutdown = "timing.shutdownGracePeriod"
 
 // WithDefaults fills in what was left out. The result converts to a kube.Timing.
@@ -111,43 +112,43 @@ func (t Timing) WithDefaults() Timing {
 
 // Catch is a known-bad controller that a scenario must catch.
 type Catch struct {
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos `yaml:"-"`
 	// Controller names the known-bad controller.
 	Controller string `yaml:"controller" scenario:"required"`
-	// Invariant must be among its violations.
+	// Invariant names an invariant that the controller must violate.
 	Invariant string `yaml:"invariant" scenario:"required"`
 }
 
-// Sweep holds the checks that need no expectations.
+// Sweep configures the checks that sweeps and the fuzzer add, which need no expectations.
 type Sweep struct {
-	// SameEndState makes each run compare its ending with that of the same
-	// scenario without its faults on the controller. Sweep's reproducers set it.
+	// SameEndState compares the end state of each run with that of a clean run, which is the same scenario without its
+	// faults on the controller. A sweep's reproducers set it.
 	SameEndState bool `yaml:"sameEndState"`
 	// Settles adds the invariants DeletionsEnd, ErrorsEnd, ReplacementsEnd and OwnersLive. Sweeps and the fuzzer set it.
 	Settles bool `yaml:"settles"`
-	// OwnSteps is how many of the last steps are the story itself. The clean run
-	// keeps them all, even faults on the controller. A sweep sets it.
+	// OwnSteps is the number of steps, at the end of the list, that belong to the original scenario. The clean run keeps
+	// all of them, even faults on the controller. A sweep sets it.
 	OwnSteps int `yaml:"ownSteps"`
-	// Ignore lists what may differ between two endings.
+	// Ignore lists what may differ between two end states.
 	Ignore []Ignore `yaml:"ignore"`
 }
 
-// Ignore excludes objects, or fields of them, from the comparison of endings.
+// Ignore excludes objects, or some of their fields, from the comparison of end states.
 type Ignore struct {
-	// Pos is where it was written.
+	// Pos is the position in the file.
 	Pos Pos `yaml:"-"`
-	// Kind limits it to one kind.
+	// Kind limits the entry to one kind.
 	Kind string `yaml:"kind"`
-	// Namespace limits it to one namespace.
+	// Namespace limits the entry to one namespace.
 	Namespace string `yaml:"namespace"`
-	// Name limits it to objects whose name matches this glob.
+	// Name limits the entry to objects whose name matches this glob.
 	Name string `yaml:"name"`
 	// Fields are paths such as status.conditions[*].message. Without any, the whole object is ignored.
 	Fields []string `yaml:"fields"`
 }
 
-// Pos is a File and a Line. It is zero in what was built in Go.
+// Pos is a File and a Line. It is zero in a scenario that was built in Go.
 type Pos = document.Pos
 
 // Problem is a Pos and a Message: one thing wrong with the input.

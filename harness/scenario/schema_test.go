@@ -70,7 +70,7 @@ func (c comments) schema(t reflect.Type) node {
 	case reflect.Bool:
 		return node{"type": "boolean"}
 	default:
-		if values := valuesOf(t); values != nil {
+		if values := allowedValues(t); values != nil {
 			return node{"type": "string", "enum": values}
 		}
 		return node{"type": "string"}
@@ -133,7 +133,7 @@ func CheckSchema(t *testing.T, kind string, root reflect.Type, files ...string) 
 
 func TestSchema(t *testing.T) {
 	g := NewWithT(t)
-	against := CheckSchema(t, Kind, reflect.TypeFor[Scenario](), "scenario.go", "cluster.go", "step.go", "actions.go", "machines.go", "replicas.go")
+	against := CheckSchema(t, Kind, reflect.TypeFor[Scenario](), "scenario.go", "cluster.go", "step.go", "actions.go", "machines.go", "network.go", "replicas.go")
 	example, err := os.ReadFile("testdata/everything.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(against(string(example))).To(Succeed())

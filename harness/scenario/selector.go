@@ -8,8 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// parseSelector is metav1.ParseToLabelSelector, which cannot read "a!=b" and
-// keeps only the last of "a=b,a=c".
+// parseSelector replaces metav1.ParseToLabelSelector, which cannot read "a!=b" and keeps only the last of "a=b,a=c".
 func parseSelector(text string, target *metav1.LabelSelector) error {
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {

@@ -16,8 +16,8 @@ type source struct {
 	included int
 }
 
-// Locate returns where a field such as "steps[2].patch.kind" was written, or
-// else the nearest thing that holds it.
+// Locate returns the position of a field such as "steps[2].patch.kind". If the file lacks the field, it returns the
+// position of the nearest parent.
 func (s *Scenario) Locate(path string) Pos {
 	if s.source == nil {
 		return s.Pos
@@ -34,7 +34,7 @@ func (s *Scenario) Locate(path string) Pos {
 	return Pos{File: s.Pos.File, Line: line}
 }
 
-// written reports whether the file has a field, which its zero value cannot tell.
+// written reports whether the file has a field. The decoded value cannot tell a written zero from a missing field.
 func (s *source) written(path string) bool {
 	if s == nil {
 		return false

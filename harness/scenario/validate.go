@@ -59,7 +59,7 @@ func (v *validator) problem(path, format string, args ...any) {
 	}
 }
 
-// value applies the rules that follow from types and tags, and then each type's own.
+// value applies the rules that follow from types and tags, and then the rules of the specific type.
 func (v *validator) value(path string, value reflect.Value) {
 	switch x := value.Addr().Interface().(type) {
 	case *time.Duration:
@@ -99,7 +99,7 @@ func (v *validator) parts(path string, value reflect.Value) {
 			}
 		}
 	case reflect.String:
-		if allowed := valuesOf(value.Type()); allowed != nil && !slices.Contains(allowed, value.String()) {
+		if allowed := allowedValues(value.Type()); allowed != nil && !slices.Contains(allowed, value.String()) {
 			v.problem(path, "unknown value %s%s", document.Quote(value.String()), suggest.Hint(value.String(), allowed))
 			v.failed[path] = true
 		}
@@ -107,8 +107,8 @@ func (v *validator) parts(path string, value reflect.Value) {
 	}
 }
 
-// one requires exactly one of several fields.
-func (v *validator) one(path, what string, choices ...choice) {
+// exactlyOne requires exactly one of several fields.
+func (v *validator) exactlyOne(path, what string, choices ...choice) {
 	switch set := chosen(choices); {
 	case len(set) > 1:
 		v.problem(join(path, set[1]), "there can be only one %s, but %s are given", what, strings.Join(set, " and "))
@@ -123,8 +123,8 @@ func (v *validator) one(path, what string, choices ...choice) {
 	}
 }
 
-// valid reports the first of a Kubernetes validator's complaints about a name that is set.
-func (v *validator) valid(path, name string, validate func(string) []string) {
+// checkName reports the first error that a Kubernetes validator finds in a name. It accepts an empty name.
+func (v *validator) checkName(path, name string, validate func(string) []string) {
 	if name == "" {
 		return
 	}
@@ -134,10 +134,21 @@ func (v *validator) valid(path, name string, validate func(string) []string) {
 	}
 }
 
+// delay requires a fault's delay if its mode needs one, and refuses the delay otherwise.
+func (v *validator) delay(path, mode string, delay time.Duration, needed bool) {
+	switch {
+	case mode == "" || v.failed[path+".mode"]:
+	case needed && delay == 0:
+		v.problem(path+".delay", "is required for the mode %s", mode)
+	case !needed && delay != 0:
+		v.problem(path+".delay", "is not used in the mode %s", mode)
+	}
+}
+
 func (v *validator) labels(path string, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		v.valid(path, key, validation.IsQualifiedName)
-		v.valid(path, labels[key], validation.IsValidLabelValue)
+		v.checkName(path, key, validation.IsQualifiedName)
+		v.checkName(path, labels[key], validation.IsValidLabelValue)
 	}
 }
 

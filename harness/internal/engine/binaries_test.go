@@ -15,13 +15,13 @@ func TestABinarysCallsButForLeasesCountAsWork(t *testing.T) {
 	read := func(req kube.Request) {
 		req.Verb, req.Process = kube.Get, "operator-0"
 		for range 11 {
-			r.tally.observe(&kube.Call{Request: req})
+			r.counters.observe(&kube.Call{Request: req})
 		}
 	}
 	read(kube.Request{Kind: kube.LeaseKind.WithVersion("v1")})
-	g.Expect(r.pastLimit(10 * workPerCall)).To(Succeed())
+	g.Expect(r.exceededLimit(10 * workPerCall)).To(Succeed())
 	read(kube.Request{Kind: kube.PodKind.WithVersion("v1")})
-	g.Expect(r.pastLimit(10 * workPerCall)).To(MatchError(errRunaway))
+	g.Expect(r.exceededLimit(10 * workPerCall)).To(MatchError(errCutShort))
 }
 
 func TestOnlyABinarysReadsAndProcessesAreInTheDigest(t *testing.T) {
@@ -43,13 +43,13 @@ func TestOnlyABinarysReadsAndProcessesAreInTheDigest(t *testing.T) {
 
 func TestAWriteThatStaysInvalidIsNoted(t *testing.T) {
 	g := NewWithT(t)
-	r := &run{Request: Request{Subject: &Subject{Plugin: &plugin.Operator{Packaged: &plugin.Packaged{}}}}, tally: tally{futile: futile{}, writes: 1}}
+	r := &run{Request: Request{Subject: &Subject{Plugin: &plugin.Operator{Packaged: &plugin.Packaged{}}}}, counters: counters{rejectedWrites: rejectedWrites{}, writes: 1}}
 	req := kube.Request{Origin: kube.Origin{Process: "operator-0"}, Verb: kube.Create, Kind: kube.PodKind.WithVersion("v1"), Namespace: "data", Name: "db"}
-	for range futileTries {
+	for range minRejections {
 		g.Expect(r.idleNotes()).To(BeEmpty())
-		r.tally.observe(&kube.Call{Request: req, Err: apierrors.NewInvalid(kube.PodKind, "db", nil)})
+		r.counters.observe(&kube.Call{Request: req, Err: apierrors.NewInvalid(kube.PodKind, "db", nil)})
 	}
 	g.Expect(r.idleNotes()).To(ConsistOf(ContainSubstring("3 times to create Pod data/db")))
-	r.tally.observe(&kube.Call{Request: req, Committed: true})
+	r.counters.observe(&kube.Call{Request: req, Committed: true})
 	g.Expect(r.idleNotes()).To(BeEmpty())
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// cleanSeeds is how many clean runs tell what chance decides from what it does not. Real ones take minutes.
+// cleanSeeds is the number of clean runs, by backend, that show which differences are random. Runs on a real server take minutes.
 var cleanSeeds = map[string]int{simulated.Name: 4, envtest.Name: 2}
 
-// cleanRunsKept is how many stories' clean runs a subject keeps, since a campaign goes round several.
-const cleanRunsKept = 16
+// cleanCacheSize is the number of scenarios whose clean runs a subject keeps, since a campaign alternates between several.
+const cleanCacheSize = 16
 
-// cleanRuns is how a scenario ends without the faults that were added to it.
+// cleanRuns holds the end states of a scenario that was run without the faults that were added to it.
 type cleanRuns struct {
 	// key identifies the scenario and seed, and req is the first run.
 	key string
@@ -28,7 +28,7 @@ type cleanRuns struct {
 	// endings is empty if the first run was cut short, and reason then says why.
 	endings []*endstate.Ending
 	reason  string
-	// unfired counts the steps that even the clean run left out, order is its EditOrder, and zero its time zero.
+	// unfired counts the steps that did not fire in the first clean run. order is that run's EditOrder, and zero is its time zero.
 	unfired int
 	order   string
 	zero    time.Time
@@ -56,44 +56,44 @@ func (c *cleanCache) find(key string) *cleanRuns {
 func (c *cleanCache) keep(r *cleanRuns) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.runs = append(slices.Delete(c.runs, 0, max(len(c.runs)+1-cleanRunsKept, 0)), r)
+	c.runs = append(slices.Delete(c.runs, 0, max(len(c.runs)+1-cleanCacheSize, 0)), r)
 }
 
-// without returns the request for a run with some of the steps left out, and nothing expected.
-func without(faulty Request, left func(step int) bool) Request {
+// withoutSteps returns the request for a run with some of the steps left out, and with no expectations.
+func withoutSteps(faulty Request, omit func(step int) bool) Request {
 	s := *faulty.Scenario
 	s.Steps, s.Expect, s.Duration, s.Sweep.OwnSteps = nil, nil, faulty.Scenario.RunFor(), 0
 	s.Metadata, s.Description = scenario.Metadata{Name: "clean"}, ""
 	for i := range faulty.Scenario.Steps {
-		if !left(i) {
+		if !omit(i) {
 			s.Steps = append(s.Steps, faulty.Scenario.Steps[i])
 		}
 	}
 	return Request{Scenario: &s, Subject: faulty.Subject, Backend: faulty.Backend, Seed: faulty.Seed, Start: faulty.Start, Lenient: true}
 }
 
-// placeOf is the index that a step of the faulty scenario has in the clean one.
-func placeOf(faulty *scenario.Scenario, step int) int {
+// cleanIndex returns the index that a step of the faulty scenario has in the clean scenario.
+func cleanIndex(faulty *scenario.Scenario, step int) int {
 	place := step
 	for i := range step {
-		if isAdded(faulty, i) {
+		if isAddedFault(faulty, i) {
 			place--
 		}
 	}
 	return place
 }
 
-// cleanRunsOf keeps the steps with the indexes in withheld from firing.
-func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRuns, error) {
+// cleanRunsOf makes the first clean run, or finds it in the cache. The steps whose indexes are in disabled never fire.
+func cleanRunsOf(ctx context.Context, faulty Request, disabled []int) (*cleanRuns, error) {
 	backend := faulty.Backend.Name()
 	if cleanSeeds[backend] == 0 {
 		return &cleanRuns{reason: "endings are not compared on " + backend + "; use envtest"}, nil
 	}
-	req := without(faulty, func(step int) bool { return isAdded(faulty.Scenario, step) })
-	// These cut a simulated run short once it loops, and would only keep a real one waiting.
+	req := withoutSteps(faulty, func(step int) bool { return isAddedFault(faulty.Scenario, step) })
+	// The invariants of sweep.settles stop a simulated run early if it loops. On a real server they would only make the run longer.
 	req.Scenario.Sweep.Settles = req.Scenario.Sweep.Settles && backend == simulated.Name
-	for _, i := range withheld {
-		step := &req.Scenario.Steps[placeOf(faulty.Scenario, i)]
+	for _, i := range disabled {
+		step := &req.Scenario.Steps[cleanIndex(faulty.Scenario, i)]
 		step.At, step.When, step.AfterWrite, step.After = 0, nil, math.MaxInt32, 0
 	}
 	text, err := scenario.Marshal(req.Scenario)
@@ -117,14 +117,14 @@ func cleanRunsOf(ctx context.Context, faulty Request, withheld []int) (*cleanRun
 	return clean, nil
 }
 
-// all returns the endings from every seed that tells the same story.
+// all returns the end states from every seed with which the same steps fired in the same order.
 func (c *cleanRuns) all(ctx context.Context) ([]*endstate.Ending, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.others == nil {
 		others, req, zero := []*endstate.Ending{}, c.req, c.zero
 		for range cleanSeeds[req.Backend.Name()] - 1 {
-			// Another time of day shows the fields that hold a time in a format of the operator's own.
+			// A different time of day reveals the fields that hold a time in the operator's own format.
 			req.Seed, req.Start = req.Seed+1, zero.Add(25*time.Hour+61*time.Second).Truncate(time.Second)
 			outcome, ending, err := runToEnding(ctx, req, nil)
 			if err != nil {
@@ -134,7 +134,7 @@ func (c *cleanRuns) all(ctx context.Context) ([]*endstate.Ending, error) {
 				others = append(others, ending)
 			}
 		}
-		// With nothing to tell chance by, nothing is put down to it.
+		// If no other seed is comparable, the first run is used twice, so that no difference counts as random.
 		if c.others = others; len(others) == 0 {
 			c.others = c.endings
 		}
@@ -149,16 +149,16 @@ func (c *cleanRuns) soFar() []*endstate.Ending {
 	return slices.Concat(c.endings, c.others)
 }
 
-// retimed returns how the story ends with the faulty scenario's edits at other times, or nil.
+// retimed returns the end state of a clean run whose edits are made at other times, or nil if that run was cut short.
 func (c *cleanRuns) retimed(ctx context.Context, faulty *scenario.Scenario, edits []endstate.Retimed) (*endstate.Ending, error) {
 	req := c.req
 	s := req.Scenario.Clone()
 	for i, edit := range edits {
-		step := &s.Steps[placeOf(faulty, edit.Step)]
-		// Edits at one time keep their order.
+		step := &s.Steps[cleanIndex(faulty, edit.Step)]
+		// The added nanoseconds keep simultaneous edits in order.
 		step.At, step.When, step.AfterWrite, step.After, step.Optional = edit.At+time.Duration(i+1), nil, 0, 0, true
 		if edit.Unseen {
-			// The controller still sees all else, or a mistake that needs a broken watch would be made here too.
+			// Only the watch of the edited kind is broken. Otherwise a bug that needs a broken watch would show in this run too, and be excused.
 			unseen := &scenario.WatchBreak{Kind: step.Outline().Kind, For: time.Second}
 			if step.Apply != nil {
 				unseen.Kind = step.Apply.GroupVersionKind().GroupKind().String()

@@ -8,9 +8,9 @@ import (
 	"github.com/quorate-dev/quorate/harness/trace"
 )
 
-// Confirm replays a simulated run that did not pass, and returns it with a
-// trace. Go's map order and an operator's own randomness are beyond the seed, so
-// a failure stands only if it recurs. Other backends' runs are returned as they are.
+// Confirm replays a simulated run that did not pass, and returns it with a trace. The seed does not control Go's map
+// order or an operator's own randomness, so a failure counts only if it recurs. Runs on other backends are returned
+// unchanged.
 func Confirm(ctx context.Context, req Request, first *Outcome) (*Outcome, error) {
 	if !first.virtual || first.Result.Verdict != trace.Fail && (first.Traced() || first.World == nil) {
 		return first, nil
@@ -31,12 +31,12 @@ func Confirm(ctx context.Context, req Request, first *Outcome) (*Outcome, error)
 		shown.Result = first.Result
 		shown.Result.Verdict, shown.Result.Reason = trace.Nondeterministic, reason
 	case first.Result.Digest != second.Result.Digest && req.Subject.Plugin.Packaged != nil:
-		// The seed decides a binary's map order and randomness too, so nothing excuses a difference.
+		// The seed controls a binary's map order and randomness too, so any difference is an error.
 		reason := "the operator's process diverged when the run was replayed with the same seed: " + firstDifference(first, second)
 		shown.Result.Verdict, shown.Result.Reason = trace.Nondeterministic, strings.TrimSpace(reason+"\n"+shown.Result.Reason)
 	case first.Result.Digest != second.Result.Digest:
 		shown.Result.Notes = append(shown.Result.Notes,
-			"The replay ended the same way by another path, so the operator depends on map order or randomness of its own: "+firstDifference(first, second)+".")
+			"The replay reached the same verdict by another path, so the operator depends on map order or on its own randomness: "+firstDifference(first, second)+".")
 	}
 	return shown, nil
 }

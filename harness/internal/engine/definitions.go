@@ -8,19 +8,18 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// showDefinitions adds the operator's own CRDs to the run's events if an expectation is about CRDs.
+// emitCRDs adds the operator's own CRDs to the run's events if an expectation is about CRDs.
 // They are left out otherwise, since they would be most of a trace.
-func (r *run) showDefinitions() {
-	about := func(c *scenario.Check) bool {
+func (r *run) emitCRDs() {
+	aboutCRDs := func(e scenario.Expectation) bool {
+		c := e.Check()
 		if c == nil {
 			return false
 		}
 		kind, _ := check.ResolveKind(r.cluster, c.Kind)
 		return kind.GroupKind() == kube.DefinitionKind
 	}
-	if !slices.ContainsFunc(r.Scenario.Expect, func(e scenario.Expectation) bool {
-		return about(e.Always) || about(e.Never) || about(e.Eventually) || about(e.AtEnd)
-	}) {
+	if !slices.ContainsFunc(r.Scenario.Expect, aboutCRDs) {
 		return
 	}
 	for _, crd := range r.cluster.List(kube.DefinitionKind, "", nil) {

@@ -15,20 +15,19 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// digest sums up a run: when each commit, write, reconcile and effect happened,
-// to what, and each patch's bytes. Reads and logs are left out, so a traced run
-// has the digest of an untraced one. A binary's live reads and the life of its
-// processes count too, as do a client's operations, since every run reports them.
+// digest hashes a run: the time and object of each commit, write, reconcile and effect, and the bytes of each patch.
+// Reads and logs are left out, so tracing does not change the digest. A binary's live reads, the states of its
+// processes and a client's operations are included, since untraced runs report them too.
 type digest struct {
 	hash hash.Hash
 	buf  []byte
-	// marks describe the first events, to show where two runs part.
-	marks []mark
+	// entries describe the first events, to show where two runs diverge.
+	entries []digestEntry
 }
 
-const maxMarks = 50_000
+const maxDigestEntries = 50_000
 
-type mark struct {
+type digestEntry struct {
 	at          int64
 	what, actor string
 	key         kube.Key
@@ -38,7 +37,7 @@ type mark struct {
 func newDigest() *digest { return &digest{hash: sha256.New()} }
 
 func (d *digest) observe(e kube.Event) {
-	m := mark{at: e.When().At.UnixNano()}
+	m := digestEntry{at: e.When().At.UnixNano()}
 	switch e := e.(type) {
 	case *kube.Change:
 		m.what, m.actor, m.key = string(e.Verb), e.Actor, e.Key
@@ -68,21 +67,21 @@ func (d *digest) observe(e kube.Event) {
 		d.buf = append(append(d.buf, s...), 0)
 	}
 	d.hash.Write(d.buf)
-	if len(d.marks) < maxMarks {
-		d.marks = append(d.marks, m)
+	if len(d.entries) < maxDigestEntries {
+		d.entries = append(d.entries, m)
 	}
 }
 
 func (d *digest) String() string { return hex.EncodeToString(d.hash.Sum(nil)[:8]) }
 
-// firstDifference says where two runs of one seed went different ways.
+// firstDifference describes the first event that differs between two runs of one seed.
 func firstDifference(a, b *Outcome) string {
 	i := 0
-	for i < len(a.marks) && i < len(b.marks) && a.marks[i] == b.marks[i] {
+	for i < len(a.entries) && i < len(b.entries) && a.entries[i] == b.entries[i] {
 		i++
 	}
-	if i == maxMarks {
-		return fmt.Sprintf("the runs agree on their first %d events", maxMarks)
+	if i == maxDigestEntries {
+		return fmt.Sprintf("the runs agree on their first %d events", maxDigestEntries)
 	}
 	first, second := a.describe(i), b.describe(i)
 	text := fmt.Sprintf("event %d was %s the first time, and %s the second", i+1, first, second)
@@ -93,13 +92,13 @@ func firstDifference(a, b *Outcome) string {
 }
 
 func (o *Outcome) describe(i int) string {
-	if i >= len(o.marks) {
+	if i >= len(o.entries) {
 		return "the end of the run"
 	}
-	m := o.marks[i]
+	m := o.entries[i]
 	text := fmt.Sprintf("%s %s (%s) at %.6fs", m.what, m.key, m.actor, time.Unix(0, m.at).Sub(o.Zero).Seconds())
 	if m.content != "" && m.key.Kind != kube.SecretKind {
-		// Hiding comes first, since a cut could leave half a value that no longer matches.
+		// Private values are hidden before truncating, since half a value would no longer be recognised.
 		text += fmt.Sprintf(" with %.200s", record.HideText(o.private, m.content))
 	}
 	return text

@@ -12,14 +12,14 @@ import (
 // dumpOf gathers the objects of a scenario that came from a real cluster. It is nil if there are none.
 func (r *run) dumpOf(s *scenario.Scenario) (d *dump.Dump, err error) {
 	var problems scenario.Problems
-	isCopy := r.Subject.installedCopy(s.Cluster.Objects)
+	isCopy := r.Subject.isInstalledOperator(s.Cluster.Objects)
 	for i := range s.Cluster.Objects {
 		if m := &s.Cluster.Objects[i]; dump.Holds(&m.Unstructured) {
 			if d == nil {
 				d = dump.New(r.Subject.Loaded.Catalog)
 			}
 			if isCopy(&m.Unstructured) {
-				r.note("The dump's copy of the operator was left out, and install took its place.")
+				r.note("The dump's copy of the operator was left out. The operator was installed from the manifests in install instead.")
 			} else if err := d.Add(m.DeepCopy()); err != nil {
 				problems.Add(m.Pos, "%v", err)
 			}
@@ -31,7 +31,7 @@ func (r *run) dumpOf(s *scenario.Scenario) (d *dump.Dump, err error) {
 	return d, problems.Err()
 }
 
-// refuseDump finds a dump on a real backend, where UIDs cannot be chosen and the controllers would race its loading.
+// refuseDump reports a dump on a real backend. There UIDs cannot be chosen, and controllers would act on a half-loaded dump.
 func refuseDump(s *scenario.Scenario, backend string) scenario.Problems {
 	i := slices.IndexFunc(s.Cluster.Objects, func(m scenario.Manifest) bool { return dump.Holds(&m.Unstructured) })
 	if i < 0 || backend == simulated.Name {
@@ -54,7 +54,7 @@ func (r *run) loadDump() error {
 		r.note("These kinds in the dump were ignored: " + strings.Join(kinds, ", ") + ".")
 	}
 	if err := r.Dump.Load(r.cluster, r.cluster); err != nil {
-		return blame(r.Scenario.Cluster.Pos, "loading the dump", err)
+		return writeError(r.Scenario.Cluster.Pos, "loading the dump", err)
 	}
 	return nil
 }

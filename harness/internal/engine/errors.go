@@ -9,9 +9,9 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// blame turns a failed write of the scenario's into bad input if its content
-// was refused, and otherwise into a reason for having no verdict.
-func blame(pos scenario.Pos, doing string, err error) error {
+// writeError describes a failed write that the scenario asked for. If the server refused the content, the error is bad
+// input. Otherwise it is a reason for having no verdict.
+func writeError(pos scenario.Pos, doing string, err error) error {
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || meta.IsNoMatchError(err) {
 		return scenario.Problems{{Pos: pos, Message: doing + ": " + err.Error()}}
 	}

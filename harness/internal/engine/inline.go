@@ -8,8 +8,8 @@ import (
 	"github.com/quorate-dev/quorate/sim"
 )
 
-// attemptEitherMode falls back to inline calls if the operator stalls on a lock.
-func attemptEitherMode(ctx context.Context, req Request) (*run, error) {
+// attemptWithInlineFallback falls back to inline calls if the operator stalls on a lock.
+func attemptWithInlineFallback(ctx context.Context, req Request) (*run, error) {
 	subject := req.Subject
 	if subject.stall.Load() == nil || req.Backend.Name() != simulated.Name {
 		r, err := attempt(ctx, req, subject.Plugin.Inline)
@@ -29,11 +29,11 @@ func attemptEitherMode(ctx context.Context, req Request) (*run, error) {
 	switch {
 	case err != nil:
 	case sim.IsLockHeld(r.err):
-		r.err = fmt.Errorf("%w. Falling back to inline calls did not help: if the lock is a package-level one, "+
-			"which the stalled run still holds, set Inline on the harness.Operator", stall)
+		r.err = fmt.Errorf("%w. Falling back to inline calls did not help: the stalled run may still hold "+
+			"a package-level lock. If so, set Inline on the harness.Operator", stall)
 	case !r.hung.Load():
-		r.note(fmt.Sprintf("Calls ran inline, because %v. So they took no time and could not be delayed, no other actor came between "+
-			"two calls of one reconcile, and those of parallel goroutines were not ordered by the seed. "+
+		r.note(fmt.Sprintf("Calls ran inline, because %v. Inline calls take no time and cannot be delayed, nothing else happens between "+
+			"two calls of one reconcile, and the seed does not order the calls of parallel goroutines. "+
 			"Set Inline on the harness.Operator for every run to start that way.", stall))
 	}
 	return r, err

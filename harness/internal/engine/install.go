@@ -22,18 +22,18 @@ const (
 	// startLimit is how long a packaged operator has to become ready.
 	startLimit = 10 * time.Minute
 	startPoll  = 250 * time.Millisecond
-	// podLead lets workloads make their pods before a webhook that needs those pods can refuse them.
-	podLead = 2 * time.Second
+	// webhookDelay lets the operator's workloads create their pods first. A webhook that those pods serve would otherwise refuse them.
+	webhookDelay = 2 * time.Second
 )
 
-// phase is when an object of a packaged operator's manifests is made.
+// phase orders the creation of the objects in a packaged operator's manifests.
 type phase int
 
 const (
 	namespaces phase = iota
-	// accounts come before the rest, which may hold their tokens.
+	// ServiceAccounts come before the other objects, which may include Secrets with their tokens.
 	accounts
-	supplies
+	otherObjects
 	workloads
 	webhooks
 	// resources are of the operator's own kinds, which its webhooks may have to admit.
@@ -47,8 +47,8 @@ type installation struct {
 	phaseOf map[kube.Key]phase
 	// unserved names the kinds that were left out.
 	unserved []string
-	// admits is set if the API server calls the operator.
-	admits bool
+	// hasWebhooks is set if the operator has admission or conversion webhooks.
+	hasWebhooks bool
 }
 
 func newInstallation(s *Subject) *installation {
@@ -57,7 +57,7 @@ func newInstallation(s *Subject) *installation {
 	for _, crd := range s.Plugin.Packaged.CRDs {
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		strategy, _, _ := unstructured.NestedString(crd.Object, "spec", "conversion", "strategy")
-		own[group], in.admits = true, in.admits || strategy == string(apiextensionsv1.WebhookConverter)
+		own[group], in.hasWebhooks = true, in.hasWebhooks || strategy == string(apiextensionsv1.WebhookConverter)
 	}
 	for _, obj := range s.Plugin.Packaged.Install {
 		kind := obj.GroupVersionKind()
@@ -72,7 +72,7 @@ func newInstallation(s *Subject) *installation {
 			obj = obj.DeepCopy()
 			obj.SetNamespace("")
 		}
-		p := supplies
+		p := otherObjects
 		switch {
 		case kind.GroupKind() == kube.NamespaceKind:
 			p = namespaces
@@ -81,7 +81,7 @@ func newInstallation(s *Subject) *installation {
 		case len(workload.Images(obj)) > 0:
 			p = workloads
 		case kind.Group == "admissionregistration.k8s.io" && strings.HasSuffix(kind.Kind, "WebhookConfiguration"):
-			p, in.admits = webhooks, true
+			p, in.hasWebhooks = webhooks, true
 		case own[kind.Group]:
 			p = resources
 		}
@@ -95,7 +95,7 @@ func (in *installation) defines(key kube.Key) bool {
 	return found
 }
 
-// keyOf is an object's key once it is made. A plug-in's typed objects may not state their kind.
+// keyOf returns the key that an object will have once it is created. A plug-in's typed objects may not state their kind.
 func (r *run) keyOf(obj client.Object) kube.Key {
 	key := kube.KeyOf(obj)
 	if kinds, _, err := r.cluster.Scheme().ObjectKinds(obj); err == nil {
@@ -109,7 +109,9 @@ func (r *run) keyOf(obj client.Object) kube.Key {
 	return key
 }
 
-// setUpPackaged installs the operator last, so that its pods do not shift the scenario's, unless its webhooks must see those.
+// setUpPackaged installs the operator after the scenario's objects, so that its pods do not change where the
+// scenario's pods are scheduled. An operator with webhooks is installed first, since the webhooks must see those
+// objects.
 func (r *run) setUpPackaged() error {
 	in := r.Subject.installation
 	if len(in.unserved) > 0 {
@@ -118,32 +120,33 @@ func (r *run) setUpPackaged() error {
 	if needsCertManager(r.Subject.Plugin) {
 		certmanager.Start(r.cluster, r.cluster, func(err error) { r.stepErr = cmp.Or(r.stepErr, err) }, r.note)
 	}
-	var before, after []initial
-	replaced := map[kube.Key]initial{}
+	var before, after []initialObject
+	replaced := map[kube.Key]initialObject{}
 	for _, o := range r.initialObjects() {
 		switch key := r.keyOf(o.object); {
 		case in.defines(key):
-			// A scenario may replace a manifest. A plug-in only stood in for it.
+			// A scenario's object replaces the manifest of the same name. A plug-in's object does not, since it is only a
+			// substitute for the manifest.
 			if !o.fromPlugin {
 				replaced[key] = o
 			}
-		case !in.admits || neededToStart(o.object) || key.Kind == kube.NodeKind:
+		case !in.hasWebhooks || neededToStart(o.object) || key.Kind == kube.NodeKind:
 			before = append(before, o)
 		default:
 			after = append(after, o)
 		}
 	}
-	var install [phases][]initial
+	var install [phases][]initialObject
 	for p, objects := range in.objects {
 		for _, obj := range objects {
 			o, found := replaced[kube.KeyOf(obj)]
 			if !found {
-				o = initial{object: obj, pos: scenario.Pos{File: r.Subject.Plugin.Packaged.File}}
+				o = initialObject{object: obj, pos: scenario.Pos{File: r.Subject.Plugin.Packaged.File}}
 			}
 			install[p] = append(install[p], o)
 		}
 	}
-	if in.admits {
+	if in.hasWebhooks {
 		after, install[resources] = append(install[resources], after...), nil
 	}
 	if err := r.create(slices.Concat(install[namespaces], before)); err != nil {
@@ -152,7 +155,7 @@ func (r *run) setUpPackaged() error {
 	if err := r.settle(r.WarmUp); err != nil {
 		return err
 	}
-	if err := r.create(slices.Concat(install[accounts], install[supplies], install[resources], install[workloads])); err != nil {
+	if err := r.create(slices.Concat(install[accounts], install[otherObjects], install[resources], install[workloads])); err != nil {
 		return err
 	}
 	if err := r.startPackaged(install[webhooks]); err != nil {
@@ -164,10 +167,10 @@ func (r *run) setUpPackaged() error {
 	return r.settle(0)
 }
 
-func (r *run) startPackaged(webhooks []initial) error {
+func (r *run) startPackaged(webhooks []initialObject) error {
 	c := r.cluster
 	if len(webhooks) > 0 {
-		if err := r.advance(c.Now().Add(podLead)); err != nil {
+		if err := r.advance(c.Now().Add(webhookDelay)); err != nil {
 			return err
 		}
 		if err := r.create(webhooks); err != nil {
@@ -187,16 +190,16 @@ func (r *run) startPackaged(webhooks []initial) error {
 			return err
 		}
 	}
-	if !r.Subject.installation.admits {
+	if !r.Subject.installation.hasWebhooks {
 		return nil
 	}
 	// An operator that makes its own certificates may be ready before its webhooks are.
-	if err := r.settle(0); err != nil || c.Virtual() || !r.activity.supplied.After(started) {
+	if err := r.settle(0); err != nil || c.Virtual() || !r.activity.secretChange.After(started) {
 		return err
 	}
-	// Its kubelet takes up to a minute to pass them on, and nothing shows that it is under way.
-	for limit := c.Now().Add(startLimit); c.Now().Sub(r.activity.change) < r.longSilence() && c.Now().Before(limit); {
-		if err := r.advance(r.activity.change.Add(r.longSilence())); err != nil {
+	// The kubelet takes up to a minute to update a mounted Secret, and nothing in the API shows that the update is pending.
+	for limit := c.Now().Add(startLimit); c.Now().Sub(r.activity.change) < r.settleTime() && c.Now().Before(limit); {
+		if err := r.advance(r.activity.change.Add(r.settleTime())); err != nil {
 			return err
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// memberGrace is long, so that a member which is slow to stop is seen terminating.
-const memberGrace = 300
+// memberGraceSeconds is long, so that a member that is slow to stop stays visible as terminating.
+const memberGraceSeconds = 300
 
 func nodesOf(c *scenario.Cluster) []*corev1.Node {
 	var nodes []*corev1.Node
@@ -82,7 +82,7 @@ func memberTemplate(q *scenario.Quorum) corev1.PodTemplateSpec {
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": q.Name}},
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{{Name: q.Name, Image: "example.test/" + q.Name + ":v1"}},
-			TerminationGracePeriodSeconds: new(int64(memberGrace)),
+			TerminationGracePeriodSeconds: new(int64(memberGraceSeconds)),
 		},
 	}
 }

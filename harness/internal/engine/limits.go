@@ -14,28 +14,28 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A run may make this many reconciles, and as many commits: far more than real work takes.
+// These limit the reconciles of a run, and its commits, to far more than real work takes.
 const (
 	baseWork      = 300_000
 	workPerObject = 1000
 	workPerPod    = 100
 	// A binary's call takes several times as long to simulate, so it counts for more.
 	workPerCall = 3
-	// A search has learnt what it can from a run that has failed, and then gone on for this many commits.
+	// In a sweep or in fuzzing, a run is stopped this many commits after its first violation, since it would show nothing new.
 	workAfterFailure = 5000
 )
 
-var errRunaway = errors.New("the run was cut short")
+var errCutShort = errors.New("the run was cut short")
 
-// demand is how much a run has asked of the cluster so far.
-type demand struct {
-	// failedAt is how many commits there had been at the first violation, in a run of a search.
+// load counts the commits and pods of a run so far.
+type load struct {
+	// failedAt is the number of commits at the first violation. It is set only in a sweep or in fuzzing.
 	commits, failedAt int
-	// pods counts those that exist, and wanted those that workloads ask for.
+	// pods counts the pods that exist, mostPods is its peak, and wanted counts the pods that workloads ask for.
 	pods, mostPods, wanted int
 }
 
-func (l *demand) observe(c *kube.Change) {
+func (l *load) observe(c *kube.Change) {
 	if kube.IsEventOrLease(c.Key.Kind) {
 		return
 	}
@@ -51,7 +51,8 @@ func (l *demand) observe(c *kube.Change) {
 	}
 }
 
-// podsWanted lets a run stop before a controller begins to make them. A Deployment asks through its ReplicaSets.
+// podsWanted returns the number of pods that a workload asks for, so that a run can stop before too many are created.
+// A Deployment is counted through its ReplicaSets.
 func podsWanted(obj client.Object) int {
 	switch o := obj.(type) {
 	case *appsv1.ReplicaSet:
@@ -79,19 +80,19 @@ func (r *run) workLimit() int {
 	return baseWork + workPerObject*objects
 }
 
-// pastLimit says which limit the run has passed, if any.
-func (r *run) pastLimit(work int) error {
-	switch l := &r.tally.demand; {
+// exceededLimit returns an error if the run has exceeded a limit.
+func (r *run) exceededLimit(work int) error {
+	switch l := &r.counters.load; {
 	case l.failedAt > 0 && l.commits > l.failedAt+workAfterFailure+workPerPod*l.mostPods:
-		return fmt.Errorf("%w: the cluster went on changing after a violation", errRunaway)
-	case r.tally.allReconciles > work:
-		return fmt.Errorf("%w: the controller reconciles without end, past the limit of %d times", errRunaway, work)
-	case r.tally.binaryCalls > work/workPerCall:
-		return fmt.Errorf("%w: the operator calls the API server without end, past the limit of %d calls", errRunaway, work/workPerCall)
+		return fmt.Errorf("%w: the cluster went on changing after a violation", errCutShort)
+	case r.counters.allReconciles > work:
+		return fmt.Errorf("%w: the controller reconciles without end, past the limit of %d times", errCutShort, work)
+	case r.counters.binaryCalls > work/workPerCall:
+		return fmt.Errorf("%w: the operator calls the API server without end, past the limit of %d calls", errCutShort, work/workPerCall)
 	case l.commits > work+workPerPod*l.mostPods:
-		return fmt.Errorf("%w: the cluster changes without end, past the limit of %d times", errRunaway, l.commits-1)
+		return fmt.Errorf("%w: the cluster changes without end, past the limit of %d times", errCutShort, l.commits-1)
 	case max(l.pods, l.wanted) > check.MaxPods:
-		return fmt.Errorf("the cluster is to have %d pods, and the limit is %d", max(l.pods, l.wanted), check.MaxPods)
+		return fmt.Errorf("the cluster would have %d pods, and the limit is %d", max(l.pods, l.wanted), check.MaxPods)
 	}
 	return nil
 }

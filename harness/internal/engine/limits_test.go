@@ -13,13 +13,13 @@ func TestLimitOnChanges(t *testing.T) {
 	const work = 10
 	var r run
 	for range work + workPerPod {
-		r.tally.observe(&kube.Change{Key: kube.Key{Kind: kube.NodeKind}})
+		r.counters.observe(&kube.Change{Key: kube.Key{Kind: kube.NodeKind}})
 	}
-	if err := r.pastLimit(work); !errors.Is(err, errRunaway) || !strings.Contains(err.Error(), "changes without end") {
+	if err := r.exceededLimit(work); !errors.Is(err, errCutShort) || !strings.Contains(err.Error(), "changes without end") {
 		t.Errorf("with no pod, got %v", err)
 	}
-	r.tally.demand.mostPods = 1
-	if err := r.pastLimit(work); err != nil {
+	r.counters.load.mostPods = 1
+	if err := r.exceededLimit(work); err != nil {
 		t.Errorf("with the allowance of one pod, got %v", err)
 	}
 }

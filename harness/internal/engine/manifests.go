@@ -32,14 +32,13 @@ func readCRDs(op *plugin.Operator) ([]*unstructured.Unstructured, error) {
 	return documents, nil
 }
 
-// loadManifests takes kubebuilder's folders as they are. Kustomize is not run,
-// so its own files and the patches beside them are passed over.
+// loadManifests accepts kubebuilder's folders unchanged. Kustomize is not run, so its files and patches are skipped.
 func loadManifests(files document.Files, paths ...string) ([]*unstructured.Unstructured, error) {
 	var wanted []string
 	for _, root := range paths {
 		names, folder, err := files.Find(root)
 		if err != nil || !folder || len(names) == 0 {
-			// Walk says what is wrong with it.
+			// Walk reports a path that is missing or empty.
 			wanted = append(wanted, root)
 			continue
 		}
@@ -75,7 +74,7 @@ func readWebhooks(op *plugin.Operator, loaded *backend.Operator) error {
 	return nil
 }
 
-// decodeAll passes over other kinds: such folders often hold a Service as well.
+// decodeAll skips other kinds, since these folders often hold a Service as well.
 func decodeAll[T any](documents []*unstructured.Unstructured, kind string) ([]*T, error) {
 	var objects []*T
 	for _, doc := range documents {

@@ -7,19 +7,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// tolerateRestarts lets Setup register its metrics again, as it would in a new process.
-func tolerateRestarts() {
+// allowDuplicateMetrics lets Setup register its metrics again, as it would in a new process.
+func allowDuplicateMetrics() {
 	metrics.Registry = struct {
 		prometheus.Registerer
 		prometheus.Gatherer
-	}{replacing{metrics.Registry}, metrics.Registry}
-	prometheus.DefaultRegisterer = replacing{prometheus.DefaultRegisterer}
+	}{replacingRegisterer{metrics.Registry}, metrics.Registry}
+	prometheus.DefaultRegisterer = replacingRegisterer{prometheus.DefaultRegisterer}
 }
 
-// replacing lets a collector take the place of an earlier one of the same name.
-type replacing struct{ prometheus.Registerer }
+// replacingRegisterer lets a collector replace an earlier collector of the same name.
+type replacingRegisterer struct{ prometheus.Registerer }
 
-func (r replacing) Register(c prometheus.Collector) error {
+func (r replacingRegisterer) Register(c prometheus.Collector) error {
 	err := r.Registerer.Register(c)
 	if taken, ok := errors.AsType[prometheus.AlreadyRegisteredError](err); ok {
 		r.Unregister(taken.ExistingCollector)
@@ -28,7 +28,7 @@ func (r replacing) Register(c prometheus.Collector) error {
 	return err
 }
 
-func (r replacing) MustRegister(collectors ...prometheus.Collector) {
+func (r replacingRegisterer) MustRegister(collectors ...prometheus.Collector) {
 	for _, c := range collectors {
 		if err := r.Register(c); err != nil {
 			panic(err)

@@ -26,21 +26,21 @@ type Outcome struct {
 	Zero time.Time
 	// Unfired are the indexes of the steps that never fired.
 	Unfired []int
-	// EditOrder is equal for two runs of a story if its steps changed each object in the same order.
+	// EditOrder is equal for two runs of a scenario if its steps changed each object in the same order.
 	EditOrder string
 
 	scenario *scenario.Scenario
 	private  private.Values
 	recorder *record.Recorder
-	marks    []mark
+	entries  []digestEntry
 	virtual  bool
 	// ended is set when the run lasted as long as it was meant to.
 	ended bool
-	// doubt is why it would have no verdict if it had violated nothing.
-	doubt string
+	// inconclusiveReason, if set, makes the run inconclusive unless it has a violation.
+	inconclusiveReason string
 }
 
-// Gaps are the notes on what a real cluster would have acted on, and the simulated one only stored.
+// Gaps returns the notes about objects that a real cluster would have acted on, and that the simulator only stored.
 func (o *Outcome) Gaps() []string {
 	return slices.DeleteFunc(slices.Clone(o.Result.Notes), func(note string) bool { return !strings.HasPrefix(note, kube.GapNote) })
 }
@@ -48,8 +48,7 @@ func (o *Outcome) Gaps() []string {
 // Traced reports whether the run was recorded.
 func (o *Outcome) Traced() bool { return o.recorder != nil }
 
-// Trace builds the trace from the Result as it now is, and redacts Secret values
-// in both. It is nil unless Traced.
+// Trace builds the trace from the current Result, and redacts Secret values in both. It returns nil unless the run was traced.
 func (o *Outcome) Trace() (*trace.Trace, error) {
 	if o.recorder == nil {
 		return nil, nil
@@ -63,26 +62,26 @@ func (o *Outcome) Trace() (*trace.Trace, error) {
 	return tr, nil
 }
 
-// tally counts what a Result reports, from time zero on.
-type tally struct {
+// counters counts what a Result reports, from time zero on.
+type counters struct {
 	begun, down                       bool
 	allReconciles, reconciles, writes int
 	// binaryCalls are counted from the start, since a loop in a binary need not show as reconciles.
-	binaryCalls int
-	reboots     map[string]int
-	demand      demand
-	futile      futile
-	images      usedImages
+	binaryCalls    int
+	reboots        map[string]int
+	load           load
+	rejectedWrites rejectedWrites
+	images         usedImages
 }
 
-func (t *tally) observe(e kube.Event) {
+func (t *counters) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.TimeZero:
 		t.begun = true
 	case *kube.ControllerState:
 		t.down = !e.Up
 	case *kube.Change:
-		t.demand.observe(e)
+		t.load.observe(e)
 	case *kube.ReconcileStart:
 		if t.allReconciles++; t.begun {
 			t.reconciles++
@@ -90,7 +89,7 @@ func (t *tally) observe(e kube.Event) {
 	case *kube.Call:
 		if e.Request.Process != "" && !kube.IsEventOrLease(e.Request.Kind.GroupKind()) {
 			t.binaryCalls++
-			t.futile.observe(e)
+			t.rejectedWrites.observe(e)
 		}
 		if t.begun && fault.IsWrite(e) {
 			t.writes++
@@ -116,20 +115,20 @@ func (r *run) outcome() *Outcome {
 	if r.hung.Load() || r.cluster == nil {
 		return o
 	}
-	o.World, o.Zero, o.Unfired, o.recorder, o.marks = r.judge.World(), r.zero, r.steps.unfired(), r.recorder, r.digest.marks
+	o.World, o.Zero, o.Unfired, o.recorder, o.entries = r.judge.World(), r.zero, r.steps.unfired(), r.recorder, r.digest.entries
 	result.Digest, result.SimulatedSeconds = r.digest.String(), r.end.Sub(r.zero).Round(time.Millisecond).Seconds()
-	result.Reconciles, result.Writes, result.Reboots = r.tally.reconciles, r.tally.writes, r.tally.reboots
+	result.Reconciles, result.Writes, result.Reboots = r.counters.reconciles, r.counters.writes, r.counters.reboots
 	result.Faults, result.Notes = r.stage.Records(), r.notes
 	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.stage)
 	if errors.Is(r.err, errStopped) {
-		// The rest of the run could still excuse these, so they give no verdict.
+		// The rest of the run might have excused these violations, so the verdict stays inconclusive.
 		result.Violations = append(result.Violations, r.judge.SoFar(r.end)...)
 		return o
 	}
-	// After any other error, what the judge saw may be the simulator's doing.
-	runaway := errors.Is(r.err, errRunaway)
-	if r.err != nil && !runaway {
-		// A refusal or a panic is often why a binary did not come up, and stands whatever came of it.
+	// After any error but a limit, the violations may have been caused by the simulator.
+	cutShort := errors.Is(r.err, errCutShort)
+	if r.err != nil && !cutShort {
+		// An RBAC refusal or a panic is often why a binary did not start, and is a violation however the run ended.
 		if found := r.judge.Outright(); len(found) > 0 && result.Bursts {
 			result.Notes = append(result.Notes, "The run was cut short: "+result.Reason)
 			result.Verdict, result.Reason, result.Violations = trace.Fail, "", found
@@ -139,46 +138,46 @@ func (r *run) outcome() *Outcome {
 
 	findings := r.judge.Finish(r.end)
 	findings.Violations = slices.DeleteFunc(findings.Violations, func(v trace.Violation) bool {
-		return v.Invariant == trace.Expect && (runaway || r.steps.stalledBy(r.zero.Add(time.Duration(v.AtSeconds*float64(time.Second)))))
+		return v.Invariant == trace.Expect && (cutShort || r.steps.blockedBy(r.zero.Add(time.Duration(v.AtSeconds*float64(time.Second)))))
 	})
 	result.Violations = append(result.Violations, findings.Violations...)
 	result.Losses, result.Invariants, result.Notes = findings.Losses, findings.Coverage, slices.Concat(result.Notes, findings.Notes, r.idleNotes())
-	if o.doubt = r.doubt(findings.Inconclusive); len(result.Violations) > 0 {
+	if o.inconclusiveReason = r.inconclusiveReason(findings.Inconclusive); len(result.Violations) > 0 {
 		result.Verdict, result.Reason = trace.Fail, ""
 		return o
 	}
-	if o.acquit(); runaway && o.Traced() && o.recorder.KeepStart() {
+	if o.setVerdictWithoutViolations(); cutShort && o.Traced() && o.recorder.KeepStart() {
 		result.Notes = append(result.Notes, "The timeline shows only the start of the run.")
 	}
 	return o
 }
 
-// acquit gives the verdict of a run that violated nothing.
-func (o *Outcome) acquit() {
-	if o.Result.Verdict, o.Result.Reason = trace.Pass, o.doubt; o.doubt != "" {
+// setVerdictWithoutViolations makes the run a pass, unless there is a reason for it to be inconclusive.
+func (o *Outcome) setVerdictWithoutViolations() {
+	if o.Result.Verdict, o.Result.Reason = trace.Pass, o.inconclusiveReason; o.inconclusiveReason != "" {
 		o.Result.Verdict = trace.Inconclusive
 	}
 }
 
-// doubt says why the run is no pass even if it violated nothing, or is empty.
-func (r *run) doubt(judges string) string {
-	switch refused, unfired, unused := r.steps.refused(), r.steps.unfired(), r.tally.images.unused(r.Subject.Plugin.Binaries()); {
+// inconclusiveReason says why the run cannot pass even if it violated nothing, or returns "".
+func (r *run) inconclusiveReason(fromJudge string) string {
+	switch refused, unfired, unused := r.steps.refused(), r.steps.unfired(), r.counters.images.unused(r.Subject.Plugin.Binaries()); {
 	case r.err != nil:
 		return r.err.Error()
 	case unused != "" && !r.Lenient:
 		return unused
-	case judges != "":
-		return judges
+	case fromJudge != "":
+		return fromJudge
 	case refused != "" && (!r.Lenient || !r.stage.Faulty()):
 		return refused
-	// The old pods may still be at work. A drawn upgrade that has only just begun is no cause for alarm.
-	case r.unproven != nil && (!r.Lenient || !r.stage.Faulty()):
-		return "no pod of the operator's new version had become ready when the run ended: " + r.unproven.Error()
+	// The old version may have done all the work. In a generated scenario, an upgrade that has only just begun is acceptable.
+	case r.upgradeErr != nil && (!r.Lenient || !r.stage.Faulty()):
+		return "no pod of the operator's new version had become ready when the run ended: " + r.upgradeErr.Error()
 	case r.Lenient:
 	case r.steps.broken() != "":
 		return r.steps.broken()
-	case r.steps.overtaken(r.stage) != "":
-		return r.steps.overtaken(r.stage)
+	case r.steps.refusedAfterOptional(r.stage) != "":
+		return r.steps.refusedAfterOptional(r.stage)
 	case len(unfired) > 0:
 		return r.steps.whyUnfired(unfired[0])
 	}

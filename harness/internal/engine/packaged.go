@@ -19,8 +19,8 @@ func needsCertManager(op *plugin.Operator) bool {
 	return op.Packaged != nil && certmanager.Needed(slices.Concat(op.Packaged.Install, op.Packaged.CRDs))
 }
 
-// completed adds to a scenario what a packaged operator brings: its quorums, and nodes for its pods if there are none.
-func (r *run) completed() *scenario.Scenario {
+// withOperatorDefaults returns the scenario with a packaged operator's quorums added, and with nodes for its pods if there are none.
+func (r *run) withOperatorDefaults() *scenario.Scenario {
 	p := r.Subject.Plugin.Packaged
 	if p == nil {
 		return r.Scenario
@@ -39,9 +39,10 @@ func (r *run) completed() *scenario.Scenario {
 	return &s
 }
 
-// installedCopy picks the objects of a dump that are a packaged operator as it runs there. They
-// have no certificates and may lack their roles, and would compete with the one under test.
-func (s *Subject) installedCopy(objects []scenario.Manifest) func(*unstructured.Unstructured) bool {
+// isInstalledOperator returns a function that picks the objects of a dump that belong to the operator's own
+// installation. They have no certificates and may lack their roles, and they would compete with the operator under
+// test.
+func (s *Subject) isInstalledOperator(objects []scenario.Manifest) func(*unstructured.Unstructured) bool {
 	p := s.Plugin.Packaged
 	if p == nil {
 		return func(*unstructured.Unstructured) bool { return false }

@@ -12,17 +12,18 @@ import (
 )
 
 const (
-	realQuiet = 5 * time.Second
-	// A real run waits for a requeue of up to this long. Longer ones are idle polls.
-	awaitedRequeue = time.Minute
-	// A binary does not say when it will look again, so the common waits of up to 30 s are sat out.
-	binaryQuiet = 35 * time.Second
-	// A brisk run is at rest after restTime with no change, which outlasts a kubelet's backoff and the common poll of five minutes.
-	restTime = 5*time.Minute + 30*time.Second
-	restPoll = time.Minute
+	realQuietTime = 5 * time.Second
+	// A real run waits for a requeue of up to this long. Longer requeues are taken to be periodic polls.
+	maxAwaitedRequeue = time.Minute
+	// A binary's requeues are not visible, so a real run waits long enough for the common ones of up to 30 s.
+	binaryQuietTime = 35 * time.Second
+	// A run may stop early after idleTime without a change. That is longer than a kubelet's back-off, and than the common
+	// poll of five minutes.
+	idleTime = 5*time.Minute + 30*time.Second
+	idlePoll = time.Minute
 )
 
-// play runs the scenario to its end. A real cluster stops once all is met and quiet.
+// play runs the scenario to its end. On a real cluster it stops once every expectation is met and nothing is changing.
 func (r *run) play() error {
 	c, end := r.cluster, r.zero.Add(r.Scenario.RunFor())
 	if r.Watch != nil && r.Watch.Until != nil {
@@ -44,64 +45,64 @@ func (r *run) play() error {
 
 func (r *run) simulate(end time.Time) error {
 	for now := r.cluster.Now(); r.Brisk && now.Before(end); now = r.cluster.Now() {
-		if r.isAtRest(now) && (r.restsWell == nil || r.restsWell(r.judge.World())) {
+		if r.canStopEarly(now) && (r.mayStopAt == nil || r.mayStopAt(r.judge.World())) {
 			return nil
 		}
-		if err := r.advance(now.Add(min(restPoll, end.Sub(now)))); err != nil {
+		if err := r.advance(now.Add(min(idlePoll, end.Sub(now)))); err != nil {
 			return err
 		}
 	}
 	return r.advance(end)
 }
 
-func (r *run) isAtRest(now time.Time) bool {
-	pending := slices.ContainsFunc(r.steps.cues, func(c *cue) bool {
-		return r.steps.waits(c.id) || !c.fired && (c.triggered || c.step.Edits()) || c.fired && now.Sub(c.firedAt) < restTime
+func (r *run) canStopEarly(now time.Time) bool {
+	pending := slices.ContainsFunc(r.steps.states, func(c *stepState) bool {
+		return r.steps.waits(c.id) || !c.fired && (c.triggered || c.step.Edits()) || c.fired && now.Sub(c.firedAt) < idleTime
 	})
-	return !pending && now.Sub(r.activity.change) >= restTime && now.Sub(r.activity.upset) >= restTime &&
-		!r.stage.Busy() && !r.tally.down && !r.judge.Violated() && r.judge.Met(now)
+	return !pending && now.Sub(r.activity.change) >= idleTime && now.Sub(r.activity.lastFault) >= idleTime &&
+		!r.stage.Busy() && !r.counters.down && !r.judge.Violated() && r.judge.Met(now)
 }
 
 func (r *run) isQuiet(now time.Time) bool {
-	still := min(now.Sub(r.activity.change), now.Sub(r.zero))
-	if replicas := r.cluster.Replicas(); replicas != nil && (min(still, now.Sub(r.work.stateChanged)) < binaryQuiet || replicas.Unready() != nil) {
+	unchangedFor := min(now.Sub(r.activity.change), now.Sub(r.zero))
+	if replicas := r.cluster.Replicas(); replicas != nil && (min(unchangedFor, now.Sub(r.work.stateChanged)) < binaryQuietTime || replicas.Unready() != nil) {
 		return false
 	}
-	return still >= realQuiet && (still >= r.longSilence() || !r.underWay()) && r.work.isIdle(now, r.activity.change)
+	return unchangedFor >= realQuietTime && (unchangedFor >= r.settleTime() || !r.inTransition()) && r.work.isIdle(now, r.activity.change)
 }
 
-// work is what the controller is doing, and has promised to do.
-type work struct {
+// controllerWork tracks the controller's running reconciles and pending requeues.
+type controllerWork struct {
 	last time.Time
-	// stateChanged is when it last went up or down.
+	// stateChanged is when the controller last went up or down.
 	stateChanged time.Time
-	running      map[int64]subject
-	requeues     map[subject]requeue
+	running      map[int64]reconcileKey
+	requeues     map[reconcileKey]requeue
 }
 
-type subject struct {
+type reconcileKey struct {
 	controller string
 	request    reconcile.Request
 }
 
 type requeue struct{ asked, due time.Time }
 
-func (w *work) observe(e kube.Event) {
+func (w *controllerWork) observe(e kube.Event) {
 	switch e := e.(type) {
 	case *kube.ControllerState:
-		*w = work{last: e.At, stateChanged: e.At, running: map[int64]subject{}, requeues: map[subject]requeue{}}
+		*w = controllerWork{last: e.At, stateChanged: e.At, running: map[int64]reconcileKey{}, requeues: map[reconcileKey]requeue{}}
 	case *kube.ReconcileStart:
 		if e.Inferred {
 			return
 		}
-		w.running[e.ID] = subject{e.Controller, e.Request}
+		w.running[e.ID] = reconcileKey{e.Controller, e.Request}
 		delete(w.requeues, w.running[e.ID])
 	case *kube.ReconcileEnd:
-		// A binary's burst that changed nothing and did not fail is a poll.
+		// If a binary's burst of calls changed nothing and did not fail, it was only a poll.
 		if _, reported := w.running[e.ID]; !reported && e.Err == nil {
 			return
 		}
-		if after := e.Result.RequeueAfter; after > 0 && after <= awaitedRequeue {
+		if after := e.Result.RequeueAfter; after > 0 && after <= maxAwaitedRequeue {
 			w.requeues[w.running[e.ID]] = requeue{e.At, e.At.Add(after)}
 		}
 		delete(w.running, e.ID)
@@ -109,13 +110,13 @@ func (w *work) observe(e kube.Event) {
 	}
 }
 
-// isIdle waits for the requeues that the last change gave rise to. One that is
-// asked for later is a poll that has already found nothing to do.
-func (w *work) isIdle(now, lastChange time.Time) bool {
+// isIdle is false while a requeue that followed the last change is pending. A requeue that was asked for later is a
+// poll by a controller that already found nothing to do.
+func (w *controllerWork) isIdle(now, lastChange time.Time) bool {
 	for _, r := range w.requeues {
-		if r.asked.Sub(lastChange) < realQuiet && now.Sub(r.due) < realQuiet {
+		if r.asked.Sub(lastChange) < realQuietTime && now.Sub(r.due) < realQuietTime {
 			return false
 		}
 	}
-	return len(w.running) == 0 && now.Sub(w.last) >= realQuiet
+	return len(w.running) == 0 && now.Sub(w.last) >= realQuietTime
 }

@@ -30,51 +30,51 @@ type Request struct {
 	Seed    int64
 	// Start is the virtual time at which a simulated run begins.
 	Start time.Time
-	// Zero, if set, takes the place of Start. It is time zero, and the controller is started WarmUp before it.
+	// Zero, if set, fixes time zero and overrides Start. The controller is started WarmUp before Zero.
 	Zero   time.Time
 	WarmUp time.Duration
-	// Dump is loaded before the scenario's objects. By default it is those of them that came from a cluster.
+	// Dump is loaded before the scenario's objects. By default it holds those of the scenario's objects that came from a real cluster.
 	Dump *dump.Dump
 	// Private is hidden in the result, the trace and any error.
 	Private private.Values
 	// Trace asks for a trace. It does not change the run.
 	Trace bool
-	// Lenient lets steps stay unfired, as generated ones may.
+	// Lenient allows steps that never fire, which is normal in a generated scenario.
 	Lenient bool
 	// Observe, if set, gets the ordered events. A run that falls back to the
 	// inline mode begins again, and Restart is then called first.
 	Observe func(kube.Event)
 	Restart func()
-	// Done, if set, ends the run early when it holds. It is asked very often.
+	// Done, if set, ends the run as soon as it returns true. It is called very often.
 	Done func() bool
-	// Brisk ends a simulated run once it has come to rest with nothing wrong. Any other runs its full length.
+	// Brisk ends a simulated run once nothing is changing and nothing is wrong. Otherwise a simulated run lasts its full duration.
 	Brisk bool
 	// Watch, if set, follows the run.
 	Watch *Watch
 
-	// restsWell, if set, is a further condition of that, on the true state.
-	restsWell func(*kube.Store) bool
+	// mayStopAt, if set, must also accept the cluster's state before Brisk ends the run.
+	mayStopAt func(*kube.Store) bool
 }
 
-// Run carries a run out. The error is for bad input, as scenario.Problems, or for
-// a cancelled context; whatever else goes wrong is an inconclusive verdict.
+// Run runs a scenario. It returns an error only for bad input, as scenario.Problems, or for a cancelled context.
+// Anything else that goes wrong gives an inconclusive verdict.
 func Run(ctx context.Context, req Request) (*Outcome, error) {
 	if req.Backend == nil {
 		req.Backend = simulated.New()
 	}
 	req.Private = slices.Concat(req.Private, req.Subject.private)
-	carryOut, whole := runOnce, req.Watch == nil || req.Watch.Until == nil
-	if whole && req.Scenario.Sweep.SameEndState {
-		carryOut = runAndCompare
+	execute, runsToEnd := runOnce, req.Watch == nil || req.Watch.Until == nil
+	if runsToEnd && req.Scenario.Sweep.SameEndState {
+		execute = runAndCompare
 	}
-	outcome, err := carryOut(ctx, req)
-	if err == nil && whole {
-		err = excuse(ctx, req, outcome)
+	outcome, err := execute(ctx, req)
+	if err == nil && runsToEnd {
+		err = excuseViolations(ctx, req, outcome)
 	}
 	if err == nil {
 		outcome.Result = record.Hide(req.Private, outcome.Result)
 	}
-	// A server's refusal quotes what it refuses.
+	// The server's error may quote a private value.
 	problems, _ := errors.AsType[scenario.Problems](err)
 	for i := range problems {
 		problems[i].Message = record.HideText(req.Private, problems[i].Message)
@@ -84,7 +84,7 @@ func Run(ctx context.Context, req Request) (*Outcome, error) {
 
 func runOnce(ctx context.Context, req Request) (*Outcome, error) {
 	began := time.Now()
-	r, err := attemptEitherMode(ctx, req)
+	r, err := attemptWithInlineFallback(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func runOnce(ctx context.Context, req Request) (*Outcome, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if !r.hung.Load() && r.still != nil {
-		r.follower.handOver(r.still)
+	if !r.hung.Load() && r.snapshot != nil {
+		r.watcher.deliverSnapshot(r.snapshot)
 	}
 	outcome := r.outcome()
 	outcome.Result.WallSeconds = time.Since(began).Round(10 * time.Microsecond).Seconds()
@@ -107,32 +107,32 @@ type run struct {
 	Request
 	cluster  backend.Cluster
 	stage    *fault.Executor
-	steps    *director
+	steps    *stepRunner
 	activity activity
 
 	judge *judge.Judge
-	// liveJudge tells a real run when to stop: there the judge only hears of it afterwards.
+	// liveJudge tells a real run when to stop. On a real backend, judge gets the events only after the run.
 	liveJudge *judge.Judge
-	work      work
+	work      controllerWork
 	recorder  *record.Recorder
 	digest    *digest
-	tally     tally
-	// follower is nil unless the run is watched, and still unless its cluster is to be kept.
-	follower *follower
-	still    *sim.Still
+	counters  counters
+	// watcher is nil unless the request has a Watch. snapshot is nil unless that Watch has Keep.
+	watcher  *watcher
+	snapshot *sim.Still
 
 	zero, end time.Time
 	notes     []string
-	// stepErr is a step's failure, and err the attempt's.
+	// stepErr is the first error of a step, and err is the error that ended the attempt.
 	stepErr, err error
-	// unproven is why the operator's latest version was not up at the end.
-	unproven error
-	// hung is set while drive has not returned, when its state cannot be read.
+	// upgradeErr says why the operator's latest version was not ready at the end.
+	upgradeErr error
+	// hung is set until drive returns. Until then, no other goroutine may read the run's state.
 	hung atomic.Bool
 }
 
 func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) {
-	r = &run{Request: req, digest: newDigest(), tally: tally{reboots: map[string]int{}, futile: futile{}}}
+	r = &run{Request: req, digest: newDigest(), counters: counters{reboots: map[string]int{}, rejectedWrites: rejectedWrites{}}}
 	s, catalog := req.Scenario, req.Subject.Loaded.Catalog
 	if r.Dump == nil {
 		if r.Dump, err = r.dumpOf(s); err != nil {
@@ -140,11 +140,11 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		}
 	}
 	if !r.Zero.IsZero() {
-		r.countBack()
+		r.setStartFromZero()
 	} else if r.Dump != nil && r.Start.Before(r.Dump.Taken) {
 		r.Start = r.Dump.Taken
 	}
-	s = r.completed()
+	s = r.withOperatorDefaults()
 	named := definition.Foresee(catalog, s)
 	cfg := judge.Config{Scenario: s, Operator: req.Subject.Plugin, Catalog: named}
 	if req.Backend.Name() != simulated.Name {
@@ -161,7 +161,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 	if r.judge, err = judge.New(cfg); err != nil {
 		return nil, err
 	}
-	if r.steps, err = newDirector(s, named, req.Subject.Plugin.Packaged); err != nil {
+	if r.steps, err = newStepRunner(s, named, req.Subject.Plugin.Packaged); err != nil {
 		return nil, err
 	}
 	spec := &backend.Spec{
@@ -173,9 +173,9 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		}),
 	}
 	if r.Watch != nil {
-		r.follower = newFollower(&req)
-		defer r.follower.close()
-		spec.Logged, spec.HeldUp = r.follower.logged, r.follower.writing.Load
+		r.watcher = newWatcher(&req)
+		defer r.watcher.close()
+		spec.Logged, spec.HeldUp = r.watcher.logged, r.watcher.writing.Load
 	}
 	r.err = req.Backend.Run(ctx, spec, r.drive)
 	return r, nil
@@ -185,7 +185,7 @@ func (r *run) drive(c backend.Cluster) error {
 	r.hung.Store(true)
 	r.cluster = c
 	r.stage = fault.NewExecutor(c, r.Scenario, r.Subject.Plugin, func(step *scenario.Step, err error) {
-		r.stepErr = cmp.Or(r.stepErr, blame(step.Pos, "the "+step.Action()+" step failed", err))
+		r.stepErr = cmp.Or(r.stepErr, writeError(step.Pos, "the "+step.Action()+" step failed", err))
 	})
 	err := r.setUp()
 	if r.zero = c.Now(); err == nil {
@@ -194,13 +194,13 @@ func (r *run) drive(c backend.Cluster) error {
 		r.zero = cmp.Or(zero.At, r.zero)
 		r.steps.start(c, r.stage)
 		err = r.play()
-		r.unproven = r.stage.Unproven()
+		r.upgradeErr = r.stage.Unproven()
 	}
 	r.end = c.Now()
-	if r.follower != nil {
-		// What the operator says as it is torn down is no part of the run.
-		if r.follower.close(); r.Watch.Keep != nil {
-			r.still = r.takeStill()
+	if r.watcher != nil {
+		// What the operator logs during teardown is not part of the run.
+		if r.watcher.close(); r.Watch.Keep != nil {
+			r.snapshot = r.takeSnapshot()
 		}
 	}
 	r.hung.Store(false)
@@ -209,7 +209,7 @@ func (r *run) drive(c backend.Cluster) error {
 
 // advance lets time pass.
 func (r *run) advance(until time.Time) error {
-	if r.follower != nil && r.Watch.Printed != nil {
+	if r.watcher != nil && r.Watch.Printed != nil {
 		for now := r.cluster.Now(); until.Sub(now) > printPoll; now = r.cluster.Now() {
 			if err := r.advanceAtOnce(now.Add(printPoll)); err != nil {
 				return err
@@ -222,24 +222,24 @@ func (r *run) advance(until time.Time) error {
 func (r *run) advanceAtOnce(until time.Time) error {
 	work := r.workLimit()
 	err := r.cluster.RunUntil(until, func() bool {
-		if r.follower != nil {
-			r.follower.at(r.cluster.Now(), func() { r.follower.show("", "") })
+		if r.watcher != nil {
+			r.watcher.at(r.cluster.Now(), func() { r.watcher.show("", "") })
 		}
-		return r.stepErr != nil || r.pastLimit(work) != nil || r.Done != nil && !r.zero.IsZero() && r.Done()
+		return r.stepErr != nil || r.exceededLimit(work) != nil || r.Done != nil && !r.zero.IsZero() && r.Done()
 	})
-	return cmp.Or(err, r.pastLimit(work), r.stepErr)
+	return cmp.Or(err, r.exceededLimit(work), r.stepErr)
 }
 
 func (r *run) live(e kube.Event) {
-	if r.activity.observe(e); r.follower != nil {
-		r.follower.observe(e)
+	if r.activity.observe(e); r.watcher != nil {
+		r.watcher.observe(e)
 	}
 	if r.liveJudge != nil {
 		r.liveJudge.Observe(e)
 		r.work.observe(e)
 	}
 	if r.stage != nil {
-		// The stage goes first, so that a fault which this write triggers does not also count it.
+		// The faults see the event first, so that a fault which this write triggers does not also count the write.
 		r.stage.Observe(e)
 		r.steps.observe(e)
 	}
@@ -247,10 +247,10 @@ func (r *run) live(e kube.Event) {
 
 func (r *run) ordered(e kube.Event) {
 	r.digest.observe(e)
-	r.tally.observe(e)
+	r.counters.observe(e)
 	// The judge goes first, since its timers may draw lanes that precede the event.
 	r.judge.Observe(e)
-	if l := &r.tally.demand; l.failedAt == 0 && (r.Lenient || r.Scenario.Sweep.Settles) && r.judge.Violated() {
+	if l := &r.counters.load; l.failedAt == 0 && (r.Lenient || r.Scenario.Sweep.Settles) && r.judge.Violated() {
 		l.failedAt = l.commits
 	}
 	if r.recorder != nil {

@@ -15,17 +15,17 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// initial is an object that exists at time zero.
-type initial struct {
+// initialObject is an object that exists at time zero.
+type initialObject struct {
 	object client.Object
 	pos    scenario.Pos
-	// fromPlugin is set for one of the operator's Objects.
+	// fromPlugin is set for an object from the plug-in's Objects.
 	fromPlugin bool
 }
 
 // setUp makes the scenario's objects, starts the controller, and waits for time zero.
 func (r *run) setUp() error {
-	r.showDefinitions()
+	r.emitCRDs()
 	if err := r.loadDump(); err != nil {
 		return err
 	}
@@ -33,15 +33,15 @@ func (r *run) setUp() error {
 		return r.setUpPackaged()
 	}
 	objects := r.initialObjects()
-	var admitted []initial
+	var admitted []initialObject
 	if op := r.Subject.Loaded; len(op.Mutating)+len(op.Validating) > 0 {
-		// Its webhooks must be up to see the rest, but it may need these to start.
+		// The operator's webhooks must be up before most objects are created. Only the objects that it may need to start come first.
 		for _, o := range objects {
 			if !neededToStart(o.object) {
 				admitted = append(admitted, o)
 			}
 		}
-		objects = slices.DeleteFunc(objects, func(o initial) bool { return !neededToStart(o.object) })
+		objects = slices.DeleteFunc(objects, func(o initialObject) bool { return !neededToStart(o.object) })
 	}
 	if err := r.create(objects); err != nil {
 		return err
@@ -59,31 +59,31 @@ func (r *run) setUp() error {
 	return r.settle(0)
 }
 
-func (r *run) initialObjects() []initial {
+func (r *run) initialObjects() []initialObject {
 	s := r.Scenario
-	var objects []initial
+	var objects []initialObject
 	for _, set := range statefulSetsOf(&s.Cluster) {
-		objects = append(objects, initial{object: set, pos: s.Cluster.Pos})
+		objects = append(objects, initialObject{object: set, pos: s.Cluster.Pos})
 	}
 	if more := r.Subject.Plugin.Objects; more != nil {
 		for _, obj := range more(s) {
-			objects = append(objects, initial{object: obj, pos: s.Pos, fromPlugin: true})
+			objects = append(objects, initialObject{object: obj, pos: s.Pos, fromPlugin: true})
 		}
 	}
 	for i := range s.Cluster.Objects {
 		if m := &s.Cluster.Objects[i]; !dump.Holds(&m.Unstructured) {
-			objects = append(objects, initial{object: &m.Unstructured, pos: m.Pos})
+			objects = append(objects, initialObject{object: &m.Unstructured, pos: m.Pos})
 		}
 	}
-	slices.SortStableFunc(objects, func(a, b initial) int { return rank(a.object) - rank(b.object) })
+	slices.SortStableFunc(objects, func(a, b initialObject) int { return creationOrder(a.object) - creationOrder(b.object) })
 	return objects
 }
 
-// isToken picks a Secret that Kubernetes would delete if it came before its ServiceAccount.
+// isToken reports whether obj is a token Secret, which Kubernetes would delete if it were created before its ServiceAccount.
 func isToken(obj client.Object) bool { return obj.GetAnnotations()[corev1.ServiceAccountNameKey] != "" }
 
-// rank puts what a server would refuse after what it needs, since a folder's files come in no useful order.
-func rank(obj client.Object) int {
+// creationOrder sorts objects after those that they depend on, since the files of a folder come in no useful order.
+func creationOrder(obj client.Object) int {
 	if kube.KeyOf(obj).Kind == kube.DefinitionKind {
 		return -1
 	}
@@ -110,19 +110,19 @@ func neededToStart(obj client.Object) bool {
 	return kind == kube.NamespaceKind || kind == kube.ConfigMapKind || kind == kube.SecretKind || kind == kube.DefinitionKind
 }
 
-// create repeats what is refused for the moment, as by a webhook that is not up yet.
-func (r *run) create(objects []initial) error {
-	const patience = 30
+// create retries after a transient error, such as from a webhook that is not up yet.
+func (r *run) create(objects []initialObject) error {
+	const maxRetries = 30
 	for _, o := range objects {
 		err := r.stage.Apply(o.object)
-		for tries := 0; fault.IsTransient(err) && tries < patience; tries++ {
+		for tries := 0; fault.IsTransient(err) && tries < maxRetries; tries++ {
 			if err := r.cluster.RunUntil(r.cluster.Now().Add(time.Second), nil); err != nil {
 				return err
 			}
 			err = r.stage.Apply(o.object)
 		}
 		if err != nil {
-			return blame(o.pos, fmt.Sprintf("creating %s", kube.KeyOf(o.object)), err)
+			return writeError(o.pos, fmt.Sprintf("creating %s", kube.KeyOf(o.object)), err)
 		}
 	}
 	return nil

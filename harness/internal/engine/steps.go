@@ -13,19 +13,19 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// director fires each step when its trigger says so.
-type director struct {
+// stepRunner fires each step when its trigger holds.
+type stepRunner struct {
 	cluster backend.Cluster
 	stage   *fault.Executor
-	cues    []*cue
+	states  []*stepState
 	// due holds steps that were triggered in the middle of a commit.
-	due    []*cue
+	due    []*stepState
 	writes int
 	// fired holds the indexes of the steps that have fired, in that order.
 	fired []int
 }
 
-type cue struct {
+type stepState struct {
 	id               int
 	step             *scenario.Step
 	when             *check.Check
@@ -33,44 +33,44 @@ type cue struct {
 	firedAt          time.Time
 }
 
-func newDirector(s *scenario.Scenario, catalog kube.Catalog, operator *plugin.Packaged) (*director, error) {
-	d := &director{}
+func newStepRunner(s *scenario.Scenario, catalog kube.Catalog, operator *plugin.Packaged) (*stepRunner, error) {
+	d := &stepRunner{}
 	for i := range s.Steps {
-		c := &cue{id: i, step: &s.Steps[i]}
+		c := &stepState{id: i, step: &s.Steps[i]}
 		if when := c.step.When; when != nil {
 			var err error
 			if c.when, err = check.Compile(*when, catalog, operator); err != nil {
 				return nil, err
 			}
 		}
-		d.cues = append(d.cues, c)
+		d.states = append(d.states, c)
 	}
 	return d, nil
 }
 
 // start begins at time zero.
-func (d *director) start(cluster backend.Cluster, stage *fault.Executor) {
+func (d *stepRunner) start(cluster backend.Cluster, stage *fault.Executor) {
 	d.cluster, d.stage = cluster, stage
-	for _, c := range d.cues {
+	for _, c := range d.states {
 		switch {
 		case c.step.Timed():
 			c.triggered = true
 			cluster.After(c.step.At+c.step.After, func() { d.fire(c) })
 		case c.when != nil:
-			d.consider(c)
+			d.evaluate(c)
 		}
 	}
 }
 
-func (d *director) observe(e kube.Event) {
+func (d *stepRunner) observe(e kube.Event) {
 	if d.cluster == nil {
 		return
 	}
 	switch e := e.(type) {
 	case *kube.Change:
-		for _, c := range d.cues {
+		for _, c := range d.states {
 			if !c.triggered && c.when != nil && c.when.Concerns(e.Key) {
-				d.consider(c)
+				d.evaluate(c)
 			}
 		}
 	case *kube.Call:
@@ -78,23 +78,23 @@ func (d *director) observe(e kube.Event) {
 			return
 		}
 		d.writes++
-		for _, c := range d.cues {
+		for _, c := range d.states {
 			if c.step.AfterWrite == d.writes {
 				d.trigger(c)
 			}
 		}
-		// Acting now, before the controller has its answer, reaches its very next call.
+		// Firing before the controller has its answer lets a fault affect the very next call.
 		d.fireDue()
 	}
 }
 
-func (d *director) consider(c *cue) {
+func (d *stepRunner) evaluate(c *stepState) {
 	if holds, _ := c.when.Eval(d.cluster); holds {
 		d.trigger(c)
 	}
 }
 
-func (d *director) trigger(c *cue) {
+func (d *stepRunner) trigger(c *stepState) {
 	c.triggered = true
 	if c.step.After > 0 {
 		d.cluster.After(c.step.After, func() { d.fire(c) })
@@ -104,7 +104,7 @@ func (d *director) trigger(c *cue) {
 	d.cluster.After(0, d.fireDue)
 }
 
-func (d *director) fireDue() {
+func (d *stepRunner) fireDue() {
 	due := d.due
 	d.due = nil
 	for _, c := range due {
@@ -112,26 +112,26 @@ func (d *director) fireDue() {
 	}
 }
 
-func (d *director) fire(c *cue) {
+func (d *stepRunner) fire(c *stepState) {
 	c.fired, c.firedAt, d.fired = true, d.cluster.Now(), append(d.fired, c.id)
 	d.stage.Fire(c.id, c.step)
 }
 
-func (d *director) waits(id int) bool {
+func (d *stepRunner) waits(id int) bool {
 	_, waits := d.stage.Waits(id)
 	return waits
 }
 
-// stalledBy reports whether, by some time, a step had begun a wait that never ended.
-// The story that was told from then on is not the one that its expectations are about.
-func (d *director) stalledBy(t time.Time) bool {
-	return slices.ContainsFunc(d.cues, func(c *cue) bool { return d.waits(c.id) && !c.firedAt.After(t) })
+// blockedBy reports whether a step that fired by time t was still waiting when the run ended. From then on the run did
+// not follow the scenario, so its expectations do not apply.
+func (d *stepRunner) blockedBy(t time.Time) bool {
+	return slices.ContainsFunc(d.states, func(c *stepState) bool { return d.waits(c.id) && !c.firedAt.After(t) })
 }
 
-// unfired includes the steps that have yet to make their edit.
-func (d *director) unfired() []int {
+// unfired returns the indexes of the steps that have not fired, or that are still waiting to make their edit.
+func (d *stepRunner) unfired() []int {
 	var ids []int
-	for _, c := range d.cues {
+	for _, c := range d.states {
 		if !c.fired || d.waits(c.id) {
 			ids = append(ids, c.id)
 		}
@@ -139,12 +139,12 @@ func (d *director) unfired() []int {
 	return ids
 }
 
-// editOrder says in which order the steps changed each object, and what the optional ones came to.
-// Steps are told by their place from the end among such steps, which added faults do not alter.
-func (d *director) editOrder(stage *fault.Executor) string {
+// editOrder describes the order in which the steps changed each object, and which optional edits were accepted. Edits
+// are numbered from the end of the scenario, so that added faults do not change their numbers.
+func (d *stepRunner) editOrder(stage *fault.Executor) string {
 	keys, places := map[int]string{}, map[int]int{}
 	var taken []int
-	for _, c := range slices.Backward(d.cues) {
+	for _, c := range slices.Backward(d.states) {
 		if c.step.Optional || stage.Dropped(c.id) {
 			taken = append(taken, stage.Taken(c.id))
 		}
@@ -161,19 +161,19 @@ func (d *director) editOrder(stage *fault.Executor) string {
 	return fmt.Sprint(order, taken)
 }
 
-// overtaken reports an edit that had to be made, and was refused once an optional one had gone before it.
-func (d *director) overtaken(stage *fault.Executor) string {
-	for _, c := range d.cues {
+// refusedAfterOptional describes a required edit that was refused because a later, optional edit was made first.
+func (d *stepRunner) refusedAfterOptional(stage *fault.Executor) string {
+	for _, c := range d.states {
 		if !c.step.Optional && stage.Dropped(c.id) {
-			return fmt.Sprintf("%s: the %s step was refused, since a later, optional step had gone before it", c.step.Pos, c.step.Action())
+			return fmt.Sprintf("%s: the %s step was refused, since a later, optional step had run before it", c.step.Pos, c.step.Action())
 		}
 	}
 	return ""
 }
 
-// broken reports a trigger whose check could never once be evaluated.
-func (d *director) broken() string {
-	for _, c := range d.cues {
+// broken describes a step whose check could never be evaluated, or returns "".
+func (d *stepRunner) broken() string {
+	for _, c := range d.states {
 		if c.when != nil && c.when.Broken() != nil {
 			return at(c.step.Pos, fmt.Sprintf("the check of step %d could never be evaluated: %v", c.id+1, c.when.Broken()))
 		}
@@ -181,19 +181,19 @@ func (d *director) broken() string {
 	return ""
 }
 
-// refused reports an edit that the cluster has not taken.
-func (d *director) refused() string {
+// refused describes an edit that the cluster was still refusing when the run ended, or returns "".
+func (d *stepRunner) refused() string {
 	id, err := d.stage.Refused()
 	if err == nil {
 		return ""
 	}
-	step := d.cues[id].step
+	step := d.states[id].step
 	return at(step.Pos, fmt.Sprintf("step %d (%s) was refused until the run ended: %v", id+1, step.Action(), err))
 }
 
 // whyUnfired says why a step did not fire.
-func (d *director) whyUnfired(id int) string {
-	c := d.cues[id]
+func (d *stepRunner) whyUnfired(id int) string {
+	c := d.states[id]
 	why := "the run ended first"
 	switch {
 	case c.fired:

@@ -29,11 +29,11 @@ type Subject struct {
 	Plugin *plugin.Operator
 	Loaded *backend.Operator
 
-	// installation is set for a packaged operator, and private holds what that brings and no output may show.
+	// installation is set for a packaged operator. private holds the values in its manifests that no output may show.
 	installation *installation
 	private      private.Values
-	// stall is the lock on which a run stalled. Later runs are inline from the
-	// start, since each stall leaves a simulation behind.
+	// stall is the error of a run that stalled on a lock. Later runs use inline calls from the start, since each stall
+	// leaks a simulation.
 	stall atomic.Pointer[error]
 	// clean holds the baselines of SameEndState, which the runs of a campaign share.
 	clean cleanCache
@@ -66,10 +66,10 @@ func NewRegistry(operators ...plugin.Operator) (*Registry, error) {
 	return r, nil
 }
 
-// Operators lists them in the order given.
+// Operators lists the operators in the order given.
 func (r *Registry) Operators() []plugin.Operator { return r.operators }
 
-// Names lists their names.
+// Names lists the operators' names.
 func (r *Registry) Names() []string {
 	names := make([]string, len(r.operators))
 	for i := range r.operators {
@@ -88,7 +88,7 @@ func (r *Registry) Subject(name string) (*Subject, error) {
 	}
 	op := &r.operators[i]
 	if r.subjects[op.Name] == nil {
-		loaded, err := load(op)
+		loaded, err := loadOperator(op)
 		if err != nil {
 			return nil, fmt.Errorf("loading the operator %q: %w", op.Name, err)
 		}
@@ -100,7 +100,7 @@ func (r *Registry) Subject(name string) (*Subject, error) {
 	return r.subjects[op.Name], nil
 }
 
-// process holds what is done once per process, however many tests make registries.
+// process holds the work that is done once per process, however many tests make registries.
 var process struct {
 	sync.Mutex
 	inits    map[string]error
@@ -113,7 +113,7 @@ type compiled struct {
 	catalog   *sim.Catalog
 }
 
-func load(op *plugin.Operator) (*backend.Operator, error) {
+func loadOperator(op *plugin.Operator) (*backend.Operator, error) {
 	process.Lock()
 	defer process.Unlock()
 	if err := initialise(op); err != nil {
@@ -136,7 +136,7 @@ func load(op *plugin.Operator) (*backend.Operator, error) {
 func initialise(op *plugin.Operator) error {
 	if process.inits == nil {
 		process.inits = map[string]error{}
-		tolerateRestarts()
+		allowDuplicateMetrics()
 	}
 	for name, value := range op.Env {
 		if err := os.Setenv(name, value); err != nil {

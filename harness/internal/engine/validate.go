@@ -46,19 +46,19 @@ func Validate(s *scenario.Scenario, subject *Subject, b backend.Backend) error {
 	return nil
 }
 
-// refusePrograms says why a fault on programs that really run has nothing to act on, or returns "".
+// refusePrograms says why a fault that needs programs in pods cannot be injected, or returns "".
 func refusePrograms(step *scenario.Step, op *plugin.Operator, b backend.Backend) string {
 	switch {
 	case !step.Outline().NeedsPrograms:
 	case op.Binaries() == nil:
-		return step.Action() + " acts on programs that really run in pods, and none does: describe them with --operator"
+		return step.Action() + " acts on programs that really run in pods, and there are none: describe them with --operator"
 	case b.Name() != simulated.Name:
-		return fmt.Sprintf("the %s backend cannot carry out this %s: only the simulator has a network and disks of its own", b.Name(), step.Action())
+		return fmt.Sprintf("the %s backend cannot carry out this %s: only the simulator controls the network and the disks", b.Name(), step.Action())
 	}
 	return ""
 }
 
-// refuseReplicas says why an operator cannot undergo a fault on its replicas, or returns "".
+// refuseReplicas says why a fault on the operator's replicas cannot be injected, or returns "".
 func refuseReplicas(step *scenario.Step, op *plugin.Operator) string {
 	if step.Outline().NeedsReplicas && op.Packaged == nil {
 		return fmt.Sprintf("%s needs an operator that runs from its binaries, and %s runs in this process: describe it with --operator, or use crashController", step.Action(), op.Name)

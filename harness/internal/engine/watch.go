@@ -16,8 +16,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Watch lets a person follow the scenario's own run, and none of those that it is compared with or confirmed by.
-// It needs a trace, and does not change the run. All that it is given is redacted.
+// Watch lets a person follow a scenario's run. It does not see the clean runs or the confirming replay. It needs a
+// trace, and does not change the run. Everything passed to it is redacted.
 type Watch struct {
 	// Line, if set, gets the operator's log and what it prints, and the steps and faults, as they happen.
 	Line func(string)
@@ -31,11 +31,11 @@ type Watch struct {
 
 var errStopped = errors.New("the run was stopped")
 
-// printPoll is how late the time of a print can be, if nothing else happens at that moment.
+// printPoll is how often printed output is collected while nothing else happens, and so the largest error in its timestamps.
 const printPoll = 100 * time.Millisecond
 
-// follower carries a Watch out for one attempt.
-type follower struct {
+// watcher implements a Watch for one attempt.
+type watcher struct {
 	*Watch
 	// writing is set while Line has not returned, as when a pager waits for a key.
 	writing atomic.Bool
@@ -46,21 +46,21 @@ type follower struct {
 	zero, now time.Time
 	partial   []byte
 	lines     []sim.StillLine
-	// step is held back until it is known to be no fault, which would tell it again.
+	// step is held back until it is known not to be a fault. A fault has its own line, so the step would be shown twice.
 	step   *kube.Step
 	closed bool
 }
 
-func newFollower(req *Request) *follower {
+func newWatcher(req *Request) *watcher {
 	if req.Watch.Printed != nil {
-		// Earlier runs printed this.
+		// This discards what earlier runs printed.
 		req.Watch.Printed()
 	}
-	return &follower{Watch: req.Watch, redactor: record.NewRedactor(req.Private)}
+	return &watcher{Watch: req.Watch, redactor: record.NewRedactor(req.Private)}
 }
 
-// at is called with the time before anything is shown, so that prints keep their place.
-func (f *follower) at(now time.Time, show func()) {
+// at advances the time and shows what has been printed so far, before it calls show. That keeps the output in order.
+func (f *watcher) at(now time.Time, show func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.closed {
@@ -80,8 +80,8 @@ func (f *follower) at(now time.Time, show func()) {
 	}
 }
 
-func (f *follower) print(text string) {
-	// The whole is redacted first, since a value may span lines.
+func (f *watcher) print(text string) {
+	// The text is redacted before it is split, since a value may span lines.
 	for line := range strings.Lines(f.redactor.Text(text)) {
 		line = strings.TrimRight(line, "\r\n")
 		f.keep(sim.StillLine{Text: line})
@@ -89,13 +89,13 @@ func (f *follower) print(text string) {
 	}
 }
 
-func (f *follower) keep(line sim.StillLine) {
+func (f *watcher) keep(line sim.StillLine) {
 	if line.At = f.now; f.Keep != nil {
 		f.lines = append(f.lines, line)
 	}
 }
 
-func (f *follower) show(tag, text string) {
+func (f *watcher) show(tag, text string) {
 	if f.Line == nil {
 		return
 	}
@@ -108,7 +108,7 @@ func (f *follower) show(tag, text string) {
 	}
 }
 
-func (f *follower) write(at time.Time, tag, text string) {
+func (f *watcher) write(at time.Time, tag, text string) {
 	seconds := -1.0
 	if !f.zero.IsZero() {
 		seconds = at.Sub(f.zero).Round(time.Microsecond).Seconds()
@@ -118,7 +118,7 @@ func (f *follower) write(at time.Time, tag, text string) {
 	f.Line(explain.Line(seconds, tag, f.redactor.Text(text)))
 }
 
-func (f *follower) logged(l *kube.Log) {
+func (f *watcher) logged(l *kube.Log) {
 	f.at(l.At, func() {
 		// Fields are redacted one by one, as some values are hidden only where they fill one.
 		line := trace.Log{IsError: l.IsError, Message: f.redactor.Text(l.Message)}
@@ -138,7 +138,7 @@ func (f *follower) logged(l *kube.Log) {
 	})
 }
 
-func (f *follower) observe(event kube.Event) {
+func (f *watcher) observe(event kube.Event) {
 	f.mu.Lock()
 	f.redactor.Observe(event)
 	f.mu.Unlock()
@@ -162,8 +162,8 @@ func (f *follower) observe(event kube.Event) {
 	})
 }
 
-// close shows what is left. Goroutines that outlive the run are not heard.
-func (f *follower) close() {
+// close shows the remaining output. Output from goroutines that outlive the run is dropped.
+func (f *watcher) close() {
 	f.at(time.Time{}, func() {
 		f.print(string(f.partial))
 		f.show("", "")

@@ -8,7 +8,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// usedImages are the workloads' images of which a container has started, and those of which one has begun a history.
+// usedImages lists the workload images for which a container has started, and those for which a client has begun to
+// report its operations.
 type usedImages struct{ started, reported []string }
 
 func (u *usedImages) observe(event kube.Event) {
@@ -24,13 +25,14 @@ func (u *usedImages) observe(event kube.Event) {
 	}
 }
 
-// unused says which workload never did its part, or is empty. A run without its client would pass for want of a history.
+// unused describes a workload that never ran, or returns "". A run whose client never ran would otherwise pass, having
+// no history to check.
 func (u *usedImages) unused(binaries *supervise.Binaries) string {
 	if binaries == nil {
 		return ""
 	}
 	for _, image := range binaries.Images {
-		// A scenario need not use each pattern that a program has.
+		// A program may have several image patterns, and a scenario needs to use only one of them.
 		same := func(name string) bool { return binaries.Image(name).Binary == image.Binary }
 		if image.Workload && !slices.ContainsFunc(u.started, same) {
 			return fmt.Sprintf("no container with an image that matches %q ever started", image.Pattern)

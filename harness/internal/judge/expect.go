@@ -22,12 +22,12 @@ type expectation struct {
 	*scenario.Expectation
 	number int
 	check  *check.Check
-	// proven is set once the check has been evaluated on an object without an error.
-	proven bool
-	// existed is set once there has been something to evaluate it on.
+	// evaluatedOnObject is set once the check has been evaluated on an object without an error.
+	evaluatedOnObject bool
+	// existed is set once an object for the check has existed.
 	existed bool
-	// settled is set when nothing later can change the outcome.
-	settled bool
+	// decided is set when nothing later can change the outcome.
+	decided bool
 }
 
 func newExpectations(j *Judge) (*expectations, error) {
@@ -56,7 +56,7 @@ func newExpectations(j *Judge) (*expectations, error) {
 	j.onChange = append(j.onChange, func(c *kube.Change) {
 		for _, e := range all.list {
 			if j.started && e.check.Concerns(c.Key) {
-				all.look(e, c.New != nil)
+				all.evaluate(e, c.New != nil)
 			}
 		}
 	})
@@ -66,10 +66,10 @@ func newExpectations(j *Judge) (*expectations, error) {
 func (all *expectations) start() {
 	all.run.Tested()
 	for _, e := range all.list {
-		all.look(e, false)
+		all.evaluate(e, false)
 		if e.Eventually != nil && e.Within > 0 {
 			all.run.After(e.Within, func() {
-				if !e.settled {
+				if !e.decided {
 					all.fail(e, fmt.Sprintf("did not hold within %s", e.Within))
 				}
 			})
@@ -82,26 +82,27 @@ func (all *expectations) holds(e *expectation) bool {
 	return holds
 }
 
-// look evaluates even a check whose answer is not needed now, until it has shown that it can be.
-func (all *expectations) look(e *expectation, hasObject bool) {
-	if e.proven && (e.settled || e.AtEnd != nil) {
+// evaluate runs a check. It does so even when the answer is not needed yet, until the check has once been evaluated
+// without an error.
+func (all *expectations) evaluate(e *expectation, hasObject bool) {
+	if e.evaluatedOnObject && (e.decided || e.AtEnd != nil) {
 		return
 	}
 	holds, evaluated := e.check.Eval(all.run.Reader)
-	e.proven, e.existed = e.proven || evaluated && hasObject, e.existed || evaluated || hasObject
+	e.evaluatedOnObject, e.existed = e.evaluatedOnObject || evaluated && hasObject, e.existed || evaluated || hasObject
 	switch {
-	case e.settled:
+	case e.decided:
 	case e.Always != nil && !holds:
 		all.fail(e, "should always hold, and does not")
 	case e.Never != nil && holds:
 		all.fail(e, "should never hold, and does")
 	case e.Eventually != nil && holds:
-		e.settled = true
+		e.decided = true
 	}
 }
 
 func (all *expectations) fail(e *expectation, how string) {
-	e.settled = true
+	e.decided = true
 	spec := e.Check()
 	finding := plugin.Finding{
 		Message:    fmt.Sprintf("Expectation %d %s (%s).", e.number, how, e.check),
@@ -125,14 +126,14 @@ func (e *expectation) cause() string { return fmt.Sprintf("expectation %d", e.nu
 
 func (all *expectations) met() bool {
 	for _, e := range all.list {
-		if e.Eventually != nil && !e.settled || e.AtEnd != nil && !all.holds(e) {
+		if e.Eventually != nil && !e.decided || e.AtEnd != nil && !all.holds(e) {
 			return false
 		}
 	}
 	return true
 }
 
-// finish judges what waited for the end, and says why there can be no verdict, if so.
+// finish judges the expectations that wait for the end of the run. It returns the reason if there can be no verdict.
 func (all *expectations) finish() (inconclusive string) {
 	var reasons []string
 	for _, e := range all.list {
@@ -140,13 +141,13 @@ func (all *expectations) finish() (inconclusive string) {
 		switch {
 		case e.AtEnd != nil && !all.holds(e):
 			all.fail(e, "does not hold at the end")
-		case e.Eventually == nil || e.settled:
+		case e.Eventually == nil || e.decided:
 		case e.Within > 0:
 			reasons = append(reasons, fmt.Sprintf("the run ended after %s, before the %s of expectation %d had passed", j.now.Sub(j.zero), e.Within, e.number))
 		default:
 			all.fail(e, "never held")
 		}
-		// That may be the very point, or a misspelt name.
+		// The author may intend the object never to exist, or may have misspelt its name.
 		if e.Never != nil && !e.existed {
 			j.findings.Notes = append(j.findings.Notes, fmt.Sprintf("Expectation %d holds only because its object never existed (%s).", e.number, e.check))
 		}
@@ -158,7 +159,7 @@ func (all *expectations) finish() (inconclusive string) {
 	return strings.Join(reasons, "; ")
 }
 
-// withdraw takes back the failure of a check that turned out to be at fault itself.
+// withdraw removes the violation of an expectation whose check could never be evaluated.
 func (all *expectations) withdraw(e *expectation) {
 	found := &all.run.judge.findings
 	found.Violations = slices.DeleteFunc(found.Violations, func(v trace.Violation) bool {

@@ -10,22 +10,22 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// inFlight is longer than a healthy watch takes to deliver a change.
-const inFlight = time.Second
+// maxWatchLatency is longer than a healthy watch takes to deliver a change.
+const maxWatchLatency = time.Second
 
-// faults follows what is broken.
+// faults tracks the faults that have begun and not yet healed.
 type faults struct {
 	timers   *timers
 	scenario *scenario.Scenario
 	down     bool
-	// touchesOperator is nil unless the operator runs in the cluster.
-	touchesOperator func(*kube.Fault) bool
-	// dormant faults have yet to bite, and excuse nothing.
-	dormant, active []*kube.Fault
-	// changed is when each kind last changed, with the zero kind for any.
+	// affectsOperator is nil unless the operator runs in the cluster.
+	affectsOperator func(*kube.Fault) bool
+	// waiting holds the faults that have not taken effect yet, and so excuse nothing. active holds the others.
+	waiting, active []*kube.Fault
+	// changed is when an object of each kind last changed. The zero kind holds the last change of any kind.
 	changed map[schema.GroupKind]time.Time
-	// cleared is when a fault on the controller last healed.
-	cleared time.Time
+	// lastHealed is when a fault on the controller last healed.
+	lastHealed time.Time
 }
 
 func (fs *faults) committed(c *kube.Change) {
@@ -39,30 +39,30 @@ func (fs *faults) fault(f *kube.Fault) {
 	same := func(other *kube.Fault) bool { return other.ID == f.ID }
 	switch {
 	case f.Phase == kube.FaultHealed:
-		fs.dormant, fs.active = slices.DeleteFunc(fs.dormant, same), slices.DeleteFunc(fs.active, same)
+		fs.waiting, fs.active = slices.DeleteFunc(fs.waiting, same), slices.DeleteFunc(fs.active, same)
 		if f.HindersController {
-			fs.cleared = fs.timers.now
+			fs.lastHealed = fs.timers.now
 		}
-	case f.Action == scenario.ActionClockSkew && fs.touchesOperator == nil:
-		// A node's wrong clock holds nothing up, unless the operator runs there.
+	case f.Action == scenario.ActionClockSkew && fs.affectsOperator == nil:
+		// A wrong clock on a node delays nothing, unless the operator runs in the cluster.
 	case f.Phase == kube.FaultTookEffect:
-		if i := slices.IndexFunc(fs.dormant, same); i >= 0 {
-			fs.active = append(fs.active, fs.dormant[i])
-			fs.dormant = slices.Delete(fs.dormant, i, i+1)
+		if i := slices.IndexFunc(fs.waiting, same); i >= 0 {
+			fs.active = append(fs.active, fs.waiting[i])
+			fs.waiting = slices.Delete(fs.waiting, i, i+1)
 		}
-	case fs.waitsToBite(f):
-		fs.dormant = append(fs.dormant, f)
+	case fs.waitsForEffect(f):
+		fs.waiting = append(fs.waiting, f)
 	default:
 		fs.active = append(fs.active, f)
 	}
 }
 
-func (fs *faults) waitsToBite(f *kube.Fault) bool {
+func (fs *faults) waitsForEffect(f *kube.Fault) bool {
 	switch f.Action {
 	case scenario.ActionInformerLag, scenario.ActionWatchBreak:
-		// It holds back what was already on its way without a bite of its own.
-		recent := func(t time.Time) bool { return fs.timers.now.Sub(t) < inFlight }
-		return !fs.blinded() && !recent(fs.cleared) && !recent(fs.changed[f.Kind])
+		// A watch fault also delays the events that were already on their way, but does not report that as taking effect.
+		recent := func(t time.Time) bool { return fs.timers.now.Sub(t) < maxWatchLatency }
+		return !fs.controllerHindered() && !recent(fs.lastHealed) && !recent(fs.changed[f.Kind])
 	case scenario.ActionBadReboot, scenario.ActionAutoscaler:
 		return true
 	default:
@@ -70,16 +70,16 @@ func (fs *faults) waitsToBite(f *kube.Fault) bool {
 	}
 }
 
-func blinds(f *kube.Fault) bool { return f.HindersController }
+func (fs *faults) controllerHindered() bool {
+	return fs.down || slices.ContainsFunc(fs.active, func(f *kube.Fault) bool { return f.HindersController })
+}
 
-func (fs *faults) blinded() bool { return fs.down || slices.ContainsFunc(fs.active, blinds) }
-
-func (fs *faults) blinding() []*kube.Fault {
+func (fs *faults) hinderingController() []*kube.Fault {
 	return slices.DeleteFunc(slices.Clone(fs.active), func(f *kube.Fault) bool { return !f.HindersController })
 }
 
-// lasting returns the first of some faults that never heals, or nil.
-func (fs *faults) lasting(among []*kube.Fault) *kube.Fault {
+// firstPermanent returns the first of the given faults that never heals, or nil.
+func (fs *faults) firstPermanent(among []*kube.Fault) *kube.Fault {
 	for _, f := range among {
 		if f.ID >= 0 && f.ID < len(fs.scenario.Steps) && !fs.scenario.Steps[f.ID].Heals() {
 			return f

@@ -11,46 +11,46 @@ import (
 
 const maxUnjudgedNotes = 5
 
-// goals times each promise of liveness while nothing stands in its way.
+// goals enforces the deadlines of liveness goals. A goal's timer runs only while no fault blocks the goal.
 type goals struct {
 	faults
 	started bool
 	pending []*goal
-	// standing names the promises that have no clock, and are judged unless the controller is blinded.
-	standing []string
+	// untimed names the properties that have no deadline, and that are judged only while no fault hinders the controller.
+	untimed []string
 }
 
 type goal struct {
 	plugin.Goal
-	// obstacles are the active faults that have stood in its way.
+	// obstacles are the active faults that have blocked the goal.
 	obstacles []*kube.Fault
-	// stop is set while its clock runs.
+	// stop is set while the goal's timer runs.
 	stop func()
 }
 
 func (g *goals) await(spec plugin.Goal) (met func()) {
 	p := &goal{Goal: spec}
 	g.pending = append(g.pending, p)
-	g.time(p)
+	g.updateTimer(p)
 	return func() { g.drop(p) }
 }
 
 func (g *goals) drop(p *goal) {
 	if i := slices.Index(g.pending, p); i >= 0 {
 		g.pending = slices.Delete(g.pending, i, i+1)
-		p.halt()
+		p.stopTimer()
 	}
 }
 
-func (p *goal) halt() {
+func (p *goal) stopTimer() {
 	if p.stop != nil {
 		p.stop()
 		p.stop = nil
 	}
 }
 
-// time starts or stops a goal's clock, as the faults require.
-func (g *goals) time(p *goal) {
+// updateTimer starts or stops a goal's timer, depending on the active faults.
+func (g *goals) updateTimer(p *goal) {
 	p.obstacles = slices.DeleteFunc(p.obstacles, func(f *kube.Fault) bool { return !slices.Contains(g.active, f) })
 	for _, f := range g.active {
 		if !slices.Contains(p.obstacles, f) && g.hinders(f, p) {
@@ -59,11 +59,11 @@ func (g *goals) time(p *goal) {
 	}
 	switch {
 	case !g.started || g.down || len(p.obstacles) > 0:
-		p.halt()
+		p.stopTimer()
 	case p.stop == nil:
 		p.stop = g.timers.after(p.Within, func() {
-			// The goal may have come to need something that was already broken.
-			if g.time(p); p.stop != nil {
+			// The goal's needs may have changed to include something that a fault had already broken.
+			if g.updateTimer(p); p.stop != nil {
 				g.drop(p)
 				p.Overdue()
 			}
@@ -74,7 +74,7 @@ func (g *goals) time(p *goal) {
 func (g *goals) hinders(f *kube.Fault, p *goal) bool {
 	needs := p.Needs
 	switch {
-	case g.touchesOperator != nil && g.touchesOperator(f):
+	case g.affectsOperator != nil && g.affectsOperator(f):
 		return true
 	case p.Despite != nil && p.Despite(f), f.Action == scenario.ActionClockSkew:
 		return false
@@ -89,7 +89,7 @@ func (g *goals) hinders(f *kube.Fault, p *goal) bool {
 	case f.Node != "":
 		return needs.Node(f.Node)
 	default:
-		// It names neither a node nor one object, so it may strike any node.
+		// The fault names neither a node nor an object, so it may affect any node.
 		return f.Object.Name == ""
 	}
 }
@@ -102,9 +102,9 @@ func (g *goals) observe(event kube.Event) {
 		g.down = !e.Up
 	case *kube.Fault:
 		if e.Phase == kube.FaultHealed {
-			// A goal that has come to need what the fault broke gets its whole bound from now.
+			// If a goal's needs have changed to include what this fault broke, its deadline starts again from now.
 			for _, p := range g.pending {
-				g.time(p)
+				g.updateTimer(p)
 			}
 		}
 		g.fault(e)
@@ -112,23 +112,23 @@ func (g *goals) observe(event kube.Event) {
 		return
 	}
 	for _, p := range g.pending {
-		g.time(p)
+		g.updateTimer(p)
 	}
 }
 
-// met reports whether waiting longer could decide no goal.
+// met reports whether every pending goal is blocked by a permanent fault, so that there is nothing to wait for.
 func (g *goals) met() bool {
-	return !slices.ContainsFunc(g.pending, func(p *goal) bool { return g.lasting(p.obstacles) == nil })
+	return !slices.ContainsFunc(g.pending, func(p *goal) bool { return g.firstPermanent(p.obstacles) == nil })
 }
 
-// unjudged says which promises the run left open, and why.
+// unjudged returns notes on the goals that could not be judged, with the reasons.
 func (g *goals) unjudged() []string {
 	var notes []string
 	suspended := func(name string, f *kube.Fault) string {
 		return fmt.Sprintf("Whether %s was not judged, since the %s of step %d never heals.", name, f.Action, f.ID+1)
 	}
-	if f := g.lasting(g.blinding()); f != nil {
-		for _, name := range g.standing {
+	if f := g.firstPermanent(g.hinderingController()); f != nil {
+		for _, name := range g.untimed {
 			notes = append(notes, suspended(name, f))
 		}
 	}
@@ -136,7 +136,7 @@ func (g *goals) unjudged() []string {
 		if i == maxUnjudgedNotes {
 			return append(notes, fmt.Sprintf("%d more goals were not judged.", len(g.pending)-i))
 		}
-		switch f := g.lasting(p.obstacles); {
+		switch f := g.firstPermanent(p.obstacles); {
 		case f != nil:
 			notes = append(notes, suspended(p.Name, f))
 		case g.down:

@@ -30,11 +30,11 @@ type Config struct {
 	Lanes func(*Lane)
 }
 
-// Findings are what a run came to.
+// Findings are the result of judging a run.
 type Findings struct {
 	Violations, Losses []trace.Violation
 	Coverage           []trace.Coverage
-	// Inconclusive says why the run is no pass even if nothing was violated.
+	// Inconclusive says why the run cannot pass even if nothing was violated.
 	Inconclusive string
 	Notes        []string
 }
@@ -44,19 +44,19 @@ type Judge struct {
 	config Config
 	world  kube.Store
 	now    time.Time
-	// zero is when the set-up ended, if started.
+	// zero is when the set-up ended. It is valid once started is set.
 	zero    time.Time
 	started bool
-	// write is the commit being observed, and reconcile the one that the event belongs to, if any.
+	// write is the commit being observed, if any. reconcile is the ID of the reconcile that the current event belongs to, or 0.
 	write     *kube.Change
 	reconcile int64
 
-	runs     []*run
-	onKind   map[schema.GroupKind][]func(*kube.Change)
-	onChange []func(*kube.Change)
-	onEvent  []func(kube.Event)
-	atEnd    []func()
-	doubts   []func() string
+	runs               []*run
+	onKind             map[schema.GroupKind][]func(*kube.Change)
+	onChange           []func(*kube.Change)
+	onEvent            []func(kube.Event)
+	atEnd              []func()
+	inconclusiveChecks []func() string
 
 	timers  timers
 	history history
@@ -65,7 +65,7 @@ type Judge struct {
 	lanes   map[laneKey]Lane
 
 	findings Findings
-	// broken is set once an invariant has panicked. What it remembers can no longer be trusted.
+	// broken is set once an invariant has panicked, since the invariant's state can no longer be trusted.
 	broken bool
 }
 
@@ -89,7 +89,7 @@ func New(config Config) (*Judge, error) {
 	j := &Judge{config: config, onKind: map[schema.GroupKind][]func(*kube.Change){}}
 	j.goals.timers, j.goals.scenario = &j.timers, config.Scenario
 	if config.Operator.Packaged != nil {
-		j.goals.touchesOperator = j.touchesOperator
+		j.goals.affectsOperator = j.affectsOperator
 	}
 	j.onChange = append(j.onChange, j.goals.committed)
 	for _, inv := range invariant.For(config.Operator, config.Scenario.Sweep.Settles) {
@@ -105,7 +105,7 @@ func New(config Config) (*Judge, error) {
 }
 
 func (j *Judge) watch(invariants []plugin.Invariant) {
-	defer j.survive()
+	defer j.recoverPanic()
 	for _, inv := range invariants {
 		inv.Watch(j.newRun(inv.Name))
 	}
@@ -139,13 +139,13 @@ func validate(op *plugin.Operator) error {
 	return nil
 }
 
-// World is the true state after the last event. Callers only read it.
+// World returns the cluster's state after the last event. Callers must not change it.
 func (j *Judge) World() *kube.Store { return &j.world }
 
 // Observe takes the next event of the ordered stream.
 func (j *Judge) Observe(event kube.Event) {
-	defer j.survive()
-	// A timer that is due at the very time of an event comes second: the event may be what it waits for.
+	defer j.recoverPanic()
+	// A timer that is due at exactly the time of an event runs after the event, which may be what the timer waits for.
 	j.advance(event.When().At, false)
 	if change, ok := event.(*kube.Change); ok {
 		j.commit(change)
@@ -201,8 +201,8 @@ func (j *Judge) advance(to time.Time, inclusive bool) {
 	}
 }
 
-// survive turns a panic in an invariant into a run without a verdict.
-func (j *Judge) survive() {
+// recoverPanic turns a panic in an invariant into a run without a verdict.
+func (j *Judge) recoverPanic() {
 	if r := recover(); r != nil {
 		j.broken = true
 		j.findings.Inconclusive = fmt.Sprintf("an invariant or a function of the plug-in panicked: %v", r)
@@ -212,7 +212,7 @@ func (j *Judge) survive() {
 
 // Met reports whether every expectation and every goal that can be judged holds now.
 func (j *Judge) Met(now time.Time) (met bool) {
-	defer j.survive()
+	defer j.recoverPanic()
 	j.advance(now, false)
 	return j.started && j.goals.met() && j.expect.met()
 }
@@ -220,41 +220,41 @@ func (j *Judge) Met(now time.Time) (met bool) {
 // Violated reports whether anything has been violated so far.
 func (j *Judge) Violated() bool { return len(j.findings.Violations) > 0 }
 
-// SoFar returns the violations up to a time, for a run that stops there and has no end to judge.
+// SoFar returns the violations up to a time. It is for a run that is stopped early, and skips the checks at the end.
 func (j *Judge) SoFar(now time.Time) []trace.Violation {
-	defer j.survive()
+	defer j.recoverPanic()
 	j.advance(now, true)
 	return j.findings.Violations
 }
 
-// Outright returns the violations that need no whole run to stand: refusals and panics.
+// Outright returns the violations that count even in a run that ended with an error: RBAC refusals and panics.
 func (j *Judge) Outright() []trace.Violation {
 	return slices.DeleteFunc(slices.Clone(j.findings.Violations), func(v trace.Violation) bool {
 		return v.Invariant != invariant.Permissions && v.Invariant != invariant.NoPanic
 	})
 }
 
-// Finish ends the run. A bound that had not run out is noted, and never judged.
+// Finish ends the run. A deadline that had not yet passed gives a note, and no violation.
 func (j *Judge) Finish(end time.Time) Findings {
 	j.conclude(end)
 	for _, r := range j.runs {
 		j.findings.Coverage = append(j.findings.Coverage, trace.Coverage{Name: r.name, Tested: r.tested})
 		if r.dropped > 0 {
-			j.findings.Notes = append(j.findings.Notes, fmt.Sprintf("%d more findings of %s, like those shown, are left out.", r.dropped, r.name))
+			j.findings.Notes = append(j.findings.Notes, fmt.Sprintf("%d more findings of %s are left out, since they are like those shown.", r.dropped, r.name))
 		}
 	}
 	return j.findings
 }
 
 func (j *Judge) conclude(end time.Time) {
-	defer j.survive()
+	defer j.recoverPanic()
 	j.advance(end, true)
 	if j.started && !j.broken {
 		j.findings.Inconclusive = j.expect.finish()
 		for _, f := range j.atEnd {
 			f()
 		}
-		for _, doubt := range j.doubts {
+		for _, doubt := range j.inconclusiveChecks {
 			j.findings.Inconclusive = cmp.Or(j.findings.Inconclusive, doubt())
 		}
 		j.findings.Notes = append(j.findings.Notes, j.goals.unjudged()...)

@@ -23,7 +23,7 @@ const (
 // maxLosses only bounds an invariant that reports one at every commit.
 const maxLosses = 1000
 
-// run is the judge as one invariant sees it.
+// run implements invariant.Run for one invariant.
 type run struct {
 	kube.Reader
 	judge   *Judge
@@ -43,7 +43,7 @@ func (j *Judge) newRun(name string) *run {
 func (r *run) Scenario() *scenario.Scenario { return r.judge.config.Scenario }
 func (r *run) Operator() *plugin.Operator   { return r.judge.config.Operator }
 func (r *run) Now() time.Time               { return r.judge.now }
-func (r *run) ControllerHindered() bool     { return r.judge.goals.blinded() }
+func (r *run) ControllerHindered() bool     { return r.judge.goals.controllerHindered() }
 func (r *run) Tested()                      { r.tested = r.tested || r.judge.started }
 
 func (r *run) OnChange(kind schema.GroupKind, f func(*kube.Change)) {
@@ -60,12 +60,12 @@ func (r *run) After(d time.Duration, f func()) func() { return r.judge.timers.af
 
 func (r *run) Await(goal plugin.Goal) func() { return r.judge.goals.await(goal) }
 
-func (r *run) Standing(name string) { r.judge.goals.standing = append(r.judge.goals.standing, name) }
+func (r *run) Standing(name string) { r.judge.goals.untimed = append(r.judge.goals.untimed, name) }
 
 func (r *run) Blames(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
 	return j.write != nil && j.write.Actor == kube.ActorController &&
-		throughout(&j.world, j.write, j.history.during(j.write.Origin), unsafe)
+		unsafeThroughout(&j.world, j.write, j.history.during(j.write.Origin), unsafe)
 }
 
 func (r *run) Began() time.Time {
@@ -85,10 +85,12 @@ func (r *run) Note(text string) {
 
 func (r *run) Foreseeable(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
-	return throughout(&j.world, j.write, j.history.since(j.now.Add(-invariant.Notice)), unsafe)
+	return unsafeThroughout(&j.world, j.write, j.history.since(j.now.Add(-invariant.Notice)), unsafe)
 }
 
-func (r *run) Doubt(f func() string) { r.judge.doubts = append(r.judge.doubts, f) }
+func (r *run) Doubt(f func() string) {
+	r.judge.inconclusiveChecks = append(r.judge.inconclusiveChecks, f)
+}
 
 func (r *run) AtEnd(f func()) { r.judge.atEnd = append(r.judge.atEnd, f) }
 
@@ -110,7 +112,7 @@ func (r *run) Suspect(f plugin.Finding) func() { return r.suspect(f, r.stamp(f))
 
 func (r *run) suspect(f plugin.Finding, v trace.Violation) func() {
 	return func() {
-		if r.tested = true; r.isNews(f) {
+		if r.tested = true; r.shouldRecord(f) {
 			found := &r.judge.findings.Violations
 			at := len(*found)
 			for at > 0 && (*found)[at-1].AtSeconds > v.AtSeconds {
@@ -121,12 +123,13 @@ func (r *run) suspect(f plugin.Finding, v trace.Violation) func() {
 	}
 }
 
-func (r *run) RecordLoss(f plugin.Finding) { r.lose(r.stamp(f)) }
+func (r *run) RecordLoss(f plugin.Finding) { r.recordLoss(r.stamp(f)) }
 
-func (r *run) RecordLossAt(at time.Time, f plugin.Finding) { r.lose(r.stampAt(at, f)) }
+func (r *run) RecordLossAt(at time.Time, f plugin.Finding) { r.recordLoss(r.stampAt(at, f)) }
 
-// lose keeps a loss that reads like an earlier one, since it is another outage.
-func (r *run) lose(v trace.Violation) {
+// recordLoss records a loss, which is harm that was not the controller's doing. A loss with the same message as an
+// earlier one is kept, since it is a separate outage.
+func (r *run) recordLoss(v trace.Violation) {
 	losses := &r.judge.findings.Losses
 	switch {
 	case !r.judge.started:
@@ -138,8 +141,8 @@ func (r *run) lose(v trace.Violation) {
 	}
 }
 
-// isNews reports whether a violation adds to those that are recorded.
-func (r *run) isNews(f plugin.Finding) bool {
+// shouldRecord is false for a duplicate violation, and for one beyond the limits.
+func (r *run) shouldRecord(f plugin.Finding) bool {
 	all, alike := 0, 0
 	for i := range r.judge.findings.Violations {
 		if v := &r.judge.findings.Violations[i]; v.Invariant == r.name {
@@ -152,7 +155,7 @@ func (r *run) isNews(f plugin.Finding) bool {
 			}
 		}
 	}
-	// A scenario has only so many expectations, and its author wants to hear of each.
+	// Expectations have no limit, since a scenario has few and its author wants to see each failure.
 	if r.name != trace.Expect && (alike >= maxPerCause || all >= maxPerInvariant) {
 		r.dropped++
 		return false

@@ -124,7 +124,7 @@ var _ = Describe("Other people's files", func() {
 
 	It("cannot ask for too many pods in a later step", func(ctx context.Context) {
 		step := "steps:\n  - {at: 1s, patch: {kind: Deployment, namespace: default, name: w, merge: {spec: {replicas: 100000000}}}}"
-		ends(ctx, "run "+changed("limit-replicas.yaml", "replicas: 100000000", "replicas: 1", "steps:", step), cli.NoVerdict, "is to have 100000003 pods")
+		ends(ctx, "run "+changed("limit-replicas.yaml", "replicas: 100000000", "replicas: 1", "steps:", step), cli.NoVerdict, "would have 100000003 pods")
 	})
 
 	It("cannot spend without end on a check whose each evaluation is within the limit", func(ctx context.Context) {

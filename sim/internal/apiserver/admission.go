@@ -23,7 +23,7 @@ func (c *call) mutate(obj, old rules.Object) (rules.Object, error) {
 	if review == nil {
 		return obj, err
 	}
-	if changed, err := c.consulting(func() (bool, error) { return c.webhooks.Mutate(review) }); !changed {
+	if changed, err := c.detectWebhookWrite(func() (bool, error) { return c.webhooks.Mutate(review) }); !changed {
 		return obj, err
 	}
 	if obj, err = c.kind.Decode(&unstructured.Unstructured{Object: review.Object}, false); err != nil {
@@ -36,26 +36,26 @@ func (c *call) mutate(obj, old rules.Object) (rules.Object, error) {
 }
 
 func (c *call) admit(obj, old rules.Object) error {
-	if c.part != "" {
+	if c.subresource != "" {
 		return nil
 	}
-	return c.kind.Admit(obj, old, c)
+	return c.kind.AdmitMutating(obj, old, c)
 }
 
-// askAll consults both sorts of webhook about a call that no patch can change.
-func (c *call) askAll(operation admissionv1.Operation, obj, old rules.Object) error {
-	if err := c.ask(operation, obj, old, true); err != nil {
+// callAllWebhooks calls the mutating and then the validating webhooks, for a request that their patches cannot change.
+func (c *call) callAllWebhooks(operation admissionv1.Operation, obj, old rules.Object) error {
+	if err := c.callWebhooks(operation, obj, old, true); err != nil {
 		return err
 	}
-	return c.ask(operation, obj, old, false)
+	return c.callWebhooks(operation, obj, old, false)
 }
 
-func (c *call) ask(operation admissionv1.Operation, obj, old rules.Object, mutating bool) error {
+func (c *call) callWebhooks(operation admissionv1.Operation, obj, old rules.Object, mutating bool) error {
 	review, err := c.review(operation, obj, old, mutating)
 	if review == nil {
 		return err
 	}
-	_, err = c.consulting(func() (bool, error) {
+	_, err = c.detectWebhookWrite(func() (bool, error) {
 		if mutating {
 			return c.webhooks.Mutate(review)
 		}
@@ -64,9 +64,9 @@ func (c *call) ask(operation admissionv1.Operation, obj, old rules.Object, mutat
 	return err
 }
 
-// consulting fails loudly if a webhook writes the object that it is asked about,
-// after which a real server would start the call again.
-func (c *call) consulting(f func() (bool, error)) (bool, error) {
+// detectWebhookWrite runs f, and ends the run if a webhook wrote the object under review. A real server would restart
+// the request, which is not modelled.
+func (c *call) detectWebhookWrite(f func() (bool, error)) (bool, error) {
 	before := c.stored()
 	changed, err := f()
 	if c.stored() != before {
@@ -82,7 +82,7 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	}
 	traits := c.kind.traits
 	target := webhook.Target{
-		Operation: operation, Resource: traits.Kind.GroupVersion().WithResource(traits.Plural), Subresource: c.part, Namespaced: traits.Namespaced,
+		Operation: operation, Resource: traits.Kind.GroupVersion().WithResource(traits.Plural), Subresource: c.subresource, Namespaced: traits.Namespaced,
 	}
 	if versions := c.now().versions[c.key.Kind]; traits.Custom || len(versions) > 1 {
 		for _, r := range versions {
@@ -94,12 +94,12 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	}
 	r := &webhook.Review{Target: target, Kind: traits.Kind, Namespace: c.key.Namespace, Name: c.key.Name, User: c.userInfo(cmp.Or(c.req.User, c.req.Actor)), DryRun: c.dryRun}
 	r.Convert = func(content map[string]any, version string) (map[string]any, error) {
-		return c.now().known[c.key.Kind.WithVersion(version)].Recast(content)
+		return c.now().known[c.key.Kind.WithVersion(version)].ConvertJSON(content)
 	}
 	r.Default = c.redefault
-	switch c.part {
+	switch c.subresource {
 	case rules.Scale, rules.Binding, rules.Token:
-		// Without an object, a webhook that selects the call fails loudly.
+		// The review has no object for these subresources, so a webhook that matches the call ends the run as not modelled.
 	case rules.Eviction:
 		r.Kind, r.Default = obj.GetObjectKind().GroupVersionKind(), func(content map[string]any) (map[string]any, error) { return content, nil }
 		r.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(obj)

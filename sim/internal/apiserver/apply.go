@@ -19,7 +19,7 @@ func (c *call) apply() (res kube.Response, err error) {
 	if err != nil {
 		return res, err
 	}
-	if old == nil && c.part != "" && !c.kind.traits.CreateOnUpdate {
+	if old == nil && c.subresource != "" && !c.kind.traits.CreateOnUpdate {
 		return res, c.notFound()
 	}
 	obj, err := c.applied(old)
@@ -29,7 +29,7 @@ func (c *call) apply() (res kube.Response, err error) {
 	if old == nil && obj.GetUID() != "" {
 		return res, c.conflict("uid mismatch: the provided object specified uid %s, and no existing object was found", obj.GetUID())
 	}
-	if c.kind.traits.Custom && c.part == "" && hasEmptyCollection(rules.Meta(obj)) {
+	if c.kind.traits.Custom && c.subresource == "" && hasEmptyCollection(rules.Meta(obj)) {
 		c.DefaultedOnRead()
 	}
 	if err := c.checkAddress(obj); err != nil {
@@ -67,7 +67,7 @@ func (c *call) applied(old rules.Object) (rules.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, err := unstructure(c.kind, old)
+	live, err := toUnstructured(c.kind, old)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (c *call) applied(old rules.Object) (rules.Object, error) {
 		return nil, err
 	}
 	live.SetManagedFields(owners)
-	manager, err := c.fieldManager(c.kind, c.part)
+	manager, err := c.fieldManager(c.kind, c.subresource)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func (s *Server) rbac() *rbac.Policy {
 	return s.policy
 }
 
-// authorizeCreation holds an update or an apply that makes its object to the verb create as well.
+// authorizeCreation also requires the verb create for an update or an apply that creates its object.
 func (c *call) authorizeCreation(old rules.Object) error {
 	if c.req.User == "" || old != nil || c.req.Verb == kube.Create {
 		return nil
@@ -31,7 +31,7 @@ func (c *call) authorizeCreation(old rules.Object) error {
 
 // preventEscalation checks a user's write of a role or a binding.
 func (c *call) preventEscalation(obj, old rules.Object) error {
-	if c.req.User == "" || c.key.Kind.Group != rbacv1.GroupName || old != nil && onlyForCollector(obj, old) {
+	if c.req.User == "" || c.key.Kind.Group != rbacv1.GroupName || old != nil && changesOnlyOwnersAndFinalizers(obj, old) {
 		return nil
 	}
 	name := c.key.Name
@@ -41,15 +41,16 @@ func (c *call) preventEscalation(obj, old rules.Object) error {
 	return c.rbac().Confirm(c.req.User, rbac.EntryOf(obj), rbac.EntryOf(old), name)
 }
 
-// onlyForCollector reports whether an update changes no more than owners and finalizers.
-func onlyForCollector(obj, old rules.Object) bool {
+// changesOnlyOwnersAndFinalizers reports whether an update changes no more than owners and finalizers.
+func changesOnlyOwnersAndFinalizers(obj, old rules.Object) bool {
 	rest := obj.DeepCopyObject().(rules.Object)
 	m, before := rules.Meta(rest), rules.Meta(old)
 	m.OwnerReferences, m.Finalizers, m.ManagedFields = before.OwnerReferences, before.Finalizers, before.ManagedFields
 	return equality.Semantic.DeepEqual(rest, old)
 }
 
-// namesDefault reports whether a user's call is about a default role or binding, which a real server would have.
-func (c *call) namesDefault() bool {
+// namesDefaultRBAC reports whether a user's call names one of the default roles or bindings, which a real server
+// stores and this one does not.
+func (c *call) namesDefaultRBAC() bool {
 	return c.req.User != "" && c.key.Kind.Group == rbacv1.GroupName && rbac.IsDefault(c.key) && c.stored() == nil
 }

@@ -22,16 +22,16 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Catalog is the kinds that a server serves. It is costly to build, and any number of servers
-// may start from one, concurrently too. Each then has its own, which follows its CRDs.
+// Catalog holds the kinds that a server serves. It is costly to build, so any number of servers may start from one,
+// even concurrently. Each server then has its own copy, which follows that server's CRDs.
 type Catalog struct {
-	*foundation
+	*sharedCatalog
 	// latest is read on the operator's goroutines too.
 	latest atomic.Pointer[kindSet]
 }
 
-// foundation is what servers that start from one catalog go on sharing.
-type foundation struct {
+// sharedCatalog is the part of a catalog that all its copies share.
+type sharedCatalog struct {
 	scheme     *runtime.Scheme
 	decoder    shape.Decoder
 	conditions webhook.Conditions
@@ -47,7 +47,7 @@ var _ kube.Catalog = (*Catalog)(nil)
 
 // NewCatalog serves the built-in kinds, whose types it adds to the scheme, and the CRDs.
 func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDefinition) (*Catalog, error) {
-	c, set := &Catalog{foundation: &foundation{scheme: scheme}}, newKindSet()
+	c, set := &Catalog{sharedCatalog: &sharedCatalog{scheme: scheme}}, newKindSet()
 	kinds, err := builtin.Kinds(scheme, &c.decoder)
 	if err != nil {
 		return nil, err
@@ -70,15 +70,15 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 func (c *Catalog) now() *kindSet { return c.latest.Load() }
 
 func (c *Catalog) fork() *Catalog {
-	own := &Catalog{foundation: c.foundation}
-	own.latest.Store(c.now())
-	return own
+	forked := &Catalog{sharedCatalog: c.sharedCatalog}
+	forked.latest.Store(c.now())
+	return forked
 }
 
-// Rediscover makes the mapper forget the kinds that are no longer served, which a new process has never seen.
+// Rediscover makes the mapper forget the kinds that are no longer served, as the mapper of a newly started process would.
 func (c *Catalog) Rediscover() {
-	if set := *c.now(); set.remembers {
-		set.mapper, set.remembers = newMapper(set.ordered), false
+	if set := *c.now(); set.mapsRemovedVersions {
+		set.mapper, set.mapsRemovedVersions = newMapper(set.ordered), false
 		c.latest.Store(&set)
 	}
 }
@@ -87,7 +87,7 @@ func (c *Catalog) Rediscover() {
 func (c *Catalog) Scheme() *runtime.Scheme { return c.scheme }
 
 // Mapper implements kube.Catalog.
-func (c *Catalog) Mapper() meta.RESTMapper { return followingMapper{c} }
+func (c *Catalog) Mapper() meta.RESTMapper { return currentMapper{c} }
 
 // Kinds implements kube.Catalog. It leaves out the kinds of which nothing is stored, like reviews.
 func (c *Catalog) Kinds() []schema.GroupVersionKind { return slices.Clone(c.now().kinds) }

@@ -21,7 +21,7 @@ func (c *call) strict() bool { return c.req.FieldValidation == metav1.FieldValid
 func (c *call) body() (rules.Object, error) {
 	obj, err := c.kind.Decode(c.req.Object, c.strict())
 	if err != nil {
-		if isAnswer(err) {
+		if isStatusError(err) {
 			return nil, err
 		}
 		kind := c.req.Kind
@@ -30,7 +30,7 @@ func (c *call) body() (rules.Object, error) {
 	return obj, c.checkAddress(obj)
 }
 
-// checkAddress makes sure that an object is the one that the call names.
+// checkAddress checks that an object has the kind, namespace and name that the request gives.
 func (c *call) checkAddress(obj rules.Object) error {
 	m, header := rules.Meta(obj), obj.GetObjectKind().(*metav1.TypeMeta)
 	switch {
@@ -76,7 +76,7 @@ func (c *call) restore(obj rules.Object) (res kube.Response, err error) {
 		m.Generation = 1
 	}
 	m.ManagedFields = nil
-	settleMeta(m, nil)
+	normalizeMeta(m, nil)
 	if err := c.define(obj, nil); err != nil {
 		return res, err
 	}
@@ -87,7 +87,7 @@ func (c *call) restore(obj rules.Object) (res kube.Response, err error) {
 
 // insert makes a new object, for a create or for an update or apply that finds none.
 func (c *call) insert(obj rules.Object) (res kube.Response, err error) {
-	if c.part != "" {
+	if c.subresource != "" {
 		return res, kube.NotModelled("%s of a missing object, which a real server would half create", c.req)
 	}
 	c.key.Name = obj.GetName()
@@ -113,7 +113,7 @@ func (c *call) insert(obj rules.Object) (res kube.Response, err error) {
 		c.generateName(m.GenerateName)
 	}
 	m.Name, m.UID, m.CreationTimestamp = c.key.Name, c.newUID(), shape.Stamp(c.Now())
-	if err := c.vet(obj, nil); err != nil {
+	if err := c.prepareAndValidate(obj, nil); err != nil {
 		return res, err
 	}
 	if m.ResourceVersion != "" && m.ResourceVersion != "0" && c.req.Verb == kube.Create && !c.dryRun {
@@ -139,8 +139,8 @@ func (c *call) clearSystemFields(m *metav1.ObjectMeta) {
 	}
 }
 
-// vet takes a write from mutating admission to the point of being stored.
-func (c *call) vet(obj, old rules.Object) error {
+// prepareAndValidate does everything between mutating admission and storage: defaults, validation, validating admission and quotas.
+func (c *call) prepareAndValidate(obj, old rules.Object) error {
 	if err := c.kind.Prepare(obj, old, c.strategy(), c); err != nil {
 		return err
 	}
@@ -152,17 +152,17 @@ func (c *call) vet(obj, old rules.Object) error {
 		m.DeletionTimestamp = cmp.Or(before.DeletionTimestamp, m.DeletionTimestamp)
 		m.DeletionGracePeriodSeconds = cmp.Or(m.DeletionGracePeriodSeconds, before.DeletionGracePeriodSeconds)
 	}
-	settleMeta(m, before)
+	normalizeMeta(m, before)
 	errs := c.kind.Validate(obj, old, c.strategy())
-	// A real server gets to a new budget's metadata only once the rest is valid.
+	// A real server validates the metadata of a new PodDisruptionBudget only if the rest is valid.
 	if len(errs) == 0 || old != nil || c.key.Kind != kube.BudgetKind {
 		errs = append(errs, c.validateMeta(m, before)...)
 	}
 	if len(errs) > 0 {
 		return c.invalid(errs)
 	}
-	if c.part != "" {
-		return c.ask(operationOn(old), obj, old, false)
+	if c.subresource != "" {
+		return c.callWebhooks(operationOn(old), obj, old, false)
 	}
 	if err := c.authorizeCreation(old); err != nil {
 		return err
@@ -170,10 +170,10 @@ func (c *call) vet(obj, old rules.Object) error {
 	if err := c.define(obj, old); err != nil {
 		return err
 	}
-	if err := c.kind.Approve(obj, old, c); err != nil {
+	if err := c.kind.AdmitValidating(obj, old, c); err != nil {
 		return err
 	}
-	if err := c.ask(operationOn(old), obj, old, false); err != nil {
+	if err := c.callWebhooks(operationOn(old), obj, old, false); err != nil {
 		return err
 	}
 	return c.chargeQuotas(obj, old)
@@ -181,10 +181,10 @@ func (c *call) vet(obj, old rules.Object) error {
 
 // strategy is the subresource whose rules apply. Scaling is a plain update.
 func (c *call) strategy() string {
-	if c.part == rules.Scale {
+	if c.subresource == rules.Scale {
 		return ""
 	}
-	return c.part
+	return c.subresource
 }
 
 func operationOn(old rules.Object) admissionv1.Operation {
@@ -194,7 +194,7 @@ func operationOn(old rules.Object) admissionv1.Operation {
 	return admissionv1.Update
 }
 
-// admitToNamespace stands for the admission plugin NamespaceLifecycle.
+// admitToNamespace models the admission plugin NamespaceLifecycle.
 func (c *call) admitToNamespace(object string) error {
 	name := c.key.Namespace
 	if name == "" {

@@ -21,17 +21,17 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// redefinition is what a write to a CRD will do, worked out before anything is committed.
+// redefinition is the effect that a write to a CRD will have. It is computed before anything is committed.
 type redefinition struct {
 	kinds     *kindSet
 	instances []instance
 }
 
-// instance is a custom resource as a new definition shows it. It has a view only if it reads differently.
+// instance is a custom resource converted for a changed CRD. view is set only if readers will see a difference.
 type instance struct {
-	key   kube.Key
-	exact rules.Object
-	view  client.Object
+	key    kube.Key
+	stored rules.Object
+	view   client.Object
 }
 
 // installed returns one of the CRDs that a server starts with, as it is stored.
@@ -73,7 +73,7 @@ func (c *call) define(obj, old rules.Object) error {
 		return c.invalid(field.ErrorList{field.Invalid(field.NewPath("spec", "versions"), field.OmitValueType{}, err.Error())})
 	}
 	if old == nil && c.stored() != nil {
-		// The create is about to fail, for a name that is taken.
+		// The create is about to fail, because the name is taken.
 		return nil
 	}
 	kind, before := kube.DefinedBy(crd).GroupKind(), c.now()
@@ -86,7 +86,7 @@ func (c *call) define(obj, old rules.Object) error {
 	next := &redefinition{kinds: before.replacing(kind, kinds)}
 	for _, view := range c.store.List(kind, "", nil) {
 		key := kube.KeyOf(view)
-		migrated, err := reread(c.exact[key], before.storage[kind], next.kinds.storage[kind])
+		migrated, err := reread(c.customResources[key], before.storage[kind], next.kinds.storage[kind])
 		if err != nil {
 			return err
 		}
@@ -117,9 +117,9 @@ func (c *Catalog) compile(crd *apiextensionsv1.CustomResourceDefinition) ([]rule
 }
 
 func reread(old rules.Object, from, to *resource) (out instance, err error) {
-	out.exact, err = custom.Reread(old, to.Kind)
-	if err == nil && (from.apiVersion != to.apiVersion || !to.SameContent(out.exact, old, true)) {
-		out.view, err = to.Publish(out.exact, nil, nil)
+	out.stored, err = custom.Reread(old, to.Kind)
+	if err == nil && (from.apiVersion != to.apiVersion || !to.SameContent(out.stored, old, true)) {
+		out.view, err = to.Publish(out.stored, nil, nil)
 	}
 	return out, err
 }
@@ -127,11 +127,11 @@ func reread(old rules.Object, from, to *resource) (out instance, err error) {
 // migrate commits the instances that now read differently. A real server has its watchers list again instead.
 func (c *call) migrate(instances []instance) {
 	for _, in := range instances {
-		if c.exact[in.key] = in.exact; in.view != nil {
+		if c.customResources[in.key] = in.stored; in.view != nil {
 			revision := strconv.FormatUint(c.revision+1, 10)
-			in.exact.SetResourceVersion(revision)
+			in.stored.SetResourceVersion(revision)
 			in.view.SetResourceVersion(revision)
-			req := &kube.Request{Origin: kube.Origin{Actor: ownActor}, Verb: kube.Update}
+			req := &kube.Request{Origin: kube.Origin{Actor: serverActor}, Verb: kube.Update}
 			(&call{Server: c.Server, req: req, key: in.key}).put(in.view)
 		}
 	}
@@ -162,8 +162,8 @@ func (c *call) admitToDefinition() error {
 	return nil
 }
 
-// undefine stops serving the kind of a CRD that is being removed. Instances are left only if
-// someone took its finalizer off. A real server then keeps them out of sight, and here they go.
+// undefine stops serving the kind of a CRD that is being removed. Instances remain only if someone removed the CRD's
+// finalizer. A real server then hides them, and this one deletes them.
 func (c *call) undefine() {
 	crd, ok := c.store.Get(c.key).(*apiextensionsv1.CustomResourceDefinition)
 	if !ok {
@@ -171,7 +171,7 @@ func (c *call) undefine() {
 	}
 	kind := kube.DefinedBy(crd).GroupKind()
 	for _, obj := range c.store.List(kind, "", nil) {
-		req := &kube.Request{Origin: kube.Origin{Actor: ownActor}, Verb: kube.Delete}
+		req := &kube.Request{Origin: kube.Origin{Actor: serverActor}, Verb: kube.Delete}
 		(&call{Server: c.Server, req: req, key: kube.KeyOf(obj)}).remove()
 	}
 	c.latest.Store(c.now().replacing(kind, nil))

@@ -44,12 +44,12 @@ func (c *call) delete(options metav1.DeleteOptions) (res kube.Response, err erro
 	}
 	obj := shape.Shallow(old)
 	m := rules.Meta(obj)
-	graceful, waiting := c.giveGrace(obj, options.GracePeriodSeconds)
+	graceful, waiting := c.applyGracePeriod(obj, options.GracePeriodSeconds)
 	if waiting {
 		return kube.Response{Object: c.Get(c.key)}, nil
 	}
 	if c.req.Subresource == "" {
-		if err := c.askAll(admissionv1.Delete, nil, old); err != nil {
+		if err := c.callAllWebhooks(admissionv1.Delete, nil, old); err != nil {
 			return res, err
 		}
 	}
@@ -62,12 +62,12 @@ func (c *call) delete(options metav1.DeleteOptions) (res kube.Response, err erro
 		m.DeletionTimestamp, ns.Status.Phase = new(shape.Stamp(c.Now())), corev1.NamespaceTerminating
 	} else if ok && len(ns.Spec.Finalizers) > 0 {
 		return kube.Response{Object: c.Get(c.key)}, nil
-	} else if !graceful && isHeld(obj) {
+	} else if !graceful && hasFinalizers(obj) {
 		c.markDeleted(m, 0)
 	}
 	res.Object = c.Get(c.key)
-	if graceful || isHeld(obj) {
-		if res.Object, err = c.commit(obj); err != nil || isHeld(obj) || *m.DeletionGracePeriodSeconds > 0 {
+	if graceful || hasFinalizers(obj) {
+		if res.Object, err = c.commit(obj); err != nil || hasFinalizers(obj) || *m.DeletionGracePeriodSeconds > 0 {
 			return res, err
 		}
 	}
@@ -96,9 +96,9 @@ func (c *call) checkPreconditions(p *metav1.Preconditions, obj rules.Object) err
 	return apierrors.NewConflict(schema.GroupResource{Group: c.key.Kind.Group, Resource: c.key.Kind.Kind}, c.key.Name, problem)
 }
 
-// giveGrace starts or shortens a pod's grace period. If one is running and the
-// call does not shorten it, the pod is waiting and nothing else changes either.
-func (c *call) giveGrace(obj rules.Object, asked *int64) (graceful, waiting bool) {
+// applyGracePeriod starts or shortens a pod's grace period. It reports waiting if a grace period is running and the
+// call does not shorten it. The call then changes nothing.
+func (c *call) applyGracePeriod(obj rules.Object, asked *int64) (graceful, waiting bool) {
 	pod, ok := obj.(*corev1.Pod)
 	if !ok {
 		return false, false

@@ -17,7 +17,7 @@ import (
 
 func (c *call) notFound() error { return apierrors.NewNotFound(c.kind.traits.Resource(), c.key.Name) }
 
-func (c *call) noSuchPart() error {
+func (c *call) noSuchSubresource() error {
 	if c.kind.traits.Custom {
 		return c.notFound()
 	}
@@ -25,15 +25,15 @@ func (c *call) noSuchPart() error {
 }
 
 func noSuchResource() error {
-	return generic(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
+	return routerError(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
 }
 
 func noSuchMethod() error {
-	return generic(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
+	return routerError(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "the server does not allow this method on the requested resource")
 }
 
-// generic is an answer of a real server's router, whose details are there but empty.
-func generic(code int32, reason metav1.StatusReason, message string) error {
+// routerError returns an error as a real server's router does, with details that are present but empty.
+func routerError(code int32, reason metav1.StatusReason, message string) error {
 	err := failure(code, reason, message)
 	err.ErrStatus.Details = &metav1.StatusDetails{}
 	return err
@@ -63,15 +63,15 @@ func failure(code int32, reason metav1.StatusReason, message string) *apierrors.
 	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}}
 }
 
-// isAnswer reports whether err is fit to return from Do as it is.
-func isAnswer(err error) bool {
+// isStatusError reports whether Do can return err unchanged: it has an API status, or is a NotModelledError.
+func isStatusError(err error) bool {
 	_, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok || kube.IsNotModelled(err)
 }
 
 // asStatus reports any other error as a real server does: a 500 with no reason.
 func asStatus(err error) error {
-	if isAnswer(err) {
+	if isStatusError(err) {
 		return err
 	}
 	return failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, err.Error())

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +20,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// mostDisrupted is how many evictions a budget holds before its controller has seen them.
-const mostDisrupted = 2000
+// maxDisruptedPods is the most evictions that a budget may list before its controller has seen them.
+const maxDisruptedPods = 2000
 
 func (c *call) evict() (res kube.Response, err error) {
 	eviction, err := bodyAs[policyv1.Eviction](c)
@@ -38,7 +37,7 @@ func (c *call) evict() (res kube.Response, err error) {
 	options := ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{})
 	c.dryRun = c.dryRun || len(options.DryRun) > 0
 	eviction.TypeMeta, eviction.Namespace = metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"}, c.key.Namespace
-	if err := c.askAll(admissionv1.Create, eviction, nil); err != nil {
+	if err := c.callAllWebhooks(admissionv1.Create, eviction, nil); err != nil {
 		return res, err
 	}
 	old, err := c.existing()
@@ -80,7 +79,7 @@ func (c *call) spendBudget(pod *corev1.Pod) error {
 		}
 		budget = candidate
 	}
-	if budget == nil || !isReady(pod) && sparesUnready(budget) {
+	if budget == nil || !kube.PodReady(pod) && allowsUnhealthyEviction(budget) {
 		return nil
 	}
 	if err := refusal(budget); err != nil {
@@ -102,13 +101,14 @@ func (c *call) spendBudget(pod *corev1.Pod) error {
 	spent.Status.DisruptedPods[pod.Name] = now
 	// A real server makes this write as its own client.
 	req := *c.req
-	req.FieldManager = ownActor
-	inner := call{Server: c.Server, req: &req, kind: c.now().storage[kube.BudgetKind], key: kube.KeyOf(budget), part: rules.Status, dryRun: c.dryRun}
+	req.FieldManager = serverActor
+	inner := call{Server: c.Server, req: &req, kind: c.now().storage[kube.BudgetKind], key: kube.KeyOf(budget), subresource: rules.Status, dryRun: c.dryRun}
 	_, err := inner.replace(&spent, budget)
 	return err
 }
 
-// selects compiles a selector only if it has to, since that checks each label's syntax.
+// selects matches a label selector. It compiles only matchExpressions, since compiling checks the syntax of each
+// label, which is slow.
 func selects(selector *metav1.LabelSelector, set labels.Set) bool {
 	if selector == nil || !labels.ValidatedSetSelector(selector.MatchLabels).Matches(set) {
 		return false
@@ -117,13 +117,7 @@ func selects(selector *metav1.LabelSelector, set labels.Set) bool {
 	return err == nil && rest.Matches(set)
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-func sparesUnready(budget *policyv1.PodDisruptionBudget) bool {
+func allowsUnhealthyEviction(budget *policyv1.PodDisruptionBudget) bool {
 	return ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow ||
 		budget.Status.CurrentHealthy >= budget.Status.DesiredHealthy && budget.Status.DesiredHealthy > 0
 }
@@ -138,7 +132,7 @@ func refusal(budget *policyv1.PodDisruptionBudget) error {
 	switch {
 	case status.ObservedGeneration < budget.Generation:
 		return tooMany(10, fmt.Sprintf("The disruption budget %s is still being processed by the server.", budget.Name))
-	case len(status.DisruptedPods) > mostDisrupted:
+	case len(status.DisruptedPods) > maxDisruptedPods:
 		return apierrors.NewForbidden(policyv1.Resource("poddisruptionbudget"), budget.Name,
 			errors.New("DisruptedPods map too big - too many evictions not confirmed by PDB controller"))
 	case status.DisruptionsAllowed == 0:

@@ -10,8 +10,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Frozen returns a server that holds another one's objects as they are, and is fit only for reads.
-// It serves the built-in kinds and those of the definitions.
+// Frozen returns a read-only server that holds the given objects unchanged. It serves the built-in kinds and those of
+// the given CRDs.
 func Frozen(cat *Catalog, clock kube.Clock, definitions []*apiextensionsv1.CustomResourceDefinition, objects []client.Object) (*Server, error) {
 	s := &Server{Catalog: cat.fork(), Clock: clock}
 	for _, crd := range cat.installed {

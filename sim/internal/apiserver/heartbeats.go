@@ -22,29 +22,29 @@ import (
 // kubeletFields is what a kubelet owns of its Lease.
 const kubeletFields = `{"f:metadata":{"f:ownerReferences":{}},"f:spec":{"f:holderIdentity":{},"f:leaseDurationSeconds":{},"f:renewTime":{}}}`
 
-// heartbeats holds the pulse of each node, by name.
+// heartbeats holds the heartbeat of each node, by name. watched is set once something watches nodes' Leases.
 type heartbeats struct {
-	pulses  map[string]*pulse
-	watched bool
+	nodeHeartbeats map[string]*heartbeat
+	watched        bool
 }
 
 // renewal is one heartbeat, by the server's clock and by the node's.
 type renewal struct{ at, onNode time.Time }
 
-type pulse struct {
-	beating bool
+type heartbeat struct {
+	running bool
 	skew    time.Duration
 	// Renewals come every kube.HeartbeatPeriod from origin, and last is the newest that was worked out.
 	origin time.Time
 	last   renewal
-	// overwritten is when someone else last wrote the Lease. That stands until the next renewal.
+	// overwritten is when another actor last wrote the Lease. That write is what readers see until the next renewal.
 	overwritten time.Time
 	// cancel is set while a commit is planned.
 	cancel func()
 }
 
-func (p *pulse) latest(now time.Time) renewal {
-	if p.beating && !now.Before(p.origin) {
+func (p *heartbeat) latest(now time.Time) renewal {
+	if p.running && !now.Before(p.origin) {
 		if at := p.origin.Add(now.Sub(p.origin).Truncate(kube.HeartbeatPeriod)); at.After(p.last.at) {
 			return renewal{at, at.Add(p.skew)}
 		}
@@ -52,23 +52,23 @@ func (p *pulse) latest(now time.Time) renewal {
 	return p.last
 }
 
-func (p *pulse) next(now time.Time) time.Duration {
+func (p *heartbeat) next(now time.Time) time.Duration {
 	if now.Before(p.origin) {
 		return p.origin.Sub(now)
 	}
 	return kube.HeartbeatPeriod - now.Sub(p.origin)%kube.HeartbeatPeriod
 }
 
-// Heartbeat says whether a node's kubelet is running, and how far its clock is ahead. It writes nothing at once.
-func (s *Server) Heartbeat(node string, beating bool, skew time.Duration) {
-	p, now := s.pulses[node], s.Now()
+// Heartbeat tells the server whether a node's kubelet is running, and how far its clock is ahead. It commits nothing immediately.
+func (s *Server) Heartbeat(node string, running bool, skew time.Duration) {
+	p, now := s.nodeHeartbeats[node], s.Now()
 	if p == nil {
-		p = &pulse{}
-		s.pulses[node] = p
+		p = &heartbeat{}
+		s.nodeHeartbeats[node] = p
 	}
-	starts := beating && !p.beating
+	starts := running && !p.running
 	p.last = p.latest(now)
-	p.beating, p.skew = beating, skew
+	p.running, p.skew = running, skew
 	if starts {
 		p.last = renewal{now, now.Add(skew)}
 		p.origin = now.Add(1 + time.Duration(s.Rand("heartbeat/"+node).Int64N(int64(kube.HeartbeatPeriod))))
@@ -82,20 +82,20 @@ func (s *Server) WatchHeartbeats() {
 		return
 	}
 	s.watched = true
-	for _, node := range slices.Sorted(maps.Keys(s.pulses)) {
-		if p := s.pulses[node]; p.beating && p.cancel == nil {
+	for _, node := range slices.Sorted(maps.Keys(s.nodeHeartbeats)) {
+		if p := s.nodeHeartbeats[node]; p.running && p.cancel == nil {
 			s.planRenewal(node, p.next(s.Now()))
 		}
 	}
 }
 
 func (s *Server) planRenewal(node string, after time.Duration) {
-	p := s.pulses[node]
+	p := s.nodeHeartbeats[node]
 	if p.cancel != nil {
 		p.cancel()
 	}
 	p.cancel = s.After(after, func() {
-		if p.cancel = nil; !p.beating {
+		if p.cancel = nil; !p.running {
 			return
 		}
 		if !s.commitRenewal(node) || s.watched {
@@ -122,7 +122,7 @@ func (s *Server) commitRenewal(name string) bool {
 	if node == nil {
 		return false
 	}
-	req.Verb, req.Object = kube.Create, kube.NodeLease(node, s.pulses[name].latest(s.Now()).onNode)
+	req.Verb, req.Object = kube.Create, kube.NodeLease(node, s.nodeHeartbeats[name].latest(s.Now()).onNode)
 	_, err := s.Do(req)
 	return err == nil
 }
@@ -130,10 +130,10 @@ func (s *Server) commitRenewal(name string) bool {
 // renewed returns an object as it is now, which differs from what is stored only for a node's Lease.
 func (s *Server) renewed(obj client.Object) client.Object {
 	stored, ok := obj.(*coordinationv1.Lease)
-	if !ok || stored.Namespace != corev1.NamespaceNodeLease || s.pulses[stored.Name] == nil {
+	if !ok || stored.Namespace != corev1.NamespaceNodeLease || s.nodeHeartbeats[stored.Name] == nil {
 		return obj
 	}
-	p := s.pulses[stored.Name]
+	p := s.nodeHeartbeats[stored.Name]
 	last := p.latest(s.Now())
 	if !last.at.After(p.overwritten) {
 		return obj
@@ -149,18 +149,18 @@ func (s *Server) renewed(obj client.Object) client.Object {
 	return &lease
 }
 
-// catchUp stores the last renewal of a node's Lease, so that a write starts from what a read would show.
-func (c *call) catchUp() {
+// storeLastRenewal stores the last renewal of a node's Lease, so that a write starts from what a read would show.
+func (c *call) storeLastRenewal() {
 	if stored := c.store.Get(c.key); stored != nil {
 		c.store.Put(c.key, c.renewed(stored))
 	}
 }
 
-// leaseWritten takes note of a commit to a node's Lease, and returns what watchers see of it.
+// leaseWritten records a commit to a node's Lease, and returns the Lease as watchers see it.
 func (c *call) leaseWritten(view client.Object) client.Object {
-	switch p := c.pulses[c.key.Name]; {
+	switch p := c.nodeHeartbeats[c.key.Name]; {
 	case p == nil:
-	case view == nil && p.beating:
+	case view == nil && p.running:
 		c.planRenewal(c.key.Name, p.next(c.Now()))
 	case c.req.Actor != kube.ActorKubelet:
 		p.overwritten = c.Now()

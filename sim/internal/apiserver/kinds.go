@@ -23,8 +23,9 @@ type kindSet struct {
 	ordered  []*rules.Traits
 	kinds    []schema.GroupVersionKind
 	mapper   meta.RESTMapper
-	// remembers is set while the mapper knows versions that are gone. A running client's does, and its calls get a 404.
-	remembers bool
+	// mapsRemovedVersions is set while the mapper knows versions that are no longer served. A running client's mapper
+	// knows them too, and its calls get a 404.
+	mapsRemovedVersions bool
 }
 
 // resource is one version of a kind.
@@ -32,7 +33,7 @@ type resource struct {
 	rules.Kind
 	traits     *rules.Traits
 	apiVersion string
-	// stored is the version in which it is stored, which may be itself.
+	// stored is the kind's storage version, which may be this resource.
 	stored *resource
 }
 
@@ -44,7 +45,7 @@ func (s *kindSet) serves(kind schema.GroupVersionKind) bool {
 	return slices.Contains(s.versions[kind.GroupKind()], s.known[kind])
 }
 
-// add takes the stored version of each kind before its others.
+// add needs the storage version of each kind to come before the kind's other versions.
 func (s *kindSet) add(kinds []rules.Kind) {
 	for _, k := range kinds {
 		t := k.Traits()
@@ -90,6 +91,6 @@ func (s *kindSet) indexed() *kindSet {
 	slices.SortFunc(s.kinds, func(a, b schema.GroupVersionKind) int {
 		return kube.Key{Kind: a.GroupKind()}.Compare(kube.Key{Kind: b.GroupKind()})
 	})
-	s.mapper, s.remembers = newMapper(slices.Concat(s.ordered, gone)), len(gone) > 0
+	s.mapper, s.mapsRemovedVersions = newMapper(slices.Concat(s.ordered, gone)), len(gone) > 0
 	return s
 }

@@ -19,8 +19,8 @@ import (
 
 const (
 	namespaceField = "metadata.namespace"
-	// pageLife is how long etcd keeps the revision that a list is paging through.
-	pageLife = 5 * time.Minute
+	// continueTokenTTL is how long etcd keeps the revision that a list is paging through.
+	continueTokenTTL = 5 * time.Minute
 )
 
 // pages holds the rest of each paged list as it was when the list began.
@@ -36,7 +36,7 @@ type page struct {
 }
 
 func (c *call) list() (res kube.Response, err error) {
-	p := page{revision: c.revision, expires: c.Now().Add(pageLife)}
+	p := page{revision: c.revision, expires: c.Now().Add(continueTokenTTL)}
 	if token := c.req.Continue; token == "" {
 		if p.items, err = c.selected(); err != nil {
 			return res, err

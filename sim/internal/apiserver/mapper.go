@@ -30,17 +30,17 @@ func newMapper(resources []*rules.Traits) meta.RESTMapper {
 		preferring.ResourcePriority = append(preferring.ResourcePriority, gv.WithResource(meta.AnyResource))
 		preferring.KindPriority = append(preferring.KindPriority, gv.WithKind(meta.AnyKind))
 	}
-	return &rememberingMapper{RESTMapper: preferring}
+	return &cachingMapper{RESTMapper: preferring}
 }
 
-// rememberingMapper keeps the mapping of each kind and version, which clients
+// cachingMapper keeps the mapping of each kind and version, which clients
 // ask for on every call and which is costly to work out.
-type rememberingMapper struct {
+type cachingMapper struct {
 	meta.RESTMapper
 	known sync.Map
 }
 
-func (m *rememberingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+func (m *cachingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
 	if len(versions) != 1 {
 		return m.RESTMapper.RESTMapping(kind, versions...)
 	}
@@ -55,33 +55,33 @@ func (m *rememberingMapper) RESTMapping(kind schema.GroupKind, versions ...strin
 	return mapping, err
 }
 
-// followingMapper maps whatever a catalog serves when it is asked, since clients keep their mapper.
-type followingMapper struct{ catalog *Catalog }
+// currentMapper delegates to the catalog's current mapper, since clients keep their mapper while CRDs change.
+type currentMapper struct{ catalog *Catalog }
 
-func (m followingMapper) KindFor(r schema.GroupVersionResource) (schema.GroupVersionKind, error) {
+func (m currentMapper) KindFor(r schema.GroupVersionResource) (schema.GroupVersionKind, error) {
 	return m.catalog.now().mapper.KindFor(r)
 }
 
-func (m followingMapper) KindsFor(r schema.GroupVersionResource) ([]schema.GroupVersionKind, error) {
+func (m currentMapper) KindsFor(r schema.GroupVersionResource) ([]schema.GroupVersionKind, error) {
 	return m.catalog.now().mapper.KindsFor(r)
 }
 
-func (m followingMapper) ResourceFor(r schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+func (m currentMapper) ResourceFor(r schema.GroupVersionResource) (schema.GroupVersionResource, error) {
 	return m.catalog.now().mapper.ResourceFor(r)
 }
 
-func (m followingMapper) ResourcesFor(r schema.GroupVersionResource) ([]schema.GroupVersionResource, error) {
+func (m currentMapper) ResourcesFor(r schema.GroupVersionResource) ([]schema.GroupVersionResource, error) {
 	return m.catalog.now().mapper.ResourcesFor(r)
 }
 
-func (m followingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+func (m currentMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
 	return m.catalog.now().mapper.RESTMapping(kind, versions...)
 }
 
-func (m followingMapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
+func (m currentMapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
 	return m.catalog.now().mapper.RESTMappings(kind, versions...)
 }
 
-func (m followingMapper) ResourceSingularizer(resource string) (string, error) {
+func (m currentMapper) ResourceSingularizer(resource string) (string, error) {
 	return m.catalog.now().mapper.ResourceSingularizer(resource)
 }

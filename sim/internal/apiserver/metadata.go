@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// newUID draws from the object's own stream, so that no other object shifts it.
+// newUID draws from a random stream of the object's own, so that creating other objects does not change the UID.
 func (c *call) newUID() types.UID {
 	random := c.Rand(c.stream("uid", c.key.Name))
 	var raw [16]byte
@@ -75,8 +75,8 @@ func sameOwners(a, b []metav1.ManagedFieldsEntry) bool {
 	return len(a) == len(b)
 }
 
-// settleMeta makes metadata what it would be after storage, sharing what it can with old.
-func settleMeta(m, old *metav1.ObjectMeta) {
+// normalizeMeta makes metadata what it would be after storage. It shares equal maps with old, to save memory.
+func normalizeMeta(m, old *metav1.ObjectMeta) {
 	m.SelfLink = "" //nolint:staticcheck // The real server clears it.
 	if len(m.Labels) == 0 {
 		m.Labels = nil
@@ -150,7 +150,7 @@ func differing(m, old map[string]string, values bool) (out map[string]string) {
 	return out
 }
 
-// validateFinalizerNames holds a rule that most built-in kinds have.
+// validateFinalizerNames requires qualified finalizer names, as a real server does for most built-in kinds.
 func (c *call) validateFinalizerNames(finalizers []string) (errs field.ErrorList) {
 	if group := c.key.Kind.Group; c.kind.traits.Custom || group == "policy" || group == "coordination.k8s.io" || c.key.Kind == kube.DefinitionKind {
 		return nil

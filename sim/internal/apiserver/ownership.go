@@ -21,22 +21,22 @@ import (
 
 // fieldManager returns the library's manager for one kind and subresource. It
 // works on unstructured objects, which the kind's own rules convert.
-func (c *call) fieldManager(kind *resource, part string) (*managedfields.FieldManager, error) {
+func (c *call) fieldManager(kind *resource, subresource string) (*managedfields.FieldManager, error) {
 	ignored := map[fieldpath.APIVersion]fieldpath.Filter{}
-	if set := resetFields(kind.traits, part); set != nil {
+	if set := resetFields(kind.traits, subresource); set != nil {
 		ignored[fieldpath.APIVersion(kind.apiVersion)] = fieldpath.NewExcludeSetFilter(set)
 	}
-	gvk, world := kind.traits.Kind, unstructuredWorld{c.Catalog}
-	return managedfields.NewDefaultFieldManager(world, world, world, world, gvk, gvk.GroupVersion(), part, ignored)
+	gvk, scheme := kind.traits.Kind, unstructuredScheme{c.Catalog}
+	return managedfields.NewDefaultFieldManager(scheme, scheme, scheme, scheme, gvk, gvk.GroupVersion(), subresource, ignored)
 }
 
 // resetFields are those that a write to a subresource cannot set, and so never owns.
-func resetFields(t *rules.Traits, part string) *fieldpath.Set {
+func resetFields(t *rules.Traits, subresource string) *fieldpath.Set {
 	path := fieldpath.MakePathOrDie
 	switch {
 	case !t.HasStatus:
 		return nil
-	case part != rules.Status:
+	case subresource != rules.Status:
 		return fieldpath.NewSet(path("status"))
 	case t.Custom:
 	case t.Kind.Kind == "Deployment":
@@ -47,8 +47,8 @@ func resetFields(t *rules.Traits, part string) *fieldpath.Set {
 	return fieldpath.NewSet(path("spec"))
 }
 
-// unstructure encodes an object. Nil gives what a creation is compared with.
-func unstructure(kind *resource, obj rules.Object) (*unstructured.Unstructured, error) {
+// toUnstructured encodes an object. For nil, it returns the empty object with which a creation is compared.
+func toUnstructured(kind *resource, obj rules.Object) (*unstructured.Unstructured, error) {
 	if obj == nil {
 		u := &unstructured.Unstructured{Object: kind.Zero()}
 		u.SetGroupVersionKind(kind.traits.Kind)
@@ -76,28 +76,28 @@ func restamp(entries, before []metav1.ManagedFieldsEntry, now time.Time) []metav
 	return entries
 }
 
-// unstructuredWorld is the scheme and the schemas as a field manager needs them.
-type unstructuredWorld struct{ *Catalog }
+// unstructuredScheme is the scheme and the schemas as a field manager needs them.
+type unstructuredScheme struct{ *Catalog }
 
-func (w unstructuredWorld) New(kind schema.GroupVersionKind) (runtime.Object, error) {
+func (w unstructuredScheme) New(kind schema.GroupVersionKind) (runtime.Object, error) {
 	if r := w.now().known[kind]; r != nil {
-		return unstructure(r, nil)
+		return toUnstructured(r, nil)
 	}
 	u := &unstructured.Unstructured{}
 	u.SetGroupVersionKind(kind)
 	return u, nil
 }
 
-// Default is left to the decoding of the result.
-func (unstructuredWorld) Default(runtime.Object) {}
+// Default does nothing, since defaults are set when the result is decoded.
+func (unstructuredScheme) Default(runtime.Object) {}
 
-func (unstructuredWorld) Convert(_, _, _ any) error { return errors.ErrUnsupported }
+func (unstructuredScheme) Convert(_, _, _ any) error { return errors.ErrUnsupported }
 
-func (unstructuredWorld) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
+func (unstructuredScheme) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
 	return "", "", errors.ErrUnsupported
 }
 
-func (w unstructuredWorld) ConvertToVersion(in runtime.Object, to runtime.GroupVersioner) (runtime.Object, error) {
+func (w unstructuredScheme) ConvertToVersion(in runtime.Object, to runtime.GroupVersioner) (runtime.Object, error) {
 	kind := in.GetObjectKind().GroupVersionKind()
 	wanted, _ := to.KindForGroupVersionKinds([]schema.GroupVersionKind{kind})
 	if wanted == kind {
@@ -108,11 +108,11 @@ func (w unstructuredWorld) ConvertToVersion(in runtime.Object, to runtime.GroupV
 		return nil, runtime.NewNotRegisteredErrForKind("apiserver", wanted)
 	}
 	u := in.(*unstructured.Unstructured)
-	content, err := target.Recast(u.Object)
+	content, err := target.ConvertJSON(u.Object)
 	return &unstructured.Unstructured{Object: content}, err
 }
 
-func (w unstructuredWorld) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+func (w unstructuredScheme) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
 	kind := obj.GetObjectKind().GroupVersionKind()
 	r := w.now().known[kind]
 	if r == nil {
@@ -125,7 +125,7 @@ func (w unstructuredWorld) ObjectToTyped(obj runtime.Object, options ...typed.Va
 	return types.ObjectToTyped(obj, options...)
 }
 
-func (unstructuredWorld) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
+func (unstructuredScheme) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
 	content, ok := value.AsValue().Unstructured().(map[string]any)
 	if !ok {
 		return nil, errors.New("the merged object is not a map")

@@ -62,7 +62,7 @@ func (c *call) checkPatch() error {
 	return nil
 }
 
-// patched takes a short cut for the patches that operators send all the time.
+// patched returns the patched object. Merge and strategic patches, which are the most common, avoid encoding the whole object.
 func (c *call) patched(old rules.Object) (rules.Object, error) {
 	if c.req.PatchType != types.JSONPatchType && !c.strict() {
 		patch, err := parsePatch(c.req.Patch)
@@ -131,7 +131,7 @@ func rejected(err error) error {
 
 // patchFailure gives an error from patching the code that a real server would.
 func patchFailure(patch []byte, err error) error {
-	if isAnswer(err) {
+	if isStatusError(err) {
 		return err
 	}
 	strategic, ok := errors.AsType[*builtin.PatchError](err)

@@ -45,7 +45,7 @@ func (c *call) bind() (res kube.Response, err error) {
 	if err := c.admitToNamespace(c.key.Name); err != nil {
 		return res, err
 	}
-	if err := c.askAll(admissionv1.Create, nil, nil); err != nil {
+	if err := c.callAllWebhooks(admissionv1.Create, nil, nil); err != nil {
 		return res, err
 	}
 	if binding.Name != c.key.Name {

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// chargeQuotas stands for the admission plugin ResourceQuota. It goes by each quota's
-// status, so a quota holds only once its controller has counted.
+// chargeQuotas models the admission plugin ResourceQuota. It reads each quota's status, so a quota is enforced only
+// once its controller has filled that in.
 func (c *call) chargeQuotas(obj, old rules.Object) error {
 	resource := c.kind.traits.Resource()
 	if c.key.Namespace == "" || old != nil && !quota.Grows(obj) {
@@ -40,12 +40,12 @@ func (c *call) chargeQuotas(obj, old rules.Object) error {
 		}
 		charged = append(charged, after)
 	}
-	// A full quota refuses even a create that would have found its object there.
+	// A full quota refuses even a create whose object already exists, but such a create is not charged.
 	if c.dryRun || old == nil && c.stored() != nil {
 		return nil
 	}
 	for _, q := range charged {
-		req := &kube.Request{Origin: kube.Origin{Actor: ownActor}, Verb: kube.Update, Kind: quota.Kind, Subresource: rules.Status, Object: q}
+		req := &kube.Request{Origin: kube.Origin{Actor: serverActor}, Verb: kube.Update, Kind: quota.Kind, Subresource: rules.Status, Object: q}
 		req.Namespace, req.Name = q.Namespace, q.Name
 		if _, err := c.Do(req); err != nil {
 			return err

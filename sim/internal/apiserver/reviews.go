@@ -19,14 +19,14 @@ import (
 // answerReview fills in the status of a kind that asks a question and is never stored.
 func (c *call) answerReview() (res kube.Response, err error) {
 	switch verb := c.req.Verb; {
-	case c.part != "", verb != kube.Create && verb != kube.List && verb != kube.DeleteCollection:
+	case c.subresource != "", verb != kube.Create && verb != kube.List && verb != kube.DeleteCollection:
 		return res, noSuchResource()
 	case verb != kube.Create:
 		return res, noSuchMethod()
 	}
 	obj, err := c.body()
 	if err == nil {
-		err = c.askAll(admissionv1.Create, obj, nil)
+		err = c.callAllWebhooks(admissionv1.Create, obj, nil)
 	}
 	if err != nil {
 		return res, err
@@ -58,7 +58,7 @@ func (c *call) answerReview() (res kube.Response, err error) {
 	return kube.Response{Object: obj, Created: true}, err
 }
 
-// caller is an administrator for a call that has no user, as it is on envtest.
+// caller returns the user who made the call. A call without a user is an administrator's, as on envtest.
 func (c *call) caller() authenticationv1.UserInfo {
 	if c.req.User == "" {
 		return authenticationv1.UserInfo{Username: "admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}

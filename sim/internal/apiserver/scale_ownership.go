@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// scaleOwnership lends the ownership of an object's replicas to its Scale, and takes it back.
+// scaleOwnership converts the managed fields of an object's replicas to those of its Scale, and back.
 type scaleOwnership struct {
 	*managedfields.ScaleHandler
 	manager *managedfields.FieldManager
@@ -22,7 +22,7 @@ type scaleOwnership struct {
 
 func scaleKind() schema.GroupVersionKind { return autoscalingv1.SchemeGroupVersion.WithKind("Scale") }
 
-func (c *call) lendReplicas(kind *resource, old rules.Object, owners []metav1.ManagedFieldsEntry) (*scaleOwnership, error) {
+func (c *call) newScaleOwnership(kind *resource, old rules.Object, owners []metav1.ManagedFieldsEntry) (*scaleOwnership, error) {
 	paths := managedfields.ResourcePathMappings{}
 	for _, r := range c.now().versions[kind.traits.Kind.GroupKind()] {
 		var path fieldpath.Path
@@ -40,8 +40,8 @@ func (c *call) lendReplicas(kind *resource, old rules.Object, owners []metav1.Ma
 		return nil, err
 	}
 	o.live.SetManagedFields(lent)
-	world, gvk := unstructuredWorld{c.Catalog}, scaleKind()
-	o.manager, err = managedfields.NewDefaultFieldManager(managedfields.NewDeducedTypeConverter(), world, world, world, gvk, gvk.GroupVersion(), rules.Scale, nil)
+	scheme, gvk := unstructuredScheme{c.Catalog}, scaleKind()
+	o.manager, err = managedfields.NewDefaultFieldManager(managedfields.NewDeducedTypeConverter(), scheme, scheme, scheme, gvk, gvk.GroupVersion(), rules.Scale, nil)
 	return o, err
 }
 
@@ -54,9 +54,9 @@ func unstructuredScale(kind *resource, obj rules.Object) (*unstructured.Unstruct
 	return &unstructured.Unstructured{Object: content}, err
 }
 
-// ownScale returns the managed fields after an update of the scale.
-func (c *call) ownScale(w *write, owners []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
-	o, err := c.lendReplicas(w.kind, w.old, owners)
+// ownersAfterScale returns the managed fields after an update of the scale.
+func (c *call) ownersAfterScale(w *write, owners []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
+	o, err := c.newScaleOwnership(w.kind, w.old, owners)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (c *call) appliedScale(old rules.Object) (*autoscalingv1.Scale, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := c.lendReplicas(c.kind, old, owners)
+	o, err := c.newScaleOwnership(c.kind, old, owners)
 	if err != nil {
 		return nil, err
 	}

@@ -27,16 +27,16 @@ type Server struct {
 	*Catalog
 	kube.Clock
 	store kube.Store
-	// exact holds custom resources as a real server would, and store what readers see of them.
-	exact       map[kube.Key]rules.Object
-	revision    uint64
-	subscribers []func(*kube.Change)
-	pages       pages
+	// customResources holds custom resources as a real server would store them. store holds them as readers see them.
+	customResources map[kube.Key]rules.Object
+	revision        uint64
+	subscribers     []func(*kube.Change)
+	pages           pages
 	// histories let managed fields be worked out when an object is first applied.
 	histories map[kube.Key][]write
-	// padded holds the objects whose next update is a write whatever it says.
-	padded   map[kube.Key]bool
-	webhooks *webhook.Chain
+	// defaultedOnRead holds the objects that a real server defaults on reading. Their next update is never a no-op.
+	defaultedOnRead map[kube.Key]bool
+	webhooks        *webhook.Chain
 	// accounts turns the admission plugin ServiceAccount on.
 	accounts     bool
 	bootstrapped []client.Object
@@ -47,13 +47,13 @@ type Server struct {
 
 var _ kube.API = (*Server)(nil)
 
-// ownActor makes the writes that a real server makes as its own client.
-const ownActor = "kube-apiserver"
+// serverActor is the actor of the writes that a real server makes as its own client.
+const serverActor = "kube-apiserver"
 
 // New returns a server that holds the default namespaces, its own Service and the catalog's CRDs.
 func New(cat *Catalog, clock kube.Clock) *Server {
-	s := &Server{Catalog: cat.fork(), Clock: clock, exact: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, padded: map[kube.Key]bool{}}
-	s.pulses = map[string]*pulse{}
+	s := &Server{Catalog: cat.fork(), Clock: clock, customResources: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, defaultedOnRead: map[kube.Key]bool{}}
+	s.nodeHeartbeats = map[string]*heartbeat{}
 	for _, crd := range cat.installed {
 		s.store.Put(kube.KeyOf(crd), crd)
 	}
@@ -69,7 +69,7 @@ func New(cat *Catalog, clock kube.Clock) *Server {
 
 func (s *Server) bootstrap(kind string, obj client.Object) {
 	made, err := s.Do(&kube.Request{
-		Origin: kube.Origin{Actor: ownActor}, Verb: kube.Create, Kind: corev1.SchemeGroupVersion.WithKind(kind), Namespace: obj.GetNamespace(), Object: obj,
+		Origin: kube.Origin{Actor: serverActor}, Verb: kube.Create, Kind: corev1.SchemeGroupVersion.WithKind(kind), Namespace: obj.GetNamespace(), Object: obj,
 	})
 	if err != nil {
 		panic(fmt.Sprintf("creating %s %s in an empty server: %v", kind, obj.GetName(), err))
@@ -77,7 +77,7 @@ func (s *Server) bootstrap(kind string, obj client.Object) {
 	s.bootstrapped = append(s.bootstrapped, made.Object)
 }
 
-// Bootstrapped lists what New made, but for the CRDs.
+// Bootstrapped lists the objects that New created, except the CRDs.
 func (s *Server) Bootstrapped() []client.Object { return s.bootstrapped }
 
 // Get implements kube.Reader.
@@ -116,30 +116,30 @@ type call struct {
 	// kind is at the version that was asked for.
 	kind *resource
 	key  kube.Key
-	// part is the subresource being written: an eviction writes a budget's status.
-	part   string
-	dryRun bool
-	// pads is set by DefaultedOnRead.
-	pads bool
+	// subresource is the one being written, which can differ from the request's: an eviction writes a budget's status.
+	subresource string
+	dryRun      bool
+	// setsDefaultedOnRead is set by DefaultedOnRead.
+	setsDefaultedOnRead bool
 	// replayed are the managed fields that the object had before its first apply.
 	replayed []metav1.ManagedFieldsEntry
-	// note is this write, for the object's history.
+	// note is the entry that this write adds to the object's history.
 	note write
 	// redefined is what this write to a CRD does to its kind.
 	redefined *redefinition
 }
 
 // DefaultedOnRead implements rules.Cluster.
-func (c *call) DefaultedOnRead() { c.pads = true }
+func (c *call) DefaultedOnRead() { c.setsDefaultedOnRead = true }
 
 // Do implements kube.API.
 func (s *Server) Do(req *kube.Request) (kube.Response, error) {
-	c := call{Server: s, req: req, kind: s.now().known[req.Kind], key: req.Key(), part: req.Subresource, dryRun: req.DryRun || len(req.Delete.DryRun) > 0}
+	c := call{Server: s, req: req, kind: s.now().known[req.Kind], key: req.Key(), subresource: req.Subresource, dryRun: req.DryRun || len(req.Delete.DryRun) > 0}
 	if err := c.address(); err != nil {
 		return kube.Response{}, err
 	}
 	if req.Verb.IsWrite() && kube.IsNodeLease(c.key) {
-		c.catchUp()
+		c.storeLastRenewal()
 	}
 	res, err := c.dispatch()
 	if err != nil {
@@ -180,7 +180,7 @@ func (c *call) address() error {
 			return apierrors.NewMethodNotSupported(c.kind.traits.Resource(), string(req.Verb))
 		}
 		return apierrors.NewBadRequest("an empty namespace may not be set when a resource name is provided")
-	case c.key.Name == "" && req.Verb != kube.DeleteCollection && (req.Verb != kube.Create || c.part != ""):
+	case c.key.Name == "" && req.Verb != kube.DeleteCollection && (req.Verb != kube.Create || c.subresource != ""):
 		return apierrors.NewBadRequest("resource name may not be empty")
 	}
 	return nil
@@ -188,24 +188,24 @@ func (c *call) address() error {
 
 func (c *call) dispatch() (kube.Response, error) {
 	verb, traits := c.req.Verb, c.kind.traits
-	switch part := c.part; {
+	switch subresource := c.subresource; {
 	case traits.Review:
 		return c.answerReview()
-	case c.namesDefault():
+	case c.namesDefaultRBAC():
 		return kube.Response{}, kube.NotModelled("%s, one of Kubernetes' defaults, which count in RBAC but are not stored", c.req)
-	case part == rules.Token && c.key.Kind == rules.AccountKind:
+	case subresource == rules.Token && c.key.Kind == rules.AccountKind:
 		return c.issueToken()
-	case part == rules.Status && !traits.HasStatus, part == rules.Scale && !traits.HasScale:
-		return kube.Response{}, c.noSuchPart()
-	case part == rules.Scale && (verb == kube.Get || verb == kube.Update || verb == kube.Patch):
+	case subresource == rules.Status && !traits.HasStatus, subresource == rules.Scale && !traits.HasScale:
+		return kube.Response{}, c.noSuchSubresource()
+	case subresource == rules.Scale && (verb == kube.Get || verb == kube.Update || verb == kube.Patch):
 		return c.scale()
-	case part == rules.Eviction && verb == kube.Create && c.key.Kind == kube.PodKind:
+	case subresource == rules.Eviction && verb == kube.Create && c.key.Kind == kube.PodKind:
 		return c.evict()
-	case part == rules.Binding && verb == kube.Create && c.key.Kind == kube.PodKind:
+	case subresource == rules.Binding && verb == kube.Create && c.key.Kind == kube.PodKind:
 		return c.bind()
-	case part == rules.Finalize && verb == kube.Update && c.key.Kind == kube.NamespaceKind:
+	case subresource == rules.Finalize && verb == kube.Update && c.key.Kind == kube.NamespaceKind:
 		return c.update()
-	case part != "" && (part != rules.Status || verb != kube.Get && verb != kube.Update && verb != kube.Patch):
+	case subresource != "" && (subresource != rules.Status || verb != kube.Get && verb != kube.Update && verb != kube.Patch):
 		return kube.Response{}, kube.NotModelled("%s", c.req)
 	}
 	switch verb {

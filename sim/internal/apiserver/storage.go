@@ -13,7 +13,7 @@ import (
 // stored returns the object at its storage version, or nil.
 func (c *call) stored() rules.Object {
 	if c.kind.traits.Custom {
-		return c.exact[c.key]
+		return c.customResources[c.key]
 	}
 	obj, _ := c.store.Get(c.key).(rules.Object)
 	return obj
@@ -58,12 +58,12 @@ func (c *call) commit(obj rules.Object) (client.Object, error) {
 		return view, err
 	}
 	if kind.traits.Custom {
-		c.exact[c.key] = obj
+		c.customResources[c.key] = obj
 	}
-	if delete(c.padded, c.key); c.pads {
-		c.padded[c.key] = true
+	if delete(c.defaultedOnRead, c.key); c.setsDefaultedOnRead {
+		c.defaultedOnRead[c.key] = true
 	}
-	c.remember()
+	c.appendHistory()
 	if c.redefined != nil {
 		c.latest.Store(c.redefined.kinds)
 	}
@@ -80,15 +80,15 @@ func (c *call) isNoOp(obj, old rules.Object) bool {
 	if c.replayed != nil {
 		before.ManagedFields = c.replayed
 	}
-	return sameMeta(rules.Meta(obj), &before) && c.kind.stored.SameContent(obj, old, true) && !c.padded[c.key] && !c.pads && !c.movesOwnership()
+	return sameMeta(rules.Meta(obj), &before) && c.kind.stored.SameContent(obj, old, true) && !c.defaultedOnRead[c.key] && !c.setsDefaultedOnRead && !c.changesOwnership()
 }
 
 func (c *call) remove() {
 	if !c.dryRun {
 		c.undefine()
-		delete(c.exact, c.key)
+		delete(c.customResources, c.key)
 		delete(c.histories, c.key)
-		delete(c.padded, c.key)
+		delete(c.defaultedOnRead, c.key)
 		c.put(nil)
 	}
 }

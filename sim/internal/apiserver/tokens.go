@@ -25,7 +25,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/pki"
 )
 
-// A token's life is given in seconds. It is still accepted for the leeway after it ends.
+// A token's lifetime is in seconds. The token is still accepted for tokenLeeway after it expires.
 const (
 	shortestToken, usualToken, longestToken = 600, 3600, 1 << 32
 	tokenLeeway                             = time.Minute
@@ -41,7 +41,7 @@ func (c *call) issueToken() (res kube.Response, err error) {
 		err = c.admitToNamespace(c.key.Name)
 	}
 	if err == nil {
-		err = c.askAll(admissionv1.Create, r, nil)
+		err = c.callAllWebhooks(admissionv1.Create, r, nil)
 	}
 	if err != nil {
 		return res, err
@@ -80,17 +80,17 @@ func (c *call) issueToken() (res kube.Response, err error) {
 	return kube.Response{Object: r}, err
 }
 
-// anchor is an object that a token may be bound to.
-type anchor struct {
+// boundObject is an object that a token may be bound to.
+type boundObject struct {
 	kind, plural, namespace string
 	ref                     *pki.Ref
 }
 
-func anchorsOf(b *pki.Bound) []anchor {
-	return []anchor{{"Pod", "pods", b.Namespace, &b.Pod}, {"Secret", "secrets", b.Namespace, &b.Secret}, {"Node", "nodes", "", &b.Node}}
+func boundObjectsOf(b *pki.Bound) []boundObject {
+	return []boundObject{{"Pod", "pods", b.Namespace, &b.Pod}, {"Secret", "secrets", b.Namespace, &b.Secret}, {"Node", "nodes", "", &b.Node}}
 }
 
-func (c *call) anchored(a anchor, name string) client.Object {
+func (c *call) getBound(a boundObject, name string) client.Object {
 	return c.store.Get(kube.Key{Kind: schema.GroupKind{Kind: a.kind}, Namespace: a.namespace, Name: name})
 }
 
@@ -99,11 +99,11 @@ func (c *call) bindToken(bound *pki.Bound, to *authenticationv1.BoundObjectRefer
 		return nil
 	}
 	kind := schema.FromAPIVersionAndKind(to.APIVersion, to.Kind)
-	for _, a := range anchorsOf(bound) {
+	for _, a := range boundObjectsOf(bound) {
 		if kind.Group != "" || kind.Kind != a.kind {
 			continue
 		}
-		obj := c.anchored(a, to.Name)
+		obj := c.getBound(a, to.Name)
 		if obj == nil {
 			return apierrors.NewNotFound(corev1.Resource(a.plural), to.Name)
 		}
@@ -134,7 +134,7 @@ func (c *call) reviewToken(spec *authenticationv1.TokenReviewSpec) (status authe
 	}
 	has, wanted := orOwn(claims.Audiences), orOwn(spec.Audiences)
 	shared := slices.DeleteFunc(slices.Clone(has), func(a string) bool { return !slices.Contains(wanted, a) })
-	problem := c.lapsed(claims)
+	problem := c.whyTokenInvalid(claims)
 	if len(shared) == 0 {
 		problem = fmt.Sprintf("token audiences %q is invalid for the target audiences %q", has, wanted)
 	}
@@ -145,8 +145,8 @@ func (c *call) reviewToken(spec *authenticationv1.TokenReviewSpec) (status authe
 	return authenticationv1.TokenReviewStatus{Authenticated: true, User: c.userInfo(claims.Subject), Audiences: shared}
 }
 
-// lapsed says why a token no longer holds, and is empty if it does.
-func (c *call) lapsed(claims *pki.Claims) string {
+// whyTokenInvalid says why a token is no longer valid, or returns "".
+func (c *call) whyTokenInvalid(claims *pki.Claims) string {
 	const invalidated = "service account token has been invalidated"
 	if end, err := claims.Expires.Int64(); err == nil && c.Now().After(time.Unix(end, 0).Add(tokenLeeway)) {
 		return "service account token has expired"
@@ -154,8 +154,8 @@ func (c *call) lapsed(claims *pki.Claims) string {
 	if account := c.accountOf(claims.Subject); account == nil || cmp.Or(claims.Bound.Account.UID, account.GetUID()) != account.GetUID() {
 		return invalidated
 	}
-	for _, a := range anchorsOf(&claims.Bound) {
-		if obj := c.anchored(a, a.ref.Name); a.ref.Name != "" && (obj == nil || obj.GetUID() != a.ref.UID) {
+	for _, a := range boundObjectsOf(&claims.Bound) {
+		if obj := c.getBound(a, a.ref.Name); a.ref.Name != "" && (obj == nil || obj.GetUID() != a.ref.UID) {
 			return invalidated
 		}
 	}

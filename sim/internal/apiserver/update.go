@@ -35,7 +35,7 @@ func (c *call) update() (res kube.Response, err error) {
 	return c.replace(obj, old)
 }
 
-// checkUID holds the body of an update to be about the same incarnation.
+// checkUID refuses an update whose body has a different UID from the stored object.
 func (c *call) checkUID(uid types.UID, old rules.Object) error {
 	var actual types.UID
 	if old != nil {
@@ -47,7 +47,7 @@ func (c *call) checkUID(uid types.UID, old rules.Object) error {
 	return c.conflict("StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s", c.key, uid, actual)
 }
 
-// replace is the common end of updates and patches.
+// replace validates and stores the result of an update or a patch.
 func (c *call) replace(obj, old rules.Object) (res kube.Response, err error) {
 	if err := c.track(obj, old); err != nil {
 		return res, err
@@ -62,18 +62,18 @@ func (c *call) replace(obj, old rules.Object) (res kube.Response, err error) {
 		return res, err
 	}
 	obj.SetGeneration(old.GetGeneration())
-	if err := c.vet(obj, old); err != nil {
+	if err := c.prepareAndValidate(obj, old); err != nil {
 		return res, err
 	}
-	if grace := old.GetDeletionGracePeriodSeconds(); old.GetDeletionTimestamp() != nil && (grace == nil || *grace == 0) && !isHeld(obj) {
+	if grace := old.GetDeletionGracePeriodSeconds(); old.GetDeletionTimestamp() != nil && (grace == nil || *grace == 0) && !hasFinalizers(obj) {
 		return c.finish(obj)
 	}
 	res.Object, err = c.commit(obj)
 	return res, err
 }
 
-// finish removes an object whose last finalizer an update took away. The caller
-// sees its update, though watchers never do.
+// finish removes an object whose last finalizer an update has removed. The caller gets the updated object, but
+// watchers see only the deletion.
 func (c *call) finish(obj rules.Object) (res kube.Response, err error) {
 	if obj, err = c.kind.stored.Import(obj); err != nil {
 		return res, err
@@ -84,8 +84,8 @@ func (c *call) finish(obj rules.Object) (res kube.Response, err error) {
 	return res, err
 }
 
-// isHeld reports whether finalizers keep an object from being removed.
-func isHeld(obj rules.Object) bool {
+// hasFinalizers reports whether finalizers keep an object from being removed.
+func hasFinalizers(obj rules.Object) bool {
 	ns, ok := obj.(*corev1.Namespace)
 	return len(obj.GetFinalizers()) > 0 || ok && len(ns.Spec.Finalizers) > 0
 }

@@ -33,8 +33,8 @@ var (
 	validatingKind = schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
 )
 
-// FollowWebhooks has the server call the admission webhooks that its own objects configure and that
-// serves picks, and the conversion webhooks of its CRDs. No other server of the catalog may run until stop.
+// FollowWebhooks makes the server call the admission webhooks that its stored configurations name and that serves
+// accepts, and the conversion webhooks of its CRDs. No other server of the same catalog may run until stop is called.
 func (s *Server) FollowWebhooks(serves func(*registrationv1.WebhookClientConfig) bool, call webhook.Caller) (stop func()) {
 	s.Subscribe(func(c *kube.Change) {
 		if c.Key.Kind == mutatingKind || c.Key.Kind == validatingKind {

@@ -16,12 +16,12 @@ const (
 	maxLatency = 4 * time.Millisecond
 )
 
-// ErrVoid answers a process that has died.
+// ErrVoid is the error of every call by a process that has died.
 var ErrVoid = fmt.Errorf("the controller's process has died: %w", context.Canceled)
 
 // Caller is one process's side of the gate.
 type Caller struct {
-	// Until StaleUntil, its caches show the cluster as of StaleRevision.
+	// Until StaleUntil, the process's caches show the cluster as of StaleRevision.
 	StaleRevision uint64
 	StaleUntil    time.Time
 	// Called, if set, gets each call's event before the journal does.
@@ -32,10 +32,10 @@ type Caller struct {
 	dead    bool
 }
 
-// NewCaller is for a process that has just started.
+// NewCaller returns the Caller of a process that has just started.
 func (g *Gate) NewCaller() *Caller { return &Caller{g: g} }
 
-// Rewind gives it the view of an earlier time, and holds that until another.
+// Rewind makes the process see the cluster as it was at the time to, until the time until.
 func (c *Caller) Rewind(to, until time.Time) error {
 	if !c.g.Hub.KeepsAll() {
 		return kube.NotModelled("starting the controller on an older view in a run that keeps no history")
@@ -44,7 +44,7 @@ func (c *Caller) Rewind(to, until time.Time) error {
 	return nil
 }
 
-// Close voids its calls, those under way too, and ends its watches.
+// Close drops the process's calls, including those in flight, and ends its watches.
 func (c *Caller) Close() {
 	c.dead = true
 	for _, w := range c.watches {
@@ -55,23 +55,23 @@ func (c *Caller) Close() {
 // Latency draws the time that a call takes.
 func (c *Caller) Latency() time.Duration { return kernel.Between(c.g.latency, minLatency, maxLatency) }
 
-// Send carries a call out after its latency and a further delay, so that faults
-// and other actors can come between any two calls. A dead process gets no answer.
-func (c *Caller) Send(req *kube.Request, delay time.Duration, answer func(kube.Response, error)) (recall func()) {
+// Send executes a call after its latency and a further delay, so that faults and other actors can come between any two
+// calls. A dead process gets no answer.
+func (c *Caller) Send(req *kube.Request, delay time.Duration, answer func(kube.Response, error)) (cancel func()) {
 	injection := c.g.Faults.Inject(req)
 	return c.g.k.After(c.Latency()+injection.Delay+delay, func() {
-		if response, err := c.carryOut(req, injection); !c.dead {
+		if response, err := c.execute(req, injection); !c.dead {
 			answer(response, err)
 		}
 	})
 }
 
-// Direct carries a call out at once.
+// Direct executes a call at once.
 func (c *Caller) Direct(req *kube.Request) (kube.Response, error) {
-	return c.carryOut(req, c.g.Faults.Inject(req))
+	return c.execute(req, c.g.Faults.Inject(req))
 }
 
-func (c *Caller) carryOut(req *kube.Request, injection kube.Injection) (kube.Response, error) {
+func (c *Caller) execute(req *kube.Request, injection kube.Injection) (kube.Response, error) {
 	if c.dead {
 		return kube.Response{}, ErrVoid
 	}
@@ -103,10 +103,10 @@ func (c *Caller) carryOut(req *kube.Request, injection kube.Injection) (kube.Res
 	return event.Response, nil
 }
 
-// Do asks the server, with no fault and no event. That is how a cache is filled.
+// Do sends a request to the server without injecting faults or emitting an event. Caches are filled this way.
 func (c *Caller) Do(req *kube.Request) (response kube.Response, err error) {
 	g := c.g
-	// A real server keeps no cache of Events, and the renewals of a node's Lease are in no history here.
+	// A real server keeps no watch cache of Events, and the hub's history lacks the renewals of nodes' Leases.
 	if !req.Cached || req.Continue != "" || kube.IsEventOrLease(req.Kind.GroupKind()) {
 		response, err = g.Server.Do(req)
 	} else if g.k.Now().Before(c.StaleUntil) {

@@ -1,6 +1,5 @@
-// Package gate is the one way from the operator to the simulated API server, whether the operator
-// is code in this process or a binary. Calls take time here, meet their faults, and become events.
-// All of it runs on the loop.
+// Package gate carries every call from the operator to the simulated API server, whether the operator is code in this
+// process or a binary. It adds latency, injects faults, and emits an event for each call. All of it runs on the loop.
 package gate
 
 import (
@@ -23,21 +22,22 @@ type Gate struct {
 	k       *kernel.Kernel
 	latency *rand.Rand
 	calls   int64
-	// commits counts the controller's changes, and news everyone else's.
-	commits, news int64
+	// commits counts the controller's changes, and outsideChanges those of all other actors.
+	commits, outsideChanges int64
 }
 
-// New also passes the server's changes to the journal. Rewinds keeps the history that an older view needs.
+// New returns a gate, which also passes the server's changes to the journal. With rewinds, it keeps every change so
+// that Caller.Rewind works.
 func New(k *kernel.Kernel, server *apiserver.Server, journal *Journal, rewinds bool) *Gate {
 	g := &Gate{Journal: journal, Server: server, Hub: informer.NewHub(k, server, rewinds), k: k, latency: k.Rand("controller/calls")}
 	server.Subscribe(func(c *kube.Change) {
 		if c.Actor == kube.ActorKubelet && c.Old != nil && kube.IsNodeLease(c.Key) {
-			return // A heartbeat is no event, whether or not it was worth a commit.
+			return // Heartbeats are never events, even when they are committed.
 		}
 		if c.Actor == kube.ActorController {
 			g.commits++
 		} else {
-			g.news++
+			g.outsideChanges++
 		}
 		g.Emit(c)
 	})
@@ -45,4 +45,4 @@ func New(k *kernel.Kernel, server *apiserver.Server, journal *Journal, rewinds b
 }
 
 // News counts the changes that the operator did not make.
-func (g *Gate) News() int64 { return g.news }
+func (g *Gate) News() int64 { return g.outsideChanges }

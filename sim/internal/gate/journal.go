@@ -15,13 +15,13 @@ type Journal struct {
 	// Logged, if set, gets each line at once, on the goroutine that logged it.
 	Logged func(*kube.Log)
 
-	// Lines wait for the next event. They have a lock of their own, since indexers
-	// and transforms may log while the kernel's is held.
+	// Log lines are held until the next event. They have their own lock, since indexers and transforms may log while the
+	// kernel's lock is held.
 	mu    sync.Mutex
 	lines []*kube.Log
 }
 
-// Log records a line. It alone may be called from any goroutine.
+// Log records a line. It is the only method that may be called from any goroutine.
 func (j *Journal) Log(line *kube.Log) {
 	if line.At = j.Clock.Now(); j.Logged != nil {
 		j.Logged(line)

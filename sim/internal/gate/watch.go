@@ -26,8 +26,8 @@ func (w *watch) end() {
 	}
 }
 
-// Watch hands deliver each change after a revision that the request's kind, namespace and labels
-// select, until stop is called. It calls expire if changes were lost, or are no longer known.
+// Watch calls deliver with each change after the revision since that matches the request's kind, namespace and labels,
+// until stop is called. It calls expire if changes were lost, or are older than the history.
 func (c *Caller) Watch(req *kube.Request, since uint64, deliver func(*kube.Change), expire func()) (stop func()) {
 	if c.dead || !c.g.Hub.Remembers(since) {
 		expire()

@@ -90,7 +90,7 @@ func ShapeOf(obj runtime.Object, scheme *runtime.Scheme) (Shape, error) {
 	return Shape{gvk, FormOf(obj)}, err
 }
 
-// informer needs the kernel's lock.
+// informer returns the informer of a shape, and makes it on first use. The caller must hold the kernel's lock.
 func (c *Cache) informer(shape Shape) (*informer, error) {
 	if c.stopped {
 		return nil, context.Canceled
@@ -140,7 +140,7 @@ func (c *Cache) watch(shape Shape, err error) (cache.Informer, error) {
 	if err == nil {
 		return in, nil
 	}
-	// A source would retry quietly for minutes, and the run pass with no controller.
+	// controller-runtime's source would retry silently for minutes, and the run would pass without a controller.
 	if !c.stopped {
 		c.k.Fail(fmt.Errorf("the operator cannot watch a kind; check its AddToScheme and CRDs: %w", err))
 	}

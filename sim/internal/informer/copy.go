@@ -10,8 +10,8 @@ import (
 // Pods and nodes are large, and most of what operators read. Copying them straight
 // to where they belong saves a second copy of each.
 
-// CopyInto gives out the contents of obj and this TypeMeta. It reports false, and
-// does nothing, unless they are both pods, nodes or ConfigMaps.
+// CopyInto deep-copies obj into out, and sets the given kind. It reports false, and does nothing, unless both are
+// pods, nodes or ConfigMaps.
 func CopyInto(out, obj runtime.Object, kind schema.GroupVersionKind) bool {
 	switch out := out.(type) {
 	case *corev1.Pod:

@@ -41,8 +41,8 @@ func FormOf(obj runtime.Object) Form {
 	return Typed
 }
 
-// Decode returns a private copy of a stored object, as a client would decode
-// it. Like a client's, a typed one has no TypeMeta.
+// Decode returns a private copy of a stored object, as a client would decode it. As with a real client, a typed object
+// has no TypeMeta.
 func (s Shape) Decode(catalog *apiserver.Catalog, stored client.Object) (client.Object, error) {
 	obj, err := stored, error(nil)
 	if from := stored.GetObjectKind().GroupVersionKind(); from != s.Kind && !from.Empty() {

@@ -56,7 +56,7 @@ func (in *informer) AddEventHandlerWithOptions(h toolscache.ResourceEventHandler
 	// Handlers of one informer may register in any order: all that they can do
 	// is add to queues, whose additions are sorted.
 	register := func() {
-		c.k.Post(kernel.Post{Class: kernel.ClassHandler, Key: func() string { return in.id }, Run: func() { in.introduce(r) }})
+		c.k.Post(kernel.Post{Class: kernel.ClassHandler, Key: func() string { return in.id }, Run: func() { in.syncHandler(r) }})
 	}
 	if c.started {
 		register()
@@ -66,8 +66,8 @@ func (in *informer) AddEventHandlerWithOptions(h toolscache.ResourceEventHandler
 	return r, nil
 }
 
-// introduce shows a new handler what the cache holds.
-func (in *informer) introduce(r *registration) {
+// syncHandler adds a handler, and calls its OnAdd for each object in the cache.
+func (in *informer) syncHandler(r *registration) {
 	if r.removed || in.stopped {
 		return
 	}
@@ -105,8 +105,7 @@ func (in *informer) RemoveEventHandler(handle toolscache.ResourceEventHandlerReg
 	return nil
 }
 
-// AddIndexers accepts indexes that nothing can query: cache.Informer has no way
-// to. Field indexes come through IndexField.
+// AddIndexers ignores its indexes, since cache.Informer has no way to query them. Field indexes come through IndexField.
 func (in *informer) AddIndexers(toolscache.Indexers) error { return nil }
 
 func (in *informer) HasSynced() bool { return toolscache.IsDone(in.cache.running) }

@@ -19,23 +19,23 @@ import (
 // the controller's processes, and so do its faults.
 type Hub struct {
 	k       *kernel.Kernel
-	truth   *apiserver.Server
+	server  *apiserver.Server
 	streams map[schema.GroupKind][]*Stream
 	faults  []*fault
 
 	history []*kube.Change
 	keepAll bool
-	// forgotten is the last revision dropped from the history.
-	forgotten uint64
-	revision  uint64
+	// lastDropped is the last revision dropped from the history.
+	lastDropped uint64
+	revision    uint64
 }
 
-// fault is a lag, or a break when it has no delay.
+// fault delays the watches of a kind, or breaks them.
 type fault struct {
-	kind   schema.GroupKind
-	delay  time.Duration
-	broken bool
-	bit    func()
+	kind     schema.GroupKind
+	delay    time.Duration
+	broken   bool
+	onEffect func()
 }
 
 func (f *fault) covers(kind schema.GroupKind) bool { return f.kind.Empty() || f.kind == kind }
@@ -43,9 +43,9 @@ func (f *fault) covers(kind schema.GroupKind) bool { return f.kind.Empty() || f.
 // recentChanges is the least history kept, for watches that resume after a list.
 const recentChanges = 1024
 
-// NewHub follows api. With keepAll it can show any earlier state.
+// NewHub returns a hub that subscribes to api. With keepAll, it keeps every change and can show any earlier state.
 func NewHub(k *kernel.Kernel, api *apiserver.Server, keepAll bool) *Hub {
-	h := &Hub{k: k, truth: api, streams: map[schema.GroupKind][]*Stream{}, keepAll: keepAll}
+	h := &Hub{k: k, server: api, streams: map[schema.GroupKind][]*Stream{}, keepAll: keepAll}
 	api.Subscribe(h.publish)
 	return h
 }
@@ -53,16 +53,16 @@ func NewHub(k *kernel.Kernel, api *apiserver.Server, keepAll bool) *Hub {
 func (h *Hub) publish(c *kube.Change) {
 	h.revision = c.Revision
 	if !h.keepAll && len(h.history) == 2*recentChanges {
-		h.forgotten = h.history[recentChanges-1].Revision
+		h.lastDropped = h.history[recentChanges-1].Revision
 		h.history = slices.Delete(h.history, 0, recentChanges)
 	}
 	h.history = append(h.history, c)
 	for _, s := range h.streams[c.Key.Kind] {
-		s.offer(c)
+		s.enqueue(c)
 	}
 }
 
-// Revision is the newest commit's.
+// Revision returns the revision of the latest commit.
 func (h *Hub) Revision() uint64 { return h.revision }
 
 // RevisionAt is the revision that was current at t.
@@ -74,11 +74,11 @@ func (h *Hub) RevisionAt(t time.Time) uint64 {
 	return h.history[i].Revision - 1
 }
 
-// KeepsAll reports whether it can show any earlier state.
+// KeepsAll reports whether the hub can show any earlier state.
 func (h *Hub) KeepsAll() bool { return h.keepAll }
 
 // Remembers reports whether the history reaches back to a revision.
-func (h *Hub) Remembers(revision uint64) bool { return revision >= h.forgotten }
+func (h *Hub) Remembers(revision uint64) bool { return revision >= h.lastDropped }
 
 func (h *Hub) since(kind schema.GroupKind, revision uint64) []*kube.Change {
 	var changes []*kube.Change
@@ -91,9 +91,9 @@ func (h *Hub) since(kind schema.GroupKind, revision uint64) []*kube.Change {
 	return changes
 }
 
-// ListAt returns the objects of a kind as they were at a remembered revision.
-func (h *Hub) ListAt(kind schema.GroupKind, revision uint64) []client.Object {
-	objects, changes := h.truth.List(kind, "", nil), h.since(kind, revision)
+// listAt returns the objects of a kind as they were at a remembered revision.
+func (h *Hub) listAt(kind schema.GroupKind, revision uint64) []client.Object {
+	objects, changes := h.server.List(kind, "", nil), h.since(kind, revision)
 	if len(changes) == 0 {
 		return objects
 	}
@@ -108,25 +108,25 @@ func (h *Hub) ListAt(kind schema.GroupKind, revision uint64) []client.Object {
 }
 
 // Lag implements kube.Controller. Healing delivers the backlog.
-func (h *Hub) Lag(kind schema.GroupKind, delay time.Duration, bit func()) (heal func()) {
-	return h.inject(&fault{kind: kind, delay: delay, bit: bit})
+func (h *Hub) Lag(kind schema.GroupKind, delay time.Duration, onEffect func()) (heal func()) {
+	return h.inject(&fault{kind: kind, delay: delay, onEffect: onEffect})
 }
 
 // BreakWatch implements kube.Controller.
-func (h *Hub) BreakWatch(kind schema.GroupKind, bit func()) (heal func()) {
-	return h.inject(&fault{kind: kind, broken: true, bit: bit})
+func (h *Hub) BreakWatch(kind schema.GroupKind, onEffect func()) (heal func()) {
+	return h.inject(&fault{kind: kind, broken: true, onEffect: onEffect})
 }
 
 func (h *Hub) inject(f *fault) (heal func()) {
 	h.faults = append(h.faults, f)
-	h.reconsider(f)
+	h.reschedule(f)
 	return func() {
 		h.faults = slices.DeleteFunc(h.faults, func(o *fault) bool { return o == f })
-		h.reconsider(f)
+		h.reschedule(f)
 	}
 }
 
-func (h *Hub) reconsider(f *fault) {
+func (h *Hub) reschedule(f *fault) {
 	var affected []*Stream
 	for kind, streams := range h.streams {
 		if f.covers(kind) {
@@ -139,13 +139,13 @@ func (h *Hub) reconsider(f *fault) {
 	}
 }
 
-// condition sums up the faults on a kind, and tells them if they hold something back.
-func (h *Hub) condition(kind schema.GroupKind, biting bool) (lag time.Duration, broken bool) {
+// faultsOn returns the combined effect of the faults on a kind. If delaysEvent is set, it tells each of them that it took effect.
+func (h *Hub) faultsOn(kind schema.GroupKind, delaysEvent bool) (lag time.Duration, broken bool) {
 	for _, f := range h.faults {
 		if f.covers(kind) {
 			lag, broken = max(lag, f.delay), broken || f.broken
-			if biting {
-				f.bit()
+			if delaysEvent {
+				f.onEffect()
 			}
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// informer caches one shape. It keeps private copies, so that a handler which
-// edits what it is given spoils only its own cache, as on a real cluster.
+// informer caches the objects of one Shape. It keeps private copies, so that a handler which edits its argument
+// corrupts only its own cache, as on a real cluster.
 type informer struct {
 	Shape
 	cache      *Cache
@@ -26,7 +26,7 @@ type informer struct {
 	stream     *Stream
 	indexes    map[string]func(client.Object) []string
 	handlers   []*registration
-	// version counts the updates, and so varies the order of lists.
+	// version counts the updates. It is part of the seed with which lists are shuffled.
 	version    uint64
 	stopped    bool
 	stopResync func()
@@ -41,8 +41,8 @@ func (in *informer) start() {
 	if c.k.Now().Before(c.cfg.StaleUntil) {
 		from, hold = c.cfg.StaleRevision, c.cfg.StaleUntil
 	}
-	for _, stored := range c.hub.ListAt(in.kind, from) {
-		in.store.Put(kube.KeyOf(stored), in.admit(stored))
+	for _, stored := range c.hub.listAt(in.kind, from) {
+		in.store.Put(kube.KeyOf(stored), in.cacheCopy(stored))
 	}
 	in.stream = c.hub.Open(Watch{
 		ID: in.id, Kind: in.kind, From: from, Hold: hold, NoHeartbeats: in.scope.in(corev1.NamespaceNodeLease) == nil,
@@ -61,8 +61,8 @@ func (in *informer) stop() {
 	}
 }
 
-// admit returns the cache's copy of a stored object, or nil if it is out of scope.
-func (in *informer) admit(stored client.Object) client.Object {
+// cacheCopy returns the cache's copy of a stored object, or nil if it is out of scope.
+func (in *informer) cacheCopy(stored client.Object) client.Object {
 	if stored == nil || !in.scope.matches(stored) {
 		return nil
 	}
@@ -81,15 +81,15 @@ func (in *informer) admit(stored client.Object) client.Object {
 }
 
 func (in *informer) deliver(c *kube.Change) {
-	if truth := in.cache.hub.truth; truth.Traits(in.Kind) == nil && truth.Get(c.Key) != nil {
+	if server := in.cache.hub.server; server.Traits(in.Kind) == nil && server.Get(c.Key) != nil {
 		in.cache.k.Fail(kube.NotModelled("watching %s at %s, which its CRD no longer serves", in.Kind.Kind, in.Kind.Version))
 	}
 	in.cache.cfg.Guard(func() {
-		obj := in.admit(c.New)
+		obj := in.cacheCopy(c.New)
 		old := in.put(c.Key, obj)
 		if obj == nil && old != nil {
 			// A deletion carries the last state, at the deletion's revision.
-			if last := in.admit(c.Old); last != nil {
+			if last := in.cacheCopy(c.Old); last != nil {
 				old = last
 				old.SetResourceVersion(fmt.Sprint(c.Revision))
 			}
@@ -112,15 +112,15 @@ func (in *informer) put(key kube.Key, obj client.Object) client.Object {
 	return in.store.Put(key, obj)
 }
 
-// relist jumps to the present: the states in between are never seen. As in client-go, the
-// whole cache is replaced before any handler runs, an object that was replaced under its
-// name looks updated, and so does an unchanged one.
+// relist replaces the cache with the current state, so the states in between are never seen. As in client-go, the
+// whole cache is replaced before any handler runs. Handlers get an update for every object that still exists, even if
+// it is unchanged or was recreated under the same name.
 func (in *informer) relist() {
 	in.cache.cfg.Guard(func() {
 		before := in.store
 		in.store = kube.Store{}
-		for _, now := range in.cache.hub.truth.List(in.kind, "", nil) {
-			if obj := in.admit(now); obj != nil {
+		for _, now := range in.cache.hub.server.List(in.kind, "", nil) {
+			if obj := in.cacheCopy(now); obj != nil {
 				in.put(kube.KeyOf(now), obj)
 			}
 		}
@@ -169,7 +169,7 @@ func (in *informer) notify(handlers []*registration, cause kube.Cause, tell func
 	}
 	in.cache.cause = &cause
 	defer func() { in.cache.cause = nil }()
-	in.cache.k.Foreign(func() {
+	in.cache.k.RunCallback(func() {
 		for _, r := range handlers {
 			tell(r.handler)
 		}

@@ -49,7 +49,7 @@ func (c *Cache) Get(ctx context.Context, name client.ObjectKey, out client.Objec
 	if shared == nil && CopyInto(out, obj, in.Kind) {
 		return nil
 	}
-	return Assign(out, in.handOut(obj, shared))
+	return Assign(out, in.copyForCaller(obj, shared))
 }
 
 // List implements client.Reader.
@@ -79,7 +79,7 @@ func (c *Cache) List(ctx context.Context, out client.ObjectList, opts ...client.
 	}
 	items := make([]runtime.Object, len(found))
 	for i, obj := range found {
-		items[i] = in.handOut(obj, options.UnsafeDisableDeepCopy)
+		items[i] = in.copyForCaller(obj, options.UnsafeDisableDeepCopy)
 	}
 	return meta.SetList(out, items)
 }
@@ -104,7 +104,7 @@ func (c *Cache) read(out runtime.Object, read func(*informer) error) (*informer,
 	return in, read(in)
 }
 
-func (in *informer) handOut(obj client.Object, shared *bool) client.Object {
+func (in *informer) copyForCaller(obj client.Object, shared *bool) client.Object {
 	if shared != nil && *shared {
 		return obj
 	}
@@ -147,8 +147,8 @@ func (in *informer) hasFields(obj client.Object, terms []fields.Requirement) boo
 	})
 }
 
-// shuffle stands in for a real cache's map order. It draws from no shared
-// stream, since goroutines list in an order that is not the simulator's.
+// shuffle imitates a real cache's map order. It does not use a shared random stream, since Go's scheduler decides the
+// order in which goroutines list.
 func (in *informer) shuffle(objects []client.Object) {
 	if len(objects) > 1 {
 		k := in.cache.k

@@ -18,7 +18,7 @@ import (
 // scope is what cache.Options says about one kind.
 type scope struct {
 	catalog *apiserver.Catalog
-	// all applies to namespaces without an entry; nil leaves them out.
+	// all applies to the namespaces without an entry. If it is nil, those namespaces are not cached.
 	all        *cache.Config
 	namespaces map[string]*cache.Config
 	resync     time.Duration

@@ -13,7 +13,7 @@ import (
 func (in *informer) describeGet(key kube.Key, seen client.Object) *kube.CacheRead {
 	read := &kube.CacheRead{Verb: kube.Get, Key: key}
 	if seen != nil {
-		read.Count, read.Seen = 1, in.handOut(seen, nil)
+		read.Count, read.Seen = 1, in.copyForCaller(seen, nil)
 	}
 	if truth := in.truth(key); !sameVersion(seen, truth) {
 		read.Stale = []kube.Staleness{{Key: key, Seen: read.Seen, True: truth}}
@@ -36,14 +36,14 @@ func (in *informer) describeList(o *client.ListOptions, found []client.Object) *
 	for _, obj := range found {
 		answer[in.key(obj)] = obj
 	}
-	for _, key := range in.behind() {
+	for _, key := range in.staleKeys() {
 		seen, truth := answer[key], in.truth(key)
 		if truth != nil && !in.selects(o, truth) && seen == nil {
 			continue
 		}
 		if !sameVersion(seen, truth) {
 			if seen != nil {
-				seen = in.handOut(seen, nil)
+				seen = in.copyForCaller(seen, nil)
 			}
 			read.Stale = append(read.Stale, kube.Staleness{Key: key, Seen: seen, True: truth})
 		}
@@ -51,14 +51,14 @@ func (in *informer) describeList(o *client.ListOptions, found []client.Object) *
 	return read
 }
 
-// behind lists the keys about which the cache may be wrong.
-func (in *informer) behind() []kube.Key {
+// staleKeys lists the keys for which the cache may be out of date.
+func (in *informer) staleKeys() []kube.Key {
 	var keys []kube.Key
 	for _, p := range in.stream.backlog {
 		keys = append(keys, p.change.Key)
 	}
 	if in.stream.gap {
-		for _, obj := range slices.Concat(in.all(), in.cache.hub.truth.List(in.kind, "", nil)) {
+		for _, obj := range slices.Concat(in.all(), in.cache.hub.server.List(in.kind, "", nil)) {
 			keys = append(keys, in.key(obj))
 		}
 	}
@@ -66,9 +66,9 @@ func (in *informer) behind() []kube.Key {
 	return slices.Compact(keys)
 }
 
-// truth is what a cache without delay would hold under key.
+// truth returns what an up-to-date cache would hold under key.
 func (in *informer) truth(key kube.Key) client.Object {
-	if obj := in.cache.hub.truth.Get(key); obj != nil && in.scope.matches(obj) {
+	if obj := in.cache.hub.server.Get(key); obj != nil && in.scope.matches(obj) {
 		return obj
 	}
 	return nil
@@ -77,7 +77,7 @@ func (in *informer) truth(key kube.Key) client.Object {
 func (in *informer) selects(o *client.ListOptions, stored client.Object) bool {
 	return (o.Namespace == "" || o.Namespace == stored.GetNamespace()) &&
 		(o.LabelSelector == nil || o.LabelSelector.Matches(labels.Set(stored.GetLabels()))) &&
-		(o.FieldSelector == nil || in.hasFields(in.admit(stored), o.FieldSelector.Requirements()))
+		(o.FieldSelector == nil || in.hasFields(in.cacheCopy(stored), o.FieldSelector.Requirements()))
 }
 
 func sameVersion(a, b client.Object) bool {

@@ -22,20 +22,19 @@ const (
 
 // Watch describes a stream.
 type Watch struct {
-	// ID tells it from the process's other streams, and names its random stream.
+	// ID distinguishes the stream from the process's other streams, and names its random stream.
 	ID   string
 	Kind schema.GroupKind
-	// From is the revision after which it delivers.
+	// From is the revision after which changes are delivered.
 	From uint64
-	// Hold keeps it from delivering until then.
+	// Hold is the time before which nothing is delivered.
 	Hold    time.Time
 	Matches func(client.Object) bool
-	// NoHeartbeats says that it cannot match the Lease of a node, whose renewals then cost nothing.
+	// NoHeartbeats is true if the watch cannot match a node's Lease. The server can then avoid committing each renewal.
 	NoHeartbeats bool
 	// Deliver gets each change of which the old or the new object matches.
 	Deliver func(*kube.Change)
-	// Expire says that changes were lost in a break, which has now healed. The
-	// stream goes on from the present.
+	// Expire is called when a watch break that lost changes has healed. The stream then continues from the current revision.
 	Expire func()
 }
 
@@ -60,13 +59,13 @@ func byID(a, b *Stream) int { return strings.Compare(a.ID, b.ID) }
 // Open starts a stream.
 func (h *Hub) Open(w Watch) *Stream {
 	if w.Kind == kube.LeaseKind && !w.NoHeartbeats {
-		h.truth.WatchHeartbeats()
+		h.server.WatchHeartbeats()
 	}
 	s := &Stream{Watch: w, hub: h, latency: h.k.Rand("watch/" + w.ID)}
 	h.streams[w.Kind] = append(h.streams[w.Kind], s)
 	slices.SortStableFunc(h.streams[w.Kind], byID)
 	for _, c := range h.since(w.Kind, w.From) {
-		s.offer(c)
+		s.enqueue(c)
 	}
 	return s
 }
@@ -79,7 +78,7 @@ func (s *Stream) Close() {
 	s.hub.streams[s.Kind] = slices.DeleteFunc(slices.Clone(s.hub.streams[s.Kind]), func(o *Stream) bool { return o == s })
 }
 
-func (s *Stream) offer(c *kube.Change) {
+func (s *Stream) enqueue(c *kube.Change) {
 	if s.closed || (c.New == nil || !s.Matches(c.New)) && (c.Old == nil || !s.Matches(c.Old)) {
 		return
 	}
@@ -99,7 +98,7 @@ func (s *Stream) stopTimer() {
 // schedule sets the timer for the next delivery under the present faults.
 func (s *Stream) schedule() {
 	s.stopTimer()
-	lag, broken := s.hub.condition(s.Kind, len(s.backlog) > 0)
+	lag, broken := s.hub.faultsOn(s.Kind, len(s.backlog) > 0)
 	now := s.hub.k.Now()
 	switch {
 	case s.closed:
@@ -113,7 +112,7 @@ func (s *Stream) schedule() {
 		if wait > -next.latency {
 			wait += next.latency
 		} else {
-			// Even a backlog arrives piecemeal, so that each state can be acted on.
+			// Even overdue changes arrive one at a time, so that the controller can act on each state.
 			wait = next.latency / 16
 		}
 		s.cancel = s.hub.k.After(wait, s.deliver)

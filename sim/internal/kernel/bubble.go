@@ -18,7 +18,7 @@ type Config struct {
 	Seed int64
 	// Inline makes calls run on their callers' goroutines, without parking.
 	Inline bool
-	// Start is the virtual time at which it begins; a bubble's own, in 2000, if earlier.
+	// Start is the virtual time at which the simulation begins. It is never earlier than synctest's own start, in 2000.
 	Start time.Time
 	// HangLimit is how long one step may take on the wall clock. Zero means a minute.
 	HangLimit time.Duration
@@ -26,9 +26,8 @@ type Config struct {
 	HeldUp func() bool
 }
 
-// Run calls main on the loop of a new simulation. If the simulation hangs, Run
-// returns a *LockError or a *HangError, and leaves its goroutines behind, with
-// whatever locks they hold: nothing can reach into a bubble.
+// Run calls main on the loop of a new simulation. If the simulation hangs, Run returns a *LockError or a *HangError.
+// Its goroutines then leak, with whatever locks they hold, since nothing outside a synctest bubble can end them.
 func Run(ctx context.Context, cfg Config, main func(*Kernel) error) error {
 	b := &bubble{cfg: cfg, done: make(chan error, 1)}
 	go b.run(main)
@@ -41,17 +40,17 @@ type bubble struct {
 	// id is the runtime's number for the bubble, as stack dumps show it.
 	id atomic.Int64
 
-	// halt is how the outside ends the run: it may touch none of the bubble's channels.
+	// halt tells the run to stop. It is not a channel, since code outside the bubble may not use the bubble's channels.
 	halt atomic.Pointer[error]
 	done chan error
 }
 
 func (b *bubble) run(main func(*Kernel) error) {
-	err := errors.New("every goroutine of the simulation is blocked, its loop included: a watch handler, predicate or webhook never returned")
+	err := errors.New("every goroutine of the simulation is blocked, including its main loop: a watch handler, predicate or webhook never returned")
 	defer func() {
-		// The bubble panics if goroutines remain blocked. The outcome stands.
+		// synctest panics if goroutines remain blocked. That does not change the run's result.
 		if r := recover(); r != nil && !strings.HasPrefix(fmt.Sprint(r), "deadlock: ") {
-			err = fmt.Errorf("opening the simulation: %v", r)
+			err = fmt.Errorf("starting the simulation: %v", r)
 		}
 		b.done <- err
 	}()
@@ -72,7 +71,7 @@ func (b *bubble) inside(main func(*Kernel) error) (err error) {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("the simulator panicked: %v\n%s", r, debug.Stack())
 		}
-		// A panic may have come from either side of the lock.
+		// The lock may or may not have been held at the panic.
 		k.TryLock()
 		k.Unlock()
 	}()

@@ -75,7 +75,7 @@ func (g goroutine) active() bool {
 	return g.state == "running" || g.state == "runnable" || g.state == "syscall" || strings.HasPrefix(g.state, "GC ")
 }
 
-func (g goroutine) durable() bool { return strings.HasSuffix(g.state, "(durable)") }
+func (g goroutine) durablyBlocked() bool { return strings.HasSuffix(g.state, "(durable)") }
 
 func (g goroutine) waitsForLock() bool {
 	return strings.HasPrefix(g.state, "sync.Mutex.") || strings.HasPrefix(g.state, "sync.RWMutex.")
@@ -87,8 +87,8 @@ func (g goroutine) within(prefix string) bool {
 
 const simulator = "github.com/quorate-dev/quorate/sim/internal/"
 
-// own returns the innermost frame that is neither the simulator's nor a library's.
-func (g goroutine) own() (frame, bool) {
+// operatorFrame returns the innermost frame that belongs to neither the simulator nor a library, and whether there is one.
+func (g goroutine) operatorFrame() (frame, bool) {
 	libraries := []string{"runtime.", "internal/", "sync.", "sync/", "time.", "net.", "net/", "testing", "context.", simulator, "k8s.io/", "sigs.k8s.io/controller-runtime/"}
 	for _, f := range g.frames {
 		if !slices.ContainsFunc(libraries, func(p string) bool { return strings.HasPrefix(f.function, p) }) {
@@ -106,17 +106,17 @@ func (g goroutine) own() (frame, bool) {
 
 func (d dump) stuckOnLock() *LockError {
 	i := slices.IndexFunc(d.inside, goroutine.waitsForLock)
-	if i < 0 || slices.ContainsFunc(d.inside, func(g goroutine) bool { return !g.durable() && !g.waitsForLock() }) {
+	if i < 0 || slices.ContainsFunc(d.inside, func(g goroutine) bool { return !g.durablyBlocked() && !g.waitsForLock() }) {
 		return nil
 	}
 	waiter := d.inside[i]
-	at, _ := waiter.own()
+	at, _ := waiter.operatorFrame()
 	err := &LockError{
 		Lock:   "the " + waiter.state[:strings.LastIndex(waiter.state, ".")] + " " + at.describe(),
 		Holder: "by a goroutine that is blocked",
 	}
 	for _, g := range d.inside {
-		at, own := g.own()
+		at, own := g.operatorFrame()
 		switch {
 		case !own || g.waitsForLock():
 		case g.within(simulator + "manager.(*process).call"):
@@ -131,7 +131,7 @@ func (d dump) stuckOnLock() *LockError {
 
 func (d dump) busy() string {
 	for _, g := range d.inside {
-		if at, _ := g.own(); !g.durable() {
+		if at, _ := g.operatorFrame(); !g.durablyBlocked() {
 			return fmt.Sprintf("a goroutine is in the state %q %s", g.state, at.describe())
 		}
 	}
@@ -146,8 +146,8 @@ func (f frame) describe() string {
 	return where
 }
 
-// source returns the frame's line of code, which names the lock, if the file is
-// at hand. A trimmed path begins with its module, so ever shorter tails are tried.
+// source returns the frame's line of code, which names the lock, if the file can be read. A path from -trimpath begins
+// with the module's name, so shorter and shorter suffixes are tried.
 func (f frame) source() string {
 	colon := strings.LastIndex(f.position, ":")
 	if colon < 0 {

@@ -26,13 +26,13 @@ type Kernel struct {
 	streams map[string]*rand.Rand
 	agenda  agenda
 	posts   []Post
-	// foreign counts the operator's callbacks that the loop is inside.
-	foreign int
-	err     error
+	// callbackDepth counts the operator's callbacks that the loop is inside.
+	callbackDepth int
+	err           error
 
 	timer    *time.Timer
 	sleeping bool
-	// steps is the watchdog's sign of life, and halt its order to stop.
+	// steps shows the watchdog that the run is making progress. halt is set by the watchdog to stop the run.
 	steps *atomic.Int64
 	halt  *atomic.Pointer[error]
 }
@@ -58,7 +58,7 @@ func (k *Kernel) Rand(name string) *rand.Rand {
 // After implements kube.Clock.
 func (k *Kernel) After(d time.Duration, f func()) (cancel func()) {
 	it := k.agenda.add(time.Now().UnixNano(), d, f)
-	k.poke()
+	k.wakeLoop()
 	return func() { k.agenda.remove(it) }
 }
 
@@ -69,7 +69,7 @@ func (k *Kernel) Alive() { k.steps.Add(1) }
 func (k *Kernel) Fail(err error) {
 	if k.err == nil {
 		k.err = err
-		k.poke()
+		k.wakeLoop()
 	}
 }
 
@@ -77,7 +77,7 @@ func (k *Kernel) Fail(err error) {
 func (k *Kernel) RunUntil(deadline time.Time, done func() bool) error {
 	end := deadline.UnixNano()
 	for {
-		k.settle()
+		k.waitUntilBlocked()
 		if cause := k.halt.Load(); cause != nil {
 			k.Fail(*cause)
 		}
@@ -96,9 +96,8 @@ func (k *Kernel) RunUntil(deadline time.Time, done func() bool) error {
 	}
 }
 
-// settle returns once every other goroutine is blocked and all that they
-// posted has been taken in.
-func (k *Kernel) settle() {
+// waitUntilBlocked returns once every other goroutine is blocked and all their posts have run.
+func (k *Kernel) waitUntilBlocked() {
 	for {
 		k.steps.Add(1)
 		k.Unlock()
@@ -107,12 +106,12 @@ func (k *Kernel) settle() {
 		if len(k.posts) == 0 {
 			return
 		}
-		k.admit()
+		k.runPosts()
 	}
 }
 
-// sleep lets virtual time pass. The operator's code wakes on timers of its
-// own, so a poke cuts the sleep short.
+// sleep lets virtual time pass. The operator's goroutines may wake on their own timers and post work, so wakeLoop can
+// end the sleep early.
 func (k *Kernel) sleep(d time.Duration) {
 	k.timer.Reset(d)
 	k.sleeping = true
@@ -122,14 +121,14 @@ func (k *Kernel) sleep(d time.Duration) {
 	k.sleeping = false
 }
 
-func (k *Kernel) poke() {
+func (k *Kernel) wakeLoop() {
 	if k.sleeping {
 		k.sleeping = false
 		k.timer.Reset(0)
 	}
 }
 
-// Await lets time pass, with the agenda frozen, until ch closes or limit is up.
+// Await lets time pass, without running the agenda, until ch closes or limit has passed.
 func (k *Kernel) Await(ch <-chan struct{}, limit time.Duration) {
 	k.timer.Reset(limit)
 	k.Unlock()

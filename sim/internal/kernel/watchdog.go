@@ -11,7 +11,7 @@ import (
 // LockError reports a goroutine that waits for a lock whose holder cannot run.
 // A bubble's clock stands still while anything waits for a lock.
 type LockError struct {
-	// Lock is the lock's type and the line that wants it.
+	// Lock gives the lock's type and the line of code that waits for it.
 	Lock string
 	// Holder is where a likely holder is stopped.
 	Holder string
@@ -32,9 +32,9 @@ func (e *HangError) Error() string {
 }
 
 const (
-	firstLook = 20 * time.Millisecond
-	// lockPatience is for a lock that something outside the bubble may hold.
-	lockPatience = 3 * time.Second
+	firstCheck = 20 * time.Millisecond
+	// outsideLockWait is how long to wait for a lock that a goroutine outside the bubble may hold.
+	outsideLockWait = 3 * time.Second
 	// unwindLimit is how long a bubble gets to end once it is cancelled.
 	unwindLimit = 2 * time.Second
 )
@@ -42,11 +42,11 @@ const (
 // watch waits on the wall clock for the bubble to end.
 func (b *bubble) watch(ctx context.Context) error {
 	limit := cmp.Or(b.cfg.HangLimit, time.Minute)
-	timer := time.NewTimer(firstLook)
+	timer := time.NewTimer(firstCheck)
 	defer timer.Stop()
 	var (
 		seen    int64 = -1
-		wait          = firstLook
+		wait          = firstCheck
 		stalled time.Duration
 		suspect *LockError
 	)
@@ -59,18 +59,18 @@ func (b *bubble) watch(ctx context.Context) error {
 		case <-timer.C:
 		}
 		if steps := b.steps.Load(); steps != seen || b.cfg.HeldUp != nil && b.cfg.HeldUp() {
-			seen, stalled, suspect, wait = steps, 0, nil, firstLook
+			seen, stalled, suspect, wait = steps, 0, nil, firstCheck
 			timer.Reset(wait)
 			continue
 		}
-		// Summing waits keeps a suspended process from looking hung.
+		// Adding up the waits, instead of reading the clock, keeps a suspended process from looking hung.
 		stalled += wait
 		dump := takeDump(b.id.Load())
 		lock := dump.stuckOnLock()
-		if lock != nil && suspect != nil && (!dump.busyOutside || stalled >= lockPatience) && b.stillLocked(seen) {
+		if lock != nil && suspect != nil && (!dump.busyOutside || stalled >= outsideLockWait) && b.stillLocked(seen) {
 			return b.abort(lock, 0)
 		}
-		// Stepping through code in a debugger adds up to a second each time.
+		// Each step in a debugger adds up to a second to stalled.
 		if stalled >= limit && !underDebugger() {
 			return b.abort(&HangError{After: stalled, Where: dump.busy()}, 0)
 		}
@@ -79,19 +79,19 @@ func (b *bubble) watch(ctx context.Context) error {
 	}
 }
 
-// stillLocked looks again once the collector is idle. The runtime takes a goroutine out of
-// its bubble while it helps to collect, so on a large heap a busy holder can seem to be gone.
+// stillLocked checks again once the garbage collector is idle. The runtime takes a goroutine out of its bubble while
+// it assists the collector, so on a large heap a busy lock holder can be missing from a dump.
 func (b *bubble) stillLocked(steps int64) bool {
 	runtime.GC()
 	return takeDump(b.id.Load()).stuckOnLock() != nil && b.steps.Load() == steps
 }
 
-// abort tells the bubble to stop should it ever move again, and gives it some time to.
-func (b *bubble) abort(cause error, patience time.Duration) error {
+// abort tells the bubble to stop if it ever runs again, and waits up to grace for it to end.
+func (b *bubble) abort(cause error, grace time.Duration) error {
 	b.halt.Store(&cause)
 	select {
 	case <-b.done:
-	case <-time.After(patience):
+	case <-time.After(grace):
 	}
 	return cause
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// maxVoidCalls is how often a dead process may retry before its goroutine is ended.
-const maxVoidCalls = 1000
+// maxCallsAfterDeath is how many calls a dead process may make before the calling goroutine is ended.
+const maxCallsAfterDeath = 1000
 
 // pendingCall is a call on its way through the gate.
 type pendingCall struct {
@@ -29,7 +29,7 @@ type pendingCall struct {
 func (p *process) call(ctx context.Context, req *kube.Request) (kube.Response, error) {
 	req.Origin = kube.Origin{Actor: kube.ActorController, Reconcile: reconcileOf(ctx)}
 	if req.Reconcile == 0 && controller.ReconcileIDFromContext(ctx) != "" {
-		// Its reconciles could be neither ordered nor judged.
+		// The reconciles of such a controller could be neither ordered nor judged.
 		return kube.Response{}, p.unmodelled(kube.NotModelled("%s by a controller that was not itself passed to Manager.Add", req))
 	}
 	c := &pendingCall{request: req}
@@ -42,7 +42,7 @@ func (p *process) call(ctx context.Context, req *kube.Request) (kube.Response, e
 		case <-p.ctx.Done():
 			return kube.Response{}, gate.ErrVoid
 		case <-ctx.Done():
-			// As on a network, giving up does not call the request back.
+			// As on a network, the request still arrives after the caller gives up.
 			return kube.Response{}, ctx.Err()
 		}
 	}
@@ -54,7 +54,7 @@ func (p *process) submit(ctx context.Context, c *pendingCall) error {
 	defer p.k.Unlock()
 	switch {
 	case p.ctx.Err() != nil:
-		if p.voidCalls++; p.voidCalls > maxVoidCalls && !p.k.OnLoop() {
+		if p.callsAfterDeath++; p.callsAfterDeath > maxCallsAfterDeath && !p.k.OnLoop() {
 			runtime.Goexit()
 		}
 		return gate.ErrVoid
@@ -71,14 +71,14 @@ func (p *process) submit(ctx context.Context, c *pendingCall) error {
 		}
 		p.caller.Send(c.request, 0, func(response kube.Response, err error) {
 			c.response, c.err = response, err
-			p.woken.Store(c.request.Reconcile)
+			p.lastReconcile.Store(c.request.Reconcile)
 			close(c.answered)
 		})
 	}})
 	return nil
 }
 
-// content tells apart the calls that parked in one step.
+// content is the key by which the calls that parked in one step are sorted.
 func (c *pendingCall) content() string {
 	r := c.request
 	body, _ := json.Marshal(r.Object)

@@ -25,23 +25,24 @@ type item struct {
 	due         time.Time
 	cancelTimer func()
 
-	handedPriority int
-	handedCauses   []kube.Cause
+	dispatchedPriority int
+	dispatchedCauses   []kube.Cause
 
-	// streak counts reconciles in quick succession with nothing new from outside.
-	streak     int
-	streakNews int64
-	lastHanded time.Time
+	// streak counts reconciles in quick succession during which no other actor changed anything. streakChanges is the
+	// gate's count of such changes when the streak began.
+	streak        int
+	streakChanges int64
+	lastDispatch  time.Time
 }
 
 const (
 	minDispatch = 50 * time.Microsecond
 	maxDispatch = 500 * time.Microsecond
-	// A request that spins is slowed to a pace which still reads as a tight
-	// loop. At full speed an hour of it would take millions of reconciles.
-	spinStreak = 200
-	spinPace   = 500 * time.Millisecond
-	maxCauses  = 8
+	// A request in a hot loop is slowed to a rate that the judge still sees as a hot loop. At full speed, an hour would
+	// take millions of reconciles.
+	hotLoopStreak   = 200
+	hotLoopInterval = 500 * time.Millisecond
+	maxCauses       = 8
 )
 
 func (q *queue) add(a addition, after time.Duration) {
@@ -51,8 +52,8 @@ func (q *queue) add(a addition, after time.Duration) {
 		q.items[a.request] = it
 	}
 	now := q.p.k.Now()
-	if it.streak >= spinStreak && it.streakNews == q.p.gate.News() {
-		after = max(after, it.lastHanded.Add(spinPace).Sub(now))
+	if it.streak >= hotLoopStreak && it.streakChanges == q.p.gate.News() {
+		after = max(after, it.lastDispatch.Add(hotLoopInterval).Sub(now))
 	}
 	if q.prioritised {
 		q.prioritise(it, a.priority())
@@ -78,8 +79,8 @@ func (q *queue) prioritise(it *item, priority int) {
 	case !it.ready && it.cancelTimer == nil:
 		it.priority = priority
 	case priority > it.priority:
-		q.readied++
-		it.priority, it.order = priority, q.readied
+		q.lastOrder++
+		it.priority, it.order = priority, q.lastOrder
 		if it.index >= 0 {
 			heap.Fix(&q.ready, it.index)
 		}
@@ -96,8 +97,8 @@ func (q *queue) makeReady(it *item, cause kube.Cause) {
 	if it.ready {
 		return
 	}
-	q.readied++
-	it.ready, it.order = true, q.readied
+	q.lastOrder++
+	it.ready, it.order = true, q.lastOrder
 	if !it.working {
 		heap.Push(&q.ready, it)
 	}
@@ -125,29 +126,29 @@ func (q *queue) planDispatch() {
 	}
 }
 
-// dispatch wakes one worker. Which one does not matter: they are alike.
+// dispatch gives the first ready item to one worker. The workers are identical, so it does not matter which.
 func (q *queue) dispatch() {
 	if q.dispatching = false; q.p.dead {
 		return
 	}
 	it := heap.Pop(&q.ready).(*item)
 	it.ready, it.working = false, true
-	it.handedPriority, it.handedCauses, it.causes = it.priority, it.causes, nil
+	it.dispatchedPriority, it.dispatchedCauses, it.causes = it.priority, it.causes, nil
 
 	now := q.p.k.Now()
-	if it.streakNews != q.p.gate.News() || now.Sub(it.lastHanded) > 2*spinPace {
-		it.streak, it.streakNews = 0, q.p.gate.News()
+	if it.streakChanges != q.p.gate.News() || now.Sub(it.lastDispatch) > 2*hotLoopInterval {
+		it.streak, it.streakChanges = 0, q.p.gate.News()
 	}
-	it.streak, it.lastHanded = it.streak+1, now
+	it.streak, it.lastDispatch = it.streak+1, now
 
 	q.idle--
 	q.planDispatch()
-	q.handout <- it
+	q.dispatched <- it
 }
 
 func (q *queue) causesOf(r reconcile.Request) []kube.Cause {
 	if it := q.items[r]; it != nil {
-		return it.handedCauses
+		return it.dispatchedCauses
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (c *liveClient) exchange(ctx context.Context, req *kube.Request, obj, out c
 	return informer.Assign(out, answer)
 }
 
-// send does what client-go does around a call: it checks the address, and obeys Retry-After.
+// send does what client-go does around a call: it checks the name and namespace, and obeys Retry-After.
 func (c *liveClient) send(ctx context.Context, req *kube.Request, about runtime.Object) (informer.Shape, kube.Response, error) {
 	shape, err := informer.ShapeOf(about, c.Scheme())
 	if err == nil {

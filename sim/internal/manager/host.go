@@ -16,7 +16,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// Host makes the processes of an operator whose code is in this one.
+// Host starts the simulated processes of an operator whose code is linked into this program.
 type Host struct {
 	Lives *supervise.Lives
 
@@ -26,8 +26,9 @@ type Host struct {
 
 	processes  []*process
 	reconciles int64
-	// woken is the reconcile that ran last, or 0 once it has ended.
-	woken atomic.Int64
+	// lastReconcile is the ID of the running reconcile that was started or answered last, or 0. Log lines and Events that
+	// name no reconcile are attributed to it.
+	lastReconcile atomic.Int64
 }
 
 // NewHost returns a host whose operator is not yet running.
@@ -66,19 +67,19 @@ func (h *Host) Webhooks() http.Handler {
 		return nil
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h.k.Foreign(func() { p.manager.webhooks.ServeHTTP(w, r) })
+		h.k.RunCallback(func() { p.manager.webhooks.ServeHTTP(w, r) })
 	})
 }
 
-// Refuse ends the run over something that one of the operator's goroutines did.
+// Refuse ends the run with an error. The operator's goroutines may call it.
 func (h *Host) Refuse(err error) {
 	h.k.Lock()
 	defer h.k.Unlock()
 	h.k.Fail(err)
 }
 
-// Log records a line. One of no reconcile is put down to whichever ran last.
+// Log records a line. A line that names no reconcile is attributed to lastReconcile.
 func (h *Host) Log(line *kube.Log) {
-	line.Reconcile = cmp.Or(line.Reconcile, h.woken.Load())
+	line.Reconcile = cmp.Or(line.Reconcile, h.lastReconcile.Load())
 	h.gate.Log(line)
 }

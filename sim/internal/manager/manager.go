@@ -52,7 +52,7 @@ func newManager(p *process) (*simManager, error) {
 	if edit := p.wiring.Options; edit != nil {
 		edit(&m.options)
 	}
-	// The same controllers are made again after each crash and in each run.
+	// Controllers with the same names are made again after each crash and in each run.
 	m.options.Controller.SkipNameValidation = new(true)
 	m.options.Controller.Logger = m.GetLogger()
 	if err := m.makeCache(); err != nil {
@@ -128,7 +128,7 @@ func (m *simManager) makeClient() (err error) {
 func (m *simManager) Add(r manager.Runnable) error {
 	switch r.(type) {
 	case *manager.Server, webhook.Server:
-		// They would listen on the real network, where virtual time stands still.
+		// These would listen on the real network, and virtual time cannot advance while a goroutine waits there.
 		return nil
 	}
 	p := m.p
@@ -174,7 +174,7 @@ func (m *simManager) GetLogger() logr.Logger                    { return m.p.log
 func (m *simManager) GetControllerOptions() config.Controller   { return m.options.Controller }
 func (m *simManager) GetConverterRegistry() conversion.Registry { return m.converters }
 
-// Nothing probes or scrapes a simulated process, so these have nothing to keep.
+// Nothing probes or scrapes a simulated process, so these methods do nothing.
 func (m *simManager) AddMetricsServerExtraHandler(string, http.Handler) error { return nil }
 func (m *simManager) AddHealthzCheck(string, healthz.Checker) error           { return nil }
 func (m *simManager) AddReadyzCheck(string, healthz.Checker) error            { return nil }

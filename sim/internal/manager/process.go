@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// process is one life of the operator. Nothing in it survives a crash.
+// process is the operator from one start until it crashes or stops. None of its state survives a restart.
 type process struct {
 	*Host
 	ctx    context.Context
@@ -32,10 +32,10 @@ type process struct {
 	events  map[eventKey]string
 
 	// waiting holds the runnables added before set-up has finished.
-	waiting       []manager.Runnable
-	serving, dead bool
-	runnables     int
-	voidCalls     int
+	waiting         []manager.Runnable
+	serving, dead   bool
+	runnables       int
+	callsAfterDeath int
 
 	goroutines sync.WaitGroup
 	done       chan struct{}
@@ -101,7 +101,7 @@ func (p *process) start(r manager.Runnable) error {
 	if base := p.manager.options.BaseContext; base != nil {
 		ctx = withValues{ctx, context.WithoutCancel(base())}
 	}
-	// A controller's Start does all that its Warmup would, and the two share a lock.
+	// A controller's Start does everything that its Warmup does, and the two share a lock, so Warmup is skipped for controllers.
 	if w, ok := r.(warming); ok && !isController(r) {
 		p.spawn("Warmup", func() error { return w.Warmup(ctx) })
 	}
@@ -138,7 +138,7 @@ func (p *process) spawn(name string, f func() error) {
 	})
 }
 
-// guard runs a callback of the operator's on the loop. A panic there kills a real process.
+// guard runs one of the operator's callbacks on the loop. A panic in the callback ends the process, as it would a real one.
 func (p *process) guard(f func()) {
 	defer func() {
 		if r := recover(); r != nil {
@@ -180,7 +180,7 @@ func (p *process) ended() bool {
 	}
 }
 
-// unmodelled ends the run, and returns the error for the operator meanwhile.
+// unmodelled ends the run with err, and returns err so that the operator's call can return it too.
 func (p *process) unmodelled(err error) error {
 	p.k.Lock()
 	defer p.k.Unlock()
@@ -190,8 +190,8 @@ func (p *process) unmodelled(err error) error {
 	return err
 }
 
-// checkRegistered ends the run over a type that the scheme lacks. The operator
-// would retry for ever, and be blamed for a mistake of the test's.
+// checkRegistered ends the run if err is about a type that the scheme lacks. Otherwise the operator would retry for
+// ever, and be blamed for a mistake in the test's set-up.
 func (p *process) checkRegistered(err error) error {
 	if err != nil && runtime.IsNotRegisteredError(err) {
 		_ = p.unmodelled(supervise.Advise(err))

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// queue is the side of a work queue that the operator's goroutines touch. They
-// only leave notes; the loop sorts those and hands out one item at a time.
+// queue is a controller's work queue. The operator's goroutines only record what they ask for. The loop sorts those
+// requests, applies them, and dispatches one item at a time.
 type queue struct {
 	p       *process
 	name    string
@@ -29,10 +29,10 @@ type queue struct {
 
 	items       map[reconcile.Request]*item
 	ready       readyHeap
-	readied     int64
+	lastOrder   int64
 	dispatching bool
 	latency     *rand.Rand
-	handout     chan *item
+	dispatched  chan *item
 }
 
 type addition struct {
@@ -48,12 +48,12 @@ func (p *process) newQueue(name string, l limiter, prioritised bool) *queue {
 	defer p.k.Unlock()
 	return &queue{
 		p: p, name: name, limiter: l, prioritised: prioritised,
-		items: map[reconcile.Request]*item{}, latency: p.k.Rand("queue/" + name), handout: make(chan *item, 1),
+		items: map[reconcile.Request]*item{}, latency: p.k.Rand("queue/" + name), dispatched: make(chan *item, 1),
 	}
 }
 
 func (q *queue) AddWithOpts(opts priorityqueue.AddOpts, requests ...reconcile.Request) {
-	q.note(func() {
+	q.record(func() {
 		cause := kube.Cause{Type: kube.CauseOther}
 		switch watch := q.p.cache.Cause(); {
 		case watch != nil:
@@ -69,19 +69,19 @@ func (q *queue) AddWithOpts(opts priorityqueue.AddOpts, requests ...reconcile.Re
 	})
 }
 
-func (q *queue) Done(r reconcile.Request) { q.note(func() { q.finished = append(q.finished, r) }) }
+func (q *queue) Done(r reconcile.Request) { q.record(func() { q.finished = append(q.finished, r) }) }
 
 func (q *queue) GetWithPriority() (request reconcile.Request, priority int, shutdown bool) {
-	q.note(func() { q.idle++ })
+	q.record(func() { q.idle++ })
 	select {
-	case it := <-q.handout:
-		return it.request, it.handedPriority, q.ShuttingDown()
+	case it := <-q.dispatched:
+		return it.request, it.dispatchedPriority, q.ShuttingDown()
 	case <-q.p.ctx.Done():
 		return request, 0, true
 	}
 }
 
-func (q *queue) note(write func()) {
+func (q *queue) record(write func()) {
 	k := q.p.k
 	k.Lock()
 	defer k.Unlock()
@@ -91,14 +91,14 @@ func (q *queue) note(write func()) {
 	write()
 	if !q.posted {
 		q.posted = true
-		k.Post(kernel.Post{Class: kernel.ClassQueue, Key: func() string { return q.name }, Run: q.takeNotes})
+		k.Post(kernel.Post{Class: kernel.ClassQueue, Key: func() string { return q.name }, Run: q.applyPending})
 	}
 }
 
-func (q *queue) takeNotes() {
+func (q *queue) applyPending() {
 	additions, finished := q.additions, q.finished
 	q.additions, q.finished, q.posted = nil, nil, false
-	// Handlers range over maps, so even one goroutine's order is not to be trusted.
+	// Handlers may range over maps, so even the additions of one goroutine come in a random order.
 	slices.SortStableFunc(additions, func(a, b addition) int {
 		return cmp.Or(compareRequests(a.request, b.request), cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.opts.After, b.opts.After))
 	})
@@ -118,7 +118,7 @@ func (q *queue) delay(a addition) time.Duration {
 	after := a.opts.After
 	if a.opts.RateLimited {
 		var backoff time.Duration
-		q.p.k.Foreign(func() { backoff = q.limiter.When(a.request) })
+		q.p.k.RunCallback(func() { backoff = q.limiter.When(a.request) })
 		if after == 0 || backoff < after {
 			after = backoff
 		}

@@ -43,18 +43,18 @@ func (p *process) instrument(r manager.Runnable) error {
 	if !ok {
 		return kube.NotModelled("the controller %q, whose requests are not reconcile.Request; leave it out of Setup to test the others", name)
 	}
-	w := &watched{p: p, name: name, inner: *do}
+	w := &reportingReconciler{p: p, name: name, inner: *do}
 	*do = w
 
 	slot, _ := reflect.TypeAssert[*newQueue](c.FieldByName("NewQueue").Addr())
-	stock := *slot
-	// An operator that builds its own queue may hold on to it, so that one stays.
-	if !strings.HasPrefix(runtime.FuncForPC(reflect.ValueOf(stock).Pointer()).Name(), controllerRuntime) {
+	defaultQueue := *slot
+	// An operator that builds its own queue may keep a reference to it, so such a queue is not replaced.
+	if !strings.HasPrefix(runtime.FuncForPC(reflect.ValueOf(defaultQueue).Pointer()).Name(), controllerRuntime) {
 		return nil
 	}
 	*slot = func(name string, l limiter) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-		// Only the stock queue's type tells whether priorities were asked for.
-		probe := stock(name, l)
+		// Only the type of the default queue shows whether the operator asked for a priority queue.
+		probe := defaultQueue(name, l)
 		probe.ShutDown()
 		_, prioritised := probe.(priorityqueue.PriorityQueue[reconcile.Request])
 		w.queue = p.newQueue(name, l, prioritised)
@@ -63,8 +63,8 @@ func (p *process) instrument(r manager.Runnable) error {
 	return nil
 }
 
-// watched reports the start and end of each reconcile.
-type watched struct {
+// reportingReconciler reports the start and end of each reconcile.
+type reportingReconciler struct {
 	p     *process
 	name  string
 	inner reconcile.Reconciler
@@ -78,7 +78,7 @@ func reconcileOf(ctx context.Context) int64 {
 	return id
 }
 
-func (w *watched) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
+func (w *reportingReconciler) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
 	p := w.p
 	id := w.begin(req)
 	if id == 0 {
@@ -100,7 +100,7 @@ func (w *watched) Reconcile(ctx context.Context, req reconcile.Request) (result 
 		p.k.Post(kernel.Post{Class: kernel.ClassReconcile, Key: func() string { return fmt.Sprintf("%020d", id) }, Run: func() {
 			if !p.dead {
 				p.gate.Emit(end)
-				p.woken.CompareAndSwap(id, 0)
+				p.lastReconcile.CompareAndSwap(id, 0)
 			}
 		}})
 	}()
@@ -108,7 +108,7 @@ func (w *watched) Reconcile(ctx context.Context, req reconcile.Request) (result 
 }
 
 // begin returns 0 if the process has died.
-func (w *watched) begin(req reconcile.Request) int64 {
+func (w *reportingReconciler) begin(req reconcile.Request) int64 {
 	p := w.p
 	p.k.Lock()
 	defer p.k.Unlock()
@@ -116,7 +116,7 @@ func (w *watched) begin(req reconcile.Request) int64 {
 		return 0
 	}
 	p.reconciles++
-	p.woken.Store(p.reconciles)
+	p.lastReconcile.Store(p.reconciles)
 	start := &kube.ReconcileStart{ID: p.reconciles, Controller: w.name, Request: req}
 	if w.queue != nil {
 		start.Causes = w.queue.causesOf(req)

@@ -16,8 +16,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// eventSource stores what either of controller-runtime's recorders is given as
-// core Events. Like them it never blocks, counts repeats, and drops failures.
+// eventSource stores the Events of both of controller-runtime's recorders as core/v1 Events. Like those recorders, it
+// never blocks, counts repeats, and ignores failures.
 type eventSource struct {
 	p    *process
 	name string
@@ -43,7 +43,7 @@ func (s eventSource) record(about runtime.Object, e *corev1.Event) {
 
 func (p *process) storeEvent(key eventKey, e *corev1.Event) {
 	req := &kube.Request{
-		Origin: kube.Origin{Actor: kube.ActorController, Reconcile: p.woken.Load()},
+		Origin: kube.Origin{Actor: kube.ActorController, Reconcile: p.lastReconcile.Load()},
 		Verb:   kube.Create, Kind: corev1.SchemeGroupVersion.WithKind("Event"), Namespace: e.Namespace, Name: p.events[key],
 	}
 	now := metav1.NewTime(p.k.Now()).Rfc3339Copy()
@@ -86,7 +86,7 @@ func (r eventsRecorder) AnnotatedEventf(about, related runtime.Object, annotatio
 	e := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Annotations: annotations}, Type: eventType, Reason: reason, Action: action, Message: fmt.Sprintf(format, args...),
 	}
-	// These make the server check the Event as it would one of events.k8s.io.
+	// These fields make the server validate the Event as it would validate one of events.k8s.io.
 	e.EventTime, e.ReportingInstance = metav1.NowMicro(), r.name+"-operator"
 	if related != nil {
 		e.Related, _ = reference.GetReference(r.p.catalog().Scheme(), related)

@@ -36,7 +36,7 @@ var tokenSource = &corev1.ProjectedVolumeSource{
 	},
 }
 
-// accountOf finds the account of a new pod. It is nil where the plugin ServiceAccount leaves the pod alone.
+// accountOf finds the ServiceAccount of a new pod. It returns nil if the admission plugin ServiceAccount would skip the pod.
 func accountOf(pod *corev1.Pod, cluster rules.Cluster) (*corev1.ServiceAccount, error) {
 	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || !cluster.AdmitsAccounts() {
 		return nil, nil
@@ -46,7 +46,7 @@ func accountOf(pod *corev1.Pod, cluster rules.Cluster) (*corev1.ServiceAccount, 
 		return account, nil
 	}
 	if name == defaultAccount {
-		// A real server waits for this one, which a controller is about to make.
+		// A real server waits for the default account, which a controller is about to create.
 		return &corev1.ServiceAccount{}, nil
 	}
 	return nil, fmt.Errorf("error looking up service account %s/%s: serviceaccount %q not found", pod.Namespace, name, name)
@@ -86,7 +86,7 @@ func mountToken(spec *corev1.PodSpec) {
 	}
 }
 
-// editContainers hands out shallow copies, since the containers may be shared with the record of what was sent.
+// editContainers passes shallow copies to edit, since the containers may be shared with the object's write history.
 func editContainers(spec *corev1.PodSpec, edit func(c *corev1.Container, init bool)) {
 	spec.Containers, spec.InitContainers = slices.Clone(spec.Containers), slices.Clone(spec.InitContainers)
 	for i := range spec.Containers {

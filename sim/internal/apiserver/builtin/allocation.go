@@ -56,7 +56,7 @@ func allocate(s, old *corev1.Service, cluster rules.Cluster) error {
 	for i := range spec.Ports {
 		// In a new Service, a port's protocols share a node port.
 		if j := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == spec.Ports[i].Port && p.NodePort != 0 }); j >= 0 && old == nil && allocates {
-			orElse(&spec.Ports[i].NodePort, spec.Ports[j].NodePort)
+			setIfZero(&spec.Ports[i].NodePort, spec.Ports[j].NodePort)
 		}
 		if port := &spec.Ports[i].NodePort; *port != 0 || allocates {
 			if err := a.nodePort(specPath().Child("ports").Index(i).Child("nodePort"), port); err != nil {

@@ -7,7 +7,6 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -27,11 +26,11 @@ func scaleOf(wanted *int32, actual int32, selector *metav1.LabelSelector) (*auto
 	}, nil
 }
 
-// selects checks that a selector is valid and matches the template.
-func (c *check) selects(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
+// selectorMatchesTemplate checks that a selector is valid and matches the template.
+func (c *check) selectorMatchesTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	path := specPath().Child("selector")
 	if c.required(path, selector != nil) {
-		c.add(metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)...)
+		c.labelSelector(path, selector)
 		if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 			c.invalid(path, selector, "empty selector is invalid")
 		}
@@ -41,9 +40,9 @@ func (c *check) selects(selector *metav1.LabelSelector, template *corev1.PodTemp
 	}
 }
 
-// keepsRunning checks the selector and template of a workload whose pods never finish.
-func (c *check) keepsRunning(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
-	c.selects(selector, template)
+// longRunningTemplate checks the selector and template of a workload whose pods never finish.
+func (c *check) longRunningTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
+	c.selectorMatchesTemplate(selector, template)
 	path := specPath().Child("template")
 	c.podTemplate(path, template)
 	oneOf(c, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
@@ -52,8 +51,8 @@ func (c *check) keepsRunning(selector *metav1.LabelSelector, template *corev1.Po
 	}
 }
 
-// counts checks a workload's status.
-func counts(replicas, ready, available int32) field.ErrorList {
+// validateReplicaCounts checks a workload's status.
+func validateReplicaCounts(replicas, ready, available int32) field.ErrorList {
 	if 0 <= available && available <= ready && ready <= replicas {
 		return nil
 	}
@@ -76,7 +75,7 @@ func deploymentHooks() hooks[appsv1.Deployment] {
 		defaults: defaultDeployment, validate: validateDeployment,
 		prepareStatus: func(d, old *appsv1.Deployment, _ rules.Cluster) { d.Labels = old.Labels },
 		validateStatus: func(d, _ *appsv1.Deployment) field.ErrorList {
-			return counts(d.Status.Replicas, d.Status.ReadyReplicas, d.Status.AvailableReplicas)
+			return validateReplicaCounts(d.Status.Replicas, d.Status.ReadyReplicas, d.Status.AvailableReplicas)
 		},
 		newGeneration: func(d, old *appsv1.Deployment) bool { return !maps.Equal(d.Annotations, old.Annotations) },
 		scale: func(d *appsv1.Deployment) (*autoscalingv1.Scale, error) {
@@ -87,14 +86,14 @@ func deploymentHooks() hooks[appsv1.Deployment] {
 
 func defaultDeployment(d *appsv1.Deployment) {
 	spec := &d.Spec
-	orNew(&spec.Replicas, 1)
-	orNew(&spec.RevisionHistoryLimit, 10)
-	orNew(&spec.ProgressDeadlineSeconds, 600)
-	orElse(&spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
+	setIfNil(&spec.Replicas, 1)
+	setIfNil(&spec.RevisionHistoryLimit, 10)
+	setIfNil(&spec.ProgressDeadlineSeconds, 600)
+	setIfZero(&spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
 	if spec.Strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
-		orNew(&spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-		orNew(&spec.Strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
-		orNew(&spec.Strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
+		setIfNil(&spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+		setIfNil(&spec.Strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
+		setIfNil(&spec.Strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
 	}
 	defaultPodSpec(&spec.Template.Spec)
 }
@@ -107,12 +106,12 @@ func validateDeployment(d, old *appsv1.Deployment) field.ErrorList {
 	}
 	notNegative(&c, path.Child("replicas"), spec.Replicas)
 	notNegative(&c, path.Child("minReadySeconds"), &spec.MinReadySeconds)
-	c.keepsRunning(spec.Selector, &spec.Template)
+	c.longRunningTemplate(spec.Selector, &spec.Template)
 	oneOf(&c, path.Child("strategy"), spec.Strategy.Type, appsv1.RecreateDeploymentStrategyType, appsv1.RollingUpdateDeploymentStrategyType)
 	if rolling, at := spec.Strategy.RollingUpdate, path.Child("strategy", "rollingUpdate"); rolling != nil {
 		if spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 			c.add(field.Forbidden(at, "may not be specified when strategy `type` is 'Recreate'"))
-		} else if down, up := c.share(at.Child("maxUnavailable"), rolling.MaxUnavailable), c.share(at.Child("maxSurge"), rolling.MaxSurge); down == 0 && up == 0 {
+		} else if down, up := c.intOrPercent(at.Child("maxUnavailable"), rolling.MaxUnavailable), c.intOrPercent(at.Child("maxSurge"), rolling.MaxSurge); down == 0 && up == 0 {
 			c.invalid(at.Child("maxUnavailable"), rolling.MaxUnavailable, "may not be 0 when `maxSurge` is 0")
 		}
 	}
@@ -122,7 +121,7 @@ func validateDeployment(d, old *appsv1.Deployment) field.ErrorList {
 func replicaSetHooks() hooks[appsv1.ReplicaSet] {
 	return hooks[appsv1.ReplicaSet]{
 		defaults: func(rs *appsv1.ReplicaSet) {
-			orNew(&rs.Spec.Replicas, 1)
+			setIfNil(&rs.Spec.Replicas, 1)
 			defaultPodSpec(&rs.Spec.Template.Spec)
 		},
 		validate: func(rs, old *appsv1.ReplicaSet) field.ErrorList {
@@ -131,11 +130,11 @@ func replicaSetHooks() hooks[appsv1.ReplicaSet] {
 				immutable(&c, specPath().Child("selector"), &rs.Spec.Selector, &old.Spec.Selector)
 			}
 			notNegative(&c, specPath().Child("replicas"), rs.Spec.Replicas)
-			c.keepsRunning(rs.Spec.Selector, &rs.Spec.Template)
+			c.longRunningTemplate(rs.Spec.Selector, &rs.Spec.Template)
 			return c.errs
 		},
 		validateStatus: func(rs, _ *appsv1.ReplicaSet) field.ErrorList {
-			return counts(rs.Status.Replicas, rs.Status.ReadyReplicas, rs.Status.AvailableReplicas)
+			return validateReplicaCounts(rs.Status.Replicas, rs.Status.ReadyReplicas, rs.Status.AvailableReplicas)
 		},
 		scale: func(rs *appsv1.ReplicaSet) (*autoscalingv1.Scale, error) {
 			return scaleOf(rs.Spec.Replicas, rs.Status.Replicas, rs.Spec.Selector)
@@ -146,7 +145,7 @@ func replicaSetHooks() hooks[appsv1.ReplicaSet] {
 func replicationControllerHooks() hooks[corev1.ReplicationController] {
 	return hooks[corev1.ReplicationController]{
 		defaults: func(rc *corev1.ReplicationController) {
-			orNew(&rc.Spec.Replicas, 1)
+			setIfNil(&rc.Spec.Replicas, 1)
 			if t := rc.Spec.Template; t != nil {
 				defaultPodSpec(&t.Spec)
 				if len(rc.Spec.Selector) == 0 {
@@ -162,7 +161,7 @@ func replicationControllerHooks() hooks[corev1.ReplicationController] {
 			notNegative(&c, specPath().Child("replicas"), rc.Spec.Replicas)
 			c.required(specPath().Child("selector"), len(rc.Spec.Selector) > 0)
 			if c.required(specPath().Child("template"), rc.Spec.Template != nil) && len(rc.Spec.Selector) > 0 {
-				c.keepsRunning(&metav1.LabelSelector{MatchLabels: rc.Spec.Selector}, rc.Spec.Template)
+				c.longRunningTemplate(&metav1.LabelSelector{MatchLabels: rc.Spec.Selector}, rc.Spec.Template)
 			}
 			return c.errs
 		},
@@ -176,15 +175,15 @@ func daemonSetHooks() hooks[appsv1.DaemonSet] {
 	return hooks[appsv1.DaemonSet]{
 		defaults: defaultDaemonSet, prepare: prepareDaemonSet,
 		prepareStatus: func(ds, old *appsv1.DaemonSet, _ rules.Cluster) {
-			ds.Annotations = with(ds.Annotations, appsv1.DeprecatedTemplateGeneration, old.Annotations[appsv1.DeprecatedTemplateGeneration])
+			ds.Annotations = withEntry(ds.Annotations, appsv1.DeprecatedTemplateGeneration, old.Annotations[appsv1.DeprecatedTemplateGeneration])
 		},
 		validate: func(ds, old *appsv1.DaemonSet) field.ErrorList {
 			var c check
 			if old != nil {
 				immutable(&c, specPath().Child("selector"), &ds.Spec.Selector, &old.Spec.Selector)
 			}
-			c.keepsRunning(ds.Spec.Selector, &ds.Spec.Template)
-			// A missing selector shows only as one that does not match.
+			c.longRunningTemplate(ds.Spec.Selector, &ds.Spec.Template)
+			// For a DaemonSet, a real server reports a missing selector only as one that does not match the template.
 			return c.errs.Filter(func(err error) bool { return err.Error() == "spec.selector: Required value" })
 		},
 	}
@@ -192,16 +191,16 @@ func daemonSetHooks() hooks[appsv1.DaemonSet] {
 
 func defaultDaemonSet(ds *appsv1.DaemonSet) {
 	if _, ok := ds.Annotations[appsv1.DeprecatedTemplateGeneration]; !ok {
-		ds.Annotations = with(ds.Annotations, appsv1.DeprecatedTemplateGeneration, "0")
+		ds.Annotations = withEntry(ds.Annotations, appsv1.DeprecatedTemplateGeneration, "0")
 	}
 	strategy := &ds.Spec.UpdateStrategy
-	orElse(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
+	setIfZero(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
 	if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
-		orNew(&strategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
-		orNew(&strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
-		orNew(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
+		setIfNil(&strategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
+		setIfNil(&strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
+		setIfNil(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
 	}
-	orNew(&ds.Spec.RevisionHistoryLimit, 10)
+	setIfNil(&ds.Spec.RevisionHistoryLimit, 10)
 	defaultPodSpec(&ds.Spec.Template.Spec)
 }
 
@@ -215,7 +214,7 @@ func prepareDaemonSet(ds, old *appsv1.DaemonSet, _ rules.Cluster) error {
 			count++
 		}
 	}
-	ds.Annotations = with(ds.Annotations, key, new(intstr.FromInt32(count)).String())
+	ds.Annotations = withEntry(ds.Annotations, key, new(intstr.FromInt32(count)).String())
 	return nil
 }
 

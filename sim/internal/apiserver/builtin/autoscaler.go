@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 )
 
-// Version 1 keeps in annotations what it has no field for, so that its clients lose nothing.
+// autoscaling/v1 uses annotations for the fields that it lacks, so that its clients do not lose them.
 const (
 	metricsAnnotation    = "autoscaling.alpha.kubernetes.io/metrics"
 	behaviorAnnotation   = "autoscaling.alpha.kubernetes.io/behavior"
@@ -28,18 +28,18 @@ func autoscalerHooks() hooks[autoscalingv2.HorizontalPodAutoscaler] {
 func oldAutoscalerHooks() hooks[autoscalingv1.HorizontalPodAutoscaler] {
 	keep := func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, key string) {
 		if old != nil && old.Annotations[key] != "" {
-			hpa.Annotations = with(hpa.Annotations, key, old.Annotations[key])
+			hpa.Annotations = withEntry(hpa.Annotations, key, old.Annotations[key])
 		} else {
-			hpa.Annotations = without(hpa.Annotations, key)
+			hpa.Annotations = withoutKeys(hpa.Annotations, key)
 		}
 	}
 	return hooks[autoscalingv1.HorizontalPodAutoscaler]{
-		defaults: func(hpa *autoscalingv1.HorizontalPodAutoscaler) { orNew(&hpa.Spec.MinReplicas, 1) },
+		defaults: func(hpa *autoscalingv1.HorizontalPodAutoscaler) { setIfNil(&hpa.Spec.MinReplicas, 1) },
 		convert:  autoscalerToV1,
 		validate: func(hpa, _ *autoscalingv1.HorizontalPodAutoscaler) field.ErrorList {
 			return validateAutoscaler(autoscalerFromV1(hpa), nil)
 		},
-		// The annotations are parts of the spec and the status, and each write may set only its own.
+		// Some annotations hold spec and others status. A write to one part must not change the annotations of the other.
 		prepare: func(hpa, old *autoscalingv1.HorizontalPodAutoscaler, _ rules.Cluster) error {
 			keep(hpa, old, conditionsAnnotation)
 			return nil
@@ -51,7 +51,7 @@ func oldAutoscalerHooks() hooks[autoscalingv1.HorizontalPodAutoscaler] {
 	}
 }
 
-func without(m map[string]string, keys ...string) map[string]string {
+func withoutKeys(m map[string]string, keys ...string) map[string]string {
 	m = maps.Clone(m)
 	for _, key := range keys {
 		delete(m, key)
@@ -63,21 +63,21 @@ func without(m map[string]string, keys ...string) map[string]string {
 }
 
 func defaultAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) {
-	orNew(&hpa.Spec.MinReplicas, 1)
+	setIfNil(&hpa.Spec.MinReplicas, 1)
 	if len(hpa.Spec.Metrics) == 0 {
 		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{cpuMetric(new(int32(80)))}
 	}
 	if behavior := hpa.Spec.Behavior; behavior != nil {
 		double := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
 		defaultScaling(&behavior.ScaleUp, autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}, double)
-		orNew(&behavior.ScaleUp.StabilizationWindowSeconds, 0)
+		setIfNil(&behavior.ScaleUp.StabilizationWindowSeconds, 0)
 		defaultScaling(&behavior.ScaleDown, double)
 	}
 }
 
 func defaultScaling(scaling **autoscalingv2.HPAScalingRules, policies ...autoscalingv2.HPAScalingPolicy) {
-	orNew(scaling, autoscalingv2.HPAScalingRules{})
-	orNew(&(*scaling).SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+	setIfNil(scaling, autoscalingv2.HPAScalingRules{})
+	setIfNil(&(*scaling).SelectPolicy, autoscalingv2.MaxChangePolicySelect)
 	if (*scaling).Policies == nil {
 		(*scaling).Policies = policies
 	}
@@ -116,7 +116,7 @@ func autoscalerFromV1(obj rules.Object) *autoscalingv2.HorizontalPodAutoscaler {
 			CurrentReplicas: in.Status.CurrentReplicas, DesiredReplicas: in.Status.DesiredReplicas,
 		},
 	}
-	out.Annotations = without(in.Annotations, metricsAnnotation, behaviorAnnotation, conditionsAnnotation)
+	out.Annotations = withoutKeys(in.Annotations, metricsAnnotation, behaviorAnnotation, conditionsAnnotation)
 	// A real server passes over an annotation that it cannot read.
 	var others []autoscalingv1.MetricSpec
 	_ = json.Unmarshal([]byte(in.Annotations[metricsAnnotation]), &others)
@@ -152,7 +152,7 @@ func autoscalerToV1(obj rules.Object) *autoscalingv1.HorizontalPodAutoscaler {
 	var others []autoscalingv1.MetricSpec
 	for _, metric := range in.Spec.Metrics {
 		if r := metric.Resource; r != nil && r.Name == corev1.ResourceCPU && r.Target.AverageUtilization != nil {
-			orElse(&out.Spec.TargetCPUUtilizationPercentage, r.Target.AverageUtilization)
+			setIfZero(&out.Spec.TargetCPUUtilizationPercentage, r.Target.AverageUtilization)
 		} else {
 			others = append(others, metricToV1(metric))
 		}
@@ -171,7 +171,7 @@ func autoscalerToV1(obj rules.Object) *autoscalingv1.HorizontalPodAutoscaler {
 func annotate[T any](hpa *autoscalingv1.HorizontalPodAutoscaler, key string, value T) {
 	// What was decoded from JSON can be encoded again.
 	if data, _ := json.Marshal(value); string(data) != "null" {
-		hpa.Annotations = with(hpa.Annotations, key, string(data))
+		hpa.Annotations = withEntry(hpa.Annotations, key, string(data))
 	}
 }
 

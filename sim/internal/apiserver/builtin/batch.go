@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
+	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
 	"github.com/quorate-dev/quorate/sim/internal/crontab"
 )
 
@@ -35,25 +36,25 @@ func jobHooks() hooks[batchv1.Job] {
 func defaultJob(job *batchv1.Job) {
 	spec := &job.Spec
 	if spec.Parallelism == nil {
-		orNew(&spec.Completions, 1)
+		setIfNil(&spec.Completions, 1)
 	}
-	orNew(&spec.Parallelism, 1)
+	setIfNil(&spec.Parallelism, 1)
 	if spec.BackoffLimitPerIndex != nil {
-		orNew(&spec.BackoffLimit, math.MaxInt32)
+		setIfNil(&spec.BackoffLimit, math.MaxInt32)
 	}
-	orNew(&spec.BackoffLimit, 6)
-	orNew(&spec.CompletionMode, batchv1.NonIndexedCompletion)
-	orNew(&spec.Suspend, false)
-	orNew(&spec.ManualSelector, false)
+	setIfNil(&spec.BackoffLimit, 6)
+	setIfNil(&spec.CompletionMode, batchv1.NonIndexedCompletion)
+	setIfNil(&spec.Suspend, false)
+	setIfNil(&spec.ManualSelector, false)
 	if spec.PodFailurePolicy != nil {
-		orNew(&spec.PodReplacementPolicy, batchv1.Failed)
+		setIfNil(&spec.PodReplacementPolicy, batchv1.Failed)
 		for _, rule := range spec.PodFailurePolicy.Rules {
 			for i := range rule.OnPodConditions {
-				orElse(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
+				setIfZero(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
 			}
 		}
 	}
-	orNew(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
+	setIfNil(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
 	if len(job.Labels) == 0 {
 		job.Labels = spec.Template.Labels
 	}
@@ -68,13 +69,13 @@ func prepareJob(job, old *batchv1.Job, cluster rules.Cluster) error {
 	template, uid := &job.Spec.Template, string(job.UID)
 	// A real server shares one map between a job without labels and its template,
 	// until it copies the job to generate a name.
-	inherits := len(job.Labels) == 0 || sameMap(job.Labels, template.Labels) && job.GenerateName == ""
+	inherits := len(job.Labels) == 0 || shape.SameMap(job.Labels, template.Labels) && job.GenerateName == ""
 	if len(job.Labels) == 0 {
 		cluster.DefaultedOnRead()
 	}
 	for key, value := range generatedLabels(job) {
 		if _, ok := template.Labels[key]; !ok {
-			template.Labels = with(template.Labels, key, value)
+			template.Labels = withEntry(template.Labels, key, value)
 		}
 	}
 	if inherits {
@@ -85,7 +86,7 @@ func prepareJob(job, old *batchv1.Job, cluster rules.Cluster) error {
 		selector = *job.Spec.Selector
 	}
 	if _, ok := selector.MatchLabels[batchv1.ControllerUidLabel]; !ok {
-		selector.MatchLabels = with(selector.MatchLabels, batchv1.ControllerUidLabel, uid)
+		selector.MatchLabels = withEntry(selector.MatchLabels, batchv1.ControllerUidLabel, uid)
 	}
 	job.Spec.Selector = &selector
 	return nil
@@ -95,7 +96,7 @@ func validateJob(job, old *batchv1.Job) field.ErrorList {
 	var c check
 	spec, path := &job.Spec, specPath()
 	c.jobSpec(path, spec)
-	c.selects(spec.Selector, &spec.Template)
+	c.selectorMatchesTemplate(spec.Selector, &spec.Template)
 	c.generatedSelector(job)
 	if old == nil {
 		return c.errs
@@ -107,7 +108,7 @@ func validateJob(job, old *batchv1.Job) field.ErrorList {
 	immutable(&c, path.Child("selector"), &spec.Selector, &old.Spec.Selector)
 	immutable(&c, path.Child("completionMode"), &spec.CompletionMode, &old.Spec.CompletionMode)
 	template, before := spec.Template, &old.Spec.Template
-	// Where its pods will run may change until a suspended job first starts.
+	// The scheduling fields of a suspended job may change until the job first starts.
 	if *old.Spec.Suspend && old.Status.StartTime == nil {
 		template.Labels, template.Annotations = before.Labels, before.Annotations
 		template.Spec.NodeSelector, template.Spec.Affinity = before.Spec.NodeSelector, before.Spec.Affinity
@@ -154,10 +155,10 @@ func (c *check) jobSpec(path *field.Path, spec *batchv1.JobSpec) {
 
 func defaultCronJob(job *batchv1.CronJob) {
 	spec := &job.Spec
-	orElse(&spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
-	orNew(&spec.Suspend, false)
-	orNew(&spec.SuccessfulJobsHistoryLimit, 3)
-	orNew(&spec.FailedJobsHistoryLimit, 1)
+	setIfZero(&spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
+	setIfNil(&spec.Suspend, false)
+	setIfNil(&spec.SuccessfulJobsHistoryLimit, 3)
+	setIfNil(&spec.FailedJobsHistoryLimit, 1)
 	defaultPodSpec(&spec.JobTemplate.Spec.Template.Spec)
 }
 

@@ -1,7 +1,7 @@
 package builtin
 
 import (
-	"reflect"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,8 +49,8 @@ func (c *check) name(path *field.Path, name string, seen *[]string) {
 	*seen = append(*seen, name)
 }
 
-// share checks a count or a percentage of at most 100, and returns its number.
-func (c *check) share(path *field.Path, v *intstr.IntOrString) int {
+// intOrPercent checks a count or a percentage of at most 100, and returns its number.
+func (c *check) intOrPercent(path *field.Path, v *intstr.IntOrString) int {
 	switch {
 	case v == nil:
 		return 0
@@ -84,36 +84,30 @@ func immutable[T any](c *check, path *field.Path, value, old *T) {
 	}
 }
 
-// orElse sets a value that is zero.
-func orElse[T comparable](p *T, value T) {
+// setIfZero sets *p to value if *p is zero.
+func setIfZero[T comparable](p *T, value T) {
 	var zero T
 	if *p == zero && value != zero {
 		*p = value
 	}
 }
 
-// orNew sets a pointer that is nil.
-func orNew[T any](p **T, value T) {
+// setIfNil makes *p point to value if *p is nil.
+func setIfNil[T any](p **T, value T) {
 	if *p == nil {
 		*p = new(value)
 	}
 }
 
-// with returns m with an entry, copying it if that changes it.
-func with(m map[string]string, key, value string) map[string]string {
+// withEntry returns m with key set to value. It never edits m, which may be shared.
+func withEntry(m map[string]string, key, value string) map[string]string {
 	if v, ok := m[key]; ok && v == value {
 		return m
 	}
 	out := make(map[string]string, len(m)+1)
-	for k, v := range m {
-		out[k] = v
-	}
+	maps.Copy(out, m)
 	out[key] = value
 	return out
 }
 
 func specPath() *field.Path { return field.NewPath("spec") }
-
-func sameMap(a, b map[string]string) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
-}

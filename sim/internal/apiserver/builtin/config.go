@@ -19,9 +19,9 @@ func validateConfigMap(cm, old *corev1.ConfigMap) field.ErrorList {
 		old = &corev1.ConfigMap{}
 	}
 	if ptr.Deref(old.Immutable, false) {
-		c.frozen("immutable", ptr.Deref(cm.Immutable, false))
-		c.frozen("data", maps.Equal(cm.Data, old.Data))
-		c.frozen("binaryData", shape.Equal(&cm.BinaryData, &old.BinaryData))
+		c.unchangedIfImmutable("immutable", ptr.Deref(cm.Immutable, false))
+		c.unchangedIfImmutable("data", maps.Equal(cm.Data, old.Data))
+		c.unchangedIfImmutable("binaryData", shape.Equal(&cm.BinaryData, &old.BinaryData))
 	}
 	size := checkKeys(&c, "data", cm.Data, old.Data) + checkKeys(&c, "binaryData", cm.BinaryData, old.BinaryData)
 	for key := range cm.BinaryData {
@@ -35,7 +35,7 @@ func validateConfigMap(cm, old *corev1.ConfigMap) field.ErrorList {
 	return c.errs
 }
 
-func (c *check) frozen(name string, same bool) {
+func (c *check) unchangedIfImmutable(name string, same bool) {
 	if !same {
 		c.add(field.Forbidden(field.NewPath(name), "field is immutable when `immutable` is set"))
 	}
@@ -60,7 +60,7 @@ func secretHooks() hooks[corev1.Secret] {
 }
 
 func defaultSecret(s *corev1.Secret) {
-	orElse(&s.Type, corev1.SecretTypeOpaque)
+	setIfZero(&s.Type, corev1.SecretTypeOpaque)
 	if len(s.StringData) == 0 {
 		return
 	}
@@ -79,8 +79,8 @@ func validateSecret(s, old *corev1.Secret) field.ErrorList {
 	}
 	immutable(&c, field.NewPath("type"), &s.Type, &old.Type)
 	if ptr.Deref(old.Immutable, false) {
-		c.frozen("immutable", ptr.Deref(s.Immutable, false))
-		c.frozen("data", maps.EqualFunc(s.Data, old.Data, slices.Equal))
+		c.unchangedIfImmutable("immutable", ptr.Deref(s.Immutable, false))
+		c.unchangedIfImmutable("data", maps.EqualFunc(s.Data, old.Data, slices.Equal))
 	}
 	if checkKeys(&c, "data", s.Data, old.Data) > corev1.MaxSecretSize {
 		c.add(field.TooLong(field.NewPath("data"), "", corev1.MaxSecretSize))

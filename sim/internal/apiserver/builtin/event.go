@@ -25,7 +25,7 @@ func eventFields(e *corev1.Event) fields.Set {
 	}
 }
 
-// validateEvent asks more of an Event with an eventTime, which is how the newer recorder writes them.
+// validateEvent is stricter for an Event with an eventTime, which the events.k8s.io recorder sets.
 func validateEvent(e, _ *corev1.Event) field.ErrorList {
 	var c check
 	about, timed := e.InvolvedObject.Namespace, !e.EventTime.IsZero()

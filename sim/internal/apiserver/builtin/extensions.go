@@ -15,7 +15,7 @@ import (
 	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 )
 
-// definitionHooks leave the schemas to the server, which has to compile them anyway.
+// definitionHooks do not validate the schemas. The server does that when it compiles them.
 func definitionHooks(scheme *runtime.Scheme) hooks[apiextensionsv1.CustomResourceDefinition] {
 	return hooks[apiextensionsv1.CustomResourceDefinition]{
 		defaults: apiextensionsv1.SetObjectDefaults_CustomResourceDefinition, validate: validateDefinition,

@@ -7,7 +7,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 )
 
-// admitIngress stands for the plugin DefaultIngressClass, which picks the newest default class.
+// admitIngress models the plugin DefaultIngressClass, which picks the newest default class.
 func admitIngress(ingress, old *networkingv1.Ingress, cluster rules.Cluster) error {
 	if _, annotated := ingress.Annotations["kubernetes.io/ingress.class"]; old != nil || annotated || ingress.Spec.IngressClassName != nil {
 		return nil

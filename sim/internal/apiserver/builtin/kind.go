@@ -23,11 +23,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// hooks are what sets one kind apart. Each is optional, and old is nil for a creation.
+// hooks hold the behaviour that is specific to one kind. Each is optional, and old is nil for a creation.
 type hooks[T any] struct {
 	// defaults writes only what is missing, since obj may share parts.
-	defaults       func(obj *T)
-	admit, approve func(obj, old *T, cluster rules.Cluster) error
+	defaults               func(obj *T)
+	admit, admitValidating func(obj, old *T, cluster rules.Cluster) error
 	// prepare and validate are for the resource itself, not its subresources.
 	prepare        func(obj, old *T, cluster rules.Cluster) error
 	validate       func(obj, old *T) field.ErrorList
@@ -37,9 +37,9 @@ type hooks[T any] struct {
 	scale          func(obj *T) (*autoscalingv1.Scale, error)
 	// newGeneration names changes beyond the spec that count for the generation.
 	newGeneration func(obj, old *T) bool
-	// convert is for a kind with two versions. It takes the other one, and shares what it can.
+	// convert is for a kind with two versions. It converts from the other version, and shares memory with its argument.
 	convert func(other rules.Object) *T
-	// types replaces client-go's schemas, for a kind that they lack.
+	// types gives the schema for server-side apply, for a kind that client-go's schemas lack.
 	types func() managedfields.TypeConverter
 }
 
@@ -48,7 +48,7 @@ type common struct {
 	traits rules.Traits
 	*shared
 	goType reflect.Type
-	// parts are the top-level fields beside the metadata; status is -1 or one of them.
+	// parts are the indexes of the top-level fields other than the metadata. status is the index of the status, or -1.
 	parts  []int
 	status int
 }
@@ -148,9 +148,9 @@ type PatchError struct{ Err error }
 
 func (e *PatchError) Error() string { return e.Err.Error() }
 
-// settle gives obj the parts of old that it may not change or did not change,
-// and rounds the others. It reports whether any but the status changed.
-func (k *common) settle(obj, old rules.Object, subresource string) (changed bool) {
+// keepUnchangedParts copies from old the top-level fields that the write may not change or did not change, and rounds
+// the others. It reports whether any field other than the status changed.
+func (k *common) keepUnchangedParts(obj, old rules.Object, subresource string) (changed bool) {
 	a, b := reflect.ValueOf(obj).Elem(), reflect.ValueOf(old).Elem()
 	for _, i := range k.parts {
 		if (i == k.status) != (subresource == rules.Status) || shape.EqualValues(a.Field(i), b.Field(i)) {
@@ -201,7 +201,7 @@ func (k *kind[T]) Import(obj rules.Object) (rules.Object, error) {
 	return k.defaulted(any(k.convert(obj)).(rules.Object), nil)
 }
 
-func (k *kind[T]) Recast(content map[string]any) (map[string]any, error) {
+func (k *kind[T]) ConvertJSON(content map[string]any) (map[string]any, error) {
 	from := (&unstructured.Unstructured{Object: content}).GroupVersionKind()
 	if k.convert == nil || from == k.traits.Kind {
 		return content, nil
@@ -235,18 +235,18 @@ func (k *kind[T]) Strategic(old rules.Object, patch map[string]any) (rules.Objec
 	return k.defaulted(k.strategic(old, patch))
 }
 
-func (k *kind[T]) Admit(obj, old rules.Object, cluster rules.Cluster) error {
+func (k *kind[T]) AdmitMutating(obj, old rules.Object, cluster rules.Cluster) error {
 	if k.admit == nil {
 		return nil
 	}
 	return k.admit(typed[T](obj), typed[T](old), cluster)
 }
 
-func (k *kind[T]) Approve(obj, old rules.Object, cluster rules.Cluster) error {
-	if k.approve == nil {
+func (k *kind[T]) AdmitValidating(obj, old rules.Object, cluster rules.Cluster) error {
+	if k.admitValidating == nil {
 		return nil
 	}
-	return k.approve(typed[T](obj), typed[T](old), cluster)
+	return k.admitValidating(typed[T](obj), typed[T](old), cluster)
 }
 
 func (k *kind[T]) Prepare(obj, old rules.Object, subresource string, cluster rules.Cluster) error {
@@ -270,7 +270,7 @@ func (k *kind[T]) Prepare(obj, old rules.Object, subresource string, cluster rul
 		}
 		return nil
 	}
-	changed := k.settle(obj, old, subresource)
+	changed := k.keepUnchangedParts(obj, old, subresource)
 	if k.traits.HasGeneration && (changed || subresource == "" && k.newGeneration != nil && k.newGeneration(typed[T](obj), typed[T](old))) {
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}

@@ -15,19 +15,19 @@ func mergeLabelKeys(pod *corev1.Pod) {
 	if slices.ContainsFunc(quota.AffinityTerms(spec.Affinity), func(t *corev1.PodAffinityTerm) bool { return len(t.MatchLabelKeys)+len(t.MismatchLabelKeys) > 0 }) {
 		spec.Affinity = spec.Affinity.DeepCopy()
 		for _, term := range quota.AffinityTerms(spec.Affinity) {
-			term.LabelSelector = narrowed(term.LabelSelector, pod.Labels, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
-			term.LabelSelector = narrowed(term.LabelSelector, pod.Labels, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+			term.LabelSelector = withLabelKeys(term.LabelSelector, pod.Labels, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
+			term.LabelSelector = withLabelKeys(term.LabelSelector, pod.Labels, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
 		}
 	}
 	spec.TopologySpreadConstraints = slices.Clone(spec.TopologySpreadConstraints)
 	for i := range spec.TopologySpreadConstraints {
 		c := &spec.TopologySpreadConstraints[i]
-		c.LabelSelector = narrowed(c.LabelSelector, pod.Labels, c.MatchLabelKeys, metav1.LabelSelectorOpIn)
+		c.LabelSelector = withLabelKeys(c.LabelSelector, pod.Labels, c.MatchLabelKeys, metav1.LabelSelectorOpIn)
 	}
 }
 
-// narrowed passes over the keys that the pod has no label for. A nil selector goes on matching nothing.
-func narrowed(selector *metav1.LabelSelector, labels map[string]string, keys []string, op metav1.LabelSelectorOperator) *metav1.LabelSelector {
+// withLabelKeys adds a requirement for each of the keys that the pod has as a label. A nil selector stays nil, and matches nothing.
+func withLabelKeys(selector *metav1.LabelSelector, labels map[string]string, keys []string, op metav1.LabelSelectorOperator) *metav1.LabelSelector {
 	for _, key := range keys {
 		if value, ok := labels[key]; ok && selector != nil {
 			selector = &metav1.LabelSelector{

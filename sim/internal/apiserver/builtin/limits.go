@@ -25,7 +25,7 @@ func defaultLimitRange(r *corev1.LimitRange) {
 	}
 }
 
-// fill gives a list, which may be shared, the entries that it lacks. It returns their names.
+// fill adds the entries that a list lacks, and returns their names. It replaces the list, which may be shared, with a copy.
 func fill(list *corev1.ResourceList, from corev1.ResourceList) (added []string) {
 	for name := range from {
 		if _, ok := (*list)[name]; !ok {
@@ -68,7 +68,7 @@ func defaultLimits(pod *corev1.Pod, cluster rules.Cluster) {
 			}
 		})
 		if len(done) > 0 {
-			pod.Annotations = with(pod.Annotations, "kubernetes.io/limit-ranger", "LimitRanger plugin set: "+strings.Join(done, "; "))
+			pod.Annotations = withEntry(pod.Annotations, "kubernetes.io/limit-ranger", "LimitRanger plugin set: "+strings.Join(done, "; "))
 		}
 	}
 }
@@ -103,7 +103,7 @@ func checkClaimLimits(claim *corev1.PersistentVolumeClaim, cluster rules.Cluster
 	return apierrors.NewForbidden(corev1.Resource("persistentvolumeclaims"), claim.Name, utilerrors.NewAggregate(errs))
 }
 
-// amounts are the requests or the limits of something.
+// amounts are the requests or the limits of a container, a pod or a claim.
 type amounts struct {
 	name string
 	list corev1.ResourceList
@@ -112,11 +112,11 @@ type amounts struct {
 // outOfRange words its errors as a real server does, since they end up in conditions.
 func outOfRange(item *corev1.LimitRangeItem, requests, limits corev1.ResourceList) []error {
 	request, limit := amounts{"request", requests}, amounts{"limit", limits}
-	errs := beyond("minimum", -1, item.Type, item.Min, request, limit)
+	errs := checkBounds("minimum", -1, item.Type, item.Min, request, limit)
 	if item.Type == corev1.LimitTypePersistentVolumeClaim {
-		return append(errs, beyond("maximum", 1, item.Type, item.Max, request, limit)...)
+		return append(errs, checkBounds("maximum", 1, item.Type, item.Max, request, limit)...)
 	}
-	errs = append(errs, beyond("maximum", 1, item.Type, item.Max, limit, request)...)
+	errs = append(errs, checkBounds("maximum", 1, item.Type, item.Max, limit, request)...)
 	for _, name := range slices.Sorted(maps.Keys(item.MaxLimitRequestRatio)) {
 		most, low, high := item.MaxLimitRequestRatio[name], requests[name], limits[name]
 		rule := fmt.Sprintf("%s max limit to request ratio per %s is %s", name, item.Type, &most)
@@ -132,8 +132,8 @@ func outOfRange(item *corev1.LimitRangeItem, requests, limits corev1.ResourceLis
 	return errs
 }
 
-// beyond checks bounds against the amounts that must be given, and against those that may be.
-func beyond(extreme string, sign int, of corev1.LimitType, bounds corev1.ResourceList, required, optional amounts) (errs []error) {
+// checkBounds checks two lists of amounts against bounds. Only the list required must have an amount for each bound.
+func checkBounds(extreme string, sign int, of corev1.LimitType, bounds corev1.ResourceList, required, optional amounts) (errs []error) {
 	for _, name := range slices.Sorted(maps.Keys(bounds)) {
 		bound := bounds[name]
 		rule := fmt.Sprintf("%s %s usage per %s is %s", extreme, name, of, &bound)

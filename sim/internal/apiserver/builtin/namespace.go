@@ -12,16 +12,16 @@ import (
 
 func namespaceHooks() hooks[corev1.Namespace] {
 	return hooks[corev1.Namespace]{
-		defaults: defaultNamespace, prepare: prepareNamespace, approve: approveSecurityLabels, validateStatus: validateNamespaceStatus,
+		defaults: defaultNamespace, prepare: prepareNamespace, admitValidating: admitSecurityLabels, validateStatus: validateNamespaceStatus,
 		fields: func(ns *corev1.Namespace) fields.Set { return fields.Set{"status.phase": string(ns.Status.Phase)} },
 	}
 }
 
 func defaultNamespace(ns *corev1.Namespace) {
 	if ns.Name != "" {
-		ns.Labels = with(ns.Labels, corev1.LabelMetadataName, ns.Name)
+		ns.Labels = withEntry(ns.Labels, corev1.LabelMetadataName, ns.Name)
 	}
-	orElse(&ns.Status.Phase, corev1.NamespaceActive)
+	setIfZero(&ns.Status.Phase, corev1.NamespaceActive)
 }
 
 func prepareNamespace(ns, old *corev1.Namespace, _ rules.Cluster) error {

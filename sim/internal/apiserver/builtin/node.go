@@ -31,11 +31,11 @@ func defaultNode(node *corev1.Node) {
 	if spec.PodCIDR != "" && (len(spec.PodCIDRs) == 0 || spec.PodCIDRs[0] != spec.PodCIDR) {
 		spec.PodCIDRs = []string{spec.PodCIDR}
 	} else if len(spec.PodCIDRs) > 0 {
-		orElse(&spec.PodCIDR, spec.PodCIDRs[0])
+		setIfZero(&spec.PodCIDR, spec.PodCIDRs[0])
 	}
 }
 
-// admitNode stands for the plugin TaintNodesByCondition.
+// admitNode models the plugin TaintNodesByCondition.
 func admitNode(node, old *corev1.Node, _ rules.Cluster) error {
 	taint := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
 	if old == nil && !hasTaint(node.Spec.Taints, &taint) {

@@ -18,8 +18,8 @@ func validateBudget(budget, _ *policyv1.PodDisruptionBudget) field.ErrorList {
 	if spec.MinAvailable != nil && spec.MaxUnavailable != nil {
 		c.invalid(path, spec, "minAvailable and maxUnavailable cannot be both set")
 	}
-	c.share(path.Child("minAvailable"), spec.MinAvailable)
-	c.share(path.Child("maxUnavailable"), spec.MaxUnavailable)
+	c.intOrPercent(path.Child("minAvailable"), spec.MinAvailable)
+	c.intOrPercent(path.Child("maxUnavailable"), spec.MaxUnavailable)
 	c.labelSelector(path.Child("selector"), spec.Selector)
 	if policy := spec.UnhealthyPodEvictionPolicy; policy != nil {
 		oneOf(&c, path.Child("unhealthyPodEvictionPolicy"), *policy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
@@ -68,10 +68,10 @@ func clusterRoleBindingHooks() hooks[rbacv1.ClusterRoleBinding] {
 }
 
 func defaultBinding(role *rbacv1.RoleRef, subjects []rbacv1.Subject) {
-	orElse(&role.APIGroup, rbacv1.GroupName)
+	setIfZero(&role.APIGroup, rbacv1.GroupName)
 	for i := range subjects {
 		if kind := subjects[i].Kind; kind == rbacv1.UserKind || kind == rbacv1.GroupKind {
-			orElse(&subjects[i].APIGroup, rbacv1.GroupName)
+			setIfZero(&subjects[i].APIGroup, rbacv1.GroupName)
 		}
 	}
 }
@@ -90,15 +90,15 @@ func validateRoleRef(role, old rbacv1.RoleRef, kinds ...string) field.ErrorList 
 func defaultEndpoints(e *corev1.Endpoints) { //nolint:staticcheck // Still served.
 	for _, subset := range e.Subsets {
 		for i := range subset.Ports {
-			orElse(&subset.Ports[i].Protocol, corev1.ProtocolTCP)
+			setIfZero(&subset.Ports[i].Protocol, corev1.ProtocolTCP)
 		}
 	}
 }
 
 func defaultEndpointSlice(slice *discoveryv1.EndpointSlice) {
 	for i := range slice.Ports {
-		orNew(&slice.Ports[i].Name, "")
-		orNew(&slice.Ports[i].Protocol, corev1.ProtocolTCP)
+		setIfNil(&slice.Ports[i].Name, "")
+		setIfNil(&slice.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
 }
 
@@ -112,7 +112,7 @@ func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
 	}
 	defaultPorts := func(ports []networkingv1.NetworkPolicyPort) {
 		for i := range ports {
-			orNew(&ports[i].Protocol, corev1.ProtocolTCP)
+			setIfNil(&ports[i].Protocol, corev1.ProtocolTCP)
 		}
 	}
 	for _, rule := range spec.Ingress {

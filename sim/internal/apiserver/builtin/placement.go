@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// placement refuses the constraints that the scheduler could only misread.
+// placement validates a pod's affinity and topology spread constraints, which the scheduler model assumes to be well formed.
 func (c *check) placement(path *field.Path, spec *corev1.PodSpec) {
 	for i := range spec.TopologySpreadConstraints {
 		c.spread(path.Child("topologySpreadConstraints").Index(i), &spec.TopologySpreadConstraints[i], spec.TopologySpreadConstraints[i+1:])

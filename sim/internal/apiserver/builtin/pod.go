@@ -16,7 +16,7 @@ import (
 
 func podHooks() hooks[corev1.Pod] {
 	return hooks[corev1.Pod]{
-		defaults: defaultPod, admit: admitPod, approve: approvePod, prepare: preparePod, validate: validatePod,
+		defaults: defaultPod, admit: admitPod, admitValidating: admitPodValidating, prepare: preparePod, validate: validatePod,
 		prepareStatus: preparePodStatus, validateStatus: validatePodStatus, fields: podFields,
 	}
 }
@@ -34,7 +34,7 @@ func podFields(pod *corev1.Pod) fields.Set {
 	}
 }
 
-// admitPod stands for the plugins DefaultTolerationSeconds, LimitRanger, ServiceAccount, Priority and RuntimeClass.
+// admitPod models the plugins DefaultTolerationSeconds, LimitRanger, ServiceAccount, Priority and RuntimeClass.
 func admitPod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
@@ -46,8 +46,8 @@ func admitPod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 		}
 	}
 	if old != nil {
-		orElse(&pod.Spec.Priority, old.Spec.Priority)
-		orElse(&pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
+		setIfZero(&pod.Spec.Priority, old.Spec.Priority)
+		setIfZero(&pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
 		return nil
 	}
 	defaultLimits(pod, cluster)
@@ -60,8 +60,8 @@ func admitPod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	return forbidPod(pod, admitRuntime(&pod.Spec, cluster))
 }
 
-// approvePod stands for the validating halves of LimitRanger and ServiceAccount, and for PodSecurity.
-func approvePod(pod, old *corev1.Pod, cluster rules.Cluster) error {
+// admitPodValidating models the validating halves of LimitRanger and ServiceAccount, and for PodSecurity.
+func admitPodValidating(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	var err error
 	if old == nil {
 		if err = checkPodLimits(pod, cluster); err == nil {
@@ -98,8 +98,8 @@ func preparePod(pod, old *corev1.Pod, cluster rules.Cluster) error {
 
 func preparePodStatus(pod, old *corev1.Pod, _ rules.Cluster) {
 	pod.DeletionTimestamp, pod.OwnerReferences = nil, old.OwnerReferences
-	orElse(&pod.Status.QOSClass, old.Status.QOSClass)
-	orElse(&pod.Status.ObservedGeneration, old.Status.ObservedGeneration)
+	setIfZero(&pod.Status.QOSClass, old.Status.QOSClass)
+	setIfZero(&pod.Status.ObservedGeneration, old.Status.ObservedGeneration)
 }
 
 func qosClass(pod *corev1.Pod) corev1.PodQOSClass {

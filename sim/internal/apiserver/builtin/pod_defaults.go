@@ -13,9 +13,9 @@ import (
 func defaultPod(pod *corev1.Pod) {
 	spec := &pod.Spec
 	defaultPodSpec(spec)
-	orNew(&spec.EnableServiceLinks, true)
-	spec.Containers = defaultRunning(spec.Containers, spec.HostNetwork)
-	spec.InitContainers = defaultRunning(spec.InitContainers, spec.HostNetwork)
+	setIfNil(&spec.EnableServiceLinks, true)
+	spec.Containers = defaultPodContainers(spec.Containers, spec.HostNetwork)
+	spec.InitContainers = defaultPodContainers(spec.InitContainers, spec.HostNetwork)
 	defaultPodRequests(pod)
 	if grace := spec.TerminationGracePeriodSeconds; *grace < 0 {
 		spec.TerminationGracePeriodSeconds = new(int64(1))
@@ -24,7 +24,7 @@ func defaultPod(pod *corev1.Pod) {
 	if status.PodIP != "" && (len(status.PodIPs) == 0 || status.PodIPs[0].IP != status.PodIP) {
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	} else if len(status.PodIPs) > 0 {
-		orElse(&status.PodIP, status.PodIPs[0].IP)
+		setIfZero(&status.PodIP, status.PodIPs[0].IP)
 	}
 }
 
@@ -42,9 +42,9 @@ func defaultPodRequests(pod *corev1.Pod) {
 	}
 }
 
-// defaultRunning sets the defaults that pods have and templates lack. It copies
+// defaultPodContainers sets the defaults that pods have and templates lack. It copies
 // what it changes, since the containers may still be a template's.
-func defaultRunning(shared []corev1.Container, hostNetwork bool) []corev1.Container {
+func defaultPodContainers(shared []corev1.Container, hostNetwork bool) []corev1.Container {
 	containers := shared
 	own := func(i int) *corev1.Container {
 		if &containers[0] == &shared[0] {
@@ -64,7 +64,7 @@ func defaultRunning(shared []corev1.Container, hostNetwork bool) []corev1.Contai
 		if hostNetwork && slices.ContainsFunc(shared[i].Ports, func(p corev1.ContainerPort) bool { return p.HostPort == 0 }) {
 			ports := slices.Clone(shared[i].Ports)
 			for j := range ports {
-				orElse(&ports[j].HostPort, ports[j].ContainerPort)
+				setIfZero(&ports[j].HostPort, ports[j].ContainerPort)
 			}
 			own(i).Ports = ports
 		}
@@ -73,14 +73,14 @@ func defaultRunning(shared []corev1.Container, hostNetwork bool) []corev1.Contai
 }
 
 func defaultPodSpec(spec *corev1.PodSpec) {
-	orElse(&spec.DNSPolicy, corev1.DNSClusterFirst)
-	orElse(&spec.RestartPolicy, corev1.RestartPolicyAlways)
-	orElse(&spec.SchedulerName, corev1.DefaultSchedulerName)
-	orNew(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	setIfZero(&spec.DNSPolicy, corev1.DNSClusterFirst)
+	setIfZero(&spec.RestartPolicy, corev1.RestartPolicyAlways)
+	setIfZero(&spec.SchedulerName, corev1.DefaultSchedulerName)
+	setIfNil(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	if spec.SecurityContext == nil {
 		spec.SecurityContext = &corev1.PodSecurityContext{}
 	}
-	orElse(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	setIfZero(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
 	if spec.DeprecatedServiceAccount != spec.ServiceAccountName {
 		spec.DeprecatedServiceAccount = spec.ServiceAccountName
 	}
@@ -100,10 +100,10 @@ func defaultContainer(c *corev1.Container) {
 	if c.ImagePullPolicy == "" {
 		c.ImagePullPolicy = pullPolicy(c.Image)
 	}
-	orElse(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
-	orElse(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
+	setIfZero(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
+	setIfZero(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
 	for i := range c.Ports {
-		orElse(&c.Ports[i].Protocol, corev1.ProtocolTCP)
+		setIfZero(&c.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
 	for i := range c.Env {
 		if from := c.Env[i].ValueFrom; from != nil {
@@ -124,8 +124,8 @@ func defaultContainer(c *corev1.Container) {
 	}
 }
 
-// pullPolicy is Always for the tag "latest", which an image with neither tag
-// nor digest has too. A reference that cannot be parsed has no tag.
+// pullPolicy is Always for the tag "latest", which is also the default for an image with neither tag nor digest. A
+// reference that cannot be parsed gets IfNotPresent.
 func pullPolicy(image string) corev1.PullPolicy {
 	name, _, pinned := strings.Cut(image, "@")
 	last := name[strings.LastIndexByte(name, '/')+1:]
@@ -141,26 +141,26 @@ func defaultProbe(p *corev1.Probe) {
 	if p == nil {
 		return
 	}
-	orElse(&p.TimeoutSeconds, 1)
-	orElse(&p.PeriodSeconds, 10)
-	orElse(&p.SuccessThreshold, 1)
-	orElse(&p.FailureThreshold, 3)
+	setIfZero(&p.TimeoutSeconds, 1)
+	setIfZero(&p.PeriodSeconds, 10)
+	setIfZero(&p.SuccessThreshold, 1)
+	setIfZero(&p.FailureThreshold, 3)
 	defaultHTTPGet(p.HTTPGet)
 	if p.GRPC != nil {
-		orNew(&p.GRPC.Service, "")
+		setIfNil(&p.GRPC.Service, "")
 	}
 }
 
 func defaultHTTPGet(get *corev1.HTTPGetAction) {
 	if get != nil {
-		orElse(&get.Path, "/")
-		orElse(&get.Scheme, corev1.URISchemeHTTP)
+		setIfZero(&get.Path, "/")
+		setIfZero(&get.Scheme, corev1.URISchemeHTTP)
 	}
 }
 
 func defaultFieldRef(ref *corev1.ObjectFieldSelector) {
 	if ref != nil {
-		orElse(&ref.APIVersion, "v1")
+		setIfZero(&ref.APIVersion, "v1")
 	}
 }
 
@@ -170,24 +170,24 @@ func defaultVolume(v *corev1.VolumeSource) {
 	case *v == corev1.VolumeSource{}:
 		v.EmptyDir = &corev1.EmptyDirVolumeSource{}
 	case v.ConfigMap != nil:
-		orNew(&v.ConfigMap.DefaultMode, mode)
+		setIfNil(&v.ConfigMap.DefaultMode, mode)
 	case v.Secret != nil:
-		orNew(&v.Secret.DefaultMode, mode)
+		setIfNil(&v.Secret.DefaultMode, mode)
 	case v.HostPath != nil:
-		orNew(&v.HostPath.Type, corev1.HostPathUnset)
+		setIfNil(&v.HostPath.Type, corev1.HostPathUnset)
 	case v.DownwardAPI != nil:
-		orNew(&v.DownwardAPI.DefaultMode, mode)
+		setIfNil(&v.DownwardAPI.DefaultMode, mode)
 		defaultDownwardFiles(v.DownwardAPI.Items)
 	case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
 		defaultClaimSpec(&v.Ephemeral.VolumeClaimTemplate.Spec)
 	case v.Projected != nil:
-		orNew(&v.Projected.DefaultMode, mode)
+		setIfNil(&v.Projected.DefaultMode, mode)
 		for _, source := range v.Projected.Sources {
 			if source.DownwardAPI != nil {
 				defaultDownwardFiles(source.DownwardAPI.Items)
 			}
 			if source.ServiceAccountToken != nil {
-				orNew(&source.ServiceAccountToken.ExpirationSeconds, 3600)
+				setIfNil(&source.ServiceAccountToken.ExpirationSeconds, 3600)
 			}
 		}
 	}

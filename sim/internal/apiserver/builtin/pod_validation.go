@@ -193,7 +193,7 @@ func (c *check) container(path *field.Path, container *corev1.Container, volumes
 	c.resources(path.Child("resources"), &container.Resources)
 }
 
-// withinPod checks what a container asks of its pod.
+// withinPod checks the fields of a container that depend on its pod's spec.
 func (c *check) withinPod(path *field.Path, container *corev1.Container, spec *corev1.PodSpec) {
 	c.hookSleeps(path, container.Lifecycle, spec.TerminationGracePeriodSeconds)
 	for i, port := range container.Ports {

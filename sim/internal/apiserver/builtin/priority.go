@@ -28,8 +28,10 @@ func systemPriority(name string) int32 {
 
 func priorityClassHooks() hooks[schedulingv1.PriorityClass] {
 	return hooks[schedulingv1.PriorityClass]{
-		defaults: func(class *schedulingv1.PriorityClass) { orNew(&class.PreemptionPolicy, corev1.PreemptLowerPriority) },
-		validate: validatePriorityClass, approve: approvePriorityClass,
+		defaults: func(class *schedulingv1.PriorityClass) {
+			setIfNil(&class.PreemptionPolicy, corev1.PreemptLowerPriority)
+		},
+		validate: validatePriorityClass, admitValidating: admitPriorityClass,
 	}
 }
 
@@ -51,7 +53,7 @@ func validatePriorityClass(class, old *schedulingv1.PriorityClass) field.ErrorLi
 	return c.errs
 }
 
-func approvePriorityClass(class, _ *schedulingv1.PriorityClass, cluster rules.Cluster) error {
+func admitPriorityClass(class, _ *schedulingv1.PriorityClass, cluster rules.Cluster) error {
 	if other := priorityClass("", cluster); class.GlobalDefault && other != nil && other.Name != class.Name {
 		return apierrors.NewForbidden(schedulingv1.Resource("priorityclasses"), class.Name,
 			fmt.Errorf("PriorityClass %s is already marked as default. Only one default can exist", other.Name))

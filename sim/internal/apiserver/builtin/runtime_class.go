@@ -38,7 +38,7 @@ func admitRuntime(spec *corev1.PodSpec, cluster rules.Cluster) error {
 		if own, ok := spec.NodeSelector[key]; ok && own != value {
 			return fmt.Errorf("conflict: runtimeClass.scheduling.nodeSelector[%s] = %s; pod.spec.nodeSelector[%[1]s] = %[3]s", key, value, own)
 		}
-		spec.NodeSelector = with(spec.NodeSelector, key, value)
+		spec.NodeSelector = withEntry(spec.NodeSelector, key, value)
 	}
 	for _, wanted := range class.Scheduling.Tolerations {
 		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&wanted) }) {

@@ -20,13 +20,13 @@ var standards = sync.OnceValues(func() (policy.Evaluator, error) {
 	return policy.NewEvaluator(policy.DefaultChecks(), new(security.MajorMinorVersion(1, 34)))
 })
 
-// openPolicy is a cluster's default, which enforces nothing and exempts nobody.
-func openPolicy() security.Policy {
+// defaultSecurityPolicy is a cluster's default, which enforces nothing and exempts nobody.
+func defaultSecurityPolicy() security.Policy {
 	open := security.LevelVersion{Level: security.LevelPrivileged, Version: security.LatestVersion()}
 	return security.Policy{Enforce: open, Audit: open, Warn: open}
 }
 
-// checkSecurity holds a new pod, or one that gets a new image, to the level that its namespace enforces.
+// checkSecurity checks a new pod, or a pod that gets a new image, against the level that its namespace enforces.
 func checkSecurity(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	sameImage := func(a, b corev1.Container) bool { return a.Image == b.Image }
 	if old != nil && slices.EqualFunc(pod.Spec.Containers, old.Spec.Containers, sameImage) && slices.EqualFunc(pod.Spec.InitContainers, old.Spec.InitContainers, sameImage) {
@@ -37,7 +37,7 @@ func checkSecurity(pod, old *corev1.Pod, cluster rules.Cluster) error {
 		return nil
 	}
 	// Labels that cannot be read give the strictest level.
-	wanted, _ := security.PolicyToEvaluate(ns.GetLabels(), openPolicy())
+	wanted, _ := security.PolicyToEvaluate(ns.GetLabels(), defaultSecurityPolicy())
 	if wanted.Enforce.Level == security.LevelPrivileged {
 		return nil
 	}
@@ -51,14 +51,14 @@ func checkSecurity(pod, old *corev1.Pod, cluster rules.Cluster) error {
 	return nil
 }
 
-// approveSecurityLabels refuses a level or a version that does not exist, unless the namespace had it already.
-func approveSecurityLabels(ns, old *corev1.Namespace, _ rules.Cluster) error {
-	_, errs := security.PolicyToEvaluate(ns.Labels, openPolicy())
+// admitSecurityLabels refuses a level or a version that does not exist, unless the namespace had it already.
+func admitSecurityLabels(ns, old *corev1.Namespace, _ rules.Cluster) error {
+	_, errs := security.PolicyToEvaluate(ns.Labels, defaultSecurityPolicy())
 	if len(errs) == 0 {
 		return nil
 	}
 	if old != nil {
-		if _, before := security.PolicyToEvaluate(old.Labels, openPolicy()); reflect.DeepEqual(errs, before) {
+		if _, before := security.PolicyToEvaluate(old.Labels, defaultSecurityPolicy()); reflect.DeepEqual(errs, before) {
 			return nil
 		}
 	}

@@ -37,8 +37,8 @@ func needsHealthCheck(spec *corev1.ServiceSpec) bool {
 
 func defaultService(s *corev1.Service) {
 	spec := &s.Spec
-	orElse(&spec.Type, corev1.ServiceTypeClusterIP)
-	orElse(&spec.SessionAffinity, corev1.ServiceAffinityNone)
+	setIfZero(&spec.Type, corev1.ServiceTypeClusterIP)
+	setIfZero(&spec.SessionAffinity, corev1.ServiceAffinityNone)
 	if config := spec.SessionAffinityConfig; spec.SessionAffinity == corev1.ServiceAffinityNone {
 		spec.SessionAffinityConfig = nil
 	} else if config == nil || config.ClientIP == nil || config.ClientIP.TimeoutSeconds == nil {
@@ -48,19 +48,19 @@ func defaultService(s *corev1.Service) {
 	}
 	for i := range spec.Ports {
 		port := &spec.Ports[i]
-		orElse(&port.Protocol, corev1.ProtocolTCP)
+		setIfZero(&port.Protocol, corev1.ProtocolTCP)
 		if port.TargetPort.IntVal == 0 && port.TargetPort.StrVal == "" {
 			port.TargetPort = intstr.FromInt32(port.Port)
 		}
 	}
 	if isExternal(spec) {
-		orElse(&spec.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster)
+		setIfZero(&spec.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster)
 	}
 	if spec.Type != corev1.ServiceTypeExternalName {
-		orNew(&spec.InternalTrafficPolicy, corev1.ServiceInternalTrafficPolicyCluster)
+		setIfNil(&spec.InternalTrafficPolicy, corev1.ServiceInternalTrafficPolicyCluster)
 	}
 	if spec.Type == corev1.ServiceTypeLoadBalancer {
-		orNew(&spec.AllocateLoadBalancerNodePorts, true)
+		setIfNil(&spec.AllocateLoadBalancerNodePorts, true)
 	}
 }
 
@@ -75,7 +75,7 @@ func prepareService(s, old *corev1.Service, cluster rules.Cluster) error {
 	if spec.Type == corev1.ServiceTypeExternalName {
 		return nil
 	}
-	// One that has neither an address nor pods may ask for both families in any cluster.
+	// A headless Service without a selector may ask for both IP families in any cluster.
 	bare := spec.ClusterIP == corev1.ClusterIPNone && len(spec.Selector) == 0
 	needsBoth := old == nil && !bare && ptr.Deref(spec.IPFamilyPolicy, "") == corev1.IPFamilyPolicyRequireDualStack
 	if needsBoth || len(spec.IPFamilies) > 1 || slices.Contains(spec.IPFamilies, corev1.IPv6Protocol) {
@@ -83,19 +83,19 @@ func prepareService(s, old *corev1.Service, cluster rules.Cluster) error {
 	}
 	spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
 	if bare {
-		orNew(&spec.IPFamilyPolicy, corev1.IPFamilyPolicyRequireDualStack)
+		setIfNil(&spec.IPFamilyPolicy, corev1.IPFamilyPolicyRequireDualStack)
 		if *spec.IPFamilyPolicy != corev1.IPFamilyPolicySingleStack {
 			spec.IPFamilies = append(spec.IPFamilies, corev1.IPv6Protocol)
 		}
 	}
-	orNew(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
+	setIfNil(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
 	return allocate(s, old, cluster)
 }
 
 func carryAllocations(spec, old *corev1.ServiceSpec) {
 	if spec.Type != corev1.ServiceTypeExternalName {
-		orElse(&spec.ClusterIP, old.ClusterIP)
-		orElse(&spec.IPFamilyPolicy, old.IPFamilyPolicy)
+		setIfZero(&spec.ClusterIP, old.ClusterIP)
+		setIfZero(&spec.IPFamilyPolicy, old.IPFamilyPolicy)
 		if slices.Equal(spec.IPFamilies, old.IPFamilies) {
 			spec.IPFamilies = nil
 		}
@@ -106,7 +106,7 @@ func carryAllocations(spec, old *corev1.ServiceSpec) {
 		spec.ExternalTrafficPolicy = ""
 	}
 	if needsHealthCheck(spec) {
-		orElse(&spec.HealthCheckNodePort, old.HealthCheckNodePort)
+		setIfZero(&spec.HealthCheckNodePort, old.HealthCheckNodePort)
 	} else if spec.HealthCheckNodePort == old.HealthCheckNodePort {
 		spec.HealthCheckNodePort = 0
 	}
@@ -117,7 +117,7 @@ func carryAllocations(spec, old *corev1.ServiceSpec) {
 		port := &spec.Ports[i]
 		for _, before := range old.Ports {
 			if hasNodePorts(spec) && before.Name == port.Name && !usesNodePort(spec, before.NodePort) {
-				orElse(&port.NodePort, before.NodePort)
+				setIfZero(&port.NodePort, before.NodePort)
 			} else if !hasNodePorts(spec) && before.NodePort == port.NodePort {
 				port.NodePort = 0
 			}

@@ -16,7 +16,7 @@ func statefulSetHooks() hooks[appsv1.StatefulSet] {
 	return hooks[appsv1.StatefulSet]{
 		defaults: defaultStatefulSet, prepare: dropMaxUnavailable, validate: validateStatefulSet,
 		validateStatus: func(s, _ *appsv1.StatefulSet) field.ErrorList {
-			return counts(s.Status.Replicas, s.Status.ReadyReplicas, s.Status.AvailableReplicas)
+			return validateReplicaCounts(s.Status.Replicas, s.Status.ReadyReplicas, s.Status.AvailableReplicas)
 		},
 		scale: func(s *appsv1.StatefulSet) (*autoscalingv1.Scale, error) {
 			return scaleOf(s.Spec.Replicas, s.Status.Replicas, s.Spec.Selector)
@@ -26,25 +26,25 @@ func statefulSetHooks() hooks[appsv1.StatefulSet] {
 
 func defaultStatefulSet(s *appsv1.StatefulSet) {
 	spec := &s.Spec
-	orNew(&spec.Replicas, 1)
-	orNew(&spec.RevisionHistoryLimit, 10)
-	orElse(&spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
+	setIfNil(&spec.Replicas, 1)
+	setIfNil(&spec.RevisionHistoryLimit, 10)
+	setIfZero(&spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
 	strategy := &spec.UpdateStrategy
 	if strategy.Type == "" {
 		strategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
-		orNew(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+		setIfNil(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	}
 	if strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType && strategy.RollingUpdate != nil {
-		orNew(&strategy.RollingUpdate.Partition, 0)
+		setIfNil(&strategy.RollingUpdate.Partition, 0)
 	}
-	orNew(&spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
-	orElse(&spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
-	orElse(&spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	setIfNil(&spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+	setIfZero(&spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	setIfZero(&spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
 	defaultPodSpec(&spec.Template.Spec)
 	for i := range spec.VolumeClaimTemplates {
 		claim := &spec.VolumeClaimTemplates[i]
-		orElse(&claim.APIVersion, "v1")
-		orElse(&claim.Kind, "PersistentVolumeClaim")
+		setIfZero(&claim.APIVersion, "v1")
+		setIfZero(&claim.Kind, "PersistentVolumeClaim")
 		defaultClaim(claim)
 	}
 }
@@ -78,7 +78,7 @@ func validateStatefulSet(s, old *appsv1.StatefulSet) field.ErrorList {
 			template.Spec.Volumes = append(slices.Clip(template.Spec.Volumes), corev1.Volume{Name: name})
 		}
 	}
-	c.keepsRunning(spec.Selector, &template)
+	c.longRunningTemplate(spec.Selector, &template)
 	if old != nil && (spec.ServiceName != old.Spec.ServiceName || spec.PodManagementPolicy != old.Spec.PodManagementPolicy ||
 		!shape.Equal(&spec.Selector, &old.Spec.Selector) || !shape.Equal(&spec.VolumeClaimTemplates, &old.Spec.VolumeClaimTemplates)) {
 		c.add(field.Forbidden(path, "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"))

@@ -19,7 +19,7 @@ import (
 
 func claimHooks() hooks[corev1.PersistentVolumeClaim] {
 	return hooks[corev1.PersistentVolumeClaim]{
-		defaults: defaultClaim, admit: admitClaim, approve: approveClaim, validate: validateClaim,
+		defaults: defaultClaim, admit: admitClaim, admitValidating: admitClaimValidating, validate: validateClaim,
 		prepare: func(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
 			if old == nil {
 				defaultClaim(claim)
@@ -30,29 +30,29 @@ func claimHooks() hooks[corev1.PersistentVolumeClaim] {
 	}
 }
 
-func approveClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
+func admitClaimValidating(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
 	if err := checkClaimLimits(claim, cluster); err != nil {
 		return err
 	}
-	return approveResize(claim, old, cluster)
+	return admitResize(claim, old, cluster)
 }
 
 func defaultClaim(claim *corev1.PersistentVolumeClaim) {
-	orElse(&claim.Status.Phase, corev1.ClaimPending)
+	setIfZero(&claim.Status.Phase, corev1.ClaimPending)
 	defaultClaimSpec(&claim.Spec)
 }
 
 func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
-	orNew(&spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+	setIfNil(&spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 	roundResources(spec.Resources.Requests)
 }
 
-// admitClaim stands for the plugins StorageObjectInUseProtection and DefaultStorageClass.
+// admitClaim models the plugins StorageObjectInUseProtection and DefaultStorageClass.
 func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
 	if old != nil {
 		return nil
 	}
-	protect(&claim.ObjectMeta, "kubernetes.io/pvc-protection")
+	addFinalizer(&claim.ObjectMeta, "kubernetes.io/pvc-protection")
 	if kube.NamesClass(claim) {
 		return nil
 	}
@@ -62,8 +62,8 @@ func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster)
 	return nil
 }
 
-// approveResize stands for the plugin PersistentVolumeClaimResize.
-func approveResize(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
+// admitResize models the plugin PersistentVolumeClaimResize.
+func admitResize(claim, old *corev1.PersistentVolumeClaim, cluster rules.Cluster) error {
 	if old == nil || claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 || old.Status.Phase != corev1.ClaimBound {
 		return nil
 	}
@@ -75,7 +75,7 @@ func approveResize(claim, old *corev1.PersistentVolumeClaim, cluster rules.Clust
 		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
 }
 
-func protect(m *metav1.ObjectMeta, finalizer string) {
+func addFinalizer(m *metav1.ObjectMeta, finalizer string) {
 	if !slices.Contains(m.Finalizers, finalizer) {
 		m.Finalizers = append(slices.Clip(m.Finalizers), finalizer)
 	}
@@ -114,16 +114,16 @@ func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
 func volumeHooks() hooks[corev1.PersistentVolume] {
 	return hooks[corev1.PersistentVolume]{
 		defaults: func(pv *corev1.PersistentVolume) {
-			orElse(&pv.Status.Phase, corev1.VolumePending)
-			orElse(&pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
-			orNew(&pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+			setIfZero(&pv.Status.Phase, corev1.VolumePending)
+			setIfZero(&pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
+			setIfNil(&pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 			if pv.Spec.HostPath != nil {
-				orNew(&pv.Spec.HostPath.Type, corev1.HostPathUnset)
+				setIfNil(&pv.Spec.HostPath.Type, corev1.HostPathUnset)
 			}
 		},
 		admit: func(pv, old *corev1.PersistentVolume, _ rules.Cluster) error {
 			if old == nil {
-				protect(&pv.ObjectMeta, "kubernetes.io/pv-protection")
+				addFinalizer(&pv.ObjectMeta, "kubernetes.io/pv-protection")
 			}
 			return nil
 		},
@@ -137,8 +137,8 @@ func volumeHooks() hooks[corev1.PersistentVolume] {
 }
 
 func defaultStorageClass(class *storagev1.StorageClass) {
-	orNew(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
-	orNew(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
+	setIfNil(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
+	setIfNil(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 }
 
 func validateStorageClass(class, old *storagev1.StorageClass) field.ErrorList {
@@ -155,12 +155,12 @@ func validateStorageClass(class, old *storagev1.StorageClass) field.ErrorList {
 
 func defaultDriver(driver *storagev1.CSIDriver) {
 	spec := &driver.Spec
-	orNew(&spec.AttachRequired, true)
-	orNew(&spec.PodInfoOnMount, false)
-	orNew(&spec.StorageCapacity, false)
-	orNew(&spec.RequiresRepublish, false)
-	orNew(&spec.SELinuxMount, false)
-	orNew(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
+	setIfNil(&spec.AttachRequired, true)
+	setIfNil(&spec.PodInfoOnMount, false)
+	setIfNil(&spec.StorageCapacity, false)
+	setIfNil(&spec.RequiresRepublish, false)
+	setIfNil(&spec.SELinuxMount, false)
+	setIfNil(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
 	if len(spec.VolumeLifecycleModes) == 0 {
 		spec.VolumeLifecycleModes = []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent}
 	}

@@ -10,33 +10,33 @@ const webhookTimeoutSeconds = 10
 func defaultValidating(config *admissionv1.ValidatingWebhookConfiguration) {
 	for i := range config.Webhooks {
 		hook := &config.Webhooks[i]
-		orNew(&hook.FailurePolicy, admissionv1.Fail)
-		orNew(&hook.MatchPolicy, admissionv1.Equivalent)
-		orNew(&hook.NamespaceSelector, metav1.LabelSelector{})
-		orNew(&hook.ObjectSelector, metav1.LabelSelector{})
-		orNew(&hook.TimeoutSeconds, webhookTimeoutSeconds)
-		defaultRoute(hook.Rules, hook.ClientConfig.Service)
+		setIfNil(&hook.FailurePolicy, admissionv1.Fail)
+		setIfNil(&hook.MatchPolicy, admissionv1.Equivalent)
+		setIfNil(&hook.NamespaceSelector, metav1.LabelSelector{})
+		setIfNil(&hook.ObjectSelector, metav1.LabelSelector{})
+		setIfNil(&hook.TimeoutSeconds, webhookTimeoutSeconds)
+		defaultRulesAndPort(hook.Rules, hook.ClientConfig.Service)
 	}
 }
 
 func defaultMutating(config *admissionv1.MutatingWebhookConfiguration) {
 	for i := range config.Webhooks {
 		hook := &config.Webhooks[i]
-		orNew(&hook.FailurePolicy, admissionv1.Fail)
-		orNew(&hook.MatchPolicy, admissionv1.Equivalent)
-		orNew(&hook.NamespaceSelector, metav1.LabelSelector{})
-		orNew(&hook.ObjectSelector, metav1.LabelSelector{})
-		orNew(&hook.TimeoutSeconds, webhookTimeoutSeconds)
-		orNew(&hook.ReinvocationPolicy, admissionv1.NeverReinvocationPolicy)
-		defaultRoute(hook.Rules, hook.ClientConfig.Service)
+		setIfNil(&hook.FailurePolicy, admissionv1.Fail)
+		setIfNil(&hook.MatchPolicy, admissionv1.Equivalent)
+		setIfNil(&hook.NamespaceSelector, metav1.LabelSelector{})
+		setIfNil(&hook.ObjectSelector, metav1.LabelSelector{})
+		setIfNil(&hook.TimeoutSeconds, webhookTimeoutSeconds)
+		setIfNil(&hook.ReinvocationPolicy, admissionv1.NeverReinvocationPolicy)
+		defaultRulesAndPort(hook.Rules, hook.ClientConfig.Service)
 	}
 }
 
-func defaultRoute(rules []admissionv1.RuleWithOperations, service *admissionv1.ServiceReference) {
+func defaultRulesAndPort(rules []admissionv1.RuleWithOperations, service *admissionv1.ServiceReference) {
 	for i := range rules {
-		orNew(&rules[i].Scope, admissionv1.AllScopes)
+		setIfNil(&rules[i].Scope, admissionv1.AllScopes)
 	}
 	if service != nil {
-		orNew(&service.Port, 443)
+		setIfNil(&service.Port, 443)
 	}
 }

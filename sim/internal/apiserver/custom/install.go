@@ -18,26 +18,26 @@ import (
 // The most that a real server lets one rule, and all of a schema's, cost at worst.
 const ruleCostLimit, schemaCostLimit = 1e7, 1e8
 
-// installation finds the usual reasons for which a real server refuses a schema.
-// The library that finds them all would link gRPC and OpenTelemetry into every user's tests.
-type installation struct {
+// schemaCheck finds the common reasons for which a real server refuses a schema. The library that finds all of them
+// would link gRPC and OpenTelemetry into every user's tests.
+type schemaCheck struct {
 	errs field.ErrorList
 	cost float64
 }
 
-// place is where in an object a part of the schema applies.
-type place struct {
+// schemaPosition is where in an object a part of the schema applies.
+type schemaPosition struct {
 	path *field.Path
-	// count is how often it can occur, or negative if there is no bound.
+	// count is the most times that the position can occur in one object, or negative if there is no bound.
 	count float64
-	// lost is set below a list whose items cannot be matched with their old selves.
-	lost, root bool
+	// uncorrelated is set below a list whose items cannot be matched with their previous versions.
+	uncorrelated, root bool
 }
 
 func checkInstallable(s *structural.Structural) error {
-	var in installation
+	var in schemaCheck
 	path := field.NewPath("openAPIV3Schema")
-	if in.walk(s, place{path: path, count: 1, root: true}); in.cost > schemaCostLimit && len(in.errs) == 0 {
+	if in.walk(s, schemaPosition{path: path, count: 1, root: true}); in.cost > schemaCostLimit && len(in.errs) == 0 {
 		in.errs = append(in.errs, field.Forbidden(path, tooCostly("estimated cost of all rules", in.cost/schemaCostLimit)))
 	}
 	if len(in.errs) > 0 {
@@ -54,12 +54,12 @@ func tooCostly(what string, factor float64) string {
 	return fmt.Sprintf("%s exceeds the budget by a factor of %.3g (simplify it, or add maxItems, maxProperties and maxLength to what it reads)", what, factor)
 }
 
-func (in *installation) walk(s *structural.Structural, at place) {
+func (in *schemaCheck) walk(s *structural.Structural, at schemaPosition) {
 	if len(s.XValidations) > 0 {
 		in.checkRules(s, at)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		in.walk(new(s.Properties[name]), place{path: at.path.Child("properties").Key(name), count: at.count, lost: at.lost})
+		in.walk(new(s.Properties[name]), schemaPosition{path: at.path.Child("properties").Key(name), count: at.count, uncorrelated: at.uncorrelated})
 	}
 	var limits structural.ValueValidation
 	if s.ValueValidation != nil {
@@ -67,21 +67,21 @@ func (in *installation) walk(s *structural.Structural, at place) {
 	}
 	if s.Items != nil {
 		keyed := s.XListType != nil && *s.XListType == "map"
-		in.walk(s.Items, place{path: at.path.Child("items"), count: at.times(limits.MaxItems), lost: at.lost || !keyed})
+		in.walk(s.Items, schemaPosition{path: at.path.Child("items"), count: at.times(limits.MaxItems), uncorrelated: at.uncorrelated || !keyed})
 	}
 	if rest := s.AdditionalProperties; rest != nil && rest.Structural != nil {
-		in.walk(rest.Structural, place{path: at.path.Child("additionalProperties"), count: at.times(limits.MaxProperties), lost: at.lost})
+		in.walk(rest.Structural, schemaPosition{path: at.path.Child("additionalProperties"), count: at.times(limits.MaxProperties), uncorrelated: at.uncorrelated})
 	}
 }
 
-func (p place) times(most *int64) float64 {
+func (p schemaPosition) times(most *int64) float64 {
 	if most == nil || p.count < 0 {
 		return -1
 	}
 	return p.count * float64(*most)
 }
 
-func (in *installation) checkRules(s *structural.Structural, at place) {
+func (in *schemaCheck) checkRules(s *structural.Structural, at schemaPosition) {
 	path := at.path.Child("x-kubernetes-validations")
 	results, err := cel.Compile(s, model.SchemaDeclType(s, at.root || s.XEmbeddedResource), celconfig.PerCallLimit,
 		environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
@@ -100,7 +100,7 @@ func (in *installation) checkRules(s *structural.Structural, at place) {
 			in.errs = append(in.errs, field.Invalid(rule, s.XValidations[i].Rule, result.Error.Detail))
 		case result.MessageExpressionError != nil:
 			in.errs = append(in.errs, field.Invalid(path.Index(i).Child("messageExpression"), s.XValidations[i].MessageExpression, result.MessageExpressionError.Detail))
-		case result.UsesOldSelf && at.lost:
+		case result.UsesOldSelf && at.uncorrelated:
 			in.errs = append(in.errs, field.Invalid(rule, s.XValidations[i].Rule, "oldSelf cannot be used below a list whose x-kubernetes-list-type is not map"))
 		case cost > ruleCostLimit:
 			in.errs = append(in.errs, field.Forbidden(rule, tooCostly("estimated rule cost", cost/ruleCostLimit)))

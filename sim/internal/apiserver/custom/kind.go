@@ -50,8 +50,8 @@ type definition struct {
 // Converter calls the conversion webhook of the named CRD.
 type Converter func(crd string, obj *unstructured.Unstructured, apiVersion string) (*unstructured.Unstructured, error)
 
-// Kinds returns a definition's stored version, and then the other served ones.
-// While converter returns nil, the scheme's types stand in for a conversion webhook.
+// Kinds returns a CRD's storage version, and then the other served versions. While converter returns nil, the scheme's
+// Go types do the conversion that a webhook would.
 func Kinds(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme, decoder *shape.Decoder, converter func() *Converter) ([]rules.Kind, error) {
 	d := &definition{
 		scheme: scheme, decoder: decoder, versions: map[string]*kind{}, name: crd.Name, converter: converter,
@@ -100,7 +100,7 @@ func (d *definition) add(crd *apiextensionsv1.CustomResourceDefinition, version 
 		k.scale, k.traits.HasScale, k.traits.HasStatus = sub.Scale, sub.Scale != nil, sub.Status != nil
 	}
 	if k.scale != nil {
-		k.traits.Replicas = steps(k.scale.SpecReplicasPath)
+		k.traits.Replicas = splitPath(k.scale.SpecReplicasPath)
 	}
 	d.versions[k.apiVersion] = k
 	return k, nil
@@ -115,16 +115,16 @@ func (k *kind) Traits() *rules.Traits { return &k.traits }
 
 func (k *kind) Types() (managedfields.TypeConverter, error) { return k.types() }
 
-func (k *kind) Admit(_, _ rules.Object, _ rules.Cluster) error { return nil }
+func (k *kind) AdmitMutating(_, _ rules.Object, _ rules.Cluster) error { return nil }
 
-func (k *kind) Approve(_, _ rules.Object, _ rules.Cluster) error { return nil }
+func (k *kind) AdmitValidating(_, _ rules.Object, _ rules.Cluster) error { return nil }
 
 func (k *kind) Decode(body client.Object, strict bool) (rules.Object, error) {
 	obj, err := k.parse(body)
 	if err != nil {
 		return nil, err
 	}
-	unknown, err := k.tidy(obj.content, nil)
+	unknown, err := k.pruneAndDefault(obj.content, nil)
 	if err == nil && strict && len(unknown) > 0 {
 		problems := make([]error, len(unknown))
 		for i, path := range unknown {
@@ -199,7 +199,7 @@ func (k *kind) Merge(old rules.Object, patch map[string]any) (rules.Object, erro
 	if err := k.mergeHeaders(&obj, patch); err != nil {
 		return nil, err
 	}
-	_, err := k.tidy(obj.content, func(part string) bool { return patch[part] == nil })
+	_, err := k.pruneAndDefault(obj.content, func(part string) bool { return patch[part] == nil })
 	return &obj, err
 }
 
@@ -235,7 +235,7 @@ func (k *kind) Prepare(obj, old rules.Object, subresource string, cluster rules.
 	return nil
 }
 
-// withStatus copies content's top level, taking the status from another if it is a subresource.
+// withStatus returns a shallow copy of content. If status is a subresource, the copy has the status of from.
 func (k *kind) withStatus(content, from map[string]any) map[string]any {
 	content = maps.Clone(content)
 	if status, ok := from["status"]; ok && k.traits.HasStatus {

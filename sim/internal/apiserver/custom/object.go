@@ -9,20 +9,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// object is a custom resource as a real server would store it. The operator's
-// Go type cannot stand in: it loses the difference between absent and zero, on
-// which defaults and the generation depend.
+// object is a custom resource as a real server would store it. The operator's Go type cannot be used for this, since
+// it loses the difference between absent and zero, on which defaults and the generation depend.
 type object struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta
-	// content is all but apiVersion, kind and metadata, as parsed JSON. What is
-	// below its top level is shared between versions of the object.
+	// content is everything except apiVersion, kind and metadata, as parsed JSON. Values below the top level are shared
+	// between revisions of the object.
 	content map[string]any
-	// meets is the schema that the content is known to meet in full, if any. An object from a dump or
-	// from before a change to its CRD may break its schema, and only the libraries know which errors are then forgiven.
-	meets *compiled
-	// steady lists the parts whose rules have held with oldSelf equal to self.
-	steady []string
+	// validUnder is the schema that the content is known to satisfy in full, or nil. An object from a dump, or from before
+	// a change to its CRD, may violate its schema. Only the server's libraries know which errors ratcheting then allows.
+	validUnder *compiled
+	// passedUnchanged lists the top-level fields whose CEL rules have passed with oldSelf equal to self.
+	passedUnchanged []string
 }
 
 // DeepCopyObject implements runtime.Object.

@@ -14,9 +14,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
 )
 
-// node answers one question about a value, many times faster than the server's
-// libraries: would they certainly leave it alone? On any doubt it says no, and
-// they decide. It never produces an error or an edit itself.
+// node is a fast check of a value against a schema. It only says whether the server's libraries would certainly accept
+// the value unchanged. If in doubt it says no, and the libraries decide. It never produces an error or an edit itself.
 type node struct {
 	structural.Generic
 	structural.Extensions
@@ -26,20 +25,20 @@ type node struct {
 	// defaulted lists the properties that have a default.
 	defaulted []string
 	pattern   func() (*regexp.Regexp, error)
-	// doubtful is set when the schema uses something that only the libraries know.
-	doubtful bool
-	// embeds is set when the schema has an embedded resource at any depth. The server checks those even if they are unchanged.
-	embeds bool
+	// unsupported is set if the schema uses a feature that only the libraries can check.
+	unsupported bool
+	// hasEmbedded is set if the schema has an embedded resource at any depth. The server checks those even if they are unchanged.
+	hasEmbedded bool
 }
 
 func newNode(s *structural.Structural) *node {
 	if s == nil {
 		return nil
 	}
-	n := &node{Generic: s.Generic, Extensions: s.Extensions, items: newNode(s.Items), doubtful: s.XEmbeddedResource, embeds: s.XEmbeddedResource}
+	n := &node{Generic: s.Generic, Extensions: s.Extensions, items: newNode(s.Items), unsupported: s.XEmbeddedResource, hasEmbedded: s.XEmbeddedResource}
 	if s.AdditionalProperties != nil {
 		n.rest = newNode(s.AdditionalProperties.Structural)
-		n.doubtful = n.doubtful || n.rest == nil
+		n.unsupported = n.unsupported || n.rest == nil
 	}
 	n.properties = make(map[string]*node, len(s.Properties))
 	for name, property := range s.Properties {
@@ -49,11 +48,11 @@ func newNode(s *structural.Structural) *node {
 		}
 	}
 	for _, child := range append(slices.Collect(maps.Values(n.properties)), n.items, n.rest) {
-		n.embeds = n.embeds || child != nil && child.embeds
+		n.hasEmbedded = n.hasEmbedded || child != nil && child.hasEmbedded
 	}
 	if v := s.ValueValidation; v != nil {
 		n.limits = *v
-		n.doubtful = n.doubtful || len(v.AllOf)+len(v.OneOf) > 0 || v.Not != nil || v.MultipleOf != nil || v.UniqueItems ||
+		n.unsupported = n.unsupported || len(v.AllOf)+len(v.OneOf) > 0 || v.Not != nil || v.MultipleOf != nil || v.UniqueItems ||
 			len(v.AnyOf) > 0 && (!s.XIntOrString || !isIntOrString(v.AnyOf))
 		if v.Pattern != "" {
 			n.pattern = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(v.Pattern) })
@@ -73,27 +72,27 @@ func (n *node) field(name string) *node {
 	return n.rest
 }
 
-// tidy reports that pruning and defaulting would not change the value.
-func (n *node) tidy(value any) bool {
+// isNormal reports that pruning and defaulting would not change the value.
+func (n *node) isNormal(value any) bool {
 	switch value := value.(type) {
 	case nil:
 		return false
 	case map[string]any:
 		for name, item := range value {
-			if !n.tidyField(name, item) {
+			if !n.isNormalField(name, item) {
 				return false
 			}
 		}
 		return !n.XEmbeddedResource && hasAll(value, n.defaulted)
 	case []any:
-		return n.items != nil && !slices.ContainsFunc(value, func(item any) bool { return !n.items.tidy(item) })
+		return n.items != nil && !slices.ContainsFunc(value, func(item any) bool { return !n.items.isNormal(item) })
 	}
 	return true
 }
 
-func (n *node) tidyField(name string, value any) bool {
+func (n *node) isNormalField(name string, value any) bool {
 	if f := n.field(name); f != nil {
-		return f.tidy(value)
+		return f.isNormal(value)
 	}
 	return n.XPreserveUnknownFields
 }
@@ -107,13 +106,13 @@ func hasAll(m map[string]any, names []string) bool {
 	return true
 }
 
-// valid reports that the value meets the schema, CEL rules aside. Old is nil or
-// meets the schema, so the parts that equal their counterparts in it need no check.
+// valid reports whether the value satisfies the schema, apart from CEL rules. old must be nil or valid, so the parts
+// of the value that are equal in old need no check.
 func (n *node) valid(value, old any) bool {
-	if old != nil && !n.embeds && shape.EqualJSON(value, old) {
+	if old != nil && !n.hasEmbedded && shape.EqualJSON(value, old) {
 		return true
 	}
-	if n.doubtful || len(n.limits.Enum) > 0 && !n.listed(value) {
+	if n.unsupported || len(n.limits.Enum) > 0 && !n.listed(value) {
 		return false
 	}
 	switch value := value.(type) {

@@ -168,7 +168,7 @@ func TestTheQuickCheckPassesOnlyWhatTheLibrariesLeaveAlone(t *testing.T) {
 			pruning.Prune(content, c.structural, true)
 			defaulting.PruneNonNullableNullsWithoutDefaults(content, c.structural)
 			defaulting.Default(content, c.structural)
-			if c.quick.tidyField(name, value) {
+			if c.quick.isNormalField(name, value) {
 				tidy++
 				g.Expect(content[name]).To(Equal(value), "in %s", rawJSON(part).Raw)
 			} else {

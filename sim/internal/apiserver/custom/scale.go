@@ -14,18 +14,20 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 )
 
-func steps(jsonPath string) []string { return strings.Split(strings.TrimPrefix(jsonPath, "."), ".") }
+func splitPath(jsonPath string) []string {
+	return strings.Split(strings.TrimPrefix(jsonPath, "."), ".")
+}
 
 func (k *kind) Scale(obj rules.Object) (*autoscalingv1.Scale, error) {
 	content := obj.(*object).content
-	wanted, found, _ := unstructured.NestedInt64(content, steps(k.scale.SpecReplicasPath)...)
-	actual, _, _ := unstructured.NestedInt64(content, steps(k.scale.StatusReplicasPath)...)
+	wanted, found, _ := unstructured.NestedInt64(content, splitPath(k.scale.SpecReplicasPath)...)
+	actual, _, _ := unstructured.NestedInt64(content, splitPath(k.scale.StatusReplicasPath)...)
 	scale := &autoscalingv1.Scale{
 		Spec:   autoscalingv1.ScaleSpec{Replicas: int32(wanted)},
 		Status: autoscalingv1.ScaleStatus{Replicas: int32(actual)},
 	}
 	if path := k.scale.LabelSelectorPath; path != nil {
-		scale.Status.Selector, _, _ = unstructured.NestedString(content, steps(*path)...)
+		scale.Status.Selector, _, _ = unstructured.NestedString(content, splitPath(*path)...)
 	}
 	if !found {
 		return scale, apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", k.scale.SpecReplicasPath))
@@ -46,7 +48,7 @@ func (k *kind) validateScale(obj *object) (errs field.ErrorList) {
 		return nil
 	}
 	for _, path := range []string{k.scale.SpecReplicasPath, k.scale.StatusReplicasPath} {
-		switch n, _, err := unstructured.NestedInt64(obj.content, steps(path)...); {
+		switch n, _, err := unstructured.NestedInt64(obj.content, splitPath(path)...); {
 		case err != nil:
 			errs = append(errs, field.Invalid(field.NewPath(path), n, err.Error()))
 		case n < 0:

@@ -64,28 +64,28 @@ func compile(kind schema.GroupVersionKind, given *apiextensionsv1.CustomResource
 	}, nil
 }
 
-// tidy prunes and defaults content, and returns the paths that it pruned. It
-// copies the parts that it edits, and takes the parts in trusted to be tidy.
-func (c *compiled) tidy(content map[string]any, trusted func(part string) bool) ([]string, error) {
-	untidy := map[string]any{}
+// pruneAndDefault prunes and defaults content, and returns the paths that it pruned. It copies the top-level fields
+// that it edits, and skips those for which trusted returns true.
+func (c *compiled) pruneAndDefault(content map[string]any, trusted func(part string) bool) ([]string, error) {
+	abnormal := map[string]any{}
 	for name, value := range content {
-		if (trusted == nil || !trusted(name)) && !c.quick.tidyField(name, value) {
-			untidy[name] = runtime.DeepCopyJSONValue(value)
+		if (trusted == nil || !trusted(name)) && !c.quick.isNormalField(name, value) {
+			abnormal[name] = runtime.DeepCopyJSONValue(value)
 		}
 	}
 	var unknown []string
-	if len(untidy) > 0 {
-		for name := range untidy {
+	if len(abnormal) > 0 {
+		for name := range abnormal {
 			delete(content, name)
 		}
-		unknown = pruning.PruneWithOptions(untidy, c.structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-		defaulting.PruneNonNullableNullsWithoutDefaults(untidy, c.structural)
-		err, embedded := objectmeta.CoerceWithOptions(nil, untidy, c.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+		unknown = pruning.PruneWithOptions(abnormal, c.structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		defaulting.PruneNonNullableNullsWithoutDefaults(abnormal, c.structural)
+		err, embedded := objectmeta.CoerceWithOptions(nil, abnormal, c.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 		if err != nil {
 			return nil, err
 		}
 		unknown = append(unknown, embedded...)
-		c.addDefaults(content, untidy)
+		c.addDefaults(content, abnormal)
 	}
 	c.defaultParts(content)
 	return unknown, nil

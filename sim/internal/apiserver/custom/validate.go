@@ -26,14 +26,14 @@ func (k *kind) Validate(obj, old rules.Object, subresource string) field.ErrorLi
 		oldRoot = before.forRules()
 	}
 	var trusted map[string]any
-	if before != nil && before.meets == k.compiled {
+	if before != nil && before.validUnder == k.compiled {
 		trusted = oldRoot
 	}
 	errs := k.validateScale(o)
-	if o.meets = k.compiled; !k.quick.valid(root, orNil(trusted)) {
+	if o.validUnder = k.compiled; !k.quick.valid(root, orNil(trusted)) {
 		errs = append(errs, k.validateSchema(root, oldRoot, subresource)...)
 		if before != nil && trusted == nil {
-			o.meets = nil
+			o.validUnder = nil
 		}
 	}
 	if k.rules() == nil {
@@ -92,18 +92,18 @@ func (c *compiled) validateSchema(root, old map[string]any, subresource string) 
 	return errs
 }
 
-// validateRules runs the CEL rules. A transition rule can fail on a part that
-// did not change, so a part is skipped only once it has passed unchanged.
+// validateRules runs the CEL rules. A transition rule can fail on a field that did not change, so an unchanged field
+// is skipped only after it has passed once while unchanged.
 func (c *compiled) validateRules(obj, old *object, root, oldRoot map[string]any) field.ErrorList {
 	validator := c.rules()
-	obj.steady = nil
+	obj.passedUnchanged = nil
 	if old != nil {
 		rest := *validator
 		rest.Properties = maps.Clone(validator.Properties)
 		for name := range validator.Properties {
 			if shape.EqualJSON(root[name], oldRoot[name]) {
-				obj.steady = append(obj.steady, name)
-				if slices.Contains(old.steady, name) {
+				obj.passedUnchanged = append(obj.passedUnchanged, name)
+				if slices.Contains(old.passedUnchanged, name) {
 					delete(rest.Properties, name)
 				}
 			}
@@ -114,7 +114,7 @@ func (c *compiled) validateRules(obj, old *object, root, oldRoot map[string]any)
 		errs, _ := validator.Validate(context.Background(), nil, c.structural, root, orNil(oldRoot), celconfig.RuntimeCELCostBudget, options...)
 		return errs
 	}
-	// Ratcheting is costly, and only ever forgives.
+	// Ratcheting is slow and can only remove errors, so it is tried only after a failure.
 	if errs := run(); len(errs) == 0 || old == nil {
 		return errs
 	}

@@ -54,7 +54,7 @@ func (k *kind) Fields(view client.Object) fields.Set {
 	for _, f := range k.selectable {
 		name := strings.TrimPrefix(f.JSONPath, ".")
 		set[name] = ""
-		if value, _, _ := unstructured.NestedFieldNoCopy(content, steps(name)...); value != nil {
+		if value, _, _ := unstructured.NestedFieldNoCopy(content, splitPath(name)...); value != nil {
 			set[name] = fmt.Sprint(value)
 		}
 	}
@@ -79,23 +79,23 @@ func (k *kind) Import(obj rules.Object) (rules.Object, error) {
 		}
 		out.content = parsed.content
 	}
-	_, err := k.tidy(out.content, nil)
+	_, err := k.pruneAndDefault(out.content, nil)
 	return out, err
 }
 
-// Reread returns a stored object as a new definition's storage version shows it. A real server
-// gives it the defaults of the version that it was written in, and not those of the one that is read.
+// Reread converts a stored object to the storage version of a changed CRD. A real server applies the defaults of the
+// version in which the object was written, and not those of the version that is read.
 func Reread(stored rules.Object, storage rules.Kind) (rules.Object, error) {
 	k, old := storage.(*kind), stored.(*object)
 	o := &object{TypeMeta: old.TypeMeta, ObjectMeta: old.ObjectMeta, content: maps.Clone(old.content)}
 	if written := k.versions[o.APIVersion]; written != nil {
-		if _, err := written.tidy(o.content, nil); err != nil || written == k {
+		if _, err := written.pruneAndDefault(o.content, nil); err != nil || written == k {
 			return o, err
 		}
 	}
 	content, err := o.encode()
 	if err == nil {
-		content, err = k.Recast(content)
+		content, err = k.ConvertJSON(content)
 	}
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func Reread(stored rules.Object, storage rules.Kind) (rules.Object, error) {
 
 func (k *kind) Zero() map[string]any { return nil }
 
-func (k *kind) Recast(content map[string]any) (map[string]any, error) {
+func (k *kind) ConvertJSON(content map[string]any) (map[string]any, error) {
 	if !k.byWebhook {
 		out := runtime.DeepCopyJSON(content)
 		out["apiVersion"] = k.apiVersion
@@ -134,7 +134,7 @@ func (k *kind) convert(o *object) (client.Object, error) {
 	}
 	var hub conversion.Hub
 	for _, version := range k.versions {
-		if h, ok := version.blank().(conversion.Hub); ok {
+		if h, ok := version.newTyped().(conversion.Hub); ok {
 			hub = h
 		}
 	}
@@ -145,7 +145,7 @@ func (k *kind) convert(o *object) (client.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	to := k.blank()
+	to := k.newTyped()
 	fromHub, isFromHub := from.(conversion.Hub)
 	toHub, isToHub := to.(conversion.Hub)
 	fromSpoke, isFromSpoke := from.(conversion.Convertible)
@@ -168,7 +168,7 @@ func (k *kind) convert(o *object) (client.Object, error) {
 	return to, nil
 }
 
-func (k *kind) blank() client.Object {
+func (k *kind) newTyped() client.Object {
 	if k.goType == nil {
 		return nil
 	}

@@ -46,13 +46,13 @@ type Traits struct {
 	Kind       schema.GroupVersionKind
 	Plural     string
 	Namespaced bool
-	// HasStatus and HasScale name its subresources.
+	// HasStatus and HasScale say which subresources the kind has.
 	HasStatus, HasScale bool
 	// Replicas is the path of the field that scaling sets.
 	Replicas []string
-	// HasGeneration is set when changes of its spec are counted.
+	// HasGeneration is set if changes to the spec increase metadata.generation.
 	HasGeneration bool
-	// Custom is set when a CustomResourceDefinition defines it.
+	// Custom is set if a CustomResourceDefinition defines the kind.
 	Custom bool
 	// CreateOnUpdate makes an update of a missing object create it.
 	CreateOnUpdate bool
@@ -62,7 +62,7 @@ type Traits struct {
 	ReturnsDeleted bool
 	// Review kinds put a question to the server, and are never stored.
 	Review bool
-	// Unmodelled kinds are known to discovery, but calls about them fail loudly.
+	// Unmodelled kinds appear in discovery, but a call about one ends the run.
 	Unmodelled bool
 	ValidName  validation.ValidateNameFunc
 }
@@ -77,8 +77,8 @@ type Cluster interface {
 	kube.Reader
 	Now() time.Time
 	Rand(name string) *rand.Rand
-	// DefaultedOnRead says that a real server would store something else than it
-	// shows when the object is read. Neither this write nor the next is then a no-op.
+	// DefaultedOnRead records that a real server would add defaults when it reads the object back, so that what it stores
+	// differs from what it shows. Neither this write nor the next is then a no-op.
 	DefaultedOnRead()
 	// AdmitsAccounts reports whether the admission plugin ServiceAccount is on.
 	AdmitsAccounts() bool
@@ -88,7 +88,7 @@ type Cluster interface {
 // and are nil for a creation. Results may share parts with them.
 type Kind interface {
 	Traits() *Traits
-	// Decode takes over a typed or unstructured body and defaults it.
+	// Decode decodes and defaults a typed or unstructured body. It may edit the body, and keep it.
 	Decode(body client.Object, strict bool) (Object, error)
 	// DecodeApplied is Decode for the result of an apply, whose nulls a real server keeps.
 	DecodeApplied(body client.Object) (Object, error)
@@ -97,27 +97,27 @@ type Kind interface {
 	// Merge applies a merge patch, and Strategic a strategic one.
 	Merge(old Object, patch map[string]any) (Object, error)
 	Strategic(old Object, patch map[string]any) (Object, error)
-	// Admit does what the server's own mutating admission plugins would.
-	Admit(obj, old Object, cluster Cluster) error
+	// AdmitMutating does what the server's own mutating admission plugins would.
+	AdmitMutating(obj, old Object, cluster Cluster) error
 	// Prepare resets what a write to this subresource may not set, and sets
 	// what the server owns, the generation included.
 	Prepare(obj, old Object, subresource string, cluster Cluster) error
-	// Validate checks all but the common rules of metadata.
+	// Validate checks everything except the rules for metadata that all kinds share.
 	Validate(obj, old Object, subresource string) field.ErrorList
-	// Approve does what the server's own validating admission plugins would.
-	Approve(obj, old Object, cluster Cluster) error
-	// SameContent compares all but the metadata, and a status subresource only if asked.
+	// AdmitValidating does what the server's own validating admission plugins would.
+	AdmitValidating(obj, old Object, cluster Cluster) error
+	// SameContent compares everything except the metadata. It compares a status subresource only if status is set.
 	SameContent(obj, old Object, status bool) bool
 	// Import converts an object of any version to this one.
 	Import(Object) (Object, error)
-	// Recast converts parsed JSON of any version to this one, adding no defaults.
-	Recast(content map[string]any) (map[string]any, error)
+	// ConvertJSON converts parsed JSON of any version to this one, adding no defaults.
+	ConvertJSON(content map[string]any) (map[string]any, error)
 	// Zero is the encoding of an empty object, or nil if that has no fields.
 	Zero() map[string]any
-	// Publish returns what readers see, reusing parts of what they saw of old.
+	// Publish returns the object as readers see it. It may reuse parts of oldView, which is how they saw old.
 	Publish(obj, old Object, oldView client.Object) (client.Object, error)
-	// Fields returns the selectable fields, beyond name and namespace, of what
-	// readers see. For nil it returns them with any values.
+	// Fields returns the selectable fields of a published object, other than name and namespace. For nil, only the keys of
+	// the result are meaningful.
 	Fields(view client.Object) fields.Set
 	// Scale and WithReplicas are only for kinds that have that subresource.
 	// Scale leaves the metadata empty.

@@ -69,7 +69,7 @@ func (d *Decoder) Field(v reflect.Value, name string) reflect.Value {
 // be a shallow copy. Unknown fields are ignored.
 func (d *Decoder) Merge(v reflect.Value, patch any) error { return d.set(v, patch, true) }
 
-// Decode is Merge for a whole value, in whose maps a null is a zero entry.
+// Decode replaces an addressable value. Unlike in Merge, a null in a map gives a zero entry.
 func (d *Decoder) Decode(v reflect.Value, value any) error {
 	v.SetZero()
 	return d.set(v, value, false)
@@ -213,7 +213,7 @@ func setOpaque(v reflect.Value, value any, merging bool) error {
 	return kjson.Unmarshal(data, v.Addr().Interface())
 }
 
-// firstError keeps the error of the least name, so that map order does not show.
+// firstError keeps the error whose name sorts first, so that the result does not depend on map order.
 type firstError struct {
 	name string
 	err  error

@@ -1,5 +1,5 @@
-// Package shape gives API objects the effects of a trip through JSON without
-// making the trip, which would cost more than the rest of a write together.
+// Package shape normalises, compares and decodes API objects as if they had been encoded to JSON and decoded again.
+// Really doing that would cost more than all the rest of a write.
 package shape
 
 import (

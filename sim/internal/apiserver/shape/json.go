@@ -58,7 +58,7 @@ func EqualJSON(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		return ok && (sameMap(a, b) || maps.EqualFunc(a, b, EqualJSON))
+		return ok && (SameMap(a, b) || maps.EqualFunc(a, b, EqualJSON))
 	case []any:
 		b, ok := b.([]any)
 		return ok && len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, EqualJSON))
@@ -66,7 +66,8 @@ func EqualJSON(a, b any) bool {
 	return a == b
 }
 
-func sameMap(a, b map[string]any) bool {
+// SameMap reports whether a and b are the same map in memory.
+func SameMap[V any](a, b map[string]V) bool {
 	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
@@ -90,7 +91,7 @@ func MergeJSON(target, patch any) any {
 	return out
 }
 
-// Size is the length of v as JSON, but for escapes and the digits of numbers.
+// Size estimates the length of v as JSON. It ignores escapes and the digits of numbers.
 func Size(v any) int {
 	n := 1
 	switch v := v.(type) {

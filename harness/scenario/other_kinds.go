@@ -8,8 +8,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/document"
 )
 
-// Decode reads a file that holds one document of another kind, such as an operator's description, as
-// strictly as a scenario. The target points to a struct with yaml tags. Locate is as Scenario.Locate.
+// Decode reads a file that holds one document of another kind, such as an operator's description, as strictly as Load
+// reads a scenario. The target points to a struct with yaml tags. The returned function works like Scenario.Locate.
 func Decode(name string, data []byte, kind string, target any) (locate func(path string) Pos, err error) {
 	var (
 		problems Problems
@@ -39,7 +39,7 @@ func Decode(name string, data []byte, kind string, target any) (locate func(path
 	return s.Locate, problems.Err()
 }
 
-// bodyOf leaves out a document's heading.
+// bodyOf returns a document without its apiVersion and kind.
 func bodyOf(n *yaml.Node) *yaml.Node {
 	body := *n
 	body.Content = nil

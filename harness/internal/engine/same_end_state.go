@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// runAndCompare adds SameEndState to what is judged.
+// runAndCompare runs the scenario, and also judges SameEndState.
 func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	clean, err := cleanRunsOf(ctx, req, nil)
 	if err != nil {
@@ -25,10 +25,10 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	}
 	result := &outcome.Result
 	coverage := trace.Coverage{Name: endstate.Invariant}
-	unfired := slices.DeleteFunc(slices.Clone(outcome.Unfired), func(i int) bool { return isAdded(req.Scenario, i) })
+	unfired := slices.DeleteFunc(slices.Clone(outcome.Unfired), func(i int) bool { return isAddedFault(req.Scenario, i) })
 	if len(clean.endings) > 0 && len(unfired) > clean.unfired {
-		// A step may have missed a passing state, or be waiting on a controller that
-		// is stuck for good. A clean run that leaves it out as well tells which.
+		// A step's check may have missed a short-lived state, or the controller may be stuck. A clean run in which that step
+		// does not fire either tells the two apart.
 		if clean, err = cleanRunsOf(ctx, req, unfired); err != nil {
 			return nil, err
 		}
@@ -36,11 +36,11 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	}
 	switch {
 	case len(clean.endings) == 0:
-		if outcome.doubt = cmp.Or(outcome.doubt, "there is no clean ending to compare with: "+clean.reason); result.Verdict == trace.Pass {
-			outcome.acquit()
+		if outcome.inconclusiveReason = cmp.Or(outcome.inconclusiveReason, "there is no clean run to compare the end state with: "+clean.reason); result.Verdict == trace.Pass {
+			outcome.setVerdictWithoutViolations()
 		}
 	case len(unfired) != clean.unfired || outcome.EditOrder != clean.order:
-		result.Notes = append(result.Notes, "The faults changed which steps fired, or their order, so the ending was not compared with the clean one.")
+		result.Notes = append(result.Notes, "The faults changed which steps fired, or their order, so the end state was not compared with that of the clean run.")
 	default:
 		coverage.Tested = slices.ContainsFunc(result.Faults, func(f trace.FaultRecord) bool { return f.TookEffect })
 		baseline, err := baselineFor(ctx, req, clean, ending)
@@ -53,7 +53,7 @@ func runAndCompare(ctx context.Context, req Request) (*Outcome, error) {
 	return outcome, nil
 }
 
-// baselineFor makes further clean runs only while a difference is left for them to explain.
+// baselineFor makes further clean runs only while there is a difference that they might explain.
 func baselineFor(ctx context.Context, req Request, clean *cleanRuns, ending *endstate.Ending) (*endstate.Baseline, error) {
 	if first := endstate.NewBaseline(clean.endings[0]); first.Compare(ending) == nil {
 		return first, nil
@@ -63,7 +63,7 @@ func baselineFor(ctx context.Context, req Request, clean *cleanRuns, ending *end
 		return nil, err
 	}
 	baseline := endstate.NewBaseline(endings...)
-	// A controller that is late, and right, may take edits together, or go on with one for longer.
+	// A correct controller that was delayed may see several edits at once, or act on one edit for longer.
 	allowed := baseline
 	for i, times := range ending.Retimings() {
 		if allowed.Compare(ending) == nil {
@@ -93,16 +93,16 @@ func compare(result *trace.Result, baseline *endstate.Baseline, ending *endstate
 	}
 }
 
-// isAdded reports whether a step is one of the faults that the clean run goes without.
-func isAdded(s *scenario.Scenario, step int) bool {
+// isAddedFault reports whether a step is one of the faults that the clean run leaves out.
+func isAddedFault(s *scenario.Scenario, step int) bool {
 	return step >= 0 && step < len(s.Steps)-s.Sweep.OwnSteps && s.Steps[step].Outline().OnController
 }
 
-// runToEnding returns no ending for a run that was cut short. Only a run with added faults has clean ones.
+// runToEnding returns a nil end state for a run that was cut short. The argument clean is nil when the run is itself a clean run.
 func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, *endstate.Ending, error) {
 	steps := endstate.Steps{Drawn: func(step int) bool { return req.Scenario.Steps[step].Optional }}
 	if clean != nil {
-		steps.Added = func(step int) bool { return isAdded(req.Scenario, step) }
+		steps.Added = func(step int) bool { return isAddedFault(req.Scenario, step) }
 	}
 	history := endstate.NewHistory(req.Subject.Plugin, steps)
 	end := func(world *kube.Store) *endstate.Ending {
@@ -120,9 +120,9 @@ func runToEnding(ctx context.Context, req Request, clean *cleanRuns) (*Outcome, 
 		}
 	}
 	if clean != nil && len(clean.endings) > 0 {
-		// Clean runs are never brisk, so what a timer has yet to do shows as a difference.
+		// Clean runs never stop early. If a timer has yet to change something, the states differ and this run continues.
 		known := endstate.NewBaseline(clean.soFar()...)
-		req.restsWell = func(world *kube.Store) bool { return known.Compare(end(world)) == nil }
+		req.mayStopAt = func(world *kube.Store) bool { return known.Compare(end(world)) == nil }
 	}
 	outcome, err := runOnce(ctx, req)
 	if err != nil || !outcome.ended {

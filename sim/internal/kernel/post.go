@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Class orders the posts of one step before their keys do.
+// Class is the first sort key of the posts of one step. Key is the second.
 type Class int
 
-// The classes, in the order they are taken in.
+// The classes, in the order in which they run.
 const (
 	ClassEvent Class = iota
 	ClassReconcile
@@ -21,7 +21,7 @@ const (
 // Post is work that one of the operator's goroutines leaves for the loop.
 type Post struct {
 	Class Class
-	// Key describes the work by content. It is only asked for to break a tie.
+	// Key describes the work by its content. It is called only if another post has the same class.
 	Key func() string
 	Run func()
 
@@ -29,15 +29,14 @@ type Post struct {
 	keyed bool
 }
 
-// Post leaves work for the loop. The order in which goroutines arrive is the Go
-// scheduler's choice, so posts run only when all goroutines have blocked, and
-// sorted by content: before any of them can draw a random number.
+// Post leaves work for the loop. Go's scheduler decides the order in which goroutines get here. So posts run only when
+// all goroutines have blocked, and are sorted by content before any of them can draw a random number.
 func (k *Kernel) Post(p Post) {
 	k.posts = append(k.posts, p)
-	k.poke()
+	k.wakeLoop()
 }
 
-func (k *Kernel) admit() {
+func (k *Kernel) runPosts() {
 	posts := k.posts
 	k.posts = nil
 	if len(posts) > 1 {
@@ -56,8 +55,8 @@ func sortPosts(posts []Post) {
 	slices.SortStableFunc(posts, func(a, b Post) int { return cmp.Compare(a.Class, b.Class) })
 	for i := 1; i < len(posts); i++ {
 		if posts[i-1].Class == posts[i].Class {
-			posts[i-1].takeKey()
-			posts[i].takeKey()
+			posts[i-1].computeKey()
+			posts[i].computeKey()
 		}
 	}
 	slices.SortStableFunc(posts, func(a, b Post) int {
@@ -65,7 +64,7 @@ func sortPosts(posts []Post) {
 	})
 }
 
-func (p *Post) takeKey() {
+func (p *Post) computeKey() {
 	if !p.keyed {
 		p.key, p.keyed = p.Key(), true
 	}
@@ -76,15 +75,15 @@ func (p *Post) takeKey() {
 func (k *Kernel) Direct() bool { return k.inline || k.OnLoop() }
 
 // OnLoop reports whether the loop is inside one of the operator's callbacks.
-func (k *Kernel) OnLoop() bool { return k.foreign > 0 }
+func (k *Kernel) OnLoop() bool { return k.callbackDepth > 0 }
 
-// Foreign runs one of the operator's callbacks, which may call back in.
-func (k *Kernel) Foreign(f func()) {
-	k.foreign++
+// RunCallback runs one of the operator's callbacks on the loop. It releases the lock, since the callback may call the simulator.
+func (k *Kernel) RunCallback(f func()) {
+	k.callbackDepth++
 	k.Unlock()
 	defer func() {
 		k.Lock()
-		k.foreign--
+		k.callbackDepth--
 	}()
 	f()
 }

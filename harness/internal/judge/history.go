@@ -15,18 +15,18 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// history keeps the commits of the last invariant.Notice, and those made since the oldest
-// running reconcile began, so that the states which a controller could have seen can be rebuilt.
+// history keeps the commits of the last invariant.Notice, and those made since the oldest running reconcile began.
+// From them the judge rebuilds the states that the controller could have seen.
 type history struct {
 	changes []*kube.Change
-	// forgotten counts the commits before those.
-	forgotten int
-	// running is in the order of starting.
-	running  []window
-	absences []*absence
+	// dropped counts the older commits, which are no longer kept.
+	dropped int
+	// running holds the running reconciles, in the order in which they started.
+	running []window
+	outages []*outage
 }
 
-// window is a reconcile, and how many commits came before it.
+// window is the time in which a reconcile could have read the cluster. start is the number of commits before it.
 type window struct {
 	id    int64
 	start int
@@ -36,12 +36,12 @@ type window struct {
 }
 
 func (h *history) observe(event kube.Event) {
-	h.forgetAbsences(event.When().At)
+	h.forgetOutages(event.When().At)
 	switch e := event.(type) {
 	case *kube.ProcessState:
 		h.followProcess(e)
 	case *kube.ReconcileStart:
-		w := window{id: e.ID, start: h.forgotten + len(h.changes), at: e.At}
+		w := window{id: e.ID, start: h.dropped + len(h.changes), at: e.At}
 		if e.Inferred {
 			w = h.burst(e.ID, e.Controller, e.At)
 		}
@@ -49,7 +49,7 @@ func (h *history) observe(event kube.Event) {
 	case *kube.ReconcileEnd:
 		h.running = slices.DeleteFunc(h.running, func(w window) bool { return w.id == e.ID })
 	case *kube.ControllerState:
-		// Not at the crash: a real server may yet commit what the dead process sent.
+		// Reconciles are dropped at the restart and not at the crash, since a real server may still commit what the dead process sent.
 		if e.Up {
 			h.running = slices.DeleteFunc(h.running, func(w window) bool { return w.process == "" })
 		}
@@ -61,23 +61,23 @@ func (h *history) record(change *kube.Change) {
 		return
 	}
 	old := change.At.Add(-invariant.Notice)
-	for len(h.changes) > 0 && h.changes[0].At.Before(old) && !h.needs(h.forgotten) {
+	for len(h.changes) > 0 && h.changes[0].At.Before(old) && !h.needs(h.dropped) {
 		h.changes[0], h.changes = nil, h.changes[1:]
-		h.forgotten++
+		h.dropped++
 	}
-	h.succeed(change)
+	h.followSuccessor(change)
 	h.changes = append(h.changes, change)
 }
 
-// needs reports whether some window holds the commit with that number.
+// needs reports whether any window includes the commit with the given number.
 func (h *history) needs(commit int) bool {
-	return len(h.running) > 0 && h.running[0].start <= commit || slices.ContainsFunc(h.absences, func(a *absence) bool { return a.start <= commit })
+	return len(h.running) > 0 && h.running[0].start <= commit || slices.ContainsFunc(h.outages, func(a *outage) bool { return a.start <= commit })
 }
 
-// window finds a reconcile. A write that names no running reconcile gets the
-// widest window, which is the most forgiving.
+// window returns the window of the reconcile that made a write. If the write names no running reconcile, it gets the
+// widest window, which favours the controller.
 func (h *history) window(by kube.Origin) *window {
-	if a := h.absent(by.Process); a != nil {
+	if a := h.outageOf(by.Process); a != nil {
 		return &a.window
 	}
 	if len(h.running) == 0 {
@@ -96,7 +96,7 @@ func (h *history) began(by kube.Origin, now time.Time) time.Time {
 // during returns the commits made since a reconcile began.
 func (h *history) during(by kube.Origin) []*kube.Change {
 	if w := h.window(by); w != nil {
-		return h.changes[w.start-h.forgotten:]
+		return h.changes[w.start-h.dropped:]
 	}
 	return nil
 }
@@ -110,10 +110,10 @@ func (h *history) since(t time.Time) []*kube.Change {
 	return h.changes[i:]
 }
 
-// throughout reports whether unsafe holds in each state since the first of some
-// recent commits. It walks the world back from just before the write, if there is
-// one, undoing the changes of others and keeping the controller's, and then restores it.
-func throughout(world *kube.Store, write *kube.Change, recent []*kube.Change, unsafe func(kube.Reader) bool) bool {
+// unsafeThroughout reports whether unsafe holds in every state since the first of the recent commits. It starts just
+// before the write, if there is one, and undoes other actors' changes one by one while keeping the controller's. It
+// restores the world before it returns.
+func unsafeThroughout(world *kube.Store, write *kube.Change, recent []*kube.Change, unsafe func(kube.Reader) bool) bool {
 	if write != nil {
 		present := world.Put(write.Key, write.Old)
 		defer world.Put(write.Key, present)
@@ -140,8 +140,8 @@ func throughout(world *kube.Store, write *kube.Change, recent []*kube.Change, un
 	return true
 }
 
-// replay makes the edit of a change to an earlier version of its object. Taking
-// the change's result instead would show the controller what others did meanwhile.
+// replay applies the edit that a change made to an earlier version of the object. Using the change's result instead
+// would include what other actors did in the meantime.
 func replay(c *kube.Change, earlier client.Object) client.Object {
 	if earlier == nil || c.Old == nil || c.New == nil || earlier.GetUID() != c.Old.GetUID() {
 		return c.New
@@ -150,7 +150,7 @@ func replay(c *kube.Change, earlier client.Object) client.Object {
 	var merged []byte
 	switch base := must(json.Marshal(earlier)); earlier.(type) {
 	case *corev1.Pod, *corev1.Node:
-		// A plain patch that adds one condition, as an eviction does, would bring the kubelet's along.
+		// A merge patch replaces whole lists. One that adds a condition, as an eviction does, would also copy the kubelet's conditions.
 		merged = must(strategicpatch.StrategicMergePatch(base, must(client.StrategicMergeFrom(c.Old).Data(c.New)), earlier))
 	default:
 		merged = must(jsonpatch.MergePatch(base, must(client.MergeFrom(c.Old).Data(c.New))))

@@ -13,19 +13,18 @@ import (
 
 const (
 	settleLimit = time.Hour
-	// Idling costs real time on a real cluster, so there a short silence counts,
-	// provided that nothing is visibly under way.
+	// Waiting costs real time on a real cluster. There a short time without changes is enough, if no pod or machine is in transition.
 	realSettleLimit = 10 * time.Minute
-	realSilence     = 3 * time.Second
+	realSettleTime  = 3 * time.Second
 )
 
-// activity is when things last happened, other than by a CronJob's schedule.
+// activity records when things last happened. It ignores what CronJobs do on their schedule.
 type activity struct {
 	change, outsideChange time.Time
-	// supplied is when a Secret was last changed.
-	supplied time.Time
-	// upset is when a fault last began or healed, or the controller went up or down.
-	upset       time.Time
+	// secretChange is when a Secret was last changed.
+	secretChange time.Time
+	// lastFault is when a fault last began or healed, or the controller went up or down.
+	lastFault   time.Time
 	machinesOff int
 	routine     routine.Tracker
 }
@@ -40,10 +39,10 @@ func (a *activity) observe(e kube.Event) {
 			a.outsideChange = e.At
 		}
 		if e.Key.Kind == kube.SecretKind {
-			a.supplied = e.At
+			a.secretChange = e.At
 		}
 	case *kube.Fault, *kube.ControllerState:
-		a.upset = e.When().At
+		a.lastFault = e.When().At
 	case *kube.Effect:
 		a.change, a.outsideChange = e.At, e.At
 		switch e.Type {
@@ -55,15 +54,15 @@ func (a *activity) observe(e kube.Event) {
 	}
 }
 
-// longSilence is longer than anything that a pod or a machine takes.
-func (r *run) longSilence() time.Duration {
+// settleTime is longer than any pod takes to start, run or stop, and than any machine takes to reboot.
+func (r *run) settleTime() time.Duration {
 	t := r.Scenario.Timing.WithDefaults()
 	return max(t.PodStart+t.PodRun, t.PodStop, t.Reboot, t.ShutdownGracePeriod)*5/4 + 20*time.Second
 }
 
-// countBack begins a run early enough for the cluster to settle by a time zero that is given.
-func (r *run) countBack() {
-	lead := r.WarmUp + max(r.longSilence(), 10*time.Minute)
+// setStartFromZero starts the run early enough for the cluster to settle before the requested time zero.
+func (r *run) setStartFromZero() {
+	lead := r.WarmUp + max(r.settleTime(), 10*time.Minute)
 	// No simulation can begin earlier.
 	if earliest := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC).Add(lead); r.Zero.Before(earliest) {
 		r.Zero = earliest
@@ -71,36 +70,36 @@ func (r *run) countBack() {
 	r.Start = r.Zero.Add(-lead)
 }
 
-// settle waits for the cluster to stop changing. If time zero is given, it waits until spare is left before that.
+// settle waits for the cluster to stop changing. If the request fixes time zero, it waits until spare before that time instead.
 func (r *run) settle(spare time.Duration) error {
 	if !r.Zero.IsZero() {
 		return r.advance(r.Zero.Add(-spare))
 	}
-	c, silence := r.cluster, r.longSilence()
+	c, silence := r.cluster, r.settleTime()
 	start := c.Now()
 	limit, poll := start.Add(settleLimit), silence
 	if !c.Virtual() {
-		limit, poll = start.Add(realSettleLimit), realSilence/10
+		limit, poll = start.Add(realSettleLimit), realSettleTime/10
 	}
 	r.activity.change, r.activity.outsideChange = start, start
 	for {
 		now := c.Now()
-		still := now.Sub(r.activity.change)
+		unchangedFor := now.Sub(r.activity.change)
 		switch {
-		case still >= silence, !c.Virtual() && still >= realSilence && !r.underWay():
+		case unchangedFor >= silence, !c.Virtual() && unchangedFor >= realSettleTime && !r.inTransition():
 			return nil
-		// A controller that never stops writing is for Quiescence to judge.
+		// If the controller never stops writing, the run continues and the invariant Quiescence judges it.
 		case now.Sub(r.activity.outsideChange) >= 3*silence, !now.Before(limit):
 			r.note("The cluster was still changing at time zero.")
 			return nil
 		}
-		if err := r.advance(now.Add(min(poll, silence-still))); err != nil {
+		if err := r.advance(now.Add(min(poll, silence-unchangedFor))); err != nil {
 			return err
 		}
 	}
 }
 
-func (r *run) underWay() bool {
+func (r *run) inTransition() bool {
 	return r.activity.machinesOff > 0 || slices.ContainsFunc(r.cluster.List(kube.PodKind, "", nil), func(obj client.Object) bool {
 		pod := obj.(*corev1.Pod)
 		if pod.DeletionTimestamp != nil {
@@ -109,8 +108,6 @@ func (r *run) underWay() bool {
 		if pod.Spec.NodeName == "" || kube.HasEnded(pod) {
 			return false
 		}
-		return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
+		return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || !kube.PodReady(pod)
 	})
 }

@@ -11,29 +11,29 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// ReadCached answers a get or a list at resourceVersion 0. A real server takes those from a cache
-// that a watch fills, so the answer is as old as a watch event is late, and no newer than newest.
+// ReadCached answers a get or a list at resourceVersion 0. A real server serves those from its watch cache, so the
+// answer lags as much as a watch event does. It is never newer than the revision newest.
 func (h *Hub) ReadCached(req *kube.Request, newest uint64) (kube.Response, error) {
 	kind, whole := req.Kind.GroupKind(), *req
-	// That cache does not page.
+	// The watch cache ignores the limit.
 	whole.Limit = 0
-	res, err := h.truth.Do(&whole)
-	if err != nil && !apierrors.IsNotFound(err) || h.truth.Traits(req.Kind) == nil {
+	res, err := h.server.Do(&whole)
+	if err != nil && !apierrors.IsNotFound(err) || h.server.Traits(req.Kind) == nil {
 		return res, err
 	}
-	lag, _ := h.condition(kind, false)
+	lag, _ := h.faultsOn(kind, false)
 	lag += kernel.Between(h.k.Rand("watch-cache"), minLatency, maxLatency)
-	revision := max(min(h.RevisionAt(h.k.Now().Add(-lag)), newest), h.forgotten)
+	revision := max(min(h.RevisionAt(h.k.Now().Add(-lag)), newest), h.lastDropped)
 	if len(h.since(kind, revision)) == 0 {
 		return res, err
 	}
-	h.condition(kind, true)
-	items := slices.DeleteFunc(h.ListAt(kind, revision), func(obj client.Object) bool { return !h.selects(req, obj) })
+	h.faultsOn(kind, true)
+	items := slices.DeleteFunc(h.listAt(kind, revision), func(obj client.Object) bool { return !h.selects(req, obj) })
 	switch {
 	case req.Verb == kube.List:
 		return kube.Response{Items: items, Revision: revision}, nil
 	case len(items) == 0:
-		return kube.Response{}, apierrors.NewNotFound(h.truth.Traits(req.Kind).Resource(), req.Name)
+		return kube.Response{}, apierrors.NewNotFound(h.server.Traits(req.Kind).Resource(), req.Name)
 	}
 	return kube.Response{Object: items[0], Revision: revision}, nil
 }
@@ -47,7 +47,7 @@ func (h *Hub) selects(req *kube.Request, stored client.Object) bool {
 	case req.Fields == nil:
 		return true
 	}
-	// What cannot be converted is selected, so that decoding it reports why.
-	obj, err := h.truth.Convert(stored, req.Kind)
-	return err != nil || req.Fields.Matches(h.truth.Fields(obj))
+	// An object that cannot be converted is selected, so that the caller gets the error when it decodes the object.
+	obj, err := h.server.Convert(stored, req.Kind)
+	return err != nil || req.Fields.Matches(h.server.Fields(obj))
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// touchesOperator reports whether a fault on the cluster hampers an operator that runs in it, in a
-// way that leaves it up: it gives a replica a wrong clock, or spoils one that answers webhooks.
-func (j *Judge) touchesOperator(f *kube.Fault) bool {
+// affectsOperator reports whether a fault on the cluster hampers an operator that runs in the cluster, without taking
+// it down. Such a fault gives a replica a wrong clock, or breaks a replica that serves webhooks.
+func (j *Judge) affectsOperator(f *kube.Fault) bool {
 	packaged := j.config.Operator.Packaged
 	switch f.Action {
 	case scenario.ActionClockSkew:
