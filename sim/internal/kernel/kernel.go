@@ -59,7 +59,7 @@ func (k *Kernel) Rand(name string) *rand.Rand {
 func (k *Kernel) After(d time.Duration, f func()) (cancel func()) {
 	it := k.agenda.add(time.Now().UnixNano(), d, f)
 	k.wakeLoop()
-	return func() { k.agenda.remove(it) }
+	return func() { k.agenda.items.Remove(it) }
 }
 
 // Alive tells the watchdog that a long step is still under way.
@@ -87,7 +87,7 @@ func (k *Kernel) RunUntil(deadline time.Time, done func() bool) error {
 		now, next := time.Now().UnixNano(), k.agenda.nextAt()
 		switch {
 		case next <= min(now, end):
-			k.agenda.pop().run()
+			k.agenda.items.Pop().run()
 		case now >= end:
 			return nil
 		default:

@@ -1,23 +1,23 @@
 package manager
 
 import (
-	"container/heap"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/minheap"
 )
 
 // item is a request's place in a queue. It may be ready, waiting for a timer,
 // and being worked on, all at once.
 type item struct {
+	minheap.Position
 	request  reconcile.Request
 	priority int
-	// order is when it became ready, and index its place in the heap or -1.
+	// order is lower for an item that became ready earlier.
 	order int64
-	index int
 
 	ready, working bool
 	causes         []kube.Cause
@@ -35,6 +35,11 @@ type item struct {
 	lastDispatch  time.Time
 }
 
+// Before orders items by priority, and then by when they became ready.
+func (it *item) Before(other *item) bool {
+	return it.priority > other.priority || it.priority == other.priority && it.order < other.order
+}
+
 const (
 	minDispatch = 50 * time.Microsecond
 	maxDispatch = 500 * time.Microsecond
@@ -48,7 +53,7 @@ const (
 func (q *queue) add(a addition, after time.Duration) {
 	it := q.items[a.request]
 	if it == nil {
-		it = &item{request: a.request, index: -1}
+		it = &item{request: a.request}
 		q.items[a.request] = it
 	}
 	now := q.p.k.Now()
@@ -81,8 +86,8 @@ func (q *queue) prioritise(it *item, priority int) {
 	case priority > it.priority:
 		q.lastOrder++
 		it.priority, it.order = priority, q.lastOrder
-		if it.index >= 0 {
-			heap.Fix(&q.ready, it.index)
+		if q.ready.Remove(it) {
+			q.ready.Push(it)
 		}
 	}
 }
@@ -100,7 +105,7 @@ func (q *queue) makeReady(it *item, cause kube.Cause) {
 	q.lastOrder++
 	it.ready, it.order = true, q.lastOrder
 	if !it.working {
-		heap.Push(&q.ready, it)
+		q.ready.Push(it)
 	}
 }
 
@@ -114,7 +119,7 @@ func (it *item) stopTimer() {
 func (q *queue) release(r reconcile.Request) {
 	if it := q.items[r]; it != nil && it.working {
 		if it.working = false; it.ready {
-			heap.Push(&q.ready, it)
+			q.ready.Push(it)
 		}
 	}
 }
@@ -131,7 +136,7 @@ func (q *queue) dispatch() {
 	if q.dispatching = false; q.p.dead {
 		return
 	}
-	it := heap.Pop(&q.ready).(*item)
+	it := q.ready.Pop()
 	it.ready, it.working = false, true
 	it.dispatchedPriority, it.dispatchedCauses, it.causes = it.priority, it.causes, nil
 
@@ -151,33 +156,4 @@ func (q *queue) causesOf(r reconcile.Request) []kube.Cause {
 		return it.dispatchedCauses
 	}
 	return nil
-}
-
-// readyHeap orders items by priority, then by when they became ready.
-type readyHeap []*item
-
-func (h readyHeap) Len() int { return len(h) }
-
-func (h readyHeap) Less(i, j int) bool {
-	if h[i].priority != h[j].priority {
-		return h[i].priority > h[j].priority
-	}
-	return h[i].order < h[j].order
-}
-
-func (h readyHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *readyHeap) Push(x any) {
-	it := x.(*item)
-	it.index = len(*h)
-	*h = append(*h, it)
-}
-
-func (h *readyHeap) Pop() any {
-	it := (*h)[len(*h)-1]
-	*h, it.index = (*h)[:len(*h)-1], -1
-	return it
 }

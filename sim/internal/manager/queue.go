@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/kernel"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/minheap"
 )
 
 // queue is a controller's work queue. The operator's goroutines only record what they ask for. The loop sorts those
@@ -28,7 +29,7 @@ type queue struct {
 	idle      int
 
 	items       map[reconcile.Request]*item
-	ready       readyHeap
+	ready       minheap.Heap[*item]
 	lastOrder   int64
 	dispatching bool
 	latency     *rand.Rand
