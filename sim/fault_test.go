@@ -26,12 +26,12 @@ var _ = Describe("A fault", func() {
 	}
 
 	It("of lag delivers each state late, and marks the stale reads", func() {
-		var bit bool
+		var tookEffect bool
 		var before int
 		events := mustSimulate(sim.Config{Detailed: true}, valueSeen(&seen), func(w world) {
 			w.create("a")
 			w.wait(time.Second)
-			w.Lag(kube.ConfigMapKind, 20*time.Second, func() { bit = true })
+			w.Lag(kube.ConfigMapKind, 20*time.Second, func() { tookEffect = true })
 			threeValues(w)
 			w.wait(16 * time.Second)
 			before = len(seen)
@@ -39,7 +39,7 @@ var _ = Describe("A fault", func() {
 		})
 		Expect(before).To(Equal(1))
 		Expect(seen).To(Equal([]string{"", "1", "2", "3"}))
-		Expect(bit).To(BeTrue())
+		Expect(tookEffect).To(BeTrue())
 		Expect(all[*kube.CacheRead](events)).To(HaveExactElements(
 			HaveField("Stale", BeEmpty()),
 			HaveField("Stale", ConsistOf(And(HaveField("Seen.Data", HaveKeyWithValue("v", "1")), HaveField("True.Data", HaveKeyWithValue("v", "3"))))),
@@ -47,14 +47,14 @@ var _ = Describe("A fault", func() {
 			HaveField("Stale", BeEmpty())))
 	})
 
-	It("on another kind does not bite", func() {
-		var bit bool
+	It("on another kind has no effect", func() {
+		var tookEffect bool
 		mustSimulate(sim.Config{}, valueSeen(&seen), func(w world) {
-			w.Lag(kube.PodKind, time.Hour, func() { bit = true })
+			w.Lag(kube.PodKind, time.Hour, func() { tookEffect = true })
 			poke(w)
 		})
 		Expect(seen).To(HaveLen(1))
-		Expect(bit).To(BeFalse())
+		Expect(tookEffect).To(BeFalse())
 	})
 
 	It("that breaks a watch hides the states in between", func() {
@@ -119,6 +119,30 @@ var _ = Describe("A fault", func() {
 		})
 		Expect(secrets).To(Equal([]string{"first"}))
 		Expect(errs[1]).To(MatchError(context.Canceled))
+	})
+
+	It("that crashes it in a reconcile does not attribute the next process's logs and Events to that reconcile", func() {
+		var starts int
+		setup := func(ctx context.Context, mgr ctrl.Manager) error {
+			if starts++; starts == 1 {
+				return once(func(ctx context.Context, _ ctrl.Manager) error {
+					<-ctx.Done()
+					return nil
+				})(ctx, mgr)
+			}
+			mgr.GetLogger().Info("restarted")
+			mgr.GetEventRecorder("test").Eventf(configMap("a"), nil, "Normal", "Restarted", "Start", "restarted")
+			return nil
+		}
+		events := mustSimulate(sim.Config{Detailed: true}, setup, func(w world) {
+			poke(w)
+			w.Stop()
+			w.Start(0)
+			w.wait(time.Minute)
+		})
+		Expect(all[*kube.ReconcileStart](events)).To(HaveLen(1))
+		Expect(all[*kube.Log](events)).To(ContainElement(And(HaveField("Message", "restarted"), HaveField("Reconcile", BeZero()))))
+		Expect(all[*kube.Change](events)).To(ContainElement(And(HaveField("Key.Kind.Kind", "Event"), HaveField("Reconcile", BeZero()))))
 	})
 
 	DescribeTable("at the gate answers in the server's place",

@@ -49,6 +49,8 @@ func (h *Host) newProcess(staleBy time.Duration) (supervise.Life, error) {
 		}
 	}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
+	// A reconcile that the previous process was running never ends, so nothing else would clear this.
+	h.lastReconcile.Store(0)
 	h.catalog().Rediscover()
 	h.keep(p)
 	return p, nil
