@@ -62,7 +62,7 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	}
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodReady {
-			// The time takes in the containers' starts, so that their statuses need not be kept.
+			// This time includes the containers' start times, so their statuses need not be kept.
 			out.Status.Conditions = []corev1.PodCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: metav1.NewTime(kube.ReadinessChanged(pod))}}
 		}
 	}

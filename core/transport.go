@@ -7,10 +7,10 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/expiry"
 )
 
-// WrapTransport is for the Wrap method of a manager's rest.Config. It keeps client-go from
-// repeating an eviction by itself, as it does for 100 s while a budget is "still being
-// processed". No other node would move meanwhile, and the quorum check would go stale.
-// It also holds back an eviction whose check has lapsed, as when the process was frozen in between.
+// WrapTransport is for the Wrap method of a manager's rest.Config. It keeps client-go from retrying an
+// eviction by itself, as it does for 100 s while a budget is "still being processed". No other node would
+// move meanwhile, and the quorum check would go stale. It also refuses to send an eviction whose check has
+// expired, as when the process was frozen after the check.
 func WrapTransport(next http.RoundTripper) http.RoundTripper { return evictOnce{next} }
 
 type evictOnce struct{ next http.RoundTripper }

@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// pageSize is kubectl's.
+// pageSize is the same as kubectl's.
 const pageSize = 500
 
 // Dump prints all that `quorate plan` needs of a cluster.

@@ -89,7 +89,7 @@ func (r Reset) run(ctx context.Context, c client.Reader, write writer) ([]Change
 	return append(changes, finalized...), err
 }
 
-// noSuchKind is the answer once the CRDs have been removed, which can leave nodes to reset.
+// noSuchKind recognizes the error that follows the removal of the CRDs. Nodes may still need a reset then.
 func noSuchKind(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
 
 func (r Reset) covers(rollout string) bool { return r.Rollout == "" || r.Rollout == rollout }

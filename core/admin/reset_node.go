@@ -57,7 +57,7 @@ func (r Reset) edit(node *corev1.Node, hasPods bool, live map[string]bool) (acti
 	return actions
 }
 
-// clearPostponement ends a node's setback, and takes off the taint that steers pods away from it.
+// clearPostponement lets a postponed node be tried again at once, and removes the taint that steers pods away from it.
 func clearPostponement(node *corev1.Node, rollout string) (actions []string) {
 	if record, ok := nodestate.WithoutPostponement(node, rollout); ok {
 		node.Annotations[nodestate.AnnotationRecordPrefix+rollout] = record

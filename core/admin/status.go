@@ -120,7 +120,8 @@ func rolloutStatus(rollout *v1alpha1.NodeRollout, nodes []corev1.Node) RolloutSt
 	return s
 }
 
-// explainCanaries counts them itself, since status.updatedNodes takes in skipped nodes, which prove nothing.
+// explainCanaries tells waiting nodes how many canaries have finished. It cannot
+// use status.updatedNodes, which includes skipped nodes.
 func explainCanaries(nodes []NodeStatus, canary int) {
 	proven := 0
 	for i := range nodes {

@@ -72,7 +72,7 @@ func Withhold(objects []*unstructured.Unstructured) {
 	}
 }
 
-// contentOf takes what it can read. A server refuses the rest later, with its field.
+// contentOf digests whatever it can decode. An API server rejects the rest later, and names the field.
 func contentOf(spec map[string]any) nodestate.Content {
 	var program v1alpha1.Program
 	installer, _ := spec["installer"].(map[string]any)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// admit lets the installer start by ending well.
+// admit runs in an init container. The installer starts only if it returns nil.
 func (a *Agent) admit(ctx context.Context) error {
 	if err := a.permitted(ctx); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The agent's exit codes. With the last three it has changed nothing on the node.
+// The agent's exit codes. With any but ExitFailed, it has changed nothing on the node.
 const (
 	ExitFailed          = 1
 	ExitExpired         = 75
@@ -113,7 +113,7 @@ func (a *Agent) permitted(ctx context.Context) error {
 	case a.order.Version != versionWithoutPermits:
 		_, err := a.permitLeft(a.host.Started())
 		return err
-	// Such an order needs only to begin in time.
+	// An order of version 1 has no permits, and only has to begin before it expires.
 	case a.restarted || a.host.Now().Before(a.order.Expires):
 		return nil
 	default:

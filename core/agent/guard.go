@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// admission is what admit leaves for the guard, which therefore gains no time by restarting.
+// admission is what admit records for the guard. With it, a guard that restarts does not extend the pod's permit.
 type admission struct {
 	// Started is the Uptime from which the pod's permits count.
 	Started time.Duration `json:"started"`
@@ -16,7 +16,8 @@ type admission struct {
 	Manifests map[string]string `json:"manifests"`
 }
 
-// prepareGuard fails where no guard could work, so that the installer never runs there unguarded.
+// prepareGuard records the admission. It fails on a node where the guard could not freeze
+// the installer, so that the installer never runs unguarded.
 func (a *Agent) prepareGuard(ctx context.Context) error {
 	if err := a.host.CanHold(ctx); err != nil {
 		return fmt.Errorf("this node gives the guard no way to hold the installer: %w", err)
@@ -35,7 +36,7 @@ func (a *Agent) prepareGuard(ctx context.Context) error {
 	return nil
 }
 
-// guard holds the installer unless it finds a reason to let it run. It is never done.
+// guard freezes the installer unless mayRun lets it run. It never finishes.
 func (a *Agent) guard(ctx context.Context) (Progress, error) {
 	free, within, err := a.mayRun(ctx)
 	return Progress{Within: within}, errors.Join(err, a.host.HoldInstaller(context.WithoutCancel(ctx), !free))
@@ -60,7 +61,7 @@ func (a *Agent) mayRun(ctx context.Context) (free bool, within time.Duration, er
 	if err != nil {
 		return false, 0, err
 	}
-	// Once every member has been restarted, holding the installer spares none.
+	// Once every member has been restarted, freezing the installer protects none of them.
 	replaced := true
 	for _, name := range a.order.Guarded {
 		before := admitted.Manifests[name]

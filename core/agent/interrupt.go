@@ -10,9 +10,9 @@ import (
 // NextPermitTimeout is how long the agent waits for a permit between two restarts.
 const NextPermitTimeout = 2 * time.Minute
 
-// reboot needs no note to happen once: the boot that the order names ends with it.
+// reboot needs no note on the node to happen only once, since the boot ID in the order is no longer current afterwards.
 func (a *Agent) reboot(ctx context.Context) error {
-	// This comes before the permit, for want of which it would tell the operator that no reboot had happened.
+	// The boot ID is checked first. Otherwise a missing permit would tell the operator that no reboot had happened.
 	boot, err := a.host.BootID()
 	if err != nil {
 		return fmt.Errorf("reading the boot ID: %w", err)

@@ -32,14 +32,14 @@ const (
 	// SharedDir is where the volume of CopyPath is mounted.
 	SharedDir = "/quorate/bin"
 
-	// ContainerGuard names the sidecar that holds the container ContainerInstall while the pod has no permit.
+	// ContainerGuard names the sidecar that freezes the container ContainerInstall while the pod has no valid permit.
 	ContainerGuard   = "guard"
 	ContainerInstall = "install"
 )
 
 const (
 	orderVersion = 2
-	// An order of expiringVersion takes no permit, and holds until its Expires.
+	// An order of versionWithoutPermits is valid until its Expires. Pods that an earlier release created may still carry one.
 	versionWithoutPermits = 1
 )
 
@@ -51,7 +51,7 @@ const (
 	ActionCopy Action = "Copy"
 	// ActionAdmit lets the installer start, once it has a permit and if the right config is mounted.
 	ActionAdmit Action = "Admit"
-	// ActionGuard freezes the installer whenever the permit has lapsed.
+	// ActionGuard freezes the installer whenever the permit has expired.
 	ActionGuard Action = "Guard"
 	// ActionInterrupt reboots the node, or restarts services and static pods.
 	ActionInterrupt Action = "Interrupt"
@@ -66,7 +66,7 @@ type Order struct {
 	// Installation identifies one run of the installer. The interrupt that follows
 	// carries the same value however often it is ordered, and is carried out once.
 	Installation string `json:"installation,omitempty"`
-	// Expires is when an order of version 1 lapses. Later versions wait for a Permit instead.
+	// Expires is the start deadline of an order of version 1. Later versions wait for a Permit instead.
 	Expires time.Time `json:"expires,omitzero"`
 	// ConfigHash is the HashConfig of what must be mounted.
 	ConfigHash string `json:"configHash,omitempty"`

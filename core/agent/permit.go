@@ -28,13 +28,13 @@ const permitVersion = 1
 //
 // It compares no clocks. The operator counts from when it first saw the pod's
 // agent run, and the agent counts from its own start, which was earlier. So a
-// permit lapses on the node no later than the operator meant it to.
+// permit expires on the node no later than the operator meant it to.
 type Permit struct {
 	Version int `json:"v"`
 	// Pod and BootID keep a copy of the pod, or a later boot, from using it.
 	Pod    types.UID `json:"pod"`
 	BootID string    `json:"bootID"`
-	// Until is when it lapses, counted from the start of the container that waits for it.
+	// Until is when it expires, counted from the start of the container that waits for it.
 	Until time.Duration `json:"until"`
 }
 

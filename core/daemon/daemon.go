@@ -71,8 +71,8 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		LeaderElectionNamespace:       opts.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &opts.LeaseDuration,
-		// A leader that fails to renew works on while client-go tries to release the lease,
-		// for up to a second deadline. A pause and both deadlines must fit in the lease.
+		// A leader that fails to renew keeps working while client-go tries to release the Lease, which can take a second
+		// RenewDeadline. One RetryPeriod and two RenewDeadlines must therefore fit in the lease duration.
 		RenewDeadline: new(opts.LeaseDuration * 2 / 5),
 		RetryPeriod:   new(opts.LeaseDuration * 2 / 25),
 		// This leaves time to release the lease within a pod's default grace period.
@@ -98,7 +98,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	return nil
 }
 
-// canRead holds for a standby too, whose caches stay empty until it leads.
+// canRead is the readiness check. It reads live so that it also passes on a standby, whose caches stay empty until it leads.
 func canRead(api client.Reader) healthz.Checker {
 	return func(r *http.Request) error {
 		return api.List(r.Context(), &v1alpha1.NodeRolloutList{}, client.Limit(1))

@@ -6,8 +6,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// start runs a manager until ctx ends. One that is stopped before its caches have filled
-// spins until it is killed. It has done nothing by then, so it is left for the process's exit.
+// start runs a manager until ctx ends. A manager that is stopped before its caches have synced
+// never returns. It has done nothing by then, so start returns without it.
 func start(ctx context.Context, mgr manager.Manager) error {
 	filled := make(cachesSynced)
 	if err := mgr.Add(filled); err != nil {

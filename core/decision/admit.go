@@ -11,8 +11,8 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// SurvivalPeriod is how long the first node of a revision must have lived after it finished
-// before the third wave starts. It covers the minute that Kubernetes takes to notice a death.
+// SurvivalPeriod is how long the first finished node must stay up before more than twice maxUnavailable nodes
+// are drained. It covers the minute that Kubernetes takes to notice a dead node.
 const SurvivalPeriod = 2 * time.Minute
 
 // Admission is what is known when a rollout wants to start a node.
@@ -20,27 +20,29 @@ type Admission struct {
 	Now     time.Time
 	Rollout string
 	Spec    *v1alpha1.NodeRolloutSpec
-	// WindowOpen is true while one of its windows is. OpensIn is the time until one opens, if that is soon.
+	// WindowOpen is true while one of the rollout's maintenance windows is open. OpensIn is the time until one opens, if that is soon.
 	WindowOpen bool
 	OpensIn    time.Duration
-	// HasEmptyNewNodes is true if some new node seems empty, and so needs no window. HasSpares is true if one of them is a spare.
+	// HasEmptyNewNodes is true if a node has just joined and seems to run no workloads. Such a node needs no window.
+	// HasSpares is true if one of them is a spare, which is a new node that a start-up taint keeps empty.
 	HasEmptyNewNodes, HasSpares bool
-	// SparesHeld counts the spares that the rollout holds. They are in neither Working nor any budget.
+	// SparesHeld counts the spares that the rollout holds. They are neither in HeldZones nor in any budget.
 	SparesHeld int
-	// Dependency says which rollout has to go before any node of this one, if any. DependencyEnds is when, if only time is lacking.
+	// Dependency is set if another rollout must finish before any node starts.
+	// DependencyRetryIn is how long that wait lasts, if it is known.
 	Dependency        nodestate.Cause
 	DependencyRetryIn time.Duration
-	// GateClosed is why the gate last turned a node away, and Reopens how much longer no other is put to it.
+	// GateClosed is why spec.gate last refused a node. GateRetryIn is the time until the gate is run for another node.
 	GateClosed  nodestate.Cause
 	GateRetryIn time.Duration
 	// Failed counts the nodes that have failed the revision.
 	Failed int
-	// Finished counts those that have finished it, skipped ones aside. FirstProven is when the first did.
+	// Finished counts the nodes that have finished it and were not skipped. FirstFinished is when the first of them finished.
 	Finished      int
 	FirstFinished time.Time
-	// Canaries counts those of them that count toward the spec's canary.
+	// Canaries counts the finished nodes that count toward spec.canary.
 	Canaries int
-	// HeldZones has the zone of each node that the rollout holds, and Slots counts those that all rollouts hold.
+	// HeldZones has the zone of each node that the rollout holds. Slots counts the nodes that all rollouts hold.
 	HeldZones []string
 	Slots     int
 	// OwnBudget is the rollout's own budget.
@@ -58,16 +60,17 @@ type Candidate struct {
 	Holder string
 	// NewerState is true if a later release wrote its state.
 	NewerState bool
-	// OutOfService is why it is out of service, if it is.
+	// OutOfService is set if the node is down, or someone else has cordoned it.
 	OutOfService nodestate.Cause
-	// NewAndEmpty is true if it is new and seems empty. Spare is true if a start-up taint also keeps it so.
+	// NewAndEmpty is true if it has just joined and seems to run no workloads. Spare is
+	// true if a start-up taint also keeps workloads off it.
 	NewAndEmpty, Spare bool
 	// Dependency says which rollout has to finish it first, if any.
 	Dependency nodestate.Cause
 	// Drains is true if the change will drain it. Protected is then a pod that has to finish first, if there is one.
 	Drains    bool
 	Protected *corev1.Pod
-	// RetryIn is how much longer it must wait after it was refused or given back, and Objection is why, if that is known.
+	// RetryIn is how much longer it must wait after it was refused or released. Objection is the reason, if that is known.
 	RetryIn   time.Duration
 	Objection nodestate.Cause
 	// Budgets has one entry for each rollout that selects it, by name.
@@ -76,19 +79,20 @@ type Candidate struct {
 
 // Refusal says why a node may not start.
 type Refusal struct {
-	// Rule names the gate that is shut, and All is true if it is shut to every node.
+	// Rule names the rule that refused. AllNodes is true if the rule refuses every node.
 	Rule     string
 	AllNodes bool
 	// Cause is empty if the wait is part of ordinary progress.
 	Cause nodestate.Cause
-	// Retry is when the gate may open with no event to say so.
+	// Retry is when to ask again, if no watch event will signal the change.
 	Retry time.Duration
 }
 
-// rule is one condition for starting a node. It returns nil if that is met.
+// rule is one condition for starting a node. Its check returns nil if the condition is met.
 type rule struct {
 	name string
-	// allNodes is true if it needs no node to be asked about. Paces is true if it limits what is out of service, which a spare never was in.
+	// allNodes is true if the answer is the same for every node. exceptSpares is true if the rule limits how many
+	// nodes are out of service. It does not apply to spares, which were never in service.
 	allNodes, exceptSpares bool
 	check                  func(*Admission) *Refusal
 }
@@ -115,8 +119,8 @@ func rules() []rule {
 	}
 }
 
-// Admit returns the refusal of the first gate that is shut, or nil. The check
-// of quorums and disruption budgets, which costs calls, comes after it.
+// Admit returns the refusal of the first rule that is not met, or nil. Quorums and
+// disruption budgets cost API calls, so the caller checks them afterwards.
 func Admit(a Admission) *Refusal {
 	// A drain may be waiting for the room that a spare would bring, so a spare must not wait for that drain.
 	spare := (a.Node == nil && a.HasSpares) || (a.Node != nil && a.Node.Spare)
@@ -174,7 +178,7 @@ func nodeDependencyRule(a *Admission) *Refusal {
 	return nil
 }
 
-// gateRule spaces the questions out, since what closes the gate to one node mostly closes it to all.
+// gateRule pauses all nodes after spec.gate has refused one, since it would probably refuse the others too.
 func gateRule(a *Admission) *Refusal {
 	if a.GateRetryIn > 0 {
 		return &Refusal{Cause: a.GateClosed, Retry: a.GateRetryIn}
@@ -196,7 +200,7 @@ func canaryRule(a *Admission) *Refusal {
 	return nil
 }
 
-// ownBudgetRule spares a look at each node when the answer is the same for all.
+// ownBudgetRule saves looking at each node when the rollout's own budget is used up.
 func ownBudgetRule(a *Admission) *Refusal {
 	if a.OwnBudget.HeldByClaimant >= a.OwnBudget.Limit {
 		return &Refusal{}
@@ -248,7 +252,7 @@ func protectedRule(a *Admission) *Refusal {
 	return nil
 }
 
-// survivalRule keeps a change that kills nodes late from reaching more than two waves of them.
+// survivalRule keeps a change that kills nodes after a delay from reaching more than twice maxUnavailable of them.
 func survivalRule(a *Admission) *Refusal {
 	if !a.Node.Drains || a.Finished+len(a.HeldZones) < 2*a.OwnBudget.Limit {
 		return nil

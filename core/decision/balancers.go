@@ -25,7 +25,8 @@ func balancerDelay(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) time.Durat
 	return 0
 }
 
-// leaveBalancers comes only after the drain, since a pod that cannot be evicted may be reachable through no other node.
+// leaveBalancers excludes the node from load balancers. It comes after the drain, since a pod
+// that cannot be evicted may be reachable only through this node.
 func (t *transition) leaveBalancers() {
 	declined := t.Spec.Drain.LoadBalancerDelay != nil && t.Spec.Drain.LoadBalancerDelay.Duration == 0
 	// The label must not take the node out of its own rollout.
@@ -44,7 +45,8 @@ func (t *transition) rejoinBalancers() {
 	t.Work.LeftBalancers = time.Time{}
 }
 
-// balancersCaughtUp reports whether they have had time to act on what was done then, and otherwise what to do.
+// balancersCaughtUp reports whether load balancers have had time to notice a change
+// made at since. If not, it returns the step that waits.
 func (t *transition) balancersCaughtUp(since time.Time) (Step, bool) {
 	switch due := since.Add(balancerDelay(t.Spec, t.Node)); {
 	case since.IsZero() || !t.Now.Before(due):

@@ -6,7 +6,7 @@ import (
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 )
 
-// Claim is a rollout's wish for the slot of a node.
+// Claim is a rollout's request for a node's slot. A rollout works only on nodes whose slots it holds.
 type Claim struct {
 	Rollout string
 	Node    string
@@ -22,9 +22,9 @@ type Budget struct {
 	Held int
 	// HeldByClaimant counts those of them that the claiming rollout holds.
 	HeldByClaimant int
-	// OutOfService names, in order, the nodes that it selects and that are out of service with no slot.
+	// OutOfService names, in order, the selected nodes that are down or cordoned and have no slot.
 	OutOfService []string
-	// NewerStateNode names the first of the held nodes whose state a later release wrote, since no wait frees that one.
+	// NewerStateNode names the first held node whose state a later release wrote. Waiting will not free its slot.
 	NewerStateNode string
 }
 

@@ -1,5 +1,5 @@
-// Package decision holds the operator's choices, as pure functions: Admit says
-// whether a node may be started, and Decide chooses the next step on one that has been.
+// Package decision holds the operator's choices, as pure functions: Admit says whether a node may be
+// started, and Decide chooses the next step on a node that has been started.
 //
 // The operator calls a Func with what it has observed, stores the state in the
 // Step, and only then acts on it. So whatever it has done can be told from
@@ -22,7 +22,7 @@ import (
 // Func chooses the next step on a node that a rollout holds. It must not change what it is given.
 type Func func(Observation) Step
 
-// Intent is what a rollout wants of a node.
+// Intent is what a rollout wants for a node.
 type Intent int
 
 const (
@@ -53,20 +53,20 @@ type Observation struct {
 	Work   nodestate.Work
 	// OwnPods are the operator's pods on the node.
 	OwnPods []*corev1.Pod
-	// FirstAsked has, for each of them that has asked for a permit, when that was first seen.
+	// FirstAsked has, for each of those pods that waits for a permit, when the operator first saw it waiting.
 	FirstAsked map[types.UID]time.Time
 
 	Intent Intent
 	// Spec is empty if the rollout is gone.
 	Spec       *v1alpha1.NodeRolloutSpec
 	Generation int64
-	// Target is set at least while the standing is Active.
+	// Target is always set while the intent is Active.
 	Target Target
 	// Archived is true if the revision that the node is working on has been archived.
 	Archived bool
-	// NoCanaryYet is true while no node vouches for the target.
+	// NoCanaryYet is true until a node that counts as a canary has finished the target.
 	NoCanaryYet bool
-	// WindowOpen is true if one of the rollout's windows is open, and stays so for as long as a permit lasts.
+	// WindowOpen is true if a maintenance window is open, and stays open for as long as a permit lasts.
 	WindowOpen bool
 	// Dependency says which rollout has to go before this one on the node, if any.
 	Dependency nodestate.Cause
@@ -94,12 +94,11 @@ const (
 
 // Step is what to do next, in the order of its fields.
 type Step struct {
-	// Need asks for a fact and another call, and Question says what a check is to be about.
-	// The other fields then mean nothing.
+	// Need asks the caller to read a fact and call again. For NeedCheck, Disruption says what to check. The other fields are then ignored.
 	Need       Need
 	Disruption Disruption
 
-	// Record, Work and Cordon are stored in one patch. A nil Work gives the node back, and frees its slot.
+	// Record, Work and Cordon are stored in one patch. A nil Work releases the node and frees its slot.
 	Record nodestate.Record
 	Work   *nodestate.Work
 	Cordon Cordon

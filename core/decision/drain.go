@@ -16,7 +16,7 @@ const (
 	// A refused eviction is retried quickly at first, since budgets often only need a moment.
 	evictionRetry     = 5 * time.Second
 	slowEvictionRetry = 15 * time.Second
-	// unscheduledTimeout is how long an evicted member may have nowhere to run while the drain is unfinished.
+	// unscheduledTimeout is how long an evicted member may stay without a node while the drain is unfinished.
 	unscheduledTimeout = 10 * time.Minute
 )
 
@@ -31,23 +31,25 @@ func (t *transition) endDrain() {
 	t.clearDrainTimeout()
 }
 
-// clearDrainTimeout drops the failure with which release a9184bf held a node whose drain had timed out.
+// clearDrainTimeout drops the failure that release a9184bf stored on a node whose drain had timed out.
 func (t *transition) clearDrainTimeout() {
 	if t.Work.Failure.Reason == v1alpha1.ReasonDrainTimeout {
 		t.Work.Failure = nodestate.Cause{}
 	}
 }
 
-// drainTimedOut is never true of a broken node, which keeps its slot anyway and is better left cordoned.
+// drainTimedOut reports whether drain.timeout has passed. It is false for a node that may be
+// broken, which keeps its slot anyway and is better left cordoned.
 func (t *transition) drainTimedOut() bool {
 	return drain.TimedOut(t.Work.DrainStart, duration(t.Spec.Drain.Timeout, 0), t.Now) && t.neededInterrupt().Drains() && !MayBeBroken(t.Work.Failure)
 }
 
-// fractionOfTimeout shortens a wait to a part of the drain's timeout.
+// fractionOfTimeout returns wait, or drain.timeout divided by parts if that is shorter.
 func (t *transition) fractionOfTimeout(wait time.Duration, parts time.Duration) time.Duration {
 	return requeue.Sooner(wait, duration(t.Spec.Drain.Timeout, 0)/parts)
 }
 
+// draining evicts the next pods, or waits for those that are leaving.
 func (t *transition) draining() Step {
 	s := t.drainState()
 	t.Work.Stage = nodestate.StageDraining
@@ -66,7 +68,7 @@ func (t *transition) draining() Step {
 	// The check is skipped when all that is left of this reconcile is to wait.
 	if len(s.toEvict) > 0 || (len(t.Evictions) == 0 && s.staying > 0) {
 		if objection := t.objection(t.neededInterrupt()); objection.Reason != "" {
-			// The check discounts members that still read ready. To uncordon would bring the evicted one back, to be evicted again.
+			// The check may discount members that still show as ready. Uncordoning would only bring the evicted member back, to be evicted again.
 			if len(peers) > 0 && objection.Reason == v1alpha1.ReasonPreconditionNotMet {
 				return t.awaitMember(peers[0], t.drainRetry(poll))
 			}
@@ -81,15 +83,16 @@ func (t *transition) draining() Step {
 	if s.newest.After(t.Work.NewestPodCreated) {
 		t.Work.NewestPodCreated, t.Work.EvictionRounds = s.newest, t.Work.EvictionRounds+1
 	}
-	// Whether the wait is over shows only once the evictions are answered.
+	// The reason for waiting stays until the evictions have been answered.
 	t.Work.Waiting = t.storedWork.Waiting
 	step := t.wait(0)
 	step.Evict, step.Again = batch, true
 	return step
 }
 
-// nextEvictions takes ordinary pods together. Members follow, so that a drain that is stuck costs no quorum
-// anything, and singly, each after its own check. DaemonSets go last, since other pods may need them to stop.
+// nextEvictions returns all ordinary pods first. Quorum members follow, so that a stuck drain
+// costs no quorum anything. They go one at a time, each after its own check. DaemonSet pods go
+// last, since other pods may need them in order to stop.
 func (t *transition) nextEvictions(s drainState) []Eviction {
 	var ordinary, members, daemons []Eviction
 	for _, e := range s.toEvict {
@@ -111,11 +114,12 @@ func (t *transition) nextEvictions(s drainState) []Eviction {
 		}
 		return daemons
 	}
-	// Members that had nowhere else to run leave only once nothing else holds the drain up.
+	// If an earlier drain left a member without a node, members leave only after all ordinary pods have gone.
 	if t.Record.UnschedulableRevision == t.Work.Revision && s.left > len(members)+len(daemons) {
 		return nil
 	}
-	// A budget may be waiting for the member itself, as that of a storage system does for the users of its volumes.
+	// A refused eviction holds the members back only for a while, since the budget may be waiting for a member to
+	// leave. A storage system's budget waits in this way for the users of its volumes.
 	if s.refused != "" && t.Now.Sub(t.Work.DrainStart) < t.fractionOfTimeout(blockedAfter, 4) {
 		return nil
 	}
@@ -123,7 +127,8 @@ func (t *transition) nextEvictions(s drainState) []Eviction {
 	return members[:1]
 }
 
-// noteEvictions has the slot wait for the pods' return, and keeps those of DaemonSets away until then.
+// noteEvictions records the pods whose return the node waits for before it frees its
+// slot. It also keeps evicted DaemonSet pods off the node.
 func (t *transition) noteEvictions(batch []Eviction) {
 	for _, e := range batch {
 		daemon := kube.DaemonSet(e.Pod) != ""
@@ -164,7 +169,7 @@ func (t *transition) quorumHasNoSlack(m nodestate.Member) bool {
 	return q.Serving() <= q.Required() || q.TooFewPods()
 }
 
-// memberUnscheduledFor reports whether the drain, stuck on other pods, has kept an evicted member from running for this long.
+// memberUnscheduledFor reports whether an evicted member has had no node for this long, while other pods hold up the drain.
 func (t *transition) memberUnscheduledFor(s drainState, limit time.Duration) bool {
 	if s.staying == 0 || !slices.ContainsFunc(t.Work.Members, t.unscheduled) {
 		t.Work.UnscheduledSince = time.Time{}
@@ -180,7 +185,7 @@ func (t *transition) memberUnscheduledFor(s drainState, limit time.Duration) boo
 	return t.Now.Sub(t.Work.UnscheduledSince) >= limit
 }
 
-// uncordonForMember lifts the cordon until the member is back. The drain's clock runs on.
+// uncordonForMember lifts the cordon so that the unscheduled member can return. drain.timeout keeps counting.
 func (t *transition) uncordonForMember() Step {
 	began := t.Work.DrainStart
 	t.uncordon()
@@ -190,7 +195,7 @@ func (t *transition) uncordonForMember() Step {
 	return t.wait(poll)
 }
 
-// drainRetry cuts a wait short at the drain's timeout.
+// drainRetry shortens a wait so that it ends no later than drain.timeout.
 func (t *transition) drainRetry(retry time.Duration) time.Duration {
 	if timeout := duration(t.Spec.Drain.Timeout, 0); timeout > 0 {
 		return requeue.Sooner(retry, t.Work.DrainStart.Add(timeout).Sub(t.Now))

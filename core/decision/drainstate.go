@@ -17,15 +17,16 @@ import (
 // maxEvictionRounds is how often a drain evicts newly arrived pods: those that it found, and three more times.
 const maxEvictionRounds = 4
 
-// drainState is the pods that stand between a node and its interrupt.
+// drainState describes the pods that must still leave a node.
 type drainState struct {
-	// first is one of them, or nil if the node is drained.
+	// first is one of those pods, or nil if the node is drained.
 	first *corev1.Pod
-	// left counts them all, staying those that have not begun to leave, and daemons those of DaemonSets.
+	// left counts all of them. staying counts those that have not begun to terminate, and daemons those of DaemonSets.
 	left, staying, daemons int
-	// blocked, refused and overdue each describe one pod, if there is such a one.
+	// blocked, refused and overdue are messages about a pod that may not be evicted, one
+	// whose eviction was refused, and one that is slow to terminate.
 	blocked, refused, overdue string
-	// toEvict must leave, and have not been asked to in this reconcile. Newest is when the last of them was made.
+	// toEvict are the pods that this reconcile has not yet tried to evict. newest is the latest of their creation times.
 	toEvict []Eviction
 	newest  time.Time
 }
@@ -91,7 +92,7 @@ func Protects(s *v1alpha1.NodeRolloutSpec) func(*corev1.Pod) bool {
 	}
 }
 
-// ProtectedPodCause is the objection to draining a protected pod's node.
+// ProtectedPodCause is why a node with a protected pod is not drained.
 func ProtectedPodCause(pod *corev1.Pod) nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonProtectedPods, Message: "protected pod " + kube.PodName(pod) + " has not finished"}
 }

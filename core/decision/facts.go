@@ -24,7 +24,7 @@ func Known[T any](value T) Fact[T] { return Fact[T]{value, true} }
 // Get returns the value, and whether it has been read.
 func (f Fact[T]) Get() (T, bool) { return f.value, f.known }
 
-// Facts are the things that cost a call to know.
+// Facts are the things that take an API call to learn.
 type Facts struct {
 	// Pods are all those on the node.
 	Pods    Fact[[]*corev1.Pod]
@@ -33,11 +33,11 @@ type Facts struct {
 	ConfigSynced Fact[bool]
 	// Volumes names those that are attached to the node, and that no pod on it uses.
 	Volumes Fact[[]string]
-	// UnreadyReplacements has, for each of Work.Evicted that has one, a replacement that is not ready yet.
+	// UnreadyReplacements has one replacement pod that is not ready yet, for each workload in Work.Evicted that has such a pod.
 	UnreadyReplacements Fact[map[nodestate.Workload]*corev1.Pod]
-	// OverLimit is the answer of the function of that name.
+	// OverLimit is the result of the function OverLimit for this node.
 	OverLimit Fact[nodestate.Cause]
-	// Check is forgotten at each write.
+	// Check is discarded after each write, so that every disruption follows a fresh check.
 	Check Fact[Check]
 }
 
@@ -55,22 +55,22 @@ const (
 	NeedUnreadyReplacements
 )
 
-// Disruption says what would be done to a node.
+// Disruption says what would be done to a node, so that a check can judge it.
 type Disruption struct {
 	// Drains is true if its pods are to be evicted, and those that are left go down with it.
 	Drains bool
-	// OneAtATime is true if the members among them may leave one at a time.
+	// OneAtATime is true if the quorum members among those pods may be evicted one at a time.
 	OneAtATime bool
-	// MustBeEmpty is true if the node has to be empty, since it is a spare or no window is open.
+	// MustBeEmpty is true if the node may go on only while it runs no workloads, because it is a spare or no window is open.
 	MustBeEmpty bool
 }
 
-// DisruptionFor is what to ask about a node that needs this interrupt for this revision.
+// DisruptionFor describes what this interrupt and revision would do to a node.
 func DisruptionFor(plan nodestate.Interrupt, record nodestate.Record, revision int64) Disruption {
 	return Disruption{Drains: plan.Drains(), OneAtATime: plan.Drains() && record.UnschedulableRevision != revision}
 }
 
-// Check is the answer of the precondition, the protected pods and the disruption budgets.
+// Check is the result of asking the precondition, the protected pods and the disruption budgets whether a node may be disrupted.
 type Check struct {
 	Disruption Disruption
 	// Began is the time before its first read.
@@ -97,8 +97,8 @@ func Authorize(o *Observation, s Step) error {
 	return nil
 }
 
-// read notes the first fact that a turn looks for and does not find. Decide then
-// asks for it, and throws away whatever the turn concluded without it.
+// read returns a fact's value. If the fact has not been read, Decide discards the
+// transition's result and asks for the first such fact.
 func read[T any](t *transition, f Fact[T], need Need) T {
 	if !f.known && t.need == 0 {
 		t.need = need
@@ -127,7 +127,8 @@ func (t *transition) objection(plan nodestate.Interrupt) nodestate.Cause {
 	return t.check(q).Objection
 }
 
-// finalObjection is for the act that takes the node down. Other nodes may have gone since it was admitted.
+// finalObjection is asked just before the node is taken down. It also counts maxUnavailable and
+// maxFailures again, since other nodes may have gone down after this one started.
 func (t *transition) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
 	if cause := read(t, t.OverLimit, NeedOverLimit); cause.Reason != "" {
 		return cause
@@ -138,7 +139,8 @@ func (t *transition) finalObjection(plan nodestate.Interrupt) nodestate.Cause {
 	return t.objection(plan)
 }
 
-// objectionTo asks the same before an order and before its permit, or the two would undo each other for ever.
+// objectionTo is asked both before an order and before its permit. With two
+// different tests, an order could be made and cancelled for ever.
 func (t *transition) objectionTo(order *nodestate.Order) nodestate.Cause {
 	if takesNodeDown(order) {
 		return t.finalObjection(order.Interrupt)

@@ -7,7 +7,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// failureWindow is how long after it finished a node's death is put down to the change.
+// failureWindow is how long after a node has finished the change is blamed if the node goes down.
 const failureWindow = 10 * time.Minute
 
 // MaxFailures is how many failed nodes stop a rollout whose maxUnavailable comes to this limit.
@@ -23,7 +23,7 @@ func TooManyFailures() nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonTooManyFailures, Message: "no node starts, since maxFailures is reached"}
 }
 
-// FailureAfterUpdate is the failure of a node that has been down since that time, if it had only just finished.
+// FailureAfterUpdate returns a failure if a node went down, at the given time, soon after it finished.
 func FailureAfterUpdate(record nodestate.Record, down time.Time) nodestate.Cause {
 	if down.IsZero() || down.Sub(record.Finished) > failureWindow {
 		return nodestate.Cause{}
@@ -31,8 +31,9 @@ func FailureAfterUpdate(record nodestate.Record, down time.Time) nodestate.Cause
 	return nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down soon after it was updated"}
 }
 
-// DeletedNodeFailure is the failure of a held node that has been deleted, given how it was last seen. It is empty
-// if there is no sign that the change was to blame. Whatever replaces dead machines deletes their Nodes.
+// DeletedNodeFailure returns the failure of a held node that has been deleted, given its last known
+// state. It is empty if nothing suggests that the change was to blame. Tools that replace dead
+// machines delete their Nodes, so a deletion can hide a failure.
 func DeletedNodeFailure(work *nodestate.Work, record nodestate.Record, ready bool) nodestate.Cause {
 	if work == nil {
 		return nodestate.Cause{}
@@ -49,8 +50,8 @@ func DeletedNodeFailure(work *nodestate.Work, record nodestate.Record, ready boo
 	return nodestate.Cause{}
 }
 
-// OverLimit says why a node that has a slot may not be taken down after all, or is empty if it may.
-// The budget is its rollout's, and counts as held only the nodes that are Ahead of this one.
+// OverLimit says why maxFailures or maxUnavailable now forbids taking down a node that already has a slot, or is
+// empty. The budget must count as held only the nodes that have priority over this one.
 func OverLimit(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause {
 	switch {
 	case lost >= MaxFailures(s, b.Limit):
@@ -61,14 +62,14 @@ func OverLimit(s *v1alpha1.NodeRolloutSpec, b Budget, lost int) nodestate.Cause 
 	return nodestate.Cause{}
 }
 
-// Rebooting reports whether work explains why its node has been down since that time:
-// it has permitted a reboot that has yet to be proved, or from which the node is still coming up.
+// Rebooting reports whether work explains why its node went down at the given time: a reboot has been
+// permitted and is not yet confirmed, or the node is still coming up from it.
 func Rebooting(work *nodestate.Work, down time.Time) bool {
 	return work != nil && ((work.Order != nil && work.Order.BootID != "" && !work.Order.AwaitingPermit) || down.Before(work.Interrupted.Add(poll)))
 }
 
-// HasPriority reports whether other work goes before a node's own when there is not room for both:
-// it cannot be read or called off, or it began first.
+// HasPriority reports whether another node's work goes first when there is no room for both. It does
+// if it cannot be read, cannot be cancelled any more, or began earlier.
 func HasPriority(other, own *nodestate.Work) bool {
 	if other == nil || MayBeBroken(other.Failure) || !other.Interrupted.IsZero() {
 		return true

@@ -24,7 +24,7 @@ func (t *transition) recordInEffect() Step {
 	return t.next()
 }
 
-// finishing verifies, uncordons, waits for the members, soaks, and gives the node back.
+// finishing verifies the node, uncordons it, waits for the disturbed pods, soaks it, and releases it.
 func (t *transition) finishing() Step {
 	t.restoreNodePods()
 	if !kube.NodeReady(t.Node) {
@@ -59,7 +59,8 @@ func (t *transition) finishing() Step {
 	return t.release()
 }
 
-// soak has the first nodes of a revision watched for a while by default, since a pod that crashes in a loop reads ready between crashes.
+// soak is how long the node must stay Ready. By default the first nodes of a revision soak for a
+// minute, since a pod in a crash loop shows as ready between crashes.
 func (t *transition) soak() time.Duration {
 	if t.Spec.Soak == nil && t.NoCanaryYet && slices.ContainsFunc(t.Work.Members, nodestate.Member.BelongsToNode) {
 		return time.Minute
@@ -77,11 +78,12 @@ func (t *transition) verifying() Step {
 	return t.orderCheck(v1alpha1.PodStageVerify, nodestate.StageVerifying)
 }
 
+// waitedLong reports whether the wait has lasted long enough for status to show it.
 func (t *transition) waitedLong() bool {
 	return t.Now.Sub(t.Work.Started) >= blockedAfter && t.Now.Sub(t.Work.Interrupted) >= blockedAfter
 }
 
-// podsRecovered reports whether the pods that were disturbed are back, and otherwise what to do.
+// podsRecovered reports whether the pods that were disturbed are ready again. If not, it returns the step that waits.
 func (t *transition) podsRecovered(retry time.Duration) (Step, bool) {
 	if t.Now.Before(t.Work.ReadinessStaleUntil) {
 		return t.waitUntil(t.Work.ReadinessStaleUntil), false
@@ -104,7 +106,7 @@ func (t *transition) awaitMember(m nodestate.Member, retry time.Duration) Step {
 	return t.wait(retry)
 }
 
-// nodePodFailure is the failure of a node that is Ready, but has lost its network or storage, say.
+// nodePodFailure returns a failure if a DaemonSet or static pod, such as the network's, has stayed unready on a Ready node.
 func (t *transition) nodePodFailure() nodestate.Cause {
 	for _, m := range t.Work.Members {
 		if m.BelongsToNode() && t.Now.Sub(t.Work.Interrupted) >= nodePodTimeout && !t.recovered(m) {

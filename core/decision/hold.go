@@ -11,17 +11,17 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// staleReadinessTimeout bounds how long an abandoned node is held for a member whose status ignores its restart.
+// staleReadinessTimeout is how long an abandoned node stays held while a member's status does not show its restart.
 const staleReadinessTimeout = 5 * time.Minute
 
-// MayBeBroken reports whether a failure may have left a node unfit. A drain or a skipIf changes nothing on it.
+// MayBeBroken reports whether a failure may have damaged the node. A drain or a skipIf changes nothing on it.
 func MayBeBroken(failure nodestate.Cause) bool {
 	return failure.Reason != "" && failure.Reason != v1alpha1.ReasonDrainTimeout && failure.Reason != v1alpha1.ReasonSkipIfFailed
 }
 
 func (t *transition) undecided() Step { return t.keepWaiting(poll) }
 
-// keepWaiting leaves the node its last reason to wait, unless this turn has found a newer one.
+// keepWaiting keeps the node's stored reason for waiting, unless this transition has found a newer one.
 func (t *transition) keepWaiting(d time.Duration) Step {
 	t.Work.Waiting = cmp.Or(t.Work.Waiting, t.storedWork.Waiting)
 	return t.wait(d)
@@ -34,7 +34,7 @@ func (t *transition) pausing() Step {
 	return t.giveBack(poll)
 }
 
-// retargeting turns a held node to a new revision at once, whatever the old one had come to.
+// retargeting switches a held node to a new revision at once, however far the old one had got.
 func (t *transition) retargeting() Step {
 	if t.Work.Revision != t.Target.Revision {
 		if t.mustBeAdmittedAgain() {
@@ -49,8 +49,8 @@ func (t *transition) retargeting() Step {
 	return t.next()
 }
 
-// mustBeAdmittedAgain reports whether a new revision finds the node in good health, soaking
-// or untouched. Keeping it would take it past that revision's canary and the windows.
+// mustBeAdmittedAgain reports whether a new revision finds the node healthy, and either soaking or unchanged.
+// Keeping such a node would bypass the new revision's canary and the maintenance windows.
 func (t *transition) mustBeAdmittedAgain() bool {
 	gated := t.Spec.Canary > 0 || len(t.Spec.Windows) > 0
 	untouched := !t.Record.Unfinished && len(t.Work.Members) == 0
@@ -62,14 +62,14 @@ func (t *transition) done() Step {
 	return t.giveBack(poll)
 }
 
-// obstructed leaves a node that has failed as it is, and gives any other back.
+// obstructed handles an obstacle. It releases the node, unless the node may be broken.
 func (t *transition) obstructed() Step {
 	cause := t.obstacle()
 	if MayBeBroken(t.Work.Failure) && cause.Reason == v1alpha1.ReasonOutsideWindow {
 		return t.blocked(cause.Reason, cause.Message, poll)
 	}
 	if cause.Reason == v1alpha1.ReasonOutsideWindow && t.Work.Stage == nodestate.StageDraining && t.Now.Sub(t.Work.DrainStart) >= blockedAfter && !t.drained() {
-		// It goes behind the others, or a drain that is stuck would take up every window.
+		// The node goes to the back of the queue. Otherwise a stuck drain would take up every window.
 		t.Record.Postponed = t.postponement(cause.Reason, "the window closed with pod "+kube.PodName(t.blockingPod())+" still there")
 	}
 	return t.giveBack(poll)
@@ -81,8 +81,8 @@ func (t *transition) notReady() Step {
 	return t.blocked(v1alpha1.ReasonNodeNotReady, "the node is not Ready", poll)
 }
 
-// refused gives back a node that may not go on. Were it to wait cordoned, it
-// would count as down for the very party that it is waiting for.
+// refused uncordons and releases a node that failed a check. If it stayed cordoned, it would count
+// as down for whoever it is waiting for, and both would wait for ever.
 func (t *transition) refused(objection nodestate.Cause) Step {
 	retry := t.Now.Add(requeue.PreconditionRetry)
 	if objection.Reason == v1alpha1.ReasonNodeNotEmpty {
@@ -116,8 +116,8 @@ func (t *transition) giveBack(retry time.Duration) Step {
 	return t.release()
 }
 
-// abandoning gives a node back without waiting for its members to recover. It does
-// wait until their status tells the truth, since the next check relies on that.
+// abandoning releases a node without waiting for its members to recover. It does wait until their
+// status shows any restart, since the next node's check relies on that status.
 func (t *transition) abandoning() Step {
 	t.clearFailure()
 	t.uncordon()

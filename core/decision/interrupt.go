@@ -13,17 +13,17 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// A node that is going down stays Ready for a while, so an interrupt is given up
-// only if the node is Ready, in the same boot, this long after its order expired.
+// A node that is going down stays Ready for a while. An interrupt is therefore given up only if the node is
+// still Ready, and in the same boot, this long after the order's start deadline.
 const (
-	// unusedPodGrace is for a pod that by all signs did nothing. It outlasts the node monitor's grace period.
+	// unusedPodGrace applies to a pod that seems to have done nothing. It is longer than the node monitor's grace period.
 	unusedPodGrace = time.Minute
-	// shutdownGrace is for one that may have begun a slow shutdown.
+	// shutdownGrace applies to a pod that may have begun a slow shutdown.
 	shutdownGrace = 10 * time.Minute
 )
 
-// interrupting holds slot and cordon, whatever the rollout's standing, until
-// an interrupt that has had its permit is proved or can no longer happen.
+// interrupting follows an interrupt that has had its permit. Whatever the rollout now wants, the node keeps
+// its slot and cordon until the interrupt is confirmed or can no longer happen.
 func (t *transition) interrupting() Step {
 	order, pod := t.Work.Order, t.orderedPod()
 	if t.interruptConfirmed(order, pod) {
@@ -57,7 +57,7 @@ func (t *transition) interrupting() Step {
 }
 
 func (t *transition) awaitPod(order *nodestate.Order, pod *corev1.Pod) Step {
-	// Only a live kubelet completes a graceful deletion, so the pod's going is evidence too.
+	// Only a live kubelet completes a graceful deletion, so the pod's disappearance shows that the node is up.
 	if !t.Now.Before(order.StartDeadline.Add(shutdownGrace)) {
 		order.Cancelled, t.cancelledPod = true, pod
 	}
@@ -86,7 +86,8 @@ func (t *transition) giveUpTime(order *nodestate.Order, pod *corev1.Pod) time.Ti
 	return order.StartDeadline.Add(shutdownGrace)
 }
 
-// interruptConfirmed goes by the boot ID for a reboot: a quick one is never seen as NotReady.
+// interruptConfirmed reports whether the interrupt has happened. For a reboot it
+// compares boot IDs, since a quick reboot never shows as NotReady.
 func (t *transition) interruptConfirmed(order *nodestate.Order, pod *corev1.Pod) bool {
 	if order.Interrupt.Reboot {
 		boot := t.Node.Status.NodeInfo.BootID
@@ -114,7 +115,7 @@ func (t *transition) failIfStillDown(since time.Time) {
 	}
 }
 
-// interrupted notes that the pods which the interrupt hit must now show newer readiness.
+// interrupted records a confirmed interrupt. The pods that it restarted now have to show readiness from after the restart.
 func (t *transition) interrupted(order *nodestate.Order) Step {
 	for _, m := range order.Members {
 		m.Restarted = true
@@ -132,10 +133,10 @@ func (t *transition) interrupted(order *nodestate.Order) Step {
 		case quorum.OnHost(m):
 			t.distrustReadiness(minProbeDelay)
 		case !t.readyAfterRestart(m):
-		// The wait has an end, since the container may be new and the clock set back.
+		// The wait is limited, since the container may be new and only look old because the node's clock was set back.
 		case t.containerPredatesOrder(m, order):
 			t.distrustReadiness(restartReportDelay)
-		// A pod that reads restarted at once may be back already, or may have crashed just before the interrupt.
+		// A pod that already shows a restart may be back, or may only have crashed just before the interrupt.
 		default:
 			t.distrustReadiness(poll)
 		}
@@ -143,8 +144,9 @@ func (t *transition) interrupted(order *nodestate.Order) Step {
 	return t.recordInEffect()
 }
 
-// containerPredatesOrder reports whether a pod's container is older than the interrupt's own, so that its kubelet has only
-// reported an earlier restart late. A new mirror pod is the exception: the installer's restart is the one that was wanted.
+// containerPredatesOrder reports whether a pod's container is older than the interrupt's own container.
+// If so, the kubelet has only been late in reporting an earlier restart. A new mirror pod is an
+// exception, because a restart by the installer counts as the wanted one.
 func (t *transition) containerPredatesOrder(m nodestate.Member, order *nodestate.Order) bool {
 	return slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool {
 		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(order.ContainerStarted)

@@ -16,10 +16,11 @@ const (
 	restartReportDelay = 3 * time.Minute
 	// minProbeDelay is the least time that a restart of services is given to show in the readiness of pods.
 	minProbeDelay = time.Minute
-	// maxProbeDelay bounds it, whatever the probes say.
+	// maxProbeDelay is the longest such time, whatever the probes say.
 	maxProbeDelay = time.Hour
 )
 
+// snapshotOf records a pod's present state, so that a later restart can be recognized.
 func snapshotOf(pod *corev1.Pod) nodestate.Member {
 	return nodestate.Member{Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID, ReadinessChanged: kube.ReadinessChanged(pod), ContainerStarted: kube.LastStarted(pod), Restarts: new(kube.Restarts(pod))}
 }
@@ -71,7 +72,7 @@ func (t *transition) isStatic(name string, m nodestate.Member) bool {
 	return m.Pod == name+"-"+t.Node.Name
 }
 
-// restartedBy lists the members and static pods that an order's pod restarts, or as an installer may.
+// restartedBy lists the members and static pods that an interrupt restarts, or that an installer may restart.
 func (t *transition) restartedBy(order *nodestate.Order) []nodestate.Member {
 	interrupt := order.Stage == v1alpha1.PodStageInterrupt
 	if interrupt && order.Interrupt.Reboot {
@@ -99,7 +100,8 @@ func (t *transition) restartedBy(order *nodestate.Order) []nodestate.Member {
 	return hit
 }
 
-// asBeforeInstaller has pods judged as they were before the installer, since a restart by it is the one that was wanted.
+// asBeforeInstaller puts back the state that pods had before the installer, so that
+// a restart by the installer counts as the wanted one.
 func (t *transition) asBeforeInstaller(members, before []nodestate.Member) []nodestate.Member {
 	for i := range members {
 		m := &members[i]
@@ -107,7 +109,7 @@ func (t *transition) asBeforeInstaller(members, before []nodestate.Member) []nod
 			was := &before[j]
 			m.UID, m.ReadinessChanged, m.ContainerStarted, m.Restarts, m.DownSince = was.UID, was.ReadinessChanged, was.ContainerStarted, was.Restarts, was.DownSince
 		} else if m.Static {
-			// It was not ready then, so the installer may have cured it, and no restart may be left to see.
+			// It was unready before the installer. The installer may have fixed it, and then no further restart will show.
 			m.UncertainUntil = t.Now.Add(restartReportDelay)
 		}
 	}
@@ -119,7 +121,7 @@ func (t *transition) asBeforeInstaller(members, before []nodestate.Member) []nod
 	return members
 }
 
-// guardedStaticPods picks those of an interrupt's static pods that are members.
+// guardedStaticPods returns the static pods that an interrupt names and that are members of a quorum.
 func (t *transition) guardedStaticPods(plan nodestate.Interrupt) []string {
 	var names []string
 	for _, name := range plan.StaticPods {
@@ -130,8 +132,8 @@ func (t *transition) guardedStaticPods(plan nodestate.Interrupt) []string {
 	return names
 }
 
-// stayingPods are the ready pods that an order's pod could break without meaning to:
-// static pods, those of DaemonSets and, as there is no telling what a service takes with it, members.
+// stayingPods lists the ready pods that stay on the node and that an order's pod could break by accident. They are static
+// pods and DaemonSet pods. A restart of services can affect any pod, so it adds the quorum members.
 func (t *transition) stayingPods(order *nodestate.Order) []nodestate.Member {
 	var all []nodestate.Member
 	for _, pod := range t.pods() {
@@ -155,7 +157,7 @@ func restartsServices(order *nodestate.Order) bool {
 	return order.Stage == v1alpha1.PodStageInterrupt && len(order.Interrupt.Services) > 0
 }
 
-// distrustAfterServiceRestart distrusts the readiness of the node's pods until their probes have had time to fail.
+// distrustAfterServiceRestart ignores the readiness of the node's pods until their probes have had time to fail.
 func (t *transition) distrustAfterServiceRestart(order *nodestate.Order) {
 	if !restartsServices(order) {
 		return
@@ -180,7 +182,7 @@ func timeToFail(p *corev1.Probe) time.Duration {
 	return time.Duration(min(seconds, int64(maxProbeDelay/time.Second))) * time.Second
 }
 
-// distrustReadiness has no pod on the node counted on for a while.
+// distrustReadiness keeps every pod on the node from counting as available for a while.
 func (t *transition) distrustReadiness(d time.Duration) {
 	if until := t.Now.Add(d); until.After(t.Work.ReadinessStaleUntil) {
 		t.Work.ReadinessStaleUntil = until
@@ -197,7 +199,8 @@ func sameMember(a nodestate.Member) func(nodestate.Member) bool {
 	}
 }
 
-// trackMembers adds pods to those whose return the slot waits for. It forgets no restart that has yet to show.
+// trackMembers adds pods that must be ready again before the node frees its slot.
+// It keeps any recorded restart that does not show yet.
 func (t *transition) trackMembers(members ...nodestate.Member) {
 	for _, m := range members {
 		i := slices.IndexFunc(t.Work.Members, sameMember(m))
@@ -221,7 +224,7 @@ func (t *transition) trackMembers(members ...nodestate.Member) {
 	}
 }
 
-// restoreNodePods takes up those that were ready before an installer of an earlier hold.
+// restoreNodePods tracks again the DaemonSet and static pods that were recorded when the node was last released unfinished.
 func (t *transition) restoreNodePods() {
 	for _, m := range t.Record.NodePods {
 		if !slices.ContainsFunc(t.Work.Members, sameMember(m)) {
@@ -231,7 +234,7 @@ func (t *transition) restoreNodePods() {
 	t.Record.NodePods = nil
 }
 
-// notePossibleRestarts distrusts, for a while, the readiness of the members that an order's pod may have restarted.
+// notePossibleRestarts ignores, for a while, the readiness of the members that an order's pod may have restarted.
 func (t *transition) notePossibleRestarts(order *nodestate.Order) {
 	for _, m := range order.Members {
 		m.Restarted, m.UncertainUntil = true, t.Now.Add(restartReportDelay)
@@ -243,7 +246,8 @@ func (t *transition) notePossibleRestarts(order *nodestate.Order) {
 	}
 }
 
-// expirePossibleRestarts trusts again those that by now would have shown a restart. Only a resident is still waited for.
+// expirePossibleRestarts trusts a member's readiness again once a restart would have shown. The
+// member stays tracked only if it stays on the node or was already down.
 func (t *transition) expirePossibleRestarts() {
 	var kept []nodestate.Member
 	for _, m := range t.Work.Members {

@@ -11,18 +11,18 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// JoinedDuringRollout reports whether a node came after a revision was made. That counts only once the revision is
-// under way, since a change that waits for its first window may not be wanted sooner.
+// JoinedDuringRollout reports whether a node joined after a revision was created. It is false until the revision is
+// under way, since a change that is waiting for its first window may not be wanted any sooner.
 func JoinedDuringRollout(node *corev1.Node, made time.Time, underWay bool) bool {
 	return underWay && node.CreationTimestamp.After(made)
 }
 
-// NotEmpty is the objection to a new node on which work has arrived.
+// NotEmpty is the objection to a new node that now runs workloads.
 func NotEmpty() nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonNodeNotEmpty, Message: "the node is new but no longer empty, so it waits its turn like any other"}
 }
 
-// Occupied reports whether a node has a quorum's member, or a pod that does more than serve that node.
+// Occupied reports whether a node has a quorum member, or an unfinished pod other than static, DaemonSet and operator pods.
 func Occupied(node string, pods []*corev1.Pod, quorums []Quorum) bool {
 	works := func(pod *corev1.Pod) bool {
 		return !kube.Finished(pod) && !kube.Mirror(pod) && kube.DaemonSet(pod) == "" && !OwnPod(pod)

@@ -19,8 +19,8 @@ func (t *transition) runningSkipIf() Step {
 	return t.orderCheck(v1alpha1.PodStageSkipIf, nodestate.StageProbing)
 }
 
-// cordoning cordons the node between two checks. The second comes with the next
-// step, so two parties that announce together cannot both find the way clear.
+// cordoning cordons the node between two checks. The second check comes with the next step, so if two
+// parties cordon at the same time, at least one sees the other's cordon.
 func (t *transition) cordoning() Step {
 	plan := t.neededInterrupt()
 	if t.Record.UnschedulableRevision == t.Work.Revision {
@@ -89,8 +89,8 @@ func (t *transition) ordering() Step {
 	return t.order(o)
 }
 
-// volumesDetached reports whether the volumes of evicted pods have left the node, and otherwise what to do.
-// One that is attached to a machine that is down keeps its pod from starting anywhere else.
+// volumesDetached reports whether the volumes of evicted pods have been detached. If not, it returns the step that waits. A
+// volume that is attached to a machine that is down keeps its pod from starting anywhere else.
 func (t *transition) volumesDetached() (Step, bool) {
 	volumes := read(t, t.Volumes, NeedVolumes)
 	if len(volumes) == 0 {

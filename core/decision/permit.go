@@ -19,9 +19,9 @@ const (
 	startPoll = 5 * time.Second
 	// podStartTimeout is how long an interrupt's pod may take to start.
 	podStartTimeout = 5 * time.Minute
-	// renewalInterval leaves time for two more tries before a permit lapses.
+	// renewalInterval leaves time for two more tries before a permit expires.
 	renewalInterval = agent.PermitValidity / 3
-	// refusedPoll and heldPatience are for a pod that has begun, and is refused its next permit.
+	// refusedPoll and refusedTimeout apply to a pod that has begun to act and is refused its next permit.
 	refusedPoll    = 10 * time.Second
 	refusedTimeout = 10 * time.Minute
 )
@@ -30,8 +30,8 @@ func needsPermit(podStage string) bool {
 	return podStage == v1alpha1.PodStageInstall || podStage == v1alpha1.PodStageInterrupt
 }
 
-// permitting looks after an installer or an interrupt that has had no permit.
-// It can have done nothing, so its order may be closed at any time.
+// permitting follows an installer or an interrupt that has had no permit yet. The pod cannot
+// have changed anything, so its order may be closed at any time.
 func (t *transition) permitting() Step {
 	order, pod := t.Work.Order, t.orderedPod()
 	switch {
@@ -52,7 +52,7 @@ func (t *transition) permitting() Step {
 	return t.firstPermit(order, pod)
 }
 
-// orderStillValid reports whether what held when an order was given still does, but for what takes a check to know.
+// orderStillValid reports whether the conditions for an order still hold, apart from those that need a check.
 func (t *transition) orderStillValid(order *nodestate.Order) bool {
 	if !t.orderWanted() || t.obstacle().Reason != "" || (order.Interrupt.Needed() && !t.cordoned()) {
 		return false
@@ -81,6 +81,7 @@ func (t *transition) createAgain(order *nodestate.Order) Step {
 	return t.create()
 }
 
+// endedWithoutPermit handles a pod that ended before it was given a permit.
 func (t *transition) endedWithoutPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	switch code := cmp.Or(initExitCode(pod), exitCode(pod.Status.ContainerStatuses)); {
 	case code == agent.ExitExpired && !order.RefusedSince.IsZero():
@@ -112,7 +113,7 @@ func (t *transition) awaitStart(order *nodestate.Order, pod *corev1.Pod) Step {
 	return t.wait(startPoll)
 }
 
-// firstPermit is the point of no return: from here on the pod may act.
+// firstPermit checks once more, and gives the pod its first permit. From then on the pod may change the node.
 func (t *transition) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	installer := order.Stage == v1alpha1.PodStageInstall
 	if (order.Interrupt.Drains() && !t.drained()) || (installer && !slices.Equal(t.guardedStaticPods(order.Interrupt), order.Guarded)) {
@@ -143,8 +144,7 @@ func renewable(order *nodestate.Order) bool {
 	return !order.FirstAsked.IsZero() && (restarts || len(order.Guarded) > 0)
 }
 
-// renew gives a pod that has begun its next permit, or holds it. An interrupt
-// that has begun is finished although its window has closed.
+// renew gives a running pod its next permit, or withholds it. An interrupt that has begun is completed even if its window has closed.
 func (t *transition) renew(order *nodestate.Order, pod *corev1.Pod) Step {
 	if !t.WindowOpen && order.Stage == v1alpha1.PodStageInstall {
 		return t.withholdPermit(order, OutsideWindow(), refusedPoll)

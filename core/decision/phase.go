@@ -6,13 +6,13 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// maxPhases is far more than one turn can pass through.
+// maxPhases is far more than one transition can pass through.
 const maxPhases = 32
 
 // phase is one part of the work on a node. It returns a step, or changes the state and calls next.
 type phase func(*transition) Step
 
-// phase derives where the node stands. The first case that matches wins.
+// phase derives the node's phase from its state. The first case that matches wins.
 func (t *transition) phase() phase {
 	switch order := t.Work.Order; {
 	// An order is followed to its end, whatever has become of the rollout.
@@ -83,12 +83,12 @@ func (t *transition) next() Step {
 	return t.phase()(t)
 }
 
-// neededInterrupt is the interrupt that the node is owed.
+// neededInterrupt is the interrupt that takes the node from its recorded content to the target.
 func (t *transition) neededInterrupt() nodestate.Interrupt {
 	return InterruptFor(t.Spec, t.Record.Content, t.Target.Content)
 }
 
-// inEffect reports whether the target is installed, and its interrupt is behind the node.
+// inEffect reports whether the target is installed and its interrupt has happened.
 func (t *transition) inEffect() bool {
 	r := t.Record
 	return r.Revision == t.Target.Revision && r.Staged == nil && r.Content.Equal(t.Target.Content)
@@ -101,7 +101,7 @@ func (t *transition) stagedOtherRevision() bool {
 
 func (t *transition) cordoned() bool { return t.Work.Cordoned && t.Node.Spec.Unschedulable }
 
-// obstacle is a reason to leave the node alone that takes no call to see.
+// obstacle returns a reason to leave the node alone that can be seen without an API call.
 func (t *transition) obstacle() nodestate.Cause {
 	if why := nodestate.TakenByOthers(t.Node); why != "" {
 		return nodestate.Cause{Reason: v1alpha1.ReasonNodeCordoned, Message: "the node " + why}
@@ -112,7 +112,7 @@ func (t *transition) obstacle() nodestate.Cause {
 	if s := t.Record.Postponed; s != nil && s.Revision == t.Target.Revision && s.At.After(t.Work.Started) && !s.At.After(t.Now) {
 		return s.Cause
 	}
-	// A node that has had its installer, or failed at it, keeps a slot that the other rollout may be waiting for.
+	// Once its installer has run, the node no longer waits for a dependency. It keeps its slot, and the other rollout may need that slot.
 	if t.Record.Staged == nil && !MayBeBroken(t.Work.Failure) {
 		return t.Dependency
 	}

@@ -76,14 +76,15 @@ func (t *transition) orderedPod() *corev1.Pod {
 	return nil
 }
 
-// skipIfDeclined reports whether skipIf ran and chose to fail. Higher exit codes stand for
-// a command that could not be run or was killed, as does a pod that was stopped from outside.
+// skipIfDeclined reports whether skipIf ran and exited with a code that means the node needs the change. Higher codes,
+// and a pod that was stopped from outside, mean that the command could not run or was killed.
 func skipIfDeclined(pod *corev1.Pod) bool {
 	code := exitCode(pod.Status.ContainerStatuses)
 	return code >= 1 && code <= 125 && pod.Status.Reason == "" && pod.DeletionTimestamp == nil
 }
 
-// initExitCode is the first that is not zero, but for that of a sidecar, which is stopped when the rest have ended.
+// initExitCode returns the first nonzero exit code of an init container. It ignores
+// sidecars, which are killed when the other containers end.
 func initExitCode(pod *corev1.Pod) int32 {
 	return exitCode(slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses), func(s corev1.ContainerStatus) bool {
 		return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == s.Name && c.RestartPolicy != nil })
@@ -100,7 +101,7 @@ func started(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning || pod.Status.Phase == corev1.PodSucceeded
 }
 
-// exitCode is the first that is not zero.
+// exitCode returns the first nonzero exit code of these containers.
 func exitCode(containers []corev1.ContainerStatus) int32 {
 	for _, c := range containers {
 		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {

@@ -17,7 +17,7 @@ import (
 const (
 	// gateRetry is how long no node starts after the gate was closed to one.
 	gateRetry = time.Minute
-	// Each drain evicts pods anew, so one that has timed out rests for firstDrainRest, and twice as long each further time.
+	// Every drain evicts pods again, so a drain that timed out is retried only after firstDrainRetry. The delay doubles each time.
 	firstDrainRetry = 30 * time.Minute
 	maxDrainRetry   = 8 * time.Hour
 	// maxGateMessage bounds what is quoted of a gate's termination message.
@@ -27,9 +27,9 @@ const (
 // GateMessagePrefix comes before the gate's own words in a message.
 const GateMessagePrefix = "; it says: "
 
-// RetryIn is how much longer a setback keeps its node from starting, under this generation of the rollout.
+// RetryIn is how much longer a postponed node must wait, under this generation of the rollout.
 func RetryIn(s *nodestate.Postponement, generation int64, now time.Time) time.Duration {
-	// A time that is yet to come would strand the node.
+	// A time in the future would keep the node waiting for ever.
 	if s == nil || s.Generation != generation || s.At.Sub(now) > poll {
 		return 0
 	}
@@ -47,7 +47,7 @@ func (t *transition) postponement(reason, message string) *nodestate.Postponemen
 	return &nodestate.Postponement{Cause: nodestate.Cause{Reason: reason, Message: message}, Revision: t.Work.Revision, At: t.Now, Generation: t.Generation}
 }
 
-// timedOut gives the node back, so that it serves again and the others go on.
+// timedOut releases a node whose drain has timed out, so that it serves again and other nodes can go on.
 func (t *transition) timedOut() Step {
 	s, pod := t.postponement(v1alpha1.ReasonDrainTimeout, ""), t.blockingPod()
 	if s.Tries = 1; t.Record.Postponed != nil && t.Record.Postponed.Revision == s.Revision {
@@ -64,7 +64,8 @@ func (t *transition) timedOut() Step {
 	return t.giveBack(poll)
 }
 
-// blockingPod is the pod that has most likely held the drain up. Members and DaemonSets stay behind for the others.
+// blockingPod returns the pod that has most likely held up the drain. Members and
+// DaemonSet pods come last, since they only wait for the others.
 func (t *transition) blockingPod() *corev1.Pod {
 	var blocked, refused, leaving, behind *corev1.Pod
 	decide := t.drainOrProtect()
@@ -85,7 +86,7 @@ func (t *transition) blockingPod() *corev1.Pod {
 }
 
 func (t *transition) gating() Step {
-	// A node that was refused, and is kept for its pods, would otherwise run one gate after another.
+	// A node that was refused, and keeps its slot until its pods recover, would otherwise run one gate pod after another.
 	if !t.Work.UncordonedAt.IsZero() {
 		if objection := t.finalObjection(t.neededInterrupt()); objection.Reason != "" {
 			return t.refused(objection)
@@ -100,7 +101,7 @@ func (t *transition) gateOpened() {
 	}
 }
 
-// gateClosed takes any end but success for a no, since a gate that cannot run has vouched for nothing.
+// gateClosed records a refusal by the gate. Every result but success is one, since a gate that could not run has checked nothing.
 func (t *transition) gateClosed(why string) {
 	message := "the gate is closed: " + why
 	if pod := t.orderedPod(); pod != nil && len(pod.Status.ContainerStatuses) > 0 {

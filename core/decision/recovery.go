@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// repairTimeout is how long a member that was broken before the work is waited for. The change
-// may not be its cure, or it may need a second member. Each check still counts it as down.
+// repairTimeout is how long to wait for a member that was already broken before the work. The change may not fix
+// it, or it may need a second member to recover. Every check still counts it as down.
 const repairTimeout = 5 * time.Minute
 
 func describeMember(m nodestate.Member) string {
@@ -35,7 +35,7 @@ func (t *transition) quorumOf(m nodestate.Member) (Quorum, bool) {
 	return Quorum{}, false
 }
 
-// podsOf returns the pods on the node that stand for one that was disturbed.
+// podsOf returns a tracked pod, or its replacements, among the pods on the node.
 func (t *transition) podsOf(m nodestate.Member) []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(t.pods()), func(pod *corev1.Pod) bool {
 		same := pod.Name == m.Pod || (m.DaemonSet != "" && kube.DaemonSet(pod) == m.DaemonSet)
@@ -78,12 +78,13 @@ func (t *transition) repairTimedOut(m nodestate.Member) bool {
 	return !m.DownSince.IsZero() && t.Now.Sub(m.DownSince) >= repairTimeout && t.Now.Sub(t.Work.Interrupted) >= repairTimeout && !t.readyFromBeforeRestart(m)
 }
 
+// rejoined reports whether a quorum member was never disturbed, or it or its replacement is ready again.
 func (t *transition) rejoined(q Quorum, m nodestate.Member) bool {
 	if pod := q.Pod(m.Pod); pod != nil {
 		spared := pod.UID == m.UID && !m.Restarted && !m.StaysOnNode && pod.DeletionTimestamp == nil
 		return spared || (kube.Serving(pod) && (pod.Spec.NodeName != t.Node.Name || !quorum.StatusPredatesRestart(m, pod)))
 	}
-	// A replacement under another name is told by its age. One that is still starting may be this member's.
+	// A replacement with another name is recognized by its age. Any pod that is still starting may be this member's replacement.
 	since, fresh := t.Work.Started.Truncate(time.Second), 0
 	for _, pod := range q.Pods {
 		if kube.Serving(pod) && !hasStableName(pod) && !pod.CreationTimestamp.Time.Before(since) {
@@ -123,7 +124,7 @@ func (t *transition) unscheduled(m nodestate.Member) bool {
 	return q.TooFewPods() || slices.ContainsFunc(q.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
 }
 
-// unschedulable reports whether a member is homeless because the scheduler has found no node.
+// unschedulable reports whether a member is unscheduled because the scheduler has found no node for it.
 func (t *transition) unschedulable(m nodestate.Member) bool {
 	if !t.unscheduled(m) {
 		return false
@@ -132,8 +133,8 @@ func (t *transition) unschedulable(m nodestate.Member) bool {
 	return slices.ContainsFunc(q.Pods, kube.Unschedulable)
 }
 
-// unscheduledMemberObjection is the objection to a cordon that may be all that stands between a quorum and its majority.
-// It is raised before a cordon too, or that would be set and lifted for ever.
+// unscheduledMemberObjection objects to the cordon if a quorum is below its minimum and its evicted member has no other
+// node. It is also asked before cordoning. Otherwise the cordon would be set and lifted for ever.
 func (t *transition) unscheduledMemberObjection() nodestate.Cause {
 	for _, m := range t.Work.Members {
 		if !m.DownSince.IsZero() || !t.unscheduled(m) {

@@ -43,7 +43,7 @@ func (t *transition) awaitReplacement(pod *corev1.Pod) {
 	}
 }
 
-// IsUnreadyReplacement reports whether a pod that was found for an evicted workload stands for a replacement that is not ready yet.
+// IsUnreadyReplacement reports whether a pod of an evicted workload shows that a replacement is not ready yet.
 func IsUnreadyReplacement(pod *corev1.Pod, w nodestate.Workload, work *nodestate.Work) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
@@ -56,7 +56,8 @@ func IsUnreadyReplacement(pod *corev1.Pod, w nodestate.Workload, work *nodestate
 	return !pod.CreationTimestamp.Time.Before(work.Started.Truncate(time.Second))
 }
 
-// replacementsReady reports whether the evicted pods' replacements are ready or have had their time, and otherwise what to do.
+// replacementsReady reports whether the replacements of evicted pods are ready, or the wait
+// for them has timed out. If not, it returns the step that waits.
 func (t *transition) replacementsReady(retry time.Duration) (Step, bool) {
 	left := t.Work.UncordonedAt.Add(replacementTimeout(t.Spec)).Sub(t.Now)
 	if len(t.Work.Evicted) == 0 || left <= 0 {

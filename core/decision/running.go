@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// running looks after skipIf, the gate, verify, or an installer that has had its permit.
+// running follows the pod of skipIf, the gate or verify, or of an installer that has had its permit.
 func (t *transition) running() Step {
 	switch order, pod := t.Work.Order, t.orderedPod(); {
 	case pod == nil:
@@ -67,7 +67,7 @@ func (t *transition) supervise(order *nodestate.Order, pod *corev1.Pod) Step {
 			t.recordFailure(order, fmt.Sprintf("pod %s did not finish within %s", pod.Name, timeout))
 		}
 	case installer:
-		// An installer that is stopped halfway leaves a node in a state that nobody has tested, so few things stop one.
+		// An installer that is stopped halfway leaves the node in an untested state, so it is cancelled only in these two cases.
 		order.Cancelled = (t.downFor(blockedAfter) && !t.configSynced()) || t.unguarded(order)
 	case t.Intent != Undecided && t.Work.Revision != t.Target.Revision:
 		order.Cancelled = true
@@ -97,13 +97,13 @@ func (t *transition) downFor(d time.Duration) bool {
 	return !since.IsZero() && t.Now.Sub(since) >= d
 }
 
-// unguarded reports whether an installer that cannot be held may restart a member that cannot be spared.
-// That is so if its Quorum was declared after it began.
+// unguarded reports whether an installer without a guard may restart a member that its quorum cannot
+// spare. That happens if the Quorum was created after the installer began.
 func (t *transition) unguarded(order *nodestate.Order) bool {
 	return !renewable(order) && len(t.guardedStaticPods(order.Interrupt)) > 0 && t.objection(nodestate.Interrupt{}).Reason != ""
 }
 
-// recordResult takes in the result of a pod that has finished.
+// recordResult records the result of a pod that has finished.
 func (t *transition) recordResult(order *nodestate.Order, pod *corev1.Pod) {
 	if order.Stage == v1alpha1.PodStageInstall && started(pod) {
 		t.markInstallerRan(order.Content)
@@ -122,13 +122,13 @@ func (t *transition) recordResult(order *nodestate.Order, pod *corev1.Pod) {
 	case code == agent.ExitWrongConfig:
 		t.retryPod("the installer's pod was given another revision's config")
 	case !order.RefusedSince.IsZero() && pod.Status.Reason == "DeadlineExceeded":
-		// It ran out of time while it was held, which is no fault of its own.
+		// It ran out of time while the guard had frozen it, which is not its fault.
 	default:
 		t.recordFailure(order, describeFailure(pod))
 	}
 }
 
-// retryPod retries a pod that did nothing, which is no failure of the node's.
+// retryPod schedules another attempt after a pod that changed nothing. That does not count as a failure of the node.
 func (t *transition) retryPod(why string) {
 	t.backOff()
 	t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonPodNotStarted, Message: why}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// startWindow is how long an ordered pod may be created again, and then how long it has to use its first permit.
+	// startWindow is the time to a pod's start deadline: first for the pod to be created, and then for it to use its first permit.
 	startWindow = time.Minute
 	// poll keeps a node moving when the event that it waits for is lost.
 	poll = 30 * time.Second
@@ -25,20 +25,20 @@ const (
 	maxBackoff = 10 * time.Minute
 )
 
-// transition is one call of Decide. It chains as many transitions as it can on its
-// own copy of the state, so that they cost one write between them.
+// transition is one call of Decide. It passes through as many phases as it can on its
+// own copy of the state, so that together they cost one write.
 type transition struct {
 	Observation
 	// storedRecord and storedWork are the state as it is on the node. The transition edits Record and Work.
 	storedRecord nodestate.Record
 	storedWork   nodestate.Work
 	cordon       Cordon
-	// cancelledPod is the order's pod, if it is to be removed before it has finished.
+	// cancelledPod is the order's pod, if it has to be deleted before it has finished.
 	cancelledPod *corev1.Pod
-	// need is the first fact that was looked for and not found. Question is that of a check.
+	// need is the first fact that was needed and had not been read. If that is a check, disruption is what to check.
 	need       Need
 	disruption Disruption
-	// phases counts those that the turn has entered.
+	// phases counts the phases that the transition has entered.
 	phases int
 }
 
@@ -58,7 +58,8 @@ func Decide(o Observation) Step {
 	return step
 }
 
-// resetImpossibleTimes drops times that the operator cannot have written, which would strand the node.
+// resetImpossibleTimes resets stored times that lie further ahead than any that the
+// operator writes. They would keep the node waiting for ever.
 func (t *transition) resetImpossibleTimes() {
 	if t.Work.NotBefore.Sub(t.Now) > 2*maxBackoff {
 		t.Work.NotBefore = time.Time{}
@@ -98,7 +99,7 @@ func (t *transition) blocked(reason, message string, d time.Duration) Step {
 }
 
 func (t *transition) release() Step {
-	// The need can pass before the node's next turn, as when someone else reboots it.
+	// skipIf has to be asked again next time, since the need can pass, as when someone else reboots the node.
 	t.Record.NeededRevision = 0
 	if t.Record.Unfinished {
 		t.restoreNodePods()
@@ -116,8 +117,7 @@ func (t *transition) uncordon() {
 	t.Work.DrainStart, t.Work.NewestPodCreated, t.Work.UnscheduledSince, t.Work.DetachStart = time.Time{}, time.Time{}, time.Time{}, time.Time{}
 }
 
-// leftovers are the operator's pods that no order stands behind. After a
-// failure the pod is kept until the next attempt, for its logs.
+// leftovers returns the operator's pods that belong to no order. A failed pod is kept until the next attempt, for its logs.
 func (t *transition) leftovers(keepFailed bool) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for _, pod := range t.OwnPods {
@@ -148,7 +148,7 @@ func (t *transition) clearFailure() {
 	t.Work.Failure, t.Work.Retries, t.Work.NotBefore = nodestate.Cause{}, 0, time.Time{}
 }
 
-// duration reads an optional duration, in which zero stands for the fallback too.
+// duration returns the fallback if d is unset or not positive.
 func duration(d *metav1.Duration, fallback time.Duration) time.Duration {
 	if d == nil || d.Duration <= 0 {
 		return fallback

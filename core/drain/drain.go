@@ -33,7 +33,7 @@ type Decision struct {
 	Reason string
 }
 
-// ComesBack is the reason why the pod of a DaemonSet that the drain names cannot be made to leave.
+// ComesBack is the reason given for the pod of a DaemonSet in drain.daemonSets that cannot be kept off the node.
 const ComesBack = "tolerates the taint " + v1alpha1.TaintDraining + ", so its DaemonSet would put it back"
 
 // Options are a rollout's drain settings, with their defaults applied.

@@ -23,12 +23,12 @@ func Tainted(node *corev1.Node, keys ...string) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
-// TaintsWithout returns a node's taints but for those with these keys.
+// TaintsWithout returns a node's taints, without those that have these keys.
 func TaintsWithout(node *corev1.Node, keys ...string) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
-// InLoadBalancers reports whether a node is in load balancers, as far as anyone but the operator has said.
+// InLoadBalancers reports whether a node is in load balancers, disregarding the operator's own exclusion label.
 func InLoadBalancers(node *corev1.Node) bool {
 	value, excluded := node.Labels[corev1.LabelNodeExcludeBalancers]
 	_, ours := node.Annotations[AnnotationUnbalanced]

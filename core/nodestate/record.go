@@ -55,7 +55,7 @@ func (c Content) ChangedKeys(next Content) []string {
 	return keys
 }
 
-// Record is what a node has of one rollout. The zero value is a node that has nothing.
+// Record says what one rollout has installed on a node. The zero value means nothing.
 type Record struct {
 	Version int `json:"v"`
 	// Revision is the last one that was installed and took effect, or was skipped.
@@ -64,38 +64,40 @@ type Record struct {
 	Content Content `json:"content,omitzero"`
 	// Skipped says that skipIf succeeded, and no installer ran for Revision.
 	Skipped bool `json:"skipped,omitempty"`
-	// Unfinished says that the node was touched and has yet to be installed, interrupted, verified or soaked.
+	// Unfinished is true from when an installer or interrupt first changes the node until it has been verified and has soaked.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// Staged is a revision whose installer has succeeded, and whose interrupt is still owed.
+	// Staged is a revision whose installer has succeeded, and whose interrupt has not happened yet.
 	Staged *Staged `json:"staged,omitempty"`
-	// NeededRevision is the revision for which skipIf has said, in this hold, that the node needs it.
+	// NeededRevision is the revision that skipIf has found the node to need. It is cleared when the node is released.
 	NeededRevision int64 `json:"probed,omitempty"`
-	// NodePods are the DaemonSet and static pods that were ready before an installer ran, while the node is given back unfinished.
+	// NodePods are the DaemonSet and static pods that were ready before an installer ran.
+	// They are kept here if the node is released unfinished.
 	NodePods []Member `json:"daemons,omitempty"`
-	// UnschedulableRevision is a revision whose drain evicted a member that then had nowhere to run.
+	// UnschedulableRevision is a revision whose drain evicted a quorum member that no other node could take.
 	UnschedulableRevision int64 `json:"stranded,omitempty"`
-	// Finished is when the node was given back with Revision in effect.
+	// Finished is when the node was released with Revision in effect.
 	Finished time.Time `json:"finished,omitzero"`
 	// Checked is when skipIf last succeeded or, on a node that is due again, when it was last up to date.
 	Checked time.Time `json:"checked,omitzero"`
-	// Drained says that a drain has evicted work from a node which was Unused, so that it does not pass for new.
+	// Drained is true if a drain evicted workloads from a node that was NeverUsed. That
+	// keeps the emptied node from being taken for a new one.
 	Drained bool `json:"emptied,omitempty"`
-	// Spare says that the node was one when Revision took effect. It ran no work then, so it is no canary.
+	// Spare is true if a start-up taint kept workloads off the node when Revision took effect. Such a node does not count as a canary.
 	Spare bool `json:"spare,omitempty"`
-	// RepeatedRevision is the revision that a node which is due again had finished, until it has once more.
+	// RepeatedRevision is set while repeatInterval has made a finished node due again. It is the revision that the node had finished.
 	RepeatedRevision int64 `json:"repeats,omitempty"`
-	// NotBefore keeps a node that was given back from being started again at once.
+	// NotBefore keeps a node that was just released from being started again at once.
 	NotBefore time.Time `json:"notBefore,omitzero"`
-	// Postponed is set from when the gate was closed or the drain ran out of time, until that step succeeds.
+	// Postponed is set when the gate refuses the node or its drain times out, and is cleared when that step succeeds.
 	Postponed *Postponement `json:"setback,omitempty"`
 }
 
-// Postponement is why a node was given back to be tried later. Nothing on it is broken.
+// Postponement says why a node was released to be tried again later. Nothing on the node is broken.
 type Postponement struct {
 	Cause
 	Revision int64     `json:"revision"`
 	At       time.Time `json:"at"`
-	// Generation is that of the rollout. An edit may be the cure, so it ends the wait.
+	// Generation is the rollout's at that time. An edit to the rollout may fix the cause, so it ends the wait.
 	Generation int64 `json:"generation,omitempty"`
 	// Tries counts the drains that have timed out in a row, and Pod is one that would not leave.
 	Tries int     `json:"tries,omitempty"`
@@ -112,12 +114,13 @@ type PodRef struct {
 // UpToDate is when the node was last known to need nothing. It is zero if it never was, or that was not recorded.
 func (r Record) UpToDate() time.Time { return cmp.Or(r.Finished, r.Checked) }
 
-// NeverUsed reports whether the rollout has never finished or emptied the node, nor let it serve with a revision.
+// NeverUsed reports whether the rollout has never finished or drained the node, nor let it run workloads with a revision in effect.
 func (r Record) NeverUsed() bool {
 	return (r.Revision == 0 || r.Spare) && r.UpToDate().IsZero() && !r.Drained
 }
 
-// DueAgain is the record of a finished node that is due once more: it keeps its config, and is owed the installer and its interrupt.
+// DueAgain returns the record of a finished node that has to repeat the revision. It keeps
+// its config, and needs the installer and the interrupt again.
 func (r Record) DueAgain() Record {
 	return Record{Content: Content{Config: r.Content.Config}, RepeatedRevision: r.Revision, Checked: cmp.Or(r.UpToDate(), time.Unix(0, 0).UTC())}
 }
@@ -137,7 +140,7 @@ func (r Record) Has(revision int64, content Content) bool {
 	return r.Revision == revision && !r.Unfinished && r.Content.Equal(content)
 }
 
-// ReadRecord returns what a node has of a rollout, or an error if the annotation is malformed.
+// ReadRecord returns a node's record for a rollout, or an error if the annotation is malformed.
 func ReadRecord(node *corev1.Node, rollout string) (Record, error) {
 	text, ok := node.Annotations[AnnotationRecordPrefix+rollout]
 	if !ok {

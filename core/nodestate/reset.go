@@ -33,8 +33,8 @@ func Held(node *corev1.Node) bool {
 	return work || cordon || reset || label || guard || unbalanced || Tainted(node, v1alpha1.TaintDraining)
 }
 
-// TakenByOthers says, in words that follow the node's name, how someone other than the operator
-// has taken a node out of service, or is empty if nobody has.
+// TakenByOthers says how someone other than the operator has taken a node out of service, or is empty
+// if nobody has. The text continues a sentence that begins with the node.
 func TakenByOthers(node *corev1.Node) string {
 	if _, ours := node.Annotations[AnnotationCordonedBy]; node.Spec.Unschedulable && !ours {
 		return "is cordoned by someone else"
@@ -119,7 +119,7 @@ func Forget(node *corev1.Node, rollout string) {
 	node.Spec.Taints = TaintsWithout(node, PendingTaint(rollout).Key)
 }
 
-// WithoutPostponement returns the annotation of a rollout's record without its setback, if it has one.
+// WithoutPostponement returns the annotation of a rollout's record with its postponement removed. It returns false if there is none.
 func WithoutPostponement(node *corev1.Node, rollout string) (text string, ok bool) {
 	record, err := ReadRecord(node, rollout)
 	if err != nil || record.Postponed == nil {

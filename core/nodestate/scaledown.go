@@ -14,7 +14,7 @@ func scaleDownKeys() []string {
 // scaleDownBackup is the value of AnnotationGuarded.
 type scaleDownBackup struct {
 	Version int `json:"v"`
-	// Was holds those of the guards that the node had before, with their values.
+	// Was holds the values that the node had for scaleDownKeys before.
 	Was map[string]string `json:"was,omitempty"`
 }
 
@@ -37,8 +37,8 @@ func BlockScaleDown(node *corev1.Node) map[string]*string {
 	return edits
 }
 
-// RestoreScaleDown returns the annotations to set, or with a nil value to remove, so as to undo Guard.
-// A guard stays if it has been edited since, or if it cannot be told whose it is.
+// RestoreScaleDown returns the annotations to set, or with a nil value to remove, to undo BlockScaleDown. An
+// annotation stays if someone has edited it since, or if the backup cannot be read.
 func RestoreScaleDown(node *corev1.Node) map[string]*string {
 	text, ok := node.Annotations[AnnotationGuarded]
 	if !ok {

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// version is that of every annotation. Fields may be added within it.
+// version is the format version of every annotation. Adding a field does not change it.
 const version = 1
 
 // ErrNewer marks state that a later release wrote. Unlike damage, it must not be cleared away:

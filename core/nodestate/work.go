@@ -30,7 +30,7 @@ const (
 	StageSoaking      Stage = "Soaking"      // it has to stay Ready for a while
 )
 
-// Work is a rollout's hold on a node.
+// Work is the state of a node while a rollout holds it. Holding a node means having its slot, which counts against maxUnavailable.
 type Work struct {
 	Version  int    `json:"v"`
 	Rollout  string `json:"rollout"`
@@ -38,27 +38,29 @@ type Work struct {
 	Stage    Stage  `json:"stage"`
 	// Started is when the slot was claimed.
 	Started time.Time `json:"started,omitzero"`
-	// NewNode is true if the node was new and empty then, and so needs no window while it stays empty.
-	// Spare is true if a start-up taint also kept work off it, so that it counts against no maxUnavailable.
+	// NewNode is true if the node had just joined and ran no workloads then. It needs no maintenance window while it stays empty.
+	// Spare is true if a start-up taint also kept workloads off it. A spare does not count against maxUnavailable.
 	NewNode bool `json:"new,omitempty"`
 	Spare   bool `json:"spare,omitempty"`
 	// GatePassed is true once the gate has let the node go on, until it is uncordoned.
 	GatePassed bool `json:"gatePassed,omitempty"`
-	// Cordoned is true while the node is cordoned for a disruption.
+	// Cordoned is true while the operator keeps the node cordoned in order to disrupt it.
 	Cordoned   bool      `json:"announced,omitempty"`
 	DrainStart time.Time `json:"drainStart,omitzero"`
-	// NewestPodCreated is when the newest pod that the drain has dealt with was made. Waves counts
-	// the times that it found a newer one, which tells that pods are coming back.
+	// NewestPodCreated is the creation time of the newest pod that the drain has tried to evict. EvictionRounds counts how
+	// often the drain found a still newer pod, which shows that evicted pods keep coming back.
 	NewestPodCreated time.Time `json:"newest,omitzero"`
 	EvictionRounds   int       `json:"waves,omitempty"`
-	// UnscheduledSince is since when an evicted member has had no node to run on.
+	// UnscheduledSince is when the replacement of an evicted quorum member was first found without a node.
 	UnscheduledSince time.Time `json:"homeless,omitzero"`
 	// DaemonSetsBlocked is true while a taint keeps DaemonSets off the node.
 	DaemonSetsBlocked bool `json:"barred,omitempty"`
-	// LeftBalancers is since when the node has been out of load balancers. Rejoined is when it was last let back into them.
+	// LeftBalancers is when the node was excluded from load balancers, and is zero while it is in
+	// them. RejoinedBalancers is when the exclusion was last removed.
 	LeftBalancers     time.Time `json:"unbalanced,omitzero"`
 	RejoinedBalancers time.Time `json:"rejoined,omitzero"`
-	// Evicted are the workloads whose replacements the slot is kept for, counting from when the node was Uncordoned.
+	// Evicted are the workloads that lost a pod to the drain. The node keeps its slot until their
+	// replacements are ready, or until drain.replacementTimeout after UncordonedAt.
 	Evicted      []Workload `json:"evicted,omitempty"`
 	UncordonedAt time.Time  `json:"uncordoned,omitzero"`
 	// DetachStart is when the wait for volumes to detach began.
@@ -67,9 +69,9 @@ type Work struct {
 	Order *Order `json:"order,omitempty"`
 	// Members are the pods that the work has disturbed, or is about to. The slot is kept until they are back.
 	Members []Member `json:"members,omitempty"`
-	// Interrupted is when the interrupt was proved.
+	// Interrupted is when the operator confirmed that the interrupt had happened.
 	Interrupted time.Time `json:"interrupted,omitzero"`
-	// ReadinessStaleUntil is how long an interrupt may take to show in the readiness of the node's pods.
+	// ReadinessStaleUntil is when the readiness of the node's pods can be trusted again. Before then it may not yet show the interrupt.
 	ReadinessStaleUntil time.Time `json:"shakenUntil,omitzero"`
 	SoakStart           time.Time `json:"soakStart,omitzero"`
 	// SoakBoot is the boot in which the soak began.
@@ -97,43 +99,44 @@ type Cause struct {
 	Message string `json:"message"`
 }
 
-// Order is a pod that the operator has decided to run on the node.
+// Order is the operator's stored decision to run one pod on the node.
 type Order struct {
 	// Stage is the pod's quorate.dev/stage label.
 	Stage string    `json:"stage"`
 	Pod   string    `json:"pod"`
 	At    time.Time `json:"at"`
-	// StartDeadline ends the time in which the pod may be created and, once it has a permit, begin to act.
+	// StartDeadline is the time by which the pod must be created. With the pod's first permit
+	// it is set anew, to the time by which the pod must begin to act.
 	StartDeadline time.Time `json:"expires"`
 	// Content is what an installer installs.
 	Content Content `json:"content,omitzero"`
 	// Interrupt is what an interrupt does, or what an installer will need.
 	Interrupt Interrupt `json:"interrupt,omitzero"`
-	// BootID is the boot that a reboot must end.
+	// BootID is the node's boot ID before a reboot. A different one confirms the reboot.
 	BootID string `json:"bootID,omitempty"`
-	// Members are those that the pod may restart, as they were before it.
+	// Members are the pods that this pod may restart, as they were before it ran.
 	Members []Member `json:"members,omitempty"`
 	// Guarded names the static pods that an installer may restart and that are members of a
 	// quorum. Such an installer runs only while its permit is renewed.
 	Guarded []string `json:"guarded,omitempty"`
-	// AwaitingPermit is true until just before the pod gets its first permit. Until then it can do nothing.
+	// AwaitingPermit is true until just before the pod gets its first permit. Until then the pod cannot change the node.
 	AwaitingPermit bool `json:"unpermitted,omitempty"`
-	// FirstAsked is when the pod was first seen to ask for a permit. Its permits count from then.
+	// FirstAsked is when the operator first saw the pod waiting for a permit. The expiry of each permit counts from then.
 	FirstAsked time.Time `json:"seen,omitzero"`
 	// ContainerStarted is when an interrupt's container started, by the node's own clock.
 	ContainerStarted time.Time `json:"began,omitzero"`
-	// RefusedSince is set from when a permit is withheld until one is given again.
+	// RefusedSince is when the operator began to withhold the pod's permit. It is zero once a permit is given.
 	RefusedSince time.Time `json:"refused,omitzero"`
-	// Cancelled says that the operator is removing the pod, which is then never created again.
+	// Cancelled is true once the operator has decided to delete the pod. The pod is then never created again.
 	Cancelled bool `json:"recalled,omitempty"`
 }
 
-// Interrupt is the merger of all the interrupts that a change needs.
+// Interrupt combines all the interrupts that a change needs.
 type Interrupt struct {
 	Reboot     bool     `json:"reboot,omitempty"`
 	Services   []string `json:"services,omitempty"`
 	StaticPods []string `json:"staticPods,omitempty"`
-	// SkipDrain is true if the restart of the services leaves the node's pods running.
+	// SkipDrain is true if the services can be restarted without draining the node.
 	SkipDrain bool `json:"undrained,omitempty"`
 }
 
@@ -156,26 +159,29 @@ type Member struct {
 	Pod       string    `json:"pod"`
 	UID       types.UID `json:"uid,omitempty"`
 	DaemonSet string    `json:"daemonSet,omitempty"`
-	// Static is true for a static pod outside any quorum, and Named if the interrupt names it, so that it must not go missing.
+	// Static is true for a static pod outside any quorum. NamedByInterrupt is true if
+	// the interrupt names it, so it has to exist afterwards.
 	Static           bool `json:"static,omitempty"`
 	NamedByInterrupt bool `json:"named,omitempty"`
-	// DownSince is when it was found not ready, if it has been so since before the node was touched.
+	// DownSince is when the pod was found unready. It is set only if the pod was unready before the operator changed the node.
 	DownSince time.Time `json:"down,omitzero"`
-	// StaysOnNode is true if it was ready and stays on the node, and so has to be ready afterwards.
+	// StaysOnNode is true for a ready pod that is not evicted. It has to be ready again afterwards.
 	StaysOnNode bool `json:"resident,omitempty"`
 	// Restarts is the sum of its containers' restart counts.
 	Restarts *int32 `json:"restarts,omitempty"`
 	// ReadinessChanged is when its readiness last changed, by its node's clock.
 	ReadinessChanged time.Time `json:"changed,omitzero"`
-	// ContainerStarted is when its youngest container started, by that clock. It tells the same container under a new mirror pod.
+	// ContainerStarted is when its newest container started, by its node's clock. It
+	// identifies a container even if the mirror pod is replaced.
 	ContainerStarted time.Time `json:"started,omitzero"`
-	// Restarted says that an interrupt hit it, so readiness no newer than Changed is stale.
+	// Restarted is true if an interrupt restarted it. Readiness that is no newer than ReadinessChanged is then out of date.
 	Restarted bool `json:"restarted,omitempty"`
-	// UncertainUntil is set if it is not known whether the restart happened. The entry is dropped then.
+	// UncertainUntil is set if it is not known whether the restart happened. If no restart shows by then, none is assumed.
 	UncertainUntil time.Time `json:"until,omitzero"`
 }
 
-// BelongsToNode reports whether a pod outside any quorum belongs to its node, so that the node is broken without it.
+// BelongsToNode reports whether the pod is a DaemonSet's or a static pod outside any
+// quorum. A node counts as broken while such a pod is unready.
 func (m Member) BelongsToNode() bool { return m.DaemonSet != "" || m.Static }
 
 // ReadWork returns the work on a node: nil if there is none, an error if the annotation is malformed.

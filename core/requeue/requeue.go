@@ -56,7 +56,7 @@ func Default(o Outcome) (reconcile.Result, error) {
 	}
 }
 
-// Sooner returns the shorter of two waits, of which one that is not positive is no wait at all.
+// Sooner returns the shorter of two waits. It ignores a wait that is not positive.
 func Sooner(a, b time.Duration) time.Duration {
 	if a <= 0 || (b > 0 && b < a) {
 		return max(b, 0)

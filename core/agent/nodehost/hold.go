@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// recheckEvery is how often an installer that was found as it should be is looked at again.
+	// recheckEvery is how often to make sure that the installer is still frozen, or still running.
 	recheckEvery = time.Second
 	// maxSearches bounds one call. The next poll goes on where it left off.
 	maxSearches = 10
@@ -21,10 +21,10 @@ const (
 
 // installer is what the guard knows of the installer's container.
 type installer struct {
-	// id is kept once found, so that holding needs no runtime, which the installer may be restarting.
+	// id is kept once found, so that freezing works without the container runtime, which the installer may be restarting.
 	id   string
 	held bool
-	// nextSearch spares the node a search of all its processes at every poll.
+	// nextSearch saves searching all of the node's processes at every poll.
 	nextSearch time.Duration
 }
 

@@ -25,7 +25,7 @@ func (h *host) carryOut(ctx context.Context, order agent.Order) error {
 		switch {
 		case progress.Done:
 			return err
-		// A guard outlasts its errors, and a request to stop, for as long as there is an installer to hold.
+		// A guard keeps running after errors, and after a request to stop, for as long as the installer has processes.
 		case order.Action == agent.ActionGuard && ctx.Err() != nil && len(h.processesOf(h.installer.id)) == 0:
 			return nil
 		case err != nil && err.Error() != complaint:

@@ -45,7 +45,7 @@ func (h *host) AwaitStaticPod(ctx context.Context, name string, permitted func()
 			if err != nil || len(old) == 0 || h.Now().Before(patience) {
 				return len(old) == 0, err
 			}
-			// The kubelet saw no difference, as when a default is spelt out, yet a restart is owed.
+			// The kubelet saw no difference, as when a default is spelt out, but the pod still has to be restarted.
 			return true, p.stop(ctx, old, permitted)
 		})
 	})

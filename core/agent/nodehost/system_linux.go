@@ -29,7 +29,7 @@ func changeTime(info fs.FileInfo) time.Time {
 func sinceBoot() time.Duration {
 	var now unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) != nil {
-		return math.MaxInt64 // Every permit has lapsed by then.
+		return math.MaxInt64 // Every permit has expired by then.
 	}
 	return time.Duration(now.Nano())
 }

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// NodeRollout installs a change on a set of nodes and interrupts each as the
-// change requires. Whoever may create one has root on the nodes it selects.
+// NodeRollout installs a change on a set of nodes, and then reboots each node or restarts its services or static pods if the
+// change needs that. Anyone who may create a NodeRollout has root on the nodes that it selects.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=nro,categories=quorate
@@ -45,8 +45,8 @@ type NodeRolloutSpec struct {
 	// NodeSelector picks the nodes. An empty selector picks them all.
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 
-	// Installer runs once per node and revision. It must be safe to run again.
-	// Its timeout defaults to 1h. Without one, nodes are only interrupted.
+	// Installer is a container that runs once on each node for each revision. It must be safe to run again.
+	// Its timeout defaults to 1h. Without an installer, nodes are only interrupted.
 	// +optional
 	Installer Container `json:"installer,omitzero"`
 
@@ -61,12 +61,13 @@ type NodeRolloutSpec struct {
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
 
-	// Interrupt is needed on first install, when the installer changes, and at each repeat.
+	// Interrupt is the reboot or restart that follows the installer. It happens on the
+	// first install, when the installer changes, and at each repeat.
 	// +optional
 	Interrupt *Interrupt `json:"interrupt,omitempty"`
 
-	// ConfigInterrupts maps a glob to the interrupt that is needed when a
-	// matching config key is added, changed or removed. A first install adds every key.
+	// ConfigInterrupts maps a glob pattern to the interrupt that is needed when a config key that matches it
+	// is added, changed or removed. On a first install, every key counts as added.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	ConfigInterrupts map[string]Interrupt `json:"configInterrupts,omitempty"`
@@ -90,14 +91,14 @@ type NodeRolloutSpec struct {
 	// +optional
 	Drain Drain `json:"drain,omitzero"`
 
-	// SkipIf runs before a node is touched. If it succeeds the node needs nothing,
-	// and is recorded as updated. Exit codes 1 to 125 say that the node needs the change;
-	// any other end is a failure. Its timeout defaults to 10m.
+	// SkipIf is a container that runs before a node is changed. If it exits with 0, the node needs
+	// nothing and is recorded as updated. Exit codes 1 to 125 mean that the node needs the change.
+	// Any other result is a failure. Its timeout defaults to 10m.
 	// +optional
 	SkipIf *Container `json:"skipIf,omitempty"`
 
-	// RepeatInterval makes a node due again this long after it finished. With skipIf,
-	// that is asked at this interval, and the node is due only when it does not succeed.
+	// RepeatInterval runs the rollout on a node again this long after the node finished. If skipIf is set, skipIf runs at
+	// this interval instead, and the node is updated again only when skipIf does not succeed.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('10m')",message="must be a duration such as 1h or 168h, and at least 10m"
@@ -111,25 +112,24 @@ type NodeRolloutSpec struct {
 	// +optional
 	DependsOn []Dependency `json:"dependsOn,omitempty"`
 
-	// Gate runs on each node just before it is cordoned or installed. Unless it succeeds, the
-	// node is given back, and no node starts for a minute. Its timeout defaults to 10m.
+	// Gate is a container that runs on each node just before the node is cordoned or the installer runs. If it does not succeed,
+	// the node is released unchanged, and no node starts for a minute. Its timeout defaults to 10m.
 	// +optional
 	Gate *Container `json:"gate,omitempty"`
 
-	// StartupTaints are the keys of taints that nodes join with. They are removed from a node
-	// once every rollout that selects it and names them has finished it.
+	// StartupTaints are the keys of taints that new nodes join the cluster with. Such a taint is removed from a
+	// node once every rollout that selects the node and lists the taint has finished there.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MaxLength=317
 	// +listType=set
 	// +optional
 	StartupTaints []string `json:"startupTaints,omitempty"`
 
-	// Verify must succeed on a node after the interrupt, before the uncordon.
-	// Its timeout defaults to 10m.
+	// Verify is a container that must succeed on a node after the interrupt, before the node is uncordoned. Its timeout defaults to 10m.
 	// +optional
 	Verify *Container `json:"verify,omitempty"`
 
-	// Soak is how long an updated node must stay Ready before its slot is freed.
+	// Soak is how long an updated node must stay Ready before it stops counting against maxUnavailable.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
@@ -148,14 +148,14 @@ type NodeRolloutSpec struct {
 	// +optional
 	MaxFailures *int32 `json:"maxFailures,omitempty"`
 
-	// Windows are the times at which a node may be started, drained or interrupted; with none, any time.
-	// A new node need not wait for them while it is empty.
+	// Windows are the maintenance windows in which a node may be started, drained or interrupted. Without any,
+	// every time is allowed. A new node that runs no workloads does not wait for a window.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	Windows []Window `json:"windows,omitempty"`
 
-	// TopologyKey is a node label. Nodes that differ in it are never worked on together.
+	// TopologyKey is the key of a node label, such as a zone. Nodes with different values for it are never worked on at the same time.
 	// +kubebuilder:validation:MaxLength=317
 	// +optional
 	TopologyKey string `json:"topologyKey,omitempty"`
@@ -167,7 +167,7 @@ type NodeRolloutSpec struct {
 	// +optional
 	ProgressDeadline *metav1.Duration `json:"progressDeadline,omitempty"`
 
-	// Paused starts nothing new, and gives back the nodes that can be given back.
+	// Paused starts no more nodes, and releases each node in progress as soon as that is safe.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
@@ -205,15 +205,16 @@ type NodeRolloutStatus struct {
 	// +kubebuilder:default=0
 	// +optional
 	Nodes int32 `json:"nodes"`
-	// UpdatedNodes is how many of them have finished the latest revision.
+	// UpdatedNodes is how many of the selected nodes have finished the latest revision.
 	// +kubebuilder:default=0
 	// +optional
 	UpdatedNodes int32 `json:"updatedNodes"`
-	// FailedNodes is how many are held after a failure, could not be drained in time, or were lost to the latest revision.
+	// FailedNodes counts the nodes that failed a step, could not be drained in time, or
+	// went down or were deleted because of the latest revision.
 	// +kubebuilder:default=0
 	// +optional
 	FailedNodes int32 `json:"failedNodes"`
-	// Waiting lists up to ten nodes that have failed or cannot go on, worst first.
+	// Waiting lists up to ten nodes that have failed or are blocked. Failed nodes come first.
 	// +listType=atomic
 	// +optional
 	Waiting []WaitingNode `json:"waiting,omitempty"`

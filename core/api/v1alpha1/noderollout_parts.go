@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Program is what a container runs. A change to the installer's makes a revision.
+// Program is what a container runs. A change to the installer's program creates a new revision.
 type Program struct {
 	// +kubebuilder:validation:MinLength=1
 	Image string `json:"image"`
@@ -26,7 +26,7 @@ type Container struct {
 	Program `json:",inline"`
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
-	// Tolerations are added to those for a cordoned, unready or unreachable node.
+	// Tolerations are added to the built-in ones, which tolerate a cordoned, unready or unreachable node.
 	// +listType=atomic
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
@@ -58,7 +58,7 @@ const (
 	InterruptReboot            InterruptType = "Reboot"
 )
 
-// Interrupt makes an installed change take effect.
+// Interrupt is a reboot, or a restart of services or static pods, that makes an installed change take effect.
 //
 // +kubebuilder:validation:XValidation:rule="(self.type == 'RestartServices') == has(self.services)",message="services is required with type RestartServices, and allowed with no other"
 // +kubebuilder:validation:XValidation:rule="(self.type == 'RestartStaticPods') == has(self.staticPods)",message="staticPods is required with type RestartStaticPods, and allowed with no other"
@@ -75,7 +75,8 @@ type Interrupt struct {
 	// +listType=atomic
 	// +optional
 	Services []string `json:"services,omitempty"`
-	// Drain is false for services whose restart leaves the node's pods running. The default is true.
+	// Drain says whether to drain the node before its services are restarted. Set it to
+	// false if the restart leaves pods running. The default is true.
 	// +optional
 	Drain *bool `json:"drain,omitempty"`
 	// StaticPods are named as in their manifests, without the node's name.
@@ -88,57 +89,57 @@ type Interrupt struct {
 	StaticPods []string `json:"staticPods,omitempty"`
 }
 
-// Drain says how pods leave a node. Fields that are named after kubectl drain's flags mean what those do.
+// Drain says how pods leave a node. A field that is named after a flag of kubectl drain has the same meaning as that flag.
 type Drain struct {
-	// DisableEviction deletes pods, whatever their disruption budgets say.
+	// DisableEviction deletes pods instead of evicting them, which bypasses their disruption budgets.
 	// +optional
 	DisableEviction bool `json:"disableEviction,omitempty"`
-	// DeleteEmptyDirData lets pods with emptyDir volumes go.
+	// DeleteEmptyDirData allows pods with emptyDir volumes to be evicted. Their data is lost.
 	// +kubebuilder:default=true
 	// +optional
 	DeleteEmptyDirData *bool `json:"deleteEmptyDirData,omitempty"`
-	// Force lets pods that have no controller go, although nothing will make them again.
+	// Force allows pods that have no controller to be evicted, although nothing will create them again.
 	// +kubebuilder:default=false
 	// +optional
 	Force *bool `json:"force,omitempty"`
-	// IgnoreDaemonSets leaves their pods running. Without it they block the drain.
+	// IgnoreDaemonSets leaves the pods of DaemonSets running. If it is false, such pods block the drain.
 	// +kubebuilder:default=true
 	// +optional
 	IgnoreDaemonSets *bool `json:"ignoreDaemonSets,omitempty"`
-	// DaemonSets leave the node after every other pod, and come back after the interrupt.
-	// Their pods must not tolerate the taint quorate.dev/draining, which keeps them away.
+	// DaemonSets lists DaemonSets whose pods are evicted after all other pods, and return after the interrupt. Their
+	// pods must not tolerate the taint quorate.dev/draining, which keeps them off the node.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	DaemonSets []DaemonSetReference `json:"daemonSets,omitempty"`
-	// Timeout gives up a drain that takes this long, and tries it again later. Unset or zero means never.
+	// Timeout is how long a drain may take. After it the node is uncordoned, and is tried again later. Unset or zero means no limit.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
 	// +optional
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
-	// GracePeriod replaces each pod's own, rounded up to whole seconds.
+	// GracePeriod overrides each pod's termination grace period. It is rounded up to whole seconds.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
 	// +optional
 	GracePeriod *metav1.Duration `json:"gracePeriod,omitempty"`
-	// ReplacementTimeout is how long a node's slot is kept, after its uncordon, for the replacements
-	// of evicted pods to become ready. The default is 10m, and zero waits for none.
+	// ReplacementTimeout is how long to wait, after a node is uncordoned, for the replacements of its evicted pods to become
+	// ready. The node counts against maxUnavailable meanwhile. The default is 10m, and zero turns the wait off.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
 	// +optional
 	ReplacementTimeout *metav1.Duration `json:"replacementTimeout,omitempty"`
-	// LoadBalancerDelay is how long external load balancers get to drop a drained node, and to take it back.
-	// The default is 30s on a node with a provider ID, and none on any other. Zero keeps the node in them.
+	// LoadBalancerDelay is how long external load balancers get to remove a drained node, and later to add it again. The default
+	// is 30s on a node with a provider ID, and no wait on any other. Zero leaves the node in the load balancers.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m, and not negative"
 	// +optional
 	LoadBalancerDelay *metav1.Duration `json:"loadBalancerDelay,omitempty"`
-	// PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
-	// so that a pod is seldom evicted twice. That outweighs the pods' own preferences for being spread.
+	// PreferUpdatedNodes puts a PreferNoSchedule taint on the nodes that are still to be drained, so that a pod is seldom
+	// evicted twice. The taint outweighs a pod's own preference for being spread across nodes.
 	// +optional
 	PreferUpdatedNodes bool `json:"preferUpdatedNodes,omitempty"`
 }
@@ -164,12 +165,13 @@ const (
 	ScopeSameNode DependencyScope = "SameNode"
 )
 
-// Dependency is a rollout that goes first.
+// Dependency names a rollout that must finish before this one.
 type Dependency struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
 	Name string `json:"name"`
-	// Scope is AllNodes to wait for every node that it selects, and SameNode to follow it node by node.
+	// Scope is AllNodes to wait until that rollout has finished all of its nodes, or SameNode to
+	// wait only until it has finished the node that is about to start.
 	// +kubebuilder:default=AllNodes
 	// +optional
 	Scope DependencyScope `json:"scope,omitempty"`
@@ -182,7 +184,7 @@ type Day string
 
 // Window is a span of wall-clock time that recurs every week.
 type Window struct {
-	// Days are those on which the window opens; with none, every day.
+	// Days are the days on which the window opens. Without any, it opens every day.
 	// +kubebuilder:validation:MaxItems=7
 	// +listType=atomic
 	// +optional

@@ -39,7 +39,7 @@ type QuorumSpec struct {
 	// Selector picks the members among the pods of this namespace.
 	// +optional
 	Selector metav1.LabelSelector `json:"selector"`
-	// StatefulSetName names a StatefulSet in this namespace. Its pods are the members, and its scale is their number.
+	// StatefulSetName names a StatefulSet in this namespace. Its pods are the members, and its spec.replicas is the number of members.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
 	// +optional
@@ -61,7 +61,7 @@ type QuorumSpec struct {
 type QuorumStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Members is how many unfinished pods, or nodes, it selects.
+	// Members is how many nodes, or pods that have not succeeded or failed, the Quorum selects.
 	// +kubebuilder:default=0
 	// +optional
 	Members int32 `json:"members"`
@@ -77,8 +77,8 @@ type QuorumStatus struct {
 	// +listType=atomic
 	// +optional
 	DegradedNodes []string `json:"degradedNodes,omitempty"`
-	// StaticMembers remembers where static pods ran, so that a node whose
-	// member has gone missing can still be repaired.
+	// StaticMembers records the nodes on which members run as static pods, so that a
+	// rollout can still repair a node whose member has gone missing.
 	// +listType=atomic
 	// +optional
 	StaticMembers []StaticMember `json:"staticMembers,omitempty"`

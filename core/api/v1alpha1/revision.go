@@ -64,7 +64,7 @@ type NodeRolloutRevisionSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
-	// LifecycleState set to Archived removes the revision's pods and its hold on nodes, for good.
+	// LifecycleState can be set to Archived, which deletes the revision's pods and releases its nodes. That cannot be undone.
 	// +kubebuilder:default=Active
 	// +optional
 	LifecycleState LifecycleState `json:"lifecycleState,omitempty"`
@@ -72,8 +72,8 @@ type NodeRolloutRevisionSpec struct {
 
 // NodeRolloutRevisionStatus is how far a revision got.
 type NodeRolloutRevisionStatus struct {
-	// FailedNodes are those that this revision may have broken. One that has been
-	// deleted stays in the list, and goes on counting against maxFailures.
+	// FailedNodes are the nodes that this revision may have broken. A node that is deleted
+	// stays in the list, and still counts against maxFailures.
 	// +listType=atomic
 	// +optional
 	FailedNodes []FailedNode `json:"failedNodes,omitempty"`
@@ -88,7 +88,7 @@ type NodeRolloutRevisionStatus struct {
 // FailedNode says how one node failed.
 type FailedNode struct {
 	Node string `json:"node"`
-	// UID tells it from a later node of the same name.
+	// UID distinguishes the node from a later one with the same name.
 	UID     types.UID `json:"uid"`
 	Reason  string    `json:"reason"`
 	Message string    `json:"message"`

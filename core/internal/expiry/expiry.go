@@ -1,5 +1,5 @@
-// Package expiry keeps a write from leaving the process after the reason for it has lapsed.
-// A context's deadline cannot do that: it also abandons a write that a slow server has in hand.
+// Package expiry keeps a write from being sent after the check that allowed it has expired. A context's deadline
+// cannot do that, because it also abandons a write that a slow server is already handling.
 package expiry
 
 import (
@@ -15,7 +15,7 @@ var ErrExpired = errors.New("the write was not sent, because the check that allo
 
 type key struct{}
 
-// Within marks a context's writes as good for so long.
+// Within returns a context whose writes may be sent only during the next d.
 func Within(ctx context.Context, d time.Duration) context.Context {
 	return context.WithValue(ctx, key{}, time.Now().Add(d))
 }
@@ -28,8 +28,8 @@ func Guard(req *http.Request) *http.Request {
 	return req
 }
 
-// Before returns a request that fails with refusal unless it is sent before the limit. It is its
-// body that looks, since that is read last: after any wait for a connection or for a retry.
+// Before returns a request that fails with refusal unless it is sent before the limit. The time is checked when
+// the body is read, since that happens last, after any wait for a connection or a retry.
 func Before(req *http.Request, limit time.Time, refusal error) *http.Request {
 	if req.Body == nil || req.Body == http.NoBody {
 		return req

@@ -23,14 +23,15 @@ import (
 
 // Node is what is kept of a node.
 type Node struct {
-	// Meta has the labels, the lasting taints, and the annotations of the operator's own.
+	// Meta has the node's labels, its relevant taints, and the operator's own annotations.
 	Meta  *corev1.Node
 	Ready bool
-	// DownSince is since when it has not been Ready.
+	// DownSince is when it stopped being Ready.
 	DownSince time.Time
 	// TakenByOthers is how someone else has taken it out of service, if they have.
 	TakenByOthers string
-	// TakedownAnnounced is true if someone has announced its removal. ReadyWhenAnnounced is true if it was Ready then, so that its loss is their doing.
+	// TakedownAnnounced is true if someone else has announced that they will take it down. ReadyWhenAnnounced is true
+	// if it was Ready at that time, so that the change is not to blame when it goes down.
 	TakedownAnnounced, ReadyWhenAnnounced bool
 	// HeldByNewerRelease is true if it is held under state that a later release wrote.
 	HeldByNewerRelease bool
@@ -65,9 +66,9 @@ func (n *Node) Holder() string {
 
 // Index holds the newest version seen of each node, from the cache or from a live call.
 type Index struct {
-	// OnDelete, if set, is told of each node that is deleted or replaced, as it was last seen.
+	// OnDelete, if set, is called with the last known state of each node that is deleted or replaced.
 	OnDelete func(*Node)
-	// OnUpdate, if set, is told of each version that is taken in.
+	// OnUpdate, if set, is called with each resource version that is stored.
 	OnUpdate func(name, version string)
 
 	nodes, held, out, down map[string]*Node
@@ -200,8 +201,8 @@ func (x *Index) Count(selector labels.Selector) int {
 	return count
 }
 
-// Record returns what a node has of a rollout. If the annotation is damaged the
-// label stands in for it, which spares a finished node a needless interrupt.
+// Record returns a node's record for a rollout. If the annotation is damaged, the revision label
+// is used instead, which saves a finished node a needless interrupt.
 func Record(node *corev1.Node, rollout string, target decision.Target) nodestate.Record {
 	record, err := nodestate.ReadRecord(node, rollout)
 	if err != nil && node.Labels[nodestate.LabelRevisionPrefix+rollout] == strconv.FormatInt(target.Revision, 10) {

@@ -9,12 +9,14 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// upkeep sorts a rollout's nodes by what it may have to do to them without a slot, so that no pass looks at them all.
+// upkeep indexes the nodes that may need a change which takes no slot, such as a taint or
+// a recheck. It saves looking at every node in each reconcile.
 type upkeep struct {
-	// Tainted has the nodes with the rollout's pending taint, and WronglyTainted those of them that await no drain.
-	// Untainted has those that await one, and lack it.
+	// Tainted has the nodes with the rollout's pending taint. WronglyTainted has those of them that are not waiting for
+	// a drain. MissingTaint has the nodes that are waiting for a drain and lack the taint.
 	Tainted, WronglyTainted, MissingTaint map[string]bool
-	// StartupTainted has the finished nodes that still have a start-up taint, and NeverUsed those that it has never finished or emptied.
+	// StartupTainted has the finished nodes that still have a start-up taint. NeverUsed has
+	// the nodes that the rollout has never finished or drained.
 	StartupTainted, NeverUsed map[string]bool
 
 	// repeats has the finished nodes of a rollout that repeats, oldest first, and upToDate their times.
@@ -87,8 +89,8 @@ func (c *upkeep) Repeat(name string) (Repeat, bool) {
 	return Repeat{name, at}, ok
 }
 
-// Repeats returns, oldest first, up to so many of the nodes that pass a test and were last up to date by the given time.
-// Next is the time of the first that was so later, or zero.
+// Repeats returns, oldest first, at most most nodes that pass fit and were last up to date no later than by. If
+// it reaches a node that was up to date later than that, next is that node's time.
 func (c *upkeep) Repeats(by time.Time, most int, fit func(name string) bool) (due []Repeat, next time.Time) {
 	for _, r := range c.repeats {
 		switch {

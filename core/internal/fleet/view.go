@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// Scope is what a view is a view of.
+// Scope says which rollout and revision a View is for.
 type Scope struct {
 	Rollout  string
 	Selector labels.Selector
@@ -25,14 +25,14 @@ type Scope struct {
 type Candidate struct {
 	Name string
 	Zone string
-	// First says that it was given back unfinished, or that a start-up taint keeps work off it.
+	// First is true if the node goes before others, because it was released unfinished or a start-up taint keeps workloads off it.
 	First bool
 	// Revision is the last one that it has had. If it is due again, UpToDate is when it last needed nothing.
 	Revision int64
 	UpToDate time.Time
 	// Repeats is true if it has finished the target before. InstallerRan is true if an installer has run there since it last finished.
 	Repeats, InstallerRan bool
-	// PostponedAt is the time of its setback. Such nodes take turns behind all others.
+	// PostponedAt is when it was postponed, or zero. Postponed nodes go after all others.
 	PostponedAt time.Time
 	NotBefore   time.Time
 }
@@ -60,13 +60,13 @@ type View struct {
 	Skipped, Spares int
 	// Repeating counts the unfinished nodes that have finished the target before.
 	Repeating int
-	// FirstFinished is the earliest time at which one of the others has been seen to finish, and LastFinished the latest.
+	// FirstFinished and LastFinished are the earliest and latest times at which a node finished without being skipped.
 	FirstFinished, LastFinished time.Time
-	// Postponed has those of the unfinished nodes.
+	// Postponed has the postponements of the unfinished nodes.
 	Postponed map[string]*nodestate.Postponement
 
 	entries map[string]entry
-	// pending is sorted, but for while the view is being built.
+	// pending is sorted, except while the view is being built.
 	pending  []Candidate
 	building bool
 }
@@ -124,7 +124,8 @@ func (v *View) add(n *Node) {
 	case e.skipped:
 		v.Skipped++
 	case e.updated:
-		// A record with no time is older than any that has one. A rollout that repeats is put to the proof in each round.
+		// A record with no time counts as the oldest. In a rollout that repeats, a node that is the only
+		// finished one begins a new round, so the survival period starts again.
 		finished, anew := cmp.Or(record.Finished, time.Unix(0, 0)), v.Spec.RepeatInterval != nil && v.Updated()-v.Skipped == 1
 		if v.FirstFinished.IsZero() || finished.Before(v.FirstFinished) || (anew && !v.building) {
 			v.FirstFinished = finished
@@ -170,8 +171,8 @@ func (v *View) Candidate(name string) (Candidate, bool) {
 	return e.Candidate, ok && !e.updated
 }
 
-// Canaries counts the nodes that vouch for the target, but may stop at enough. What a rollout
-// installs can differ each time that it repeats, so a node then vouches for half an interval.
+// Canaries counts the finished nodes that count as canaries, and may stop counting at enough. A rollout that repeats can
+// install something different each time, so there a node counts only for half of repeatInterval.
 func (v *View) Canaries(now time.Time, enough int) int {
 	if v.Spec.RepeatInterval == nil {
 		return v.Updated() - v.Skipped - v.Spares
@@ -188,12 +189,12 @@ func (v *View) Canaries(now time.Time, enough int) int {
 	return count
 }
 
-// PostponedAt is the time of a node's setback, or zero.
+// PostponedAt is when a node was postponed, or zero.
 func (v *View) PostponedAt(name string) time.Time { return v.entries[name].PostponedAt }
 
-// Candidates yields the unfinished nodes worst first: those that go first,
-// then the urgent ones, whose names must be sorted, then the rest by how far behind they are, zone and name, and last those with a setback.
-// The view may change meanwhile.
+// Candidates yields the unfinished nodes in the order in which to start them: those marked First,
+// the urgent ones, the rest by revision, zone and name, and last the postponed ones. The urgent
+// names must be sorted. The view may change during the iteration.
 func (v *View) Candidates(urgent []string) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
 		for c, ok := v.after(Candidate{First: true}); ok && c.First; c, ok = v.after(c) {

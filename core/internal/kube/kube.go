@@ -114,8 +114,8 @@ func SortedPods(list *corev1.PodList) []*corev1.Pod {
 	return pods
 }
 
-// NewerVersion reports whether resource version a is later than b. When they cannot be
-// compared, any difference counts, so that news is never taken for an echo.
+// NewerVersion reports whether resource version a is later than b. If they cannot be
+// compared, any difference counts, so that no real change is ignored.
 func NewerVersion(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	if err != nil {

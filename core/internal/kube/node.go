@@ -57,8 +57,8 @@ func IsRemovalTaint(t corev1.Taint) bool {
 	return t.Key == "ToBeDeletedByClusterAutoscaler" || t.Key == "karpenter.sh/disrupted" || t.Key == "karpenter.sh/disruption"
 }
 
-// TakedownNotice says, in words that follow the node's name, how someone else has announced
-// that they will take it down, other than by a cordon. It is empty if nobody has.
+// TakedownNotice says how someone else has announced that they will take a node down, other than by a cordon.
+// It is empty if nobody has. The text continues a sentence that begins with the node.
 func TakedownNotice(node *corev1.Node) string {
 	switch i := slices.IndexFunc(node.Spec.Taints, IsRemovalTaint); {
 	case node.DeletionTimestamp != nil:
@@ -103,7 +103,8 @@ func NoExecuteTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectNoExecute })
 }
 
-// RelevantTaints returns a node's taints but for those that Kubernetes sets by its state, unless they evict.
+// RelevantTaints returns a node's taints, without the node.kubernetes.io/ ones that
+// only restate its conditions. Those with NoExecute are kept.
 func RelevantTaints(node *corev1.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
 		return t.Effect != corev1.TaintEffectNoExecute && strings.HasPrefix(t.Key, "node.kubernetes.io/")

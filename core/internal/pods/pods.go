@@ -91,8 +91,8 @@ func (b Builder) basePod(rollout *v1alpha1.NodeRollout, node *corev1.Node, work 
 
 const annotationNodeUID = "quorate.dev/node-uid"
 
-// WorkOf returns the work that a pod was ordered with, or nil if it was not ordered
-// for this node. It is the spare copy, for when the node's own is damaged.
+// WorkOf returns the copy of the work that a pod was created with, or nil if the pod was not created for
+// this node. It is the backup for when the node's own annotation is damaged.
 func WorkOf(pod *corev1.Pod, node *corev1.Node) *nodestate.Work {
 	work, err := nodestate.ParseWork(pod.Annotations[nodestate.AnnotationWork])
 	if err != nil || pod.Annotations[annotationNodeUID] != string(node.UID) || work.Order == nil || work.Order.Pod != pod.Name {
@@ -133,7 +133,7 @@ func addProgram(pod *corev1.Pod, rollout *v1alpha1.NodeRollout, stage string) {
 	}
 	switch stage {
 	case v1alpha1.PodStageRecheck:
-		// No check comes before it, so a kubelet must not stop other pods to make room for it.
+		// No quorum check precedes a recheck, so a kubelet must not stop other pods to make room for it.
 		pod.Spec.PriorityClassName = ""
 	case v1alpha1.PodStageGate:
 		// A gate asks services of the cluster. Its message is shown in status, and its log may hold a password.

@@ -28,9 +28,10 @@ import (
 )
 
 const (
-	// statusDelay gathers the steps of one pod's replacement into fewer status writes.
+	// statusDelay merges the events of one pod's replacement into fewer status writes.
 	statusDelay = time.Second
-	// scalePoll finds a StatefulSet's new scale where no pod shows it, which spares a watch of them all.
+	// scalePoll is how often a StatefulSet's scale is read, since a change may not show
+	// in any pod. Polling saves watching all StatefulSets.
 	scalePoll        = 30 * time.Second
 	maxDegradedNodes = 100
 	maxStaticMembers = 1000

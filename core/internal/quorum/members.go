@@ -26,7 +26,8 @@ const hostPrefix = "node:"
 // OnHost reports whether a member runs outside any pod.
 func OnHost(m nodestate.Member) bool { return strings.HasPrefix(m.Pod, hostPrefix) }
 
-// readGroup lists the members of a Quorum. One that follows a StatefulSet comes back with that one's selector and scale, which are read from live.
+// readGroup lists the members of a Quorum. If the Quorum names a StatefulSet, the result
+// has that StatefulSet's selector and scale, read through live.
 func readGroup(ctx context.Context, reader, live client.Reader, q *v1alpha1.Quorum) (Group, error) {
 	if name := q.Spec.StatefulSetName; name != "" {
 		set, err := kube.Get[appsv1.StatefulSet](ctx, live, "StatefulSet", client.ObjectKey{Namespace: q.Namespace, Name: name})

@@ -11,7 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// Snapshot is what has been read so far. Nothing that is absent from it is taken to be fine.
+// Snapshot is what has been read so far. Anything that is absent from it has to be read, and is never assumed to be healthy.
 type Snapshot struct {
 	Now time.Time
 	// WillEvict reports whether the drain will evict a pod. Nil means that every pod goes down with its node.
@@ -30,7 +30,7 @@ type Snapshot struct {
 	Pods  map[types.NamespacedName]*corev1.Pod
 }
 
-// Peer is a node, or the lack of one.
+// Peer is a node that a member runs on. Node is nil if it does not exist.
 type Peer struct {
 	Node *corev1.Node
 	// Heartbeat is zero if the node has no Lease.
@@ -73,8 +73,8 @@ type Answer struct {
 	Need Need
 }
 
-// judge answers one question about one node. It notes the first thing that it
-// looks for and does not find, and then throws away whatever it concluded.
+// judge answers one question about one node. If it needs something that the snapshot lacks,
+// its answer is discarded and the first such thing is asked for.
 type judge struct {
 	*Snapshot
 	node string

@@ -33,15 +33,14 @@ type (
 	transitionsKey struct{}
 )
 
-// WithSharedReads lets the checks made under the returned context, one after
-// another, share their reads. It is for sifting candidates: a check that
-// permits a disruption must read for itself.
+// WithSharedReads lets consecutive checks under the returned context share their reads. It is only for
+// filtering candidates. A check that permits a disruption must make its own reads.
 func WithSharedReads(ctx context.Context) context.Context {
 	return context.WithValue(ctx, sharedKey{}, map[*Source]*Snapshot{})
 }
 
-// WithWillEvict sets Snapshot.Moves for the checks made under the returned context.
-// It travels this way so that it passes through preconditions that wrap the quorum check.
+// WithWillEvict sets Snapshot.WillEvict for the checks made under the returned context. A context
+// carries it, so that it passes through preconditions that wrap the quorum check.
 func WithWillEvict(ctx context.Context, moves func(*corev1.Pod) bool) context.Context {
 	return context.WithValue(ctx, willEvictKey{}, moves)
 }
@@ -51,7 +50,7 @@ func WithEmptyNode(ctx context.Context) context.Context {
 	return context.WithValue(ctx, emptyKey{}, true)
 }
 
-// WithTransitions sets Snapshot.Seen for the checks made under the returned context.
+// WithTransitions sets Snapshot.Transitions for the checks made under the returned context.
 func WithTransitions(ctx context.Context, seen *Transitions) context.Context {
 	return context.WithValue(ctx, transitionsKey{}, seen)
 }
@@ -71,12 +70,12 @@ func (s *Source) snapshot(ctx context.Context) *Snapshot {
 	return snapshot
 }
 
-// CanSpare reads until the function of that name has an answer.
+// CanSpare makes the reads that the function CanSpare asks for, and returns its answer.
 func (s *Source) CanSpare(ctx context.Context, node string) (Answer, error) {
 	return s.answer(ctx, func(snapshot *Snapshot) Answer { return CanSpare(snapshot, node) })
 }
 
-// WithinBudgets reads until the function of that name has an answer.
+// WithinBudgets makes the reads that the function WithinBudgets asks for, and returns its answer.
 func (s *Source) WithinBudgets(ctx context.Context, budgets []Budget, node string) (Answer, error) {
 	return s.answer(ctx, func(snapshot *Snapshot) Answer { return WithinBudgets(snapshot, budgets, node) })
 }
@@ -131,7 +130,7 @@ func (s *Source) Groups(ctx context.Context) ([]Group, error) {
 	return ReadAll(ctx, s.reader, s.reader)
 }
 
-// ReadAll is Read for every Quorum, by namespace and name.
+// ReadAll returns every Quorum with its members, sorted by namespace and name. StatefulSets are read through live.
 func ReadAll(ctx context.Context, reader, live client.Reader) ([]Group, error) {
 	var list v1alpha1.QuorumList
 	if err := reader.List(ctx, &list); err != nil {

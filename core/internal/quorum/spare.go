@@ -68,9 +68,9 @@ func (j *judge) shortfall(g Group, here []*corev1.Pod) string {
 	return fmt.Sprintf("needs %d members and would be left with %d%s", required, available, down)
 }
 
-// stillServingHere counts the node's own members that go on serving at the worst moment. Those that
-// the drain moves leave one at a time, and the rest then go down together with the node.
-// Only one node at a time may count so, or two would evict members to each other for ever.
+// stillServingHere counts the node's own members that are still serving at the worst moment of its drain. Evicted
+// members leave one at a time, and the rest then go down together with the node. Only one node at a time may count
+// its own members. Otherwise two nodes would evict members to each other for ever.
 func (j *judge) stillServingHere(g Group, here []*corev1.Pod) int {
 	serving, fixed := 0, 0
 	for _, pod := range here {
@@ -88,8 +88,8 @@ func (j *judge) stillServingHere(g Group, here []*corev1.Pod) int {
 	return left
 }
 
-// objectionToRepair judges a node whose own members are down, in a quorum that has none to spare. Working on it
-// may be the only cure. But a member that reads unready may still be voting, so not all go together.
+// objectionToRepair judges a node whose own members are down, in a quorum that has none to spare. Working on the node may be
+// the only fix. But an unready member may still be voting, so such nodes are not all worked on together.
 func (j *judge) objectionToRepair(g Group, here []*corev1.Pod, shortfall string) string {
 	host := j.peer(j.node)
 	for _, pod := range here {
@@ -140,7 +140,7 @@ func (j *judge) beingDisrupted(g Group) []string {
 	return slices.Compact(names)
 }
 
-// justInterrupted reports whether a node's members may still be down from its interrupt, whatever they read.
+// justInterrupted reports whether a node's members may still be down from its interrupt, whatever their status shows.
 func (j *judge) justInterrupted(work *nodestate.Work) bool {
 	return work != nil && (j.Now.Sub(work.Interrupted) < settleTime || j.Now.Before(work.ReadinessStaleUntil))
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/kube"
 )
 
-// Budget is a PodDisruptionBudget over pods that a drain leaves in place, so that no eviction asks it.
+// Budget is a PodDisruptionBudget that covers pods which a drain leaves in place. No eviction enforces it, so the operator does.
 type Budget struct {
 	Budget *policyv1.PodDisruptionBudget
-	// Pods are all that it selects, and Affected the ready ones that would go down with the node.
+	// Pods are all the pods that it selects. Affected are the ready ones that would go down with the node.
 	Pods, Affected []*corev1.Pod
 }
 

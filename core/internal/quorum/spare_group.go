@@ -16,7 +16,7 @@ type Group struct {
 	Quorum *v1alpha1.Quorum
 	// Pods are the unfinished pods that it selects, by name.
 	Pods []*corev1.Pod
-	// Invalid says, in words that follow its name, why its members cannot be found.
+	// Invalid says why its members cannot be found. The text continues a sentence that begins with the quorum.
 	Invalid error
 }
 
@@ -52,7 +52,7 @@ func (g Group) size() int {
 	return max(int(g.Quorum.Spec.Members), staying)
 }
 
-// Serving counts the members that read ready.
+// Serving counts the members that are ready and not terminating.
 func (g Group) Serving() (n int) {
 	for _, pod := range g.Pods {
 		if kube.Serving(pod) {

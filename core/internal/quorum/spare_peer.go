@@ -74,7 +74,7 @@ func onNode(pod *corev1.Pod, why string) string {
 	return "is on node " + pod.Spec.NodeName + ", which " + why
 }
 
-// whyNodeDown says how a machine is gone or going, whatever its pods' status shows.
+// whyNodeDown says why a node is down or about to go down, whatever its pods' status shows.
 func (j *judge) whyNodeDown(p Peer) string {
 	switch {
 	case p.Node == nil:

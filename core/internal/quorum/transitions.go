@@ -69,8 +69,8 @@ func (s *Transitions) recent(uid types.UID, now time.Time) bool {
 	return now.Sub(s.times[uid]) < settleTime
 }
 
-// justFailed reports whether a pod, which is unready, was first seen so less than a minute ago.
-// A live read can be the first to see it.
+// justFailed reports whether an unready pod was first seen unready less than a
+// minute ago. A live read may see that before the watch does.
 func (s *Transitions) justFailed(pod *corev1.Pod, now time.Time) bool {
 	if s != nil {
 		s.note(pod.UID)

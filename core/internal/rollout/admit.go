@@ -26,10 +26,10 @@ import (
 // startBatch bounds the nodes that one pass starts, so that status and deadlines are served meanwhile.
 const startBatch = 25
 
-// admission is the part of a pass that starts nodes.
+// admission is the part of a rollout's reconcile that starts nodes.
 type admission struct {
 	*pass
-	// snapshot is all that decision.Admit needs, but for the node.
+	// snapshot is everything that decision.Admit needs, except the node.
 	snapshot decision.Admission
 	// budgets holds only the rollout's own until a claim needs the others.
 	budgets    []budget
@@ -41,15 +41,15 @@ type admission struct {
 	started, refusedPods int
 	warned               bool
 	dependencies         []dependency
-	// newNodes has the nodes that need no window, each true if it is a spare.
+	// newNodes has the new, empty nodes, which need no window. The value is true for a spare.
 	newNodes map[string]bool
-	// drainRetries has the time that is left to the nodes whose drain timed out.
+	// drainRetries has, for each node whose drain timed out, the time until it may be tried again.
 	drainRetries map[string]time.Duration
-	// untilRetry is how much longer the objections stood when the pass began.
+	// untilRetry is the time, from the start of the pass, until refused nodes are checked again.
 	untilRetry time.Duration
 }
 
-// admit starts as many nodes as may start, worst first. One that cannot does not hold up the others.
+// admit starts as many nodes as may start, the most urgent first. A node that cannot start does not hold up the others.
 func (p *pass) admit(ctx context.Context) error {
 	view := p.state.view
 	if view.Done() || p.config != configSynced || !p.active() {
@@ -82,7 +82,7 @@ func (p *pass) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Sifting shares its reads, or a fleet that is blocked would be read once for each of its nodes.
+	// The checks that filter candidates share their reads. Otherwise a blocked fleet would be read once for each of its nodes.
 	sifting := quorum.WithSharedReads(ctx)
 	tryEach := func(names iter.Seq[string]) error {
 		for name := range names {
@@ -96,7 +96,7 @@ func (p *pass) admit(ctx context.Context) error {
 		}
 		return nil
 	}
-	// Spares have a queue of their own, since a gate that is shut to all others may be open to them.
+	// Spares are tried separately, since a rule that refuses all other nodes may not apply to them.
 	spares := a.spares()
 	slices.SortStableFunc(spares, func(x, y string) int { return view.PostponedAt(x).Compare(view.PostponedAt(y)) })
 	if err := tryEach(slices.Values(spares)); err != nil || a.started >= startBatch || !a.ledger.Loaded() {
@@ -111,8 +111,8 @@ func (p *pass) admit(ctx context.Context) error {
 	})
 }
 
-// try starts a node if it may start, and reports whether to go on to the next.
-// The gates are asked again after each read, which may have brought news.
+// try starts a node if it may start, and reports whether to go on to the next. The rules are
+// applied again after each read, which may have changed the answer.
 func (a *admission) try(ctx, sifting context.Context, name string) (more bool, err error) {
 	v := &visit{Controller: a.Controller, name: name, rollout: a.rollout, state: a.state, revision: a.latest, dependencies: a.dependencies}
 	shut := func() bool {
@@ -171,7 +171,8 @@ func (a *admission) readLive(ctx context.Context) error {
 	return err
 }
 
-// readHints takes from the cache what only orders the candidates, or saves a check that would fail.
+// readHints reads, from the cache, the nodes with degraded members and the protected pods.
+// They only order the candidates, or save a check that would fail.
 func (a *admission) readHints(ctx context.Context) (urgent []string, err error) {
 	if a.rollout.Spec.ProtectedPods != nil {
 		var list corev1.PodList
@@ -212,7 +213,7 @@ func (a *admission) note(node string, refusal *decision.Refusal) bool {
 	return true
 }
 
-// checkBeforeClaim makes the check that comes before the claim, and tries the node's pods.
+// checkBeforeClaim checks whether the node may be disrupted, and creates the operator's pods for it in a dry run.
 func (a *admission) checkBeforeClaim(ctx context.Context, v *visit) (nodestate.Cause, error) {
 	target := a.state.target()
 	record := fleet.Record(v.node, a.rollout.Name, target)
@@ -251,7 +252,7 @@ func (a *admission) start(ctx context.Context, v *visit) error {
 	return nil
 }
 
-// handOver leaves a node that a pass has looked at to its own request.
+// handOver queues a node's own reconcile, after a pass has taken steps on that node.
 func (c *Controller) handOver(out requeue.Outcome) {
 	switch result, err := c.Requeue(out); {
 	case err != nil:

@@ -67,7 +67,7 @@ func (c *Controller) refreshSmallFleet(ctx context.Context) error {
 	return c.listAllNodes(ctx)
 }
 
-// readBudgets reads every rollout live: one that the cache has yet to see binds a claim all the same.
+// readBudgets reads every rollout live, since a rollout that is not in the cache yet limits a claim too.
 func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 	var list v1alpha1.NodeRolloutList
 	if err := p.Live.List(ctx, &list); err != nil {
@@ -82,7 +82,7 @@ func (p *pass) readBudgets(ctx context.Context) ([]budget, error) {
 		b := budget{Budget: decision.Budget{Rollout: r.Name}}
 		if m := p.rollouts[r.Name]; m.matches(r) && m.view != nil {
 			if m.view.Done() || m.published.archived {
-				// A rollout with nothing left to do has no say in the pace of another.
+				// A rollout with nothing left to do does not limit other rollouts.
 				continue
 			}
 			b = m.budget(r)
@@ -120,7 +120,7 @@ func (c *Controller) countUse(b *budget, claimant string, held []heldNode) {
 	}
 }
 
-// overLimit says why the visit's node may not be taken down, now that other nodes may have gone.
+// overLimit says why maxUnavailable or maxFailures now forbids taking the node down. Other nodes may have gone down since it started.
 func (v *visit) overLimit(ctx context.Context) (nodestate.Cause, error) {
 	if err := v.refreshSmallFleet(ctx); err != nil {
 		return nodestate.Cause{}, err

@@ -49,7 +49,7 @@ func (p *pass) syncConfig(ctx context.Context) error {
 		if metav1.IsControlledBy(cm, p.rollout) {
 			return nil
 		}
-		// Left to an earlier owner, it would be collected from under an installer.
+		// If an earlier rollout of this name still owned it, the garbage collector could delete it while an installer uses it.
 		return p.writeConfig(ctx, cm)
 	}
 	p.config = configUnwritten
@@ -57,7 +57,7 @@ func (p *pass) syncConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// An installer that has not started only holds the gate shut. Its node's own step removes it.
+	// An installer that has not started only delays the write. Reconciling its node deletes it.
 	pending := slices.DeleteFunc(slices.Clone(installers), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodRunning || pod.DeletionTimestamp != nil || pod.Spec.NodeName == ""
 	})
@@ -93,7 +93,7 @@ func (p *pass) installers(ctx context.Context) ([]*corev1.Pod, error) {
 			continue
 		}
 		if pod.DeletionTimestamp != nil {
-			// No kubelet will see it off while its node is down, and whatever it does is void.
+			// No kubelet will finish its deletion while its node is down, and its result will be ignored.
 			node := &corev1.Node{}
 			if err := p.Live.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node); client.IgnoreNotFound(err) != nil {
 				return nil, fmt.Errorf("reading node %s: %w", pod.Spec.NodeName, err)

@@ -1,11 +1,10 @@
 // Package rollout is the controller of NodeRollouts: it observes, asks package
 // decision, and acts.
 //
-// One queue carries two kinds of request. A rollout's keeps its revisions,
-// ConfigMap and status, and starts nodes. A node's takes that node through its
-// stages, so that the cost of a step does not depend on the size of the fleet.
-// There is one worker, which is what makes "check, announce, check" and "no
-// installer, so write the ConfigMap" indivisible within the process.
+// One queue carries two kinds of request. A rollout's reconcile, called a pass, maintains its revisions, ConfigMap and
+// status, and starts nodes. A node's reconcile, called a visit, takes that node through its stages, so the cost of a step
+// does not depend on the size of the fleet. There is one worker. Within the process, nothing can therefore come between
+// "check, cordon, check", or between finding no installer and writing the ConfigMap.
 //
 // Caches only say when to look. Whatever permits a write is read live.
 package rollout
@@ -114,7 +113,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	return c.Requeue(c.reconcileRollout(ctx, req.Name))
 }
 
-// catchUp takes in what the watches have reported since the last reconcile.
+// catchUp applies what the watches have reported since the last reconcile.
 func (c *Controller) catchUp(ctx context.Context) error {
 	if !c.nodesListed {
 		// A cache that starts out stale could hide what this operator did before it restarted.
@@ -146,8 +145,7 @@ func (c *Controller) catchUp(ctx context.Context) error {
 	return c.loadSlots(ctx)
 }
 
-// loadSlots has the nodes look at their slots whenever the record is read
-// afresh, since a slot may have lost its work, or work its slot.
+// loadSlots loads the record of slots. After a fresh read it queues every node that has a slot and no work, or work and no slot.
 func (c *Controller) loadSlots(ctx context.Context) error {
 	fresh, err := c.ledger.Load(ctx)
 	if !fresh {

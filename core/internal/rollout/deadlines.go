@@ -36,7 +36,7 @@ func (d *Deadlines) Left(req reconcile.Request) time.Duration {
 	return overdueRetry
 }
 
-// set takes the earliest deadline that has yet to be reported, or zero.
+// set stores a rollout's earliest deadline that has not been reported yet. Zero means that there is none.
 func (d *Deadlines) set(rollout string, due time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -59,7 +59,7 @@ func deadline(rollout *v1alpha1.NodeRollout, r *v1alpha1.NodeRolloutRevision) ti
 	return r.CreationTimestamp.Add(limit.Duration)
 }
 
-// nextDeadline is the earliest that status does not show as missed, or zero.
+// nextDeadline returns the earliest deadline that status does not yet show as missed, or zero.
 func nextDeadline(rollout *v1alpha1.NodeRollout, revisions []*v1alpha1.NodeRolloutRevision) time.Time {
 	var next time.Time
 	for _, r := range revisions {

@@ -89,7 +89,8 @@ func (c *Controller) hasFailures(d dependency) bool {
 	return slices.ContainsFunc(failures, c.exists) || len(failures) >= decision.MaxFailures(d.view.Spec, spec.Budget(d.view.Spec.MaxUnavailable, d.view.Nodes()))
 }
 
-// awaitSurvival names a dependency whose first node has yet to show that it survives its interrupt, and says for how much longer.
+// awaitSurvival names a dependency whose first finished node has not yet stayed up
+// for decision.SurvivalPeriod, and returns the time left.
 func awaitSurvival(all []dependency) (nodestate.Cause, time.Duration) {
 	for _, d := range all {
 		if d.view == nil || d.Scope == v1alpha1.ScopeSameNode || !decision.InterruptFor(d.view.Spec, nodestate.Content{}, d.view.Target.Content).Needed() {
@@ -128,7 +129,7 @@ func (c *Controller) cycle(name string) nodestate.Cause {
 	return nodestate.Cause{}
 }
 
-// wakeOthers follows a change to what a rollout wants, which bears on the others' budgets and on those that depend on it.
+// wakeOthers queues the other rollouts after a change to this one, which can affect their budgets and their dependencies.
 func (c *Controller) wakeOthers(name string) {
 	for _, other := range sorted(c.rollouts) {
 		if other == name {

@@ -24,8 +24,8 @@ func (c *Controller) exists(f v1alpha1.FailedNode) bool {
 	return n != nil && n.Meta.UID == f.UID
 }
 
-// failures lists, by name, the nodes that a view's revision may have broken, given those that it has on record.
-// A node that exists speaks for itself. One that has been deleted stays as it was recorded.
+// failures lists, by name, the nodes that a view's revision may have broken. Existing nodes are
+// judged by their present state, and deleted nodes are taken from recorded.
 func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) []v1alpha1.FailedNode {
 	var all []v1alpha1.FailedNode
 	for _, f := range recorded {
@@ -56,7 +56,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 	return all[:min(len(all), nodestate.MaxSlots)]
 }
 
-// failed counts those failures, and the held nodes with any other: a skipIf that could not run, say.
+// failed counts the given failures, and the held nodes that failed in another way, such as a skipIf that could not run.
 func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 	count := len(failures)
 	for _, n := range p.index.HeldBy(p.rollout.Name) {
@@ -82,8 +82,8 @@ func (p *pass) describeUnheldFailure(f v1alpha1.FailedNode) (v1alpha1.WaitingNod
 	return v1alpha1.WaitingNode{Node: f.Node, Reason: f.Reason, Message: f.Message}, true
 }
 
-// recordDeletedNodes records the failure of each deleted node of this name that still has a slot.
-// The slot is the last trace of it, and is freed only afterwards.
+// recordDeletedNodes records the failure of each deleted node of this name that still has a slot. The
+// slot is the last trace of such a node, so it is freed only afterwards.
 func (v *visit) recordDeletedNodes(ctx context.Context) error {
 	var gone []types.UID
 	for uid, slot := range v.ledger.All() {
@@ -101,9 +101,9 @@ func (v *visit) recordDeletedNodes(ctx context.Context) error {
 	return nil
 }
 
-// recordDeletion adds a deleted node to its revision's failures, or strikes it off if it had recovered.
+// recordDeletion adds a deleted node to its revision's failures, or removes it from them if it had recovered.
 func (c *Controller) recordDeletion(ctx context.Context, uid types.UID, slot nodestate.Slot) error {
-	// With nothing known of how it went, the safe guess is the worst.
+	// If the node's last state is unknown, it is safest to count it as failed.
 	cause := nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node was deleted while it was being updated"}
 	last, recovered := c.deletedNodes[uid], false
 	if last != nil {
@@ -129,7 +129,7 @@ func (c *Controller) recordDeletion(ctx context.Context, uid types.UID, slot nod
 	after := revision.DeepCopy()
 	switch i := slices.IndexFunc(after.Status.FailedNodes, func(f v1alpha1.FailedNode) bool { return f.UID == uid }); {
 	case recovered && i >= 0:
-		// It went before a pass could strike it off.
+		// It was deleted before a pass could remove it from the list.
 		after.Status.FailedNodes = slices.Delete(after.Status.FailedNodes, i, i+1)
 	case !recovered && i < 0:
 		after.Status.FailedNodes = append(after.Status.FailedNodes, failedNode(slot.Node, uid, cause))

@@ -36,7 +36,8 @@ func (p *pass) setFinalizer(ctx context.Context, present bool) error {
 	return nil
 }
 
-// finalize lets a deleted rollout go once its nodes are given back, and carry nothing of it.
+// finalize removes a deleted rollout's finalizer, once its nodes are released and
+// its labels, annotations and taints are gone from them.
 func (p *pass) finalize(ctx context.Context) {
 	name := p.rollout.Name
 	p.inbox.deadlines.set(name, time.Time{})

@@ -20,7 +20,7 @@ import (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// batchDelay is how long a wake-up waits for others like it, so that a burst costs one reconcile.
+// batchDelay delays a request so that a burst of events costs one reconcile.
 const batchDelay = time.Second
 
 // inbox is all that the watches and the worker share. Its lock is never held across a call to the API.
@@ -35,7 +35,7 @@ type inbox struct {
 	updates  watchUpdates
 	// watched has the nodes that are held, or are being looked at.
 	watched map[string]bool
-	// awaited maps a node to its work, which names the pods whose return it waits for.
+	// awaited has each node's work, which names the pods that the node is waiting for.
 	awaited map[string]nodestate.Work
 	// indexed has the resource version of each node in the index.
 	indexed map[string]string
@@ -85,8 +85,8 @@ func (b *inbox) changed(nodes ...string) {
 	})
 }
 
-// sawAsking returns when a pod was first seen to ask for a permit, which may be now.
-// The watch notes it, since time that the node then spends in the queue would come off the permit.
+// sawAsking returns when a pod was first seen waiting for a permit, which may be now. The watch handler calls it,
+// because time that the node spends in the work queue would otherwise shorten the permit.
 func (b *inbox) sawAsking(pod types.UID) (first time.Time) {
 	b.locked(func() {
 		first = cmp.Or(b.asking[pod], now())
@@ -128,7 +128,7 @@ func (b *inbox) track(name string, exists bool) {
 	})
 }
 
-// watch has the events of a node's pods wake it, and those of the pods that its work waits for.
+// watch makes pod events queue this node: those of its own pods, and those of the pods that its work is waiting for.
 func (b *inbox) watch(node string, work *nodestate.Work) {
 	b.locked(func() {
 		if b.watched[node] = true; work != nil {

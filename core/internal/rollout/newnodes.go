@@ -16,7 +16,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// findNewNodes takes from the cache the new nodes that seem empty.
+// findNewNodes finds, in the cache, the new nodes that seem to run no workloads.
 func (a *admission) findNewNodes(ctx context.Context) error {
 	view, s := a.state.view, &a.rollout.Spec
 	var tainting []*fleet.View

@@ -120,7 +120,7 @@ func (v *visit) observation() decision.Observation {
 		o.Spec, o.Generation, o.Dependency = &v.rollout.Spec, v.rollout.Generation, v.blockingDependency(v.dependencies, v.name)
 	}
 	if v.state != nil && v.state.published.revision > 0 {
-		// A spare vouches only for other spares, since it may lack the DaemonSets that the change breaks.
+		// A finished spare is a canary only for other spares, since it may not run the DaemonSets that the change breaks.
 		view := v.state.view
 		o.Target, o.NoCanaryYet = v.state.target(), view.Canaries(now(), 1) == 0 && (!v.work.Spare || view.Spares == 0)
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// rolloutState is what one generation of a rollout compiles to, and what its last pass found.
+// rolloutState is what is kept in memory for one generation of a rollout: its compiled spec, and what its last pass found.
 type rolloutState struct {
 	uid            types.UID
 	generation     int64
@@ -33,11 +33,11 @@ type rolloutState struct {
 	// at retry, so that many blocked nodes cost no more passes than one.
 	refused map[string]nodestate.Cause
 	retry   time.Time
-	// refusedSince is when the refusals began that have gone on since, with no node starting.
+	// refusedSince is when the present series of refusals began. Starting a node ends the series.
 	refusedSince time.Time
 }
 
-// revisionState is what a pass settles for the rollout's nodes. They are woken when it changes.
+// revisionState is what a pass finds out for the rollout's held nodes. They are queued when it changes.
 type revisionState struct {
 	// revision is zero until the spec has one.
 	revision int64
@@ -79,13 +79,14 @@ type pass struct {
 	revisions []*v1alpha1.NodeRolloutRevision
 	latest    *v1alpha1.NodeRolloutRevision
 	config    configState
-	// blocked is why no node may start, and waiting has the nodes that cannot for reasons of their own.
+	// blocked is why no node may start. waiting has the nodes that cannot start for reasons of their own.
 	blocked nodestate.Cause
 	waiting []v1alpha1.WaitingNode
 	after   time.Duration
 	errs    []error
 }
 
+// succeeded keeps an error for the pass's result, and reports whether there was none.
 func (p *pass) succeeded(err error) bool {
 	if err != nil {
 		p.errs = append(p.errs, err)
@@ -201,7 +202,7 @@ func (p *pass) run(ctx context.Context) {
 	if p.latest != nil || !valid {
 		p.succeeded(p.syncPendingTaints(ctx))
 	}
-	// With no nodes counted yet, a missed deadline is all that there is to report.
+	// Until the nodes have been listed, only a missed deadline can be reported.
 	if p.nodesListed || (p.latest != nil && p.late(p.latest)) {
 		summary := p.summarize()
 		p.succeeded(p.reportRevisions(ctx, summary))
@@ -218,7 +219,7 @@ func (p *pass) run(ctx context.Context) {
 	}
 }
 
-// publish lets the rollout's nodes know what this pass has settled.
+// publish stores what this pass has found out about the revisions, and queues the held nodes if that has changed.
 func (p *pass) publish(synced bool) {
 	m, s := p.state, revisionState{synced: synced}
 	if p.latest != nil {

@@ -37,7 +37,8 @@ func (v *visit) createPod(ctx context.Context, record nodestate.Record) error {
 	return nil
 }
 
-// permit hands the order's pod a permit. The first also renews the pod's copy of the work, which must not go on saying that it has none.
+// permit writes a permit on the order's pod. With the first permit it also updates the pod's copy
+// of the work, which would otherwise still say that the pod has none.
 func (v *visit) permit(ctx context.Context, permit agent.Permit) error {
 	var patch struct {
 		Metadata struct {
@@ -72,8 +73,8 @@ func (v *visit) removePod(ctx context.Context, pod *corev1.Pod, opts ...client.D
 	return nil
 }
 
-// evict asks each pod to leave, and notes the answers. One that fails does not keep the others.
-// Those that could not be sent before the check lapsed stay untried, and so get a new check.
+// evict evicts each pod and records the answers. One failure does not stop the others. Pods whose eviction could not
+// be sent before the check expired get no answer, so they are tried again after a new check.
 func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answers map[types.UID]string, lapses time.Time) error {
 	var errs []error
 	budgets := map[string][]policyv1.PodDisruptionBudget{}

@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// timedOut has, by name, the nodes whose last drain under the present spec has.
+// timedOut lists, by name, the nodes whose last drain under the present spec timed out.
 func (p *pass) timedOut() (nodes []v1alpha1.WaitingNode) {
 	for _, name := range sorted(p.state.view.Postponed) {
 		if s := p.state.view.Postponed[name]; s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == p.rollout.Generation {
@@ -24,7 +24,7 @@ func (p *pass) timedOut() (nodes []v1alpha1.WaitingNode) {
 	return nodes
 }
 
-// lastGateRefusal is the latest time that the gate turned a node away under the present spec, and names that node.
+// lastGateRefusal returns the gate's latest refusal under the present spec, and the node that it refused.
 func (p *pass) lastGateRefusal() (last *nodestate.Postponement, node string) {
 	for name, s := range p.state.view.Postponed {
 		if s.Reason == v1alpha1.ReasonGateClosed && s.Generation == p.rollout.Generation && (last == nil || s.At.After(last.At) || (s.At.Equal(last.At) && name < node)) {
@@ -34,7 +34,8 @@ func (p *pass) lastGateRefusal() (last *nodestate.Postponement, node string) {
 	return last, node
 }
 
-// stillClosed says why a held node that has yet to pass the gate is not taken to be moving, so that the phase holds still between tries.
+// stillClosed returns the gate's last refusal while a held node is retrying the
+// gate. That keeps the phase from flapping between attempts.
 func (p *pass) stillClosed(work *nodestate.Work) nodestate.Cause {
 	if work == nil || (work.Stage != nodestate.StageGating && work.Stage != nodestate.StageProbing) {
 		return nodestate.Cause{}
@@ -45,7 +46,8 @@ func (p *pass) stillClosed(work *nodestate.Work) nodestate.Cause {
 	return nodestate.Cause{}
 }
 
-// readDrainRetries has how much longer each node whose drain timed out must rest. That ends once the pod that was in the way has gone.
+// readDrainRetries returns how much longer each node whose drain timed out must wait. The
+// wait ends early once the pod that was in the way has gone.
 func (a *admission) readDrainRetries(ctx context.Context) (map[string]time.Duration, error) {
 	rests := map[string]time.Duration{}
 	for _, timedOut := range a.timedOut() {

@@ -21,8 +21,9 @@ import (
 // maxRechecks is how many nodes of one rollout are asked at once whether they need it again.
 const maxRechecks = 20
 
-// repeat makes finished nodes due again. A recheck takes no slot and waits for no window, so status shows
-// what is needed even while nothing may start. It is only a hint: skipIf is asked once more when the node's turn comes.
+// repeat makes finished nodes due again after repeatInterval. A recheck runs skipIf on such a node. It
+// takes no slot and waits for no window, so status shows what is needed even while nothing may start. Its
+// answer is only a hint, and skipIf runs again when the node starts.
 func (p *pass) repeat(ctx context.Context) error {
 	s := &p.rollout.Spec
 	repeats := s.RepeatInterval != nil && p.active()
@@ -96,7 +97,7 @@ func (p *pass) startRecheck(ctx context.Context, r fleet.Repeat) error {
 	p.wakeIn(requeue.ConfigRetry)
 	switch {
 	case refusesPod(err):
-		// The node's own turn finds the cause, and has status show it.
+		// Making the node due lets its own start find the cause, and report it in status.
 		return p.recordRecheck(ctx, r, true)
 	case err != nil:
 		return fmt.Errorf("creating the recheck pod for node %s: %w", r.Name, err)
@@ -108,8 +109,8 @@ func refusesPod(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
-// collectRechecks takes in the answers that have come, and removes the pods that are of no more use.
-// Busy has the nodes that had a pod, and running counts those that are still awaited.
+// collectRechecks records the results of finished rechecks, and deletes the pods that are no longer needed. busy
+// has the nodes that had a pod, and running counts the pods that have not finished.
 func (p *pass) collectRechecks(ctx context.Context, wanted bool) (busy map[string]bool, running int, err error) {
 	var reader client.Reader = p.Client
 	if wanted {

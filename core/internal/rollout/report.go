@@ -22,7 +22,7 @@ const (
 	maxMessage = 700
 )
 
-// phase gives the phase, and the reason and message of the conditions.
+// phase returns the rollout's phase, and the reason and message of its conditions.
 func (p *pass) phase(s summary) (phase v1alpha1.Phase, reason, message string) {
 	progress := fmt.Sprintf("%d of %d nodes updated", s.updated, s.nodes)
 	detail := progress + s.detail()
@@ -113,7 +113,7 @@ func (p *pass) reportRollout(ctx context.Context, s summary) error {
 	return nil
 }
 
-// emitRolloutEvent makes an event of the turns that have none of their own.
+// emitRolloutEvent emits an event for the changes of reason that no other event reports.
 func (p *pass) emitRolloutEvent(reason, message string) {
 	switch reason {
 	case v1alpha1.ReasonSucceeded, v1alpha1.ReasonPaused:

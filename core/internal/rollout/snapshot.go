@@ -11,7 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// recount builds the snapshot that the gates judge, from memory alone.
+// recount builds the input of decision.Admit, without any API call.
 func (a *admission) recount() {
 	view, held := a.state.view, a.heldNodes("")
 	s := decision.Admission{
@@ -49,7 +49,7 @@ func (a *admission) recount() {
 	a.snapshot = s
 }
 
-// ask puts a node to the gates. One that is no longer due is refused without a cause.
+// ask applies decision.Admit to a node. A node that is no longer due is refused without a cause.
 func (a *admission) ask(name string) *decision.Refusal {
 	c, due := a.state.view.Candidate(name)
 	if !due || a.repeatCancelled(c) {
@@ -68,12 +68,12 @@ func (a *admission) ask(name string) *decision.Refusal {
 	if objection, refused := a.state.refused[name]; refused {
 		applicant.RetryIn, applicant.Objection = a.untilRetry, objection
 	}
-	// A stored time that is further off than any the operator writes would strand the node.
+	// A stored time further ahead than any that the operator writes would keep the node waiting for ever.
 	if stored := clock.Until(c.NotBefore); stored <= requeue.Idle {
 		applicant.RetryIn = max(applicant.RetryIn, stored)
 	}
 	if applicant.RetryIn = max(applicant.RetryIn, a.drainRetries[name]); c.Repeats {
-		// Repeats may never run out, so other rollouts get the first go at a slot that has just been freed.
+		// Repeats may never run out, so other rollouts get the first chance at a slot that has just been freed.
 		applicant.RetryIn = max(applicant.RetryIn, clock.Until(a.slotFreedAt.Add(2*batchDelay)))
 	}
 	for _, b := range a.budgets {

@@ -105,7 +105,7 @@ func holdPatch(node *corev1.Node, rollout string, work *nodestate.Work, cordon d
 		p.Spec.Unschedulable = new(true)
 		m.Annotations.set(node.Annotations, nodestate.AnnotationCordonedBy, &rollout)
 	case cordon == decision.LiftCordon && ours, ours && !cordoned:
-		// A mark that outlived its cordon would lay claim to the next person's.
+		// If the annotation outlived the cordon, someone else's later cordon would be taken for the operator's.
 		if m.Annotations.set(node.Annotations, nodestate.AnnotationCordonedBy, nil); cordoned {
 			p.Spec.Unschedulable = new(false)
 		}
@@ -153,7 +153,7 @@ func (p *nodePatch) setRecord(node *corev1.Node, rollout string, before, after n
 	return nil
 }
 
-// editNode reads a node live, and writes what edit makes of it. The index has taken the node in by then.
+// editNode reads a node live, updates the index, and then sends the patch that edit builds.
 func (c *Controller) editNode(ctx context.Context, name string, edit func(*corev1.Node, *nodePatch) error) error {
 	node, err := c.liveNode(ctx, name)
 	if node == nil || nodestate.HeldByNewerRelease(node) {
@@ -164,7 +164,7 @@ func (c *Controller) editNode(ctx context.Context, name string, edit func(*corev
 		return err
 	}
 	if nodestate.Held(node) {
-		// After this write, an event that is still on its way will pass for an echo.
+		// After this write, an earlier event that is still on its way would be mistaken for the operator's own, and ignored.
 		c.inbox.wakeNode(name, batchDelay)
 	}
 	_, err = c.patchNode(ctx, node, patch)

@@ -20,12 +20,12 @@ type summary struct {
 	// held names the nodes that it holds, and advancing those of them that nothing holds up.
 	held, advancing []string
 	waiting         []v1alpha1.WaitingNode
-	// failures are what the latest revision has to remember, and halted is true if no node may start for failures.
+	// failures go into the latest revision's status. halted is true if maxFailures has been reached.
 	failures []v1alpha1.FailedNode
 	halted   bool
 	// oldest is when the node that has been held longest was claimed.
 	oldest time.Time
-	// timedOut is true if some node's drain has.
+	// timedOut is true if the drain of some node has timed out.
 	timedOut, complete, retrying bool
 	// err is what went wrong in this pass, if it is worth showing.
 	err error

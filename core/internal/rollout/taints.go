@@ -17,17 +17,18 @@ import (
 )
 
 const (
-	// editBatch bounds the nodes that one pass amends for one purpose, so that permits are renewed meanwhile.
+	// editBatch limits how many nodes one pass edits for one purpose, so that permits are renewed in time.
 	editBatch = 50
-	// taintAfterLastNode is how long the pending taints outlast the last node, so that a wait between two does not have them all written twice.
+	// taintAfterLastNode is how long the pending taints stay after a node finishes. It
+	// saves removing and adding them all between two nodes.
 	taintAfterLastNode = 5 * time.Minute
-	// stalledAfter is how long a node may be held before the rollout is taken to stand still.
+	// stalledAfter is how long a node may be held before the rollout counts as stalled, and the pending taints are removed.
 	stalledAfter = 30 * time.Minute
 )
 
 func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// editNodes amends the first of some nodes, and asks for another pass if there are more.
+// editNodes edits up to editBatch of the nodes, and asks for another pass if there are more.
 func (p *pass) editNodes(ctx context.Context, names []string, edit func(*corev1.Node, *nodePatch) error) error {
 	for _, name := range names[:min(len(names), editBatch)] {
 		if err := p.editNode(ctx, name, edit); err != nil {
@@ -72,7 +73,7 @@ func (p *pass) syncPendingTaints(ctx context.Context) error {
 	})
 }
 
-// liftStartupTaints lets work onto the nodes that have finished.
+// liftStartupTaints removes the start-up taints from the nodes that have finished.
 func (p *pass) liftStartupTaints(ctx context.Context) error {
 	view := p.state.view
 	if len(view.StartupTainted) == 0 {

@@ -22,7 +22,7 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
-// maxSteps stops a decision step that never comes to rest from holding the worker.
+// maxSteps keeps a decision function that never waits from blocking the worker.
 const maxSteps = 1000
 
 // visit is one reconcile of a node.
@@ -107,11 +107,11 @@ func (v *visit) workFromPods() *nodestate.Work {
 	return newest
 }
 
-// lostWorkDistrust outlasts a restarted static pod that is slow to stop, and reads Ready until it has.
+// lostWorkDistrust is longer than a restarted static pod takes to stop. Such a pod shows as Ready until it has stopped.
 const lostWorkDistrust = 5 * time.Minute
 
-// guessWork stands in for damaged work on a node that may only just have been interrupted.
-// Which pods that disturbed is lost, so none on the node is trusted for a while.
+// guessWork replaces damaged work on a node that may only just have been interrupted. The list of
+// disturbed pods is lost, so no pod on the node is trusted for a while.
 func (v *visit) guessWork() *nodestate.Work {
 	holder := v.node.Labels[nodestate.LabelHeldBy]
 	record, err := nodestate.ReadRecord(v.node, holder)
@@ -124,7 +124,7 @@ func (v *visit) guessWork() *nodestate.Work {
 	}
 }
 
-// holdSlot makes the record agree with the node, whose work is the better evidence.
+// holdSlot claims the slot for a node that has work but no matching slot. Where the two disagree, the node's work is trusted.
 func (v *visit) holdSlot(ctx context.Context) error {
 	want := nodestate.Slot{Rollout: v.work.Rollout, Node: v.name}
 	if slot, _ := v.ledger.Get(v.node.UID); slot == want {
@@ -156,7 +156,7 @@ func (v *visit) cleanUp(ctx context.Context) error {
 	return v.freeSlot(ctx)
 }
 
-// clearMarks also ends the node's setbacks, if a reset is among the marks.
+// clearMarks removes the labels, annotations and cordon of a hold. If a reset was requested, it also ends the node's postponements.
 func (v *visit) clearMarks(ctx context.Context) error {
 	patch, err := holdPatch(v.node, "", nil, decision.LiftCordon)
 	if err != nil {
@@ -217,7 +217,7 @@ func (v *visit) proceed(ctx context.Context) error {
 		if v.after = step.After; !step.Again || step.Work == nil {
 			return errors.Join(refused...)
 		}
-		// Whatever was read before a cordon or an eviction is read again, but for the pods, whose answers are known.
+		// After a cordon or an eviction every fact is read again. Only the pods are kept after evictions, since their results are known.
 		before := o.Pods
 		if o.Record, o.JustChecked, o.Facts = step.Record, false, (decision.Facts{}); len(step.Evict) > 0 {
 			o.Pods = before
@@ -226,7 +226,7 @@ func (v *visit) proceed(ctx context.Context) error {
 	return fmt.Errorf("node %s took %d steps without coming to rest", v.name, maxSteps)
 }
 
-// act stores a step's state and then carries it out, but for its evictions.
+// act stores a step's state and then carries the step out, except for its evictions.
 func (v *visit) act(ctx context.Context, o *decision.Observation, step decision.Step) error {
 	if err := v.store(ctx, o, step); err != nil {
 		return err
@@ -252,7 +252,7 @@ func (v *visit) act(ctx context.Context, o *decision.Observation, step decision.
 	return nil
 }
 
-// finish lets the rollout know what it needs to, and says how the visit ended.
+// finish queues the rollout if its status has to change, and returns the outcome of the visit.
 func (v *visit) finish(holder string, err error) requeue.Outcome {
 	trouble := ""
 	if err != nil && holder != "" && !apierrors.IsConflict(err) {

@@ -27,7 +27,7 @@ type Ledger struct {
 
 	// stored is nil when it has to be read, and has no resource version when there is none yet.
 	stored *corev1.ConfigMap
-	// shown is true while the watch shows a record, and unseen is since when it has missed the one at hand.
+	// shown is true while the watch shows the ConfigMap. unseenSince is when the watch was first found not to show one that exists.
 	shown       bool
 	unseenSince time.Time
 }
@@ -35,8 +35,9 @@ type Ledger struct {
 // watchTimeout is how long the watch may take to show a new record.
 const watchTimeout = time.Minute
 
-// Watched takes in what the watch has shown since the last call, and drops the copy if it may be out of date.
-// A record that is made and deleted while the watch is broken is never shown, so silence counts too.
+// Watched takes what the watch has shown since the last call, and drops the copy if it may be out
+// of date. A ConfigMap that is created and deleted while the watch is broken is never shown, so the
+// copy is also dropped after watchTimeout without an event.
 func (l *Ledger) Watched(version string, deleted bool, now time.Time) {
 	l.shown = !deleted && (l.shown || version != "")
 	switch {

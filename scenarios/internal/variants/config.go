@@ -61,8 +61,8 @@ func staleChangedKeys(*core.Options) func(*core.Parts) {
 	}
 }
 
-// Seen in NVIDIA/nodewright 266. Its gate stays shut until the node's step has
-// cleared the installer away, and it skips that step while the write is deferred.
+// Seen in NVIDIA/nodewright 266. The ConfigMap's write waits until the node's step has
+// deleted the installer, and that step is skipped while the write waits.
 func earlyReturnOnDeferred(o *core.Options) func(*core.Parts) {
 	o.APIReader = editingReader{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, opts *client.ListOptions) error {
 		pods, ok := list.(*corev1.PodList)

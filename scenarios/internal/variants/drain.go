@@ -113,7 +113,7 @@ func ignoresVolumes(*core.Options) func(*core.Parts) {
 	return editInput(func(o *decision.Observation) { o.Volumes = decision.Known([]string(nil)) })
 }
 
-// It drains each node as core does one that has stranded a member.
+// It drains every node as core drains one whose evicted member could not be scheduled.
 func membersAlwaysLast(*core.Options) func(*core.Parts) {
 	return func(p *core.Parts) {
 		editInput(func(o *decision.Observation) { o.Record.UnschedulableRevision = o.Work.Revision })(p)

@@ -21,7 +21,8 @@ func noPrecondition(*core.Options) func(*core.Parts) {
 	return withPrecondition(nil)
 }
 
-// withPrecondition replaces the precondition. Counting the nodes that are out would mask the mistake, so that goes too.
+// withPrecondition replaces the precondition. It also stops counting out-of-service
+// nodes against maxUnavailable, which would hide the mistake.
 func withPrecondition(f precondition.Func) func(*core.Parts) {
 	return func(p *core.Parts) {
 		p.Precondition = f
