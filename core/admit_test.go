@@ -33,13 +33,13 @@ var _ = Describe("starting a node", func() {
 	type admission = decision.Admission
 	const admitted = ""
 
-	DescribeTable("is refused by the gate",
-		func(gate string, edit func(*admission)) {
+	DescribeTable("is refused by the rule",
+		func(rule string, edit func(*admission)) {
 			a := admissible()
-			if edit(&a); gate == admitted {
+			if edit(&a); rule == admitted {
 				Expect(decision.Admit(a)).To(BeNil())
 			} else {
-				Expect(decision.Admit(a)).To(HaveField("Rule", gate))
+				Expect(decision.Admit(a)).To(HaveField("Rule", rule))
 			}
 		},
 		Entry("none", admitted, func(*admission) {}),
@@ -51,16 +51,16 @@ var _ = Describe("starting a node", func() {
 		Entry("canary", "canary", func(a *admission) { occupy(a, 1, 0); a.Spec.Canary = 1 }),
 		Entry("none, once the canary is through", admitted, func(a *admission) { occupy(a, 1, 0); a.Spec.Canary, a.Canaries = 1, 1 }),
 		Entry("maxUnavailable", "maxUnavailable", func(a *admission) { occupy(a, 2, 0) }),
-		Entry("newer", "newer", func(a *admission) { a.Node.NewerState = true }),
+		Entry("newerState", "newerState", func(a *admission) { a.Node.NewerState = true }),
 		Entry("held", "held", func(a *admission) { a.Node.Held = true }),
-		Entry("out", "out", func(a *admission) { a.Node.OutOfService.Reason = v1alpha1.ReasonNodeCordoned }),
+		Entry("outOfService", "outOfService", func(a *admission) { a.Node.OutOfService.Reason = v1alpha1.ReasonNodeCordoned }),
 		Entry("zone", "zone", func(a *admission) { occupy(a, 1, 0); a.Node.Zone = "b" }),
 		Entry("protected", "protected", func(a *admission) { a.Node.Protected = newPod("job", "n") }),
 		Entry("none, for a protected pod that is not drained", admitted, func(a *admission) { a.Node.Protected, a.Node.Drains = newPod("job", "n"), false }),
-		Entry("probation", "probation", func(a *admission) { a.Finished, a.FirstFinished = 4, epoch().Add(-time.Minute) }),
+		Entry("survival", "survival", func(a *admission) { a.Finished, a.FirstFinished = 4, epoch().Add(-time.Minute) }),
 		Entry("none, in the second wave", admitted, func(a *admission) { a.Finished, a.FirstFinished = 3, epoch() }),
 		Entry("none, once the first has lived", admitted, func(a *admission) { a.Finished, a.FirstFinished = 4, epoch().Add(-decision.SurvivalPeriod) }),
-		Entry("rest", "rest", func(a *admission) { a.Node.RetryIn = time.Second }),
+		Entry("retry", "retry", func(a *admission) { a.Node.RetryIn = time.Second }),
 		Entry("budgets, for nodes that are out", "budgets", func(a *admission) { occupy(a, 1, 1) }),
 		Entry("budgets, for another rollout", "budgets", func(a *admission) {
 			a.Node.Budgets = append(a.Node.Budgets, decision.Budget{Rollout: "etcd", Limit: 1, OutOfService: []string{"cp-2"}})
@@ -76,7 +76,7 @@ var _ = Describe("starting a node", func() {
 	It("keeps within every limit, and is refused only at one", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			few := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) }
-			a, held, out := admissible(), few("held"), few("out")
+			a, held, out := admissible(), few("held"), few("outOfService")
 			a.OwnBudget.Limit, a.Failed, a.Canaries, a.Spec.Canary = 1+few("limit"), few("failed"), few("proven"), int32(few("canary"))
 			occupy(&a, held, out)
 			canary := int(a.Spec.Canary)

@@ -121,7 +121,7 @@ var _ = Describe("the agent", func() {
 		func(text, complaint string) {
 			Expect(agent.ParseOrder(text)).Error().To(MatchError(ContainSubstring(complaint)))
 		},
-		Entry("for a service that reads as an option", `{"v":2,"rollout":"r","services":["--all"]}`, "no unit name"),
+		Entry("for a service that reads as an option", `{"v":2,"rollout":"r","services":["--all"]}`, "not a valid unit name"),
 		Entry("for a static pod that reads as a path", `{"v":2,"rollout":"r","staticPods":["../etcd"]}`, "no pod name"),
 		Entry("for a guarded pod that reads as a path", `{"v":2,"rollout":"r","guarded":["../etcd"]}`, "no pod name"),
 		Entry("of a later version", `{"v":3,"rollout":"r"}`, "version 3"),
@@ -141,7 +141,7 @@ var _ = Describe("the agent", func() {
 			}
 		},
 		Entry("with none", func() {}),
-		Entry("with one that lapses this instant", func() { host.allow(5 * time.Second) }),
+		Entry("with one that expires this instant", func() { host.allow(5 * time.Second) }),
 		Entry("with another pod's", func() { host.give(agent.Permit{Pod: "other", BootID: "first", Until: time.Hour}) }),
 		Entry("with another boot's", func() { host.give(agent.Permit{Pod: "pod", BootID: "earlier", Until: time.Hour}) }),
 		Entry("with one of a later version", func() { host.permit = `{"v":2,"pod":"pod","bootID":"first","until":3600000000000}` }),
@@ -260,7 +260,7 @@ var _ = Describe("the agent", func() {
 		}
 		BeforeEach(func() { host.manifests = map[string]string{"a": "old", "b": "old"} })
 
-		It("holds from when the permit lapses until the next, counting from admit's start", func(ctx context.Context) {
+		It("holds from when the permit expires until the next, counting from admit's start", func(ctx context.Context) {
 			Expect(run(guarded)).To(BeZero())
 			host.uptime += time.Minute - 1
 			Expect(holds(ctx)).To(BeFalse())
@@ -302,7 +302,7 @@ var _ = Describe("the agent", func() {
 			Expect(run(guarded)).To(Equal(agent.ExitFailed))
 		})
 
-		It("does not let the installer start on a permit that lapsed during admission", func() {
+		It("does not let the installer start on a permit that expired during admission", func() {
 			host.slow = time.Minute
 			Expect(run(guarded)).To(Equal(agent.ExitExpired))
 		})

@@ -106,9 +106,9 @@ var _ = Describe("the next step on a node", func() {
 	)
 
 	DescribeTable("keeps slot and cordon for an ordered reboot until the boot ID changes",
-		func(standing decision.Intent) {
+		func(intent decision.Intent) {
 			o := ordered(v1alpha1.PodStageInterrupt, corev1.PodSucceeded)
-			o.Intent, o.Now = standing, epoch().Add(5*time.Minute)
+			o.Intent, o.Now = intent, epoch().Add(5*time.Minute)
 			step := decide(o)
 			Expect(step.Work.Order).NotTo(BeNil())
 			Expect(step.Cordon).NotTo(Equal(decision.LiftCordon))
@@ -144,10 +144,10 @@ var _ = Describe("the next step on a node", func() {
 	})
 
 	DescribeTable("keeps the slot while a member that may just have been restarted still reads ready",
-		func(stage string, phase corev1.PodPhase, standing decision.Intent) {
+		func(stage string, phase corev1.PodPhase, intent decision.Intent) {
 			o, member := ordered(stage, phase), newPod("zk-0", "n", mirror)
 			ready := &member.Status.Conditions[0].LastTransitionTime
-			o.Intent, o.Work.Order.Interrupt = standing, nodestate.Interrupt{StaticPods: []string{"zk"}}
+			o.Intent, o.Work.Order.Interrupt = intent, nodestate.Interrupt{StaticPods: []string{"zk"}}
 			o.OwnPods[0].Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{
 				Terminated: &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(epoch())},
 			}}}
@@ -188,7 +188,7 @@ var _ = Describe("the next step on a node", func() {
 		Expect(decide(o).Evict).To(Equal([]decision.Eviction{{Pod: first}}))
 	})
 
-	It("is not stranded by a stored time in the far future", func() {
+	It("is not kept waiting by a stored time in the far future", func() {
 		o := cordonedNode()
 		o.Work.NotBefore = epoch().AddDate(100, 0, 0)
 		Expect(decide(o).Create).To(BeTrue())

@@ -97,7 +97,7 @@ var _ = Describe("a permit", func() {
 				func() decision.Observation { return asking(v1alpha1.PodStageInterrupt) },
 				func() decision.Observation { return ordered(v1alpha1.PodStageInstall, corev1.PodSucceeded) },
 			}).Draw(t, "state")()
-			o.Intent = decision.Intent(rapid.IntRange(0, 3).Draw(t, "standing"))
+			o.Intent = decision.Intent(rapid.IntRange(0, 3).Draw(t, "intent"))
 			if member := newPod("zk-0", "n"); rapid.Bool().Draw(t, "member") {
 				o.Pods, o.Quorums = podsHere(member), quorumOf(3, member)
 			}

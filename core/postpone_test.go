@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-var _ = Describe("a setback", func() {
+var _ = Describe("a postponed node", func() {
 	overdue := func(pods ...*corev1.Pod) decision.Observation {
 		o := cordonedNode()
 		o.Now, o.Work.DrainStart, o.Spec.Drain.Timeout, o.Pods = epoch().Add(time.Hour), epoch(), &metav1.Duration{Duration: time.Minute}, podsHere(pods...)

@@ -15,7 +15,7 @@ func isWrite(c *kube.Call) bool {
 	return c.Request.Verb != kube.Get && c.Request.Verb != kube.List && c.Request.Kind.Kind != "Event"
 }
 
-// The story's own expectations are that it ends complete, with no cordon and no pod left.
+// The scenario's own expectations are that it ends complete, with no cordon and no pod left.
 var _ = Describe("a reboot rollout of three nodes", func() {
 	withFault := func(fault scenario.Step) []kube.Event {
 		s := fromLibrary("three-node-reboot")

@@ -25,11 +25,11 @@ import (
 	"github.com/quorate-dev/quorate/scenarios"
 )
 
-// story takes more fields of a rollout's spec, and more steps.
-const story = `
+// baseScenario takes more fields of a rollout's spec, and more steps.
+const baseScenario = `
 apiVersion: quorate.dev/v1alpha1
 kind: Scenario
-metadata: {name: story}
+metadata: {name: base}
 duration: 40m
 cluster:
   nodes:
@@ -216,8 +216,8 @@ const (
 // The variants show that each invariant can fail. These mistakes reach the clauses that no variant does.
 var _ = DescribeTable("core's invariants pass core, and fail a controller that",
 	func(fields, steps string, wrong mistake, invariant, words string) {
-		file := filepath.Join(GinkgoT().TempDir(), "story.yaml")
-		Expect(os.WriteFile(file, fmt.Appendf(nil, story, fields, steps), 0o600)).To(Succeed())
+		file := filepath.Join(GinkgoT().TempDir(), "scenario.yaml")
+		Expect(os.WriteFile(file, fmt.Appendf(nil, baseScenario, fields, steps), 0o600)).To(Succeed())
 		op := scenarios.Operators()[0]
 		harness.Run(GinkgoT(), op, file)
 

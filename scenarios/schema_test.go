@@ -87,7 +87,7 @@ var _ = Describe("the schema", func() {
 		Entry(nil, `{selector: {matchLabels: {app: zk}}, nodeSelector: {}}`, "only one of"),
 		Entry(nil, `{members: null, statefulSetName: zk, nodeSelector: {}}`, "only one of"),
 		Entry(nil, `{members: null}`, "members is required"),
-		Entry(nil, `{statefulSetName: zk}`, "whose scale takes its place"),
+		Entry(nil, `{statefulSetName: zk}`, "unless statefulSetName is set"),
 	)
 
 	DescribeTable("of a revision refuses",

@@ -16,7 +16,7 @@ import (
 func dumpCommand(c cluster) *cobra.Command {
 	return &cobra.Command{
 		Use:   "dump",
-		Short: "Print what quorate plan needs of the cluster, without what may hold a password",
+		Short: "Print the cluster's objects for quorate plan, without the fields that may hold secrets",
 		Long: "Print the nodes, pods, workloads, budgets, volumes and rollouts of every namespace, and which kinds were listed.\n" +
 			"Variables, arguments, config, messages and most annotations are replaced. It reads no Secret, and the operator need not be installed.",
 		Example: "  kubectl quorate dump > dump.yaml\n  kubectl quorate dump | quorate plan - rollout.yaml",

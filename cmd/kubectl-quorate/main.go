@@ -39,7 +39,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-quorate",
-		Short:         "Watch and steer NodeRollouts",
+		Short:         "Show, pause, resume and reset NodeRollouts",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl quorate"},
 		SilenceUsage:  true,
 		SilenceErrors: true,

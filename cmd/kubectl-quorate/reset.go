@@ -18,9 +18,9 @@ import (
 func resetCommand(c cluster) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reset [ROLLOUT] [--node NODE]... | --all",
-		Short: "Give held nodes back, and remove leftover or malformed metadata",
-		Long: "Give held nodes back, lift the operator's own cordons, and remove leftover or malformed metadata.\n" +
-			"A node that is still due is then started afresh, unless its rollout is paused.",
+		Short: "Release the nodes that rollouts hold, and remove leftover or malformed metadata",
+		Long: "Release the nodes that rollouts hold, lift the operator's own cordons, and remove leftover or malformed metadata.\n" +
+			"A node that still needs the change then starts from the beginning, unless its rollout is paused.",
 		Example: "  kubectl quorate reset kernel --dry-run\n  kubectl quorate reset --node worker-3 --confirm",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -28,7 +28,7 @@ func resetCommand(c cluster) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&reset.Nodes, "node", nil, "Reset only these nodes")
 	flags.BoolVar(&reset.Forget, "forget", false, "Also forget what is installed, so that the nodes are installed and interrupted again")
-	flags.BoolVar(&reset.Force, "force", false, "For when no operator runs: do not wait for ordered interrupts, and end pending deletions")
+	flags.BoolVar(&reset.Force, "force", false, "Use only when no operator runs: release nodes that may be rebooting, and remove the finalizers of deleted rollouts")
 	all := flags.Bool("all", false, "Reset every rollout on every node")
 	dryRun := flags.Bool("dry-run", false, "Only say what would be done")
 	confirm := flags.Bool("confirm", false, "Do not ask first")

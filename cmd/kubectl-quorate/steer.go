@@ -11,21 +11,21 @@ import (
 )
 
 func pauseCommand(c cluster) *cobra.Command {
-	cmd := &cobra.Command{Use: "pause ROLLOUT...", Short: "Start nothing new, and give back the nodes that can be given back"}
+	cmd := &cobra.Command{Use: "pause ROLLOUT...", Short: "Start no more nodes, and release those in progress as soon as that is safe"}
 	return editing(cmd, c, "noderollout", "paused", func(ctx context.Context, api client.Client, name string) (bool, error) {
 		return admin.SetPaused(ctx, api, name, true)
 	})
 }
 
 func resumeCommand(c cluster) *cobra.Command {
-	cmd := &cobra.Command{Use: "resume ROLLOUT...", Short: "Go on with a paused rollout"}
+	cmd := &cobra.Command{Use: "resume ROLLOUT...", Short: "Resume a paused rollout"}
 	return editing(cmd, c, "noderollout", "resumed", func(ctx context.Context, api client.Client, name string) (bool, error) {
 		return admin.SetPaused(ctx, api, name, false)
 	})
 }
 
 func archiveCommand(c cluster) *cobra.Command {
-	cmd := &cobra.Command{Use: "archive REVISION...", Short: "End the work on a revision, for good"}
+	cmd := &cobra.Command{Use: "archive REVISION...", Short: "Stop all work on a revision; this cannot be undone"}
 	return editing(cmd, c, "noderolloutrevision", "archived", admin.Archive)
 }
 

@@ -37,7 +37,7 @@ func main() {
 func operatorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "quorate-operator",
-		Short:             "Roll changes across nodes without costing a quorum",
+		Short:             "Roll changes across nodes without breaking a quorum",
 		Version:           version,
 		Args:              cobra.NoArgs,
 		SilenceUsage:      true,
@@ -47,13 +47,13 @@ func operatorCommand() *cobra.Command {
 	opts := daemon.Options{Pod: os.Getenv("POD_NAME")}
 	flags := cmd.Flags()
 	flags.AddGoFlag(flag.Lookup(config.KubeconfigFlagName))
-	flags.StringVar(&opts.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), v1alpha1.DefaultNamespace), "Where its pods, ConfigMaps and Lease go")
+	flags.StringVar(&opts.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), v1alpha1.DefaultNamespace), "Namespace for the operator's pods, ConfigMaps and Lease")
 	flags.StringVar(&opts.AgentImage, "agent-image", "", "This program's image, for its pods on nodes; by default that of the pod $POD_NAME")
 	flags.StringSliceVar(&opts.AgentPullSecrets, "agent-pull-secret", nil, "Secrets needed to pull the agent's image")
-	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "Where to serve /metrics, or 0")
-	flags.StringVar(&opts.ProbeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz, or 0")
+	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "Where to serve /metrics; 0 turns it off")
+	flags.StringVar(&opts.ProbeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz; 0 turns them off")
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "Work only while holding the Lease")
-	flags.DurationVar(&opts.LeaseDuration, "leader-elect-lease-duration", 25*time.Second, "How long a standby waits for a silent leader")
+	flags.DurationVar(&opts.LeaseDuration, "leader-elect-lease-duration", 25*time.Second, "How long a standby waits after the leader last renewed the Lease")
 	format := flags.String("log-format", "json", "json or text")
 	verbosity := flags.UintP("verbosity", "v", 0, "How much to log; 1 adds detail")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -21,7 +21,7 @@ import (
 func uninstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall --namespace NAMESPACE",
-		Short: "Delete every rollout, and wait until no node has a mark of the operator's; the chart's hook runs this",
+		Short: "Delete every rollout, and wait until the operator's labels, annotations, taints and cordons are gone from all nodes; the chart's hook runs this",
 		Args:  cobra.NoArgs,
 	}
 	uninstall := admin.Uninstall{Poll: time.Second}

@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-func setBack(reason, message string) string {
+func postponed(reason, message string) string {
 	return must(nodestate.Record{Postponed: &nodestate.Postponement{Revision: 2, Cause: nodestate.Cause{Reason: reason, Message: message}}}.Encode())
 }
 
@@ -44,7 +44,7 @@ var _ = Describe("the marks of a drain", func() {
 	)
 
 	It("include a timeout, which status shows until a reset", func(ctx context.Context) {
-		c := cluster(kernel(), node(false, nil, marks{recordKey: setBack(v1alpha1.ReasonDrainTimeout, "pod a/b stayed")}))
+		c := cluster(kernel(), node(false, nil, marks{recordKey: postponed(v1alpha1.ReasonDrainTimeout, "pod a/b stayed")}))
 		Expect(admin.ReadStatus(ctx, c)).To(MatchRegexp(`Pending \(failed\) .*pod a/b stayed`))
 		Expect(admin.Reset{}.Apply(ctx, c)).To(ConsistOf(HaveField("Actions", ConsistOf("let kernel try it again at once"))))
 		Expect(admin.ReadStatus(ctx, c)).To(MatchRegexp(`Pending .*its turn`))
@@ -53,7 +53,7 @@ var _ = Describe("the marks of a drain", func() {
 
 var _ = It("withholds a gate's program, and what it has said", func() {
 	n, rollout := &unstructured.Unstructured{}, &unstructured.Unstructured{}
-	n.SetAnnotations(marks{recordKey: setBack(v1alpha1.ReasonGateClosed, "closed"+decision.GateMessagePrefix+`no "https://u:hunter2@prometheus" \`)})
+	n.SetAnnotations(marks{recordKey: postponed(v1alpha1.ReasonGateClosed, "closed"+decision.GateMessagePrefix+`no "https://u:hunter2@prometheus" \`)})
 	rollout.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("NodeRollout"))
 	Expect(unstructured.SetNestedStringSlice(rollout.Object, []string{"hunter2"}, "spec", "gate", "args")).To(Succeed())
 	admin.Withhold([]*unstructured.Unstructured{n, rollout})

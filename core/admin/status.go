@@ -150,7 +150,7 @@ func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
 		cause := decision.NewerState(node.Name)
 		s.Stage, s.Reason, s.Message = "Unreadable", cause.Reason, cause.Message
 	case err != nil:
-		s.Stage, s.Message = "Unreadable", fmt.Sprintf("%v (kubectl quorate reset --node %s mends it)", err, node.Name)
+		s.Stage, s.Message = "Unreadable", fmt.Sprintf("%v (kubectl quorate reset --node %s repairs it)", err, node.Name)
 	case v1alpha1.Excluded(node.Labels):
 		s.Stage, s.Message = "Excluded", "left out by its label "+v1alpha1.LabelExclude
 	case record.Has(rollout.Status.Revision, content) && record.Skipped:

@@ -37,14 +37,14 @@ func stageMessage(spec *v1alpha1.NodeRolloutSpec, work *nodestate.Work) string {
 	case nodestate.StageGating:
 		return "the gate" + inPod
 	case nodestate.StageHolding:
-		return "leave to go on; it has a slot"
+		return "the operator to go on with it or release it"
 	case nodestate.StageDraining:
 		return "its pods to leave"
 	case nodestate.StageInstalling:
 		return "the installer" + inPod
 	case nodestate.StageInterrupting:
 		if work.Order == nil {
-			return "leave to interrupt"
+			return "the check before its interrupt"
 		}
 		return interruptMessage(work.Order.Interrupt) + inPod
 	case nodestate.StageVerifying:

@@ -21,7 +21,7 @@ const ExitCutShort = 78
 var (
 	errNoPermit        = errors.New("there is no valid permit")
 	errExpired         = errors.New("gave up with nothing changed")
-	errCutShort        = errors.New("gave up with restarts still to make")
+	errCutShort        = errors.New("gave up before all restarts were made")
 	errWrongConfig     = errors.New("the mounted config is not the revision's")
 	errAlreadyRebooted = errors.New("the node has rebooted since the order was given")
 )
@@ -138,11 +138,11 @@ func (a *Agent) permitLeft(from time.Duration) (time.Duration, error) {
 	// The clock is read last, so that slow reads count against the permit.
 	switch age := a.host.Uptime() - from; {
 	case pod == "" || permit.Pod != pod:
-		return 0, fmt.Errorf("%w: the last was for another pod", errNoPermit)
+		return 0, fmt.Errorf("%w: the last one was for another pod", errNoPermit)
 	case permit.BootID != boot:
-		return 0, fmt.Errorf("%w: the last was for another boot", errNoPermit)
+		return 0, fmt.Errorf("%w: the last one was for another boot", errNoPermit)
 	case age >= permit.Until:
-		return 0, fmt.Errorf("%w: the last lapsed %s ago", errNoPermit, (age - permit.Until).Round(time.Millisecond))
+		return 0, fmt.Errorf("%w: the last one expired %s ago", errNoPermit, (age - permit.Until).Round(time.Millisecond))
 	default:
 		return permit.Until - age, nil
 	}

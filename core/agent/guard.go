@@ -20,7 +20,7 @@ type admission struct {
 // the installer, so that the installer never runs unguarded.
 func (a *Agent) prepareGuard(ctx context.Context) error {
 	if err := a.host.CanHold(ctx); err != nil {
-		return fmt.Errorf("this node gives the guard no way to hold the installer: %w", err)
+		return fmt.Errorf("the installer could not be frozen on this node, which its guard needs: %w", err)
 	}
 	manifests, err := a.digests(a.order.Guarded)
 	if err != nil {

@@ -106,16 +106,16 @@ func ParseOrder(value string) (Order, error) {
 		return Order{}, fmt.Errorf("the order has version %d, and this agent reads versions %d and %d", o.Version, versionWithoutPermits, orderVersion)
 	}
 	if o.Action != ActionCopy && !objectName.MatchString(o.Rollout) {
-		return Order{}, fmt.Errorf("the order's rollout %q is no object name", o.Rollout)
+		return Order{}, fmt.Errorf("the order's rollout %q is not a valid object name", o.Rollout)
 	}
 	for _, name := range o.Services {
 		if !unitName.MatchString(name) {
-			return Order{}, fmt.Errorf("the order's service %q is no unit name", name)
+			return Order{}, fmt.Errorf("the order's service %q is not a valid unit name", name)
 		}
 	}
 	for _, name := range slices.Concat(o.StaticPods, o.Guarded) {
 		if !objectName.MatchString(name) {
-			return Order{}, fmt.Errorf("the order's static pod %q is no pod name", name)
+			return Order{}, fmt.Errorf("the order's static pod %q is not a valid pod name", name)
 		}
 	}
 	return o, nil

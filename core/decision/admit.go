@@ -106,15 +106,15 @@ func rules() []rule {
 		{name: "canary", allNodes: true, exceptSpares: true, check: canaryRule},
 		{name: "maxUnavailable", allNodes: true, exceptSpares: true, check: ownBudgetRule},
 		{name: "gate", allNodes: true, check: gateRule},
-		{name: "newcomer", check: newNodeRule},
-		{name: "newer", check: newerStateRule},
+		{name: "newNode", check: newNodeRule},
+		{name: "newerState", check: newerStateRule},
 		{name: "held", check: heldRule},
-		{name: "out", check: outOfServiceRule},
+		{name: "outOfService", check: outOfServiceRule},
 		{name: "dependency", check: nodeDependencyRule},
 		{name: "zone", exceptSpares: true, check: zoneRule},
 		{name: "protected", check: protectedRule},
-		{name: "probation", exceptSpares: true, check: survivalRule},
-		{name: "rest", check: retryRule},
+		{name: "survival", exceptSpares: true, check: survivalRule},
+		{name: "retry", check: retryRule},
 		{name: "budgets", exceptSpares: true, check: budgetsRule},
 	}
 }
@@ -188,7 +188,7 @@ func gateRule(a *Admission) *Refusal {
 
 func capacityRule(a *Admission) *Refusal {
 	if a.Slots >= nodestate.MaxSlots {
-		return refuse(v1alpha1.ReasonNoSlot, fmt.Sprintf("%d nodes are being worked on, which is the most there can be", nodestate.MaxSlots))
+		return refuse(v1alpha1.ReasonNoSlot, fmt.Sprintf("%d nodes are being worked on, which is the operator's limit", nodestate.MaxSlots))
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func newerStateRule(a *Admission) *Refusal {
 // NewerState is why a node whose state cannot be understood is left alone.
 func NewerState(node string) nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonNewerState, Message: "a later release of the operator wrote the node's state, so it is left as it is; " +
-		"run that release, or once the node is at rest: kubectl quorate reset --force --node " + node}
+		"run that release, or once no installer, reboot or restart is under way there: kubectl quorate reset --force --node " + node}
 }
 
 func heldRule(a *Admission) *Refusal {

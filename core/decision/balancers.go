@@ -52,7 +52,7 @@ func (t *transition) balancersCaughtUp(since time.Time) (Step, bool) {
 	case since.IsZero() || !t.Now.Before(due):
 		return Step{}, true
 	case t.Now.Sub(since) >= blockedAfter:
-		t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonLoadBalancers, Message: "waiting out drain.loadBalancerDelay"}
+		t.Work.Waiting = nodestate.Cause{Reason: v1alpha1.ReasonLoadBalancers, Message: "waiting for drain.loadBalancerDelay to pass"}
 		fallthrough
 	default:
 		return t.waitUntil(due), false

@@ -61,7 +61,7 @@ func (t *transition) drainState() drainState {
 		case tried:
 			s.refused = refusal
 		case t.Work.EvictionRounds >= maxEvictionRounds && made.After(t.Work.NewestPodCreated):
-			s.blocked = "pod " + kube.PodName(pod) + " keeps coming back to the cordoned node, and is evicted no more"
+			s.blocked = "pod " + kube.PodName(pod) + " keeps coming back to the cordoned node, so it is no longer evicted"
 		default:
 			s.toEvict = append(s.toEvict, Eviction{Pod: pod, Delete: d.Action == drain.Delete})
 			if made.After(s.newest) {

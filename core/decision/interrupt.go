@@ -33,8 +33,8 @@ func (t *transition) interrupting() Step {
 	if pod != nil && !kube.Finished(pod) {
 		return t.awaitPod(order, pod)
 	}
-	if lapse := t.giveUpTime(order, pod); t.Now.Before(lapse) || !kube.NodeReady(t.Node) {
-		return t.awaitConfirmation(order, lapse)
+	if giveUp := t.giveUpTime(order, pod); t.Now.Before(giveUp) || !kube.NodeReady(t.Node) {
+		return t.awaitConfirmation(order, giveUp)
 	}
 	t.cordon = KeepCordon
 	var code int32
@@ -47,7 +47,7 @@ func (t *transition) interrupting() Step {
 	}
 	switch {
 	case pod == nil || code == agent.ExitExpired || code == agent.ExitCutShort:
-		t.retryPod("pod " + order.Pod + " had no permit in time, or was deleted")
+		t.retryPod("pod " + order.Pod + " was not allowed to act before its start deadline, or was deleted")
 	case pod.Status.Phase == corev1.PodSucceeded:
 		t.recordFailure(order, "the node accepted the reboot, but is still in the same boot")
 	default:
@@ -111,7 +111,7 @@ func (t *transition) failIfStillDown(since time.Time) {
 	}
 	t.Work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonInterruptFailed, Message: "the node is not Ready, long after its interrupt"}
 	if order := t.Work.Order; order != nil && order.Stage == v1alpha1.PodStageInstall {
-		t.Work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down under its installer"}
+		t.Work.Failure = nodestate.Cause{Reason: v1alpha1.ReasonNodeLost, Message: "the node went down while its installer was running"}
 	}
 }
 

@@ -70,7 +70,7 @@ func (t *transition) ordering() Step {
 	if o.Interrupt.Reboot {
 		o.Interrupt, o.BootID = nodestate.Interrupt{Reboot: true}, t.Node.Status.NodeInfo.BootID
 		if o.BootID == "" {
-			return t.blocked(v1alpha1.ReasonNodeNotReady, "the node reports no boot ID, so a reboot could not be proved", poll)
+			return t.blocked(v1alpha1.ReasonNodeNotReady, "the node reports no boot ID, so a reboot could not be confirmed", poll)
 		}
 	}
 	if o.Interrupt.Drains() {

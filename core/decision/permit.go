@@ -87,7 +87,7 @@ func (t *transition) endedWithoutPermit(order *nodestate.Order, pod *corev1.Pod)
 	case code == agent.ExitExpired && !order.RefusedSince.IsZero():
 		// The next check decides whether the node is given back.
 	case code == agent.ExitExpired:
-		t.retryPod("pod " + order.Pod + " had no permit in time")
+		t.retryPod("pod " + order.Pod + " was not allowed to act before its start deadline")
 	case code == agent.ExitAlreadyRebooted:
 		t.retryPod("the node has rebooted, and has yet to report its new boot ID")
 	default:
@@ -119,20 +119,20 @@ func (t *transition) firstPermit(order *nodestate.Order, pod *corev1.Pod) Step {
 	if (order.Interrupt.Drains() && !t.drained()) || (installer && !slices.Equal(t.guardedStaticPods(order.Interrupt), order.Guarded)) {
 		return t.closeOrder()
 	}
-	members, residents := t.restartedBy(order), t.stayingPods(order)
+	members, staying := t.restartedBy(order), t.stayingPods(order)
 	if objection := t.objectionTo(order); objection.Reason != "" {
 		return t.withholdPermit(order, objection, startPoll)
 	}
 	if !installer {
 		order.ContainerStarted = kube.LastStarted(pod)
 		for _, budgeted := range t.Check.value.UnderBudget {
-			residents = append(residents, stayingMember(budgeted))
+			staying = append(staying, stayingMember(budgeted))
 		}
 	}
 	if installer && order.Interrupt.Needed() {
 		t.trackMembers(slices.DeleteFunc(t.membersHere(), func(m nodestate.Member) bool { return m.DownSince.IsZero() })...)
 	}
-	t.trackMembers(residents...)
+	t.trackMembers(staying...)
 	order.AwaitingPermit, order.Members = false, members
 	order.FirstAsked, order.StartDeadline = cmp.Or(t.FirstAsked[pod.UID], t.Now), t.Now.Add(startWindow)
 	return t.permit(order, pod)

@@ -118,7 +118,7 @@ func (t *transition) recordResult(order *nodestate.Order, pod *corev1.Pod) {
 		t.clearFailure()
 		t.Record.NeededRevision = t.Work.Revision
 	case code == agent.ExitExpired:
-		t.retryPod("pod " + order.Pod + " had no permit in time")
+		t.retryPod("pod " + order.Pod + " was not allowed to act before its start deadline")
 	case code == agent.ExitWrongConfig:
 		t.retryPod("the installer's pod was given another revision's config")
 	case !order.RefusedSince.IsZero() && pod.Status.Reason == "DeadlineExceeded":

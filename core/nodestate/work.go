@@ -204,13 +204,13 @@ func ParseWork(text string) (*Work, error) {
 		return nil, err
 	}
 	if len(w.Rollout) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(w.Rollout)) > 0 {
-		return nil, fmt.Errorf("%q is no rollout's name", w.Rollout)
+		return nil, fmt.Errorf("%q is not a valid rollout name", w.Rollout)
 	}
 	if w.Order == nil {
 		return &w, nil
 	}
 	if w.Order.StartDeadline.IsZero() || len(validation.IsDNS1123Subdomain(w.Order.Pod)) > 0 {
-		return nil, errors.New("the order lacks its pod or its expiry")
+		return nil, errors.New("the order has no pod name or no start deadline")
 	}
 	switch w.Order.Stage {
 	case v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify:

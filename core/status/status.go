@@ -69,6 +69,6 @@ func encode(obj client.Object) ([]byte, error) {
 	case *v1alpha1.Quorum:
 		return json.Marshal(&o.Status)
 	default:
-		return nil, fmt.Errorf("a %T is none of the operator's resources", obj)
+		return nil, fmt.Errorf("a %T is not one of the operator's resources", obj)
 	}
 }

@@ -197,10 +197,10 @@ var _ = Describe("a node", func() {
 		})
 
 		It("is not stopped without a permit", func(ctx context.Context) {
-			lapsed := errors.New("lapsed")
+			expired := errors.New("expired")
 			h.noticeTime = -time.Minute
-			Expect(h.RestartStaticPod(ctx, "etcd", func() error { return lapsed })).To(MatchError(lapsed))
-			Expect(h.AwaitStaticPod(ctx, "etcd", func() error { return lapsed })).To(MatchError(lapsed))
+			Expect(h.RestartStaticPod(ctx, "etcd", func() error { return expired })).To(MatchError(expired))
+			Expect(h.AwaitStaticPod(ctx, "etcd", func() error { return expired })).To(MatchError(expired))
 			Expect(runtime.stopped).To(BeEmpty())
 		})
 

@@ -44,8 +44,8 @@ func (h *host) sockets() []string {
 
 // connect finds the kubelet's runtime by asking each for this very pod. A node may have
 // another, such as Docker's containerd, to which every pod would seem to have stopped.
-func (h *host) connect(ctx context.Context, patience time.Duration) (*runtime, error) {
-	for giveUp := h.Uptime() + patience; ; time.Sleep(h.pollEvery) {
+func (h *host) connect(ctx context.Context, timeout time.Duration) (*runtime, error) {
+	for giveUp := h.Uptime() + timeout; ; time.Sleep(h.pollEvery) {
 		errs := []error{errors.New("found no container runtime that runs this pod")}
 		for _, socket := range h.sockets() {
 			r, err := h.dial(ctx, socket)
@@ -90,12 +90,12 @@ const (
 )
 
 // containerID returns the ID of this pod's container of that name, or nothing if it has not been made.
-func (h *host) containerID(ctx context.Context, name string, patience time.Duration) (string, error) {
+func (h *host) containerID(ctx context.Context, name string, timeout time.Duration) (string, error) {
 	_, pod := h.Permit()
 	if pod == "" {
 		return "", errors.New("the pod was not told its UID")
 	}
-	r, err := h.connect(ctx, patience)
+	r, err := h.connect(ctx, timeout)
 	if err != nil {
 		return "", err
 	}

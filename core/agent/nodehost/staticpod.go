@@ -39,10 +39,10 @@ func (h *host) RestartStaticPod(ctx context.Context, name string, permitted func
 
 func (h *host) AwaitStaticPod(ctx context.Context, name string, permitted func() error) error {
 	return h.withStaticPod(ctx, name, func(p staticPod) error {
-		patience := p.written.Add(h.noticeTime + time.Duration(p.grace())*time.Second)
+		deadline := p.written.Add(h.noticeTime + time.Duration(p.grace())*time.Second)
 		return wait.PollUntilContextCancel(ctx, h.pollEvery, true, func(ctx context.Context) (bool, error) {
 			old, err := p.containersBefore(ctx, p.written)
-			if err != nil || len(old) == 0 || h.Now().Before(patience) {
+			if err != nil || len(old) == 0 || h.Now().Before(deadline) {
 				return len(old) == 0, err
 			}
 			// The kubelet saw no difference, as when a default is spelt out, but the pod still has to be restarted.

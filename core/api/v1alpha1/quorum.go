@@ -34,7 +34,7 @@ type QuorumList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.statefulSetName) || has(self.nodeSelector)",message="one of selector, statefulSetName and nodeSelector is required"
 // +kubebuilder:validation:XValidation:rule="[has(self.selector) && (has(self.selector.matchLabels) || has(self.selector.matchExpressions)), has(self.statefulSetName), has(self.nodeSelector)].filter(x, x).size() <= 1",message="only one of selector, statefulSetName and nodeSelector is allowed"
-// +kubebuilder:validation:XValidation:rule="has(self.members) != has(self.statefulSetName)",message="members is required, but with statefulSetName, whose scale takes its place"
+// +kubebuilder:validation:XValidation:rule="has(self.members) != has(self.statefulSetName)",message="members is required, unless statefulSetName is set; with statefulSetName it is not allowed"
 type QuorumSpec struct {
 	// Selector picks the members among the pods of this namespace.
 	// +optional

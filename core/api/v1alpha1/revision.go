@@ -48,7 +48,7 @@ const (
 
 // NodeRolloutRevisionSpec is what a revision installs.
 //
-// +kubebuilder:validation:XValidation:rule="self.rollout == oldSelf.rollout && self.revision == oldSelf.revision && has(self.config) == has(oldSelf.config) && has(self.installer) == has(oldSelf.installer)",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
+// +kubebuilder:validation:XValidation:rule="self.rollout == oldSelf.rollout && self.revision == oldSelf.revision && has(self.config) == has(oldSelf.config) && has(self.installer) == has(oldSelf.installer)",message="a revision is immutable except for lifecycleState; edit the NodeRollout instead"
 // +kubebuilder:validation:XValidation:rule="oldSelf.lifecycleState != 'Archived' || self.lifecycleState == 'Archived'",message="an archived revision cannot be made active again"
 type NodeRolloutRevisionSpec struct {
 	// Rollout names the NodeRollout.
@@ -57,11 +57,11 @@ type NodeRolloutRevisionSpec struct {
 	// Revision counts from 1.
 	// +kubebuilder:validation:Minimum=1
 	Revision int64 `json:"revision"`
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable except for lifecycleState; edit the NodeRollout instead"
 	// +optional
 	Installer Program `json:"installer,omitzero"`
 	// +kubebuilder:validation:MaxProperties=128
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable but for lifecycleState; edit the NodeRollout instead"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a revision is immutable except for lifecycleState; edit the NodeRollout instead"
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
 	// LifecycleState can be set to Archived, which deletes the revision's pods and releases its nodes. That cannot be undone.

@@ -11,20 +11,20 @@ image:
 # Secrets in the release's namespace, such as [{name: registry}]. The agent uses them too.
 imagePullSecrets: []
 
-# The second takes over while the first one's node reboots.
+# The second replica takes over while the first one's node reboots.
 replicas: 2
 
 # Memory grows with the number of pods in the cluster, so there is no limit by default.
 resources:
   requests: {cpu: 20m, memory: 256Mi}
 
-# Its own drains fill the other nodes, and it must still find room.
+# The operator's drains fill the other nodes, and its own pods must still be scheduled.
 priorityClassName: system-cluster-critical
 
 nodeSelector:
   kubernetes.io/os: linux
 
-# Whatever is set here, it also tolerates its own cordon and taint, or nobody would lift them.
+# The operator also tolerates its own cordon and taint, since nobody else would remove them.
 tolerations:
   - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
 
@@ -44,8 +44,8 @@ extraArgs: []
 podLabels: {}
 podAnnotations: {}
 
-# Installers and the agent need the Pod Security level "privileged". The chart labels a new namespace so,
-# and refuses an existing one that is not. With false it does neither.
+# Installers and the agent need the Pod Security level "privileged". The chart sets that level on a new
+# namespace, and refuses an existing namespace that lacks it. With false it does neither.
 podSecurityLabels: true
 
 # Both need the Prometheus Operator's CRDs. Their labels are for your Prometheus's selectors.

@@ -70,12 +70,12 @@ spec:
                 maxProperties: 128
                 type: object
                 x-kubernetes-validations:
-                - message: a revision is immutable but for lifecycleState; edit the
-                    NodeRollout instead
+                - message: a revision is immutable except for lifecycleState; edit
+                    the NodeRollout instead
                   rule: self == oldSelf
               installer:
                 description: Program is what a container runs. A change to the installer's
-                  makes a revision.
+                  program creates a new revision.
                 properties:
                   args:
                     items:
@@ -254,13 +254,13 @@ spec:
                 - image
                 type: object
                 x-kubernetes-validations:
-                - message: a revision is immutable but for lifecycleState; edit the
-                    NodeRollout instead
+                - message: a revision is immutable except for lifecycleState; edit
+                    the NodeRollout instead
                   rule: self == oldSelf
               lifecycleState:
                 default: Active
-                description: LifecycleState set to Archived removes the revision's
-                  pods and its hold on nodes, for good.
+                description: LifecycleState can be set to Archived, which deletes
+                  the revision's pods and releases its nodes. That cannot be undone.
                 enum:
                 - Active
                 - Archived
@@ -279,8 +279,8 @@ spec:
             - rollout
             type: object
             x-kubernetes-validations:
-            - message: a revision is immutable but for lifecycleState; edit the NodeRollout
-                instead
+            - message: a revision is immutable except for lifecycleState; edit the
+                NodeRollout instead
               rule: self.rollout == oldSelf.rollout && self.revision == oldSelf.revision
                 && has(self.config) == has(oldSelf.config) && has(self.installer)
                 == has(oldSelf.installer)
@@ -352,8 +352,8 @@ spec:
                 x-kubernetes-list-type: map
               failedNodes:
                 description: |-
-                  FailedNodes are those that this revision may have broken. One that has been
-                  deleted stays in the list, and goes on counting against maxFailures.
+                  FailedNodes are the nodes that this revision may have broken. A node that is deleted
+                  stays in the list, and still counts against maxFailures.
                 items:
                   description: FailedNode says how one node failed.
                   properties:
@@ -364,7 +364,8 @@ spec:
                     reason:
                       type: string
                     uid:
-                      description: UID tells it from a later node of the same name.
+                      description: UID distinguishes the node from a later one with
+                        the same name.
                       type: string
                   required:
                   - message

@@ -48,8 +48,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeRollout installs a change on a set of nodes and interrupts each as the
-          change requires. Whoever may create one has root on the nodes it selects.
+          NodeRollout installs a change on a set of nodes, and then reboots each node or restarts its services or static pods if the
+          change needs that. Anyone who may create a NodeRollout has root on the nodes that it selects.
         properties:
           apiVersion:
             description: |-
@@ -87,11 +87,13 @@ spec:
                 type: object
               configInterrupts:
                 additionalProperties:
-                  description: Interrupt makes an installed change take effect.
+                  description: Interrupt is a reboot, or a restart of services or
+                    static pods, that makes an installed change take effect.
                   properties:
                     drain:
-                      description: Drain is false for services whose restart leaves
-                        the node's pods running. The default is true.
+                      description: |-
+                        Drain says whether to drain the node before its services are restarted. Set it to
+                        false if the restart leaves pods running. The default is true.
                       type: boolean
                     services:
                       description: Services are systemd units.
@@ -135,15 +137,16 @@ spec:
                   - message: drain is allowed only with type RestartServices
                     rule: self.type == 'RestartServices' || !has(self.drain)
                 description: |-
-                  ConfigInterrupts maps a glob to the interrupt that is needed when a
-                  matching config key is added, changed or removed. A first install adds every key.
+                  ConfigInterrupts maps a glob pattern to the interrupt that is needed when a config key that matches it
+                  is added, changed or removed. On a first install, every key counts as added.
                 maxProperties: 64
                 type: object
               dependsOn:
                 description: DependsOn names the rollouts that must have finished
                   their latest revisions first.
                 items:
-                  description: Dependency is a rollout that goes first.
+                  description: Dependency names a rollout that must finish before
+                    this one.
                   properties:
                     name:
                       maxLength: 63
@@ -151,8 +154,9 @@ spec:
                       type: string
                     scope:
                       default: AllNodes
-                      description: Scope is AllNodes to wait for every node that it
-                        selects, and SameNode to follow it node by node.
+                      description: |-
+                        Scope is AllNodes to wait until that rollout has finished all of its nodes, or SameNode to
+                        wait only until it has finished the node that is about to start.
                       enum:
                       - AllNodes
                       - SameNode
@@ -171,8 +175,8 @@ spec:
                 properties:
                   daemonSets:
                     description: |-
-                      DaemonSets leave the node after every other pod, and come back after the interrupt.
-                      Their pods must not tolerate the taint quorate.dev/draining, which keeps them away.
+                      DaemonSets lists DaemonSets whose pods are evicted after all other pods, and return after the interrupt. Their
+                      pods must not tolerate the taint quorate.dev/draining, which keeps them off the node.
                     items:
                       description: DaemonSetReference names a DaemonSet.
                       properties:
@@ -193,21 +197,21 @@ spec:
                     x-kubernetes-list-type: atomic
                   deleteEmptyDirData:
                     default: true
-                    description: DeleteEmptyDirData lets pods with emptyDir volumes
-                      go.
+                    description: DeleteEmptyDirData allows pods with emptyDir volumes
+                      to be evicted. Their data is lost.
                     type: boolean
                   disableEviction:
-                    description: DisableEviction deletes pods, whatever their disruption
-                      budgets say.
+                    description: DisableEviction deletes pods instead of evicting
+                      them, which bypasses their disruption budgets.
                     type: boolean
                   force:
                     default: false
-                    description: Force lets pods that have no controller go, although
-                      nothing will make them again.
+                    description: Force allows pods that have no controller to be evicted,
+                      although nothing will create them again.
                     type: boolean
                   gracePeriod:
-                    description: GracePeriod replaces each pod's own, rounded up to
-                      whole seconds.
+                    description: GracePeriod overrides each pod's termination grace
+                      period. It is rounded up to whole seconds.
                     maxLength: 40
                     type: string
                     x-kubernetes-validations:
@@ -215,13 +219,13 @@ spec:
                       rule: duration(self) >= duration('0s')
                   ignoreDaemonSets:
                     default: true
-                    description: IgnoreDaemonSets leaves their pods running. Without
-                      it they block the drain.
+                    description: IgnoreDaemonSets leaves the pods of DaemonSets running.
+                      If it is false, such pods block the drain.
                     type: boolean
                   loadBalancerDelay:
                     description: |-
-                      LoadBalancerDelay is how long external load balancers get to drop a drained node, and to take it back.
-                      The default is 30s on a node with a provider ID, and none on any other. Zero keeps the node in them.
+                      LoadBalancerDelay is how long external load balancers get to remove a drained node, and later to add it again. The default
+                      is 30s on a node with a provider ID, and no wait on any other. Zero leaves the node in the load balancers.
                     maxLength: 40
                     type: string
                     x-kubernetes-validations:
@@ -229,21 +233,22 @@ spec:
                       rule: duration(self) >= duration('0s')
                   preferUpdatedNodes:
                     description: |-
-                      PreferUpdatedNodes taints the nodes that have yet to be drained with PreferNoSchedule,
-                      so that a pod is seldom evicted twice. That outweighs the pods' own preferences for being spread.
+                      PreferUpdatedNodes puts a PreferNoSchedule taint on the nodes that are still to be drained, so that a pod is seldom
+                      evicted twice. The taint outweighs a pod's own preference for being spread across nodes.
                     type: boolean
                   replacementTimeout:
                     description: |-
-                      ReplacementTimeout is how long a node's slot is kept, after its uncordon, for the replacements
-                      of evicted pods to become ready. The default is 10m, and zero waits for none.
+                      ReplacementTimeout is how long to wait, after a node is uncordoned, for the replacements of its evicted pods to become
+                      ready. The node counts against maxUnavailable meanwhile. The default is 10m, and zero turns the wait off.
                     maxLength: 40
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
                   timeout:
-                    description: Timeout gives up a drain that takes this long, and
-                      tries it again later. Unset or zero means never.
+                    description: Timeout is how long a drain may take. After it the
+                      node is uncordoned, and is tried again later. Unset or zero
+                      means no limit.
                     maxLength: 40
                     type: string
                     x-kubernetes-validations:
@@ -252,8 +257,8 @@ spec:
                 type: object
               gate:
                 description: |-
-                  Gate runs on each node just before it is cordoned or installed. Unless it succeeds, the
-                  node is given back, and no node starts for a minute. Its timeout defaults to 10m.
+                  Gate is a container that runs on each node just before the node is cordoned or the installer runs. If it does not succeed,
+                  the node is released unchanged, and no node starts for a minute. Its timeout defaults to 10m.
                 properties:
                   args:
                     items:
@@ -497,8 +502,8 @@ spec:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
                   tolerations:
-                    description: Tolerations are added to those for a cordoned, unready
-                      or unreachable node.
+                    description: Tolerations are added to the built-in ones, which
+                      tolerate a cordoned, unready or unreachable node.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -558,8 +563,8 @@ spec:
                 x-kubernetes-list-type: atomic
               installer:
                 description: |-
-                  Installer runs once per node and revision. It must be safe to run again.
-                  Its timeout defaults to 1h. Without one, nodes are only interrupted.
+                  Installer is a container that runs once on each node for each revision. It must be safe to run again.
+                  Its timeout defaults to 1h. Without an installer, nodes are only interrupted.
                 properties:
                   args:
                     items:
@@ -803,8 +808,8 @@ spec:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
                   tolerations:
-                    description: Tolerations are added to those for a cordoned, unready
-                      or unreachable node.
+                    description: Tolerations are added to the built-in ones, which
+                      tolerate a cordoned, unready or unreachable node.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -848,12 +853,14 @@ spec:
                 - image
                 type: object
               interrupt:
-                description: Interrupt is needed on first install, when the installer
-                  changes, and at each repeat.
+                description: |-
+                  Interrupt is the reboot or restart that follows the installer. It happens on the
+                  first install, when the installer changes, and at each repeat.
                 properties:
                   drain:
-                    description: Drain is false for services whose restart leaves
-                      the node's pods running. The default is true.
+                    description: |-
+                      Drain says whether to drain the node before its services are restarted. Set it to
+                      false if the restart leaves pods running. The default is true.
                     type: boolean
                   services:
                     description: Services are systemd units.
@@ -965,8 +972,8 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               paused:
-                description: Paused starts nothing new, and gives back the nodes that
-                  can be given back.
+                description: Paused starts no more nodes, and releases each node in
+                  progress as soon as that is safe.
                 type: boolean
               progressDeadline:
                 description: ProgressDeadline is how long a revision may take, from
@@ -1025,8 +1032,8 @@ spec:
                 x-kubernetes-map-type: atomic
               repeatInterval:
                 description: |-
-                  RepeatInterval makes a node due again this long after it finished. With skipIf,
-                  that is asked at this interval, and the node is due only when it does not succeed.
+                  RepeatInterval runs the rollout on a node again this long after the node finished. If skipIf is set, skipIf runs at
+                  this interval instead, and the node is updated again only when skipIf does not succeed.
                 maxLength: 40
                 type: string
                 x-kubernetes-validations:
@@ -1041,9 +1048,9 @@ spec:
                 type: integer
               skipIf:
                 description: |-
-                  SkipIf runs before a node is touched. If it succeeds the node needs nothing,
-                  and is recorded as updated. Exit codes 1 to 125 say that the node needs the change;
-                  any other end is a failure. Its timeout defaults to 10m.
+                  SkipIf is a container that runs before a node is changed. If it exits with 0, the node needs
+                  nothing and is recorded as updated. Exit codes 1 to 125 mean that the node needs the change.
+                  Any other result is a failure. Its timeout defaults to 10m.
                 properties:
                   args:
                     items:
@@ -1287,8 +1294,8 @@ spec:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
                   tolerations:
-                    description: Tolerations are added to those for a cordoned, unready
-                      or unreachable node.
+                    description: Tolerations are added to the built-in ones, which
+                      tolerate a cordoned, unready or unreachable node.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -1333,7 +1340,7 @@ spec:
                 type: object
               soak:
                 description: Soak is how long an updated node must stay Ready before
-                  its slot is freed.
+                  it stops counting against maxUnavailable.
                 maxLength: 40
                 type: string
                 x-kubernetes-validations:
@@ -1341,8 +1348,8 @@ spec:
                   rule: duration(self) >= duration('0s')
               startupTaints:
                 description: |-
-                  StartupTaints are the keys of taints that nodes join with. They are removed from a node
-                  once every rollout that selects it and names them has finished it.
+                  StartupTaints are the keys of taints that new nodes join the cluster with. Such a taint is removed from a
+                  node once every rollout that selects the node and lists the taint has finished there.
                 items:
                   maxLength: 317
                   type: string
@@ -1350,14 +1357,15 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               topologyKey:
-                description: TopologyKey is a node label. Nodes that differ in it
-                  are never worked on together.
+                description: TopologyKey is the key of a node label, such as a zone.
+                  Nodes with different values for it are never worked on at the same
+                  time.
                 maxLength: 317
                 type: string
               verify:
-                description: |-
-                  Verify must succeed on a node after the interrupt, before the uncordon.
-                  Its timeout defaults to 10m.
+                description: Verify is a container that must succeed on a node after
+                  the interrupt, before the node is uncordoned. Its timeout defaults
+                  to 10m.
                 properties:
                   args:
                     items:
@@ -1601,8 +1609,8 @@ spec:
                     - message: must be a duration such as 90s or 1h30m, and not negative
                       rule: duration(self) >= duration('0s')
                   tolerations:
-                    description: Tolerations are added to those for a cordoned, unready
-                      or unreachable node.
+                    description: Tolerations are added to the built-in ones, which
+                      tolerate a cordoned, unready or unreachable node.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -1647,15 +1655,15 @@ spec:
                 type: object
               windows:
                 description: |-
-                  Windows are the times at which a node may be started, drained or interrupted; with none, any time.
-                  A new node need not wait for them while it is empty.
+                  Windows are the maintenance windows in which a node may be started, drained or interrupted. Without any,
+                  every time is allowed. A new node that runs no workloads does not wait for a window.
                 items:
                   description: Window is a span of wall-clock time that recurs every
                     week.
                   properties:
                     days:
-                      description: Days are those on which the window opens; with
-                        none, every day.
+                      description: Days are the days on which the window opens. Without
+                        any, it opens every day.
                       items:
                         description: Day is a day of the week.
                         enum:
@@ -1769,8 +1777,9 @@ spec:
                 x-kubernetes-list-type: map
               failedNodes:
                 default: 0
-                description: FailedNodes is how many are held after a failure, could
-                  not be drained in time, or were lost to the latest revision.
+                description: |-
+                  FailedNodes counts the nodes that failed a step, could not be drained in time, or
+                  went down or were deleted because of the latest revision.
                 format: int32
                 type: integer
               nodes:
@@ -1796,13 +1805,13 @@ spec:
                 type: integer
               updatedNodes:
                 default: 0
-                description: UpdatedNodes is how many of them have finished the latest
-                  revision.
+                description: UpdatedNodes is how many of the selected nodes have finished
+                  the latest revision.
                 format: int32
                 type: integer
               waiting:
-                description: Waiting lists up to ten nodes that have failed or cannot
-                  go on, worst first.
+                description: Waiting lists up to ten nodes that have failed or are
+                  blocked. Failed nodes come first.
                 items:
                   description: WaitingNode says what one node waits for.
                   properties:

@@ -165,7 +165,8 @@ spec:
                 x-kubernetes-map-type: atomic
               statefulSetName:
                 description: StatefulSetName names a StatefulSet in this namespace.
-                  Its pods are the members, and its scale is their number.
+                  Its pods are the members, and its spec.replicas is the number of
+                  members.
                 maxLength: 253
                 pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 type: string
@@ -177,8 +178,8 @@ spec:
               rule: '[has(self.selector) && (has(self.selector.matchLabels) || has(self.selector.matchExpressions)),
                 has(self.statefulSetName), has(self.nodeSelector)].filter(x, x).size()
                 <= 1'
-            - message: members is required, but with statefulSetName, whose scale
-                takes its place
+            - message: members is required, unless statefulSetName is set; with statefulSetName
+                it is not allowed
               rule: has(self.members) != has(self.statefulSetName)
           status:
             description: QuorumStatus is what the operator last saw. Safety checks
@@ -259,7 +260,8 @@ spec:
                 x-kubernetes-list-type: atomic
               members:
                 default: 0
-                description: Members is how many unfinished pods, or nodes, it selects.
+                description: Members is how many nodes, or pods that have not succeeded
+                  or failed, the Quorum selects.
                 format: int32
                 type: integer
               observedGeneration:
@@ -272,8 +274,8 @@ spec:
                 type: integer
               staticMembers:
                 description: |-
-                  StaticMembers remembers where static pods ran, so that a node whose
-                  member has gone missing can still be repaired.
+                  StaticMembers records the nodes on which members run as static pods, so that a
+                  rollout can still repair a node whose member has gone missing.
                 items:
                   description: StaticMember is a member that can run on one node only.
                   properties:

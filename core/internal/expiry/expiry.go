@@ -11,7 +11,7 @@ import (
 )
 
 // ErrExpired is why such a write fails. The server has not carried it out.
-var ErrExpired = errors.New("the write was not sent, because the check that allowed it has lapsed")
+var ErrExpired = errors.New("the write was not sent, because the check that allowed it has expired")
 
 type key struct{}
 

@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/core/internal/expiry"
 )
 
-func TestALapsedEvictionNeverReachesTheServerWhole(t *testing.T) {
+func TestAnExpiredEvictionNeverReachesTheServerWhole(t *testing.T) {
 	for _, http2 := range []bool{false, true} {
 		g := NewWithT(t)
 		var whole atomic.Int32

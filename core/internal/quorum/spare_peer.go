@@ -60,7 +60,7 @@ func (j *judge) whyNotServing(pod *corev1.Pod) string {
 	case p.Work == nil:
 		return ""
 	case j.Now.Before(p.Work.ReadinessStaleUntil):
-		return onNode(pod, "has only just been interrupted")
+		return onNode(pod, "has only just been rebooted or had something restarted")
 	case slices.ContainsFunc(p.Work.Members, func(m nodestate.Member) bool { return StatusPredatesRestart(m, pod) }):
 		return "has not been ready since its restart"
 	}

@@ -124,7 +124,7 @@ func (c *Controller) cycle(name string) nodestate.Cause {
 		return nil
 	}
 	if path := search([]string{name}); path != nil {
-		return nodestate.Cause{Reason: v1alpha1.ReasonDependencyCycle, Message: clip("spec.dependsOn goes round in a circle: " + strings.Join(path, ", "))}
+		return nodestate.Cause{Reason: v1alpha1.ReasonDependencyCycle, Message: clip("spec.dependsOn has a cycle: " + strings.Join(path, ", "))}
 	}
 	return nodestate.Cause{}
 }

@@ -73,7 +73,7 @@ func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 func (p *pass) describeUnheldFailure(f v1alpha1.FailedNode) (v1alpha1.WaitingNode, bool) {
 	switch n := p.index.Get(f.Node); {
 	case n == nil || n.Meta.UID != f.UID:
-		f.Message += "; it has been deleted, and counts until the next revision: mend the change, or raise maxFailures"
+		f.Message += "; it has been deleted, and counts until the next revision: fix the change, or raise maxFailures"
 	case n.Holder() == p.rollout.Name:
 		return v1alpha1.WaitingNode{}, false
 	default:

@@ -75,11 +75,11 @@ func (v *visit) removePod(ctx context.Context, pod *corev1.Pod, opts ...client.D
 
 // evict evicts each pod and records the answers. One failure does not stop the others. Pods whose eviction could not
 // be sent before the check expired get no answer, so they are tried again after a new check.
-func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answers map[types.UID]string, lapses time.Time) error {
+func (v *visit) evict(ctx context.Context, evictions []decision.Eviction, answers map[types.UID]string, expires time.Time) error {
 	var errs []error
 	budgets := map[string][]policyv1.PodDisruptionBudget{}
 	for _, e := range evictions {
-		err := v.evictOrDelete(expiry.Within(ctx, clock.Until(lapses)), e)
+		err := v.evictOrDelete(expiry.Within(ctx, clock.Until(expires)), e)
 		if errors.Is(err, expiry.ErrExpired) {
 			break
 		}

@@ -42,7 +42,7 @@ func (p *pass) phase(s summary) (phase v1alpha1.Phase, reason, message string) {
 		return v1alpha1.PhaseComplete, v1alpha1.ReasonSucceeded, progress
 	case p.latest != nil && archived(p.latest) && !s.complete:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonArchived,
-			fmt.Sprintf("revision %d is archived, and a change to the installer or the config makes the next; %s", p.latest.Spec.Revision, detail)
+			fmt.Sprintf("revision %d is archived; change the installer or the config to create a new one; %s", p.latest.Spec.Revision, detail)
 	case s.halted:
 		return v1alpha1.PhaseFailed, v1alpha1.ReasonTooManyFailures, decision.TooManyFailures().Message + "; " + detail
 	case s.timedOut:

@@ -223,7 +223,7 @@ func (v *visit) proceed(ctx context.Context) error {
 			o.Pods = before
 		}
 	}
-	return fmt.Errorf("node %s took %d steps without coming to rest", v.name, maxSteps)
+	return fmt.Errorf("node %s took %d steps in one reconcile, which is the limit", v.name, maxSteps)
 }
 
 // act stores a step's state and then carries the step out, except for its evictions.

@@ -122,17 +122,17 @@ func (l *Ledger) Claim(ctx context.Context, node types.UID, slot nodestate.Slot)
 
 // Free drops the slots of every node that has had this name, and reports whether there were any.
 func (l *Ledger) Free(ctx context.Context, name string) (bool, error) {
-	var doomed []types.UID
+	var uids []types.UID
 	for uid, slot := range l.All() {
 		if slot.Node == name {
-			doomed = append(doomed, uid)
+			uids = append(uids, uid)
 		}
 	}
-	if len(doomed) == 0 {
+	if len(uids) == 0 {
 		return false, nil
 	}
 	err := l.write(ctx, func(data map[string]string) {
-		for _, uid := range doomed {
+		for _, uid := range uids {
 			delete(data, string(uid))
 		}
 	})

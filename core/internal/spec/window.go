@@ -50,7 +50,7 @@ func parseClock(text string) (int, error) {
 	}
 	t, err := time.Parse("15:04", text)
 	if err != nil {
-		return 0, fmt.Errorf("%q is no time of day such as 22:30", text)
+		return 0, fmt.Errorf("%q is not a time of day such as 22:30", text)
 	}
 	return t.Hour()*60 + t.Minute(), nil
 }

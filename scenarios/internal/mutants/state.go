@@ -29,7 +29,7 @@ func openState(o *options, binary string) (state, error) {
 func remember[T any](s state, name string, find func() (T, error)) (T, error) {
 	file := filepath.Join(string(s), name+".json")
 	var stored T
-	// A file that was cut short is no JSON.
+	// A file that was cut short is not valid JSON.
 	if content, err := os.ReadFile(file); err == nil && json.Unmarshal(content, &stored) == nil {
 		return stored, nil
 	}

@@ -54,7 +54,7 @@ func (r *rewriter) rewrite(file *ast.File, switches string) []byte {
 	return append(out, r.source[done:]...)
 }
 
-// visit wraps a node, then what is inside it. Parents lead to it from the function.
+// visit wraps a node, then what is inside it. Parents are its ancestors, starting at the function.
 func (r *rewriter) visit(node ast.Node, parents []ast.Node) {
 	var closing string
 	switch n := node.(type) {

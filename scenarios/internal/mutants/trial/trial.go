@@ -37,7 +37,7 @@ const (
 type Outcome struct {
 	mutate.Mutant
 	Class Class
-	// Invariant killed it. Run is where, or else the first run that went differently.
+	// Invariant is the one that killed it. Run is the run in which it did, or else the first run that went differently.
 	Invariant, Run string
 	// Tried counts the runs made, and Differed those that were not as the baseline's.
 	Tried, Differed int
@@ -67,7 +67,7 @@ func (b *Bench) Learn(o Outcome) {
 	}
 }
 
-// candidates are the runs in which a mutant may differ, most promise for the time first.
+// candidates are the runs in which a mutant may differ, those most likely to kill it for their cost first.
 // Any other run takes the same steps with the mutant as without.
 func (b *Bench) candidates(m mutate.Mutant) (runs []int, reached bool) {
 	b.mu.Lock()
@@ -136,7 +136,7 @@ func (o *Outcome) judge(r *trace.Result) bool {
 	case r.Verdict != trace.Fail || i < 0:
 		return false
 	case r.Violates(noPanic):
-		// Whatever else went wrong may only be the panic's wake.
+		// Whatever else went wrong may only be a result of the panic.
 		o.Class, o.Invariant = Panicked, noPanic
 	default:
 		o.Class, o.Invariant = Killed, r.Violations[i].Invariant
