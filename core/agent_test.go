@@ -122,8 +122,8 @@ var _ = Describe("the agent", func() {
 			Expect(agent.ParseOrder(text)).Error().To(MatchError(ContainSubstring(complaint)))
 		},
 		Entry("for a service that reads as an option", `{"v":2,"rollout":"r","services":["--all"]}`, "not a valid unit name"),
-		Entry("for a static pod that reads as a path", `{"v":2,"rollout":"r","staticPods":["../etcd"]}`, "no pod name"),
-		Entry("for a guarded pod that reads as a path", `{"v":2,"rollout":"r","guarded":["../etcd"]}`, "no pod name"),
+		Entry("for a static pod that reads as a path", `{"v":2,"rollout":"r","staticPods":["../etcd"]}`, "not a valid pod name"),
+		Entry("for a guarded pod that reads as a path", `{"v":2,"rollout":"r","guarded":["../etcd"]}`, "not a valid pod name"),
 		Entry("of a later version", `{"v":3,"rollout":"r"}`, "version 3"),
 	)
 
