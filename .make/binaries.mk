@@ -1,7 +1,7 @@
 OUTSIDE = $(GO) test -tags outside -count 1 -timeout 2h -ldflags '-s -w' ./harness/internal/outside
 CORE_BINARY := scenarios/examples/binaries/core
 
-.PHONY: test-binaries test-core-binary bench-binary
+.PHONY: test-binaries test-core-binary bench-binary bench-binary-envtest
 
 test-binaries: envtest-tools ## Run KubeRay's, LeaderWorkerSet's and our own binaries: as on envtest, and one digest for a seed (slow)
 	$(OUTSIDE) -v -skip 'OraclesAgree|OneDigest/etcd' $(ARGS)
@@ -15,3 +15,6 @@ test-core-binary: build ## Run the library and 2,000 fuzz runs on the operator a
 bench-binary: ## Time ten minutes of KubeRay's binary on one core (Linux)
 	$(OUTSIDE) -run '^$$' -bench KubeRay -benchtime 1x >/dev/null
 	taskset -c 0 $(OUTSIDE) -run '^$$' -bench KubeRay -benchtime 20x
+
+bench-binary-envtest: envtest-tools ## Time one scenario of KubeRay's binary in the simulator and on envtest (Linux, slow)
+	$(OUTSIDE) -run '^$$' -bench AgainstEnvtest -benchtime 1x

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,6 +149,26 @@ func TestOneDigestForASeed(t *testing.T) {
 
 func BenchmarkKubeRay(b *testing.B) { kuberay.benchmark(b) }
 func BenchmarkEtcd(b *testing.B)    { etcd.benchmark(b) }
+
+// BenchmarkAgainstEnvtest compares the wall time of one run of KubeRay's scenario on envtest with its median
+// over many seeds in the simulator. Neither figure includes the build. The run on envtest takes over ten minutes.
+func BenchmarkAgainstEnvtest(b *testing.B) {
+	const seeds = 21
+	inSimulator, onEnvtest := kuberay.request(b, simulated.New()), kuberay.request(b, envtest.New())
+	for b.Loop() {
+		var times []float64
+		for range seeds {
+			inSimulator.Seed++
+			times = append(times, pass(b, inSimulator).Result.WallSeconds)
+		}
+		slices.Sort(times)
+		median, actual := times[seeds/2], pass(b, onEnvtest).Result.WallSeconds
+		b.ReportMetric(actual, "envtest-s")
+		b.ReportMetric(median*1000, "sim-ms")
+		b.ReportMetric(actual/median, "times-faster")
+	}
+	b.ReportMetric(0, "ns/op")
+}
 
 // benchmark counts only the time from time zero as simulated, and all of the run as spent.
 func (e example) benchmark(b *testing.B) {
