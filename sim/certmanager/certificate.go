@@ -62,8 +62,8 @@ func (i *issuance) invalid(err error) readiness {
 }
 
 func (i *issuance) ensure() (readiness, error) {
-	if rival := i.rival(); rival != "" {
-		return readiness{false, "IncorrectCertificate", fmt.Sprintf("Secret %s belongs to Certificate %s", i.SecretName, rival)}, nil
+	if otherOwner := i.otherOwner(); otherOwner != "" {
+		return readiness{false, "IncorrectCertificate", fmt.Sprintf("Secret %s belongs to Certificate %s", i.SecretName, otherOwner)}, nil
 	}
 	leaf, r := i.inspect()
 	var data map[string][]byte
@@ -93,8 +93,8 @@ func upToDate() readiness {
 	return readiness{true, "Ready", "Certificate is up to date and has not expired"}
 }
 
-// rival names another Certificate that already keeps the Secret. The two would otherwise overwrite each other for ever.
-func (i *issuance) rival() string {
+// otherOwner names another Certificate that already keeps the Secret. The two would otherwise overwrite each other for ever.
+func (i *issuance) otherOwner() string {
 	if i.stored == nil || i.stored.Annotations[certificateName] == i.obj.GetName() {
 		return ""
 	}
@@ -106,7 +106,7 @@ func (i *issuance) rival() string {
 	return ""
 }
 
-// inspect returns the Secret's certificate if it will do, and otherwise the reason.
+// inspect returns the Secret's certificate if it is still valid for the spec, and otherwise the reason why not.
 func (i *issuance) inspect() (*x509.Certificate, readiness) {
 	if i.stored == nil {
 		return nil, readiness{reason: "DoesNotExist"}
@@ -130,7 +130,7 @@ func (i *issuance) issuerAnnotations() labels.Set {
 	return labels.Set{Group + "/issuer-name": ref.Name, Group + "/issuer-kind": cmp.Or(ref.Kind, issuerKind.Kind), Group + "/issuer-group": ref.Group}
 }
 
-// issue returns the Secret's new data, or what stands in the way.
+// issue returns the Secret's new data, or the reason why none can be issued.
 func (i *issuance) issue() (data map[string][]byte, obstacle readiness) {
 	key := kube.Key{Kind: issuerKind, Namespace: i.obj.GetNamespace(), Name: i.IssuerRef.Name}
 	switch ref := &i.IssuerRef; {
@@ -150,7 +150,7 @@ func (i *issuance) issue() (data map[string][]byte, obstacle readiness) {
 	if !r.ready {
 		return nil, readiness{message: key.String() + " is not ready: " + r.message}
 	}
-	// Each Certificate has its own stream, so its key does not depend on which came first.
+	// Each Certificate has its own random stream, so its key does not depend on the order of syncs.
 	stream := i.Rand("cert-manager " + kube.KeyOf(i.obj).String())
 	private := newKey(stream)
 	if i.stored != nil && i.PrivateKey.RotationPolicy == "Never" {

@@ -22,12 +22,13 @@ import (
 type manager struct {
 	model.Actor
 	queue *model.Queue[kube.Key]
-	// readers holds, for an object that may not exist, those whose last sync looked at it.
+	// readers holds, for each key, the objects whose last sync looked it up. The key's object need not exist.
 	readers map[kube.Key][]kube.Key
 }
 
 // Start runs the model for the objects that exist and those to come. Call it on the cluster's loop.
-// Fail gets whatever leaves the run without a verdict, and note a sentence for each thing that is not modelled.
+// The fail function gets errors that leave the run without a verdict, and
+// note gets a sentence for each thing that is not modelled.
 func Start(api kube.API, clock kube.Clock, fail func(error), note func(string)) {
 	env := model.NewEnv(api, clock, fail)
 	env.Notes = note
@@ -82,7 +83,7 @@ func (m *manager) secret(reader client.Object, namespace, name string) *corev1.S
 	return secret
 }
 
-// decode reads an object that has a Go type if the operator's scheme gives it one, and otherwise none.
+// decode reads an object whether it is typed or unstructured, which depends on the operator's scheme.
 func decode[T any](obj client.Object) (*T, error) {
 	into := new(T)
 	data, err := json.Marshal(obj)
@@ -92,7 +93,7 @@ func decode[T any](obj client.Object) (*T, error) {
 	return into, json.Unmarshal(data, into)
 }
 
-// status is that of all three kinds. An issuer's has only conditions.
+// status is the status of all three kinds. An issuer's has only conditions.
 type status struct {
 	Conditions  []metav1.Condition `json:"conditions,omitempty"`
 	NotBefore   *metav1.Time       `json:"notBefore,omitempty"`
@@ -107,7 +108,7 @@ type readiness struct {
 	reason, message string
 }
 
-// report writes a status, if it is news.
+// report writes a status if it has changed.
 func (m *manager) report(obj client.Object, old, next status, r readiness) error {
 	condition := metav1.Condition{
 		Type: "Ready", Status: metav1.ConditionFalse, Reason: r.reason, Message: r.message,

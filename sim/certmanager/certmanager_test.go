@@ -259,9 +259,9 @@ var _ = Describe("The stand-in for cert-manager", func() {
 	})
 
 	It("lets only one Certificate keep a Secret", func() {
-		rival := ours("Certificate", "rival", "secretName: web-tls, commonName: rival, issuerRef: {name: self}")
-		s := simulate(1, create(selfSigned, web), create(rival), call(kube.Delete, web, ""))
-		Expect([]string{s[1].ready(rival), s[2].ready(rival)}).To(Equal([]string{"False IncorrectCertificate", "True Ready"}))
+		otherOwner := ours("Certificate", "rival", "secretName: web-tls, commonName: rival, issuerRef: {name: self}")
+		s := simulate(1, create(selfSigned, web), create(otherOwner), call(kube.Delete, web, ""))
+		Expect([]string{s[1].ready(otherOwner), s[2].ready(otherOwner)}).To(Equal([]string{"False IncorrectCertificate", "True Ready"}))
 	})
 
 	DescribeTable("names what it does not model", func(spec, ready, note string) {

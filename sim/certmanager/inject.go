@@ -32,7 +32,7 @@ func wantsInjection(obj client.Object) bool {
 	return annotations[injectFromCertificate] != "" || annotations[injectFromSecret] != "" || annotations[injectFromServer] == "true"
 }
 
-// injectable has each place where one of the four kinds keeps a bundle.
+// injectable has every field in which one of the four kinds keeps a CA bundle.
 type injectable struct {
 	Webhooks []webhook `json:"webhooks"`
 	Spec     struct {
@@ -89,7 +89,7 @@ func (m *manager) inject(obj client.Object) error {
 	return client.IgnoreNotFound(err)
 }
 
-// bundleFor returns nothing until the source is there. A Secret must agree to be one.
+// bundleFor returns nil until the source exists. A Secret is a source only if it allows direct injection.
 func (m *manager) bundleFor(obj client.Object) []byte {
 	switch annotations := obj.GetAnnotations(); {
 	case annotations[injectFromCertificate] != "":
@@ -98,7 +98,7 @@ func (m *manager) bundleFor(obj client.Object) []byte {
 		if source == nil {
 			return nil
 		}
-		// One that does not decode has no Secret either.
+		// A Certificate that does not decode has no Secret either.
 		c, _ := decode[certificate](source)
 		if secret := m.secret(obj, namespace, c.Spec.SecretName); secret != nil && secret.Annotations[certificateName] == name {
 			return secret.Data[caKey]

@@ -24,7 +24,7 @@ type issuer struct {
 	Status status `json:"status"`
 }
 
-// authority signs certificates. Its zero value lets each sign itself.
+// authority signs certificates. With the zero value, each certificate signs itself.
 type authority struct {
 	pair *tls.Certificate
 	// root is the ca.crt of its own Secret, if there is one.

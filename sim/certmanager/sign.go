@@ -15,7 +15,7 @@ import (
 
 const caKey = "ca.crt"
 
-// newKey makes an Ed25519 key, which costs microseconds and follows from the stream. Go makes no other kind from a seed.
+// newKey makes an Ed25519 key from the stream, in microseconds. Go cannot derive any other type of key from a seed.
 func newKey(stream *rand.Rand) crypto.Signer {
 	var seed []byte
 	for len(seed) < ed25519.SeedSize {
@@ -31,7 +31,7 @@ func (a authority) sign(template *x509.Certificate, key crypto.Signer, stream *r
 	if a.pair != nil {
 		parent, signer = a.pair.Leaf, a.pair.PrivateKey
 	}
-	// With no source of chance, even an ECDSA key that a user brought signs the same way each time.
+	// With no random source, even an ECDSA key that a user supplied signs the same way each time.
 	der, err := x509.CreateCertificate(nil, template, parent, key.Public(), signer)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ type spec struct {
 		RotationPolicy string `json:"rotationPolicy"`
 	} `json:"privateKey"`
 
-	// These are read only to say that they are not honoured.
+	// These are read only to add a note that they are ignored.
 	LiteralSubject          json.RawMessage `json:"literalSubject"`
 	OtherNames              json.RawMessage `json:"otherNames"`
 	NameConstraints         json.RawMessage `json:"nameConstraints"`
@@ -87,13 +87,13 @@ func (s *spec) lifetime() time.Duration {
 	return cmp.Or(s.Duration.Duration, 90*24*time.Hour).Truncate(time.Second)
 }
 
-// renewal is a second after issue at the earliest, so that no spec can make the model spin.
+// renewal is when to issue again. It is at least a second after issue, so that no spec can make the model spin.
 func (s *spec) renewal(leaf *x509.Certificate) time.Time {
 	before := cmp.Or(s.RenewBefore.Duration, s.lifetime()/100*time.Duration(s.RenewBeforePercentage), s.lifetime()/3)
 	return leaf.NotAfter.Add(-min(before, s.lifetime()-time.Second)).Truncate(time.Second)
 }
 
-// template describes the certificate, but for its times and serial number.
+// template describes the certificate, except for its times and serial number.
 func (s *spec) template() (*x509.Certificate, error) {
 	switch {
 	case s.SecretName == "" || s.IssuerRef.Name == "":

@@ -1,6 +1,6 @@
-// Package lockstep builds a Go program, unmodified, so that it runs on a host's clock and
-// network, and runs it. Only the standard library changes, so the program's dependencies do not
-// matter. The program and the host take turns, and a seed decides all that is left to chance.
+// Package lockstep builds a Go program, unmodified, so that it runs on a host's clock and network, and
+// runs it. Only the standard library changes, so the program's dependencies do not matter. The program
+// and the host take turns, and a seed decides everything that would be random.
 package lockstep
 
 import (
@@ -28,13 +28,13 @@ type Program struct {
 	LDFlags      string
 	// Ordinary leaves the standard library alone, for a binary that runs on real time.
 	Ordinary bool
-	// Uncovered leaves out the counters of coverage.
+	// Uncovered builds without coverage counters.
 	Uncovered bool
 }
 
-// Build returns the path of a program's binary, which later builds leave alone. Go's own cache
-// spares what has not changed. Progress is called with each package that had to be compiled.
-// A program that cannot run in lockstep is a *LimitError.
+// Build returns the path of a program's binary, which later builds never overwrite. Go's build
+// cache skips what has not changed. Progress is called for each package that had to be
+// compiled. The error is a *LimitError if the program cannot run in lockstep.
 func Build(ctx context.Context, p Program, progress func(compiled, packages int)) (string, error) {
 	t, err := findToolchain(ctx, p.Dir)
 	if err != nil {
@@ -44,7 +44,7 @@ func Build(ctx context.Context, p Program, progress func(compiled, packages int)
 	if err != nil {
 		return "", fmt.Errorf("making a folder for builds: %w", err)
 	}
-	// An image has time zones, and the folder that stands for it has none.
+	// A real image has time zone files, and the folder that stands in for it does not.
 	tags := append(slices.Clone(p.Tags), "timetzdata")
 	if !p.Ordinary {
 		if err := t.adapt(cache); err != nil {
@@ -111,11 +111,11 @@ type listed struct {
 	Module                struct{ Path string }
 }
 
-// inspect lists a program's packages, with the main one last, and refuses what no build could mend.
+// inspect lists a program's packages, with the main package last. It refuses a program that can never run in lockstep.
 func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (packages []listed, err error) {
 	out, err := output(t.command(ctx, "list", slices.Concat(flags, []string{"-deps", "-json=ImportPath,Name,Dir,GoFiles,DepOnly,Module", "--", main})...))
 	if err != nil {
-		return nil, t.blameCgo(ctx, main, flags, err)
+		return nil, t.explainCgo(ctx, main, flags, err)
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
 		var p listed
@@ -133,24 +133,24 @@ func (t *toolchain) inspect(ctx context.Context, main string, flags []string) (p
 	return packages, nil
 }
 
-// blameCgo returns a *LimitError if a build failed for want of the files that use cgo, and otherwise the failure.
-func (t *toolchain) blameCgo(ctx context.Context, main string, flags []string, failure error) error {
+// explainCgo returns a *LimitError if a build failed because files that use cgo were left out, and otherwise the failure.
+func (t *toolchain) explainCgo(ctx context.Context, main string, flags []string, failure error) error {
 	cmd := t.command(ctx, "list", slices.Concat(flags, []string{"-e", "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}} {{.Name}} {{.Dir}}{{end}}", "--", main})...)
 	cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	out, _ := output(cmd)
 	for line := range strings.Lines(string(out)) {
-		if p := strings.SplitN(strings.TrimSpace(line), " ", 3); len(p) == 3 && misses(failure.Error(), p[0], p[1], p[2]) {
+		if p := strings.SplitN(strings.TrimSpace(line), " ", 3); len(p) == 3 && missesFilesOf(failure.Error(), p[0], p[1], p[2]) {
 			return limit("%s needs cgo, in %s, and the simulator cannot run C code:\n%v", main, p[0], failure)
 		}
 	}
 	return failure
 }
 
-// misses reports whether the go command's complaints are of something that a package lacks.
-// Many a package does without cgo, so merely naming one proves nothing.
-func misses(complaints, path, name, dir string) bool {
+// missesFilesOf reports whether the go command's errors are about something that a package lacks. Many
+// packages also build without cgo, so an error that merely names one proves nothing.
+func missesFilesOf(errorLines, path, name, dir string) bool {
 	within := false
-	for line := range strings.SplitSeq(complaints, "\n") {
+	for line := range strings.SplitSeq(errorLines, "\n") {
 		if heading, found := strings.CutPrefix(line, "# "); found {
 			within = heading == path
 		}
@@ -171,13 +171,13 @@ func (t *toolchain) compile(ctx context.Context, flags []string, progress func(c
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	var complaints []string
+	var errorLines []string
 	lines := bufio.NewScanner(stderr)
 	lines.Buffer(nil, 1<<24)
 	for compiled := 0; lines.Scan(); {
 		// With -v, a line that is one word names a package.
 		if line := lines.Text(); strings.ContainsAny(line, " \t") {
-			complaints = append(complaints, line)
+			errorLines = append(errorLines, line)
 		} else {
 			compiled++
 			progress(compiled)
@@ -188,16 +188,16 @@ func (t *toolchain) compile(ctx context.Context, flags []string, progress func(c
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case len(complaints) == 0:
+	case len(errorLines) == 0:
 		return err
 	}
-	return t.blameCgo(ctx, flags[len(flags)-1], flags[:2], errors.New(strings.Join(complaints, "\n")))
+	return t.explainCgo(ctx, flags[len(flags)-1], flags[:2], errors.New(strings.Join(errorLines, "\n")))
 }
 
-// keptFor is how long a binary stays after it was last asked for: longer than any campaign runs.
+// keptFor is how long a binary is kept after its last use. It is longer than any campaign runs.
 const keptFor = 7 * 24 * time.Hour
 
-// keep gives a binary a name of its own, so that a campaign's workers all run the same one.
+// keep links a binary under a name that depends on its content, so that all workers of a campaign run the same binary.
 func keep(latest string) (string, error) {
 	binary, err := elf.Open(latest)
 	if err != nil {

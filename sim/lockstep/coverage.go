@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// ownPatterns matches what a program is built from in its own module, but for packages that are wholly generated.
-// The main package comes last, and is always matched, since it is what writes the counters.
+// ownPatterns returns patterns for the program's packages in its own module, except those that are wholly
+// generated. The main package comes last. It is always included, since it writes the counters.
 func ownPatterns(packages []listed) (patterns []string) {
 	main := packages[len(packages)-1]
 	var own, others []string
@@ -46,14 +46,15 @@ func isGenerated(path string) bool {
 	return err == nil && ast.IsGenerated(file)
 }
 
-// coverage is the two files to which a program writes what code it has and what of that it ran.
+// coverage is the two files to which a program writes its coverage metadata and its counters.
 type coverage struct {
 	meta, counters *os.File
-	// dir is empty if nobody wants them.
+	// dir is empty if coverage is not wanted.
 	dir string
 }
 
-// openCoverage opens files either way, so that the program's own descriptors are numbered alike.
+// openCoverage opens two files even if coverage is not wanted, so that the
+// program's own descriptors always get the same numbers.
 func openCoverage(dir string) (c coverage, err error) {
 	open := func() (*os.File, error) {
 		if dir == "" {
@@ -71,13 +72,13 @@ func openCoverage(dir string) (c coverage, err error) {
 	return c, nil
 }
 
-// file gives the two the names that `go tool covdata` looks for. A program that crashed has left them empty.
-func (c coverage) file(binary string, pid int) {
+// save gives the files the names that `go tool covdata` looks for. A program that crashed has left them empty.
+func (c coverage) save(binary string, pid int) {
 	info, err := c.counters.Stat()
 	if _, _ = c.meta.Close(), c.counters.Close(); c.dir == "" {
 		return
 	}
-	// Coverage is not worth ending a run for.
+	// Errors are ignored, since lost coverage is no reason to end a run.
 	if name := fingerprint(binary); err == nil && info.Size() > 0 {
 		_ = os.Rename(c.meta.Name(), filepath.Join(c.dir, "covmeta."+name))
 		_ = os.Rename(c.counters.Name(), filepath.Join(c.dir, fmt.Sprintf("covcounters.%s.%d.%d", name, pid, time.Now().UnixNano())))

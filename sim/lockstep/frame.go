@@ -26,8 +26,8 @@ const (
 	Lookup
 	// Unmodelled says what the program was refused, as in "starts the program helm".
 	Unmodelled
-	// Patience says that a connection, which may not have been dialled yet, is dropped if its data goes unacknowledged for a Duration.
-	Patience
+	// AckTimeout sets the TCP_USER_TIMEOUT of a connection, which may not have been dialled yet. See Frame.Duration.
+	AckTimeout
 	// Recovered says that controller-runtime or client-go has caught a Panic.
 	Recovered
 	logged
@@ -49,7 +49,7 @@ type Frame struct {
 	Data []byte
 }
 
-// Duration reads a frame of kind Patience.
+// Duration reads a frame of kind AckTimeout.
 func (f Frame) Duration() time.Duration {
 	return time.Duration(binary.LittleEndian.Uint32(f.Data)) * time.Millisecond
 }
@@ -60,7 +60,7 @@ func (f Frame) Panic() (value, stack string) {
 	return value, stack
 }
 
-// FirstHostID and above name the connections that the host opens.
+// FirstHostID is the lowest ID of the connections that the host opens.
 const FirstHostID = 1 << 31
 
 // Accept hands a listener a new connection.
@@ -83,7 +83,7 @@ func Reset(id uint32, why syscall.Errno) Frame {
 	return Frame{reset, id, binary.LittleEndian.AppendUint32(nil, uint32(why))}
 }
 
-// Signal sends a signal that a program can catch. One that it does not catch ends it with status 2.
+// Signal sends a signal that a program can catch. A program that does not catch it exits with status 2.
 func Signal(sig syscall.Signal) Frame { return Frame{Kind: signal, ID: uint32(sig)} }
 
 func (f Frame) appendTo(b []byte) []byte {

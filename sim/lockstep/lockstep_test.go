@@ -81,7 +81,7 @@ func (h *host) answer(frames []Frame) (answers []Frame) {
 			answers = append(answers, Answer(f.ID))
 		case f.Kind == Data, f.Kind == End:
 			answers = append(answers, f)
-		case f.Kind == Patience:
+		case f.Kind == AckTimeout:
 			h.patience = f.Duration()
 		case f.Kind == Unmodelled:
 			h.unmodelled = append(h.unmodelled, text)
@@ -187,7 +187,7 @@ func TestAProgramThatNeverYieldsIsNamed(t *testing.T) {
 	for argument, want := range map[string]string{"spin": "spins", "block": "waits in a system call", "hoard": "more than 4 GiB"} {
 		g, h := NewWithT(t), newHost(t, argument)
 		if argument != "hoard" {
-			h.Patience = 300 * time.Millisecond
+			h.TurnLimit = 300 * time.Millisecond
 		}
 		err := h.run()
 		g.Expect(err).To(BeAssignableToTypeOf(&LimitError{}))

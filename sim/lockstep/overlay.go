@@ -42,9 +42,9 @@ func derive(goroot string) (map[string]string, error) {
 	return files, nil
 }
 
-// overlay is a folder in the cache. It holds the changed files, the list that
-// go build takes, and a link to GOROOT: Go refuses to overlay a file under the
-// module cache, where the toolchains that it downloads live, but goes by its path.
+// overlay is a folder in the cache. It holds the changed files, the list that go build takes, and a
+// link to GOROOT. The link is needed because Go refuses to overlay a file under the module cache,
+// where downloaded toolchains live, and checks that only by the file's path.
 type overlay string
 
 func (o overlay) list() string   { return filepath.Join(string(o), "overlay.json") }

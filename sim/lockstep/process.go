@@ -30,8 +30,8 @@ type Config struct {
 	// Now is when it starts, and Skew how far its wall clock is ahead.
 	Now  time.Time
 	Skew time.Duration
-	// Patience is how much processor time one turn may take. Zero means 20 s.
-	Patience time.Duration
+	// TurnLimit is how much processor time one turn may take. Zero means 20 s.
+	TurnLimit time.Duration
 	// Waiting, if set, is called now and then during a long turn.
 	Waiting func()
 	// Coverage, if set, is a folder that gets Go's coverage data of the program's own module, unless it crashes.
@@ -59,9 +59,10 @@ type Process struct {
 	logFD   int
 	logRead int64
 	buffer  []byte
-	// effort stands for the garbage made since the last collection. Memory itself varies from run to run.
-	effort int
-	// now is the time of its last turn, and waits is set if it came to the end of that.
+	// garbage estimates the garbage made since the last collection. The real
+	// figure cannot be used, since it varies from run to run.
+	garbage int
+	// now is the time of the last turn, and waits is set if the program finished that turn.
 	now          time.Time
 	waits, ended bool
 	coverage     coverage
@@ -69,13 +70,13 @@ type Process struct {
 
 const (
 	// A collection is due after about 50 MB of garbage.
-	effortPerTurn, effortPerByte, collectAfter = 1000, 4, 6_000_000
-	memoryLimit                                = 4 << 30
+	garbagePerTurn, garbagePerByte, collectAfter = 1000, 4, 6_000_000
+	memoryLimit                                  = 4 << 30
 )
 
 // Start runs a program's first turn. An error is a *LimitError if the program is the cause.
 func Start(cfg Config) (*Process, *Turn, error) {
-	cfg.Patience = cmp.Or(cfg.Patience, 20*time.Second)
+	cfg.TurnLimit = cmp.Or(cfg.TurnLimit, 20*time.Second)
 	log, err := openLog(cfg.Root)
 	if err != nil {
 		return nil, nil, err
@@ -87,7 +88,7 @@ func Start(cfg Config) (*Process, *Turn, error) {
 	p := &Process{cfg: cfg, now: cfg.Now, coverage: coverage, log: log, logFD: int(log.Fd()), buffer: make([]byte, 1<<16)}
 	p.cmd = &exec.Cmd{Path: cfg.Binary, Args: cfg.Args, Env: cfg.environment(), Dir: cfg.Root, Stdout: log, Stderr: log}
 	if err := p.spawn(); err != nil {
-		coverage.file(cfg.Binary, 0)
+		coverage.save(cfg.Binary, 0)
 		return nil, nil, errors.Join(fmt.Errorf("starting %s: %w", cfg.Args[0], err), log.Close())
 	}
 	turn, err := p.receive()
@@ -122,21 +123,21 @@ func (c *Config) environment() []string {
 		"LOCKSTEP_HOSTNAME="+c.Hostname, "LOCKSTEP_DIR="+strings.TrimSuffix(folder(c.Dir), "_"), "LOCKSTEP_ACCESS="+access.String())
 }
 
-// Resume runs a turn. After an exit or an error there is no other.
+// Resume runs one turn. It must not be called again after an exit or an error.
 func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Turn, error) {
 	p.now, p.waits = now, false
 	b := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p.buffer[:4], uint64(now.UnixNano())), uint64(skew))
 	for _, f := range frames {
 		b = f.appendTo(b)
 	}
-	if p.effort += effortPerTurn + effortPerByte*(len(b)-downHeader); p.effort > collectAfter {
-		b, p.effort = Frame{Kind: collect}.appendTo(b), 0
+	if p.garbage += garbagePerTurn + garbagePerByte*(len(b)-downHeader); p.garbage > collectAfter {
+		b, p.garbage = Frame{Kind: collect}.appendTo(b), 0
 	}
 	binary.LittleEndian.PutUint32(b, uint32(len(b)))
 	for len(b) > 0 {
 		n, err := transfer(syscall.SYS_WRITE, p.socket, b)
 		if err != nil && !errors.Is(err, syscall.EINTR) {
-			// It has died, and receive says how.
+			// The program has died, and receive reports how.
 			break
 		}
 		b = b[max(n, 0):]
@@ -165,7 +166,7 @@ func (p *Process) receive() (*Turn, error) {
 			p.buffer = append(p.buffer, make([]byte, max(size-len(p.buffer), 0))...)
 		}
 	}
-	p.effort, p.waits = p.effort+effortPerByte*(size-upHeader), true
+	p.garbage, p.waits = p.garbage+garbagePerByte*(size-upHeader), true
 	turn := &Turn{Frames: parseFrames(slices.Clone(p.buffer[upHeader:size]))}
 	if next := int64(binary.LittleEndian.Uint64(p.buffer[4:])); next != 0 {
 		turn.Next = time.Unix(0, next)
@@ -207,14 +208,14 @@ func (p *Process) reap() []byte {
 	output := p.readLog()
 	p.ended = true
 	_, _ = syscall.Close(p.socket), p.log.Close()
-	p.coverage.file(p.cfg.Binary, p.cmd.Process.Pid)
+	p.coverage.save(p.cfg.Binary, p.cmd.Process.Pid)
 	return output
 }
 
 // Kill ends the process at once, if it has not ended.
 func (p *Process) Kill() {
 	if p.waits && !p.ended && p.cfg.Coverage != "" {
-		// It writes its coverage and exits. If that fails, it is killed all the same.
+		// Signal 0 makes the program write its coverage and exit. If that fails, it is killed anyway.
 		_, _ = p.Resume(p.now, 0, []Frame{Signal(0)})
 	}
 	if !p.ended {
@@ -223,8 +224,8 @@ func (p *Process) Kill() {
 	}
 }
 
-// transfer first tries without telling the scheduler, which would wake another thread at
-// every turn. If that takes long, the runtime interrupts it, and it waits in the usual way.
+// transfer reads or writes the socket. It first tries without telling Go's scheduler, which would otherwise wake another
+// thread at every turn. If that takes long, the runtime interrupts the call, and it is repeated in the usual way.
 func transfer(trap uintptr, socket int, b []byte) (int, error) {
 	n, _, errno := syscall.RawSyscall(trap, uintptr(socket), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
 	if errno == syscall.EINTR {

@@ -20,7 +20,7 @@ func (p *Process) spawn() error {
 	p.cmd.ExtraFiles = []*os.File{theirs, p.coverage.meta, p.coverage.counters}
 	// Ctrl-C is for the host alone, and a program that spins would not notice the host's death.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	if err = unix.SetsockoptTimeval(p.socket, unix.SOL_SOCKET, unix.SO_RCVTIMEO, new(unix.NsecToTimeval(int64(lookEvery)))); err == nil {
+	if err = unix.SetsockoptTimeval(p.socket, unix.SOL_SOCKET, unix.SO_RCVTIMEO, new(unix.NsecToTimeval(int64(watchdogInterval)))); err == nil {
 		err = p.cmd.Start()
 	}
 	if err != nil {

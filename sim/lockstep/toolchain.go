@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// Release is the one release of Go, with all its patches, whose source the edits are known to fit.
+// Release is the only release of Go that the edits are known to fit. All its patch versions are supported.
 const Release = "go1.26"
 
 // LimitError is something about a program or its toolchain that keeps it from running in lockstep.

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	lookEvery = 250 * time.Millisecond
+	watchdogInterval = 250 * time.Millisecond
 	// tick is the unit of processor time in /proc.
 	tick = 10 * time.Millisecond
 )
 
-// watchdog follows one long turn. Nothing preempts a goroutine, so one that never blocks would hold
-// the simulation for ever. It goes by processor time, which a busy machine does not stretch.
+// watchdog follows one long turn. Nothing preempts a goroutine, so a goroutine that never blocks would stall the
+// simulation for ever. The watchdog measures processor time, which a busy machine does not inflate.
 type watchdog struct {
 	looked      bool
 	first, last time.Duration
@@ -32,14 +32,14 @@ func (w *watchdog) check(p *Process) error {
 	if !w.looked {
 		w.looked, w.first = true, used
 	}
-	if w.asleep += lookEvery; used != w.last || state != "S" {
+	if w.asleep += watchdogInterval; used != w.last || state != "S" {
 		w.asleep, w.last = 0, used
 	}
 	switch {
-	case used-w.first > p.cfg.Patience:
+	case used-w.first > p.cfg.TurnLimit:
 		return &LimitError{Spins: true, Reason: fmt.Sprintf("a goroutine of %s spins: it has run for %s without waiting for anything, and simulated time passes only when all wait%s",
-			p.cfg.Args[0], p.cfg.Patience, busyAt(p.quit()))}
-	case w.asleep > p.cfg.Patience:
+			p.cfg.Args[0], p.cfg.TurnLimit, busyAt(p.quit()))}
+	case w.asleep > p.cfg.TurnLimit:
 		return limit("a goroutine of %s waits in a system call, where simulated time cannot pass%s", p.cfg.Args[0], busyAt(p.quit()))
 	}
 	return nil
@@ -56,10 +56,11 @@ func usage(pid int) (used time.Duration, state string) {
 	return time.Duration(user+system) * tick, fields[0]
 }
 
-// quit ends the process with a dump of its goroutines. It goes to the thread that runs them, whose stack no other can read.
+// quit ends the process with a dump of its goroutines. The signal goes to the
+// thread that runs them, since no other thread can read its stack.
 func (p *Process) quit() []byte {
 	_ = syscall.Kill(busyThread(p.cmd.Process.Pid), syscall.SIGQUIT)
-	// The socket closes when it has finished, and each read waits for lookEvery at most.
+	// The socket closes when it has finished, and each read waits for watchdogInterval at most.
 	for range 40 {
 		if n, _ := syscall.Read(p.socket, p.buffer); n == 0 {
 			break
@@ -87,7 +88,7 @@ var (
 	library     = regexp.MustCompile(`^(runtime|syscall|internal/|sync|time\.|golang\.org/x/sys/|net\.lockstep)`)
 )
 
-// busyAt names the innermost function of the program's own that a dump shows at work.
+// busyAt names the innermost function of the program's own code that a dump shows running.
 func busyAt(dump []byte) string {
 	for _, stack := range busy.FindAllSubmatch(dump, -1) {
 		for _, frame := range call.FindAllSubmatch(stack[1], -1) {

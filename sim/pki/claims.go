@@ -21,7 +21,7 @@ type Claims struct {
 	Subject   string      `json:"sub"`
 }
 
-// Bound names the objects with which a token ends.
+// Bound names the objects whose deletion invalidates a token.
 type Bound struct {
 	Namespace string `json:"namespace"`
 	Account   Ref    `json:"serviceaccount"`
@@ -30,7 +30,7 @@ type Bound struct {
 	Node      Ref    `json:"node,omitzero"`
 }
 
-// Ref is one incarnation of an object.
+// Ref names an object by its name and UID.
 type Ref struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
@@ -49,7 +49,7 @@ func (a *Audiences) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(a))
 }
 
-// Token seals the claims.
+// Token encodes the claims as a token that Subject accepts.
 func (c *Claims) Token() (string, error) {
 	body, err := json.Marshal(c)
 	return seal(body), err

@@ -1,4 +1,4 @@
-// Package pki holds the simulated cluster's authority and tokens. Its keys are no
+// Package pki holds the simulated cluster's certificate authority and tokens. Its keys are not
 // secret: they are the same in every run, and nothing outside a run trusts them.
 package pki
 
@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Ed25519 signs without chance, and its signatures are all of one length.
+// keyOf derives a key from a name. Ed25519 needs no randomness to sign, and all its signatures have the same length.
 func keyOf(name string) ed25519.PrivateKey {
 	seed := sha256.Sum256([]byte(name))
 	return ed25519.NewKeyFromSeed(seed[:])
@@ -52,7 +52,8 @@ var Root = sync.OnceValue(func() string {
 
 var issued sync.Map
 
-// Serving returns a server's configuration. Its certificate is from Root, for the address and for whichever name the client asks for.
+// Serving returns a server's TLS configuration. Root signs its certificate,
+// for the address and for whichever name the client asks for.
 func Serving(address net.IP) *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}, CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256},

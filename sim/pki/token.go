@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Token has the form of a service account's token, and a signature that only Subject accepts.
+// Token returns a token in the form of a service account's, with a signature that only Subject accepts.
 func Token(claims map[string]string) string {
 	body, _ := json.Marshal(claims) // Strings always encode.
 	return seal(body)

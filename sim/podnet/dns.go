@@ -11,7 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Domain is the cluster's.
+// Domain is the cluster's DNS domain.
 const Domain = "cluster.local"
 
 // Lookup resolves a name as a pod in that namespace would, with its search path.
@@ -29,14 +29,14 @@ func (n *Network) Lookup(namespace, host string) []netip.Addr {
 			return found
 		}
 	}
-	if n.isClusters(namespace, host) {
+	if n.isClusterName(namespace, host) {
 		return nil
 	}
 	return n.elsewhere(host)
 }
 
-// isClusters reports whether a name that did not resolve is one that only the cluster could have.
-func (n *Network) isClusters(namespace, host string) bool {
+// isClusterName reports whether a name that did not resolve could only have belonged to the cluster.
+func (n *Network) isClusterName(namespace, host string) bool {
 	last := host[strings.LastIndexByte(host, '.')+1:]
 	return last == host || last == "svc" || strings.HasSuffix(host, "."+Domain) ||
 		n.Cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: last}) != nil || strings.Count(host, ".") == 1 && n.service(namespace, last) != nil

@@ -1,4 +1,4 @@
-// Package podnet says where a pod's names and addresses lead, on any backend. Use it on the loop.
+// Package podnet resolves the names and addresses that a pod dials, on any backend. Use it only on the loop.
 package podnet
 
 import (
@@ -29,25 +29,25 @@ type Network struct {
 	Stubs   stub.Set
 	// Rand chooses among a Service's endpoints.
 	Rand *rand.Rand
-	// Note gets a sentence for each call that a real network might have answered.
+	// Note gets a sentence for each refused call that a real network might have answered.
 	Note func(string)
-	// Off reports whether a node's machine is down, which its pods' status cannot say.
+	// Off reports whether a node's machine is down, which the status of its pods does not show.
 	Off func(node string) bool
-	// Workloads is set if those are who use it, and not the operator.
+	// Workloads is set if workloads use this network, and not the operator.
 	Workloads bool
 
-	// outside holds the names outside the cluster that stubs answer for. Each has the address of its index.
+	// outside holds the names outside the cluster that stubs answer for. A name's index decides its address.
 	outside []string
 	noted   []string
 }
 
-// maxNotes keeps an operator that calls each of its pods from filling the result.
+// maxNotes keeps an operator that calls each of its pods from flooding the result with notes.
 const maxNotes = 20
 
 // NoStub ends the note of a call that nothing answered.
 const NoStub = " was refused, since no stub answers it."
 
-// Unanswered lists a call, such as "connection to db:80".
+// Unanswered adds a note about a call that nothing answered, such as "connection to db:80".
 func (n *Network) Unanswered(call string) {
 	if len(n.noted) < maxNotes && !slices.Contains(n.noted, call) {
 		n.noted = append(n.noted, call)
@@ -55,17 +55,20 @@ func (n *Network) Unanswered(call string) {
 	}
 }
 
-// Route is where a connection ends up. Its zero value is nowhere.
+// Route is where a connection ends up. The zero value leads nowhere.
 type Route struct {
 	// API is set for the API server.
 	API bool
-	// Behind is the address behind the one that was dialled, and Pod the running pod that has it, if any.
-	Behind netip.AddrPort
-	Pod    *corev1.Pod
-	// To is Behind, unless that is a pod's address which the API shows no running pod to have.
-	To netip.AddrPort
-	// name is what a person would call the place.
+	// To is the address behind the one that was dialled, and Pod is the running pod that has it, if any.
+	To  netip.AddrPort
+	Pod *corev1.Pod
+	// name describes the destination in notes.
 	name string
+}
+
+// Exists is false for a route that leads nowhere, or to a pod's address that no running pod has.
+func (r Route) Exists() bool {
+	return r.To.IsValid() && (r.Pod != nil || !podAddresses.Contains(r.To.Addr()))
 }
 
 // Route follows a Service's address to one of its ready endpoints.
@@ -75,21 +78,19 @@ func (n *Network) Route(to netip.AddrPort) Route {
 			return n.through(service, int32(to.Port()))
 		}
 	}
-	route := Route{Behind: to, To: to, name: to.String()}
+	route := Route{To: to, name: to.String()}
 	if i := int(to.Addr().As16()[15]); outsideAddress(i) == to.Addr() && i < len(n.outside) {
 		route.name = fmt.Sprintf("%s:%d", n.outside[i], to.Port())
 	} else if route.Pod = n.podAt(to.Addr()); route.Pod != nil {
 		route.name = fmt.Sprintf("port %d of pod %s/%s", to.Port(), route.Pod.Namespace, route.Pod.Name)
-	} else if podAddresses.Contains(to.Addr()) {
-		return Route{Behind: to}
 	}
 	return route
 }
 
-// podAddresses is the range from which kubelets give them out.
+// podAddresses is the range from which kubelets give pods their addresses.
 var podAddresses = netip.MustParsePrefix("10.128.0.0/9")
 
-// Service is Route for a Service's name.
+// Service is like Route, for a Service's name.
 func (n *Network) Service(namespace, name string, port int32) Route {
 	if service := n.service(namespace, name); service != nil {
 		return n.through(service, port)
@@ -122,14 +123,10 @@ func (n *Network) through(service *corev1.Service, port int32) Route {
 		return Route{}
 	}
 	to := choices[n.Rand.IntN(len(choices))]
-	pod := n.podAt(to.Addr())
-	if pod == nil && podAddresses.Contains(to.Addr()) {
-		return Route{Behind: to}
-	}
-	return Route{Behind: to, To: to, Pod: pod, name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
+	return Route{To: to, Pod: n.podAt(to.Addr()), name: fmt.Sprintf("%s.%s.svc:%d", service.Name, service.Namespace, port)}
 }
 
-// endpoints visits the ready ones.
+// endpoints visits a Service's ready endpoints.
 func (n *Network) endpoints(service *corev1.Service, visit func(*discoveryv1.EndpointSlice, *discoveryv1.Endpoint, netip.Addr)) {
 	for _, obj := range n.Cluster.List(sliceKind, service.Namespace, labels.SelectorFromSet(labels.Set{discoveryv1.LabelServiceName: service.Name})) {
 		slice := obj.(*discoveryv1.EndpointSlice)
@@ -177,9 +174,9 @@ func (n *Network) Exec(namespace, name string) (*corev1.Pod, error) {
 
 func isRunning(status corev1.ContainerStatus) bool { return status.State.Running != nil }
 
-// Stubbed reports whether stubs take a connection that no binary does. If not, it lists the connection.
+// Stubbed reports whether stubs answer a connection that no binary accepts. If they do not, it adds a note.
 func (n *Network) Stubbed(dialled netip.AddrPort, route Route) bool {
-	if !route.To.IsValid() {
+	if !route.Exists() {
 		return false
 	}
 	known := route.Pod != nil || route.name != dialled.String() || n.Stubs.Knows(dialled.Addr().String())
@@ -187,5 +184,14 @@ func (n *Network) Stubbed(dialled netip.AddrPort, route Route) bool {
 		return true
 	}
 	n.Unanswered("connection to " + route.name)
+	return false
+}
+
+// StubbedInOwnPod is like Stubbed, for a connection to a container of the caller's own pod whose image is not run.
+func (n *Network) StubbedInOwnPod(port uint16) bool {
+	if n.Stubs.Listens(port) {
+		return true
+	}
+	n.Unanswered(fmt.Sprintf("connection to port %d of its own pod", port))
 	return false
 }

@@ -18,9 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/remotecommand"
 )
 
-// Exec answers a request for a pod's exec subresource, on the connection that it came by, which
-// is then spent. If no stub fits, it refuses the request and describes it, as in "exec of `ls` in pod db-0".
-// What a real cluster would refuse too, such as a container that is not running, is not described.
+// Exec answers a request for a pod's exec subresource. It takes over the request's connection, which cannot be used
+// again. If no stub fits, it refuses the request and describes it, as in "exec of `ls` in pod db-0". A request that a
+// real cluster would refuse too, such as one for a container that is not running, is not described.
 func (s Set) Exec(request *http.Request, pod *corev1.Pod, conn io.ReadWriter) (unanswered string) {
 	query := request.URL.Query()
 	c := &command{request: request, conn: conn, tty: isSet(query, "tty"), stdin: isSet(query, "stdin"), stdout: isSet(query, "stdout")}
@@ -35,11 +35,11 @@ func (s Set) Exec(request *http.Request, pod *corev1.Pod, conn io.ReadWriter) (u
 	}
 	i := slices.IndexFunc(s, func(stub Stub) bool { return stub.Exec != nil && stub.Exec.fits(pod, container, line) })
 	if i < 0 {
-		unanswered = fmt.Sprintf("exec of `%s` in pod %s", brief(line), pod.Name)
+		unanswered = fmt.Sprintf("exec of `%s` in pod %s", shorten(line), pod.Name)
 		c.refuse(apierrors.NewInternalError(fmt.Errorf("no stub answers the %s", unanswered)))
 		return unanswered
 	}
-	// An error means that the client has gone, which is its own business.
+	// An error only means that the client has gone.
 	if c.Exec = s[i].Exec; c.upgrades("websocket") {
 		_ = c.overWebSocket()
 	} else {
@@ -98,7 +98,7 @@ func (c *command) refuse(err *apierrors.StatusError) {
 	status := err.Status()
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 	header := http.Header{"Content-Type": {"application/json"}}
-	// No one is left to tell if this fails.
+	// If this fails, the client has gone.
 	_ = respond(c.conn, c.request, int(status.Code), header, string(encode(&status)))
 }
 

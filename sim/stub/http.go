@@ -19,9 +19,9 @@ import (
 // handshakeRecord is the first byte that a TLS client sends.
 const handshakeRecord = 0x16
 
-// Serve answers one HTTP request, plain or over TLS. If it has no stub, it describes the request, as in
-// "GET http://db:80/ready". The address is the one that was dialled. The caller closes the connection:
-// one that was kept alive would go on answering for a pod that has gone.
+// Serve answers one HTTP request, plain or over TLS. If no stub fits, it describes the request, as in "GET
+// http://db:80/ready". The address is the one that was dialled. The caller must close the connection, since
+// a connection that was kept alive would go on answering for a pod that has gone.
 func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) {
 	client := &peer{Conn: conn, buffer: bufio.NewReader(conn)}
 	first, err := client.buffer.Peek(1)
@@ -29,9 +29,9 @@ func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) {
 		return ""
 	}
 	if first[0] != handshakeRecord {
-		unanswered = s.converse(client, "http", address)
+		unanswered = s.answerHTTP(client, "http", address)
 	} else if secure := tls.Server(client, pki.Serving(address)); secure.Handshake() == nil {
-		unanswered = s.converse(secure, "https", address)
+		unanswered = s.answerHTTP(secure, "https", address)
 	} else {
 		unanswered = fmt.Sprintf("TLS connection to %s, which must trust the cluster's authority and allow HTTP/1.1,", address)
 	}
@@ -41,7 +41,7 @@ func (s Set) Serve(conn net.Conn, address net.IP) (unanswered string) {
 	return unanswered
 }
 
-// peer tells a client that went away from one that could not be understood.
+// peer records whether the client went away, to tell that from a request that could not be understood.
 type peer struct {
 	net.Conn
 	buffer *bufio.Reader
@@ -54,18 +54,18 @@ func (p *peer) Read(b []byte) (int, error) {
 	return n, err
 }
 
-func (s Set) converse(conn io.ReadWriter, scheme string, address net.IP) (unanswered string) {
+func (s Set) answerHTTP(conn io.ReadWriter, scheme string, address net.IP) (unanswered string) {
 	limit := &io.LimitedReader{R: conn, N: http.DefaultMaxHeaderBytes}
-	in, foreign := bufio.NewReader(limit), fmt.Sprintf("connection to %s, which did not speak HTTP/1.1,", address)
+	in, notHTTP := bufio.NewReader(limit), fmt.Sprintf("connection to %s, which did not speak HTTP/1.1,", address)
 	// A binary protocol may never send the line break that the parser would wait for.
 	if first, err := in.Peek(1); err != nil {
 		return ""
 	} else if first[0] < 'A' || first[0] > 'Z' {
-		return foreign
+		return notHTTP
 	}
 	request, err := http.ReadRequest(in)
 	if err != nil || request.ProtoMajor != 1 {
-		return foreign
+		return notHTTP
 	}
 	limit.N = math.MaxInt64
 	host := url.URL{Host: cmp.Or(request.Host, address.String())}
@@ -74,7 +74,7 @@ func (s Set) converse(conn io.ReadWriter, scheme string, address net.IP) (unansw
 		return Matches(cmp.Or(strings.ToUpper(h.Method), "*"), request.Method) && pattern.fits(asked)
 	})
 	if stub == nil {
-		return brief(request.Method + " " + asked.String())
+		return shorten(request.Method + " " + asked.String())
 	}
 	// An error means that the client has gone.
 	_ = stub.answer(request, conn)

@@ -17,8 +17,8 @@ import (
 const (
 	spdyProtocol  = "SPDY/3.1"
 	versionHeader = "X-Stream-Protocol-Version"
-	// patience is how many pings fit in the 30 s for which a kubelet waits for the client's streams.
-	patience = 6
+	// maxPings is how many pings fit in the 30 s for which a kubelet waits for the client's streams.
+	maxPings = 6
 )
 
 type spdySession struct {
@@ -74,7 +74,7 @@ func (s *spdySession) read() error {
 	case *spdy.DataFrame:
 		s.ended = s.ended || frame.StreamId == s.streams[corev1.StreamTypeStdin] && frame.Flags&spdy.DataFlagFin != 0
 	case *spdy.PingFrame:
-		if s.pings, s.ended = s.pings+1, true; s.pings >= patience && len(s.missing) > 0 {
+		if s.pings, s.ended = s.pings+1, true; s.pings >= maxPings && len(s.missing) > 0 {
 			return io.EOF
 		}
 		return s.framer.WriteFrame(frame)

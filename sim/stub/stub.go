@@ -125,8 +125,8 @@ func (s Set) find(fits func(*HTTP, location) bool) *HTTP {
 	return nil
 }
 
-// brief keeps a script or a long query from filling a note.
-func brief(text string) string {
+// shorten keeps a script or a long query from filling a note.
+func shorten(text string) string {
 	const most = 200
 	if text = strings.Join(strings.Fields(text), " "); len(text) > most {
 		text = text[:most] + "..."

@@ -29,7 +29,7 @@ func (c *command) overWebSocket() error {
 			c.refuse(apierrors.NewBadRequest(reason.Error()))
 		},
 	}
-	socket, err := upgrader.Upgrade(hijacker{conn: lent{ReadWriter: c.conn}}, c.request, nil)
+	socket, err := upgrader.Upgrade(hijacker{conn: borrowedConn{ReadWriter: c.conn}}, c.request, nil)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (c *command) overWebSocket() error {
 	return err
 }
 
-// hijacker hands the library a connection, which it takes only from a ResponseWriter.
+// hijacker hands the WebSocket library a connection, which it accepts only from a ResponseWriter.
 type hijacker struct {
 	http.ResponseWriter
 	conn net.Conn
@@ -70,12 +70,12 @@ func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return h.conn, bufio.NewReadWriter(bufio.NewReader(h.conn), bufio.NewWriter(h.conn)), nil
 }
 
-// lent is a connection that its owner closes, and that has no deadlines.
-type lent struct{ io.ReadWriter }
+// borrowedConn is a connection that its owner closes, and that has no deadlines.
+type borrowedConn struct{ io.ReadWriter }
 
-func (lent) Close() error                     { return nil }
-func (lent) LocalAddr() net.Addr              { return &net.TCPAddr{} }
-func (lent) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
-func (lent) SetDeadline(time.Time) error      { return nil }
-func (lent) SetReadDeadline(time.Time) error  { return nil }
-func (lent) SetWriteDeadline(time.Time) error { return nil }
+func (borrowedConn) Close() error                     { return nil }
+func (borrowedConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (borrowedConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (borrowedConn) SetDeadline(time.Time) error      { return nil }
+func (borrowedConn) SetReadDeadline(time.Time) error  { return nil }
+func (borrowedConn) SetWriteDeadline(time.Time) error { return nil }

@@ -30,16 +30,16 @@ type historyRecord struct {
 	Error    string  `json:"error"`
 }
 
-// client is a replica's part in a history.
+// client is the state of a replica that prints a history of reads and writes.
 type client struct {
-	// declared is set if its image is a client's.
+	// declared is set if the replica's image has client: true.
 	declared bool
 	*kube.Client
 	// open holds the operations under way, by the client's own IDs.
 	open map[int64]kube.Operation
 }
 
-// takeHistory reports the records among some lines, and returns the other lines.
+// takeHistory reports the history records among the lines, and returns the other lines.
 func (r *Replica) takeHistory(lines []byte) (rest []byte) {
 	for line := range bytes.Lines(lines) {
 		switch before, text, found := bytes.Cut(line, []byte(historyPrefix)); {
@@ -133,9 +133,9 @@ func (r *Replica) complete(h *historyRecord) error {
 	return nil
 }
 
-// abandonOperations ends those that a process leaves behind.
+// abandonOperations ends the unfinished operations of a process that has exited.
 func (r *Replica) abandonOperations() {
 	for _, id := range slices.Sorted(maps.Keys(r.client.open)) {
-		_ = r.complete(&historyRecord{Type: string(kube.Unknown), ID: id, Error: "the client ended"}) // It is under way.
+		_ = r.complete(&historyRecord{Type: string(kube.Unknown), ID: id, Error: "the client ended"}) // It cannot fail for an open operation.
 	}
 }

@@ -10,48 +10,49 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// election is a replica's part in one, as far as its calls show.
+// election is a replica's state in leader election, as far as its calls show it.
 type election struct {
-	// candidate is set if it does nothing without a Lease.
+	// candidate is set if the replica does nothing until it holds a Lease.
 	candidate bool
-	// asked is the Lease that it last read, and leases those that it holds.
-	asked  kube.Key
+	// polled is the Lease that the replica last read, and leases are those that it holds.
+	polled kube.Key
 	leases []kube.Key
-	// polls counts its reads of that Lease, and refused is set once a claim has failed.
+	// polls counts the reads of that Lease, and refused is set once an attempt to take it has failed.
 	polls   int
 	refused bool
 	// wrote is the time of its last write.
 	wrote time.Time
 }
 
-// waitingPolls is how many reads of a Lease show that a replica which has written nothing waits for it.
+// After waitingPolls reads of a Lease, a replica that has written nothing is assumed to be waiting for it.
 const waitingPolls = 3
 
-// candidacy is how long a replica is taken for a candidate because an earlier one was.
-const candidacy = 3 * time.Minute
+// assumedCandidacy is how long a new replica is assumed to be a candidate because an earlier replica held a Lease.
+const assumedCandidacy = 3 * time.Minute
 
-func (r *Replica) standFor() {
+func (r *Replica) assumeCandidate() {
 	if r.candidate = r.pods.elects[r.part]; r.candidate {
-		r.pods.host.Clock.After(candidacy, func() {
-			if r.asked == (kube.Key{}) && !r.ended {
+		r.pods.host.Clock.After(assumedCandidacy, func() {
+			if r.polled == (kube.Key{}) && !r.ended {
 				r.candidate = false
-				r.pods.review()
+				r.pods.updateState()
 			}
 		})
 	}
 }
 
-func (e *election) acts() bool { return !e.candidate || len(e.leases) > 0 }
+func (e *election) mayAct() bool { return !e.candidate || len(e.leases) > 0 }
 
-func (r *Replica) outranks(other *Replica) bool {
+func (r *Replica) leadsOver(other *Replica) bool {
 	if leads := len(r.leases) > 0; leads != (len(other.leases) > 0) {
 		return leads
 	}
 	return r.wrote.After(other.wrote)
 }
 
-// follow takes a write to a Lease that the replica had read, and that then names a holder, for its own claim.
-func (r *Replica) follow(call *kube.Call) {
+// followElection infers the state of the election from a call. A replica has taken
+// a Lease if it read the Lease and then wrote it with a holder.
+func (r *Replica) followElection(call *kube.Call) {
 	key, p := call.Request.Key(), r.pods
 	lease, answered := call.Response.Object.(*coordinationv1.Lease)
 	switch {
@@ -59,41 +60,41 @@ func (r *Replica) follow(call *kube.Call) {
 	case key.Kind != kube.LeaseKind:
 		if call.Committed && !kube.IsEventOrLease(key.Kind) {
 			r.wrote = p.host.Clock.Now()
-			// It only reads a Lease of someone else's.
+			// A replica that writes without a Lease was only reading someone else's.
 			if r.candidate && !r.refused && !p.elects[r.part] {
 				r.candidate = false
-				p.review()
+				p.updateState()
 			}
 		}
 	case call.Request.Verb == kube.Get:
-		if r.polls++; key != r.asked {
-			r.asked, r.polls = key, 1
+		if r.polls++; key != r.polled {
+			r.polled, r.polls = key, 1
 		}
 		if (p.elects[r.part] || r.polls >= waitingPolls && r.wrote.IsZero()) && !r.candidate {
 			r.candidate = true
-			p.review()
+			p.updateState()
 		}
-	case key == r.asked && call.Err != nil && !r.candidate:
+	case key == r.polled && call.Err != nil && !r.candidate:
 		// Until some replica has won, nothing else shows that there is an election.
 		r.candidate, r.refused = true, true
-		p.review()
+		p.updateState()
 	case !answered || !call.Committed:
 	case ptr.Deref(lease.Spec.HolderIdentity, "") == "":
 		r.refused = false
-		p.vacate(key)
-		p.review()
-	case key == r.asked && !slices.Contains(r.leases, key):
-		p.vacate(key)
+		p.releaseLease(key)
+		p.updateState()
+	case key == r.polled && !slices.Contains(r.leases, key):
+		p.releaseLease(key)
 		r.leases, p.elects[r.part] = append(r.leases, key), true
 		for _, peer := range p.running {
 			peer.candidate = peer.candidate || peer.part == r.part
 		}
 		r.emit(kube.ProcessLeads, key.String())
-		p.review()
+		p.updateState()
 	}
 }
 
-func (p *Pods) vacate(lease kube.Key) {
+func (p *Pods) releaseLease(lease kube.Key) {
 	for _, r := range p.running {
 		r.leases = slices.DeleteFunc(r.leases, func(k kube.Key) bool { return k == lease })
 	}

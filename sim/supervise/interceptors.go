@@ -13,7 +13,7 @@ type decider struct {
 	decide func(*kube.Request) kube.Injection
 }
 
-// Add is kube.Controller's Intercept.
+// Add implements kube.Controller's Intercept.
 func (s *Interceptors) Add(decide func(*kube.Request) kube.Injection) (heal func()) {
 	d := &decider{decide}
 	s.list = append(s.list, d)
@@ -23,7 +23,7 @@ func (s *Interceptors) Add(decide func(*kube.Request) kube.Injection) (heal func
 	}
 }
 
-// Inject consults them about a call.
+// Inject consults the interceptors about a call.
 func (s *Interceptors) Inject(req *kube.Request) (sum kube.Injection) {
 	for _, d := range s.list {
 		in := d.decide(req)

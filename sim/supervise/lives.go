@@ -13,39 +13,40 @@ import (
 const (
 	// restartDelay is a kubelet's first back-off.
 	restartDelay = 10 * time.Second
-	// setupLimit is how long the operator may take to get through Setup once nothing hinders it.
+	// setupLimit is how long the operator may take to get through Setup once no fault hinders it.
 	setupLimit = time.Minute
 )
 
-// Life is one life of an operator whose code is in this process.
+// Life is one run of an operator whose code is in this process, from a start to a crash.
 type Life interface {
-	// Launch runs Setup, and Kill voids all that it does from then on.
+	// Launch runs Setup. After Kill, nothing that the operator does has any effect.
 	Launch()
 	Kill()
 }
 
-// Lives supervises an operator whose code is in this process, as a Deployment of one would.
+// Lives supervises an operator whose code is in this process, as a Deployment with one replica would.
 type Lives struct {
 	host    Host
 	newLife func(staleBy time.Duration) (Life, error)
-	excuses
+	faultHistory
 
 	current       Life
 	cancelRestart func()
 
-	// since is when the attempts to get through Setup began, and zero while none is under way.
+	// since is when the attempts to get through Setup began. It is zero while no attempt is in progress.
 	since time.Time
-	// setupErr is what the last one returned.
-	setupErr        error
+	// setupErr is what the last attempt returned.
+	setupErr error
+	// served is set once any life has got through Setup, and serving once the current life has.
 	served, serving bool
 }
 
 // NewLives returns a supervisor whose operator is not yet running.
 func NewLives(host Host, newLife func(staleBy time.Duration) (Life, error)) *Lives {
-	return &Lives{host: host, newLife: newLife}
+	return &Lives{host: host, newLife: newLife, faultHistory: faultHistory{clock: host.Clock}}
 }
 
-// Current is the life under way, or nil.
+// Current returns the running life, or nil.
 func (l *Lives) Current() Life { return l.current }
 
 // Faulted reports whether any fault has acted on the operator.
@@ -130,13 +131,10 @@ func (l *Lives) stopRestart() {
 	}
 }
 
-// Disturb implements Supervisor.
-func (l *Lives) Disturb(hinders bool) (heal func()) { return l.disturb(l.host.Clock, hinders) }
-
 // Stuck implements Supervisor.
 func (l *Lives) Stuck() error {
 	switch {
-	case l.since.IsZero(), l.hindrances > 0, l.served && l.free(l.since, l.host.Clock.Now()) < setupLimit:
+	case l.since.IsZero(), l.hindrances > 0, l.served && l.unhinderedFor(l.since, l.host.Clock.Now()) < setupLimit:
 		return nil
 	case l.setupErr != nil:
 		return fmt.Errorf("the operator could not start again, with no fault left: %w. "+
@@ -146,7 +144,7 @@ func (l *Lives) Stuck() error {
 		"whose cache and election start afterwards: move whatever waits into a runnable")
 }
 
-// Advise adds the remedy to an error that comes of how the operator was described.
+// Advise adds a remedy to an error that is caused by how the operator was described.
 func Advise(err error) error {
 	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
 		if runtime.IsNotRegisteredError(cause) {

@@ -16,7 +16,8 @@ import (
 type Binaries struct {
 	// Images says what runs for an image. The first that matches counts.
 	Images []Image
-	// Parts are those of the operator's manifests that keep one of its programs running. One that runs in this process has none.
+	// Parts are the objects in the operator's manifests that keep its programs
+	// running. An operator that runs in this process has none.
 	Parts []Part
 	Stubs stub.Set
 	// TempDir is where pods keep their files, unless the backend has a folder of its own.
@@ -31,11 +32,11 @@ type Image struct {
 	Pattern string
 	// Binary is the path of the program, built for the backend.
 	Binary string
-	// Workload is set for a program that is not the operator's, and Client if that prints a history.
+	// Workload is set for a program that is not the operator's. Client is set if the program also prints a history.
 	Workload, Client bool
-	// Entrypoint stands for the image's own: it is used if the container has no command.
+	// Entrypoint replaces the image's own entrypoint. It is used if the container has no command.
 	Entrypoint []string
-	// Args follow the container's, and Env overrides the container's.
+	// Args are appended to the container's arguments, and Env overrides its variables.
 	Args []string
 	Env  map[string]string
 	// Files maps paths in the image to files or folders on this machine, and Dir is its working directory.
@@ -59,10 +60,21 @@ func (b *Binaries) HasWorkloads() bool {
 	return b != nil && slices.ContainsFunc(b.Images, func(image Image) bool { return image.Workload })
 }
 
-// IsOperators reports whether an image is one of the operator's own that are run.
+// IsOperators reports whether an image stands for one of the operator's own binaries.
 func (b *Binaries) IsOperators(name string) bool {
 	image := b.Image(name)
 	return image != nil && !image.Workload
+}
+
+// RunsAny reports whether a binary runs in any container of the pod, which may be nil.
+func (b *Binaries) RunsAny(pod *corev1.Pod) bool {
+	return pod != nil && slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return b.Image(c.Image) != nil })
+}
+
+// RunsAll is like RunsAny for every container. If it is true, a port of the pod
+// that is closed here would be closed in a real cluster too.
+func (b *Binaries) RunsAll(pod *corev1.Pod) bool {
+	return pod != nil && !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return b.Image(c.Image) == nil })
 }
 
 // Image returns what stands for an image, or nil.

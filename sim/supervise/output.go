@@ -17,16 +17,16 @@ import (
 )
 
 const (
-	// tailSize holds the dump of a process that has crashed.
+	// tailSize is enough for the goroutine dump of a process that has crashed.
 	tailSize = 256 << 10
-	// A longer entry is cut in the trace.
+	// The trace leaves out the text of an entry that is longer than entryLimit.
 	entryLimit = 16 << 10
 )
 
 // output is what a process has written to its standard output and error.
 type output struct {
 	tail []byte
-	// partial is a last line that has yet to end.
+	// partial is a last line that has no line break yet.
 	partial []byte
 	// panicked is when it last logged a panic.
 	panicked time.Time
@@ -64,13 +64,13 @@ func (r *Replica) flushOutput() {
 	}
 }
 
-// opening is how an entry begins in JSON, in klog's format, in logfmt, and after a date or a Unix time.
-var opening = regexp.MustCompile(`^(\{|[IWEF]\d{4} |(time|ts|level)=|\d{4}[-/]\d\d|\d\.\d+e\+09|panic: |fatal error: )`)
+// entryStart matches the beginning of a log entry: JSON, klog's format, logfmt, a date or a Unix time.
+var entryStart = regexp.MustCompile(`^(\{|[IWEF]\d{4} |(time|ts|level)=|\d{4}[-/]\d\d|\d\.\d+e\+09|panic: |fatal error: )`)
 
 // entriesOf keeps a stack trace with the entry that it follows.
 func entriesOf(text string) (entries []string) {
 	for line := range strings.Lines(text) {
-		if last := len(entries) - 1; last >= 0 && !opening.MatchString(line) && opening.MatchString(entries[last]) {
+		if last := len(entries) - 1; last >= 0 && !entryStart.MatchString(line) && entryStart.MatchString(entries[last]) {
 			if len(entries[last]) < tailSize {
 				entries[last] += line
 			}
@@ -91,7 +91,7 @@ func (r *Replica) log(entry string) {
 		r.pods.host.Emit(failureIn(entry))
 	}
 	if host := r.pods.host; host.Detailed {
-		// Cutting could leave half of a secret that the trace would no longer recognise, so the whole goes.
+		// The whole entry is dropped. Cutting it could leave half of a secret, which redaction would no longer recognise.
 		if len(entry) > entryLimit {
 			line.Message, line.Fields = fmt.Sprintf("(an entry of %d bytes)", len(entry)), nil
 			entry = line.Message
@@ -153,18 +153,19 @@ func (r *Replica) reportRecovered(line *kube.Log) {
 	r.pods.host.Emit(state)
 }
 
-// Recovered says that it has caught a panic, which its log may not show. Output comes first.
+// Recovered reports a panic that the process has caught, and that its log may not show. Call Output first.
 func (r *Replica) Recovered(value, stack string) {
-	if !r.Workload && !r.output.panicked.Equal(r.pods.host.Clock.Now()) {
-		r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: kube.ProcessPanicked, Detail: value, Stack: stack})
+	if !r.output.panicked.Equal(r.pods.host.Clock.Now()) {
+		r.emitForOperator(&kube.ProcessState{Process: r.Name(), Phase: kube.ProcessPanicked, Detail: value, Stack: stack})
 	}
 }
 
-// reportCrash reports whether the runtime ended the process.
+// reportCrash reports a panic or a fatal error that ended the process, and returns whether there was one.
 func (r *Replica) reportCrash() bool {
 	m := crash.FindSubmatch(r.output.tail)
 	if m != nil {
-		// The runtime leaves out the frame of the panic itself, after which a reader looks for its site.
+		// The runtime leaves out the frame of the panic itself. Code that reads
+		// the stack looks for the panic's site after that frame.
 		head, frames, _ := strings.Cut(string(m[0]), "]:\n")
 		r.pods.host.Emit(&kube.ProcessState{Process: r.Name(), Phase: kube.ProcessPanicked, Detail: string(m[1]), Stack: head + "]:\npanic(...)\n" + frames})
 	}
@@ -181,7 +182,7 @@ func (o *output) lastLines(n int) string {
 	return strings.Join(lines, "\n")
 }
 
-func (o *output) lastWords() string {
+func (o *output) logTail() string {
 	if len(o.tail) == 0 {
 		return ""
 	}

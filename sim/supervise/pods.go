@@ -22,78 +22,78 @@ type Process interface {
 	// Pause and Isolate are as in kube.Replica.
 	Pause(bool)
 	Isolate(bool)
-	// FilesChanged says that its mounts have new contents.
+	// FilesChanged says that the process's mounts have new contents.
 	FilesChanged()
-	// Dial connects to one of its ports and has use talk, which may block. It then calls
-	// done on the loop, later, with the error of either or of the timeout.
+	// Dial connects to one of the process's ports and passes the connection to use, which may block. It later
+	// calls done on the loop, with any error from the dial, from use or from the timeout.
 	Dial(port uint16, timeout time.Duration, use func(net.Conn) error, done func(error))
 }
 
-// Pods supervises an operator that runs from binaries. Kubelets start and restart its
-// processes, so it follows who leads, and keeps all down while a fault says so.
+// Pods supervises an operator that runs from binaries. Kubelets start and restart the processes.
+// Pods tracks which of them leads, and keeps them all down while a fault requires it.
 type Pods struct {
 	host     Host
 	binaries *Binaries
 	launch   Launcher
-	excuses
+	faultHistory
 
-	// folder holds the roots and volumes, and is made when the first is.
+	// folder holds the containers' roots and volumes. It is created for the first container.
 	folder  string
 	storage map[string]string
 	starts  int
 
-	// running is in the order of starting.
+	// running lists the replicas, oldest first.
 	running []*Replica
-	// last holds each part's latest replica to have ended, and elects the parts that have held a Lease.
+	// last holds the replica of each part that ended most recently, and elects holds the parts that have ever held a Lease.
 	last   map[*Part]*Replica
 	elects map[*Part]bool
-	// quits counts the ends of its processes that no fault explains.
-	quits map[*Part]int
-	// crashed holds the workloads' images of which a process has exited with an error.
+	// unexplainedExits counts each part's exits that no fault explains.
+	unexplainedExits map[*Part]int
+	// crashed holds the images of the workloads that have exited with an error.
 	crashed []string
-	// stepped is the time of the scenario's last step.
-	stepped time.Time
-	// proven holds the versions of which a pod has been ready, and off the nodes whose machines are down, paused or gone.
-	proven map[string]bool
-	off    map[string]bool
+	// lastStep is the time of the scenario's last step.
+	lastStep time.Time
+	// everReady holds the versions of which a pod has been ready, and off
+	// holds the nodes whose machines are down, paused or gone.
+	everReady map[string]bool
+	off       map[string]bool
 
-	// released is set between Start and Stop. Waiting are the kubelets' callbacks meanwhile.
+	// released is set between Start and Stop. While it is not, waiting collects the kubelets' callbacks.
 	released bool
 	waiting  []func()
-	// staleView is the instant at which the first caches to be filled after a Start are, or zero.
+	// staleView, unless zero, is the past instant from which the first caches after a Start are filled.
 	staleView time.Time
 
-	up, begun bool
-	downSince time.Time
-	faults    map[int]func()
-	bursts    int64
-	// operations counts those of the workloads that are clients.
+	up, pastTimeZero bool
+	downSince        time.Time
+	faults           map[int]func()
+	bursts           int64
+	// operations counts the reads and writes of all clients.
 	operations int
 }
 
-var (
-	_ kube.Replicas = (*Pods)(nil)
-)
+var _ kube.Replicas = (*Pods)(nil)
 
-// NewPods returns a supervisor that holds the operator's pods back until Start. Its Observe must get the run's events.
+// NewPods returns a supervisor that holds the operator's pods back until
+// Start. Observe must be called with every event of the run.
 func NewPods(host Host, binaries *Binaries, launch Launcher) *Pods {
 	return &Pods{
-		host: host, binaries: binaries, launch: launch,
+		host: host, binaries: binaries, launch: launch, faultHistory: faultHistory{clock: host.Clock},
 		storage: map[string]string{}, last: map[*Part]*Replica{}, elects: map[*Part]bool{}, faults: map[int]func(){},
-		quits: map[*Part]int{}, proven: map[string]bool{}, off: map[string]bool{},
+		unexplainedExits: map[*Part]int{}, everReady: map[string]bool{}, off: map[string]bool{},
 	}
 }
 
-// Observe follows what may keep a pod from running, or explain why it stopped.
+// Observe tracks the events that may keep a pod from running, or explain why it stopped.
 func (p *Pods) Observe(event kube.Event) {
 	switch e := event.(type) {
 	case *kube.TimeZero:
-		p.begun = true
+		p.pastTimeZero = true
 	case *kube.Step:
-		p.stepped = p.host.Clock.Now()
+		p.lastStep = p.host.Clock.Now()
 	case *kube.Change:
-		if pod, ok := e.New.(*corev1.Pod); ok && isReady(pod) && p.partOf(pod) != nil {
-			p.proven[versionOf(pod)] = true
+		if pod, ok := e.New.(*corev1.Pod); ok && kube.PodReady(pod) && p.partOf(pod) != nil {
+			p.everReady[versionOf(pod)] = true
 		} else if e.Key.Kind == kube.NodeKind && (e.Old == nil || e.New == nil) {
 			p.off[e.Key.Name] = e.New == nil
 		}
@@ -117,9 +117,6 @@ func (p *Pods) Observe(event kube.Event) {
 
 // Off reports whether nothing on a node's machine can answer.
 func (p *Pods) Off(node string) bool { return p.off[node] }
-
-// Disturb implements Supervisor.
-func (p *Pods) Disturb(hinders bool) (heal func()) { return p.disturb(p.host.Clock, hinders) }
 
 // Start implements Supervisor.
 func (p *Pods) Start(staleBy time.Duration) {
@@ -186,7 +183,7 @@ func (p *Pods) Leader() kube.Replica {
 
 func (p *Pods) leader() (best *Replica) {
 	for _, r := range p.running {
-		if r.part != nil && r.acts() && (best == nil || r.outranks(best)) {
+		if r.part != nil && r.mayAct() && (best == nil || r.leadsOver(best)) {
 			best = r
 		}
 	}
@@ -214,31 +211,31 @@ func (p *Pods) Named(process string) kube.Replica {
 	return nil
 }
 
-// idle returns a part none of whose replicas is free to act, or nil.
-func (p *Pods) idle() *Part {
+// inactivePart returns a part that has no replica able to act, or nil.
+func (p *Pods) inactivePart() *Part {
 	for i := range p.binaries.Parts {
 		w := &p.binaries.Parts[i]
-		if !slices.ContainsFunc(p.running, func(r *Replica) bool { return r.part == w && r.acts() && !r.hindered() }) {
+		if !slices.ContainsFunc(p.running, func(r *Replica) bool { return r.part == w && r.mayAct() && !r.hindered() }) {
 			return w
 		}
 	}
 	return nil
 }
 
-// review reports when the operator as a whole goes up or down.
-func (p *Pods) review() {
-	if up := p.idle() == nil; up != p.up && len(p.binaries.Parts) > 0 {
+// updateState emits an event if the operator as a whole has gone up or down.
+func (p *Pods) updateState() {
+	if up := p.inactivePart() == nil; up != p.up && len(p.binaries.Parts) > 0 {
 		p.up, p.downSince = up, p.host.Clock.Now()
 		p.host.Emit(&kube.ControllerState{Up: up})
 	}
 }
 
-// recoveryLimit outlasts a kubelet's longest back-off, and the eviction of a lost node's pods.
+// recoveryLimit is longer than a kubelet's longest back-off, and than the eviction of a lost node's pods.
 const recoveryLimit = 12 * time.Minute
 
 // Stuck implements Supervisor.
 func (p *Pods) Stuck() error {
-	if p.up || !p.released || p.free(p.downSince, p.host.Clock.Now()) < recoveryLimit {
+	if p.up || !p.released || p.unhinderedFor(p.downSince, p.host.Clock.Now()) < recoveryLimit {
 		return nil
 	}
 	// A scenario that has taken every node away leaves nothing to judge.

@@ -13,7 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Replica is one process of a binary. A backend reads how to start it, and reports what it does.
+// Replica is one process of a binary. A backend reads from it how to start
+// the process, and reports to it what the process does.
 type Replica struct {
 	*kube.Launch
 	Binary string
@@ -26,9 +27,9 @@ type Replica struct {
 	Storage map[string]string
 	// Writable says of paths under its root whether it may write there. The innermost counts.
 	Writable map[string]bool
-	// Seed is for its own chance.
+	// Seed seeds the process's own random numbers.
 	Seed uint64
-	// Workload is set if it is not the operator's. Nothing that it does is then the controller's doing.
+	// Workload is set if the process is not the operator's. Nothing that it does then counts as the controller's.
 	Workload bool
 
 	pods    *Pods
@@ -57,14 +58,14 @@ func (p *Pods) startReplica(l *kube.Launch) *Replica {
 		Launch: l, pods: p, born: p.host.Clock.Now(), Binary: image.Binary, Workload: image.Workload, client: client{declared: image.Client}, Dir: cmp.Or(l.Container.WorkingDir, image.Dir, "/"),
 		Hostname: cmp.Or(l.Pod.Spec.Hostname, l.Pod.Name), Seed: p.host.Clock.Rand("processes").Uint64(), files: map[string]*mounted{},
 	}
-	// An init container is not the operator at work, unless it stays beside it.
+	// An init container does not count as the running operator, unless it is a sidecar.
 	stays := l.Container.RestartPolicy != nil || slices.ContainsFunc(l.Pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == l.Container.Name })
 	if stays && !r.Workload {
 		r.part = p.partOf(l.Pod)
 	}
 	r.describe(image)
 	p.running = append(p.running, r)
-	r.standFor()
+	r.assumeCandidate()
 	r.emit(kube.ProcessStarted, l.Container.Image)
 	err := r.makeRoot(image)
 	if err == nil {
@@ -73,7 +74,7 @@ func (p *Pods) startReplica(l *kube.Launch) *Replica {
 	if err != nil {
 		r.Fail(err)
 	}
-	p.review()
+	p.updateState()
 	return r
 }
 
@@ -105,7 +106,14 @@ func (r *Replica) emit(phase kube.ProcessPhase, detail string) {
 	}
 }
 
-// Who is what a sentence calls it.
+// emitForOperator drops the events of a workload, so that nothing mistakes it for the controller.
+func (r *Replica) emitForOperator(event kube.Event) {
+	if !r.Workload {
+		r.pods.host.Emit(event)
+	}
+}
+
+// Who names the process in a sentence.
 func (r *Replica) Who() string {
 	if r.Workload {
 		return "a workload"
@@ -113,12 +121,12 @@ func (r *Replica) Who() string {
 	return "the operator"
 }
 
-// Fail ends the run with no verdict, over something that the process did or that was done to it.
+// Fail ends the run with no verdict, with an error that names the process's pod.
 func (r *Replica) Fail(err error) {
 	r.pods.host.Fail(fmt.Errorf("pod %s/%s: %w", r.Pod.Namespace, r.Name(), err))
 }
 
-// Unmodelled lists something that the process was refused, as in "starts the program helm".
+// Unmodelled adds a note about something that the process was refused, as in "starts the program helm".
 func (r *Replica) Unmodelled(what string) {
 	r.pods.host.Note(kube.GapNote + r.Who() + " " + what + ", which was refused.")
 }
@@ -132,7 +140,7 @@ func (r *Replica) Exit(status int) {
 	if r.Workload {
 		r.noteExit(status)
 	} else if panicked := status == 2 && r.reportCrash(); !panicked && !r.stopping {
-		r.quit(fmt.Sprint("exited with status ", status), status != 0)
+		r.checkExit(fmt.Sprint("exited with status ", status), status != 0)
 	}
 	r.end(fmt.Sprint("with status ", status))
 	r.Exited(kube.Exit{Code: int32(status), Message: r.terminationMessage(status)})
@@ -148,7 +156,7 @@ func (r *Replica) end(how string) {
 	r.abandonOperations()
 	r.emit(kube.ProcessExited, how)
 	r.endBurst()
-	p.review()
+	p.updateState()
 }
 
 func (r *Replica) kill(why string) (wasRunning bool) {
@@ -188,7 +196,7 @@ func (r *Replica) hinder(count *int, set func(Process, bool)) (undo func()) {
 		was := *count > 0
 		if *count += n; was != (*count > 0) && !r.ended && r.process != nil {
 			set(r.process, !was)
-			r.pods.review()
+			r.pods.updateState()
 		}
 	}
 	add(1)
@@ -211,7 +219,7 @@ func (c container) Terminate(why string) {
 	c.stopping = true
 	c.emit(kube.ProcessStopping, why)
 	if c.probeErr != nil && why == kube.StoppedByProbe {
-		c.quit(fmt.Sprintf("failed its liveness probe (%v)", c.probeErr), true)
+		c.checkExit(fmt.Sprintf("failed its liveness probe (%v)", c.probeErr), true)
 	}
 	c.process.Terminate()
 }
@@ -224,18 +232,18 @@ type staleView struct {
 	holding   bool
 }
 
-// View is asked before a list or a watch that fills a cache. Unless at is zero, the cache must
-// show the cluster as it was then, and hear of nothing newer before until.
+// View must be called before a list or a watch that fills a cache. Unless at is zero, the cache
+// must show the cluster as it was at that time, and get no newer event before until.
 func (r *Replica) View() (at, until time.Time) {
 	p, v := r.pods, &r.view
-	// A replica that waits for its Lease has yet to fill the caches that matter.
-	if !p.staleView.IsZero() && r.part != nil && r.acts() {
+	// A replica that waits for its Lease has not yet filled the caches that its controllers use.
+	if !p.staleView.IsZero() && r.part != nil && r.mayAct() {
 		*v = staleView{p.staleView, p.host.Clock.Now().Add(kube.StaleHold), true}
 		p.staleView = time.Time{}
-		p.review()
+		p.updateState()
 		p.host.Clock.After(kube.StaleHold, func() {
 			v.holding = false
-			p.review()
+			p.updateState()
 		})
 	}
 	if !v.holding {

@@ -20,7 +20,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/podnet"
 )
 
-// Nameserver is the one in a replica's resolv.conf.
+// Nameserver is the address in a replica's resolv.conf.
 const Nameserver = "10.96.0.10"
 
 // makeRoot lays out what a minimal image holds, and the container's mounts.
@@ -32,8 +32,8 @@ func (r *Replica) makeRoot(image *Image) (err error) {
 		}
 	}
 	r.Root, r.Storage = p.newFolder(), map[string]string{}
-	sealed := r.Container.SecurityContext != nil && ptr.Deref(r.Container.SecurityContext.ReadOnlyRootFilesystem, false)
-	r.Writable = map[string]bool{"/": !sealed, r.Container.TerminationMessagePath: true}
+	readOnly := r.Container.SecurityContext != nil && ptr.Deref(r.Container.SecurityContext.ReadOnlyRootFilesystem, false)
+	r.Writable = map[string]bool{"/": !readOnly, r.Container.TerminationMessagePath: true}
 	search := fmt.Sprintf("%s.svc.%[2]s svc.%[2]s %[2]s", r.Pod.Namespace, podnet.Domain)
 	err = errors.Join(
 		os.MkdirAll(r.InRoot("/tmp"), 0o700), os.MkdirAll(r.InRoot(r.Dir), 0o700),
@@ -61,7 +61,8 @@ func (p *Pods) newFolder() string {
 	return filepath.Join(p.folder, strconv.Itoa(p.starts))
 }
 
-// InRoot is where a path of the container is on this machine. It follows the mounts of storage, so that one volume can be inside another.
+// InRoot translates a path in the container to a path on this machine. It follows
+// the mounts of storage, so that one volume can be inside another.
 func (r *Replica) InRoot(name string) string {
 	name = path.Join("/", name)
 	for dir := path.Dir(name); dir != "/"; dir = path.Dir(dir) {
@@ -130,7 +131,8 @@ type mounted struct {
 	version int
 }
 
-// project changes all of a volume's files at once by moving one link, as a kubelet does. Programs that watch files depend on that.
+// project replaces all of a volume's files at once by moving one link, as a
+// kubelet does. Programs that watch files depend on that.
 func (r *Replica) project(v *mounted, files map[string]string) error {
 	in := func(names ...string) string { return filepath.Join(v.dir, filepath.Join(names...)) }
 	old, current := fmt.Sprint("..v", v.version), fmt.Sprint("..v", v.version+1)
@@ -139,7 +141,7 @@ func (r *Replica) project(v *mounted, files map[string]string) error {
 		err = errors.Join(err, r.writeFile(in(current, path.Join("/", name)), files[name]))
 	}
 	err = errors.Join(err, os.Symlink(current, in("..data_tmp")), os.Rename(in("..data_tmp"), in("..data")))
-	before, after := tops(v.files), tops(files)
+	before, after := topLevelNames(v.files), topLevelNames(files)
 	for _, name := range after {
 		if !slices.Contains(before, name) {
 			err = errors.Join(err, os.Symlink("..data/"+name, in(name)))
@@ -154,7 +156,7 @@ func (r *Replica) project(v *mounted, files map[string]string) error {
 	return errors.Join(err, os.RemoveAll(in(old)))
 }
 
-func tops(files map[string]string) (names []string) {
+func topLevelNames(files map[string]string) (names []string) {
 	for name := range files {
 		top, _, _ := strings.Cut(path.Join("/", name)[1:], "/")
 		names = append(names, top)

@@ -8,7 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Host is the backend that a supervisor works in. All of this package is used on its loop.
+// Host is the backend that a supervisor works in. Everything in this package must be called on the backend's loop.
 type Host struct {
 	Cluster kube.Reader
 	Clock   kube.Clock
@@ -24,21 +24,21 @@ type Host struct {
 
 // Supervisor is a *Lives or a *Pods.
 type Supervisor interface {
-	// Start and Stop are kube.Controller's.
+	// Start and Stop are as in kube.Controller.
 	Start(staleBy time.Duration)
 	Stop()
-	// Stuck says why the operator is not at work although no fault hinders it, or is
-	// nil. What a run shows of an operator that did not run is worth nothing.
+	// Stuck returns an error if the operator is not running although no fault
+	// hinders it. Such a run proves nothing about the operator.
 	Stuck() error
-	// Disturb says that a fault has begun, which excuses the operator's exits from then
-	// on. Until it is healed, one that hinders also excuses it from starting.
+	// Disturb says that a fault has begun, which excuses the operator's exits from then on. If hinders
+	// is set, the operator is also excused from starting until the fault is healed.
 	Disturb(hinders bool) (heal func())
 }
 
 // Watches are the faults on a backend's watches.
 type Watches interface {
-	Lag(kind schema.GroupKind, delay time.Duration, bit func()) (heal func())
-	BreakWatch(kind schema.GroupKind, bit func()) (heal func())
+	Lag(kind schema.GroupKind, delay time.Duration, onEffect func()) (heal func())
+	BreakWatch(kind schema.GroupKind, onEffect func()) (heal func())
 }
 
 // Controller implements kube.Controller. The backend consults Calls about each call.
@@ -51,15 +51,15 @@ type Controller struct {
 var _ kube.Controller = Controller{}
 
 // Lag implements kube.Controller.
-func (c Controller) Lag(kind schema.GroupKind, delay time.Duration, bit func()) (heal func()) {
+func (c Controller) Lag(kind schema.GroupKind, delay time.Duration, onEffect func()) (heal func()) {
 	c.Disturb(false)
-	return c.Watches.Lag(kind, delay, bit)
+	return c.Watches.Lag(kind, delay, onEffect)
 }
 
 // BreakWatch implements kube.Controller.
-func (c Controller) BreakWatch(kind schema.GroupKind, bit func()) (heal func()) {
+func (c Controller) BreakWatch(kind schema.GroupKind, onEffect func()) (heal func()) {
 	c.Disturb(false)
-	return c.Watches.BreakWatch(kind, bit)
+	return c.Watches.BreakWatch(kind, onEffect)
 }
 
 // Intercept implements kube.Controller.
@@ -71,30 +71,32 @@ func (c Controller) Intercept(decide func(*kube.Request) kube.Injection) (heal f
 	}
 }
 
-// excuses is what faults have done to the operator.
-type excuses struct {
-	faulted    bool
+// faultHistory records the faults that have acted on the operator, since they excuse its exits.
+type faultHistory struct {
+	clock   kube.Clock
+	faulted bool
+	// hindrances counts the faults in force that may keep the operator from starting, and lastHealed is when the last one ended.
 	hindrances int
-	// cleared is when the last hindrance ended.
-	cleared time.Time
+	lastHealed time.Time
 }
 
-func (e *excuses) disturb(clock kube.Clock, hinders bool) (heal func()) {
+// Disturb implements Supervisor.
+func (e *faultHistory) Disturb(hinders bool) (heal func()) {
 	if e.faulted = true; hinders {
 		e.hindrances++
 	}
 	return func() {
 		if hinders {
 			e.hindrances--
-			hinders, e.cleared = false, clock.Now()
+			hinders, e.lastHealed = false, e.clock.Now()
 		}
 	}
 }
 
-// free is how long nothing has hindered the operator, counted from since at the earliest.
-func (e *excuses) free(since, now time.Time) time.Duration {
+// unhinderedFor is how long no fault has hindered the operator, counted from since at the earliest.
+func (e *faultHistory) unhinderedFor(since, now time.Time) time.Duration {
 	if e.hindrances > 0 {
 		return 0
 	}
-	return min(now.Sub(since), now.Sub(e.cleared))
+	return min(now.Sub(since), now.Sub(e.lastHealed))
 }

@@ -11,31 +11,32 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Unready implements kube.Replicas. A pod that no node has room for is not waited for while another runs.
+// Unready implements kube.Replicas. It ignores a pod that fits on no node, as long as another replica runs.
 func (p *Pods) Unready() error {
-	idle := p.idle()
+	inactive := p.inactivePart()
 	for i := range p.binaries.Parts {
 		w := &p.binaries.Parts[i]
 		pods := p.podsOf(w)
 		for _, pod := range pods {
-			if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !isReady(pod) {
+			if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !kube.PodReady(pod) {
 				return p.whyUnready(w, pod)
 			}
 		}
 		switch {
-		case w != idle:
+		case w != inactive:
 		case len(pods) == 0:
 			return fmt.Errorf("%s has no pod%s", w.Key, p.refusal(w))
 		case slices.ContainsFunc(p.running, func(r *Replica) bool { return r.part == w }):
-			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.lastWords(w, nil))
+			return fmt.Errorf("no replica of %s holds its Lease%s", w.Key, p.logTail(w, nil))
 		default:
-			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].Name, trouble(pods[0]))
+			return fmt.Errorf("pod %s/%s %s", w.Key.Namespace, pods[0].Name, podProblem(pods[0]))
 		}
 	}
 	return nil
 }
 
-// podsOf leaves out those that have ended for good, as a node's graceful shutdown leaves them.
+// podsOf lists a part's pods. It leaves out pods that have ended, such as
+// those that a node's graceful shutdown leaves behind.
 func (p *Pods) podsOf(w *Part) (pods []*corev1.Pod) {
 	for _, obj := range p.host.Cluster.List(kube.PodKind, w.Key.Namespace, w.Selector) {
 		if pod := obj.(*corev1.Pod); !kube.HasEnded(pod) {
@@ -46,7 +47,7 @@ func (p *Pods) podsOf(w *Part) (pods []*corev1.Pod) {
 }
 
 func (p *Pods) whyUnready(w *Part, pod *corev1.Pod) error {
-	return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, trouble(pod), p.lastWords(w, pod))
+	return fmt.Errorf("pod %s/%s %s%s", pod.Namespace, pod.Name, podProblem(pod), p.logTail(w, pod))
 }
 
 // versionOf sums up what a pod runs. It is the same after a mere restart.
@@ -62,7 +63,7 @@ func (p *Pods) Unproven() error {
 	for i := range p.binaries.Parts {
 		w := &p.binaries.Parts[i]
 		for _, pod := range p.podsOf(w) {
-			if pod.DeletionTimestamp == nil && !p.proven[versionOf(pod)] {
+			if pod.DeletionTimestamp == nil && !p.everReady[versionOf(pod)] {
 				return p.whyUnready(w, pod)
 			}
 		}
@@ -70,17 +71,9 @@ func (p *Pods) Unproven() error {
 	return nil
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-func trouble(pod *corev1.Pod) string {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return "fits on no node of the scenario's cluster: " + c.Message
-		}
+func podProblem(pod *corev1.Pod) string {
+	if c := kube.PodCondition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse {
+		return "fits on no node of the scenario's cluster: " + c.Message
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "PodInitializing" {
@@ -122,8 +115,8 @@ func (p *Pods) refusal(w *Part) string {
 	return ""
 }
 
-// lastWords are those of a pod's process or, with no pod, of any of the part's.
-func (p *Pods) lastWords(w *Part, pod *corev1.Pod) string {
+// logTail quotes the last output of a pod's process. With no pod, it quotes any process of the part.
+func (p *Pods) logTail(w *Part, pod *corev1.Pod) string {
 	var r *Replica
 	for _, other := range slices.Concat([]*Replica{p.last[w]}, p.running) {
 		if other != nil && other.part == w && (pod == nil || other.Pod.UID == pod.UID) && (r == nil || other.probeErr != nil) {
@@ -137,5 +130,5 @@ func (p *Pods) lastWords(w *Part, pod *corev1.Pod) string {
 	if r.probeErr != nil {
 		text = ". Its last probe failed: " + r.probeErr.Error()
 	}
-	return text + r.output.lastWords()
+	return text + r.output.logTail()
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// CopyVolumes is kube.Fabric's.
+// CopyVolumes is as in kube.Fabric.
 func (p *Pods) CopyVolumes(namespace, pod string) (restore func() error, err error) {
 	var folders []string
 	for _, r := range p.running {
@@ -45,7 +45,7 @@ func (p *Pods) CopyVolumes(namespace, pod string) (restore func() error, err err
 	}, nil
 }
 
-// uses reports whether it has mounted a folder, or something within it.
+// uses reports whether the replica has mounted a folder, or something within it.
 func (r *Replica) uses(folder string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.Storage)), func(own string) bool { return strings.HasPrefix(own+"/", folder+"/") })
 }

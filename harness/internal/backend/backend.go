@@ -20,9 +20,8 @@ import (
 type Backend interface {
 	// Name is what --backend takes.
 	Name() string
-	// Refuses says why it cannot carry out a step's action ("failPods"), or nil.
-	// Mode is the action's variety, if it has any: a pod failure, "staleBy",
-	// or the kind that an apply or delete is about.
+	// Refuses returns nil if the backend can carry out a step's action, such as "failPods", and otherwise the reason. Mode
+	// narrows the action down. It is a pod failure, "staleBy", the kind that an apply or delete is about, or empty.
 	Refuses(action, mode string) error
 	// Run makes a fresh cluster, calls drive on its loop, and removes the
 	// cluster again. An error leaves the run without a verdict.
@@ -44,8 +43,8 @@ type Operator struct {
 	Validating []*admissionv1.ValidatingWebhookConfiguration
 	Wiring     kube.Wiring
 	Programs   kube.Programs
-	// Binaries, if set, run in the pods that have their images. If they have Parts, those take the
-	// place of Wiring, and webhooks are those that the cluster's own configurations name.
+	// Binaries, if set, run in the pods that have their images. If Binaries has Parts, those replace
+	// Wiring, and the webhook configurations in the cluster replace Mutating and Validating.
 	Binaries *supervise.Binaries
 }
 
@@ -63,7 +62,7 @@ type Spec struct {
 	Start time.Time
 	// Inline makes the simulator carry out calls without parking them.
 	Inline bool
-	// Rewinds says that the controller may be started on an older view.
+	// Rewinds says that the controller may be started with stale caches.
 	Rewinds bool
 	// Detailed asks for the events and fields that only traces need.
 	Detailed bool
@@ -74,9 +73,10 @@ type Spec struct {
 	// go back, starting with the creation of whatever existed. The simulator
 	// calls it before Live; a real backend may wait until drive has returned.
 	Ordered func(kube.Event)
-	// Logged, if set, also gets each log line as soon as it can be had, on any goroutine.
+	// Logged, if set, also gets each log line as early as possible, on any goroutine.
 	Logged func(*kube.Log)
-	// HeldUp, if set, reports whether those are waiting for a person, which is no hang. Any goroutine may ask.
+	// HeldUp, if set, reports whether those callbacks are waiting for a person,
+	// which must not count as a hang. Any goroutine may call it.
 	HeldUp func() bool
 	// Note records something that the reader of the result should know.
 	Note func(string)
@@ -95,7 +95,7 @@ type Cluster interface {
 	RunUntil(deadline time.Time, done func() bool) error
 	// Replicas is nil unless the operator runs from Binaries.
 	Replicas() kube.Replicas
-	// Fabric is nil unless there are Binaries, in the simulator.
+	// Fabric is nil unless the cluster is simulated and has Binaries.
 	Fabric() kube.Fabric
 	// Virtual reports whether time is simulated, and so idling is free.
 	Virtual() bool

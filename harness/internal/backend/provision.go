@@ -22,8 +22,7 @@ func (s *Spec) Provision(api kube.API) error {
 	for _, pod := range s.StaticPods {
 		if !slices.Contains(namespaces, pod.Namespace) {
 			namespaces = append(namespaces, pod.Namespace)
-			err := create(api, "Namespace", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: pod.Namespace}})
-			if client.IgnoreAlreadyExists(err) != nil {
+			if err := EnsureNamespace(api, pod.Namespace); err != nil {
 				return err
 			}
 		}
@@ -32,6 +31,11 @@ func (s *Spec) Provision(api kube.API) error {
 		}
 	}
 	return nil
+}
+
+// EnsureNamespace creates a namespace on behalf of the scenario, unless it exists.
+func EnsureNamespace(api kube.API, name string) error {
+	return client.IgnoreAlreadyExists(create(api, "Namespace", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 }
 
 func create(api kube.API, kind string, obj client.Object) error {

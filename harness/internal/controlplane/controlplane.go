@@ -39,19 +39,19 @@ type Options struct {
 
 // ControlPlane is a running control plane.
 type ControlPlane struct {
-	// Config is an administrator's, with no client-side rate limit.
+	// Config has an administrator's credentials, and no client-side rate limit.
 	Config *rest.Config
-	// Kubeconfig is the path of a file that says the same.
+	// Kubeconfig is the path of a file with the same credentials.
 	Kubeconfig string
 
-	env     *envtest.Environment
-	yard    *yard
-	daemons sync.WaitGroup
-	died    chan error
-	stop    func() error
+	env       *envtest.Environment
+	workspace *workspace
+	daemons   sync.WaitGroup
+	died      chan error
+	stop      func() error
 }
 
-// Start returns once every program is at work. The context bounds only the start.
+// Start returns once every program is working. The context bounds only the start.
 func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	programs := []string{assets.Etcd, assets.APIServer}
 	if opts.ControllerManager {
@@ -66,17 +66,17 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	}
 	// With no logger set, controller-runtime prints a stack after half a minute. It keeps the first that it is given.
 	logf.SetLogger(logr.Discard())
-	y, err := newYard(paths)
+	w, err := newWorkspace(paths)
 	if err != nil {
 		return nil, fmt.Errorf("preparing a control plane: %w", err)
 	}
-	p := &ControlPlane{yard: y, env: environment(y, opts), Kubeconfig: y.path("kubeconfig"), died: make(chan error, len(programs))}
+	p := &ControlPlane{workspace: w, env: environment(w, opts), Kubeconfig: w.path("kubeconfig"), died: make(chan error, len(programs))}
 	p.stop = sync.OnceValue(p.shutDown)
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	// envtest takes no context, but gives up when its programs die.
-	keep := context.AfterFunc(ctx, y.cut)
+	keep := context.AfterFunc(ctx, w.killAll)
 	err = p.start(ctx, opts)
 	if !keep() {
 		err = errors.Join(ctx.Err(), err)
@@ -87,14 +87,14 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	return p, nil
 }
 
-func environment(y *yard, opts Options) *envtest.Environment {
-	server := &envtest.APIServer{Path: y.launcher(assets.APIServer), CertDir: y.path("certs")}
+func environment(w *workspace, opts Options) *envtest.Environment {
+	server := &envtest.APIServer{Path: w.launcher(assets.APIServer), CertDir: w.path("certs")}
 	flags := server.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
-		// Old revisions must stay readable for a controller that starts on an older view.
+		// Old revisions must stay readable for a controller that starts with stale caches.
 		Set("etcd-compaction-interval", "0").
-		Set("egress-selector-config-file", y.path(egressFile)).
+		Set("egress-selector-config-file", w.path(egressFile)).
 		Set("enable-priority-and-fairness", "false").
 		Set("service-cluster-ip-range", "10.96.0.0/16")
 	if opts.ServiceAccounts {
@@ -107,9 +107,9 @@ func environment(y *yard, opts Options) *envtest.Environment {
 	env := &envtest.Environment{
 		ControlPlane: envtest.ControlPlane{
 			APIServer: server,
-			Etcd:      &envtest.Etcd{Path: y.launcher(assets.Etcd), DataDir: y.path("data")},
+			Etcd:      &envtest.Etcd{Path: w.launcher(assets.Etcd), DataDir: w.path("data")},
 		},
-		// Left nil, USE_EXISTING_CLUSTER would aim everything at the user's cluster.
+		// If this were nil, USE_EXISTING_CLUSTER could point everything at the user's cluster.
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: startTimeout,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: startTimeout},
@@ -128,20 +128,20 @@ func copyOf(crds []*apiextensionsv1.CustomResourceDefinition) (copies []*apiexte
 }
 
 func (p *ControlPlane) start(ctx context.Context, opts Options) error {
-	if err := os.Mkdir(p.yard.path("certs"), 0o700); err != nil {
+	if err := os.Mkdir(p.workspace.path("certs"), 0o700); err != nil {
 		return err
 	}
-	if err := p.yard.divertEgress(opts.PodWebhooks); err != nil {
+	if err := p.workspace.divertEgress(opts.PodWebhooks); err != nil {
 		return err
 	}
 	config, err := p.env.Start()
-	// envtest makes webhook certificates outside the yard, and nothing here uses them.
+	// envtest makes webhook certificates outside the workspace, and nothing here uses them.
 	_ = p.env.WebhookInstallOptions.Cleanup()
 	if err != nil && config == nil {
-		return fmt.Errorf("%w%s%s", err, p.yard.lastWords(assets.Etcd), p.yard.lastWords(assets.APIServer))
+		return fmt.Errorf("%w%s%s", err, p.workspace.logTail(assets.Etcd), p.workspace.logTail(assets.APIServer))
 	}
 	if err == nil && opts.PodWebhooks {
-		// Starting with them would have had envtest rewrite their conversions.
+		// If envtest had started with these CRDs, it would have rewritten their conversion webhooks.
 		_, err = envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: copyOf(opts.CRDs), MaxTime: startTimeout})
 	}
 	if err != nil {
@@ -174,8 +174,8 @@ func (p *ControlPlane) KubeconfigFor(user string, groups ...string) (string, err
 	return path, os.WriteFile(path, content, 0o600)
 }
 
-// Dir is a private directory that goes when the control plane does.
-func (p *ControlPlane) Dir() string { return p.yard.dir }
+// Dir is a private directory that is removed with the control plane.
+func (p *ControlPlane) Dir() string { return p.workspace.dir }
 
 // Died reports the controller manager or the scheduler exiting.
 func (p *ControlPlane) Died() <-chan error { return p.died }
@@ -184,9 +184,9 @@ func (p *ControlPlane) Died() <-chan error { return p.died }
 func (p *ControlPlane) Stop() error { return p.stop() }
 
 func (p *ControlPlane) shutDown() error {
-	p.yard.cut()
+	p.workspace.killAll()
 	// This waits for the processes. It fails when it signals one that has just died.
 	_ = p.env.Stop()
 	p.daemons.Wait()
-	return p.yard.remove()
+	return p.workspace.remove()
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/controlplane/assets"
 )
 
-// probe names the objects that show the daemons at work. They serve no health
-// endpoint here, and a healthy daemon may still be filling its caches.
+// probe is the name of the objects that show when the daemons are working. They serve no
+// health endpoint here, and a healthy daemon may still be filling its caches.
 const probe = "quorate-probe"
 
 func (p *ControlPlane) startDaemons(ctx context.Context, opts Options) error {
@@ -30,9 +30,9 @@ func (p *ControlPlane) startDaemons(ctx context.Context, opts Options) error {
 			// These two would sign requests and annotate nodes, which the simulator does not.
 			"controllers": "*,-csrsigning,-ttl",
 			// This is the key with which envtest has the API server check tokens.
-			"service-account-private-key-file": filepath.Join(p.yard.path("certs"), "sa-signer.key"),
-			// The default lies outside the yard, and is created if it is missing.
-			"flex-volume-plugin-dir": p.yard.path("flexvolume"),
+			"service-account-private-key-file": filepath.Join(p.workspace.path("certs"), "sa-signer.key"),
+			// The default lies outside the workspace, and is created if it is missing.
+			"flex-volume-plugin-dir": p.workspace.path("flexvolume"),
 			"kube-api-qps":           "200",
 			"kube-api-burst":         "400",
 		}
@@ -62,13 +62,13 @@ func (p *ControlPlane) spawn(program string, flags map[string]string) error {
 	for name, value := range flags {
 		args = append(args, "--"+name+"="+value)
 	}
-	cmd := detached(p.yard.launcher(program), args...)
+	cmd := detached(p.workspace.launcher(program), args...)
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", program, err)
 	}
 	p.daemons.Go(func() {
 		_ = cmd.Wait()
-		p.died <- fmt.Errorf("%s ended (%s)%s", program, cmd.ProcessState, p.yard.lastWords(program))
+		p.died <- fmt.Errorf("%s ended (%s)%s", program, cmd.ProcessState, p.workspace.logTail(program))
 	})
 	return nil
 }

@@ -20,12 +20,12 @@ egressSelections:
 
 // Egress is the path of the Unix socket to which the API server sends an HTTP CONNECT
 // for each connection to a Service, pod or node. They fail while nothing listens there.
-func (p *ControlPlane) Egress() string { return p.yard.path(egressSocket) }
+func (p *ControlPlane) Egress() string { return p.workspace.path(egressSocket) }
 
-func (y *yard) divertEgress(urlsToo bool) error {
-	config := fmt.Appendf([]byte(egressHead), egressSelection, "cluster", y.path(egressSocket))
+func (w *workspace) divertEgress(urlsToo bool) error {
+	config := fmt.Appendf([]byte(egressHead), egressSelection, "cluster", w.path(egressSocket))
 	if urlsToo {
-		config = fmt.Appendf(config, egressSelection, "controlplane", y.path(egressSocket))
+		config = fmt.Appendf(config, egressSelection, "controlplane", w.path(egressSocket))
 	}
-	return os.WriteFile(y.path(egressFile), config, 0o600)
+	return os.WriteFile(w.path(egressFile), config, 0o600)
 }

@@ -63,7 +63,10 @@ func hookConfigurations(url string, authority []byte) (*registrationv1.MutatingW
 		}
 	}
 	broken := hook("broken", labelled("hook", "broken"), registrationv1.Fail)
-	broken.MatchConditions = []registrationv1.MatchCondition{{Name: "updates", Expression: `request.operation == "UPDATE" && object.metadata.name == "a"`}}
+	broken.MatchConditions = []registrationv1.MatchCondition{
+		{Name: "updates", Expression: `request.operation == "UPDATE" && object.metadata.name == "a"`},
+		{Name: "request", Expression: `request.options.kind == "UpdateOptions" && !has(request.subResource) && oldObject != null`},
+	}
 	m, name := hook("mutate", labelled("hook", "mutate"), registrationv1.Fail), metav1.ObjectMeta{Name: "hooks"}
 	mutate := registrationv1.MutatingWebhook{
 		Name: m.Name, ClientConfig: m.ClientConfig, Rules: rules([]string{"*", "*/status"}, registrationv1.Create, registrationv1.Update),

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// No listener can take every address and leave the program its own ports. So the kernel holds each
-// call to connect, and the parent finishes it. This only lets calls in: the namespace keeps them from getting out.
+// No listener can take every address and still leave the program its own ports. So the kernel holds each call to connect, and the
+// parent completes it. This only gives connections a way in. The network namespace keeps them from getting out.
 
 // reportConnects applies to the calling thread and its children, and returns the descriptor on which they are reported.
 func reportConnects() (int, error) {
@@ -57,7 +57,7 @@ func ioctl[T heldCall | verdict](fd int, request uintptr, arg *T) error {
 	return nil
 }
 
-// Route puts the program's connections to a router, one at a time, until the program has ended.
+// Route passes the program's connections to a router, one at a time, until the program has ended.
 func (p *Process) Route(router Router) error {
 	defer closeAll(p.connects)
 	return use(p.connects, func(fd int) error {
@@ -86,7 +86,7 @@ func (p *Process) Route(router Router) error {
 	})
 }
 
-// isEnding tells a failure from the death of the program in the middle of a call.
+// isEnding reports whether the program is exiting, which explains a failure in the middle of a call.
 func (p *Process) isEnding() bool {
 	select {
 	case <-p.exited:
@@ -143,7 +143,7 @@ func (c *heldCall) destination() (netip.AddrPort, error) {
 
 var threadGroup = regexp.MustCompile(`(?m)^Tgid:\s*(\d+)`)
 
-// socket returns a descriptor of ours for the caller's socket.
+// socket duplicates the calling program's socket into this process.
 func (c *heldCall) socket() (int, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
 	found := threadGroup.FindSubmatch(status)

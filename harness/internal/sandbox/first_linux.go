@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// firstName is the name under which this program is started again, as the first process of the namespaces.
-	firstName = "quorate-sandbox"
+	// initName is the name under which this program is started again, as the first process of the namespaces.
+	initName  = "quorate-sandbox"
 	controlFD = 3
 )
 
 // Initialisers run on one thread, which matters since capabilities and filters belong to threads.
 func init() {
-	if len(os.Args) == 1 && os.Args[0] == firstName && os.Getpid() == 1 {
-		os.Exit(beFirst())
+	if len(os.Args) == 1 && os.Args[0] == initName && os.Getpid() == 1 {
+		os.Exit(runAsInit())
 	}
 }
 
-// beFirst starts the program and returns its exit status. When the first process ends, the kernel kills the rest.
-func beFirst() int {
+// runAsInit starts the program and returns its exit status. When the first process ends, the kernel kills the rest.
+func runAsInit() int {
 	unix.CloseOnExec(controlFD)
 	program, handles, err := startProgram()
 	if answer(advise(err), handles...); err != nil {
@@ -70,11 +70,11 @@ func startProgram() (pid int, handles []int, err error) {
 	if err := enterRoot(&cfg); err != nil {
 		return 0, nil, err
 	}
-	// The kernel takes no longer a name.
+	// The kernel refuses a longer name.
 	if err := unix.Sethostname([]byte(cfg.Hostname[:min(len(cfg.Hostname), 63)])); err != nil {
 		return 0, nil, fmt.Errorf("setting the host name: %w", err)
 	}
-	dns, err := raiseNetwork(&cfg)
+	dns, err := setUpNetwork(&cfg)
 	if err != nil {
 		return 0, nil, fmt.Errorf("bringing up the network: %w", err)
 	}
@@ -98,8 +98,8 @@ func startProgram() (pid int, handles []int, err error) {
 	return pid, []int{pidfd, connects, dns}, nil
 }
 
-// raiseNetwork puts two more addresses on the only interface, and returns the nameserver's socket.
-func raiseNetwork(cfg *Config) (dns int, err error) {
+// setUpNetwork puts two more addresses on the only interface, and returns the nameserver's socket.
+func setUpNetwork(cfg *Config) (dns int, err error) {
 	if dns, err = unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0); err != nil {
 		return 0, err
 	}

@@ -20,8 +20,8 @@ import (
 const (
 	// user is the one that distroless images have. It is not root, so the program starts with no capabilities.
 	user = 65532
-	// patience is generous because the machine may be busy.
-	patience = time.Minute
+	// replyTimeout is generous because the machine may be busy.
+	replyTimeout = time.Minute
 )
 
 // Process is a running program. Its owner must call Route, read Output to its end and close it, and call Kill.
@@ -61,7 +61,7 @@ func Start(cfg *Config) (*Process, error) {
 	return p, nil
 }
 
-// advise adds the remedy to an error that comes of what the machine allows.
+// advise adds a remedy to an error that is caused by the machine's restrictions.
 func advise(err error) error {
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOSYS) {
 		return fmt.Errorf("%w. Running a binary on envtest needs Linux 5.12 or later, and user namespaces that are open to this user. "+
@@ -93,7 +93,7 @@ func (p *Process) spawn(cfg *Config) error {
 	defer closeAll(writer)
 	p.control, p.Output = control.(*net.UnixConn), output
 	p.first = &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{firstName}, Env: []string{},
+		Path: "/proc/self/exe", Args: []string{initName}, Env: []string{},
 		Stdin: &input, Stdout: writer, Stderr: writer, ExtraFiles: []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{
 			// Ctrl-C is for this process alone.
@@ -124,7 +124,7 @@ func closeAll(all ...io.Closer) {
 // receive reads an answer of the first process: descriptors, or else the text of an error.
 func (p *Process) receive() (files []*os.File, err error) {
 	text, rights := make([]byte, 4096), make([]byte, unix.CmsgSpace(3*4))
-	_ = p.control.SetReadDeadline(time.Now().Add(patience))
+	_ = p.control.SetReadDeadline(time.Now().Add(replyTimeout))
 	n, rightsSize, _, _, err := p.control.ReadMsgUnix(text, rights)
 	if err != nil {
 		return nil, err
@@ -190,7 +190,7 @@ func connect(fd int, to unix.Sockaddr) error {
 	return err
 }
 
-// use lends a file's descriptor, unless the file is closed.
+// use calls f with a file's descriptor, unless the file is closed.
 func use(file *os.File, f func(fd int) error) error {
 	raw, err := file.SyscallConn()
 	if err != nil {
@@ -202,7 +202,7 @@ func use(file *os.File, f func(fd int) error) error {
 	return err
 }
 
-// Wait returns its exit status, which is 128 and the number of a signal that ended it.
+// Wait returns the program's exit status. For a signal, that is 128 plus the signal's number.
 func (p *Process) Wait() int {
 	<-p.exited
 	return statusOf(p.first.ProcessState.Sys().(syscall.WaitStatus))
@@ -218,7 +218,7 @@ func statusOf(status syscall.WaitStatus) int {
 // Terminate sends SIGTERM.
 func (p *Process) Terminate() { p.signal(unix.SIGTERM) }
 
-// Pause stops it, or lets it go on.
+// Pause stops or continues the program.
 func (p *Process) Pause(paused bool) {
 	if paused {
 		p.signal(unix.SIGSTOP)

@@ -14,7 +14,7 @@ import (
 // programPath is where the binary appears. No image or volume has a use for that name.
 const programPath = "/.program"
 
-// enterRoot takes hold of what is to be mounted, and mounts it only once inside, where no link can lead out.
+// enterRoot opens the sources of all mounts, and attaches them only after the chroot, where no symbolic link can lead out.
 func enterRoot(cfg *Config) error {
 	sources := map[string]string{programPath: cfg.Binary}
 	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"} {
@@ -46,7 +46,7 @@ func enterRoot(cfg *Config) error {
 		tree, held := trees[name]
 		var err error
 		if !held && name != "/" {
-			// It needs a mount of its own to differ from its parent.
+			// The path needs a mount of its own to be more or less writable than its parent.
 			if tree, err = clone(name); errors.Is(err, os.ErrNotExist) {
 				delete(writable, name)
 				continue

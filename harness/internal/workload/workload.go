@@ -16,19 +16,20 @@ import (
 
 // Images lists the images of a pod, or of the pods that an object of a built-in kind makes.
 func Images(obj *unstructured.Unstructured) (images []string) {
-	var path []string
 	switch kube.KeyOf(obj).Kind.String() {
 	case "Pod":
-		path = []string{"spec"}
+		return imagesAt(obj, []string{"spec"}, "initContainers", "containers")
 	case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch", "ReplicationController":
-		path = []string{"spec", "template", "spec"}
+		return imagesAt(obj, []string{"spec", "template", "spec"}, "initContainers", "containers")
 	case "CronJob.batch":
-		path = []string{"spec", "jobTemplate", "spec", "template", "spec"}
-	default:
-		return nil
+		return imagesAt(obj, []string{"spec", "jobTemplate", "spec", "template", "spec"}, "initContainers", "containers")
 	}
-	for _, field := range []string{"initContainers", "containers"} {
-		value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, append(path, field)...)
+	return nil
+}
+
+func imagesAt(obj *unstructured.Unstructured, podSpec []string, lists ...string) (images []string) {
+	for _, list := range lists {
+		value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, append(podSpec, list)...)
 		containers, _ := value.([]any)
 		for _, c := range containers {
 			container, _ := c.(map[string]any)
@@ -40,18 +41,11 @@ func Images(obj *unstructured.Unstructured) (images []string) {
 	return images
 }
 
-// Runs reports whether an object is a Deployment, StatefulSet or DaemonSet that keeps one of the operator's own binaries running.
+// Runs reports whether an object is a Deployment, StatefulSet or DaemonSet
+// that keeps one of the operator's own binaries running.
 func Runs(obj *unstructured.Unstructured, binaries *supervise.Binaries) bool {
-	if !slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kube.KeyOf(obj).Kind.String()) {
-		return false
-	}
-	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "containers")
-	containers, _ := value.([]any)
-	return slices.ContainsFunc(containers, func(c any) bool {
-		container, _ := c.(map[string]any)
-		image, _ := container["image"].(string)
-		return binaries.IsOperators(image)
-	})
+	return slices.Contains([]string{"Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"}, kube.KeyOf(obj).Kind.String()) &&
+		slices.ContainsFunc(imagesAt(obj, []string{"spec", "template", "spec"}, "containers"), binaries.IsOperators)
 }
 
 // WantsPods reports whether a workload is not scaled to zero.

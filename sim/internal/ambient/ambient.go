@@ -18,6 +18,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
 // Target is the simulation that the globals lead to.
@@ -31,14 +32,13 @@ type Target struct {
 }
 
 var (
-	turn     sync.Mutex
-	target   atomic.Pointer[Target]
-	install  = sync.OnceValues(installOnce)
-	logsOnce sync.Once
+	exclusive sync.Mutex
+	target    atomic.Pointer[Target]
+	install   = sync.OnceValues(installOnce)
+	logsOnce  sync.Once
 )
 
-// Enter waits for the process's turn, seeds its random sources and hides its
-// kubeconfig, until leave is called.
+// Enter is like Isolate, and also captures the global loggers and seeds the global random sources.
 func Enter(seed int64) (leave func(), err error) {
 	if leave, err = Isolate(); err != nil {
 		return nil, err
@@ -49,25 +49,22 @@ func Enter(seed int64) (leave func(), err error) {
 	return leave, nil
 }
 
-// Isolate waits for the process's turn and hides its kubeconfig, until leave is called.
+// Isolate waits until no other simulation runs in the process, and then hides the user's kubeconfig until leave is called.
 func Isolate() (leave func(), err error) {
 	kubeconfig, err := install()
 	if err != nil {
 		return nil, err
 	}
-	turn.Lock()
-	// With KUBECONFIG set, controller-runtime tries neither the home folder nor
-	// a pod's service account. rest.InClusterConfig needs the other variable.
-	restoreConfig, restoreHost := setenv("KUBECONFIG", kubeconfig), setenv("KUBERNETES_SERVICE_HOST", "")
+	exclusive.Lock()
+	restoreEnv := supervise.UseKubeconfig(kubeconfig)
 	return func() {
 		target.Store(nil)
-		restoreConfig()
-		restoreHost()
-		turn.Unlock()
+		restoreEnv()
+		exclusive.Unlock()
 	}, nil
 }
 
-// Aim sets the target until the turn ends.
+// Aim sets the target until the simulation leaves.
 func Aim(t *Target) { target.Store(t) }
 
 func installOnce() (kubeconfig string, err error) {
@@ -103,19 +100,4 @@ func current() *Target {
 		return nil
 	}
 	return target.Load()
-}
-
-func setenv(name, value string) (restore func()) {
-	old, had := os.LookupEnv(name)
-	if !had && value == "" {
-		return func() {}
-	}
-	_ = os.Setenv(name, value)
-	return func() {
-		if had {
-			_ = os.Setenv(name, old)
-		} else {
-			_ = os.Unsetenv(name)
-		}
-	}
 }

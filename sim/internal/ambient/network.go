@@ -33,7 +33,7 @@ func routeNetwork() {
 		http.DefaultTransport = router{http.DefaultTransport}
 		return
 	}
-	// Programs assert this type and clone it, so it stays one. A clone keeps the dialer.
+	// Programs assert that it is an *http.Transport and clone it, so it must stay one. A clone keeps the dialer.
 	t := stock.Clone()
 	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if sim := current(); sim != nil {
@@ -68,7 +68,7 @@ func (t *Target) refuse(what string) error {
 	return err
 }
 
-// writeKubeconfig keeps one file for all runs, since a process has no chance to remove its own.
+// writeKubeconfig keeps one file for all runs, since a process cannot reliably remove its own when it ends.
 func writeKubeconfig() (string, error) {
 	if dir, err := os.UserCacheDir(); err == nil {
 		path := filepath.Join(dir, "quorate", "simulator.kubeconfig")

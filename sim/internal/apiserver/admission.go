@@ -82,7 +82,7 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	}
 	traits := c.kind.traits
 	target := webhook.Target{
-		Operation: operation, Resource: traits.Kind.GroupVersion().WithResource(traits.Plural), Subresource: c.subresource, Namespaced: traits.Namespaced,
+		Operation: operation, Resource: traits.Kind.GroupVersion().WithResource(traits.Plural), Subresource: c.subresource, Namespace: c.key.Namespace,
 	}
 	if versions := c.now().versions[c.key.Kind]; traits.Custom || len(versions) > 1 {
 		for _, r := range versions {
@@ -92,7 +92,7 @@ func (c *call) review(operation admissionv1.Operation, obj, old rules.Object, mu
 	if !c.webhooks.Covers(&target, mutating) {
 		return nil, nil
 	}
-	r := &webhook.Review{Target: target, Kind: traits.Kind, Namespace: c.key.Namespace, Name: c.key.Name, User: c.userInfo(cmp.Or(c.req.User, c.req.Actor)), DryRun: c.dryRun}
+	r := &webhook.Review{Target: target, Kind: traits.Kind, Name: c.key.Name, User: c.userInfo(cmp.Or(c.req.User, c.req.Actor)), DryRun: c.dryRun}
 	r.Convert = func(content map[string]any, version string) (map[string]any, error) {
 		return c.now().known[c.key.Kind.WithVersion(version)].ConvertJSON(content)
 	}

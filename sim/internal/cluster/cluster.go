@@ -29,14 +29,14 @@ type Config struct {
 	CallsWebhook func(*admissionv1.WebhookClientConfig) bool
 	// Emit gets what happens on machines.
 	Emit func(kube.Event)
-	// Fail gets what is not modelled, and must end the run without a verdict.
+	// Fail gets the errors about something that is not modelled, and must end the run without a verdict.
 	Fail func(error)
-	// Note, if set, gets what is not modelled and lets the run go on.
+	// Note, if set, gets a sentence for each thing that is not modelled but lets the run go on.
 	Note func(string)
 }
 
-// Start runs all models. Call it before any Node exists. The server keeps the
-// nodes' Leases, from what leases is told.
+// Start runs all models. Call it before any Node exists. The server maintains the
+// nodes' Leases, from the heartbeats that are reported to leases.
 func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats) kube.Machines {
 	env := model.NewEnv(api, clock, cfg.Fail)
 	env.Notes = cfg.Note
@@ -44,7 +44,7 @@ func Start(api kube.API, clock kube.Clock, cfg Config, leases kubelet.Heartbeats
 	workload.Start(env)
 	network.Start(env)
 	lifecycle := control.Start(env)
-	control.NameWebhookGaps(env, cfg.CallsWebhook)
+	control.NoteWebhookGaps(env, cfg.CallsWebhook)
 	return kubelet.Start(env, kubelet.Config{
 		Timing: cfg.Timing, Programs: cfg.Programs, Runtime: cfg.Runtime, Emit: cfg.Emit,
 		Heartbeats: func(node string, beating bool, skew time.Duration) {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/sim"
-	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -44,7 +43,7 @@ var _ = Describe("The scheduler", func() {
 			w.run("hermit", "nodeName: n2, "+affinity("podAntiAffinity", "p", "kubernetes.io/hostname"))
 			w.run("p", "")
 			w.wait(time.Minute)
-			w.Expect(model.PodCondition(w.pod("p"), corev1.PodScheduled).Message).To(Equal("0/3 nodes are available: " +
+			w.Expect(kube.PodCondition(w.pod("p"), corev1.PodScheduled).Message).To(Equal("0/3 nodes are available: " +
 				"1 node(s) didn't match pod anti-affinity rules, 1 node(s) had untolerated taint {k: v}, 1 node(s) were unschedulable."))
 			w.patch("v1 Node n0", "", "spec: {unschedulable: false}")
 			w.until(func() bool { return w.pod("p").Spec.NodeName == "n0" })

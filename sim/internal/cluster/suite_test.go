@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/sim"
-	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -155,7 +154,7 @@ func get[T client.Object](w *world, object string) T {
 
 func (w *world) pod(name string) *corev1.Pod   { return get[*corev1.Pod](w, "v1 Pod "+name) }
 func (w *world) node(name string) *corev1.Node { return get[*corev1.Node](w, "v1 Node "+name) }
-func (w *world) ready(name string) bool        { return w.pod(name) != nil && model.IsReady(w.pod(name)) }
+func (w *world) ready(name string) bool        { return w.pod(name) != nil && kube.PodReady(w.pod(name)) }
 
 func (w *world) container(pod string) corev1.ContainerStatus {
 	return w.pod(pod).Status.ContainerStatuses[0]

@@ -16,7 +16,7 @@ type Schedule struct {
 	zone  *time.Location
 }
 
-// Zone reads a CronJob's timeZone. With none, the controller manager's is UTC.
+// Zone reads a CronJob's timeZone. The default is the controller manager's zone, which is UTC.
 func Zone(name *string) (*time.Location, error) {
 	switch {
 	case name == nil:

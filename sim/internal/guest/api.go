@@ -13,17 +13,18 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/wire"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 	"github.com/quorate-dev/quorate/sim/pki"
 )
 
-// session is one connection to the API server. It speaks HTTP/1.1, in which a
-// connection's bytes follow from its one request at a time.
+// session is one connection to the API server. It speaks HTTP/1.1, which has one request
+// at a time, so the order of bytes on the connection is deterministic.
 type session struct {
 	*process
 	conn   *conn
 	secure *tls.Conn
 	reader *bufio.Reader
-	// user made the present request, and stopWatch ends it if it is a watch.
+	// user sent the current request. If that request is a watch, stopWatch ends it.
 	user, token string
 	stopWatch   func()
 	out         bytes.Buffer
@@ -51,7 +52,7 @@ func (s *session) serve(transport *wire.Transport, request *http.Request) bool {
 	var response *http.Response
 	switch access, refusal := s.admit(request); {
 	case refusal != nil:
-		response, err = wire.Refusal(refusal)
+		response, err = kubehttp.Refusal(refusal)
 	case access.Resource == "pods" && access.Subresource == "exec":
 		if response, err = s.exec(request, access); response == nil { //nolint:bodyclose // It is closed below.
 			return false
@@ -66,7 +67,7 @@ func (s *session) serve(transport *wire.Transport, request *http.Request) bool {
 	return s.respond(response) && !request.Close
 }
 
-// admit finds out who asks for what, and whether they may.
+// admit authenticates and authorizes a request.
 func (s *session) admit(request *http.Request) (kube.Access, error) {
 	if token, given := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer "); !given {
 		s.token, s.user = "", kube.Anonymous
@@ -76,7 +77,7 @@ func (s *session) admit(request *http.Request) (kube.Access, error) {
 	if s.user == "" {
 		return kube.Access{}, apierrors.NewUnauthorized("Unauthorized")
 	}
-	access := wire.AccessOf(request, s.user)
+	access := kubehttp.AccessOf(request, s.user)
 	err := s.gate.Server.Authorize(access)
 	if request.Header.Get("Impersonate-User") != "" {
 		err = kube.NotModelled("acting as another user, in %s %s", request.Method, request.URL.Path)
@@ -89,11 +90,11 @@ func (s *session) admit(request *http.Request) (kube.Access, error) {
 	return access, err
 }
 
-// exec returns no response if the connection is spent.
+// exec returns no response if the stubs have used up the connection.
 func (s *session) exec(request *http.Request, access kube.Access) (*http.Response, error) {
 	pod, err := s.network.Exec(access.Namespace, access.Name)
 	if err != nil {
-		return wire.Refusal(err)
+		return kubehttp.Refusal(err)
 	}
 	if call := s.binaries.Stubs.Exec(request, pod, struct {
 		io.Reader

@@ -16,7 +16,7 @@ import (
 
 var _ wire.Server = (*session)(nil)
 
-// answer is the result of a call, which the loop leaves for the session's coroutine.
+// answer is the result of a call. The loop sets it, and the session's coroutine reads it.
 type answer struct {
 	response kube.Response
 	err      error
@@ -30,7 +30,7 @@ func (s *session) expect() (give func(kube.Response, error), wait func() (kube.R
 		s.conn.wake()
 	}
 	return give, func() (kube.Response, error) {
-		// As on a network, hanging up does not call the request back.
+		// As on a real network, closing the connection does not cancel the request.
 		if !s.conn.await(func() bool { return a.given }) {
 			return kube.Response{}, net.ErrClosed
 		}
@@ -38,41 +38,42 @@ func (s *session) expect() (give func(kube.Response, error), wait func() (kube.R
 	}
 }
 
-// Do implements wire.Server. A workload's calls meet no faults, and are no events.
+// Do implements wire.Server. No fault acts on a workload's calls, and they are not reported as events.
 func (s *session) Do(ctx context.Context, req *kube.Request) (kube.Response, error) {
 	if s.replica.Workload {
 		return s.Fill(ctx, req)
 	}
 	give, wait := s.expect()
 	s.replica.Calling(req, s.user)
-	if s.consulted > 0 {
-		s.urgent = append(s.urgent, func() { give(s.caller.Direct(req)) })
+	if s.reviews > 0 {
+		s.immediate = append(s.immediate, func() { give(s.caller.Direct(req)) })
 	} else {
 		s.send(req, give)
 	}
 	response, err := wait()
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && strings.Contains(err.Error(), fmt.Sprintf("User %q cannot create", s.user)) && refusal.ErrStatus.Details != nil {
-		// An update or an apply needs this verb too, once it finds no object.
+		// An update or an apply also needs the create verb, if it finds no object.
 		about := refusal.ErrStatus.Details
 		s.replica.Denied(kube.Access{User: s.user, Verb: string(kube.Create), Group: about.Group, Resource: about.Kind, Namespace: req.Namespace, Name: req.Name}, err.Error())
 	}
 	return response, err
 }
 
-// send counts a call as still on the link if that breaks in the very instant, as a fault that is aimed at the call has it do.
+// send passes a call to the gate. If the process is isolated in the same instant, as
+// by a fault aimed at this call, the call counts as still in transit.
 func (s *session) send(req *kube.Request, give func(kube.Response, error)) {
 	arrived := false
 	recall := s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.News()), func(response kube.Response, err error) {
 		arrived = true
 		give(response, err)
 	})
-	if s.patience[s.conn.id] == 0 {
+	if s.ackTimeouts[s.conn.id] == 0 {
 		return
 	}
 	s.k.After(time.Nanosecond, func() {
-		if s.cut {
+		if s.isolated {
 			s.conn.limitTransit(func() bool {
-				if arrived = arrived || !s.cut; !arrived {
+				if arrived = arrived || !s.isolated; !arrived {
 					recall()
 					s.replica.Lost(req)
 				}
@@ -92,11 +93,11 @@ func (s *session) Fill(_ context.Context, req *kube.Request) (kube.Response, err
 		if err := s.caller.Rewind(at, until); err != nil {
 			s.Unmodelled(err)
 		}
-		// A streaming list is never stale, but where the server has none, informers ask its cache.
+		// A streaming list is never stale. But an informer that cannot use one lists from the server's cache, which may be.
 		req.Cached = true
 	}
-	if fill := func() { give(s.caller.Do(req)) }; s.consulted > 0 {
-		s.urgent = append(s.urgent, fill)
+	if fill := func() { give(s.caller.Do(req)) }; s.reviews > 0 {
+		s.immediate = append(s.immediate, fill)
 	} else {
 		s.k.After(s.caller.Latency(), fill)
 	}
@@ -114,7 +115,7 @@ func (s *session) Watch(ctx context.Context, req *kube.Request, since uint64, de
 		s.conn.wake()
 	})
 	if end, limited := ctx.Deadline(); limited {
-		s.k.After(end.Sub(s.k.Now())+hop, s.conn.wake)
+		s.k.After(end.Sub(s.k.Now())+deliveryDelay, s.conn.wake)
 	}
 	return nil
 }
@@ -123,17 +124,17 @@ func (s *session) Watch(ctx context.Context, req *kube.Request, since uint64, de
 func (s *session) Unmodelled(err error) { s.replica.Fail(err) }
 
 const (
-	// A call that is made again and again is slowed to a pace which still reads as
-	// a tight loop. At full speed an hour of it would take a million calls.
-	spinStreak = 200
-	spinPace   = 500 * time.Millisecond
+	// A call that is repeated this often is slowed down, to a pace that still looks like a tight
+	// loop. At full speed, an hour of such a loop would take a million calls.
+	repeatLimit = 200
+	repeatDelay = 500 * time.Millisecond
 )
 
-// repeats counts the calls that a process has made in quick succession with nothing new from outside.
+// repeats counts the calls that a process has made in quick succession, with no change by anyone else.
 type repeats struct {
-	streaks  map[repeated]int
-	lastCall time.Time
-	lastNews int64
+	streaks           map[repeated]int
+	lastCall          time.Time
+	lastOutsideChange int64
 }
 
 type repeated struct {
@@ -141,18 +142,18 @@ type repeated struct {
 	key  kube.Key
 }
 
-func (r *repeats) slowDown(req *kube.Request, now time.Time, news int64) time.Duration {
-	// A generated name does not tell one call from the next.
+func (r *repeats) slowDown(req *kube.Request, now time.Time, outsideChanges int64) time.Duration {
+	// Calls with generated names cannot be told apart.
 	if kube.IsEventOrLease(req.Kind.GroupKind()) || req.Name == "" && req.Verb != kube.List {
 		return 0
 	}
-	if r.streaks == nil || news != r.lastNews || now.Sub(r.lastCall) > 2*spinPace {
-		r.streaks, r.lastNews = map[repeated]int{}, news
+	if r.streaks == nil || outsideChanges != r.lastOutsideChange || now.Sub(r.lastCall) > 2*repeatDelay {
+		r.streaks, r.lastOutsideChange = map[repeated]int{}, outsideChanges
 	}
 	call := repeated{req.Verb, req.Key()}
 	r.lastCall = now
-	if r.streaks[call]++; r.streaks[call] > spinStreak {
-		return spinPace
+	if r.streaks[call]++; r.streaks[call] > repeatLimit {
+		return repeatDelay
 	}
 	return 0
 }

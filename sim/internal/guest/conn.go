@@ -17,7 +17,7 @@ type conn struct {
 	p      *process
 	id     uint32
 	remote netip.AddrPort
-	// toAPI is set for one that an isolation holds up.
+	// toAPI is set for a connection to the API server, which an isolation blocks.
 	toAPI bool
 
 	in []byte
@@ -42,7 +42,7 @@ func (p *process) newConn(id uint32, remote netip.AddrPort, toAPI bool) *conn {
 
 // run starts f as the connection's coroutine. It runs whenever it is woken, until it waits again.
 func (c *conn) run(f func()) {
-	// It needs no stopping: once the connection has ended, nothing waits.
+	// The coroutine needs no stopping, since f returns once the connection has ended.
 	c.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
 		c.yield = yield
 		f()
@@ -50,7 +50,7 @@ func (c *conn) run(f func()) {
 	c.wake()
 }
 
-// wake may be called from the coroutine itself, which looks again before it waits.
+// wake resumes the coroutine. A call from the coroutine itself does nothing, since it checks again before it waits.
 func (c *conn) wake() {
 	if !c.running && c.resume != nil {
 		c.running = true
@@ -61,7 +61,7 @@ func (c *conn) wake() {
 	}
 }
 
-// await waits for a condition, and reports whether it came before the connection's end.
+// await waits for a condition. It returns false if the connection ends first.
 func (c *conn) await(holds func() bool) bool {
 	for !holds() {
 		if c.err != nil {
@@ -88,7 +88,7 @@ func (c *conn) send(f lockstep.Frame) { c.carry(func() { c.p.send(f) }) }
 
 func (c *conn) receive(f lockstep.Frame) {
 	arrived := false
-	if c.p.cut {
+	if c.p.isolated {
 		c.limitTransit(func() bool { return arrived })
 	}
 	c.carry(func() {
@@ -101,10 +101,10 @@ func (c *conn) receive(f lockstep.Frame) {
 	})
 }
 
-// limitTransit drops the connection if it has a limit on how long data may be on its way, and some has not arrived by then.
+// limitTransit drops the connection if it has a TCP_USER_TIMEOUT, and the data has not arrived within that time.
 func (c *conn) limitTransit(arrived func() bool) {
-	if patience := c.p.patience[c.id]; patience > 0 && c.toAPI {
-		c.p.k.After(patience, func() {
+	if timeout := c.p.ackTimeouts[c.id]; timeout > 0 && c.toAPI {
+		c.p.k.After(timeout, func() {
 			if !c.dropped && !arrived() {
 				c.dropped = true
 				c.p.send(lockstep.Reset(c.id, syscall.ETIMEDOUT))
@@ -159,7 +159,7 @@ func (c *conn) Close() error {
 func (c *conn) LocalAddr() net.Addr  { return net.TCPAddrFromAddrPort(netip.AddrPortFrom(outside, 0)) }
 func (c *conn) RemoteAddr() net.Addr { return net.TCPAddrFromAddrPort(c.remote) }
 
-// Whoever needs a deadline fails the connection from the agenda.
+// Deadlines are ignored. Code that needs one fails the connection from a timer of the simulation.
 func (c *conn) SetDeadline(time.Time) error      { return nil }
 func (c *conn) SetReadDeadline(time.Time) error  { return nil }
 func (c *conn) SetWriteDeadline(time.Time) error { return nil }

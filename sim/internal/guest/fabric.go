@@ -8,7 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// One way between two nodes takes this long, as within a data centre.
+// These bound the one-way latency between two nodes, as within a data centre.
 const minLatency, maxLatency = 200 * time.Microsecond, time.Millisecond
 
 var _ kube.Fabric = (*Host)(nil)
@@ -16,25 +16,25 @@ var _ kube.Fabric = (*Host)(nil)
 // fabric is the state of the links between nodes.
 type fabric struct {
 	faults []*linkFault
-	// stalled are the pipes that wait for a link, in the order in which they began to.
+	// stalled are the pipes that wait for a link to come back, oldest first.
 	stalled []*pipe
 }
 
-// linkFault slows what it picks or, with no delay, stops it.
+// linkFault delays traffic on the links that it matches. With no delay, it blocks the traffic.
 type linkFault struct {
-	picks func(from, to string) bool
-	delay time.Duration
-	bit   func()
+	matches  func(from, to string) bool
+	delay    time.Duration
+	onEffect func()
 }
 
 // Partition implements kube.Fabric.
-func (h *Host) Partition(cuts func(from, to string) bool, bit func()) (heal func()) {
-	return h.addFault(&linkFault{picks: cuts, bit: bit})
+func (h *Host) Partition(cuts func(from, to string) bool, onEffect func()) (heal func()) {
+	return h.addFault(&linkFault{matches: cuts, onEffect: onEffect})
 }
 
 // Delay implements kube.Fabric.
-func (h *Host) Delay(node string, by time.Duration, bit func()) (heal func()) {
-	return h.addFault(&linkFault{picks: func(from, to string) bool { return from == node || to == node }, delay: by, bit: bit})
+func (h *Host) Delay(node string, by time.Duration, onEffect func()) (heal func()) {
+	return h.addFault(&linkFault{matches: func(from, to string) bool { return from == node || to == node }, delay: by, onEffect: onEffect})
 }
 
 // CopyVolumes implements kube.Fabric.
@@ -50,7 +50,7 @@ func (h *Host) addFault(f *linkFault) (heal func()) {
 	}
 }
 
-// Observe must get the run's events.
+// Observe must be called with every event of the run.
 func (h *Host) Observe(event kube.Event) {
 	h.Pods.Observe(event)
 	if e, ok := event.(*kube.Effect); ok && (e.Type == kube.EffectPowerOn || e.Type == kube.EffectResume) {
@@ -65,26 +65,26 @@ func (h *Host) retry() {
 	h.stalled = nil
 }
 
-// passes reports whether something that is sent gets from one node to another now.
+// passes reports whether traffic gets from one node to another now.
 func (h *Host) passes(from, to string) bool {
 	passes := !h.Pods.Off(from) && !h.Pods.Off(to)
 	for _, f := range h.faults {
-		if f.delay == 0 && f.picks(from, to) {
+		if f.delay == 0 && f.matches(from, to) {
 			passes = false
-			f.bit()
+			f.onEffect()
 		}
 	}
 	return passes
 }
 
-// latency draws from a stream for each link, so that traffic on one does not shift another's.
+// latency draws from a separate stream for each link, so that traffic on one link does not change the delays on another.
 func (h *Host) latency(from, to string) time.Duration {
-	chance := h.k.Rand("link/" + from + "/" + to)
-	latency := kernel.Between(chance, minLatency, maxLatency)
+	stream := h.k.Rand("link/" + from + "/" + to)
+	latency := kernel.Between(stream, minLatency, maxLatency)
 	for _, f := range h.faults {
-		if f.delay > 0 && f.picks(from, to) {
-			latency += kube.Vary(chance, f.delay)
-			f.bit()
+		if f.delay > 0 && f.matches(from, to) {
+			latency += kube.Vary(stream, f.delay)
+			f.onEffect()
 		}
 	}
 	return latency

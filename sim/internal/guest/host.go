@@ -1,6 +1,6 @@
-// Package guest runs the binaries of an operator and of its workloads in the simulation, in lockstep with its loop. It is
-// their network too: what they say to the API server is read by coroutines, which run only
-// when the loop hands over to them, so Go's scheduler decides nothing on this side either.
+// Package guest runs the binaries of an operator and of its workloads in the simulation, in lockstep with its
+// loop. It is also their network. Their requests to the API server are read by coroutines, which run only
+// when the loop resumes them, so Go's scheduler decides nothing on this side either.
 package guest
 
 import (
@@ -23,12 +23,12 @@ type Host struct {
 	k        *kernel.Kernel
 	gate     *gate.Gate
 	binaries *supervise.Binaries
-	// The networks differ only in whom their notes name.
+	// The two networks differ only in whether their notes name the operator or a workload.
 	network, workloadNetwork *podnet.Network
 	fabric
 	// nodeAt holds the node of each address that a process has had.
 	nodeAt map[netip.Addr]string
-	// processes are those that run, oldest first.
+	// processes are the running processes, oldest first.
 	processes []*process
 }
 
@@ -63,7 +63,7 @@ func (h *Host) launch(r *supervise.Replica) (supervise.Process, error) {
 	return p, nil
 }
 
-// linkStorage is safe because the program cannot follow a link back up.
+// linkStorage mounts storage as symbolic links. That is safe, because a program cannot leave a linked folder through "..".
 func linkStorage(r *supervise.Replica) (err error) {
 	for at, folder := range r.Storage {
 		link := r.InRoot(at)

@@ -43,8 +43,8 @@ func (p *process) receive(f lockstep.Frame) {
 		} else {
 			p.send(lockstep.Answer(f.ID, p.network.Lookup(p.replica.Pod.Namespace, host)...))
 		}
-	case lockstep.Patience:
-		p.patience[f.ID] = f.Duration()
+	case lockstep.AckTimeout:
+		p.ackTimeouts[f.ID] = f.Duration()
 	case lockstep.Recovered:
 		p.replica.Recovered(f.Panic())
 	case lockstep.Unmodelled:
@@ -53,7 +53,7 @@ func (p *process) receive(f lockstep.Frame) {
 		s := p.sockets[f.ID]
 		if f.Kind == lockstep.Close {
 			delete(p.sockets, f.ID)
-			delete(p.patience, f.ID)
+			delete(p.ackTimeouts, f.ID)
 			maps.DeleteFunc(p.listeners, func(_ uint16, l listener) bool { return l.id == f.ID })
 		}
 		if s != nil {
@@ -77,18 +77,20 @@ func (p *process) dial(id uint32, to netip.AddrPort) {
 	if local := to.Addr().IsLoopback() || to.Addr().IsUnspecified(); local || to.Addr() == p.address && !p.replica.Pod.Spec.HostNetwork {
 		if server, l := p.listening(netip.AddrPortFrom(p.address, to.Port()), local); server != nil {
 			p.connect(id, server, l)
+		} else if !p.binaries.RunsAll(p.replica.Pod) && p.network.StubbedInOwnPod(to.Port()) {
+			p.serveStubs(id, to)
 		} else {
-			p.dialSidecar(id, to)
+			p.send(lockstep.Reset(id, syscall.ECONNREFUSED))
 		}
 		return
 	}
 	route := p.network.Route(to)
-	node, runs := p.nodeOf(route.Behind.Addr())
+	node, runs := p.nodeOf(route.To.Addr())
 	arrive := func() {
-		switch server, l := p.listening(route.Behind, false); {
+		switch server, l := p.listening(route.To, false); {
 		case server != nil:
 			p.connect(id, server, l)
-		case runs && (route.Pod == nil || route.Pod.Spec.HostNetwork), route.Pod != nil && p.runsAll(route.Pod), !p.network.Stubbed(to, route):
+		case runs && (route.Pod == nil || route.Pod.Spec.HostNetwork), p.binaries.RunsAll(route.Pod), !p.network.Stubbed(to, route):
 			p.send(lockstep.Reset(id, syscall.ECONNREFUSED))
 		default:
 			p.serveStubs(id, to)
@@ -112,20 +114,7 @@ func (h *Host) nodeOf(address netip.Addr) (node string, found bool) {
 		return node, found
 	}
 	node = h.network.NodeAt(address)
-	return node, node != "" && slices.ContainsFunc(h.gate.Server.PodsOn(node), func(pod *corev1.Pod) bool { return pod.Spec.HostNetwork && h.runsAll(pod) })
-}
-
-// dialSidecar lets stubs stand for a container of the process's own pod whose image is not run.
-func (p *process) dialSidecar(id uint32, to netip.AddrPort) {
-	switch {
-	case p.runsAll(p.replica.Pod):
-	case p.binaries.Stubs.Listens(to.Port()):
-		p.serveStubs(id, to)
-		return
-	default:
-		p.network.Unanswered(fmt.Sprintf("connection to port %d of its own pod", to.Port()))
-	}
-	p.send(lockstep.Reset(id, syscall.ECONNREFUSED))
+	return node, node != "" && slices.ContainsFunc(h.gate.Server.PodsOn(node), func(pod *corev1.Pod) bool { return pod.Spec.HostNetwork && h.binaries.RunsAll(pod) })
 }
 
 func (p *process) serveStubs(id uint32, to netip.AddrPort) {
@@ -139,12 +128,7 @@ func (p *process) serveStubs(id uint32, to netip.AddrPort) {
 	})
 }
 
-// runsAll reports whether all of a pod's containers really run, so that a port which is closed here would be anywhere.
-func (h *Host) runsAll(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return h.binaries.Image(c.Image) == nil })
-}
-
-// listening finds the process that has a port. Pods on their host's network share its address.
+// listening finds the process that listens at an address. Pods on the host's network share the node's address.
 func (h *Host) listening(at netip.AddrPort, fromInside bool) (*process, listener) {
 	for _, p := range h.processes {
 		if l, found := p.listeners[at.Port()]; found && p.address == at.Addr() && (fromInside || !l.private) {
@@ -177,7 +161,7 @@ var errTimeout = errors.New("context deadline exceeded")
 func (p *process) Dial(port uint16, timeout time.Duration, use func(net.Conn) error, done func(error)) {
 	server, l := p.listening(netip.AddrPortFrom(p.address, port), p.replica.Pod.Spec.HostNetwork)
 	if server == nil {
-		p.k.After(hop, func() { done(fmt.Errorf("dialling port %d: %w", port, syscall.ECONNREFUSED)) })
+		p.k.After(deliveryDelay, func() { done(fmt.Errorf("dialling port %d: %w", port, syscall.ECONNREFUSED)) })
 		return
 	}
 	c := server.open(l, port)

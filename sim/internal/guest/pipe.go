@@ -13,10 +13,10 @@ import (
 const (
 	firstResend = time.Second
 	lastResend  = 64 * time.Second
-	// unacknowledged is how long a sender goes on sending data again.
-	unacknowledged = 15 * time.Minute
-	// unanswered is how long keep-alives take to find that the other end has gone.
-	unanswered = 150 * time.Second
+	// retransmitLimit is how long a sender keeps resending data that is not acknowledged.
+	retransmitLimit = 15 * time.Minute
+	// keepAliveLimit is how long keep-alives take to find that the other end has gone.
+	keepAliveLimit = 150 * time.Second
 )
 
 // pipe is one direction of a connection between two processes, or within one.
@@ -25,10 +25,10 @@ type pipe struct {
 	// id is the connection's at the receiver.
 	id   uint32
 	back *pipe
-	// queue holds what is on its way to another node, in order. The last of it was sent then.
+	// queue holds the data on its way to another node, in order. sent is when the last of it was sent.
 	queue []segment
 	sent  time.Time
-	// giveUp is set while the link is down. It cancels the wait after which the connection is dropped.
+	// giveUp is set while the link is down. It cancels the timer that would drop the connection.
 	giveUp func()
 	// closed is set once the receiver knows that the sender reads no more, and broken once nothing more passes.
 	closed, broken bool
@@ -39,7 +39,7 @@ type segment struct {
 	lockstep.Frame
 }
 
-// connect gives a connection that the process has dialled to a listener.
+// connect joins a connection that the process has dialled to a listener.
 func (p *process) connect(id uint32, server *process, l listener) {
 	there := &pipe{from: p, to: server, id: server.newID()}
 	there.back = &pipe{from: server, to: p, id: id, back: there}
@@ -54,7 +54,7 @@ type dialling struct{}
 func (dialling) receive(lockstep.Frame) {}
 func (dialling) abort()                 {}
 
-// handshake calls arrive once a dial has reached another node that can answer. Until then it is sent again, ever less often.
+// handshake calls arrive once a dial has reached another node that can answer. Until then it retries with back-off.
 func (p *process) handshake(id uint32, node string, resend time.Duration, arrive func()) {
 	p.sockets[id] = dialling{}
 	later := func(d time.Duration, f func()) {
@@ -83,7 +83,7 @@ func (c *pipe) receive(f lockstep.Frame) {
 	case c.from.node == c.to.node:
 		c.to.send(f)
 	case len(c.queue) > 0 && c.sent.Equal(c.from.k.Now()):
-		// It goes in one packet with what was written just before.
+		// The frame travels in one packet with what was written just before.
 		c.queue = append(c.queue, segment{c.queue[len(c.queue)-1].due, f})
 	default:
 		latency := c.from.latency(c.from.node, c.to.node)
@@ -126,29 +126,29 @@ func (c *pipe) flush() {
 
 func (c *pipe) deliver(f lockstep.Frame) {
 	if c.closed = c.closed || f.Kind == lockstep.Close; f.Kind == lockstep.Data && c.back.closed {
-		// Nobody reads it, and the other kernel says so.
+		// The receiver has closed the connection, so its kernel answers with a reset.
 		c.back.receive(lockstep.Reset(0, syscall.ECONNRESET))
 		return
 	}
 	c.to.send(f)
 }
 
-// await begins the wait for a link that is down. Whichever end is left gives up in the end.
+// await starts the timer for a link that is down. When it fires, whichever end is still alive drops the connection.
 func (c *pipe) await() {
 	if c.giveUp != nil {
 		c.giveUp()
 	}
 	k := c.from.k
 	if c.from.dead {
-		// What it had not got out has gone with it.
+		// Data that the dead process had not sent is lost.
 		c.queue = c.queue[len(c.queue)-1:]
-		c.giveUp = k.After(unanswered, func() {
+		c.giveUp = k.After(keepAliveLimit, func() {
 			c.broken = true
 			c.to.send(lockstep.Reset(c.id, syscall.ETIMEDOUT))
 		})
 		return
 	}
-	c.giveUp = k.After(cmp.Or(c.from.patience[c.back.id], unacknowledged), func() {
+	c.giveUp = k.After(cmp.Or(c.from.ackTimeouts[c.back.id], retransmitLimit), func() {
 		c.back.broken, c.queue = true, []segment{{Frame: lockstep.Reset(c.id, syscall.ECONNRESET)}}
 		c.from.send(lockstep.Reset(c.back.id, syscall.ETIMEDOUT))
 	})

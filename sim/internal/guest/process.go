@@ -15,10 +15,12 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// hop is how long anything takes to reach a process. So no exchange can go on for ever at one instant.
-const hop = 100 * time.Microsecond
+// deliveryDelay is how long anything takes to reach a process. It keeps
+// an exchange from looping for ever within one instant.
+const deliveryDelay = 100 * time.Microsecond
 
-// A process may take this many turns, and so many more for each second of its life. An idle operator takes about five.
+// A process may take baseTurns turns, plus turnsPerSecond for each second
+// that it has run. An idle operator takes about five a second.
 const baseTurns, turnsPerSecond = 1_000_000, 200
 
 // process implements supervise.Process.
@@ -31,35 +33,36 @@ type process struct {
 	node    string
 	network *podnet.Network
 
-	// inbox holds what it has said and nobody has yet acted on, and outbox what it will hear in its next turn.
+	// inbox holds the frames from the process that have not been handled, and outbox the frames for its next turn.
 	inbox, outbox []lockstep.Frame
-	// timer is its own next, and news when it is to hear of the outbox. Due is the earlier, once planned.
-	timer, news, due time.Time
-	cancel           func()
-	// ahead is the time that its clock has reached, which only a webhook's wait puts past the simulation's.
-	ahead time.Time
+	// timer is the process's own next timer, and outboxDue is when it gets the
+	// outbox. due is the earlier of the two, once scheduled.
+	timer, outboxDue, due time.Time
+	cancel                func()
+	// clock is the process's own time. It runs ahead of the simulation only when a webhook handler waits.
+	clock time.Time
 	born  time.Time
 	turns int
 
 	sockets   map[uint32]socket
 	listeners map[uint16]listener
 	lastID    uint32
-	// patience is how long each connection that has such a limit waits for its data to arrive.
-	patience map[uint32]time.Duration
-	// held is what waits for its link to the API server to heal.
+	// ackTimeouts holds the TCP_USER_TIMEOUT of each connection that has one.
+	ackTimeouts map[uint32]time.Duration
+	// held are the deliveries that wait for the link to the API server to heal.
 	held []func()
 
 	repeats
-	consultation
-	paused, cut, dead bool
-	// hung is a pause that lasts until it is killed.
+	webhookState
+	paused, isolated, dead bool
+	// hung keeps the process paused until it is killed.
 	hung bool
 }
 
 func newProcess(h *Host, r *supervise.Replica, program *lockstep.Process) *process {
 	p := &process{
 		Host: h, replica: r, program: program, caller: h.gate.NewCaller(), born: h.k.Now(), node: r.Pod.Spec.NodeName, network: h.network,
-		sockets: map[uint32]socket{}, listeners: map[uint16]listener{}, patience: map[uint32]time.Duration{}, lastID: lockstep.FirstHostID,
+		sockets: map[uint32]socket{}, listeners: map[uint16]listener{}, ackTimeouts: map[uint32]time.Duration{}, lastID: lockstep.FirstHostID,
 	}
 	p.address, _ = netip.ParseAddr(r.IP)
 	if p.caller.Called = r.Called; r.Workload {
@@ -71,20 +74,20 @@ func newProcess(h *Host, r *supervise.Replica, program *lockstep.Process) *proce
 func (p *process) send(f lockstep.Frame) {
 	if !p.dead {
 		p.outbox = append(p.outbox, f)
-		p.poke()
+		p.wakeSoon()
 	}
 }
 
-// poke gives it a turn soon.
-func (p *process) poke() {
-	if p.news.IsZero() {
-		p.news = p.k.Now().Add(hop)
-		p.plan()
+// wakeSoon schedules a turn after deliveryDelay.
+func (p *process) wakeSoon() {
+	if p.outboxDue.IsZero() {
+		p.outboxDue = p.k.Now().Add(deliveryDelay)
+		p.reschedule()
 	}
 }
 
-func (p *process) plan() {
-	due := p.news
+func (p *process) reschedule() {
+	due := p.outboxDue
 	if due.IsZero() || !p.timer.IsZero() && p.timer.Before(due) {
 		due = p.timer
 	}
@@ -108,15 +111,15 @@ func (p *process) plan() {
 func (p *process) turn() {
 	now := p.k.Now()
 	if p.turns++; p.turns > baseTurns+turnsPerSecond*int(now.Sub(p.born).Seconds()) {
-		p.fail(fmt.Errorf("%s has woken %d times in %s: a timer of its own or a retry has almost no delay", p.replica.Who(), p.turns, now.Sub(p.born).Round(time.Second)))
+		p.fail(fmt.Errorf("%s has woken %d times in %s: one of its timers or retries has almost no delay", p.replica.Who(), p.turns, now.Sub(p.born).Round(time.Second)))
 		return
 	}
-	if p.ahead.Before(now) {
-		p.ahead = now
+	if p.clock.Before(now) {
+		p.clock = now
 	}
 	frames := p.outbox
-	p.outbox, p.news = nil, time.Time{}
-	turn, err := p.program.Resume(p.ahead, p.replica.Skew(), frames)
+	p.outbox, p.outboxDue = nil, time.Time{}
+	turn, err := p.program.Resume(p.clock, p.replica.Skew(), frames)
 	if limit, ok := errors.AsType[*lockstep.LimitError](err); ok && limit.Spins && p.replica.HangsOnStop(err) {
 		p.hung = true
 		p.Pause(true)
@@ -143,20 +146,20 @@ func (p *process) take(turn *lockstep.Turn) {
 		return
 	}
 	p.timer, p.inbox = turn.Next, append(p.inbox, turn.Frames...)
-	// Acting on a frame may call a webhook, and so come back here. The order of frames must hold then too.
+	// Handling a frame may call a webhook, and so re-enter this function. The shared inbox keeps the frames in order.
 	for len(p.inbox) > 0 && !p.dead {
 		f := p.inbox[0]
 		p.inbox = p.inbox[1:]
 		p.receive(f)
 	}
-	p.plan()
+	p.reschedule()
 }
 
 // Terminate implements supervise.Process.
 func (p *process) Terminate() { p.send(lockstep.Signal(syscall.SIGTERM)) }
 
 // FilesChanged implements supervise.Process.
-func (p *process) FilesChanged() { p.poke() }
+func (p *process) FilesChanged() { p.wakeSoon() }
 
 // Kill implements supervise.Process.
 func (p *process) Kill() {
@@ -165,7 +168,7 @@ func (p *process) Kill() {
 	}
 	p.dead = true
 	p.program.Kill()
-	p.plan()
+	p.reschedule()
 	p.caller.Close()
 	p.processes = slices.DeleteFunc(slices.Clone(p.processes), func(o *process) bool { return o == p })
 	for _, id := range slices.Sorted(maps.Keys(p.sockets)) {
@@ -178,12 +181,12 @@ func (p *process) Kill() {
 // Pause implements supervise.Process.
 func (p *process) Pause(paused bool) {
 	p.paused = paused || p.hung
-	p.plan()
+	p.reschedule()
 }
 
 // Isolate implements supervise.Process.
-func (p *process) Isolate(cut bool) {
-	for p.cut = cut; len(p.held) > 0 && !p.cut && !p.dead; {
+func (p *process) Isolate(isolated bool) {
+	for p.isolated = isolated; len(p.held) > 0 && !p.isolated && !p.dead; {
 		deliver := p.held[0]
 		p.held = p.held[1:]
 		deliver()
@@ -192,7 +195,7 @@ func (p *process) Isolate(cut bool) {
 
 // overLink delivers something between the process and the API server, in order.
 func (p *process) overLink(deliver func()) {
-	if p.cut || len(p.held) > 0 {
+	if p.isolated || len(p.held) > 0 {
 		p.held = append(p.held, deliver)
 	} else {
 		deliver()

@@ -15,14 +15,13 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// Serves reports whether a webhook is the operator's: whether its Service is in one of its namespaces.
+// Serves reports whether a webhook is the operator's, which it is if its Service is in one of the operator's namespaces.
 func (h *Host) Serves(config *admissionv1.WebhookClientConfig) bool {
 	return config.Service != nil && slices.ContainsFunc(h.binaries.Parts, func(w supervise.Part) bool {
 		return w.Key.Namespace == config.Service.Namespace
@@ -44,8 +43,8 @@ func (h *Host) CallWebhook(config *admissionv1.WebhookClientConfig, timeout time
 	var answer []byte
 	err := error(syscall.ECONNREFUSED)
 	if p, l := h.listening(route.To, false); p != nil {
-		answer, err = p.post(l, trust{route.To.Port(), name, string(config.CABundle)}, url, timeout, review)
-	} else if !slices.ContainsFunc(route.Pod.Spec.Containers, func(c corev1.Container) bool { return h.binaries.Image(c.Image) != nil }) {
+		answer, err = p.post(l, tlsTarget{route.To.Port(), name, string(config.CABundle)}, url, timeout, review)
+	} else if !h.binaries.RunsAny(route.Pod) {
 		return nil, kube.NotModelled("calling the webhook that pod %s/%s serves, since none of its images is among the operator's", route.Pod.Namespace, route.Pod.Name)
 	}
 	if err != nil {
@@ -54,8 +53,8 @@ func (h *Host) CallWebhook(config *admissionv1.WebhookClientConfig, timeout time
 	return answer, nil
 }
 
-// trust is what a connection to a webhook was checked for.
-type trust struct {
+// tlsTarget is the port, name and CA bundle against which a connection to a webhook was verified.
+type tlsTarget struct {
 	port         uint16
 	name, bundle string
 }
@@ -66,24 +65,24 @@ type webhookConn struct {
 	reader *bufio.Reader
 }
 
-// consultation is a process's state as a webhook server.
-type consultation struct {
-	// consulted counts the reviews that it is answering. Its calls meanwhile are urgent: they take no time.
-	consulted int
-	urgent    []func()
-	spare     map[trust]*webhookConn
+// webhookState is a process's state as a webhook server.
+type webhookState struct {
+	// reviews counts the reviews that the process is answering. Its API calls meanwhile go to immediate, and take no time.
+	reviews   int
+	immediate []func()
+	idleConns map[tlsTarget]*webhookConn
 }
 
-func (p *process) post(l listener, t trust, url string, timeout time.Duration, review []byte) (answer []byte, err error) {
-	if p.paused || p.cut {
+func (p *process) post(l listener, t tlsTarget, url string, timeout time.Duration, review []byte) (answer []byte, err error) {
+	if p.paused || p.isolated {
 		return nil, errTimeout
 	}
-	// What it was about to hear can wait, or other work would be done in no time too.
+	// Other pending frames are held back, or their work would take no time either.
 	later := p.outbox
 	p.outbox = nil
 	defer func() {
 		if p.outbox = append(later, p.outbox...); len(p.outbox) > 0 {
-			p.poke()
+			p.wakeSoon()
 		}
 	}()
 	stalled := func() bool {
@@ -91,8 +90,8 @@ func (p *process) post(l listener, t trust, url string, timeout time.Duration, r
 		return len(p.outbox) > 0
 	}
 	for reused := true; reused && !p.dead; {
-		c := p.spare[t]
-		delete(p.spare, t)
+		c := p.idleConns[t]
+		delete(p.idleConns, t)
 		if reused = c != nil && c.err == nil && len(c.in) == 0; !reused {
 			if c != nil {
 				_ = c.Close()
@@ -104,11 +103,11 @@ func (p *process) post(l listener, t trust, url string, timeout time.Duration, r
 			answer, err = c.exchange(url, review)
 			done = true
 		})
-		if p.consult(timeout, func() bool { return done }, stalled); !done {
+		if p.runUntilAnswered(timeout, func() bool { return done }, stalled); !done {
 			c.fail(errTimeout)
 		}
-		if err == nil && p.spare[t] == nil {
-			p.spare[t] = c
+		if err == nil && p.idleConns[t] == nil {
+			p.idleConns[t] = c
 		} else {
 			_ = c.Close()
 		}
@@ -118,9 +117,9 @@ func (p *process) post(l listener, t trust, url string, timeout time.Duration, r
 	return answer, err
 }
 
-func (p *process) dialWebhook(l listener, t trust) *webhookConn {
-	if p.spare == nil {
-		p.spare = map[trust]*webhookConn{}
+func (p *process) dialWebhook(l listener, t tlsTarget) *webhookConn {
+	if p.idleConns == nil {
+		p.idleConns = map[tlsTarget]*webhookConn{}
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(t.bundle))
@@ -153,29 +152,29 @@ func (c *webhookConn) exchange(url string, review []byte) ([]byte, error) {
 	return answer, err
 }
 
-// consult gives the process turns until it has answered. The API server is in the middle of a call, so
-// the simulation's time cannot pass. If the handler waits, as for a cache, only the process's clock goes on.
-func (p *process) consult(timeout time.Duration, done, stalled func() bool) {
-	p.consulted++
-	defer func() { p.consulted-- }()
+// runUntilAnswered gives the process turns until it has answered a review. The API server is in the middle of a call, so the
+// simulation's time cannot pass. If the handler waits, as for a cache, only the process's own clock advances.
+func (p *process) runUntilAnswered(timeout time.Duration, done, stalled func() bool) {
+	p.reviews++
+	defer func() { p.reviews-- }()
 	limit := p.k.Now().Add(timeout)
-	if p.ahead.After(p.k.Now()) {
-		limit = p.ahead.Add(timeout)
+	if p.clock.After(p.k.Now()) {
+		limit = p.clock.Add(timeout)
 	}
 	for !p.dead {
 		switch {
-		case len(p.urgent) > 0:
-			call := p.urgent[0]
-			p.urgent = p.urgent[1:]
+		case len(p.immediate) > 0:
+			call := p.immediate[0]
+			p.immediate = p.immediate[1:]
 			call()
-		case done(), p.paused, p.cut:
+		case done(), p.paused, p.isolated:
 			return
 		case len(p.outbox) > 0, stalled():
 			p.turn()
 		case p.timer.IsZero() || p.timer.After(limit):
 			return
 		default:
-			p.ahead = p.timer
+			p.clock = p.timer
 			p.turn()
 		}
 	}

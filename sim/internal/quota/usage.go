@@ -111,8 +111,8 @@ func Usage(obj client.Object, of schema.GroupResource, now time.Time) corev1.Res
 	return usage
 }
 
-// CountedUntil is when a terminating pod stops counting, so that one on a dead node does not hold its share for ever.
-// It is zero for any other pod.
+// CountedUntil is when a terminating pod stops counting, so that a pod on a dead
+// node does not use quota for ever. It is zero for any other pod.
 func CountedUntil(pod *corev1.Pod) time.Time {
 	if pod.DeletionTimestamp == nil || pod.DeletionGracePeriodSeconds == nil {
 		return time.Time{}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
@@ -144,10 +145,10 @@ func storage(capacity corev1.ResourceList) string {
 
 func nodeCells(node *corev1.Node, now clock) []any {
 	status, address := "Unknown", none
-	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady {
-			status = map[bool]string{true: "Ready", false: "NotReady"}[c.Status == corev1.ConditionTrue]
-		}
+	if kube.NodeReady(node) {
+		status = "Ready"
+	} else if kube.NodeCondition(node, corev1.NodeReady) != nil {
+		status = "NotReady"
 	}
 	if node.Spec.Unschedulable {
 		status += ",SchedulingDisabled"

@@ -33,7 +33,7 @@ func coreEvents(objects []client.Object) (events []client.Object) {
 	return events
 }
 
-// movedBy moves the times of Events and pods, since kubectl describe works their ages out by its own clock.
+// movedBy shifts the times of Events and pods, since kubectl describe computes their ages by its own clock.
 func movedBy(d time.Duration, items []client.Object) []client.Object {
 	items = slices.Clone(items)
 	for i, item := range items {

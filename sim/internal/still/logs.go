@@ -16,12 +16,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // Line is an entry of a container's log.
 type Line struct {
 	At time.Time
-	// Pod is empty for an operator that runs in none.
+	// Pod is empty for an operator that runs in no pod.
 	Pod       types.UID
 	Container string
 	// Restarts is how often the container had been restarted by then.
@@ -44,7 +45,7 @@ func (h *handler) operatorPod() *corev1.Pod {
 	}
 }
 
-// logOptions reads a query by hand, since the decoder of these options is part of Kubernetes itself.
+// logOptions reads a query by hand, since the decoder for these options is not in any library that Kubernetes publishes.
 func logOptions(r *http.Request) (*corev1.PodLogOptions, error) {
 	query := r.URL.Query()
 	options := &corev1.PodLogOptions{Container: query.Get("container"), Previous: query.Get("previous") == "true", Timestamps: query.Get("timestamps") == "true"}
@@ -88,10 +89,10 @@ func (h *handler) log(r *http.Request, access kube.Access) (*http.Response, erro
 		}
 	}
 	text := strings.Join(lines[max(int64(len(lines))-ptr.Deref(options.TailLines, int64(len(lines))), 0):], "")
-	return plainText(http.StatusOK, text[:min(int64(len(text)), ptr.Deref(options.LimitBytes, math.MaxInt64))]), nil
+	return kubehttp.Text(http.StatusOK, text[:min(int64(len(text)), ptr.Deref(options.LimitBytes, math.MaxInt64))]), nil
 }
 
-// linesOf picks one life of one container.
+// linesOf returns the lines of one run of one container.
 func (h *handler) linesOf(pod *corev1.Pod, options *corev1.PodLogOptions) ([]Line, error) {
 	refuse := func(format string, args ...any) ([]Line, error) {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf(format, args...))
@@ -105,7 +106,7 @@ func (h *handler) linesOf(pod *corev1.Pod, options *corev1.PodLogOptions) ([]Lin
 	lines := slices.DeleteFunc(slices.Clone(h.Lines), func(l Line) bool { return l.Pod != pod.UID || pod.UID != "" && l.Container != name })
 	switch {
 	case pod.UID == "" && options.Previous:
-		return refuse("the log of %s has all of its lives: leave out --previous", OperatorPod)
+		return refuse("the log of %s already covers all of its restarts: leave out --previous", OperatorPod)
 	case pod.UID == "":
 		return lines, nil
 	case len(lines) == 0 && (h.Runs == nil || !h.Runs(&containers[i])):
@@ -118,7 +119,8 @@ func (h *handler) linesOf(pod *corev1.Pod, options *corev1.PodLogOptions) ([]Lin
 		}
 	}
 	life := status.RestartCount
-	// A kubelet may not yet have reported the latest start. One that waits to restart has no life but its last.
+	// The kubelet may not have reported the latest start yet. For a container
+	// that waits to restart, the previous run is the last one.
 	if len(lines) > 0 {
 		life = max(life, lines[len(lines)-1].Restarts)
 	}

@@ -1,4 +1,4 @@
-// Package still serves a cluster at one moment to kubectl, for reading only.
+// Package still serves a read-only snapshot of a cluster, called a still, to kubectl.
 package still
 
 import (
@@ -23,16 +23,17 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
 	"github.com/quorate-dev/quorate/sim/internal/wire"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
-// Still is a cluster at one moment.
+// Still is a snapshot of a cluster at one moment.
 type Still struct {
 	At      time.Time
 	Objects []client.Object
 	// Definitions say which custom kinds there are. Only their copies among the Objects are served.
 	Definitions []*apiextensionsv1.CustomResourceDefinition
 	Lines       []Line
-	// Runs reports whether a container is a real program, and so has a log. It is nil if none is.
+	// Runs reports whether a container runs a real program, and so has a log. It is nil if no container does.
 	Runs func(*corev1.Container) bool
 	// InProcess is set if the operator ran in no pod.
 	InProcess bool
@@ -71,7 +72,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: http.StatusNotImplemented, Message: err.Error()}}
 	}
 	if err != nil {
-		response, _ = wire.Refusal(err) // A Status always encodes.
+		response, _ = kubehttp.Refusal(err) // A Status always encodes.
 	}
 	defer func() { _ = response.Body.Close() }()
 	maps.Copy(w.Header(), response.Header)
@@ -83,21 +84,17 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handler) respond(r *http.Request) (*http.Response, error) {
-	switch access := wire.AccessOf(r, ""); {
-	case r.Method != http.MethodGet || slices.Contains([]string{"exec", "attach", "portforward", "proxy"}, access.Subresource):
+	switch access := kubehttp.AccessOf(r, ""); {
+	case r.Method != http.MethodGet || kubehttp.IsStream(access.Subresource) && access.Subresource != "log":
 		return nil, apierrors.NewForbidden(schema.GroupResource{Group: access.Group, Resource: access.Resource}, access.Name,
 			errors.New("this is a read-only copy of a cluster that has stopped"))
 	case access.Group == "" && access.Resource == "pods" && access.Subresource == "log":
 		return h.log(r, access)
 	case strings.HasPrefix(access.Path, "/openapi/"):
 		// kubectl shows the reason here only if it is plain text.
-		return plainText(http.StatusNotImplemented, "this read-only copy of a cluster has no OpenAPI schema"), nil
+		return kubehttp.Text(http.StatusNotImplemented, "this read-only copy of a cluster has no OpenAPI schema"), nil
 	}
 	return h.transport.RoundTrip(r)
-}
-
-func plainText(code int, text string) *http.Response {
-	return &http.Response{StatusCode: code, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, Body: io.NopCloser(strings.NewReader(text))}
 }
 
 type flusher struct{ w http.ResponseWriter }
@@ -115,7 +112,7 @@ func (h *handler) Do(ctx context.Context, req *kube.Request) (kube.Response, err
 	if apierrors.IsNotFound(err) && h.InProcess && req.Key() == operatorKey && req.Subresource == "" {
 		return kube.Response{Object: h.operatorPod()}, nil
 	}
-	// It selects by field when it lists an object's Events or a node's pods, of which it shows only ages.
+	// kubectl describe selects by field when it lists an object's Events or a node's pods, and shows only their ages.
 	if ctx.Value(describing{}) != nil && req.Fields != nil {
 		res.Items = movedBy(time.Since(h.At), res.Items)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// clock is the moment as of which ages are given. The server's own table code reads the wall clock.
+// clock is the moment from which ages are measured. The table code of k8s.io cannot be used, since it reads the wall clock.
 type clock time.Time
 
 func (c clock) since(t time.Time) string {

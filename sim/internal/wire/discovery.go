@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // discover answers the requests that are about no resource. Clients that ask
@@ -25,7 +26,7 @@ func (t *Transport) discover(r *http.Request) (*http.Response, error) {
 		// The release that the simulator is compared with.
 		return respondJSON(http.StatusOK, &version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3", Platform: "linux/amd64"})
 	case root == "healthz" || root == "livez" || root == "readyz":
-		return respond(http.StatusOK, plainText, strings.NewReader("ok")), nil
+		return kubehttp.Text(http.StatusOK, "ok"), nil
 	case root == "api" && rest == "":
 		return respondJSON(http.StatusOK, &metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}})
 	case root == "apis" && rest == "":
@@ -73,7 +74,7 @@ func (t *Transport) resources(groupVersion string) (*http.Response, error) {
 		}
 	}
 	if list.APIResources == nil {
-		parsed, _ := schema.ParseGroupVersion(groupVersion) // What is malformed is in the core group.
+		parsed, _ := schema.ParseGroupVersion(groupVersion) // A malformed version counts as part of the core group.
 		return t.unserved(parsed.Group)
 	}
 	return respondJSON(http.StatusOK, &list)

@@ -22,12 +22,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // format is how the client wants its answer.
 type format struct {
 	media string
-	// partial asks for metadata alone, and table for kubectl's columns.
+	// partial asks for metadata only, and table for kubectl's columns.
 	partial, table bool
 }
 
@@ -79,10 +80,10 @@ func (x *exchange) answer(result *kube.Response) (response *http.Response, err e
 		return nil, err
 	}
 	data, err := x.encode(body)
-	return respond(code, x.format.media, bytes.NewReader(data)), err
+	return kubehttp.Respond(code, x.format.media, bytes.NewReader(data)), err
 }
 
-// present gives a stored object the version and the form that were asked for.
+// present converts a stored object to the version and the form that the client asked for.
 func (x *exchange) present(stored client.Object) (client.Object, error) {
 	obj, err := x.catalog.Convert(stored, x.traits.Kind)
 	if kube.IsNotModelled(err) {
@@ -169,21 +170,13 @@ func atRevision(stored client.Object, revision uint64) client.Object {
 
 func statusType() metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: "Status"} }
 
-func refuse(status metav1.Status) (*http.Response, error) {
-	status.TypeMeta = statusType()
-	response, err := respondJSON(int(status.Code), &status)
-	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
-		response.Header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
-	}
-	return response, err
-}
-
-// refuse answers in the format that was agreed on.
-func (x *exchange) refuse(status metav1.Status) (*http.Response, error) {
-	response, err := refuse(status)
+// refuse sends a StatusError in the negotiated format. It returns any other error as it is.
+func (x *exchange) refuse(failure error) (*http.Response, error) {
+	response, err := kubehttp.Refusal(failure)
 	if err != nil || x.format.media != runtime.ContentTypeProtobuf {
 		return response, err
 	}
+	status := failure.(apierrors.APIStatus).Status()
 	status.TypeMeta = statusType()
 	data, err := x.encode(&status)
 	response.Header.Set("Content-Type", x.format.media)
@@ -193,16 +186,5 @@ func (x *exchange) refuse(status metav1.Status) (*http.Response, error) {
 
 func respondJSON[T any](code int, body *T) (*http.Response, error) {
 	data, err := json.Marshal(body)
-	return respond(code, runtime.ContentTypeJSON, bytes.NewReader(data)), err
-}
-
-func respond(code int, media string, body io.Reader) *http.Response {
-	closer, ok := body.(io.ReadCloser)
-	if !ok {
-		closer = io.NopCloser(body)
-	}
-	return &http.Response{
-		StatusCode: code, Status: fmt.Sprintf("%d %s", code, http.StatusText(code)), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{"Content-Type": {media}}, Body: closer, ContentLength: -1,
-	}
+	return kubehttp.Respond(code, runtime.ContentTypeJSON, bytes.NewReader(data)), err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 )
 
-// Viewer is a Server that people look at through kubectl. Operators need none of this.
+// Viewer is the extra part of a Server that people read with kubectl. Operators need none of it.
 type Viewer interface {
 	// Columns describes a kind's table, and returns the function that fills a row.
 	Columns(*rules.Traits) ([]metav1.TableColumnDefinition, func(client.Object) []any)

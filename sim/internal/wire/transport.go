@@ -12,27 +12,26 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver"
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/rules"
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
-// Server is the way to an API server. Its methods are called on the client's goroutines.
+// Server is the API server behind a Transport. Its methods are called on the client's goroutines.
 type Server interface {
 	// Do carries a call out. A StatusError becomes the response, and any other
 	// error is the transport's own, as if the network had failed.
 	Do(context.Context, *kube.Request) (kube.Response, error)
-	// Fill is Do for a list that fills a cache.
+	// Fill is like Do, for a list that fills a cache.
 	Fill(context.Context, *kube.Request) (kube.Response, error)
-	// Watch returns at once. From then until ctx ends, it hands deliver each
-	// change that the request may select after that revision, in order. Calling expire ends the
-	// watch and makes the client list again. Neither blocks. A revision that it
-	// has forgotten is a ResourceExpired error.
+	// Watch returns at once. Until ctx ends, it then passes to deliver, in order, each change after that
+	// revision that the request may select. Calling expire ends the watch and makes the client list again.
+	// Neither function blocks. A revision that the server has forgotten is a ResourceExpired error.
 	Watch(ctx context.Context, req *kube.Request, since uint64, deliver func(*kube.Change), expire func()) error
-	// Unmodelled is told of requests that never get as far as Do.
+	// Unmodelled is told of requests that the simulator cannot answer, and that never reach Do.
 	Unmodelled(error)
 }
 
@@ -40,15 +39,17 @@ type Server interface {
 type Transport struct {
 	catalog  *apiserver.Catalog
 	server   Server
+	bodies   kubehttp.BodyParser
 	protobuf *protobuf.Serializer
-	// viewer is the server, if it is one.
+	// viewer is nil unless the server is also a Viewer.
 	viewer Viewer
 }
 
 // NewTransport is cheap enough to call for each run.
 func NewTransport(cat *apiserver.Catalog, server Server) *Transport {
 	viewer, _ := server.(Viewer)
-	return &Transport{catalog: cat, server: server, viewer: viewer, protobuf: protobuf.NewSerializer(cat.Scheme(), cat.Scheme())}
+	scheme := cat.Scheme()
+	return &Transport{catalog: cat, server: server, viewer: viewer, bodies: kubehttp.NewBodyParser(scheme), protobuf: protobuf.NewSerializer(scheme, scheme)}
 }
 
 // exchange is one request about a resource.
@@ -70,7 +71,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response, err := t.route(r)
 	if err != nil {
-		response, err = Refusal(err)
+		response, err = kubehttp.Refusal(err)
 	}
 	if err != nil {
 		return nil, err
@@ -79,37 +80,15 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-var resolver = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
-
-// AccessOf is what RBAC is asked about a user's request.
-func AccessOf(r *http.Request, user string) kube.Access {
-	// A request that cannot be made out is refused later, and what is known of it is returned anyway.
-	info, _ := resolver.NewRequestInfo(r)
-	if !info.IsResourceRequest {
-		return kube.Access{User: user, Verb: info.Verb, Path: info.Path}
-	}
-	return kube.Access{
-		User: user, Verb: info.Verb, Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
-	}
-}
-
-// Refusal is the response that stands for a StatusError. Any other error is returned as it is.
-func Refusal(err error) (*http.Response, error) {
-	if status, ok := err.(apierrors.APIStatus); ok { // A wrapped status is not the server's answer.
-		return refuse(status.Status())
-	}
-	return nil, err
-}
-
 func (t *Transport) route(r *http.Request) (*http.Response, error) {
-	info, err := resolver.NewRequestInfo(r)
+	info, err := kubehttp.Resolve(r)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	if !info.IsResourceRequest {
 		return t.discover(r)
 	}
-	if len(info.Parts) > 3 || isStream(info.Subresource) {
+	if len(info.Parts) > 3 || kubehttp.IsStream(info.Subresource) {
 		return nil, t.unmodelled(r, "")
 	}
 	x := &exchange{Transport: t, http: r}
@@ -128,10 +107,10 @@ func (t *Transport) route(r *http.Request) (*http.Response, error) {
 		return nil, t.unmodelled(r, " for "+r.Header.Get("Accept"))
 	}
 	response, err := x.serve(info)
-	if status, ok := err.(apierrors.APIStatus); ok {
-		return x.refuse(status.Status())
+	if err != nil {
+		return x.refuse(err)
 	}
-	return response, err
+	return response, nil
 }
 
 func (x *exchange) serve(info *request.RequestInfo) (*http.Response, error) {
@@ -139,7 +118,7 @@ func (x *exchange) serve(info *request.RequestInfo) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Verb == "watch" {
+	if x.call.Verb == kubehttp.Watch {
 		return x.watch(options)
 	}
 	if options.ResourceVersionMatch == metav1.ResourceVersionMatchExact {
@@ -154,14 +133,6 @@ func (x *exchange) serve(info *request.RequestInfo) (*http.Response, error) {
 		return nil, err
 	}
 	return x.answer(&result)
-}
-
-func isStream(subresource string) bool {
-	switch subresource {
-	case "log", "exec", "attach", "portforward", "proxy":
-		return true
-	}
-	return false
 }
 
 func (t *Transport) unmodelled(r *http.Request, detail string) error {

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // stream is the body of a watch. Changes queue up as they are delivered, and
@@ -44,7 +45,7 @@ func (x *exchange) watch(options *internalversion.ListOptions) (*http.Response, 
 		return nil, x.unmodelled(x.http, "")
 	}
 	s := &stream{exchange: x, wake: make(chan struct{}, 1)}
-	// Informers, which ask for bookmarks, draw their timeouts from a source that no seed controls.
+	// The timeout of an informer, which asks for bookmarks, is ignored. It comes from a random source that no seed controls.
 	if seconds := ptr.Deref(options.TimeoutSeconds, 0); seconds > 0 && !options.AllowWatchBookmarks {
 		s.ctx, s.cancel = context.WithTimeout(x.http.Context(), time.Duration(seconds)*time.Second)
 	} else {
@@ -64,10 +65,10 @@ func (x *exchange) watch(options *internalversion.ListOptions) (*http.Response, 
 	if media == runtime.ContentTypeProtobuf {
 		media += ";stream=watch"
 	}
-	return respond(http.StatusOK, media, s), nil
+	return kubehttp.Respond(http.StatusOK, media, s), nil
 }
 
-// begin writes the initial events, and returns the revision that changes follow.
+// begin writes the initial events, and returns the revision after which changes are delivered.
 func (s *stream) begin(options *internalversion.ListOptions) (uint64, error) {
 	fresh := options.ResourceVersion == "" || options.ResourceVersion == "0"
 	initial := ptr.Deref(options.SendInitialEvents, fresh)
@@ -135,7 +136,7 @@ func (s *stream) enqueue(change *kube.Change) {
 type Events interface {
 	// Ready reports whether Take would have anything to do.
 	Ready() bool
-	// Take returns the events so far, which are good until the next call, and an error once the watch has ended.
+	// Take returns the events so far, and an error once the watch has ended. The bytes are valid until the next call.
 	Take() ([]byte, error)
 }
 
@@ -215,7 +216,7 @@ func (s *stream) selects(stored client.Object) bool {
 	if s.call.Fields == nil {
 		return true
 	}
-	// What cannot be converted is selected, so that writing it reports why.
+	// An object that cannot be converted is selected, so that writing it reports the error.
 	obj, err := s.catalog.Convert(stored, s.traits.Kind)
 	return err != nil || s.call.Fields.Matches(s.catalog.Fields(obj))
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// lookEvery is how often a container that waits, or is frozen, is looked at.
-const lookEvery = time.Second
+// pollInterval is how often a waiting or frozen container is checked.
+const pollInterval = time.Second
 
-// container is one life of a container on a machine.
+// container is one run of a container on a machine. A restart makes a new one.
 type container struct {
 	machines *machines
 	machine  *machine
@@ -27,11 +27,11 @@ type container struct {
 	id       string
 	pod      *corev1.Pod
 	spec     *corev1.Container
-	// finishes is set for one that ends by itself, and ended once it has been told to, or seen to.
+	// finishes is set for a container that exits by itself. ended is set once it has been told to exit, or seen to.
 	finishes, ended bool
 	message         string
 	rebootAsked     bool
-	// slowed is set while it would use its whole grace period.
+	// slowed is set while a fault makes the container use its whole grace period.
 	slowed bool
 }
 
@@ -41,13 +41,13 @@ func (p *machines) changed(change *kube.Change) {
 		return
 	}
 	m := p.byName[pod.Spec.NodeName]
-	if m == nil || pod.Namespace == metav1.NamespaceSystem && !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return driven(&c) }) {
+	if m == nil || pod.Namespace == metav1.NamespaceSystem && !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return runsPlaceholder(&c) }) {
 		return
 	}
 	// A node may go down before the kubelet has reported the pod that rebooted it, so binding is what counts.
 	before, _ := change.Old.(*corev1.Pod)
 	arrived := before == nil || before.Spec.NodeName == ""
-	if arrived && slices.ContainsFunc(pod.Spec.Containers, actsAlone) || m.privileged != nil && m.privileged.UID == pod.UID {
+	if arrived && slices.ContainsFunc(pod.Spec.Containers, isPrivilegedProgram) || m.privileged != nil && m.privileged.UID == pod.UID {
 		m.privileged = pod
 	}
 	p.host.After(0, func() {
@@ -56,15 +56,15 @@ func (p *machines) changed(change *kube.Change) {
 	})
 }
 
-func actsAlone(c corev1.Container) bool {
-	return !driven(&c) && c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
+func isPrivilegedProgram(c corev1.Container) bool {
+	return !runsPlaceholder(&c) && c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
 }
 
 func (p *machines) follow(m *machine, pod *corev1.Pod, specs []corev1.Container, statuses []corev1.ContainerStatus, init bool) {
 	for i := range specs {
 		spec := &specs[i]
 		if placeholderName.MatchString(spec.Image) {
-			p.stock(spec.Image)
+			p.addPlaceholders(spec.Image)
 		}
 		at := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == spec.Name })
 		if at < 0 {
@@ -76,7 +76,7 @@ func (p *machines) follow(m *machine, pod *corev1.Pod, specs []corev1.Container,
 		p.noteEnd(status.State.Terminated)
 		if known := p.containers[status.ContainerID]; known != nil {
 			if known.pod = pod; known.slowed && pod.DeletionTimestamp != nil {
-				p.bites(kube.FailSlowStop, pod)
+				p.faults.TakeEffect(pod, kube.FailSlowStop)
 			}
 		} else if status.State.Running != nil {
 			c := &container{machines: p, machine: m, boot: m.boot, id: status.ContainerID, pod: pod, spec: spec}
@@ -88,8 +88,8 @@ func (p *machines) follow(m *machine, pod *corev1.Pod, specs []corev1.Container,
 	}
 }
 
-// noteEnd also reports a static pod that a real program has stopped: a placeholder
-// ends well only on SIGTERM, and a manifest that the harness replaces is marked beforehand.
+// noteEnd records that a container has exited, and reports a static pod that a real program has stopped. A placeholder exits with
+// status 0 only on SIGTERM, and the harness marks a container as ended before it replaces the manifest itself.
 func (p *machines) noteEnd(end *corev1.ContainerStateTerminated) {
 	if end == nil {
 		return
@@ -99,12 +99,12 @@ func (p *machines) noteEnd(end *corev1.ContainerStateTerminated) {
 		return
 	}
 	c.ended = true
-	if m := c.machine; c.static() && driven(c.spec) && end.ExitCode == 0 && m.privileged != nil && m.stillUp(p) {
+	if m := c.machine; c.static() && runsPlaceholder(c.spec) && end.ExitCode == 0 && m.privileged != nil && m.stillUp(p) {
 		p.report(m, m.privileged, kube.EffectRestartStaticPod, staticName(c.pod), nil)
 	}
 }
 
-// stillUp tells a machine at work from one that is stopping its containers to reboot.
+// stillUp is false for a machine that is stopping its containers in order to reboot.
 func (m *machine) stillUp(p *machines) bool {
 	state, _ := m.Exec(p.ctx, nil, "systemctl", "is-system-running") // It fails for each state but "running".
 	return slices.Contains([]string{"running", "degraded"}, strings.TrimSpace(string(state)))
@@ -120,7 +120,7 @@ func (c *container) alive() bool { return !c.ended && c.machine.on && c.machine.
 func (c *container) start(init bool) {
 	p := c.machines
 	p.applyFaults(c)
-	if !driven(c.spec) || !c.alive() {
+	if !runsPlaceholder(c.spec) || !c.alive() {
 		return
 	}
 	var program kube.Program
@@ -134,8 +134,8 @@ func (c *container) start(init bool) {
 	c.await(&program, init)
 }
 
-// await gives a waiting program its turns, and then starts its time. Nothing tells
-// the harness when a real kubelet has refreshed a volume, so it looks again and again.
+// await calls a program's Await until it is done, and then starts its running time. It polls,
+// because nothing tells the harness when a real kubelet has refreshed a volume.
 func (c *container) await(program *kube.Program, init bool) {
 	if !c.alive() {
 		return
@@ -153,7 +153,7 @@ func (c *container) await(program *kube.Program, init bool) {
 	case err != nil:
 		c.exit(err)
 	case !wait.Done:
-		host.After(min(cmp.Or(wait.Within, lookEvery), lookEvery), func() { c.await(program, init) })
+		host.After(min(cmp.Or(wait.Within, pollInterval), pollInterval), func() { c.await(program, init) })
 	case !c.finishes:
 	case program.Duration == 0 && !init:
 		host.After(c.machines.spec.Timing.PodRun, func() { c.finish(program.Finish) })
@@ -162,7 +162,7 @@ func (c *container) await(program *kube.Program, init bool) {
 	}
 }
 
-// frozen reports whether something has stopped the container's process, as a real guard does.
+// frozen reports whether something has sent the container's process SIGSTOP, as the operator's guard container does.
 func (c *container) frozen() bool {
 	return len(c.inside(`sed -n '/^State:.T/p' "/proc/$pid/status"`)) > 0
 }
@@ -172,9 +172,9 @@ func (c *container) finish(last func(kube.Process) error) {
 	switch {
 	case !c.alive() || stored == nil || stored.GetUID() != c.pod.UID || stored.GetDeletionTimestamp() != nil:
 	case c.frozen():
-		c.machines.host.After(lookEvery, func() { c.finish(last) })
-	case c.machines.bites(kube.FailExit, c.pod):
-		c.exit(c.machines.exitOf(c.pod))
+		c.machines.host.After(pollInterval, func() { c.finish(last) })
+	case c.machines.faults.TakeEffect(c.pod, kube.FailExit):
+		c.exit(injectedExit(c.machines.faults.ExitCode(c.pod)))
 	default:
 		c.exit(c.call(last))
 	}

@@ -20,8 +20,8 @@ var (
 	quotedPlaceholders = regexp.MustCompile(`"(` + reservedImage + `)"`)
 )
 
-// driven reports whether a container runs the placeholder program, and so does what the harness says.
-func driven(c *corev1.Container) bool {
+// runsPlaceholder reports whether a container runs the placeholder program, and so does what the harness says.
+func runsPlaceholder(c *corev1.Container) bool {
 	return len(c.Command) == 0 && placeholderName.MatchString(c.Image)
 }
 
@@ -34,23 +34,23 @@ func placeholdersIn(document []byte) []string {
 	return images
 }
 
-// stocking gives the nodes the placeholders that a scenario names, before any pod can ask for them.
-type stocking struct {
+// placeholderAdder gives the nodes the placeholders that a scenario names, before any pod can ask for them.
+type placeholderAdder struct {
 	backend.Cluster
 	machines *machines
 }
 
-func (s stocking) Do(req *kube.Request) (kube.Response, error) {
+func (s placeholderAdder) Do(req *kube.Request) (kube.Response, error) {
 	body, err := json.Marshal(req.Object)
 	if err != nil {
 		return kube.Response{}, fmt.Errorf("encoding the body of %s: %w", req, err)
 	}
-	s.machines.stock(placeholdersIn(append(body, req.Patch...))...)
+	s.machines.addPlaceholders(placeholdersIn(append(body, req.Patch...))...)
 	return s.Cluster.Do(req)
 }
 
-// stock makes the images known, and gives every known one to each machine that is on.
-func (p *machines) stock(images ...string) {
+// addPlaceholders records the images, and adds every recorded image to each machine that is on.
+func (p *machines) addPlaceholders(images ...string) {
 	for _, image := range images {
 		p.placeholders[image] = true
 	}
@@ -66,8 +66,8 @@ func (p *machines) stock(images ...string) {
 	tagging.Wait()
 }
 
-// unrunnable explains a container that cannot start here though it does in the
-// simulator. Going on would blame the operator for it.
+// unrunnable returns an error for a container that starts in the simulator but
+// cannot start here. If the run went on, it would blame the operator.
 func unrunnable(pod *corev1.Pod, c *corev1.Container, status *corev1.ContainerStatus) error {
 	placeholder := placeholderName.MatchString(c.Image)
 	if w := status.State.Waiting; w != nil && (w.Reason == "ErrImagePull" || w.Reason == "ImagePullBackOff" || w.Reason == "ErrImageNeverPull") &&

@@ -79,5 +79,5 @@ func (kind) Run(ctx context.Context, spec *backend.Spec, drive func(backend.Clus
 			return err
 		}
 	}
-	return live.Run(ctx, spec, target, func(c backend.Cluster) error { return drive(stocking{c, pool}) })
+	return live.Run(ctx, spec, target, func(c backend.Cluster) error { return drive(placeholderAdder{c, pool}) })
 }

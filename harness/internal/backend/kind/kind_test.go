@@ -103,8 +103,8 @@ var _ = Describe("The kind backend", func() {
 	It("takes only reserved names for placeholders", func() {
 		Expect(placeholdersIn([]byte(`["example.test/a/b:v1", "registry.example.com/c:2", "nginx:1", "notexample.com/d:1",
 			"example.com.io/e:1", "https://example.test/f:1"]`))).To(Equal([]string{"example.test/a/b:v1", "registry.example.com/c:2"}))
-		Expect(driven(&corev1.Container{Image: "example.test/a:v1", Args: []string{"x"}})).To(BeTrue())
-		Expect(driven(&corev1.Container{Image: "example.test/a:v1", Command: []string{"sh"}})).To(BeFalse())
+		Expect(runsPlaceholder(&corev1.Container{Image: "example.test/a:v1", Args: []string{"x"}})).To(BeTrue())
+		Expect(runsPlaceholder(&corev1.Container{Image: "example.test/a:v1", Command: []string{"sh"}})).To(BeFalse())
 	})
 
 	pulling := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}

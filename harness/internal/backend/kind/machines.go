@@ -19,23 +19,23 @@ type machines struct {
 	spec         *backend.Spec
 	byName       map[string]*machine
 	placeholders map[string]bool
-	// containers holds each one that was seen running, by its runtime's ID.
+	// containers holds each container that was seen running, by the ID that its runtime gave it.
 	containers map[string]*container
-	faults     []*kube.PodFault
+	faults     kube.PodFaults
 }
 
 type machine struct {
 	*kindcluster.Node
 	on bool
-	// holds counts the PowerOffs that have yet to have their PowerOn.
-	holds int
-	// boot numbers the machine's spells of being on.
+	// outages counts the calls to PowerOff that no PowerOn has matched yet.
+	outages int
+	// boot counts how often the machine has been powered on again.
 	boot int
-	// has holds the placeholders that it has been given.
+	// has holds the placeholder images that the machine has been given.
 	has map[string]bool
 	// manifests holds the static pods that the harness put there, by name.
 	manifests map[string]*corev1.Pod
-	// privileged is the last pod here that could act on the machine by itself.
+	// privileged is the last pod on the machine that ran a real program with privileges. It is blamed for reboots.
 	privileged *corev1.Pod
 }
 
@@ -73,7 +73,7 @@ func (p *machines) PowerOff(node string) error {
 	if err != nil {
 		return err
 	}
-	if m.holds++; !m.on {
+	if m.outages++; !m.on {
 		return nil
 	}
 	m.on = false
@@ -90,7 +90,7 @@ func (p *machines) PowerOn(node string) error {
 	if err != nil || m.on {
 		return err
 	}
-	if m.holds--; m.holds > 0 {
+	if m.outages--; m.outages > 0 {
 		return nil
 	}
 	if err := m.PowerOn(p.ctx); err != nil {
@@ -100,7 +100,7 @@ func (p *machines) PowerOn(node string) error {
 	m.boot++
 	p.host.Emit(&kube.Effect{Type: kube.EffectPowerOn, Node: node})
 	p.watch(m)
-	p.stock()
+	p.addPlaceholders()
 	return nil
 }
 

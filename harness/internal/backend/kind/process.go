@@ -25,7 +25,7 @@ func (p process) Reboot()                   { p.rebootAsked = true }
 
 func (p process) Monotonic() time.Duration { return p.Now().Sub(p.pod.CreationTimestamp.Time) }
 
-// Hold signals the container's first process, which for a placeholder is all that acts.
+// Hold signals the container's first process. In a placeholder, no other process does anything.
 func (p process) Hold(name string, held bool) {
 	signal := "-CONT"
 	if held {
@@ -87,7 +87,7 @@ func (p process) WriteFile(name string, content []byte) {
 	p.machines.check(p.machine.WriteFile(p.machines.ctx, name, content))
 }
 
-// RestartService restarts the unit if the node has it. Like images, most in scenarios are only names.
+// RestartService restarts the unit if the node has it. Most services in scenarios are only names.
 func (p process) RestartService(name string) {
 	_, err := p.machine.Shell(p.machines.ctx, nil, `if systemctl is-active --quiet -- "$1"; then systemctl restart -- "$1"; fi`, name)
 	p.machines.check(err)

@@ -10,8 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -24,12 +24,8 @@ func (p *machines) startStaticPods() error {
 		if err != nil {
 			return err
 		}
-		_, err = p.host.Do(&kube.Request{
-			Origin: kube.Origin{Actor: kube.ActorScenario}, Verb: kube.Create, Kind: corev1.SchemeGroupVersion.WithKind("Namespace"),
-			Name: mirror.Namespace, Object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: mirror.Namespace}},
-		})
-		if client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("creating namespace %s: %w", mirror.Namespace, err)
+		if err := backend.EnsureNamespace(p.host, mirror.Namespace); err != nil {
+			return err
 		}
 		if err := p.writeManifest(m, manifestOf(mirror)); err != nil {
 			return err
@@ -63,7 +59,7 @@ func manifestOf(mirror *corev1.Pod) *corev1.Pod {
 func (p *machines) writeManifest(m *machine, pod *corev1.Pod) error {
 	text, err := json.Marshal(pod)
 	if err == nil {
-		p.stock(placeholdersIn(text)...)
+		p.addPlaceholders(placeholdersIn(text)...)
 		m.manifests[pod.Name] = pod
 		err = m.WriteFile(p.ctx, "/etc/kubernetes/manifests/"+pod.Namespace+"_"+pod.Name+".json", text)
 	}

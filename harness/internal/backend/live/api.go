@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // API is a real API server, and the loop on which its watches are delivered.
@@ -25,14 +26,14 @@ type API struct {
 	store kube.Store
 	// seen is the revision that each kind's watch has reached.
 	seen map[schema.GroupKind]uint64
-	// editions holds, for each CRD whose kind is followed, the spec under which that was last listed.
-	editions    map[string]edition
+	// listedSpecs holds, for each CRD whose kind is watched, the version of its spec under which the kind was last listed.
+	listedSpecs map[string]specVersion
 	subscribers []func(*kube.Change)
 	watchers    sync.WaitGroup
 
-	// changed comes after the subscribers, since it alone may re-enter the loop.
+	// changed is called after the subscribers, since it is the only callback that may re-enter the loop.
 	changed func(*kube.Change)
-	// called is told of each Do, once the Reader shows it.
+	// called is told of each Do, once the Reader shows the result.
 	called func(*outcome)
 }
 
@@ -47,12 +48,12 @@ var errClosed = errors.New("the connection to the cluster is closed")
 // scheme must hold the built-in types, and the seed is that of Rand.
 func Connect(ctx context.Context, config *rest.Config, scheme *runtime.Scheme, seed int64) (*API, error) {
 	a := &API{
-		loop: newLoop(ctx, seed), server: &server{}, seen: map[schema.GroupKind]uint64{}, editions: map[string]edition{},
+		loop: newLoop(ctx, seed), server: &server{}, seen: map[schema.GroupKind]uint64{}, listedSpecs: map[string]specVersion{},
 		changed: func(*kube.Change) {}, called: func(*outcome) {},
 	}
 	a.Reader = &a.store
 	if err := a.connect(config, scheme); err != nil {
-		// A watch that failed meanwhile is why the next list did.
+		// If a watch failed meanwhile, that is the real reason for the error.
 		err = cmp.Or(context.Cause(a.ctx), err)
 		a.Close()
 		return nil, fmt.Errorf("connecting to the API server at %s: %w", config.Host, err)
@@ -71,9 +72,9 @@ func (a *API) connect(config *rest.Config, scheme *runtime.Scheme) (err error) {
 	if err != nil {
 		return err
 	}
-	a.catalog = &catalog{scheme: scheme}
+	a.catalog = &catalog{scheme: scheme, bodies: kubehttp.NewBodyParser(scheme)}
 	a.served.Store(kinds)
-	// An older view must not predate the kinds that it is a view of.
+	// Stale caches must never be filled from a revision before these kinds existed.
 	if err := a.sample(a.ctx); err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (a *API) Subscribe(f func(*kube.Change)) { a.subscribers = append(a.subscri
 
 // Do implements kube.API. It returns once the Reader shows what the call changed.
 func (a *API) Do(req *kube.Request) (kube.Response, error) {
-	ctx, cancel := context.WithTimeout(a.ctx, patience)
+	ctx, cancel := context.WithTimeout(a.ctx, serverTimeout)
 	defer cancel()
 	out, err := a.encode(ctx, req, nil)
 	if err != nil {
@@ -129,11 +130,11 @@ func (a *API) Sync(kinds ...schema.GroupKind) error {
 		}
 	}
 	for _, kind := range kinds {
-		v, err := a.look(a.ctx, kube.Key{Kind: kind})
+		v, err := a.listScope(a.ctx, kube.Key{Kind: kind})
 		if err != nil {
 			return err
 		}
-		if err := a.await(phrase("the watch of "+kind.String()), func() bool { return a.reached(v) }); err != nil {
+		if err := a.await(awaited("the watch of "+kind.String()), func() bool { return a.reached(v) }); err != nil {
 			return err
 		}
 	}

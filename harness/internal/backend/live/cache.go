@@ -16,7 +16,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// observedCache is a real cache whose reads a detailed run compares with the truth.
+// observedCache is a real cache. A detailed run compares its reads with the true state.
 type observedCache struct {
 	cache.Cache
 	process *process
@@ -103,7 +103,7 @@ func (p *process) compareList(read *kube.CacheRead, o *client.ListOptions, items
 	slices.SortFunc(read.Stale, func(a, b kube.Staleness) int { return a.Key.Compare(b.Key) })
 }
 
-// compare notes what the cache had wrong. It may also be ahead of our own watch.
+// compare records an object that the cache had wrong. A cache that is ahead of the harness's own watch is not stale.
 func (p *process) compare(read *kube.CacheRead, key kube.Key, seen client.Object) {
 	truth := p.cluster.Get(key)
 	var stale bool
@@ -111,9 +111,9 @@ func (p *process) compare(read *kube.CacheRead, key kube.Key, seen client.Object
 	case seen == nil:
 		stale = truth != nil && p.watches(truth)
 	case truth == nil:
-		stale = revisionOf(seen) <= p.cluster.seen[key.Kind]
+		stale = kube.RevisionOf(seen) <= p.cluster.seen[key.Kind]
 	default:
-		stale = revisionOf(seen) < revisionOf(truth)
+		stale = kube.RevisionOf(seen) < kube.RevisionOf(truth)
 	}
 	if stale {
 		read.Stale = append(read.Stale, kube.Staleness{Key: key, Seen: seen, True: truth})

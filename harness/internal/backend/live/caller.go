@@ -9,23 +9,23 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-var errVoid = fmt.Errorf("the controller's process has died: %w", context.Canceled)
+var errDied = fmt.Errorf("the controller's process has died: %w", context.Canceled)
 
-// caller is a process of the operator as its transport sees it, whether it is code here or a binary.
+// caller is one process of the operator, as its transport sees it. The process may be code in the harness or a binary.
 type caller struct {
 	cluster *cluster
-	// life is cancelled on the loop, or by the end of the run.
+	// life ends when the process is killed, which happens on the loop, or when the run ends.
 	life   context.Context
 	cancel context.CancelFunc
 	// view is asked, off the loop, before each list or watch that fills a cache.
 	view func() staleView
 
-	// These belong to the loop. Replica is set for a binary.
+	// These fields belong to the loop. replica is set for a binary, and scopes are the lists that filled its caches.
 	replica *supervise.Replica
 	scopes  []*kube.Request
 }
 
-// staleView is the revision that caches list, and hear of nothing after, until some time.
+// staleView makes caches list an old revision, and delays newer events until a given time.
 type staleView struct {
 	revision uint64
 	until    time.Time
@@ -47,7 +47,7 @@ func (p *caller) post(f func()) {
 	})
 }
 
-// ask is post that waits, and reports whether f ran.
+// ask is like post, but waits, and reports whether f ran.
 func (p *caller) ask(f func()) bool {
 	var alive bool
 	return p.cluster.ask(nil, func() {

@@ -20,22 +20,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
-// catalog is what the server serves. The loop adds the kinds of new CRDs, and any goroutine may read it.
+// catalog holds the kinds that the server serves. The loop adds the kinds of new CRDs, and any goroutine may read them.
 type catalog struct {
 	scheme *runtime.Scheme
+	bodies kubehttp.BodyParser
 	served atomic.Pointer[served]
 }
 
-// served keeps the kinds whose CRDs have gone. The server answers calls about them with a 404.
+// served is one version of the catalog. It keeps the kinds whose CRDs have
+// gone, since the server answers calls about them with a 404.
 type served struct {
 	mapper meta.RESTMapper
 	// watched holds each kind that can be watched, at its storage version.
 	watched map[schema.GroupKind]schema.GroupVersionKind
 }
 
-// discover also returns the CRDs, by the kinds that they define.
+// discover reads the server's kinds. It also returns the CRDs, by the kinds that they define.
 func discover(ctx context.Context, config *rest.Config) (*served, map[schema.GroupKind]client.Object, error) {
 	clients, err := apiextensions.NewForConfig(config)
 	if err != nil {

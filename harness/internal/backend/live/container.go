@@ -49,7 +49,7 @@ func (p *pods) launch(r *supervise.Replica) (supervise.Process, error) {
 	return c, nil
 }
 
-// follow reports its output, and then its exit.
+// follow reports the process's output, and then its exit.
 func (c *container) follow() {
 	defer func() { _ = c.box.Output.Close() }()
 	for text := make([]byte, 64<<10); ; {
@@ -71,7 +71,7 @@ func (c *container) output(text []byte) {
 	}
 }
 
-// tellKubelet is post by way of a timer. Posted work may run while a kubelet is in the middle of a call.
+// tellKubelet is like post, but runs f from a timer, because posted work may run while a kubelet is in the middle of a call.
 func (c *container) tellKubelet(f func()) {
 	c.post(func() {
 		c.cluster.After(0, func() {
@@ -92,7 +92,7 @@ func (c *container) askView() staleView {
 
 func (c *container) Terminate() { c.box.Terminate() }
 
-// Kill does not wait for the calls that are on the wire. They are recorded when they land.
+// Kill does not wait for calls in flight. They are recorded when the server answers.
 func (c *container) Kill() {
 	c.cancel()
 	c.box.Kill()

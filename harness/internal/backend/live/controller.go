@@ -15,16 +15,16 @@ import (
 // controller is the operator's supervisor, and what outlives its processes.
 type controller struct {
 	supervise.Controller
-	// An operator has lives if its code is in this process, and otherwise pods.
+	// lives is set for an operator whose code runs in this process, and pods for one that runs from binaries.
 	lives *supervise.Lives
 	pods  *pods
 
 	config   *rest.Config
 	webhooks *envtest.WebhookInstallOptions
-	// running is the life under way, for other goroutines.
+	// running is the current process of an operator that has no binaries. Any goroutine may read it.
 	running atomic.Pointer[process]
 
-	weather      weather
+	watchFaults  watchFaults
 	interceptors supervise.Interceptors
 
 	reconciles, calls int64
@@ -32,10 +32,10 @@ type controller struct {
 	inFlight int
 }
 
-// supervise gets ready to run the operator. Release ends whatever is left of it, also after a panic.
+// supervise prepares to run the operator. The release function ends whatever is left of the operator, even after a panic.
 func (c *cluster) supervise(target Target) (release func(), err error) {
 	host := supervise.Host{Cluster: c.API, Clock: c.API, Emit: c.Emit, Fail: c.Fail, Note: c.note, Detailed: c.spec.Detailed, TempDir: target.Dir}
-	c.weather.post, c.Watches, c.Calls = c.Post, &c.weather, &c.interceptors
+	c.watchFaults.post, c.Watches, c.Calls = c.Post, &c.watchFaults, &c.interceptors
 	if c.spec.Operator.Binaries != nil {
 		if c.pods, err = newPods(c, host, target.Egress); err != nil {
 			return nil, fmt.Errorf("making the pods' network: %w", err)
@@ -65,7 +65,7 @@ func (c *controller) Replicas() kube.Replicas {
 	return c.pods
 }
 
-// Fabric implements backend.Cluster. Only the simulator has one.
+// Fabric implements backend.Cluster. Only the simulator has a fabric.
 func (*controller) Fabric() kube.Fabric { return nil }
 
 // Runtime implements Host.
@@ -76,9 +76,9 @@ func (c *controller) Runtime() kube.Runtime {
 	return c.pods.Runtime()
 }
 
-// awaitSetup gives time to a Setup that is still under way, which takes none in the simulator.
+// awaitSetup waits for a Setup that is still running. In the simulator, Setup takes no time.
 func (c *cluster) awaitSetup() {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(serverTimeout)
 	for c.running.Load() != nil && c.Stuck() != nil && c.ctx.Err() == nil && time.Now().Before(deadline) {
 		c.serve(deadline)
 	}
@@ -95,7 +95,7 @@ func (c *cluster) halt() error {
 	return err
 }
 
-// awaitCalls records the calls that are already on the wire, which cannot be recalled.
+// awaitCalls waits until the calls in flight are recorded, since they cannot be cancelled.
 func (c *cluster) awaitCalls() {
-	_ = c.await(phrase("the operator's last calls"), func() bool { return c.inFlight == 0 })
+	_ = c.await(awaited("the operator's last calls"), func() bool { return c.inFlight == 0 })
 }

@@ -74,18 +74,18 @@ var _ = Describe("The controller", func() {
 			s.Start(0)
 			s.do(kube.Create, configMap("a", "1"))
 			s.untilSeen("1")
-			var bit bool
-			heal := inject(s, func() { bit = true })
+			var onEffect bool
+			heal := inject(s, func() { onEffect = true })
 			s.do(kube.Update, configMap("a", "2"))
-			s.until(func() bool { return bit })
+			s.until(func() bool { return onEffect })
 			s.idle(5 * tick)
 			Expect(s.saw()).To(HaveExactElements("1"))
 			heal()
 			s.untilSeen("2")
 		})).To(Succeed())
 	},
-		Entry("a lag", func(s *session, bit func()) func() { return s.Lag(kube.ConfigMapKind, time.Hour, bit) }),
-		Entry("a break", func(s *session, bit func()) func() { return s.BreakWatch(kube.ConfigMapKind, bit) }),
+		Entry("a lag", func(s *session, onEffect func()) func() { return s.Lag(kube.ConfigMapKind, time.Hour, onEffect) }),
+		Entry("a break", func(s *session, onEffect func()) func() { return s.BreakWatch(kube.ConfigMapKind, onEffect) }),
 	)
 
 	It("gets late events while a lag lasts, and is not touched by faults on other kinds", func() {

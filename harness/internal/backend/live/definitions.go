@@ -19,20 +19,22 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A server ends the watches of a kind a second after its CRD has changed, and
-// they cannot be resumed. So that is the one time at which a kind is listed again.
+// A server ends the watches of a kind one second after its CRD changes, and they cannot
+// be resumed. That is the only time at which a kind is listed again.
 
-// edition tells the specs of a CRD apart.
-type edition struct {
+// specVersion identifies one version of a CRD's spec.
+type specVersion struct {
 	uid        types.UID
 	generation int64
 }
 
-func editionOf(crd client.Object) edition { return edition{crd.GetUID(), crd.GetGeneration()} }
+func specVersionOf(crd client.Object) specVersion {
+	return specVersion{crd.GetUID(), crd.GetGeneration()}
+}
 
 func definitionKey(name string) kube.Key { return kube.Key{Kind: kube.DefinitionKind, Name: name} }
 
-// servedAs is the kind that a CRD defines, at the version in which it is followed. That is empty if none is served.
+// servedAs returns the kind that a CRD defines, at the version to watch. The version is empty if none is served.
 func servedAs(crd *apiextensionsv1.CustomResourceDefinition) schema.GroupVersionKind {
 	kind := kube.DefinedBy(crd).GroupKind().WithVersion("")
 	for _, v := range crd.Spec.Versions {
@@ -43,7 +45,7 @@ func servedAs(crd *apiextensionsv1.CustomResourceDefinition) schema.GroupVersion
 	return kind
 }
 
-// isServed reports whether there is a kind to follow.
+// isServed reports whether the CRD's kind can be watched.
 func isServed(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd != nil && servedAs(crd).Version != "" && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 }
@@ -58,26 +60,26 @@ func (a *API) define(obj client.Object) {
 	next.mapper, next.watched = definition.Mapper(next.mapper, crd), maps.Clone(next.watched)
 	next.watched[kind.GroupKind()] = kind
 	a.served.Store(&next)
-	if _, followed := a.editions[crd.Name]; !followed && isServed(crd) {
-		a.editions[crd.Name] = edition{}
+	if _, followed := a.listedSpecs[crd.Name]; !followed && isServed(crd) {
+		a.listedSpecs[crd.Name] = specVersion{}
 		a.start(&watcher{api: a, kind: kind, definition: crd.Name})
 	}
 }
 
-// awaitDefinition waits until a CRD that was written is in force, so that the next call is judged by it.
+// awaitDefinition waits until a CRD that was just written is in force, so that it applies to the next call.
 func (a *API) awaitDefinition(written client.Object) error {
 	name := written.GetName()
-	return a.await(phrase("CRD "+name+" to be served"), func() bool {
+	return a.await(awaited("CRD "+name+" to be served"), func() bool {
 		crd := definition.Of(a.store.Get(definitionKey(name)))
-		return crd == nil || servedAs(crd).Version == "" || apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted) || a.editions[name] == editionOf(crd)
+		return crd == nil || servedAs(crd).Version == "" || apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted) || a.listedSpecs[name] == specVersionOf(crd)
 	})
 }
 
-// redefined lists the watcher's kind again if its CRD has changed, and reports whether that is still served.
-// It is patient, since the server may be restarting, and learns of its own CRDs through a watch.
+// redefined lists the watcher's kind again if its CRD has changed, and reports whether the kind is still served. It
+// retries, since the server may be restarting, and learns of its own CRDs only through a watch.
 func (w *watcher) redefined(ctx context.Context) (served bool, err error) {
 	for began := time.Now(); ; {
-		if served, err = w.relist(ctx); err == nil || time.Since(began) > patience || !sleep(ctx, retryPause) {
+		if served, err = w.relist(ctx); err == nil || time.Since(began) > serverTimeout || !sleep(ctx, retryPause) {
 			return served, err
 		}
 	}
@@ -94,32 +96,32 @@ func (w *watcher) relist(ctx context.Context) (served bool, err error) {
 		a.Post(func() { a.undefine(w, got.Object == nil) })
 		return false, nil
 	}
-	if editionOf(crd) == w.edition {
+	if specVersionOf(crd) == w.specVersion {
 		return true, nil
 	}
 	list, err := a.list(ctx, &kube.Request{Verb: kube.List, Kind: servedAs(crd)}, nil, runtime.ContentTypeJSON)
 	if err != nil {
 		return false, fmt.Errorf("listing it after its CRD changed: %w", err)
 	}
-	w.kind, w.edition, w.revision = servedAs(crd), editionOf(crd), list.Revision
+	w.kind, w.specVersion, w.revision = servedAs(crd), specVersionOf(crd), list.Revision
 	a.Post(func() {
 		a.replace(servedAs(crd).GroupKind(), list.Items, list.Revision)
-		a.editions[crd.Name] = editionOf(crd)
+		a.listedSpecs[crd.Name] = specVersionOf(crd)
 	})
 	return true, nil
 }
 
-// undefine ends the following of a kind, which begins afresh if its CRD is back already.
+// undefine stops watching a kind. If its CRD has already been created again, a new watch begins.
 func (a *API) undefine(w *watcher, gone bool) {
-	if delete(a.editions, w.definition); gone {
+	if delete(a.listedSpecs, w.definition); gone {
 		a.replace(w.kind.GroupKind(), nil, a.timeline.now().revision)
 	}
-	if crd := a.store.Get(definitionKey(w.definition)); crd != nil && editionOf(crd) != w.edition {
+	if crd := a.store.Get(definitionKey(w.definition)); crd != nil && specVersionOf(crd) != w.specVersion {
 		a.define(crd)
 	}
 }
 
-// replace makes the Reader show a list. An object may differ at the same revision, by a new schema's defaults.
+// replace makes the Reader show a list. An object may differ at the same revision, if a new schema has added defaults.
 func (a *API) replace(kind schema.GroupKind, items []client.Object, revision uint64) {
 	listed := map[kube.Key]types.UID{}
 	for _, obj := range items {
@@ -133,9 +135,9 @@ func (a *API) replace(kind schema.GroupKind, items []client.Object, revision uin
 	for _, obj := range items {
 		switch old := a.store.Get(kube.KeyOf(obj)); {
 		case old == nil:
-			a.apply(watch.Added, obj, revisionOf(obj))
-		case revisionOf(old) != revisionOf(obj):
-			a.apply(watch.Modified, obj, revisionOf(obj))
+			a.apply(watch.Added, obj, kube.RevisionOf(obj))
+		case kube.RevisionOf(old) != kube.RevisionOf(obj):
+			a.apply(watch.Modified, obj, kube.RevisionOf(obj))
 		case !reflect.DeepEqual(old, obj):
 			a.apply(watch.Modified, obj, revision)
 		}

@@ -14,7 +14,7 @@ import (
 
 var nameserver = netip.AddrPortFrom(netip.MustParseAddr(supervise.Nameserver), 53)
 
-// A longer answer is sent only over TCP.
+// These are the longest answers over UDP and over TCP.
 const datagramLimit, streamLimit = 512, 1<<16 - 1
 
 func (c *container) answerDatagrams() {
@@ -41,7 +41,7 @@ func (c *container) answerStream(conn net.Conn) {
 	}
 }
 
-// resolve returns nil for a query that deserves no answer.
+// resolve returns nil for a malformed query, or if the process has died.
 func (c *container) resolve(query []byte, limit int) []byte {
 	var m dnsmessage.Message
 	if m.Unpack(query) != nil || len(m.Questions) != 1 {

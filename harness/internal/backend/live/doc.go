@@ -5,10 +5,10 @@
 // real manager whose HTTP transport observes its calls and injects faults. An
 // operator's binaries run in sandboxes instead, and their calls pass through the same transport.
 //
-// One goroutine, the caller's, is the loop, and owns all state that has no lock.
-// The others (watches, the operator's) leave it work with Post.
+// The goroutine that calls Run is the loop, and owns all state that has no lock. Other
+// goroutines, such as the watches and the operator's, hand it work with Post.
 //
-// Order comes from etcd, whose revisions count the commits of all kinds. A write
-// is bracketed by two looks at its object, which tell what it changed, and every
-// other event is placed after the newest revision known when it happened.
+// Events are ordered by etcd's revisions, which count the commits of all kinds. An object is
+// read before and after each write, to find what the write changed. Every other event is
+// placed after the newest revision that was known when it happened.
 package live

@@ -33,7 +33,7 @@ func ServesWebhooks(op *backend.Operator) bool {
 	return len(op.Mutating)+len(op.Validating) > 0
 }
 
-// prepareWebhooks picks a port, makes a certificate, and aims copies of the operator's configurations at them.
+// prepareWebhooks picks a port, makes a certificate, and points copies of the operator's webhook configurations at them.
 func prepareWebhooks(op *backend.Operator, target Target) (*envtest.WebhookInstallOptions, error) {
 	if op.Binaries != nil {
 		// With no certificate here, envtest leaves the CRDs' conversions as they are.
@@ -55,7 +55,7 @@ func prepareWebhooks(op *backend.Operator, target Target) (*envtest.WebhookInsta
 		hooks.ValidatingWebhooks = append(hooks.ValidatingWebhooks, config)
 	}
 	err := hooks.PrepWithoutInstalling()
-	// The copy goes with the backend's directory, however this process ends.
+	// The certificate is copied into the backend's directory, which is removed however this process ends.
 	made := hooks.LocalServingCertDir
 	defer func() { _ = os.RemoveAll(made) }()
 	if err != nil {
@@ -67,8 +67,8 @@ func prepareWebhooks(op *backend.Operator, target Target) (*envtest.WebhookInsta
 	return hooks, os.CopyFS(filepath.Clean(hooks.LocalServingCertDir), os.DirFS(made))
 }
 
-// localise keeps only a webhook's path. envtest redirects a service that has
-// one, and would leave a URL to be called wherever it points.
+// localise keeps only a webhook's path. envtest redirects a Service reference to the
+// local server, but would leave a URL to be called wherever it points.
 func localise(config *admissionv1.WebhookClientConfig) {
 	var path string
 	if config.Service != nil && config.Service.Path != nil {
@@ -82,7 +82,7 @@ func localise(config *admissionv1.WebhookClientConfig) {
 }
 
 func installCRDs(op *backend.Operator, config *rest.Config, hooks *envtest.WebhookInstallOptions) error {
-	opts := envtest.CRDInstallOptions{Scheme: op.Scheme, WebhookOptions: *hooks, MaxTime: patience}
+	opts := envtest.CRDInstallOptions{Scheme: op.Scheme, WebhookOptions: *hooks, MaxTime: serverTimeout}
 	for _, crd := range op.CRDs {
 		opts.CRDs = append(opts.CRDs, crd.DeepCopy())
 	}

@@ -12,7 +12,7 @@ import (
 // journal keeps a run's events until they can be put in order.
 type journal struct {
 	timeline *timeline
-	// changes are in the order of their arrival, which is true only within a kind.
+	// changes are in order of arrival, which matches the order of commits only within a kind.
 	changes []*kube.Change
 	others  []placed
 }
@@ -23,8 +23,8 @@ type placed struct {
 	revision uint64
 }
 
-// open records the creation of what exists, but for the control plane's
-// hundreds of roles and the like, which no scenario is about.
+// open returns a creation for each object that exists already. It leaves out the control
+// plane's hundreds of roles and the like, which no scenario is about.
 func (j *journal) open(api kube.API) []*kube.Change {
 	var created []*kube.Change
 	for _, kind := range api.Kinds() {
@@ -33,7 +33,7 @@ func (j *journal) open(api kube.API) []*kube.Change {
 			continue
 		}
 		for _, obj := range api.List(kind.GroupKind(), "", nil) {
-			c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: revisionOf(obj)}
+			c := &kube.Change{Origin: kube.Origin{Actor: actorCluster}, Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)}
 			if c.At = j.timeline.timeOf(c.Revision); !kube.IsEventOrLease(c.Key.Kind) || kube.IsNodeLease(c.Key) {
 				created = append(created, c)
 			}
@@ -42,7 +42,7 @@ func (j *journal) open(api kube.API) []*kube.Change {
 	return created
 }
 
-// isHeartbeat picks out changes that say only that something is alive.
+// isHeartbeat reports whether a change only shows that a node or a control-plane component is alive.
 func isHeartbeat(c *kube.Change) bool {
 	return kube.IsNodeLease(c.Key) && c.Old != nil && c.New != nil || c.Key.Kind == kube.LeaseKind && c.Key.Namespace == metav1.NamespaceSystem
 }
@@ -57,7 +57,7 @@ func (j *journal) add(e kube.Event) {
 	j.others = append(j.others, placed{e, now.revision})
 }
 
-// attribute gives a call the changes that it made, and reports whether there were any.
+// attribute marks the changes that a call made with its origin, and reports whether there were any.
 func (j *journal) attribute(o *outcome) (committed bool) {
 	if o.after <= o.before {
 		return false

@@ -11,11 +11,11 @@ import (
 // link lies between a binary and the API server. Any goroutine may use it.
 type link struct {
 	life context.Context
-	// A signal takes a moment to stop a process, which must not hear an answer meanwhile.
+	// cut blocks both directions. paused blocks answers, since SIGSTOP takes a moment to stop a process.
 	cut, paused latch
 }
 
-// latch holds up those who pass while it is set.
+// latch blocks the callers of pass while it is set.
 type latch struct {
 	mu     sync.Mutex
 	lifted chan struct{}
@@ -55,7 +55,7 @@ type linked struct {
 
 func (c linked) Read(data []byte) (int, error) {
 	n, err := c.Conn.Read(data)
-	// A deadline is the reader's own doing, and did not come over the link.
+	// A deadline comes from the reader and not over the link, so it is never held back.
 	if !errors.Is(err, os.ErrDeadlineExceeded) && !c.link.cut.pass(c.link.life) {
 		return 0, net.ErrClosed
 	}
@@ -69,7 +69,7 @@ func (c linked) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-// Close holds the news back too.
+// Close waits for the link too, so that an isolated process does not learn of the close.
 func (c linked) Close() error {
 	c.link.cut.pass(c.link.life)
 	return c.Conn.Close()

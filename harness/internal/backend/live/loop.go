@@ -12,8 +12,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// patience bounds each wait for the server, which may share a busy machine.
-const patience = time.Minute
+// serverTimeout bounds each wait for the server, which may share a busy machine.
+const serverTimeout = time.Minute
 
 // loop is a kube.Clock on wall time.
 type loop struct {
@@ -128,7 +128,7 @@ func (l *loop) RunUntil(deadline time.Time, done func() bool) error {
 // await serves other goroutines, but runs no timers, until done holds. A call
 // may need them: the server asks a webhook, which reads through the client.
 func (l *loop) await(what fmt.Stringer, done func() bool) error {
-	deadline := time.Now().Add(2 * patience)
+	deadline := time.Now().Add(2 * serverTimeout)
 	for !done() {
 		if time.Now().After(deadline) {
 			l.fail(fmt.Errorf("gave up waiting for %s", what))
@@ -141,10 +141,10 @@ func (l *loop) await(what fmt.Stringer, done func() bool) error {
 	return nil
 }
 
-// phrase names what await waits for.
-type phrase string
+// awaited names what await waits for.
+type awaited string
 
-func (p phrase) String() string { return string(p) }
+func (p awaited) String() string { return string(p) }
 
 // serve does one piece of work for another goroutine, or sleeps until there may be one.
 func (l *loop) serve(until time.Time) {

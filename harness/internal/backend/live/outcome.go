@@ -24,11 +24,11 @@ type outcome struct {
 	response kube.Response
 	err      error
 
-	// What a write changed has revisions in (before, after].
+	// The changes that a write made have revisions in (before, after].
 	before, after uint64
-	// views are what the Reader must reach to show those changes.
+	// views are the states that the Reader must reach before it shows those changes.
 	views []view
-	// exact is set when the answer is the one object written, at the revision after.
+	// exact is set when the write changed only the object in the answer, whose revision is after.
 	exact bool
 }
 
@@ -49,9 +49,9 @@ func (s *server) carryOut(ctx context.Context, req *kube.Request, send func() (*
 	o = &outcome{request: req, before: s.timeline.now().revision}
 	scopes := s.scopesOf(req)
 	if len(scopes) > 0 && !isCreation(req) {
-		// Otherwise a call that changed nothing could be taken for the author of another's change.
-		defer s.turns.take(req.Key())()
-		v, err := s.look(ctx, scopes[0])
+		// The lock keeps a call that changed nothing from being credited with another call's change.
+		defer s.objectLocks.take(req.Key())()
+		v, err := s.listScope(ctx, scopes[0])
 		if err != nil {
 			return nil, err
 		}
@@ -65,11 +65,11 @@ func (s *server) carryOut(ctx context.Context, req *kube.Request, send func() (*
 	switch obj := o.response.Object; {
 	case len(scopes) == 0:
 	case o.err != nil && !isEviction(req) && req.Verb != kube.DeleteCollection:
-	case obj != nil && req.Verb != kube.Delete && !isSpent(obj):
-		o.exact, o.after = true, revisionOf(obj)
+	case obj != nil && req.Verb != kube.Delete && !isFullyDeleted(obj):
+		o.exact, o.after = true, kube.RevisionOf(obj)
 	default:
 		for _, scope := range scopes {
-			v, err := s.look(ctx, scope)
+			v, err := s.listScope(ctx, scope)
 			if err != nil {
 				return nil, err
 			}
@@ -82,7 +82,7 @@ func (s *server) carryOut(ctx context.Context, req *kube.Request, send func() (*
 	return o, nil
 }
 
-// scopesOf says where a call may change something.
+// scopesOf returns the objects that a call may change.
 func (s *server) scopesOf(req *kube.Request) []kube.Key {
 	if _, watched := s.watched()[req.Kind.GroupKind()]; !watched || !req.Verb.IsWrite() || req.DryRun {
 		return nil
@@ -99,14 +99,14 @@ func isEviction(req *kube.Request) bool {
 	return req.Verb == kube.Create && req.Subresource == "eviction"
 }
 
-// isSpent reports whether nothing keeps a deleted object any more. The update
-// that makes it so removes it, and is answered with the revision that it had.
-func isSpent(obj metav1.Object) bool {
+// isFullyDeleted reports whether a deleted object has no finalizer and no grace period left. The update that
+// brings that about removes the object, and its answer has the object's previous revision.
+func isFullyDeleted(obj metav1.Object) bool {
 	grace := obj.GetDeletionGracePeriodSeconds()
 	return obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 && (grace == nil || *grace == 0)
 }
 
-func (s *server) look(ctx context.Context, scope kube.Key) (view, error) {
+func (s *server) listScope(ctx context.Context, scope kube.Key) (view, error) {
 	req := &kube.Request{Verb: kube.List, Kind: s.watched()[scope.Kind], Namespace: scope.Namespace}
 	if scope.Name != "" {
 		req.Fields = fields.OneTermEqualSelector(metav1.ObjectNameField, scope.Name)
@@ -122,9 +122,9 @@ func (s *server) look(ctx context.Context, scope kube.Key) (view, error) {
 	return view{scope, list.Items, list.Revision}, nil
 }
 
-// sample makes the timeline as new as the server.
+// sample records the server's current revision in the timeline.
 func (s *server) sample(ctx context.Context) error {
-	_, err := s.look(ctx, kube.Key{Kind: kube.NamespaceKind, Name: corev1.NamespaceDefault})
+	_, err := s.listScope(ctx, kube.Key{Kind: kube.NamespaceKind, Name: corev1.NamespaceDefault})
 	return err
 }
 
@@ -136,32 +136,32 @@ func (a *API) shows(o *outcome) bool {
 	return !slices.ContainsFunc(o.views, func(v view) bool { return !a.reached(v) })
 }
 
-// reached reports whether the Reader is at least as new as a view. A quiet
-// watch does not say how far it has come, so this goes by the objects.
+// reached reports whether the Reader is at least as new as a view. It compares
+// objects, because a quiet watch does not report its revision.
 func (a *API) reached(v view) bool {
 	listed := make(map[kube.Key]bool, len(v.objects))
 	for _, obj := range v.objects {
-		if revisionOf(obj) > a.seen[v.scope.Kind] {
+		if kube.RevisionOf(obj) > a.seen[v.scope.Kind] {
 			return false
 		}
 		listed[kube.KeyOf(obj)] = true
 	}
-	lingers := func(obj client.Object) bool {
-		return obj != nil && revisionOf(obj) <= v.revision && !listed[kube.KeyOf(obj)]
+	notYetRemoved := func(obj client.Object) bool {
+		return obj != nil && kube.RevisionOf(obj) <= v.revision && !listed[kube.KeyOf(obj)]
 	}
 	if v.scope.Name != "" {
-		return !lingers(a.store.Get(v.scope))
+		return !notYetRemoved(a.store.Get(v.scope))
 	}
-	return !slices.ContainsFunc(a.store.List(v.scope.Kind, v.scope.Namespace, nil), lingers)
+	return !slices.ContainsFunc(a.store.List(v.scope.Kind, v.scope.Namespace, nil), notYetRemoved)
 }
 
-// turns lets one of our writes at a time at each object.
-type turns struct {
+// objectLocks allows only one of the harness's writes to each object at a time.
+type objectLocks struct {
 	mu   sync.Mutex
 	busy map[kube.Key]chan struct{}
 }
 
-func (t *turns) take(key kube.Key) (release func()) {
+func (t *objectLocks) take(key kube.Key) (release func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for other := t.busy[key]; other != nil; other = t.busy[key] {

@@ -21,16 +21,17 @@ import (
 	clienttransport "k8s.io/client-go/transport"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 	"github.com/quorate-dev/quorate/sim/pki"
 )
 
-// serveAPI is the API server, as one of a binary's connections sees it.
+// serveAPI serves one of a binary's connections to the API server.
 func (c *container) serveAPI(conn net.Conn, address netip.Addr) {
-	server := &http.Server{Handler: c, ErrorLog: quiet}
+	server := &http.Server{Handler: c, ErrorLog: discardLog}
 	_ = server.Serve(&accepted{tls.Server(linked{conn, &c.link}, pki.Serving(address.AsSlice()))})
 }
 
-// accepted is a listener with one connection, which a server goes on serving after Serve has returned.
+// accepted is a listener with a single connection. A server keeps serving that connection after Serve has returned.
 type accepted struct{ conn net.Conn }
 
 func (l *accepted) Accept() (conn net.Conn, err error) {
@@ -49,7 +50,7 @@ func (c *container) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if token, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); given {
 		user = pki.Subject(token)
 	}
-	access := accessOf(r, user)
+	access := kubehttp.AccessOf(r, user)
 	switch {
 	case user == "":
 		c.post(func() { c.replica.Unmodelled("calls the API server with a token that no kubelet gave it") })
@@ -77,21 +78,10 @@ func (c *container) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				}
 			}
 		},
-		Transport: &transport{caller: &c.caller, next: asUser{c, access}, user: user}, FlushInterval: -1, ErrorLog: quiet,
-		// A call that is void gets no answer, not even a bad one.
+		Transport: &transport{caller: &c.caller, next: asUser{c, access}, user: user}, FlushInterval: -1, ErrorLog: discardLog,
+		// A call from a process that has died gets no answer, not even an error.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}).ServeHTTP(w, r)
-}
-
-func accessOf(r *http.Request, user string) kube.Access {
-	info, _ := resolver.NewRequestInfo(r)
-	if !info.IsResourceRequest {
-		return kube.Access{User: user, Verb: info.Verb, Path: info.Path}
-	}
-	return kube.Access{
-		User: user, Verb: info.Verb, Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource,
-		Namespace: info.Namespace, Name: info.Name,
-	}
 }
 
 // asUser sends one request to the server, and reports it if RBAC refuses it.
@@ -100,7 +90,7 @@ type asUser struct {
 	access kube.Access
 }
 
-// byRBAC tells the authorizer's refusal from one by admission, which may quote it.
+// byRBAC matches a refusal by the authorizer, but not a refusal by admission that quotes one.
 var byRBAC = regexp.MustCompile(`^(\S+ ("[^"]*" )?is )?forbidden: User "`)
 
 func (u asUser) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -120,7 +110,7 @@ func (u asUser) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer.response(r), nil
 }
 
-// exec lets stubs answer for a kubelet. It returns a refusal only if it has not answered.
+// exec lets the stubs answer in place of a kubelet. It returns an error only if nothing has been sent yet.
 func (c *container) exec(w http.ResponseWriter, r *http.Request, access kube.Access) error {
 	if err := c.authorize(r, access); err != nil {
 		return err
@@ -144,7 +134,7 @@ func (c *container) exec(w http.ResponseWriter, r *http.Request, access kube.Acc
 	return nil
 }
 
-// authorize asks the server about a request that it will not get.
+// authorize asks the server's RBAC about a request that is never forwarded to the server.
 func (c *container) authorize(r *http.Request, a kube.Access) error {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: a.User, Groups: kube.GroupsOf(a.User), ResourceAttributes: &authorizationv1.ResourceAttributes{

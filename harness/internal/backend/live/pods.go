@@ -2,16 +2,12 @@ package live
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/netip"
-	"slices"
 	"syscall"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/podnet"
@@ -29,8 +25,8 @@ type pods struct {
 	running []*container
 }
 
-// quiet is for servers whose clients are killed on purpose.
-var quiet = log.New(io.Discard, "", 0)
+// discardLog silences the servers whose clients are killed on purpose.
+var discardLog = log.New(io.Discard, "", 0)
 
 func newPods(c *cluster, host supervise.Host, egress string) (*pods, error) {
 	listener, err := net.Listen("unix", egress)
@@ -40,7 +36,7 @@ func newPods(c *cluster, host supervise.Host, egress string) (*pods, error) {
 	p := &pods{cluster: c, binaries: c.spec.Operator.Binaries}
 	p.Pods = supervise.NewPods(host, p.binaries, p.launch)
 	p.network = &podnet.Network{Cluster: c.API, Stubs: p.binaries.Stubs, Rand: c.Rand("network"), Note: c.note, Off: p.Off}
-	p.egress = &http.Server{Handler: http.HandlerFunc(p.tunnel), ErrorLog: quiet}
+	p.egress = &http.Server{Handler: http.HandlerFunc(p.tunnel), ErrorLog: discardLog}
 	go func() { _ = p.egress.Serve(listener) }()
 	return p, nil
 }
@@ -56,8 +52,8 @@ func (p *pods) tunnel(w http.ResponseWriter, r *http.Request) {
 		if to.Addr().Is4() {
 			route = p.network.Route(to)
 		}
-		// A Service that has no endpoint, and a replica that has just died, would refuse anywhere.
-		if peers = p.processesOf(route.Pod); !to.Addr().Is4() || route.To.IsValid() && (route.Pod == nil || !p.runsAny(route.Pod)) {
+		// A Service with no endpoint, or a replica that has just died, would refuse in a real cluster too, so those get no note.
+		if peers = p.processesOf(route.Pod); !to.Addr().Is4() || route.Exists() && !p.binaries.RunsAny(route.Pod) {
 			p.cluster.note(kube.GapNote + "the API server's connection to " + r.URL.Host + " was refused, since no binary of the operator is there.")
 		}
 	}) {
@@ -77,15 +73,6 @@ func (p *pods) tunnel(w http.ResponseWriter, r *http.Request) {
 	// The server sends nothing more until it has this answer.
 	_, _ = io.WriteString(outer, "HTTP/1.1 200 OK\r\n\r\n")
 	splice(outer, linked{inner, &c.link})
-}
-
-func (p *pods) runs(c corev1.Container) bool { return p.binaries.Image(c.Image) != nil }
-
-func (p *pods) runsAny(pod *corev1.Pod) bool { return slices.ContainsFunc(pod.Spec.Containers, p.runs) }
-
-// runsAll reports whether a port of the pod that is closed here would be anywhere.
-func (p *pods) runsAll(pod *corev1.Pod) bool {
-	return pod != nil && !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return !p.runs(c) })
 }
 
 // dialPod connects to the first of a pod's processes that listens at an address.
@@ -118,7 +105,7 @@ func splice(a, b net.Conn) {
 	_, _ = a.Close(), b.Close()
 }
 
-// route decides on a connection that the binary makes.
+// route returns the function that serves a connection from the binary, or nil to refuse the connection.
 func (c *container) route(to netip.AddrPort) (serve func(net.Conn)) {
 	if to == nameserver {
 		return c.answerStream
@@ -142,11 +129,11 @@ func (c *container) route(to netip.AddrPort) (serve func(net.Conn)) {
 		return func(conn net.Conn) { splice(conn, peer) }
 	}
 	var stubbed bool
-	if p.runsAll(route.Pod) || !c.ask(func() {
-		if !local {
+	if p.binaries.RunsAll(route.Pod) || !c.ask(func() {
+		if local {
+			stubbed = p.network.StubbedInOwnPod(to.Port())
+		} else {
 			stubbed = p.network.Stubbed(to, route)
-		} else if stubbed = p.binaries.Stubs.Listens(to.Port()); !stubbed {
-			p.network.Unanswered(fmt.Sprintf("connection to port %d of its own pod", to.Port()))
 		}
 	}) || !stubbed {
 		return nil
@@ -157,7 +144,7 @@ func (c *container) route(to netip.AddrPort) (serve func(net.Conn)) {
 	}
 }
 
-// unanswered lists a call that no stub took, if there was one.
+// unanswered notes a call that no stub answered. It ignores an empty description.
 func (c *container) unanswered(call string) {
 	if call != "" {
 		c.cluster.Post(func() { c.pods.network.Unanswered(call) })

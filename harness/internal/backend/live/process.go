@@ -20,8 +20,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// process is one life of an operator whose code is here. Its goroutines cannot be
-// killed, so a crash cancels them, voids their calls and ignores what they report.
+// process is one run of an operator whose code is in this process. Goroutines cannot be killed, so
+// a crash cancels their context, fails their calls and ignores what they report.
 type process struct {
 	caller
 	// serving is set, on the loop, once its webhooks answer.
@@ -32,7 +32,7 @@ func (c *cluster) newProcess(staleBy time.Duration) (supervise.Life, error) {
 	p := &process{caller: c.newCaller()}
 	if staleBy > 0 {
 		revision := c.timeline.revisionAt(time.Now().Add(-staleBy))
-		// The hold is counted from its first list, since a manager takes a while to get there.
+		// The hold counts from the first list, since a manager takes a while to get that far.
 		p.view = sync.OnceValue(func() staleView { return staleView{revision, time.Now().Add(kube.StaleHold)} })
 	}
 	return p, nil
@@ -45,7 +45,7 @@ func (p *process) Launch() {
 	go p.guard(p.run)
 	if !c.lives.Faulted() && ServesWebhooks(c.spec.Operator) {
 		// The scenario's first objects would be refused by a webhook that is not up yet.
-		_ = c.await(phrase("the operator's webhook server"), func() bool { return p.serving || p.dead() })
+		_ = c.await(awaited("the operator's webhook server"), func() bool { return p.serving || p.dead() })
 	}
 }
 
@@ -103,7 +103,7 @@ func (p *process) newManager() (manager.Manager, error) {
 	if edit := c.spec.Operator.Wiring.Options; edit != nil {
 		edit(&opts)
 	}
-	// It is always the leader, and listens only for webhooks.
+	// The operator is always the leader, and listens only for webhooks.
 	opts.LeaderElection, opts.LeaderElectionConfig = false, nil
 	opts.Metrics, opts.HealthProbeBindAddress, opts.PprofBindAddress = metricsserver.Options{BindAddress: "0"}, "", ""
 	opts.WebhookServer = webhook.NewServer(webhook.Options{

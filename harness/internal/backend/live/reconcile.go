@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// observedManager is a real manager that looks at what is added to it.
+// observedManager is a real manager that wraps the runnables that are added to it.
 type observedManager struct {
 	manager.Manager
 	process *process
@@ -58,9 +58,9 @@ func reconcileOf(ctx context.Context) int64 {
 func (o *observedReconciler) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
 	p, c := o.process, o.process.cluster
 	if p.dead() {
-		return result, errVoid
+		return result, errDied
 	}
-	// The reconcile answers for all that a live read could have shown it from here on.
+	// The judge holds the reconcile responsible for everything that a live read could have shown it from now on.
 	if err := c.sample(c.ctx); err != nil {
 		c.Fail(fmt.Errorf("sampling the revision at the start of a reconcile: %w", err))
 	}
@@ -70,7 +70,7 @@ func (o *observedReconciler) Reconcile(ctx context.Context, req reconcile.Reques
 		start.ID = c.reconciles
 		c.Emit(start)
 	}) {
-		return result, errVoid
+		return result, errDied
 	}
 	defer func() {
 		end := &kube.ReconcileEnd{ID: start.ID}

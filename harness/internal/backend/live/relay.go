@@ -21,10 +21,10 @@ type relay struct {
 
 	caller *caller
 	kind   schema.GroupKind
-	// heldUntil is when a cache that shows an older view may catch up.
+	// heldUntil is when a stale cache may catch up.
 	heldUntil time.Time
 	backlog   []heldEvent
-	// gap is set once a break has lost a change.
+	// gap is set once a broken watch has dropped a change.
 	gap bool
 }
 
@@ -72,7 +72,7 @@ func (r *relay) Close() error {
 func (r *relay) run(ctx context.Context, arrivals <-chan heldEvent, out *json.Encoder) {
 	for !r.caller.dead() {
 		holding := slices.ContainsFunc(r.backlog, heldEvent.isChange)
-		lag, broken, changed := r.caller.cluster.weather.over(r.kind, holding)
+		lag, broken, changed := r.caller.cluster.watchFaults.on(r.kind, holding)
 		var due <-chan time.Time
 		switch {
 		case broken:

@@ -20,8 +20,8 @@ type Target struct {
 	Dir string
 	// WebhookHost is the address at which the server reaches this process; by default 127.0.0.1.
 	WebhookHost string
-	// Egress is the path of a Unix socket, to be made by the run, through which the server
-	// reaches an operator's Binaries. It must send there, as HTTP CONNECT, every call to a webhook.
+	// Egress is the path of a Unix socket, which the run creates, through which the server reaches an
+	// operator's Binaries. The server must send every call to a webhook there, as HTTP CONNECT.
 	Egress string
 	// Machines is called on the loop, and makes the spec's nodes and static pods exist.
 	Machines func(Host) (kube.Machines, error)
@@ -35,7 +35,7 @@ type Host interface {
 	Emit(kube.Event)
 	RunUntil(deadline time.Time, done func() bool) error
 	// Fail ends the run with no verdict, and Post runs a function on the loop.
-	// These two alone may be called from other goroutines.
+	// These are the only methods that other goroutines may call.
 	Fail(error)
 	Post(func())
 	// Runtime runs the operator's Binaries for kubelets, and is nil if it has none.
@@ -54,7 +54,7 @@ type cluster struct {
 // Run installs the operator's CRDs and webhooks and calls drive. Afterwards,
 // even after an error, it hands the run's events to spec.Ordered.
 func Run(ctx context.Context, spec *backend.Spec, target Target, drive func(backend.Cluster) error) error {
-	defer takeTurn()()
+	defer lockGlobals()()
 	hooks, err := prepareWebhooks(spec.Operator, target)
 	if err != nil {
 		return fmt.Errorf("preparing the operator's webhooks: %w", err)
@@ -81,7 +81,7 @@ func Run(ctx context.Context, spec *backend.Spec, target Target, drive func(back
 	defer release()
 
 	err = c.play(target, drive)
-	// The cause explains an error that is only its consequence.
+	// If the run was failed, that is the real reason for any later error.
 	err = cmp.Or(context.Cause(api.ctx), err)
 	err = cmp.Or(err, c.finish())
 	if spec.Ordered != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -26,10 +27,10 @@ import (
 // repeats a call, so each answer is the server's own. Any goroutine may use it.
 type server struct {
 	*catalog
-	base     *url.URL
-	http     *http.Client
-	timeline timeline
-	turns    turns
+	base        *url.URL
+	http        *http.Client
+	timeline    timeline
+	objectLocks objectLocks
 }
 
 // reply is an HTTP response, read to its end.
@@ -119,16 +120,14 @@ func (s *server) address(req *kube.Request) (*url.URL, error) {
 	}
 	// These would address the whole collection, or its namespace.
 	if req.Name == "" || req.Name == "." || req.Name == ".." {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s needs a name, and %q is none", req.Verb, req.Name))
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s needs an object's name, and %q is not a valid one", req.Verb, req.Name))
 	}
 	return s.base.JoinPath(append(parts, url.PathEscape(req.Name), req.Subresource)...), nil
 }
 
 func query(req *kube.Request, extra url.Values) url.Values {
 	q := url.Values{}
-	for name, values := range extra {
-		q[name] = values
-	}
+	maps.Copy(q, extra)
 	set := func(name, value string, when bool) {
 		if when && value != "" {
 			q.Set(name, value)
@@ -163,7 +162,7 @@ func (s *server) marshal(req *kube.Request) ([]byte, error) {
 	return json.Marshal(req.Object)
 }
 
-// answer reads a reply as the simulator would have given it.
+// answer converts a reply to the form in which the simulator answers.
 func (s *server) answer(req *kube.Request, r *reply) (response kube.Response, err error) {
 	if err := r.refusal(); err != nil {
 		return response, err
@@ -188,7 +187,7 @@ func (s *server) answer(req *kube.Request, r *reply) (response kube.Response, er
 	response.Created = r.code == http.StatusCreated && req.Subresource == ""
 	// A dry run, or a kind that is not stored, echoes whatever revision it was sent.
 	if _, stored := s.watched()[req.Kind.GroupKind()]; stored && !req.DryRun {
-		response.Revision = revisionOf(&body.Metadata)
+		response.Revision, _ = strconv.ParseUint(body.Metadata.ResourceVersion, 10, 64)
 		s.timeline.learn(response.Revision)
 	}
 	return response, err
@@ -208,7 +207,7 @@ func (s *server) decodeItems(kind schema.GroupVersionKind, body []byte) ([]clien
 
 // list is the harness's own read, which waits for a server that is still filling its cache.
 func (s *server) list(ctx context.Context, req *kube.Request, extra url.Values, accept string) (kube.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	for {
 		out, err := s.encode(ctx, req, extra)

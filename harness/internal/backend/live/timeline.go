@@ -2,7 +2,6 @@ package live
 
 import (
 	"sort"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -27,14 +26,14 @@ func (t *timeline) learn(revision uint64) {
 	}
 }
 
-// now is the time and the newest known revision. Whatever starts later commits after it.
+// now returns the time and the newest known revision. Any call that starts later commits after that revision.
 func (t *timeline) now() mark {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return mark{time.Now(), t.marks[len(t.marks)-1].revision}
 }
 
-// timeOf never decreases as revisions rise, whichever watch was slow.
+// timeOf returns when a revision was first seen. The time never decreases as revisions rise, however slow a watch was.
 func (t *timeline) timeOf(revision uint64) time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -50,10 +49,4 @@ func (t *timeline) revisionAt(at time.Time) uint64 {
 	defer t.mu.Unlock()
 	i := sort.Search(len(t.marks), func(i int) bool { return t.marks[i].at.After(at) })
 	return t.marks[max(i-1, 0)].revision
-}
-
-// revisionOf reads a resourceVersion. It is 0 for an object that was never stored.
-func revisionOf(obj interface{ GetResourceVersion() string }) uint64 {
-	revision, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
-	return revision
 }

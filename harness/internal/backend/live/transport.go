@@ -3,7 +3,6 @@ package live
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/kubehttp"
 )
 
 // transport carries all of one process's requests.
@@ -26,7 +26,7 @@ type transport struct {
 	next http.RoundTripper
 	// forCache is set for the manager's cache, whose lists are not calls.
 	forCache bool
-	// user is whom a binary's request comes from.
+	// user is the sender of a binary's request.
 	user string
 }
 
@@ -44,7 +44,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 	}
 	if t.dead() {
-		return nil, errVoid
+		return nil, errDied
 	}
 	r = r.Clone(r.Context())
 	if r.Body = http.NoBody; len(body) > 0 {
@@ -54,12 +54,12 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
 	case req.Kind.Empty():
 		return t.unknown(r, req)
-	case req.Verb == verbWatch:
+	case req.Verb == kubehttp.Watch:
 		return t.watch(r, req)
-	case req.Verb == kube.List && t.fills(r):
+	case req.Verb == kube.List && t.fillsCache(r):
 		return t.fill(r, req)
 	}
-	t.cluster.parseBody(req, r.Header.Get("Content-Type"), body)
+	t.cluster.parseBody(req, r, body)
 	answer, err := t.call(r, req)
 	if err != nil {
 		return nil, err
@@ -67,13 +67,14 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer.response(r), nil
 }
 
-// fills reports whether a list is an informer's. One starts from revision 0, and lists again from the last that it saw.
-func (t *transport) fills(r *http.Request) bool {
+// fillsCache reports whether a list comes from an informer. An informer first
+// lists at revision 0, and later at the last revision that it saw.
+func (t *transport) fillsCache(r *http.Request) bool {
 	revision := r.URL.Query().Get("resourceVersion")
 	return t.forCache || revision == "0" || t.replica != nil && revision != ""
 }
 
-// onlyJSON asks for answers that can be read on their way. A client decodes whatever it is sent.
+// onlyJSON rewrites an Accept header so that the harness can read the answers. A client decodes whichever format it is sent.
 func onlyJSON(accept string) string {
 	types := slices.DeleteFunc(strings.Split(accept, ","), func(t string) bool { return !strings.Contains(t, runtime.ContentTypeJSON) })
 	return strings.Join(append(types, runtime.ContentTypeJSON), ",")
@@ -81,7 +82,7 @@ func onlyJSON(accept string) string {
 
 func (t *transport) unknown(r *http.Request, req *kube.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(r)
-	if err == nil && req.Verb.IsWrite() && req.Verb != verbWatch && resp.StatusCode < http.StatusMultipleChoices {
+	if err == nil && req.Verb.IsWrite() && req.Verb != kubehttp.Watch && resp.StatusCode < http.StatusMultipleChoices {
 		t.cluster.Fail(fmt.Errorf("the operator wrote to %s, which is not watched: list its CRD in the operator's CRDs", r.URL.Path))
 	}
 	return resp, err
@@ -104,7 +105,7 @@ func (t *transport) fill(r *http.Request, req *kube.Request) (*http.Response, er
 
 func (t *transport) watch(r *http.Request, req *kube.Request) (*http.Response, error) {
 	if r.URL.Query().Get("sendInitialEvents") == "true" {
-		// The informer falls back to a list, which alone can show an older view.
+		// The informer falls back to a list, which is the only way to give it a stale view.
 		return refuse(apierrors.NewBadRequest("streaming lists are turned off")).response(r), nil
 	}
 	resp, err := t.next.RoundTrip(r)
@@ -126,19 +127,19 @@ func (t *transport) call(r *http.Request, req *kube.Request) (*reply, error) {
 		}
 		injection = c.interceptors.Inject(req)
 	}) || !sleep(t.life, injection.Delay) {
-		return nil, errVoid
+		return nil, errDied
 	}
 	if !t.ask(func() {
 		c.calls++
 		req.Call = c.calls
 		c.inFlight++
 	}) {
-		return nil, errVoid
+		return nil, errDied
 	}
 	o := &outcome{request: req}
 	if injection.Err == nil || injection.LostReply {
-		// The caller may give up, but what became of the call must still be known.
-		ctx, cancel := context.WithTimeout(c.ctx, patience)
+		// The caller may give up, but the harness must still learn the call's result.
+		ctx, cancel := context.WithTimeout(c.ctx, serverTimeout)
 		defer cancel()
 		var err error
 		if o, err = c.carryOut(ctx, req, func() (*reply, error) { return read(t.next.RoundTrip(r.WithContext(ctx))) }); err != nil { //nolint:bodyclose // read closes it.
@@ -146,11 +147,11 @@ func (t *transport) call(r *http.Request, req *kube.Request) (*reply, error) {
 			return nil, err
 		}
 	}
-	late := time.AfterFunc(patience, func() { c.Fail(fmt.Errorf("no watch showed the operator's call to %s", req)) })
+	late := time.AfterFunc(serverTimeout, func() { c.Fail(fmt.Errorf("no watch showed the operator's call to %s", req)) })
 	defer late.Stop()
 	switch recorded := c.ask(func() bool { return c.shows(o) }, func() { t.record(o, injection) }); {
 	case !recorded || t.dead():
-		return nil, errVoid
+		return nil, errDied
 	case r.Context().Err() != nil:
 		return nil, r.Context().Err()
 	case injection.Err != nil:
@@ -182,19 +183,12 @@ func refuse(err error) *reply {
 	if !ok {
 		failure = apierrors.NewInternalError(err)
 	}
-	status := failure.ErrStatus
-	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
-	r := &reply{code: int(status.Code), header: http.Header{"Content-Type": {runtime.ContentTypeJSON}}}
-	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
-		r.header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
-	}
-	r.body, _ = json.Marshal(status)
+	r, _ := read(kubehttp.Refusal(failure)) //nolint:bodyclose // read closes it, and cannot fail on a body in memory.
 	return r
 }
 
 func (r *reply) response(to *http.Request) *http.Response {
-	return &http.Response{
-		Status: http.StatusText(r.code), StatusCode: r.code, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: to,
-		Header: r.header, Body: io.NopCloser(bytes.NewReader(r.body)), ContentLength: int64(len(r.body)),
-	}
+	response := kubehttp.Respond(r.code, "", bytes.NewReader(r.body))
+	response.Header, response.ContentLength, response.Request = r.header, int64(len(r.body)), to
+	return response
 }

@@ -21,10 +21,10 @@ import (
 
 const retryPause = 100 * time.Millisecond
 
-// actorCluster made the changes that no call of ours explains.
+// actorCluster is the actor of the changes that no call by the harness or the operator explains.
 const actorCluster = "kubernetes"
 
-// follow lists a kind and then watches it until the run ends. A built-in kind has no CRD.
+// follow lists a kind and then watches it until the run ends. For a built-in kind, crd is nil.
 func (a *API) follow(kind schema.GroupVersionKind, crd client.Object) error {
 	// A list from the server's cache has a revision from which that cache can be watched.
 	list, err := a.list(a.ctx, &kube.Request{Verb: kube.List, Kind: kind}, url.Values{"resourceVersion": {"0"}}, runtime.ContentTypeJSON)
@@ -37,8 +37,8 @@ func (a *API) follow(kind schema.GroupVersionKind, crd client.Object) error {
 	a.seen[kind.GroupKind()] = list.Revision
 	w := &watcher{api: a, kind: kind, revision: list.Revision}
 	if crd != nil {
-		w.definition, w.edition = crd.GetName(), editionOf(crd)
-		a.editions[w.definition] = w.edition
+		w.definition, w.specVersion = crd.GetName(), specVersionOf(crd)
+		a.listedSpecs[w.definition] = w.specVersion
 	}
 	a.start(w)
 	return nil
@@ -56,23 +56,23 @@ type watcher struct {
 	api      *API
 	kind     schema.GroupVersionKind
 	revision uint64
-	// definition names the CRD of a custom kind, and edition is the spec under which it is watched.
-	definition string
-	edition    edition
+	// definition names the CRD of a custom kind, and specVersion is the spec under which the kind is watched.
+	definition  string
+	specVersion specVersion
 }
 
-// run resumes a watch that ends, and relists only for a new CRD: that hides changes.
+// run resumes a watch whenever it ends. It lists again only when the CRD changes, because a list hides changes.
 // It returns nil once the kind is no longer served, or the run has ended.
 func (w *watcher) run(ctx context.Context) error {
 	var lost error
 	for contact := time.Now(); ; {
-		before := w.edition
+		before := w.specVersion
 		if w.definition != "" {
 			if served, err := w.redefined(ctx); !served {
 				return err
 			}
 		}
-		if lost != nil && w.edition == before {
+		if lost != nil && w.specVersion == before {
 			return lost
 		}
 		from := w.revision
@@ -81,12 +81,12 @@ func (w *watcher) run(ctx context.Context) error {
 			lost = w.consume(json.NewDecoder(resp.Body))
 			_ = resp.Body.Close()
 			contact = time.Now()
-		} else if apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || time.Since(contact) > patience {
+		} else if apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || time.Since(contact) > serverTimeout {
 			lost = err
 		}
-		// The server's cache for a new CRD may begin after our list, which must then be taken again.
-		if apierrors.IsResourceExpired(lost) && w.edition != before && w.revision == from {
-			w.edition = edition{}
+		// The server's cache for a new CRD may begin after the list's revision. The kind must then be listed again.
+		if apierrors.IsResourceExpired(lost) && w.specVersion != before && w.revision == from {
+			w.specVersion = specVersion{}
 		}
 		if !sleep(ctx, retryPause) {
 			return nil
@@ -123,10 +123,10 @@ func (w *watcher) consume(stream *json.Decoder) error {
 		if err != nil {
 			return err
 		}
-		w.revision = revisionOf(obj)
+		w.revision = kube.RevisionOf(obj)
 		w.api.timeline.learn(w.revision)
 		if kind != watch.Bookmark {
-			w.api.Post(func() { w.api.apply(kind, obj, revisionOf(obj)) })
+			w.api.Post(func() { w.api.apply(kind, obj, kube.RevisionOf(obj)) })
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ const (
 	Kubectl           = "kubectl"
 )
 
-// Home is where Install puts them, relative to a checkout. They are in its bin.
+// Home is where Install puts the programs, relative to a checkout. They are in its bin folder.
 const Home = ".tools/envtest"
 
 // All lists every program that Install installs.

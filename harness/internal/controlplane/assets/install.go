@@ -40,8 +40,8 @@ func NewInstaller(progress io.Writer) Installer {
 	}
 }
 
-// Install replaces home/bin with the pinned programs. That directory appears
-// only when it is complete, so an interrupted install is never taken for one.
+// Install replaces home/bin with the pinned programs. That directory appears only
+// when it is complete, so an interrupted install never looks finished.
 func (in Installer) Install(ctx context.Context, home string) (err error) {
 	if home, err = filepath.Abs(home); err != nil {
 		return fmt.Errorf("installing a control plane: %w", err)

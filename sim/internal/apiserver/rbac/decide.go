@@ -15,12 +15,12 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Decide says whether a user in these groups has an access, with the reason that a real server gives.
+// Decide reports whether a user in these groups is allowed an access, with the reason that a real server gives.
 func (p *Policy) Decide(a kube.Access, groups []string) (allowed bool, reason string) {
 	if slices.Contains(groups, user.SystemPrivilegedGroup) {
 		return true, ""
 	}
-	h := p.held(a.User, groups, a.Namespace)
+	h := p.permissionsOf(a.User, groups, a.Namespace)
 	for _, g := range h.grants {
 		for i := range g.rules {
 			if allows(&g.rules[i], &a) {
@@ -28,7 +28,7 @@ func (p *Policy) Decide(a kube.Access, groups []string) (allowed bool, reason st
 			}
 		}
 	}
-	if len(h.dangling) > 0 {
+	if len(h.missingRoles) > 0 {
 		reason = "RBAC: " + h.problems("").Error()
 	}
 	return false, reason
@@ -36,7 +36,7 @@ func (p *Policy) Decide(a kube.Access, groups []string) (allowed bool, reason st
 
 // Rules lists what a user may do in a namespace.
 func (p *Policy) Rules(name string, groups []string, namespace string) (status authorizationv1.SubjectRulesReviewStatus) {
-	h := p.held(name, groups, namespace)
+	h := p.permissionsOf(name, groups, namespace)
 	for _, r := range h.rules() {
 		if len(r.Resources) > 0 {
 			status.ResourceRules = append(status.ResourceRules, authorizationv1.ResourceRule{Verbs: r.Verbs, APIGroups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames})
@@ -45,7 +45,7 @@ func (p *Policy) Rules(name string, groups []string, namespace string) (status a
 			status.NonResourceRules = append(status.NonResourceRules, authorizationv1.NonResourceRule{Verbs: r.Verbs, NonResourceURLs: r.NonResourceURLs})
 		}
 	}
-	if len(h.dangling) > 0 {
+	if len(h.missingRoles) > 0 {
 		status.EvaluationError = h.problems("").Error()
 	}
 	return status
@@ -76,7 +76,7 @@ func resourceOf(a *kube.Access) string {
 	return a.Resource + "/" + a.Subresource
 }
 
-// A real server escapes the request's own words, in case a browser shows them.
+// A real server escapes the parts that come from the request, in case a browser shows them.
 var markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // Authorize returns nil, or the error with which a real server refuses the request.

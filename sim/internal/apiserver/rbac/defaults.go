@@ -23,7 +23,7 @@ type Entry struct {
 	Subjects    []rbacv1.Subject        `json:"subjects,omitempty"`
 }
 
-// The tests in harness/internal/differential hold this file to a real server's answer.
+// The tests in harness/internal/differential compare this file with a real server's default policy.
 //
 //go:embed defaults.json
 var defaultsJSON []byte

@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Confirm keeps a user from granting more than it holds, by writing a role or a binding.
+// Confirm stops a user from granting permissions that the user lacks, by writing a role or a binding.
 // Old is nil for a creation, and nameInURL is empty for a POST.
 func (p *Policy) Confirm(user string, e, old *Entry, nameInURL string) error {
 	groups := kube.GroupsOf(user)
@@ -36,11 +36,11 @@ func (p *Policy) Confirm(user string, e, old *Entry, nameInURL string) error {
 	forbid := func(text string) error {
 		return apierrors.NewForbidden(written, e.Name, errors.New(text))
 	}
-	h := p.held(user, groups, e.Namespace)
+	h := p.permissionsOf(user, groups, e.Namespace)
 	held := h.rules()
 	if covered, lacking := validation.Covers(held, granted); !covered {
 		text := fmt.Sprintf("user %q (groups=%q) is attempting to grant RBAC permissions not currently held:\n%s", user, groups, describe(lacking))
-		if len(h.dangling) > 0 {
+		if len(h.missingRoles) > 0 {
 			text += fmt.Sprintf("; resolution errors: [%v]", h.problems(written.Resource))
 		}
 		return forbid(text)
@@ -60,7 +60,7 @@ func (e *Entry) aggregates() bool {
 	return e.Aggregation != nil && len(e.Aggregation.ClusterRoleSelectors) > 0
 }
 
-// describe takes rules of one verb each, and gives a line to each resource and to each verb of a URL.
+// describe formats rules that have one verb each. It gives one line to each resource, and one to each verb of a URL.
 func describe(rules []rbacv1.PolicyRule) string {
 	var lines []string
 	verbs := map[string][]string{}

@@ -25,38 +25,38 @@ const (
 	clusterRoleBinding = "ClusterRoleBinding"
 )
 
-// Policy reads roles and bindings as it needs them, so it holds only until one of them is written.
+// Policy reads roles and bindings on demand and caches them. It is valid only until one of them is written.
 type Policy struct {
-	store    kube.Reader
-	byKind   map[string][]*Entry
-	holdings map[holder]*holding
+	store  kube.Reader
+	byKind map[string][]*Entry
+	cache  map[permissionsKey]*permissions
 }
 
 // New returns the policy of what is in a store now.
 func New(store kube.Reader) *Policy {
-	return &Policy{store: store, byKind: map[string][]*Entry{}, holdings: map[holder]*holding{}}
+	return &Policy{store: store, byKind: map[string][]*Entry{}, cache: map[permissionsKey]*permissions{}}
 }
 
-type holder struct{ user, groups, namespace string }
+type permissionsKey struct{ user, groups, namespace string }
 
-// holding is all that a user may do in one namespace, or outside any.
-type holding struct {
+// permissions are everything that a user may do in one namespace, or outside any.
+type permissions struct {
 	grants []grant
-	// dangling are the roles that its bindings name and that do not exist.
-	dangling []rbacv1.RoleRef
+	// missingRoles are the roles that its bindings name and that do not exist.
+	missingRoles []rbacv1.RoleRef
 }
 
-func (h *holding) rules() (rules []rbacv1.PolicyRule) {
+func (h *permissions) rules() (rules []rbacv1.PolicyRule) {
 	for _, g := range h.grants {
 		rules = append(rules, g.rules...)
 	}
 	return rules
 }
 
-// problems reports the dangling roles under the name of a resource, or else of their own kinds.
-func (h *holding) problems(resource string) utilerrors.Aggregate {
+// problems reports the missing roles. Like a real server, it names them as the given resource, or else by their own kinds.
+func (h *permissions) problems(resource string) utilerrors.Aggregate {
 	var errs []error
-	for _, ref := range h.dangling {
+	for _, ref := range h.missingRoles {
 		errs = append(errs, apierrors.NewNotFound(rbacv1.Resource(cmp.Or(resource, strings.ToLower(ref.Kind))), ref.Name))
 	}
 	return utilerrors.NewAggregate(errs)
@@ -67,12 +67,12 @@ type grant struct {
 	source string
 }
 
-func (p *Policy) held(user string, groups []string, namespace string) *holding {
-	key := holder{user, strings.Join(groups, "\x00"), namespace}
-	if h := p.holdings[key]; h != nil {
+func (p *Policy) permissionsOf(user string, groups []string, namespace string) *permissions {
+	key := permissionsKey{user, strings.Join(groups, "\x00"), namespace}
+	if h := p.cache[key]; h != nil {
 		return h
 	}
-	h := &holding{}
+	h := &permissions{}
 	for _, b := range slices.Concat(p.entries(clusterRoleBinding), p.entries(roleBinding)) {
 		if b.Namespace != "" && b.Namespace != namespace {
 			continue
@@ -83,17 +83,17 @@ func (p *Policy) held(user string, groups []string, namespace string) *holding {
 		}
 		rules, found := p.rulesOf(b.Role, b.Namespace)
 		if !found {
-			h.dangling = append(h.dangling, b.Role)
+			h.missingRoles = append(h.missingRoles, b.Role)
 			continue
 		}
 		name := strings.TrimSuffix(b.Name+"/"+b.Namespace, "/")
 		h.grants = append(h.grants, grant{rules, fmt.Sprintf("%s %q of %s %q to %s", b.Kind, name, b.Role.Kind, b.Role.Name, subject)})
 	}
-	p.holdings[key] = h
+	p.cache[key] = h
 	return h
 }
 
-// subjectFor describes the first subject that takes in the user. It is empty if none does.
+// subjectFor describes the first subject that includes the user. It is empty if none does.
 func (e *Entry) subjectFor(user string, groups []string) string {
 	for _, s := range e.Subjects {
 		if s.Namespace == "" {
@@ -126,7 +126,7 @@ func (p *Policy) rulesOf(ref rbacv1.RoleRef, namespace string) (rules []rbacv1.P
 	return nil, false
 }
 
-// gather follows aggregation, since the model of that controller neither sees nor writes default roles.
+// gather resolves aggregation itself, since the model of the aggregation controller neither sees nor writes default roles.
 func (p *Policy) gather(whole *Entry, seen map[*Entry]bool) (rules []rbacv1.PolicyRule) {
 	seen[whole] = true
 	if whole.Aggregation == nil {
@@ -156,7 +156,7 @@ func sameRule(a, b *rbacv1.PolicyRule) bool {
 		slices.Equal(a.ResourceNames, b.ResourceNames) && slices.Equal(a.NonResourceURLs, b.NonResourceURLs)
 }
 
-// entries lists the stored objects of a kind, and the default ones whose names those have not taken, by name.
+// entries lists a kind by name. A stored object replaces the default with the same name.
 func (p *Policy) entries(kind string) []*Entry {
 	entries, known := p.byKind[kind]
 	if known {

@@ -1,11 +1,9 @@
 package webhook
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -16,19 +14,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	webhookerrors "k8s.io/apiserver/pkg/admission/plugin/webhook/errors"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/internal/apiserver/shape"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
-
-func labelsOf(content map[string]any) labels.Set {
-	return (&unstructured.Unstructured{Object: content}).GetLabels()
-}
 
 // consult calls one webhook if it matches, and applies its patch to the review.
 func (c *Chain) consult(h *hook, r *Review) (asked, patched bool, err error) {
@@ -39,61 +36,62 @@ func (c *Chain) consult(h *hook, r *Review) (asked, patched bool, err error) {
 	if selected, err := h.selects(r); !selected {
 		return false, false, err
 	}
-	request, err := c.request(r, version)
+	attributes, err := r.versioned(version)
 	if err != nil {
 		return false, false, apierrors.NewInternalError(err)
 	}
-	lenient := ptr.Deref(h.FailurePolicy, registrationv1.Fail) == registrationv1.Ignore
-	switch holds, err := c.conditions.hold(h.MatchConditions, request); {
-	case kube.IsNotModelled(err):
+	if matches, err := c.conditions.match(h, attributes); !matches {
 		return false, false, err
-	case err != nil && !lenient:
-		return false, false, apierrors.NewForbidden(r.Resource.GroupResource(), r.Name, err)
-	case !holds:
-		return false, false, nil
 	}
-	response, err := c.post(h, request)
+	response, err := c.post(h, c.request(attributes, version))
 	switch {
 	case kube.IsNotModelled(err):
 		return true, false, err
-	case err != nil && lenient:
+	case err != nil && ptr.Deref(h.FailurePolicy, registrationv1.Fail) == registrationv1.Ignore:
 		return true, false, nil
 	case err != nil:
 		return true, false, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.Name, err))
 	case !response.Allowed:
-		return true, false, denial(h.Name, response.Result)
+		return true, false, webhookerrors.ToStatusErr(h.Name, response.Result)
 	case !h.mutating || len(response.Patch) == 0:
 		return true, false, nil
 	}
-	if patched, err = r.patch(request.Object.Raw, response.Patch); err != nil {
+	if patched, err = r.patch(attributes.VersionedObject.Object(), response.Patch); err != nil {
 		err = apierrors.NewInternalError(fmt.Errorf("applying the patch of webhook %q: %w", h.Name, err))
 	}
 	return true, patched, err
 }
 
-func (c *Chain) request(r *Review, version string) (*admissionv1.AdmissionRequest, error) {
-	c.reviews++
-	kind, resource := metav1.GroupVersionKind(r.Kind), metav1.GroupVersionResource(r.Resource)
-	request := &admissionv1.AdmissionRequest{
-		UID: types.UID("review-" + strconv.Itoa(c.reviews)), Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
-		SubResource: r.Subresource, RequestSubResource: r.Subresource, Name: r.Name, Namespace: r.Namespace, Operation: r.Operation,
-		UserInfo: r.User, DryRun: &r.DryRun,
-	}
-	options := string(r.Operation[0]) + strings.ToLower(string(r.Operation[1:])) + "Options"
-	request.Options.Raw = []byte(`{"apiVersion":"meta.k8s.io/v1","kind":"` + options + `"}`)
-	if version != r.Resource.Version {
-		request.Kind.Version, request.Resource.Version = version, version
-	}
-	encode := func(content map[string]any, into *runtime.RawExtension) (err error) {
+// versioned describes the review as k8s.io/apiserver does, with the objects converted to the version that a webhook wants.
+func (r *Review) versioned(version string) (*admission.VersionedAttributes, error) {
+	options := &unstructured.Unstructured{}
+	options.SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind(string(r.Operation[0]) + strings.ToLower(string(r.Operation[1:])) + "Options"))
+	v := &admission.VersionedAttributes{VersionedKind: r.Kind, Attributes: admission.NewAttributesRecord(
+		nil, nil, r.Kind, r.Namespace, r.Name, r.Resource, r.Subresource, admission.Operation(r.Operation), options, r.DryRun,
+		&user.DefaultInfo{Name: r.User.Username, UID: r.User.UID, Groups: r.User.Groups})}
+	set := func(into *admission.LazyObject, content map[string]any) (err error) {
 		if content != nil && version != r.Resource.Version {
 			content, err = r.Convert(content, version)
 		}
-		if content != nil && err == nil {
-			into.Raw, err = json.Marshal(content)
+		if content != nil {
+			into.Set(&unstructured.Unstructured{Object: content})
 		}
 		return err
 	}
-	return request, errors.Join(encode(r.Object, &request.Object), encode(r.Old, &request.OldObject))
+	if version != r.Resource.Version {
+		v.VersionedKind.Version = version
+	}
+	return v, errors.Join(set(&v.VersionedObject, r.Object), set(&v.VersionedOldObject, r.Old))
+}
+
+func (c *Chain) request(v *admission.VersionedAttributes, version string) *admissionv1.AdmissionRequest {
+	resource := metav1.GroupVersionResource(v.GetResource())
+	resource.Version = version
+	request := cel.CreateAdmissionRequest(v, resource, metav1.GroupVersionKind(v.VersionedKind))
+	c.reviews++
+	request.UID = types.UID("review-" + strconv.Itoa(c.reviews))
+	request.Object.Object, request.OldObject.Object = v.VersionedObject.Object(), v.VersionedOldObject.Object()
+	return request
 }
 
 func (c *Chain) post(h *hook, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
@@ -115,19 +113,7 @@ func (c *Chain) post(h *hook, request *admissionv1.AdmissionRequest) (*admission
 	return answer.Response, nil
 }
 
-func denial(name string, result *metav1.Status) error {
-	status := ptr.Deref(result, metav1.Status{})
-	status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)
-	denied := fmt.Sprintf("admission webhook %q denied the request", name)
-	if why := cmp.Or(status.Message, string(status.Reason)); why != "" {
-		status.Message = denied + ": " + why
-	} else {
-		status.Message = denied + " without explanation"
-	}
-	return &apierrors.StatusError{ErrStatus: status}
-}
-
-func (r *Review) patch(sent, patch []byte) (changed bool, err error) {
+func (r *Review) patch(sent runtime.Object, patch []byte) (changed bool, err error) {
 	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil || len(operations) == 0 {
 		return false, err
@@ -135,7 +121,10 @@ func (r *Review) patch(sent, patch []byte) (changed bool, err error) {
 	if r.Object == nil {
 		return false, errors.New("the request has no object to modify")
 	}
-	data, err := operations.Apply(sent)
+	data, err := json.Marshal(sent)
+	if err == nil {
+		data, err = operations.Apply(data)
+	}
 	if err != nil {
 		return false, err
 	}

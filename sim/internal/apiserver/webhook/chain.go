@@ -6,14 +6,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -64,19 +66,19 @@ type Target struct {
 	Operation   admissionv1.Operation
 	Resource    schema.GroupVersionResource
 	Subresource string
-	Namespaced  bool
-	// Versions are the resource's served versions, to which a webhook's rules extend.
+	Namespace   string
+	// Versions are the resource's served versions. A rule for any of them can match the request.
 	Versions []string
 }
 
 // Review is a request that some webhook's rules cover. Object and Old may be nil.
 type Review struct {
 	Target
-	Kind            schema.GroupVersionKind
-	Namespace, Name string
-	User            authenticationv1.UserInfo
-	DryRun          bool
-	Object, Old     map[string]any
+	Kind        schema.GroupVersionKind
+	Name        string
+	User        authenticationv1.UserInfo
+	DryRun      bool
+	Object, Old map[string]any
 	// NamespaceLabels are nil when namespace selectors do not apply.
 	NamespaceLabels labels.Labels
 	// Convert changes an object's version, and Default defaults it after a patch.
@@ -133,15 +135,17 @@ func (c *Chain) Validate(r *Review) (first error) {
 	return first
 }
 
-// version is the one at which the webhook wants the request, or "" if it does not.
+// version returns the version at which the webhook wants the request, or "" if its rules do not match.
 func (h *hook) version(t *Target) string {
 	versions := []string{t.Resource.Version}
 	if ptr.Deref(h.MatchPolicy, registrationv1.Equivalent) == registrationv1.Equivalent {
 		versions = append(versions, t.Versions...)
 	}
 	for _, version := range versions {
-		for i := range h.Rules {
-			if covers(&h.Rules[i], t, version) {
+		resource := t.Resource.GroupResource().WithVersion(version)
+		attributes := admission.NewAttributesRecord(nil, nil, schema.GroupVersionKind{}, t.Namespace, "", resource, t.Subresource, admission.Operation(t.Operation), nil, false, nil)
+		for _, rule := range h.Rules {
+			if (&rules.Matcher{Rule: rule, Attr: attributes}).Matches() {
 				return version
 			}
 		}
@@ -149,20 +153,7 @@ func (h *hook) version(t *Target) string {
 	return ""
 }
 
-func covers(rule *registrationv1.RuleWithOperations, t *Target, version string) bool {
-	scope := ptr.Deref(rule.Scope, registrationv1.AllScopes)
-	return allows(rule.Operations, registrationv1.OperationType(t.Operation)) && allows(rule.APIGroups, t.Resource.Group) && allows(rule.APIVersions, version) &&
-		(scope == registrationv1.AllScopes || t.Namespaced == (scope == registrationv1.NamespacedScope)) &&
-		slices.ContainsFunc(rule.Resources, func(pattern string) bool {
-			resource, part, _ := strings.Cut(pattern, "/")
-			return (resource == "*" || resource == t.Resource.Resource) && (part == "*" || part == t.Subresource)
-		})
-}
-
-func allows[T ~string](list []T, value T) bool {
-	return slices.Contains(list, "*") || slices.Contains(list, value)
-}
-
+// selects applies the webhook's selectors. The library's matchers need an informer and an accessor, which would take more code than this.
 func (h *hook) selects(r *Review) (bool, error) {
 	byNamespace, err := selector(h.NamespaceSelector)
 	if err != nil {
@@ -180,6 +171,10 @@ func (h *hook) selects(r *Review) (bool, error) {
 		return false, kube.NotModelled("webhook %s on %s/%s", h.Name, r.Resource.Resource, r.Subresource)
 	}
 	return selected, nil
+}
+
+func labelsOf(content map[string]any) labels.Set {
+	return (&unstructured.Unstructured{Object: content}).GetLabels()
 }
 
 func selector(s *metav1.LabelSelector) (labels.Selector, error) {

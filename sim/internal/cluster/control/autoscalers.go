@@ -21,7 +21,7 @@ const autoscalerPeriod = 15 * time.Second
 
 type autoscaler = autoscalingv2.HorizontalPodAutoscaler
 
-// autoscalers keeps each target within its bounds, which is all that a cluster without metrics does.
+// autoscalers keeps each target within its bounds, which is all that a cluster without metrics can do.
 type autoscalers struct {
 	model.Actor
 	queue    *model.Queue[model.Name]
@@ -69,7 +69,7 @@ func (a *autoscalers) keepInBounds(hpa *autoscaler) error {
 	if kube.IsNotModelled(err) {
 		return err
 	} else if err != nil {
-		a.say(hpa, autoscalingv2.AbleToScale, false, "FailedGetScale", "the target's scale cannot be read: "+err.Error())
+		a.setCondition(hpa, autoscalingv2.AbleToScale, false, "FailedGetScale", "the target's scale cannot be read: "+err.Error())
 		return nil
 	}
 	current, least := scale.Spec.Replicas, ptr.Deref(hpa.Spec.MinReplicas, 1)
@@ -79,24 +79,24 @@ func (a *autoscalers) keepInBounds(hpa *autoscaler) error {
 		scale = scale.DeepCopy()
 		scale.Spec.Replicas = desired
 		if _, err := a.scale(kube.Update, kube.ScaleTarget(hpa), scale); err != nil {
-			a.say(hpa, autoscalingv2.AbleToScale, false, "FailedUpdateScale", "the target's scale cannot be written: "+err.Error())
+			a.setCondition(hpa, autoscalingv2.AbleToScale, false, "FailedUpdateScale", "the target's scale cannot be written: "+err.Error())
 			return err
 		}
 		hpa.Status.DesiredReplicas, hpa.Status.LastScaleTime = desired, new(a.Timestamp())
-		a.say(hpa, autoscalingv2.AbleToScale, true, "SucceededRescale", fmt.Sprint("the target was scaled to ", desired))
+		a.setCondition(hpa, autoscalingv2.AbleToScale, true, "SucceededRescale", fmt.Sprint("the target was scaled to ", desired))
 		return nil
 	}
-	a.say(hpa, autoscalingv2.AbleToScale, true, "SucceededGetScale", "the target's scale was read")
+	a.setCondition(hpa, autoscalingv2.AbleToScale, true, "SucceededGetScale", "the target's scale was read")
 	if current == 0 {
 		hpa.Status.DesiredReplicas = 0
-		a.say(hpa, autoscalingv2.ScalingActive, false, "ScalingDisabled", "the target has no replicas")
+		a.setCondition(hpa, autoscalingv2.ScalingActive, false, "ScalingDisabled", "the target has no replicas")
 		return nil
 	}
 	source := autoscalingv2.ResourceMetricSourceType
 	if len(hpa.Spec.Metrics) > 0 {
 		source = hpa.Spec.Metrics[0].Type
 	}
-	a.say(hpa, autoscalingv2.ScalingActive, false, "FailedGet"+string(source)+"Metric", "the cluster serves no metrics")
+	a.setCondition(hpa, autoscalingv2.ScalingActive, false, "FailedGet"+string(source)+"Metric", "the cluster serves no metrics")
 	a.Unmodelled(hpa, "there are no metrics, so an autoscaler only keeps its target within its bounds")
 	return nil
 }
@@ -117,7 +117,7 @@ func (a *autoscalers) scale(verb kube.Verb, target kube.Key, body *autoscalingv1
 	return answer.(*autoscalingv1.Scale), nil
 }
 
-func (a *autoscalers) say(hpa *autoscaler, t autoscalingv2.HorizontalPodAutoscalerConditionType, holds bool, reason, message string) {
+func (a *autoscalers) setCondition(hpa *autoscaler, t autoscalingv2.HorizontalPodAutoscalerConditionType, holds bool, reason, message string) {
 	conditions := &hpa.Status.Conditions
 	i := slices.IndexFunc(*conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Type == t })
 	if i < 0 {

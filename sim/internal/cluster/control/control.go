@@ -19,6 +19,6 @@ func Start(env *model.Env) (heartbeats func(node string, beating bool)) {
 	startTokens(env)
 	startAggregator(env)
 	startAutoscalers(env)
-	nameGaps(env)
+	noteGaps(env)
 	return startNodeLifecycle(env).heartbeats
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// definitions deletes the instances of a CRD that is deleted, and then lets it go.
+// definitions deletes the instances of a deleted CRD, and then removes the CRD's finalizer.
 type definitions struct {
 	model.Actor
 	queue *model.Queue[string]

@@ -23,7 +23,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// deletionTimeout is how long an eviction is held against a budget if the pod is not deleted.
+// deletionTimeout is how long an eviction counts against a budget if the pod is not deleted.
 const deletionTimeout = 2 * time.Minute
 
 // disruption keeps the status of each PodDisruptionBudget.
@@ -132,7 +132,7 @@ func (d *disruption) countHealthy(budget *policyv1.PodDisruptionBudget, pods []c
 			}
 			status.DisruptedPods[pod.Name] = at
 			d.queue.At(model.NameOf(budget), at.Add(deletionTimeout))
-		case model.IsReady(pod):
+		case kube.PodReady(pod):
 			status.CurrentHealthy++
 		}
 	}

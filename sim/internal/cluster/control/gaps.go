@@ -19,8 +19,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// nameGaps notes the objects that a real cluster would act on, and that no model does.
-func nameGaps(env *model.Env) {
+// noteGaps adds notes about the objects that a real cluster would act on, and that no model does.
+func noteGaps(env *model.Env) {
 	gap(env, model.Service, "a Service of type LoadBalancer gets no address", func(s *corev1.Service) bool {
 		return s.Spec.Type == corev1.ServiceTypeLoadBalancer && len(s.Status.LoadBalancer.Ingress) == 0
 	})
@@ -38,11 +38,11 @@ func nameGaps(env *model.Env) {
 	kindGap(env, admission, "an admission policy is stored, and not enforced", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	gap(env, registrationv1.SchemeGroupVersion.WithKind("APIService"), "an APIService is stored, and nothing serves its API",
 		func(s *registrationv1.APIService) bool { return s.Spec.Service != nil })
-	nameStorageGaps(env)
+	noteStorageGaps(env)
 }
 
-// NameWebhookGaps notes the configurations that have a webhook which the server does not call. Calls may be nil.
-func NameWebhookGaps(env *model.Env, calls func(*admissionv1.WebhookClientConfig) bool) {
+// NoteWebhookGaps adds a note about a configuration with a webhook that the server does not call. Calls may be nil.
+func NoteWebhookGaps(env *model.Env, calls func(*admissionv1.WebhookClientConfig) bool) {
 	const what = "a webhook configuration is stored, and its webhooks are not called"
 	gap(env, admissionv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"), what, func(c *admissionv1.MutatingWebhookConfiguration) bool {
 		return calls == nil || slices.ContainsFunc(c.Webhooks, func(w admissionv1.MutatingWebhook) bool { return !calls(&w.ClientConfig) })
@@ -52,12 +52,12 @@ func NameWebhookGaps(env *model.Env, calls func(*admissionv1.WebhookClientConfig
 	})
 }
 
-func nameStorageGaps(env *model.Env) {
+func noteStorageGaps(env *model.Env) {
 	const attaching = "no VolumeAttachment is made or removed when a volume is attached or detached"
 	storage := storagev1.SchemeGroupVersion
 	kindGap(env, storage, attaching, "VolumeAttachment")
 	gap(env, model.Volume, attaching, func(pv *corev1.PersistentVolume) bool {
-		if pv.Spec.CSI == nil || pv.Spec.CSI.Driver == driver {
+		if pv.Spec.CSI == nil || pv.Spec.CSI.Driver == kube.VolumeDriver {
 			return false
 		}
 		declared := model.Get[*storagev1.CSIDriver](env, storage.WithKind("CSIDriver"), "", pv.Spec.CSI.Driver)
@@ -88,7 +88,7 @@ func nameStorageGaps(env *model.Env) {
 	})
 }
 
-// gap notes the first object of a kind to which it applies.
+// gap adds a note about the first object of a kind for which applies is true.
 func gap[T client.Object](env *model.Env, kind schema.GroupVersionKind, what string, applies func(T) bool) {
 	env.WatchKind(kind, func(c *kube.Change) {
 		if obj, ok := c.New.(T); ok && applies(obj) {

@@ -20,7 +20,7 @@ import (
 type garbageCollector struct {
 	model.Actor
 	queue *model.Queue[kube.Key]
-	// strays follows the objects that keep being made for an owner that has gone.
+	// strays tracks the objects that are created again and again for an owner that has gone.
 	strays map[kube.Key]stray
 }
 
@@ -29,8 +29,8 @@ type stray struct {
 	last  time.Time
 }
 
-// An object that comes back strayLimit times running is collected only each strayPace, so that
-// the loop stays cheap. The real collector's rate limit slows it too.
+// An object that comes back strayLimit times in a row is then collected only once every strayPace, so
+// that the loop stays cheap. The real collector's rate limit slows such a loop too.
 const (
 	strayLimit = 10
 	strayPace  = 2 * time.Second
@@ -149,7 +149,7 @@ func (g *garbageCollector) deleteDependents(owner client.Object) error {
 	return g.RemoveFinalizer(owner, metav1.FinalizerDeleteDependents)
 }
 
-// collect deletes an object that has no owner left, or else forgets those that it has lost.
+// collect deletes an object that has no owner left, or else removes its references to the owners that have gone.
 func (g *garbageCollector) collect(obj client.Object) error {
 	gone, waiting := g.lostOwners(obj)
 	switch lost := slices.Concat(gone, waiting); {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// namespaceGrace is how long the real controller lets a deletion sink in.
+	// namespaceGrace is how long the real controller waits before it empties a deleted namespace.
 	namespaceGrace = 5 * time.Second
 	defaultAccount = "default"
 )
@@ -44,8 +44,8 @@ func startNamespaces(env *model.Env) {
 		}
 	})
 	env.WatchAll(func(c *kube.Change) {
-		lessRemains := n.terminating[c.Key.Namespace] && c.Old != nil && (c.New == nil || len(c.New.GetFinalizers()) < len(c.Old.GetFinalizers()))
-		if lessRemains || c.New == nil && c.Key.Kind == model.ServiceAccount.GroupKind() {
+		contentShrank := n.terminating[c.Key.Namespace] && c.Old != nil && (c.New == nil || len(c.New.GetFinalizers()) < len(c.Old.GetFinalizers()))
+		if contentShrank || c.New == nil && c.Key.Kind == model.ServiceAccount.GroupKind() {
 			n.queue.After(c.Key.Namespace, time.Second)
 		}
 	})
@@ -64,16 +64,16 @@ func (n *namespaces) sync(name string) error {
 	return nil
 }
 
-// finish deletes pods before all else, so that they never outlive their network policies.
+// finish deletes pods before everything else, so that they never outlive their network policies.
 func (n *namespaces) finish(ns *corev1.Namespace) error {
 	if !slices.Contains(ns.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
-	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
+	left := remainingContent{resources: map[string]int{}, finalizers: map[string]int{}}
 	n.empty(ns.Name, model.Pod, &left)
 	podsStay := len(left.resources) > 0
 	if podsStay {
-		// Kubernetes 1.34 does not count pods, and reads as if nothing were left.
+		// Kubernetes 1.34 leaves pods out of the conditions, which then read as if nothing were left.
 		left.resources, left.finalizers = nil, nil
 	} else if len(left.failures) == 0 {
 		for _, kind := range n.Kinds() {
@@ -81,9 +81,9 @@ func (n *namespaces) finish(ns *corev1.Namespace) error {
 		}
 	}
 	if conditions := left.conditions(ns.Status.Conditions, n.Timestamp()); !slices.Equal(conditions, ns.Status.Conditions) {
-		told := *ns
-		told.Status.Conditions = conditions
-		stored, err := n.Update(&told, "status")
+		updated := *ns
+		updated.Status.Conditions = conditions
+		stored, err := n.Update(&updated, "status")
 		if err != nil {
 			return err
 		}
@@ -98,8 +98,8 @@ func (n *namespaces) finish(ns *corev1.Namespace) error {
 	return err
 }
 
-// empty deletes a namespace's objects of one kind, and adds to left what stays.
-func (n *namespaces) empty(namespace string, kind schema.GroupVersionKind, left *remains) {
+// empty deletes a namespace's objects of one kind, and records in left those that remain.
+func (n *namespaces) empty(namespace string, kind schema.GroupVersionKind, left *remainingContent) {
 	for _, obj := range n.List(kind.GroupKind(), namespace, nil) {
 		if obj.GetDeletionTimestamp() != nil {
 			continue

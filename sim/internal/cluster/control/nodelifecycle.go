@@ -7,21 +7,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 const (
-	// A node is given up on when its last heartbeat, which came up to
-	// heartbeatPeriod before it fell silent, is found to be gracePeriod old.
-	gracePeriod     = 50 * time.Second
-	heartbeatPeriod = 10 * time.Second
-	monitorPeriod   = 5 * time.Second
+	// A node becomes Unknown when a check, every monitorPeriod, finds its last heartbeat to be gracePeriod old.
+	gracePeriod   = 50 * time.Second
+	monitorPeriod = 5 * time.Second
 )
 
 // nodeLifecycle notices nodes that stop reporting, and taints nodes by their conditions.
 type nodeLifecycle struct {
 	model.Actor
 	queue *model.Queue[string]
-	// lostAt is when each silent node will be given up on.
+	// lostAt is when each silent node will be marked Unknown.
 	lostAt map[string]time.Time
 	zones
 }
@@ -48,7 +47,7 @@ func (l *nodeLifecycle) heartbeats(node string, beating bool) {
 		return
 	}
 	r := l.Rand(l.Name + "/" + node)
-	l.lostAt[node] = l.Now().Add(gracePeriod - time.Duration(r.Int64N(int64(heartbeatPeriod))) + time.Duration(r.Int64N(int64(monitorPeriod))))
+	l.lostAt[node] = l.Now().Add(gracePeriod - time.Duration(r.Int64N(int64(kube.HeartbeatPeriod))) + time.Duration(r.Int64N(int64(monitorPeriod))))
 	l.queue.At(node, l.lostAt[node])
 }
 
@@ -65,7 +64,7 @@ func (l *nodeLifecycle) sync(name string) error {
 	if at, silent := l.lostAt[name]; silent && at.After(l.Now()) {
 		l.queue.At(name, at)
 	} else if silent && model.NodeStatus(node, corev1.NodeReady) != corev1.ConditionUnknown {
-		return l.giveUp(node)
+		return l.markUnknown(node)
 	}
 	evict := false
 	if isUnready(node) {
@@ -83,7 +82,7 @@ func (l *nodeLifecycle) sync(name string) error {
 	return err
 }
 
-func (l *nodeLifecycle) giveUp(stored *corev1.Node) error {
+func (l *nodeLifecycle) markUnknown(stored *corev1.Node) error {
 	node, now := *stored, l.Timestamp()
 	node.Status.Conditions = slices.Clone(node.Status.Conditions)
 	for i := range node.Status.Conditions {
@@ -96,12 +95,12 @@ func (l *nodeLifecycle) giveUp(stored *corev1.Node) error {
 	if err := l.UpdateStatus(&node); err != nil {
 		return err
 	}
-	// The real controller marks pods only when it is the one that ends a node's readiness.
+	// The real controller marks pods as not ready only if the node was Ready until now.
 	if model.NodeStatus(stored, corev1.NodeReady) != corev1.ConditionTrue {
 		return nil
 	}
 	for _, pod := range l.PodsOn(node.Name) {
-		if model.IsReady(pod) {
+		if kube.PodReady(pod) {
 			unready := model.WithCondition(pod, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}, now)
 			if err := l.UpdateStatus(unready); err != nil {
 				return err

@@ -14,7 +14,7 @@ const (
 	// quarantine is how long a node must be missing before its pods are removed:
 	// 40 s, found by a pass that runs every 20 s.
 	quarantine = 50 * time.Second
-	// nextPass is how far off that pass is, on average.
+	// nextPass is the average wait for that pass.
 	nextPass = 10 * time.Second
 )
 
@@ -29,9 +29,9 @@ func startPodGC(env *model.Env) {
 	g.queue = model.NewQueue(g.Actor, g.sync)
 	model.Watch(env, model.Node, func(before, node *corev1.Node) {
 		if node == nil {
-			g.look(before.Name)
+			g.enqueue(before.Name)
 		} else if outOfService(node) {
-			g.look(node.Name)
+			g.enqueue(node.Name)
 		}
 	})
 	unplaced := model.NewQueue(g.Actor, g.failUnplaced)
@@ -41,7 +41,7 @@ func startPodGC(env *model.Env) {
 		}
 		if pod != nil && pod.Spec.NodeName != "" && (before == nil || before.Spec.NodeName == "" || pod.DeletionTimestamp != nil) {
 			if node := model.Get[*corev1.Node](env, model.Node, "", pod.Spec.NodeName); node == nil || outOfService(node) {
-				g.look(pod.Spec.NodeName)
+				g.enqueue(pod.Spec.NodeName)
 			}
 		}
 	})
@@ -51,7 +51,8 @@ func isDeletedUnplaced(pod *corev1.Pod) bool {
 	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp != nil && !kube.HasEnded(pod)
 }
 
-// failUnplaced ends a pod that was deleted before it had a node, and that a finalizer holds. Its Job may be waiting for that.
+// failUnplaced fails a pod that was deleted before it had a node, and
+// that a finalizer holds. Its Job may be waiting for that.
 func (g *podGC) failUnplaced(name model.Name) error {
 	pod := model.Get[*corev1.Pod](g.Env, model.Pod, name.Namespace, name.Name)
 	if !isDeletedUnplaced(pod) {
@@ -62,7 +63,7 @@ func (g *podGC) failUnplaced(name model.Name) error {
 	return g.UpdateStatus(&failed)
 }
 
-func (g *podGC) look(node string) {
+func (g *podGC) enqueue(node string) {
 	g.queue.After(node, kube.Vary(g.Rand(g.Name), quarantine))
 }
 

@@ -2,45 +2,18 @@ package control
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/ephemeral"
-	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-const driver = model.VolumeDriver
-
-// provision makes a volume. One made for a pod's node is tied to that node's
-// zone or, where there are no zones, to the node. Class may be nil.
-func (v *volumes) provision(stored *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.PersistentVolume, error) {
-	claim := stored.DeepCopy()
-	name := "pvc-" + string(claim.UID)
-	pv := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volume.AnnDynamicallyProvisioned: driver}},
-		Spec: corev1.PersistentVolumeSpec{
-			Capacity: claim.Spec.Resources.Requests, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
-			ClaimRef: model.ClaimRef(claim), PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
-		},
-	}
-	if class != nil {
-		pv.Spec.StorageClassName = class.Name
-		pv.Spec.PersistentVolumeReclaimPolicy = ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
-	}
-	if node := model.Get[*corev1.Node](v.Env, model.Node, "", claim.Annotations[volume.AnnSelectedNode]); node != nil {
-		key := corev1.LabelTopologyZone
-		if node.Labels[key] == "" {
-			key = corev1.LabelHostname
-		}
-		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Labels[key]}}},
-		}}}}
-	}
-	created, err := v.Create(model.Volume, pv)
+// provision creates a volume for a claim.
+func (v *volumes) provision(claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, error) {
+	created, err := v.Create(model.Volume, kube.NewVolume(v, claim))
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// quotas counts what each ResourceQuota covers. Admission adds what is new, and this gives back what has gone.
+// quotas counts what each ResourceQuota covers. Admission adds the usage of
+// new objects, and this controller subtracts what has gone.
 type quotas struct {
 	model.Actor
 	queue *model.Queue[string]
@@ -25,7 +26,7 @@ func startQuotas(env *model.Env) {
 	model.Watch(env, quota.Kind, func(before, after *corev1.ResourceQuota) {
 		if before == nil {
 			q.inNamespace[after.Namespace]++
-			// It must hold before a workload that was made with it creates a pod, whatever the seed.
+			// The quota must be in force before a workload that was created with it makes a pod, whatever the seed.
 			q.queue.After(after.Namespace, model.Latency/4)
 		} else if after == nil {
 			q.inNamespace[before.Namespace]--

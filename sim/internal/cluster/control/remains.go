@@ -13,15 +13,15 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-// remains is what is still in a deleted namespace after an attempt to empty it.
-type remains struct {
+// remainingContent is what is still in a deleted namespace after an attempt to empty it.
+type remainingContent struct {
 	// resources and finalizers count objects.
 	resources, finalizers map[string]int
 	failures              []error
 }
 
-// conditions says so in the words of the real controller, which people and operators search.
-func (r *remains) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
+// conditions describes the content in the words of the real controller, which people and operators search for.
+func (r *remainingContent) conditions(old []corev1.NamespaceCondition, now metav1.Time) []corev1.NamespaceCondition {
 	all := slices.Clone(old)
 	set := func(t corev1.NamespaceConditionType, holds bool, reason, message string) {
 		i := slices.IndexFunc(all, func(c corev1.NamespaceCondition) bool { return c.Type == t })

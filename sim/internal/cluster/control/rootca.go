@@ -28,7 +28,7 @@ func startRootCA(env *model.Env) {
 	for _, ns := range env.List(kube.NamespaceKind, "", nil) {
 		queue.After(ns.GetName(), model.Latency/2)
 	}
-	// It comes before the pods that were made with the namespace can look for it.
+	// The ConfigMap must exist before pods that were created with the namespace look for it.
 	env.WatchKind(model.Namespace, func(c *kube.Change) {
 		if c.Old == nil {
 			queue.After(c.Key.Name, model.Latency/2)

@@ -49,7 +49,7 @@ func (t *taintEviction) sync(name string) error {
 		return nil
 	}
 	for _, pod := range t.PodsOn(name) {
-		limit, limited := patience(pod, node)
+		limit, limited := toleratedFor(pod, node)
 		if !limited || pod.DeletionTimestamp != nil {
 			delete(since, pod.UID)
 			continue
@@ -66,8 +66,8 @@ func (t *taintEviction) sync(name string) error {
 	return nil
 }
 
-// patience is how long a pod may stay on a node, if not for ever.
-func patience(pod *corev1.Pod, node *corev1.Node) (limit time.Duration, limited bool) {
+// toleratedFor is how long a pod may stay on a node. If limited is false, it may stay for ever.
+func toleratedFor(pod *corev1.Pod, node *corev1.Node) (limit time.Duration, limited bool) {
 	for _, taint := range node.Spec.Taints {
 		if !isNoExecute(taint) {
 			continue

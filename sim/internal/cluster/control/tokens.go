@@ -8,7 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/pki"
 )
 
-// tokenDelay lets a new namespace get its default account before a Secret is found to lack one.
+// tokenDelay gives a new namespace time to get its default account, before a Secret is deleted for lacking one.
 const tokenDelay = 5 * model.Latency
 
 // tokens fills the Secrets that ask for a service account's token, and deletes those whose account is missing.
@@ -17,22 +17,23 @@ type tokens struct{ model.Actor }
 func startTokens(env *model.Env) {
 	t := tokens{env.As("token-controller")}
 	queue := model.NewQueue(t.Actor, t.sync)
-	look := func(secret *corev1.Secret) {
+	enqueue := func(secret *corev1.Secret) {
 		if accountOf(secret) != "" {
 			queue.After(model.NameOf(secret), tokenDelay)
 		}
 	}
-	model.Watch(env, model.Secret, func(_, secret *corev1.Secret) { look(secret) })
+	model.Watch(env, model.Secret, func(_, secret *corev1.Secret) { enqueue(secret) })
 	model.Watch(env, model.ServiceAccount, func(before, account *corev1.ServiceAccount) {
 		if account == nil {
 			for _, obj := range env.List(kube.SecretKind, before.Namespace, nil) {
-				look(obj.(*corev1.Secret))
+				enqueue(obj.(*corev1.Secret))
 			}
 		}
 	})
 }
 
-// accountOf is "" for other Secrets, and for those of a dump, which have lost their annotations.
+// accountOf names the account of a token Secret. It is "" for other Secrets,
+// and for those from a dump, which have lost their annotations.
 func accountOf(secret *corev1.Secret) string {
 	if secret == nil || secret.Type != corev1.SecretTypeServiceAccountToken {
 		return ""

@@ -135,19 +135,20 @@ func (v *volumes) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.Persis
 	// A claim that never passed admission was made up for a dump, and must get a volume that any node can reach.
 	if !named && slices.Contains(claim.Finalizers, claimProtection) {
 		if late := kube.DefaultClass(v.List(kube.StorageClassKind, "", nil)); late != nil {
-			// The edit brings the claim back here.
+			// The edit causes another sync of the claim.
 			_, err := model.Edit(v.Actor, claim, func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new(late.Name) })
 			return nil, err
 		}
 	}
-	// A claim that names no class gets a volume as if the cluster had a default one. No provisioner serves one with a selector.
+	// A claim that names no class gets a volume as if the cluster had a default
+	// class. No provisioner serves a claim with a selector.
 	if named && !model.Provisions(class) || claim.Spec.Selector != nil || model.WaitsForPod(class) && claim.Annotations[volume.AnnSelectedNode] == "" {
 		return nil, nil
 	}
-	return v.provision(claim, class)
+	return v.provision(claim)
 }
 
-// satisfies reports whether a free volume will do for a claim that names it.
+// satisfies reports whether a free volume meets the needs of a claim that names it.
 func satisfies(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
 	return pv.DeletionTimestamp == nil && pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 &&
 		volume.GetPersistentVolumeClass(pv) == volume.GetPersistentVolumeClaimClass(claim) &&

@@ -10,8 +10,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-// The defaults by which kube-controller-manager slows evictions when many nodes
-// fail at once, since the fault is then more likely its own.
+// These are the defaults by which kube-controller-manager slows evictions when many nodes fail
+// at once, since the control plane's own network is then the likelier cause.
 const (
 	evictionInterval     = 10 * time.Second
 	slowEvictionInterval = 100 * time.Second
@@ -42,7 +42,7 @@ func (z *zones) of(node *corev1.Node) *zone {
 	return z.byName[name]
 }
 
-// interval is the time between two nodes' evictions, or zero for none at all.
+// interval is the time between the evictions of two nodes. Zero means that none is evicted.
 func (z *zone) interval() time.Duration {
 	switch {
 	case z.unready <= 2 || z.unready == z.nodes || float64(z.unready) < unhealthyShare*float64(z.nodes):
@@ -55,29 +55,29 @@ func (z *zone) interval() time.Duration {
 
 func (z *zones) allDown() bool { return z.unready.Len() == z.nodes }
 
-// recount notes a change, and returns the nodes whose treatment it may alter.
+// recount records a change to a node, and returns the nodes whose eviction it may affect.
 func (z *zones) recount(before, after *corev1.Node) []string {
-	home := z.of(cmp.Or(after, before))
-	interval, allDown := home.interval(), z.allDown()
+	own := z.of(cmp.Or(after, before))
+	interval, allDown := own.interval(), z.allDown()
 	if before != nil {
 		z.count(before, -1)
 	}
 	if after != nil {
 		z.count(after, +1)
 	}
-	if home.interval() == interval && z.allDown() == allDown {
+	if own.interval() == interval && z.allDown() == allDown {
 		return nil
 	}
 	return z.unready.Values()
 }
 
 func (z *zones) count(node *corev1.Node, sign int) {
-	home := z.of(node)
-	z.nodes, home.nodes = z.nodes+sign, home.nodes+sign
+	own := z.of(node)
+	z.nodes, own.nodes = z.nodes+sign, own.nodes+sign
 	if !isUnready(node) {
 		return
 	}
-	if home.unready += sign; sign > 0 {
+	if own.unready += sign; sign > 0 {
 		z.unready.Put(node.Name, node.Name)
 	} else {
 		z.unready.Remove(node.Name)
@@ -94,13 +94,13 @@ func (z *zones) mayEvict(node *corev1.Node, now time.Time) (bool, time.Time) {
 	}) {
 		return true, time.Time{}
 	}
-	home := z.of(node)
-	if home.interval() == 0 {
+	own := z.of(node)
+	if own.interval() == 0 {
 		return false, time.Time{}
 	}
-	if next := home.lastEviction.Add(home.interval()); next.After(now) {
+	if next := own.lastEviction.Add(own.interval()); next.After(now) {
 		return false, next
 	}
-	home.lastEviction = now
+	own.lastEviction = now
 	return true, time.Time{}
 }

@@ -21,10 +21,10 @@ const (
 	rejectAfter = time.Second
 )
 
-// fate is why a kubelet ends a pod that nobody has deleted.
-type fate struct {
+// termination is the reason why a kubelet ends a pod that nobody has deleted.
+type termination struct {
 	reason, message string
-	// rejected is set for a pod that is never started, and disrupted for one that is stopped through no fault of its own.
+	// rejected is set for a pod that is never started, and disrupted for a pod that gets the DisruptionTarget condition.
 	rejected, disrupted bool
 	// by, unless zero, is when the pod ends at the latest.
 	by time.Time
@@ -32,13 +32,14 @@ type fate struct {
 
 func isCritical(pod *corev1.Pod) bool { return helpers.PodPriority(pod) >= criticalPriority }
 
-// holdsRoom reports whether the pod counts against the next one to arrive.
-func (w *worker) holdsRoom() bool {
-	return w.containers != nil && !w.stopped && !kube.HasEnded(w.pod) && w.successor == nil && (w.fate == nil || !w.fate.rejected)
+// usesResources reports whether the pod counts when the next pod is admitted.
+func (w *worker) usesResources() bool {
+	return w.containers != nil && !w.stopped && !kube.HasEnded(w.pod) && w.preemptor == nil && (w.termination == nil || !w.termination.rejected)
 }
 
-// vet rejects a new pod that cannot run here. The scheduler never saw one that was made with a nodeName.
-func (w *worker) vet() {
+// checkAdmission rejects a new pod that cannot run on this node. The
+// scheduler never saw a pod that was created with a nodeName.
+func (w *worker) checkAdmission() {
 	node := model.Get[*corev1.Node](w.Env, model.Node, "", w.name)
 	if node == nil || w.static || w.pod.DeletionTimestamp != nil {
 		return
@@ -46,16 +47,16 @@ func (w *worker) vet() {
 	if hasUnsafeSysctl(w.pod) {
 		w.Unmodelled(w.pod, "every sysctl is allowed, where a kubelet rejects the unsafe ones unless it is told otherwise")
 	}
-	if reason, message := w.objection(node); reason != "" {
-		w.fate = &fate{reason: reason, message: "Pod was rejected: " + message, rejected: true, by: w.Now().Add(rejectAfter)}
+	if reason, message := w.admissionFailure(node); reason != "" {
+		w.termination = &termination{reason: reason, message: "Pod was rejected: " + message, rejected: true, by: w.Now().Add(rejectAfter)}
 	}
 }
 
-func (w *worker) objection(node *corev1.Node) (reason, message string) {
+func (w *worker) admissionFailure(node *corev1.Node) (reason, message string) {
 	var used model.Amounts
 	portTaken := false
 	for _, other := range w.workers.Values() {
-		if other != w && other.holdsRoom() {
+		if other != w && other.usesResources() {
 			used.Add(other.requests, +1)
 			for _, port := range w.ports {
 				portTaken = portTaken || slices.ContainsFunc(other.ports, port.Clashes)
@@ -76,7 +77,7 @@ func (w *worker) objection(node *corev1.Node) (reason, message string) {
 		return "NodePorts", "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports"
 	case model.Untolerated(w.pod.Spec.Tolerations, node, corev1.TaintEffectNoExecute) != nil:
 		return "TaintToleration", "Predicate TaintToleration failed: node(s) had taints that the pod didn't tolerate"
-	case lacking != "" && !w.makeRoom(used, limits):
+	case lacking != "" && !w.preemptOthers(used, limits):
 		return "UnexpectedAdmissionError", "no set of running pods found to reclaim resources: " + string(lacking)
 	}
 	return "", ""
@@ -91,46 +92,47 @@ func (w *worker) selects(node *corev1.Node) bool {
 	return matches
 }
 
-// limits is the node's room for this pod. What its status does not list is no limit.
+// limits is what the node can allocate. A resource that its status does not list is unlimited.
 func (w *worker) limits(node *corev1.Node) model.Amounts {
 	status := node.Status
 	if len(status.Allocatable) == 0 {
 		w.describe(&status)
 	}
 	listed := model.AmountsOf(status.Allocatable)
-	const plenty = math.MaxInt64
-	limits := model.Amounts{Pods: cmp.Or(listed.Pods, plenty), CPU: cmp.Or(listed.CPU, plenty), Memory: cmp.Or(listed.Memory, plenty), Other: listed.Other}
+	const unlimited = math.MaxInt64
+	limits := model.Amounts{Pods: cmp.Or(listed.Pods, unlimited), CPU: cmp.Or(listed.CPU, unlimited), Memory: cmp.Or(listed.Memory, unlimited), Other: listed.Other}
 	for name := range w.requests.Other {
 		if _, found := limits.Other[name]; !found {
-			limits.Add(model.Amounts{Other: map[corev1.ResourceName]int64{name: plenty}}, +1)
+			limits.Add(model.Amounts{Other: map[corev1.ResourceName]int64{name: unlimited}}, +1)
 		}
 	}
 	return limits
 }
 
-// makeRoom stops lesser pods for a critical one, whatever their budgets say, and reports whether that is enough.
-func (w *worker) makeRoom(used, limits model.Amounts) bool {
-	var lesser []*worker
+// preemptOthers stops pods of lower priority for a critical pod, whatever
+// their budgets say, and reports whether that is enough.
+func (w *worker) preemptOthers(used, limits model.Amounts) bool {
+	var lowerPriority []*worker
 	for _, other := range w.workers.Values() {
-		if other.holdsRoom() && !other.static && helpers.PodPriority(other.pod) < helpers.PodPriority(w.pod) {
-			lesser = append(lesser, other)
+		if other.usesResources() && !other.static && helpers.PodPriority(other.pod) < helpers.PodPriority(w.pod) {
+			lowerPriority = append(lowerPriority, other)
 			used.Add(other.requests, -1)
 		}
 	}
 	if w.requests.Lacks(used, limits) != "" {
 		return false
 	}
-	// The pods of a better class are spared first, and then the larger ones.
+	// Pods of a higher QoS class are spared first, and then the larger pods.
 	rank := map[corev1.PodQOSClass]int{corev1.PodQOSGuaranteed: 2, corev1.PodQOSBurstable: 1}
-	slices.SortStableFunc(lesser, func(a, b *worker) int {
+	slices.SortStableFunc(lowerPriority, func(a, b *worker) int {
 		return cmp.Or(rank[b.pod.Status.QOSClass]-rank[a.pod.Status.QOSClass],
 			cmp.Compare(b.requests.Memory, a.requests.Memory), cmp.Compare(b.requests.CPU, a.requests.CPU))
 	})
-	for _, other := range lesser {
+	for _, other := range lowerPriority {
 		if used.Add(other.requests, +1); w.requests.Lacks(used, limits) != "" {
 			used.Add(other.requests, -1)
-			other.fate = &fate{reason: "Preempting", message: "Preempted in order to admit critical pod", disrupted: true}
-			other.successor, w.victims = w, append(w.victims, other)
+			other.termination = &termination{reason: "Preempting", message: "Preempted in order to admit critical pod", disrupted: true}
+			other.preemptor, w.victims = w, append(w.victims, other)
 			other.wake()
 		}
 	}

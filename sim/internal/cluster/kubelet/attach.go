@@ -22,7 +22,7 @@ func (w *worker) claimKeys() (keys []kube.Key) {
 	return keys
 }
 
-// attach takes the pod's claims, and reports whether it has them. If not, it is woken when that may change.
+// attach mounts the pod's claims, and reports whether it could. If not, the worker is woken when that may change.
 func (w *worker) attach() bool {
 	if w.claims != nil {
 		return true
@@ -82,7 +82,7 @@ func (k *kubelets) attachesToOne(pv *corev1.PersistentVolume) bool {
 		name := csi.Driver
 		// A volume that the simulator made stands for one of its class's driver.
 		class := model.Get[*storagev1.StorageClass](k.Env, model.StorageClass, "", pv.Spec.StorageClassName)
-		if name == model.VolumeDriver && class != nil {
+		if name == kube.VolumeDriver && class != nil {
 			name = class.Provisioner
 		}
 		driver := model.Get[*storagev1.CSIDriver](k.Env, storagev1.SchemeGroupVersion.WithKind("CSIDriver"), "", name)
@@ -91,7 +91,7 @@ func (k *kubelets) attachesToOne(pv *corev1.PersistentVolume) bool {
 	return pv.Spec.HostPath == nil && pv.Spec.Local == nil && pv.Spec.NFS == nil && pv.Spec.AzureFile == nil
 }
 
-// detach gives the pod's claims up. A machine that is down cannot, until it is back or is given up on.
+// detach releases the pod's claims. A machine that is down keeps them until it is back, or until forceDetach has passed.
 func (w *worker) detach() {
 	if w.claims == nil {
 		return

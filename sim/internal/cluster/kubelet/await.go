@@ -7,7 +7,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// advance gives a waiting program a turn, and starts its time once it is done.
+// advance calls a waiting program's Await, and starts its running time once it is done.
 func (p *process) advance(c *container) {
 	w := p.w
 	if !p.waiting || c.held {

@@ -13,9 +13,9 @@ type binary struct {
 	w         *worker
 	spec      *corev1.Container
 	container kube.Container
-	// exit is set once it has ended, until the worker takes that in.
+	// exit is set once the binary has ended.
 	exit *kube.Exit
-	// killAt is when a container that failed a probe has had its grace period.
+	// killAt is when the grace period ends for a container that failed a probe.
 	killAt time.Time
 	// started and ready are what its probes have found.
 	started, ready    bool
@@ -23,7 +23,7 @@ type binary struct {
 	remounting        bool
 }
 
-// runsBinary reports whether the runtime has a container. A Program comes first.
+// runsBinary reports whether the runtime has a binary for a container. A Program takes precedence.
 func (w *worker) runsBinary(spec *corev1.Container) bool {
 	return w.Runtime != nil && w.Runtime.Runs(spec) && (w.Programs == nil || w.Programs(w.pod, spec) == nil)
 }
@@ -75,7 +75,7 @@ func (b *binary) advance(c *container) {
 
 func (b *binary) probe(*container) bool { return b.ready }
 
-// finish is never called: a binary's time is never up.
+// finish is never called, since a binary has no fixed running time.
 func (b *binary) finish() int32 { return 0 }
 
 func (b *binary) signal(c *container, at time.Time) bool {
@@ -98,7 +98,7 @@ func (b *binary) kill(why string) string {
 	return ""
 }
 
-// remount shows it changed volumes after the time that a kubelet takes to look: up to a minute, by default.
+// remount updates the binary's volumes after the delay of a kubelet's sync, which is up to a minute by default.
 func (b *binary) remount() {
 	if w := b.w; !b.remounting {
 		b.remounting = true

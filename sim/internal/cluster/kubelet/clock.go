@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// setting is how far ahead a machine's clock has been since some time.
-type setting struct {
+// skewChange records how far ahead a machine's clock has been since some time.
+type skewChange struct {
 	since time.Time
 	skew  time.Duration
 }
@@ -20,9 +20,9 @@ func (k *kubelets) SkewClock(node string, by time.Duration) error {
 	if m == nil {
 		return fmt.Errorf("setting the clock of %q: there is no such node", node)
 	}
-	m.settings = append(m.settings, setting{m.Now(), m.skew() + by})
+	m.skewChanges = append(m.skewChanges, skewChange{m.Now(), m.skew() + by})
 	if m.up() {
-		m.beat(true)
+		m.setHeartbeat(true)
 	}
 	return nil
 }
@@ -30,7 +30,7 @@ func (k *kubelets) SkewClock(node string, by time.Duration) error {
 func (m *machine) skew() time.Duration { return m.skewAt(m.Now()) }
 
 func (m *machine) skewAt(t time.Time) time.Duration {
-	for _, s := range slices.Backward(m.settings) {
+	for _, s := range slices.Backward(m.skewChanges) {
 		if !s.since.After(t) {
 			return s.skew
 		}
@@ -46,4 +46,4 @@ func (m *machine) Timestamp() metav1.Time {
 	return metav1.NewTime(m.local(m.Now()).Truncate(time.Second))
 }
 
-func (m *machine) beat(beating bool) { m.Heartbeats(m.name, beating, m.skew()) }
+func (m *machine) setHeartbeat(beating bool) { m.Heartbeats(m.name, beating, m.skew()) }

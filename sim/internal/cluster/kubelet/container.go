@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -32,13 +31,13 @@ type container struct {
 	// index is its place among the init containers, or among the others.
 	index         int
 	init, sidecar bool
-	// initialized is set once an init container has let the next one start in
-	// this sandbox, and again until it has started there.
-	initialized, again bool
-	// crashing marks a run that a fault has doomed from the start.
+	// initialized is set once an init container has let the next container start in this sandbox. rerun
+	// is set from the creation of a new sandbox until the container has started in it.
+	initialized, rerun bool
+	// crashing is set if a fault was in force when the container started. It then exits with crashCode.
 	crashing  bool
 	crashCode int32
-	// held is set while another container keeps this one frozen, as it has since heldAt.
+	// held is set while another container keeps this one frozen, which began at heldAt.
 	held   bool
 	heldAt time.Time
 	// due is when a running container ends, or an ended one restarts; zero is never.
@@ -79,7 +78,7 @@ func (c *container) spec(pod *corev1.Pod) *corev1.Container {
 	return &pod.Spec.Containers[c.index]
 }
 
-// adopt takes on the state that a pod arrived with.
+// adopt takes over the status of a pod that was created with one.
 func (c *container) adopt(pod *corev1.Pod) {
 	statuses := pod.Status.ContainerStatuses
 	if c.init {
@@ -94,7 +93,7 @@ func (c *container) adopt(pod *corev1.Pod) {
 		c.status.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed"}}
 	case running:
 		c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: pod.CreationTimestamp}}
-		c.status.Ready = model.IsReady(pod)
+		c.status.Ready = kube.PodReady(pod)
 	}
 	if c.status.State.Running != nil {
 		c.startedAt = c.status.State.Running.StartedAt.Time
@@ -105,7 +104,7 @@ func (c *container) adopt(pod *corev1.Pod) {
 func (c *container) restarts(pod *corev1.Pod) bool {
 	failed := c.status.State.Terminated.ExitCode != 0
 	switch policy := pod.Spec.RestartPolicy; {
-	case c.sidecar || c.again && !failed:
+	case c.sidecar || c.rerun && !failed:
 		return true
 	case policy == corev1.RestartPolicyNever:
 		return false
@@ -114,7 +113,7 @@ func (c *container) restarts(pod *corev1.Pod) bool {
 	}
 }
 
-// run moves a container on to the present.
+// run brings a container's state up to the current time.
 func (w *worker) run(c *container) {
 	if c.status.State.Running == nil {
 		if c.status.State.Terminated != nil && !c.restarts(w.pod) {
@@ -151,7 +150,7 @@ func (w *worker) wait(c *container, reason, message string) {
 
 func (w *worker) start(c *container) {
 	spec := c.spec(w.pod)
-	if w.fails(w.pod, kube.FailNeverStart) {
+	if w.faults.TakeEffect(w.pod, kube.FailNeverStart) {
 		w.wait(c, "ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", spec.Image))
 		return
 	}
@@ -174,10 +173,10 @@ func (w *worker) start(c *container) {
 	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: w.Timestamp()}}
 	c.status.ContainerID = "containerd://" + strconv.FormatInt(w.containerIDs, 16)
 	c.status.Image, c.status.ImageID, c.status.Started, c.status.Ready = spec.Image, spec.Image, new(true), false
-	c.image, c.startedAt, c.due, c.again = spec.Image, w.Now(), time.Time{}, false
+	c.image, c.startedAt, c.due, c.rerun = spec.Image, w.Now(), time.Time{}, false
 	c.initialized, w.changed = c.sidecar, true
-	if c.crashing = w.fails(w.pod, kube.FailExit); c.crashing {
-		c.due, c.crashCode = w.Now().Add(w.vary(crashAfter)), w.exitCode(w.pod)
+	if c.crashing = w.faults.TakeEffect(w.pod, kube.FailExit); c.crashing {
+		c.due, c.crashCode = w.Now().Add(w.vary(crashAfter)), w.faults.ExitCode(w.pod)
 		return
 	}
 	if isBinary {
@@ -206,7 +205,7 @@ func (w *worker) launch(c *container, spec *corev1.Container, env map[string]str
 	}
 }
 
-// setDue starts the time that a container runs for.
+// setDue sets when a container that has just started will end.
 func (w *worker) setDue(c *container, program *kube.Program) {
 	switch {
 	case program != nil && program.Duration > 0:
@@ -222,17 +221,17 @@ func (w *worker) setDue(c *container, program *kube.Program) {
 func (w *worker) keepRunning(c *container) {
 	spec := c.spec(w.pod)
 	switch {
-	case !c.crashing && w.fails(w.pod, kube.FailExit):
-		w.exit(c, w.exitCode(w.pod))
+	case !c.crashing && w.faults.TakeEffect(w.pod, kube.FailExit):
+		w.exit(c, w.faults.ExitCode(w.pod))
 	case spec.Image != c.image && w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.exit(c, 0)
 	case c.held || c.due.IsZero() || !w.reached(c.due):
-		ready := !c.crashing && (!c.init || c.sidecar) && (!w.sick || w.asFound) &&
-			c.runner.probe(c) && !w.fails(w.pod, kube.FailNotReady)
+		ready := !c.crashing && (!c.init || c.sidecar) && (!w.staysUnready || w.adopted) &&
+			c.runner.probe(c) && !w.faults.TakeEffect(w.pod, kube.FailNotReady)
 		if ready != c.status.Ready {
 			c.status.Ready, w.changed = ready, true
 		}
-		if !ready && (spec.LivenessProbe != nil || spec.StartupProbe != nil) && w.isFailing(w.pod, kube.FailNotReady) {
+		if !ready && (spec.LivenessProbe != nil || spec.StartupProbe != nil) && w.faults.Match(w.pod, kube.FailNotReady) {
 			w.Unmodelled(w.pod, "no liveness or startup probe restarts a container that is kept unready")
 		}
 	case c.crashing:
@@ -249,7 +248,7 @@ func reasonFor(code int32) string {
 	return "Error"
 }
 
-// exit is a container ending by itself.
+// exit handles a container that ends by itself.
 func (w *worker) exit(c *container, code int32) {
 	w.terminate(c, code, reasonFor(code))
 	if c.init && !c.sidecar && code == 0 {

@@ -12,26 +12,26 @@ import (
 
 // A change to a pod's labels or annotations takes between these times to reach its volumes.
 const (
-	soonestShown = 100 * time.Millisecond
-	latestShown  = time.Second
+	minDownwardDelay = 100 * time.Millisecond
+	maxDownwardDelay = time.Second
 )
 
-// showMetadata moves the pod's downward API volumes on to the present.
-func (w *worker) showMetadata() {
+// refreshDownwardAPI updates the pod's downward API volumes, once the delay has passed.
+func (w *worker) refreshDownwardAPI() {
 	switch {
-	case w.shown == nil:
+	case w.downwardPod == nil:
 		if slices.ContainsFunc(w.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.DownwardAPI != nil }) {
-			w.shown = w.pod
+			w.downwardPod = w.pod
 		}
 		return
-	case !w.showAt.IsZero():
-	case maps.Equal(w.shown.Annotations, w.pod.Annotations) && maps.Equal(w.shown.Labels, w.pod.Labels):
+	case !w.downwardDue.IsZero():
+	case maps.Equal(w.downwardPod.Annotations, w.pod.Annotations) && maps.Equal(w.downwardPod.Labels, w.pod.Labels):
 		return
 	default:
-		w.showAt = w.Now().Add(soonestShown + time.Duration(w.rand.Int64N(int64(latestShown-soonestShown))))
+		w.downwardDue = w.Now().Add(minDownwardDelay + time.Duration(w.rand.Int64N(int64(maxDownwardDelay-minDownwardDelay))))
 	}
-	if w.reached(w.showAt) {
-		w.shown, w.showAt = w.pod, time.Time{}
+	if w.reached(w.downwardDue) {
+		w.downwardPod, w.downwardDue = w.pod, time.Time{}
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-// afterHook is the least time that a container gets to stop in, however long its preStop hook took.
+// afterHook is the least time that a container gets for stopping, however long its preStop hook took.
 const afterHook = 2 * time.Second
 
 var (
@@ -44,7 +46,7 @@ func stopTimes(hook, stop, grace time.Duration) (ends, killed time.Duration) {
 // sleeps adds up a hook's sleeps, and reports whether it does nothing else.
 func sleeps(hook *corev1.LifecycleHandler) (total time.Duration, known bool) {
 	if hook.Sleep != nil {
-		return seconds(min(hook.Sleep.Seconds, 1e9)), true
+		return model.Seconds(min(hook.Sleep.Seconds, 1e9)), true
 	}
 	if hook.Exec == nil {
 		return 0, false

@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
@@ -32,14 +30,14 @@ type kubelets struct {
 	nodes         *model.Queue[*machine]
 	shutdowns     *model.Queue[*machine]
 	pods          *model.Queue[*worker]
-	faults        []*kube.PodFault
+	faults        kube.PodFaults
 	binaries      model.Set[*binary, *binary]
 	rebootFilters []*func(node string) bool
 	// waiting holds the pods that cannot start without a ConfigMap, a Secret or a claim.
 	waiting map[kube.Key]*model.Set[*worker, *worker]
 	// users holds the pods that have each claim mounted.
 	users map[kube.Key]*model.Set[*worker, *worker]
-	// shared holds the claims that arrived in use on several nodes, which shows that they can be.
+	// shared holds the claims that were in use on several nodes from the start, which proves that they can be shared.
 	shared map[kube.Key]bool
 	// Addresses and container IDs are handed out in order, and never again.
 	nodeAddresses, podAddresses uint32
@@ -151,10 +149,10 @@ func (k *kubelets) FailPods(fault kube.PodFault) (heal func()) {
 			}
 		}
 	}
-	k.faults = append(k.faults, &fault)
+	remove := k.faults.Add(&fault)
 	wake()
 	return func() {
-		k.faults = slices.DeleteFunc(k.faults, func(f *kube.PodFault) bool { return f == &fault })
+		remove()
 		wake()
 	}
 }
@@ -165,40 +163,4 @@ func (k *kubelets) DropReboots(drops func(node string) bool) (heal func()) {
 	return func() {
 		k.rebootFilters = slices.DeleteFunc(k.rebootFilters, func(f *func(string) bool) bool { return f == &drops })
 	}
-}
-
-// exitCode is the code with which faults make a pod's containers exit.
-func (k *kubelets) exitCode(pod *corev1.Pod) int32 {
-	for _, f := range k.faults {
-		if f.Mode == kube.FailExit && f.ExitCode != 0 && f.Matches(pod) {
-			return f.ExitCode
-		}
-	}
-	return 1
-}
-
-// fails reports whether a fault applies to a pod, and tells those that do that
-// they bit. So ask only where the answer changes what the pod does.
-func (k *kubelets) fails(pod *corev1.Pod, mode kube.PodFailure) bool {
-	found := false
-	for _, f := range k.faults {
-		if f.Mode == mode && f.Matches(pod) {
-			if found = true; f.OnEffect != nil {
-				f.OnEffect()
-			}
-		}
-	}
-	return found
-}
-
-// isFailing is fails for a question that changes nothing.
-func (k *kubelets) isFailing(pod *corev1.Pod, mode kube.PodFailure) bool {
-	return slices.ContainsFunc(k.faults, func(f *kube.PodFault) bool { return f.Mode == mode && f.Matches(pod) })
-}
-
-// isNewer orders two versions of an object, since a real server's watches trail its answers.
-func isNewer(a, b metav1.Object) bool {
-	x, _ := strconv.ParseUint(a.GetResourceVersion(), 10, 64)
-	y, _ := strconv.ParseUint(b.GetResourceVersion(), 10, 64)
-	return x > y
 }

@@ -16,28 +16,28 @@ import (
 type machine struct {
 	*kubelets
 	name, address, bootID string
-	// id tells it from an earlier machine of the same name.
+	// id distinguishes the machine from an earlier one of the same name.
 	id      uint32
 	rand    *rand.Rand
 	disk    map[string][]byte
 	workers model.Set[model.Name, *worker]
-	// ready is what its kubelet reports when it has no trouble. Unknown stands for a
-	// machine that had stopped reporting before the run, which only a reboot brings back.
+	// ready is what the kubelet reports when no fault or shutdown applies. Unknown means that the
+	// machine had stopped reporting before the run began, and only a reboot brings it back.
 	ready corev1.ConditionStatus
-	// outages counts the PowerOffs that await their PowerOn.
+	// outages counts the calls to PowerOff that no PowerOn has matched yet.
 	outages int
-	// networkFaults counts the MakeUnreadys that are not healed.
+	// networkFaults counts the calls to MakeUnready that are not healed.
 	networkFaults int
-	// shutdown is nil unless a graceful one is under way.
+	// shutdown is nil unless a graceful shutdown is in progress.
 	shutdown *shutdown
-	// paused is nil unless it stands still.
+	// paused is nil unless the machine is frozen.
 	paused *pause
-	// mounted holds the pods that went while it was down, and whose volumes it has yet to give up.
+	// mounted holds the pods that were removed while the machine was down, and whose volumes it has not released.
 	mounted []*worker
 	// unreported is set until the Node shows this boot.
 	unreported, removed bool
 	bootedAt            time.Time
-	settings            []setting
+	skewChanges         []skewChange
 }
 
 func (k *kubelets) addMachine(node *corev1.Node) *machine {
@@ -61,7 +61,7 @@ func (k *kubelets) addMachine(node *corev1.Node) *machine {
 	}
 	k.machines.Put(m.name, m)
 	if m.up() {
-		m.beat(true)
+		m.setHeartbeat(true)
 	}
 	for _, pod := range k.PodsOn(m.name) {
 		m.podSeen(pod)
@@ -101,7 +101,7 @@ func (m *machine) powerOff() {
 	for _, w := range m.workers.Values() {
 		w.killAll("its machine went down")
 	}
-	m.beat(false)
+	m.setHeartbeat(false)
 	m.emit(&kube.Effect{Type: kube.EffectPowerOff})
 }
 
@@ -110,7 +110,7 @@ func (m *machine) powerOn() {
 		return
 	}
 	m.bootID, m.bootedAt, m.ready, m.unreported = m.newID(), m.Now(), corev1.ConditionTrue, true
-	m.beat(true)
+	m.setHeartbeat(true)
 	// A kubelet reports its node before its pods, which for a moment still look ready.
 	m.nodes.After(m, m.vary(model.Latency/2))
 	for _, w := range m.workers.Values() {
@@ -142,7 +142,7 @@ func (m *machine) remove() {
 		w.killAll("its machine was removed")
 		w.detach()
 	}
-	m.beat(false)
+	m.setHeartbeat(false)
 	m.machines.Remove(m.name)
 }
 
@@ -153,7 +153,7 @@ func (m *machine) podSeen(pod *corev1.Pod) {
 		w = &worker{machine: m, pod: pod}
 		_, w.static = pod.Annotations[corev1.MirrorPodAnnotationKey]
 		m.workers.Put(model.NameOf(pod), w)
-	case isNewer(pod, w.pod):
+	case kube.RevisionOf(pod) > kube.RevisionOf(w.pod): // A real server's watches trail its answers.
 		w.pod = pod
 	default:
 		return
@@ -172,7 +172,7 @@ func (m *machine) podRemoved(pod *corev1.Pod) {
 	default:
 		w.gone = true
 		w.killAll("its pod was removed")
-		w.vacate()
+		w.releaseResources()
 		m.pods.Forget(w)
 		m.workers.Remove(model.NameOf(pod))
 	}

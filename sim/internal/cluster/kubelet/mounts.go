@@ -71,7 +71,7 @@ func (w *worker) withIdentity(stored map[string]string, volume *corev1.Projected
 	return files
 }
 
-// remountAfter lets the binaries that a change may concern see it.
+// remountAfter updates the volumes of the binaries that a change may concern.
 func (k *kubelets) remountAfter(c *kube.Change) {
 	for _, b := range k.binaries.Values() {
 		if pod := b.w.pod; c.Key.Namespace == pod.Namespace && (mounts(pod, c.Key) || c.Key.Kind == kube.PodKind && c.Key.Name == pod.Name) {

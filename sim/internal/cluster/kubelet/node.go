@@ -29,8 +29,8 @@ func (k *kubelets) MakeUnready(node string) (heal func(), err error) {
 	}, nil
 }
 
-// trouble is what a running kubelet says keeps its node from being ready, or "".
-func (m *machine) trouble() string {
+// notReadyReason is the message with which a running kubelet reports that its node is not ready, or "".
+func (m *machine) notReadyReason() string {
 	switch {
 	case m.shutdown != nil:
 		return "node is shutting down"
@@ -41,7 +41,7 @@ func (m *machine) trouble() string {
 }
 
 func (m *machine) readiness() corev1.ConditionStatus {
-	if m.trouble() != "" {
+	if m.notReadyReason() != "" {
 		return corev1.ConditionFalse
 	}
 	return m.ready
@@ -103,7 +103,7 @@ func (m *machine) describe(status *corev1.NodeStatus) {
 func (m *machine) setConditions(status *corev1.NodeStatus) {
 	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: m.readiness(), Reason: "KubeletReady", Message: "kubelet is posting ready status"}
 	if ready.Status != corev1.ConditionTrue {
-		ready.Reason, ready.Message = "KubeletNotReady", m.trouble()
+		ready.Reason, ready.Message = "KubeletNotReady", m.notReadyReason()
 	}
 	now := m.Timestamp()
 	status.Conditions = slices.Clone(status.Conditions)

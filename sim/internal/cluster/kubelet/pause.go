@@ -7,9 +7,9 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// pause is a machine standing still, as a virtual one does while its host is starved.
+// pause is the state of a frozen machine, such as a virtual machine whose host is overloaded.
 type pause struct {
-	// depth counts the Pauses that await their resume.
+	// depth counts the calls to Pause that have not been resumed.
 	depth   int
 	resumes []func()
 }
@@ -36,7 +36,7 @@ func (k *kubelets) Pause(node string) (resume func(), err error) {
 
 func (m *machine) pause() {
 	m.paused = &pause{}
-	m.beat(false)
+	m.setHeartbeat(false)
 	m.emit(&kube.Effect{Type: kube.EffectPause})
 	for _, b := range m.binaries.Values() {
 		if b.w.machine == m {
@@ -48,7 +48,7 @@ func (m *machine) pause() {
 func (m *machine) resume() {
 	resumes := m.paused.resumes
 	m.paused = nil
-	m.beat(true)
+	m.setHeartbeat(true)
 	m.emit(&kube.Effect{Type: kube.EffectResume})
 	m.nodes.After(m, m.vary(model.Latency/2))
 	for _, resume := range resumes {
@@ -57,5 +57,5 @@ func (m *machine) resume() {
 	for _, w := range m.workers.Values() {
 		w.wake()
 	}
-	m.lookAtShutdown()
+	m.checkShutdownSoon()
 }

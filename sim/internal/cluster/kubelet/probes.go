@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -36,7 +37,8 @@ func (b *binary) startProbes() {
 	})
 }
 
-// follow runs a probe, if there is one. It tells found of each result that has met its threshold, for as long as found asks for more.
+// follow runs a probe periodically, if it is not nil. It passes each result that
+// has met its threshold to found, until found returns false.
 func (b *binary) follow(probe *corev1.Probe, began time.Time, found func(passed bool) (more bool)) {
 	if probe == nil {
 		return
@@ -51,14 +53,14 @@ func (b *binary) follow(probe *corev1.Probe, began time.Time, found func(passed 
 		if b.stopping {
 			return
 		}
-		next := w.Now().Add(seconds(probe.PeriodSeconds))
+		next := w.Now().Add(model.Seconds(probe.PeriodSeconds))
 		if w.paused != nil {
 			w.After(next.Sub(w.Now()), run)
 			return
 		}
 		b.container.Probe(probe, func(err error) {
 			if w.paused != nil {
-				// The kubelet stands still too, so it finds nothing.
+				// The kubelet is frozen too, so it ignores the result.
 				w.After(next.Sub(w.Now()), run)
 				return
 			}
@@ -74,13 +76,13 @@ func (b *binary) follow(probe *corev1.Probe, began time.Time, found func(passed 
 			}
 		})
 	}
-	w.After(max(began.Add(seconds(probe.InitialDelaySeconds)).Sub(w.Now()), 0)+kube.Vary(w.Rand("probes"), time.Second), run)
+	w.After(max(began.Add(model.Seconds(probe.InitialDelaySeconds)).Sub(w.Now()), 0)+kube.Vary(w.Rand("probes"), time.Second), run)
 }
 
-// restart begins to stop a container that has failed a probe, and reports that the probe is over.
+// restart begins to stop a container that has failed a probe. It returns false, to end the probing.
 func (b *binary) restart(probe *corev1.Probe) (more bool) {
 	w := b.w
-	b.stopping, b.killAt = true, w.Now().Add(seconds(*cmp.Or(probe.TerminationGracePeriodSeconds, w.pod.Spec.TerminationGracePeriodSeconds, new(int64))))
+	b.stopping, b.killAt = true, w.Now().Add(model.Seconds(*cmp.Or(probe.TerminationGracePeriodSeconds, w.pod.Spec.TerminationGracePeriodSeconds, new(int64))))
 	b.container.Terminate(kube.StoppedByProbe)
 	w.wake()
 	return false

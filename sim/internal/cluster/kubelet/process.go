@@ -68,7 +68,7 @@ func (p *process) Mount(at string) map[string]string {
 			switch v := &p.w.pod.Spec.Volumes[i]; {
 			case v.Name != mount.Name:
 			case v.DownwardAPI != nil:
-				return p.w.downwardFiles(p.w.shown, v.DownwardAPI.Items)
+				return p.w.downwardFiles(p.w.downwardPod, v.DownwardAPI.Items)
 			default:
 				before := p.w.files[v.Name]
 				if p.w.mount(v); before != nil && !maps.Equal(before, p.w.files[v.Name]) {

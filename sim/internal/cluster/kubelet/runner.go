@@ -4,18 +4,20 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
 // runner is what runs in a container: nothing, a Program or a binary.
 type runner interface {
-	// advance moves it on to the present. It may end the container.
+	// advance brings the runner up to the current time. It may end the container.
 	advance(*container)
 	// probe reports whether it is ready.
 	probe(*container) bool
 	// finish is called when the container's time is up, and returns its exit code.
 	finish() int32
-	// signal tells it that its pod is stopping, with SIGTERM due at a time. It reports
-	// whether it is still to end by itself. Otherwise it takes as long as any pod does.
+	// signal says that the pod is stopping, with SIGTERM due at the given time. It returns true if the
+	// kubelet must wait for the runner to exit. Otherwise the container takes Timing.PodStop.
 	signal(c *container, at time.Time) (awaited bool)
 	// kill ends it, if it has not ended, and returns its termination message.
 	kill(why string) string
@@ -37,7 +39,7 @@ func (i idle) probe(c *container) bool {
 func probeDelay(spec *corev1.Container) (d time.Duration) {
 	for _, probe := range []*corev1.Probe{spec.StartupProbe, spec.ReadinessProbe} {
 		if probe != nil {
-			d = max(d, seconds(probe.InitialDelaySeconds), time.Second)
+			d = max(d, model.Seconds(probe.InitialDelaySeconds), time.Second)
 		}
 	}
 	if hooks := spec.Lifecycle; hooks != nil && hooks.PostStart != nil {
@@ -47,7 +49,7 @@ func probeDelay(spec *corev1.Container) (d time.Duration) {
 	return d
 }
 
-// killAll ends what really runs in a pod whose kubelet will not see to that.
+// killAll kills a pod's binaries when its kubelet cannot stop them in the usual way.
 func (w *worker) killAll(why string) {
 	for i := range w.containers {
 		w.containers[i].runner.kill(why)

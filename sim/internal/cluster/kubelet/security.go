@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// checkUser refuses a container that must not run as root, and is told to.
+// checkUser refuses a container that has both runAsNonRoot and the user ID 0.
 func checkUser(pod *corev1.Pod, spec *corev1.Container) error {
 	shared, own := ptr.Deref(pod.Spec.SecurityContext, corev1.PodSecurityContext{}), ptr.Deref(spec.SecurityContext, corev1.SecurityContext{})
 	if user := cmp.Or(own.RunAsUser, shared.RunAsUser); user != nil && *user == 0 && ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false) {
@@ -18,7 +18,7 @@ func checkUser(pod *corev1.Pod, spec *corev1.Container) error {
 	return nil
 }
 
-// hasUnsafeSysctl goes by the baseline Pod Security Standard, which allows the sysctls that a kubelet does by default.
+// hasUnsafeSysctl applies the baseline Pod Security Standard, which allows the same sysctls as a default kubelet.
 func hasUnsafeSysctl(pod *corev1.Pod) bool {
 	if pod.Spec.SecurityContext == nil || len(pod.Spec.SecurityContext.Sysctls) == 0 {
 		return false

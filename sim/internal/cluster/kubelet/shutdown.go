@@ -10,10 +10,10 @@ import (
 
 const reasonShutdown = "Terminated"
 
-// shutdown is a kubelet holding its machine up while it stops the ordinary pods, and then the critical ones.
+// shutdown is a graceful shutdown. The kubelet stops the ordinary pods first, and then the critical ones.
 type shutdown struct {
 	critical bool
-	// until is when the present group's time is up.
+	// until is when the time for the current group of pods runs out.
 	until time.Time
 	then  []func()
 }
@@ -45,16 +45,16 @@ func (m *machine) stopGroup(within time.Duration) {
 	s := m.shutdown
 	s.until = m.Now().Add(within)
 	for _, w := range m.workers.Values() {
-		if w.containers != nil && !w.stopped && w.fate == nil && isCritical(w.pod) == s.critical {
-			w.fate = &fate{reason: reasonShutdown, message: "Pod was terminated in response to imminent node shutdown.", disrupted: true, by: s.until}
+		if w.containers != nil && !w.stopped && w.termination == nil && isCritical(w.pod) == s.critical {
+			w.termination = &termination{reason: reasonShutdown, message: "Pod was terminated in response to imminent node shutdown.", disrupted: true, by: s.until}
 			w.wake()
 		}
 	}
-	m.lookAtShutdown()
+	m.checkShutdownSoon()
 }
 
-// lookAtShutdown arranges to move a shutdown on, once the status of what has just ended is written.
-func (m *machine) lookAtShutdown() {
+// checkShutdownSoon schedules the next step of a shutdown, after the status of pods that have just ended is written.
+func (m *machine) checkShutdownSoon() {
 	if m.shutdown != nil {
 		m.shutdowns.After(m, 2*model.Latency)
 	}
@@ -63,7 +63,7 @@ func (m *machine) lookAtShutdown() {
 func (m *machine) continueShutdown() error {
 	switch s := m.shutdown; {
 	case s == nil || m.paused != nil:
-	case m.Now().Before(s.until) && slices.ContainsFunc(m.workers.Values(), func(w *worker) bool { return w.fate != nil && !w.stopped }):
+	case m.Now().Before(s.until) && slices.ContainsFunc(m.workers.Values(), func(w *worker) bool { return w.termination != nil && !w.stopped }):
 		m.shutdowns.At(m, s.until.Add(model.Latency))
 	case !s.critical:
 		s.critical = true
@@ -77,7 +77,7 @@ func (m *machine) continueShutdown() error {
 	return nil
 }
 
-// abandonShutdown is for a machine that goes before its shutdown is over.
+// abandonShutdown ends the shutdown of a machine that loses power or is removed before it is over.
 func (m *machine) abandonShutdown() {
 	if s := m.shutdown; s != nil {
 		m.shutdown = nil
@@ -87,10 +87,10 @@ func (m *machine) abandonShutdown() {
 	}
 }
 
-// forgetShutdown lets a pod run again after a boot, unless it has ended for good. A static pod never does.
+// forgetShutdown lets a pod run again after a boot, unless it had already stopped. A static pod always runs again.
 func (w *worker) forgetShutdown() {
-	if w.fate == nil || w.fate.reason != reasonShutdown || w.stopped && !w.static {
+	if w.termination == nil || w.termination.reason != reasonShutdown || w.stopped && !w.static {
 		return
 	}
-	w.fate, w.stopped, w.stopBegan = nil, false, time.Time{}
+	w.termination, w.stopped, w.stopBegan = nil, false, time.Time{}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// sourcePatience is longer than an operator takes to make a source after its pod.
-const sourcePatience = time.Minute
+// missingSourceDelay is longer than an operator takes to create a ConfigMap or Secret after the pod that needs it.
+const missingSourceDelay = time.Minute
 
 // source is a ConfigMap or Secret that a pod refers to.
 type source struct {
@@ -51,14 +51,14 @@ func (w *worker) read(s source, items ...corev1.KeyToPath) (map[string]string, e
 	return chosen, nil
 }
 
-// noteIfMissing names a pod that goes on waiting. Many install files count on a
-// hook Job or a controller to write such a source, and their images do not run here.
+// noteIfMissing adds a note if the pod is still waiting after missingSourceDelay. Many install files rely
+// on a hook Job or a controller to write such a source, and their images do not run here.
 func (w *worker) noteIfMissing(key kube.Key) {
 	if w.missed == key {
 		return
 	}
 	w.missed = key
-	w.After(sourcePatience, func() {
+	w.After(missingSourceDelay, func() {
 		if !w.gone && !w.stopped && w.pod.Status.Phase == corev1.PodPending && w.Get(key) == nil {
 			w.Unmodelled(w.pod, "no image is run, so none writes the "+key.Kind.Kind+" that a pod waits for")
 		}

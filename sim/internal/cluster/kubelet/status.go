@@ -28,7 +28,7 @@ func (w *worker) phase() corev1.PodPhase {
 		}
 	}
 	switch {
-	case w.stopped && (pending || w.fate != nil):
+	case w.stopped && (pending || w.termination != nil):
 		return corev1.PodFailed
 	case pending:
 		return corev1.PodPending
@@ -50,7 +50,7 @@ func (w *worker) unready() (names []string) {
 	return names
 }
 
-func (w *worker) gatesOpen() bool {
+func (w *worker) readinessGatesPass() bool {
 	for _, gate := range w.pod.Spec.ReadinessGates {
 		if !model.HasCondition(w.pod, gate.ConditionType) {
 			return false
@@ -59,7 +59,7 @@ func (w *worker) gatesOpen() bool {
 	return true
 }
 
-func (w *worker) isReady() bool { return len(w.unready()) == 0 && w.gatesOpen() }
+func (w *worker) isReady() bool { return len(w.unready()) == 0 && w.readinessGatesPass() }
 
 func (w *worker) writeStatus() error {
 	pod := *w.pod
@@ -81,8 +81,8 @@ func (w *worker) writeStatus() error {
 		status.InitContainerStatuses = statuses[:inits:inits]
 	}
 	w.setConditions(&pod)
-	if w.fate != nil && w.stopped && !w.static {
-		w.explainFate(&pod)
+	if w.termination != nil && w.stopped && !w.static {
+		w.explainTermination(&pod)
 	}
 	if w.unsent != nil {
 		w.unsent.backdate(&pod)
@@ -98,15 +98,15 @@ func (w *worker) writeStatus() error {
 	return nil
 }
 
-func (w *worker) explainFate(pod *corev1.Pod) {
+func (w *worker) explainTermination(pod *corev1.Pod) {
 	status := &pod.Status
-	status.Reason, status.Message = w.fate.reason, w.fate.message
-	if w.fate.rejected {
+	status.Reason, status.Message = w.termination.reason, w.termination.message
+	if w.termination.rejected {
 		status.InitContainerStatuses, status.ContainerStatuses = nil, nil
 	}
-	if w.fate.disrupted {
+	if w.termination.disrupted {
 		model.SetCondition(pod, corev1.PodCondition{
-			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet, Message: w.fate.message,
+			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet, Message: w.termination.message,
 		}, w.Timestamp())
 	}
 }
@@ -129,7 +129,7 @@ func (w *worker) setConditions(pod *corev1.Pod) {
 	}
 	ready := containers
 	ready.Type = corev1.PodReady
-	if ready.Status == corev1.ConditionTrue && !w.gatesOpen() {
+	if ready.Status == corev1.ConditionTrue && !w.readinessGatesPass() {
 		ready.Status, ready.Reason = corev1.ConditionFalse, "ReadinessGatesNotReady"
 	}
 

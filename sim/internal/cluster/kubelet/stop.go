@@ -23,15 +23,15 @@ func (w *worker) stop() {
 	}
 	ends, killed := stopTimes(w.hookTakes, w.stopTakes, w.grace())
 	killAt := w.stopBegan.Add(killed)
-	if w.fate != nil {
-		killAt = model.Earliest(killAt, w.fate.by)
+	if w.termination != nil {
+		killAt = model.Earliest(killAt, w.termination.by)
 	}
 	switch {
 	case !running:
 		w.endContainers(0, "Completed")
 	case w.reached(killAt):
 		w.endContainers(exitKilled, "Error")
-	case held || !w.reached(w.stopBegan.Add(ends)) || w.fails(w.pod, kube.FailSlowStop):
+	case held || !w.reached(w.stopBegan.Add(ends)) || w.faults.TakeEffect(w.pod, kube.FailSlowStop):
 	case w.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		w.endContainers(0, "Completed")
 	default:
@@ -42,7 +42,7 @@ func (w *worker) stop() {
 
 func (w *worker) grace() time.Duration {
 	if grace := cmp.Or(w.pod.DeletionGracePeriodSeconds, w.pod.Spec.TerminationGracePeriodSeconds); grace != nil {
-		return seconds(*grace)
+		return model.Seconds(*grace)
 	}
 	return 0
 }
@@ -57,15 +57,15 @@ func (w *worker) endContainers(code int32, reason string) {
 		}
 	}
 	w.stopped, w.sandbox, w.changed, w.next = true, false, true, time.Time{}
-	w.vacate()
+	w.releaseResources()
 }
 
-// vacate lets whatever waits for the pod to end go on.
-func (w *worker) vacate() {
+// releaseResources frees the pod's claims, and wakes whatever waits for the pod to end.
+func (w *worker) releaseResources() {
 	w.detach()
-	w.lookAtShutdown()
-	if w.successor != nil {
-		w.successor.wake()
+	w.checkShutdownSoon()
+	if w.preemptor != nil {
+		w.preemptor.wake()
 	}
 }
 

@@ -10,12 +10,11 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// briefStart is the longest start during which a pod's first status, which
-// would say no more than ContainerCreating, is not worth a write.
+// If pods start within briefStart, the first status is not written, since it would only say ContainerCreating.
 const briefStart = 5 * time.Second
 
-// worker runs one pod. Each sync moves its containers on to the present, writes
-// the status if that changed it, and asks to be woken for whatever is due next.
+// worker runs one pod. Each sync brings the containers up to the current time, writes the
+// status if it has changed, and schedules the next sync for whatever is due next.
 type worker struct {
 	*machine
 	// pod is the newest version seen, by watch or in an answer.
@@ -26,38 +25,39 @@ type worker struct {
 	ip         string
 	requests   model.Amounts
 	ports      []model.HostPort
-	// claims are those that it has mounted.
+	// claims are the claims that the pod has mounted.
 	claims []kube.Key
-	// fate is nil unless the kubelet has decided to end the pod.
-	fate *fate
-	// victims are the pods that are stopped to make room for this one, which is their successor.
+	// termination is nil unless the kubelet has decided to end the pod.
+	termination *termination
+	// victims are the pods that are stopped to make room for this pod. Each of them has this pod as its preemptor.
 	victims   []*worker
-	successor *worker
+	preemptor *worker
 	// sandboxAt is when the sandbox is due.
 	sandboxAt, stopBegan time.Time
 	// A stopping pod's preStop hooks take hookTakes, and its containers then take stopTakes.
 	hookTakes, stopTakes time.Duration
-	// restartAt is when the containers of a static pod that is being restarted, since restartBegan, will have stopped.
+	// A static pod's restart began at restartBegan, and its containers will have stopped at restartAt.
 	restartAt, restartBegan time.Time
 	// unsent is nil unless a fault has held the status back.
-	unsent *backlog
+	unsent *unsentStatus
 	// next is the earliest time that this sync has found something to be due.
 	next time.Time
 	// files holds each volume's content as last seen, by volume name.
 	files map[string]map[string]string
-	// missed is the last source that it did not find.
+	// missed is the last ConfigMap or Secret that was not found.
 	missed kube.Key
-	// shown is the version of the pod that its downward API volumes hold, if it has any. The next is due at showAt.
-	shown  *corev1.Pod
-	showAt time.Time
+	// downwardPod is the version of the pod that its downward API volumes show,
+	// if it has any. The next update is due at downwardDue.
+	downwardPod *corev1.Pod
+	downwardDue time.Time
 
 	sandbox, stopped bool
-	// changed means that the stored status is behind; reported, that it is this worker's.
+	// changed is set while the stored status is out of date, and reported once this worker has written a status.
 	changed, reported bool
-	// asFound marks a pod that arrived with a status, which stands until something
-	// happens to the pod. If it was unready then, it is sick, and stays unready.
-	asFound, sick bool
-	// A static pod outlives its mirror, and is unmirrored until that is made again.
+	// adopted is set for a pod that was created with a status, which stands until something
+	// happens to the pod. If the pod was not ready then, staysUnready is set too.
+	adopted, staysUnready bool
+	// A static pod outlives its mirror pod. unmirrored is set until the mirror has been created again.
 	static, unmirrored bool
 	writing, gone      bool
 }
@@ -95,8 +95,8 @@ func (w *worker) sync() error {
 	w.next = time.Time{}
 	w.advance()
 	// The node lifecycle controller and readiness gates change what Ready should say.
-	behind := w.changed || w.unsent != nil || w.reported && model.IsReady(w.pod) != w.isReady()
-	late := behind && w.holdsBack()
+	behind := w.changed || w.unsent != nil || w.reported && kube.PodReady(w.pod) != w.isReady()
+	late := behind && w.delaysStatus()
 	w.pods.At(w, w.next)
 	if late {
 		return nil
@@ -120,10 +120,10 @@ func (w *worker) admit() {
 		w.startTime = new(w.Timestamp())
 	}
 	if len(pod.Status.ContainerStatuses) == 0 && (pod.Status.Phase == corev1.PodPending || pod.Status.Phase == "") {
-		w.vet()
+		w.checkAdmission()
 		return
 	}
-	w.asFound, w.sick, w.stopped = true, !model.IsReady(pod), kube.HasEnded(pod)
+	w.adopted, w.staysUnready, w.stopped = true, !kube.PodReady(pod), kube.HasEnded(pod)
 	w.sandbox, w.ip = true, pod.Status.PodIP
 	for i := range w.containers {
 		w.containers[i].adopt(pod)
@@ -136,27 +136,27 @@ func (w *worker) admit() {
 func (w *worker) advance() {
 	switch {
 	case w.stopped:
-	case w.fate != nil && w.fate.rejected && w.pod.DeletionTimestamp == nil && !w.reached(w.fate.by):
-	case w.pod.DeletionTimestamp != nil || w.fate != nil:
+	case w.termination != nil && w.termination.rejected && w.pod.DeletionTimestamp == nil && !w.reached(w.termination.by):
+	case w.pod.DeletionTimestamp != nil || w.termination != nil:
 		w.stop()
 	case !w.restartAt.IsZero():
 		if w.hasStopped() {
 			w.recreate(0, "Completed")
 			w.advance()
 		}
-	case w.asFound:
-		// Only a fault, or a new image, disturbs what runs already.
+	case w.adopted:
+		// Only a fault or a new image disturbs a container that is already running.
 		for i := range w.containers {
 			if c := &w.containers[i]; c.status.State.Running != nil && c.status.Ready {
 				w.keepRunning(c)
 			}
 		}
 		if w.changed {
-			w.asFound = false
+			w.adopted = false
 			w.advance()
 		}
-	case w.pod.Spec.ActiveDeadlineSeconds != nil && w.reached(w.startTime.Add(seconds(*w.pod.Spec.ActiveDeadlineSeconds)-w.skew())):
-		w.fate = &fate{reason: "DeadlineExceeded", message: "Pod was active on the node longer than the specified deadline"}
+	case w.pod.Spec.ActiveDeadlineSeconds != nil && w.reached(w.startTime.Add(model.Seconds(*w.pod.Spec.ActiveDeadlineSeconds)-w.skew())):
+		w.termination = &termination{reason: "DeadlineExceeded", message: "Pod was active on the node longer than the specified deadline"}
 		w.stop()
 	case w.sandbox || w.makeSandbox():
 		w.runContainers()
@@ -184,7 +184,7 @@ func (w *worker) makeSandbox() bool {
 }
 
 func (w *worker) runContainers() {
-	w.showMetadata()
+	w.refreshDownwardAPI()
 	for i := range w.containers {
 		c := &w.containers[i]
 		w.run(c)
@@ -203,7 +203,7 @@ func (w *worker) runContainers() {
 	}
 }
 
-// rebooted is what a kubelet finds when it starts: every container that was
+// rebooted applies what a kubelet finds after a boot: every container that was
 // running has died of an unknown cause, and the sandbox is gone.
 func (w *worker) rebooted() {
 	if w.containers == nil {
@@ -212,7 +212,7 @@ func (w *worker) rebooted() {
 	w.forgetShutdown()
 	if w.unsent = nil; !w.stopped {
 		w.recreate(exitUnknown, "Unknown")
-		if node := model.Get[*corev1.Node](w.Env, model.Node, "", w.name); node != nil && w.fate == nil && !w.selects(node) {
+		if node := model.Get[*corev1.Node](w.Env, model.Node, "", w.name); node != nil && w.termination == nil && !w.selects(node) {
 			w.Unmodelled(w.pod, "a kubelet that restarts does not fail the pods that no longer select its node")
 		}
 	}
@@ -232,7 +232,7 @@ func (w *worker) restart() {
 	w.wake()
 }
 
-// hasStopped moves the restart of a static pod on. A binary gets SIGTERM, and takes as long as it does.
+// hasStopped reports whether a restarting static pod has stopped. A binary gets SIGTERM, and is waited for.
 func (w *worker) hasStopped() bool {
 	awaited, idle := false, false
 	for i := range w.containers {
@@ -253,17 +253,17 @@ func (w *worker) recreate(code int32, reason string) {
 			w.terminate(c, code, reason)
 		}
 	}
-	w.sandbox, w.asFound, w.changed = false, false, true
+	w.sandbox, w.adopted, w.changed = false, false, true
 	w.sandboxAt, w.restartAt = time.Time{}, time.Time{}
 	if w.phase() == corev1.PodSucceeded || w.phase() == corev1.PodFailed {
 		w.stopped = true
-		w.vacate()
+		w.releaseResources()
 		return
 	}
 	for i := range w.containers {
 		c := &w.containers[i]
 		c.initialized, c.backoff, c.due = false, 0, time.Time{}
-		c.again = c.init
+		c.rerun = c.init
 	}
 }
 
@@ -276,7 +276,7 @@ func (w *worker) mirror() (bool, error) {
 		return false, w.release()
 	}
 	old := w.pod.DeepCopy()
-	// The present Node owns a new mirror. One of an earlier Node would be collected again and again.
+	// The current Node must own the new mirror. A mirror owned by an earlier Node would be garbage-collected again and again.
 	if ref, node := metav1.GetControllerOfNoCopy(old), model.Get[*corev1.Node](w.Env, model.Node, "", w.name); ref != nil && ref.Kind == "Node" && node != nil {
 		ref.UID = node.UID
 	}
@@ -293,5 +293,3 @@ func (w *worker) mirror() (bool, error) {
 	w.pod, w.unmirrored, w.changed = created.(*corev1.Pod), false, true
 	return true, nil
 }
-
-func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }

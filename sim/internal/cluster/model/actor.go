@@ -48,7 +48,7 @@ func (a Actor) Create(kind schema.GroupVersionKind, obj client.Object) (client.O
 	return a.Send(r)
 }
 
-// IgnoreTerminating drops the refusal to create something in a namespace that is being deleted, which no retry can cure.
+// IgnoreTerminating drops the error from creating something in a terminating namespace, since no retry can succeed.
 func IgnoreTerminating(err error) error {
 	if err != nil && apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
@@ -91,7 +91,7 @@ func (a Actor) RemoveFinalizer(obj client.Object, finalizer string) error {
 	return client.IgnoreNotFound(err)
 }
 
-// Delete deletes that very object, if it is still there.
+// Delete deletes the object with that UID, if it still exists.
 func (a Actor) Delete(obj client.Object) error { return a.DeleteWith(obj, metav1.DeleteOptions{}) }
 
 // DeleteNow is Delete with no grace period.
@@ -110,7 +110,7 @@ func (a Actor) DeleteWith(obj client.Object, options metav1.DeleteOptions) error
 	return nil
 }
 
-// Disrupt deletes a pod, having said why in its DisruptionTarget condition.
+// Disrupt sets a pod's DisruptionTarget condition, and then deletes the pod.
 func (a Actor) Disrupt(pod *corev1.Pod, reason, message string) error {
 	marked := WithCondition(pod, corev1.PodCondition{
 		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message,

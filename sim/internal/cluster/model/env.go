@@ -19,7 +19,7 @@ type Env struct {
 	kube.Clock
 	// Fail ends the run without a verdict.
 	Fail func(error)
-	// Notes, if set, gets what Unmodelled says.
+	// Notes, if set, gets the notes from Unmodelled.
 	Notes func(string)
 
 	byKind     map[schema.GroupKind][]func(*kube.Change)
@@ -51,9 +51,9 @@ func (e *Env) dispatch(c *kube.Change) {
 	}
 }
 
-// Unmodelled says in the run's result that a real cluster would act on an object
-// and this one does not. The gap is a clause, such as "no load balancer is made".
-// Each gap is named once, with its first object. A watcher may call it.
+// Unmodelled adds a note to the run's result that a real cluster would act on an object and
+// the simulated one does not. The gap is a clause, such as "no load balancer is made". Each
+// gap is noted once, with its first object. A watcher may call this.
 func (e *Env) Unmodelled(obj client.Object, gap string) {
 	if e.Notes != nil && !e.noted[gap] {
 		e.noted[gap] = true
@@ -111,7 +111,7 @@ func (e *Env) indexOwners(c *kube.Change) {
 	}
 	if c.Old != nil {
 		for _, ref := range c.Old.GetOwnerReferences() {
-			if !NamesOwner(owners, ref.UID) || c.Old.GetUID() != c.New.GetUID() {
+			if !namesOwner(owners, ref.UID) || c.Old.GetUID() != c.New.GetUID() {
 				RemoveFrom(e.dependents, ref.UID, c.Old.GetUID())
 			}
 		}
@@ -121,8 +121,8 @@ func (e *Env) indexOwners(c *kube.Change) {
 	}
 }
 
-// NamesOwner reports whether one of refs is to uid.
-func NamesOwner(refs []metav1.OwnerReference, uid types.UID) bool {
+// namesOwner reports whether one of refs is to uid.
+func namesOwner(refs []metav1.OwnerReference, uid types.UID) bool {
 	for i := range refs {
 		if refs[i].UID == uid {
 			return true

@@ -18,32 +18,19 @@ type Name = types.NamespacedName
 // NameOf returns an object's Name.
 func NameOf(obj metav1.Object) Name { return Name{Namespace: obj.GetNamespace(), Name: obj.GetName()} }
 
-// PodCondition returns a pod's condition of that type, or nil.
-func PodCondition(pod *corev1.Pod, t corev1.PodConditionType) *corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if pod.Status.Conditions[i].Type == t {
-			return &pod.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
 // HasCondition reports whether a pod's condition is true.
 func HasCondition(pod *corev1.Pod, t corev1.PodConditionType) bool {
-	c := PodCondition(pod, t)
+	c := kube.PodCondition(pod, t)
 	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// IsReady reports whether a pod is ready, terminating or not.
-func IsReady(pod *corev1.Pod) bool { return HasCondition(pod, corev1.PodReady) }
-
-// CountsTheSame reports whether a change to a pod is nothing to those who count
-// pods, as its binding or a container's restart is. Most changes are such.
+// CountsTheSame reports whether a change to a pod is irrelevant to controllers that
+// count pods, as a binding or a container's restart is. Most changes are.
 func CountsTheSame(before, after *corev1.Pod) bool {
 	if before == nil || after == nil || (before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) {
 		return false
 	}
-	return (after.DeletionTimestamp != nil || IsReady(before) == IsReady(after) && kube.HasEnded(before) == kube.HasEnded(after)) &&
+	return (after.DeletionTimestamp != nil || kube.PodReady(before) == kube.PodReady(after) && kube.HasEnded(before) == kube.HasEnded(after)) &&
 		slices.Equal(before.OwnerReferences, after.OwnerReferences) && maps.Equal(before.Labels, after.Labels)
 }
 
@@ -58,7 +45,7 @@ func WithCondition(pod *corev1.Pod, c corev1.PodCondition, now metav1.Time) *cor
 // SetCondition sets a condition in place. Its transition time moves only if its status does.
 func SetCondition(pod *corev1.Pod, c corev1.PodCondition, now metav1.Time) {
 	c.LastTransitionTime = now
-	old := PodCondition(pod, c.Type)
+	old := kube.PodCondition(pod, c.Type)
 	if old == nil {
 		pod.Status.Conditions = append(pod.Status.Conditions, c)
 		return
@@ -69,7 +56,7 @@ func SetCondition(pod *corev1.Pod, c corev1.PodCondition, now metav1.Time) {
 	*old = c
 }
 
-// Status spells a truth value as conditions do.
+// Status converts a bool to a condition's status.
 func Status(holds bool) corev1.ConditionStatus {
 	if holds {
 		return corev1.ConditionTrue
@@ -79,10 +66,8 @@ func Status(holds bool) corev1.ConditionStatus {
 
 // NodeStatus returns the status of a node's condition, or "" if it has none.
 func NodeStatus(node *corev1.Node, t corev1.NodeConditionType) corev1.ConditionStatus {
-	for i := range node.Status.Conditions {
-		if node.Status.Conditions[i].Type == t {
-			return node.Status.Conditions[i].Status
-		}
+	if c := kube.NodeCondition(node, t); c != nil {
+		return c.Status
 	}
 	return ""
 }

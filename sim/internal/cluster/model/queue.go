@@ -12,16 +12,16 @@ import (
 const (
 	// Latency is how long a model typically takes to react.
 	Latency = 20 * time.Millisecond
-	// perItem slows a sync that reads many objects. Changes then gather while it
-	// waits, which bounds the work per simulated second however large it is.
+	// perItem delays a sync that reads many objects. Changes gather during the delay, which
+	// bounds the work per simulated second however many objects there are.
 	perItem = time.Millisecond
 
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 5 * time.Minute
 )
 
-// Queue syncs keys after a delay, and again with back-off after an error. A key
-// has one timer, the earliest asked for, so each sync asks for the next it needs.
+// Queue syncs keys after a delay, and again with back-off after an error. A key has only one timer, the
+// earliest that was asked for, so each sync must ask again for any later sync that it needs.
 type Queue[K comparable] struct {
 	actor    Actor
 	sync     func(K) error
@@ -108,3 +108,6 @@ func Earliest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Seconds converts a field of the API to a duration.
+func Seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }

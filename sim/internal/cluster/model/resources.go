@@ -34,7 +34,7 @@ func AmountsOf(list corev1.ResourceList) (a Amounts) {
 	return a
 }
 
-// RequestsOf is the room that a pod takes on its node.
+// RequestsOf returns the resources that a pod takes on its node.
 func RequestsOf(pod *corev1.Pod) (a Amounts) {
 	if spec := &pod.Spec; len(spec.Containers) != 1 || len(spec.Containers[0].Resources.Requests) > 0 ||
 		len(spec.InitContainers) > 0 || spec.Resources != nil || spec.Overhead != nil {

@@ -17,29 +17,29 @@ func Selector(s *metav1.LabelSelector) labels.Selector {
 	return selector
 }
 
-// Selectors finds the named selectors that match an object without trying them
-// all: each is filed under one label that it requires. Its zero value is empty.
+// Selectors finds the named selectors that match an object, without trying them all.
+// Each is indexed by one label that it requires. The zero value is empty.
 type Selectors struct {
-	filed  map[shelf]*Set[string, namedSelector]
-	byName map[[2]string]namedSelector
+	byLabel map[indexKey]*Set[string, namedSelector]
+	byName  map[[2]string]namedSelector
 }
 
-// shelf has no key for selectors that require no single label.
-type shelf struct{ namespace, key, value string }
+// indexKey is a label that selectors require. Its key is empty for selectors that require no single label.
+type indexKey struct{ namespace, key, value string }
 
 type namedSelector struct {
 	labels.Selector
-	name  string
-	shelf shelf
+	name     string
+	indexKey indexKey
 }
 
 // Put adds or replaces a selector.
 func (s *Selectors) Put(namespace, name string, selector labels.Selector) {
 	s.Remove(namespace, name)
-	if s.filed == nil {
-		s.filed, s.byName = map[shelf]*Set[string, namedSelector]{}, map[[2]string]namedSelector{}
+	if s.byLabel == nil {
+		s.byLabel, s.byName = map[indexKey]*Set[string, namedSelector]{}, map[[2]string]namedSelector{}
 	}
-	where := shelf{namespace: namespace}
+	where := indexKey{namespace: namespace}
 	requirements, _ := selector.Requirements()
 	for i := range requirements {
 		r := &requirements[i]
@@ -47,13 +47,13 @@ func (s *Selectors) Put(namespace, name string, selector labels.Selector) {
 		if op := r.Operator(); len(values) != 1 || op != selection.Equals && op != selection.In {
 			continue
 		}
-		if here := (shelf{namespace, r.Key(), values[0]}); where.key == "" || s.filed[here].Len() < s.filed[where].Len() {
+		if here := (indexKey{namespace, r.Key(), values[0]}); where.key == "" || s.byLabel[here].Len() < s.byLabel[where].Len() {
 			where = here
 		}
 	}
 	entry := namedSelector{selector, name, where}
 	s.byName[[2]string{namespace, name}] = entry
-	PutIn(s.filed, where, name, entry)
+	PutIn(s.byLabel, where, name, entry)
 }
 
 // Get returns a selector, or nil.
@@ -67,7 +67,7 @@ func (s *Selectors) Empty() bool { return len(s.byName) == 0 }
 // Remove forgets a selector.
 func (s *Selectors) Remove(namespace, name string) {
 	if entry, ok := s.byName[[2]string{namespace, name}]; ok {
-		RemoveFrom(s.filed, entry.shelf, name)
+		RemoveFrom(s.byLabel, entry.indexKey, name)
 		delete(s.byName, [2]string{namespace, name})
 	}
 }
@@ -78,16 +78,16 @@ func (s *Selectors) Matching(namespace string, set labels.Set) []string {
 		return nil
 	}
 	var names []string
-	try := func(where shelf) {
-		for _, entry := range s.filed[where].Values() {
+	try := func(where indexKey) {
+		for _, entry := range s.byLabel[where].Values() {
 			if entry.Matches(set) {
 				names = append(names, entry.name)
 			}
 		}
 	}
-	try(shelf{namespace: namespace})
+	try(indexKey{namespace: namespace})
 	for key, value := range set {
-		try(shelf{namespace, key, value})
+		try(indexKey{namespace, key, value})
 	}
 	slices.Sort(names)
 	return names

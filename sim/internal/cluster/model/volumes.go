@@ -5,10 +5,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
-)
 
-// VolumeDriver is the CSI driver of the volumes that the simulator provisions.
-const VolumeDriver = "volumes.quorate.dev"
+	"github.com/quorate-dev/quorate/sim/kube"
+)
 
 // ClassOf returns a claim's StorageClass, or nil.
 func (e *Env) ClassOf(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
@@ -34,11 +33,6 @@ func (a Actor) Reserve(pv *corev1.PersistentVolume, claim *corev1.PersistentVolu
 		if pv.Spec.ClaimRef == nil {
 			metav1.SetMetaDataAnnotation(&pv.ObjectMeta, volume.AnnBoundByController, "yes")
 		}
-		pv.Spec.ClaimRef = ClaimRef(claim)
+		pv.Spec.ClaimRef = kube.ClaimRef(claim)
 	})
-}
-
-// ClaimRef is how a volume names its claim.
-func ClaimRef(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: Claim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 type (
@@ -34,7 +35,7 @@ func (s *services) syncEndpoints(service *corev1.Service, stored *endpoints, pod
 	var ready, unready []*corev1.Pod
 	for _, pod := range pods {
 		switch {
-		case service.Spec.PublishNotReadyAddresses, pod.DeletionTimestamp == nil && model.IsReady(pod):
+		case service.Spec.PublishNotReadyAddresses, kube.PodServing(pod):
 			ready = append(ready, pod)
 		case pod.DeletionTimestamp == nil:
 			unready = append(unready, pod)
@@ -55,7 +56,7 @@ func (s *services) syncEndpoints(service *corev1.Service, stored *endpoints, pod
 	return model.IgnoreTerminating(err)
 }
 
-// subsetsOf puts together the ports that the same pods serve. The first ready pods are ready.
+// subsetsOf groups the ports that the same pods serve. The pods before index ready are the ready ones.
 func subsetsOf(service *corev1.Service, pods []*corev1.Pod, ready int) (subsets []subset) {
 	var ports []corev1.EndpointPort
 	serving := map[corev1.EndpointPort][]int{}

@@ -18,7 +18,7 @@ import (
 // sliceCapacity is how many endpoints a slice holds.
 const sliceCapacity = 100
 
-// listing is what the slices of one owner should hold among them.
+// listing is what the EndpointSlices of one owner should hold in total.
 type listing struct {
 	owner               client.Object
 	labels, annotations map[string]string
@@ -27,14 +27,14 @@ type listing struct {
 	groups      []*group
 }
 
-// group is the endpoints that may share a slice, and have not been given one yet.
+// group is a set of endpoints that may share a slice, and that have not been placed in one yet.
 type group struct {
 	family   discoveryv1.AddressType
 	ports    []discoveryv1.EndpointPort
 	unplaced model.Set[identity, *discoveryv1.Endpoint]
 }
 
-// identity tells apart pods that share their node's address.
+// identity identifies an endpoint. The target tells apart pods that share their node's address.
 type identity struct{ address, target string }
 
 func identityOf(e *discoveryv1.Endpoint) (id identity) {

@@ -41,7 +41,7 @@ func Start(env *model.Env) {
 	})
 	model.Watch(env, model.Pod, s.podChanged)
 	env.WatchKind(model.Endpoints, func(c *kube.Change) {
-		// As in Kubernetes, an edit of a selecting Service's Endpoints stands until its next sync.
+		// As in Kubernetes, an edit of the Endpoints of a Service with a selector stands until the Service's next sync.
 		if c.New == nil || s.selectors.Get(c.Key.Namespace, c.Key.Name) == nil {
 			s.othersChanged(c, c.Key.Name)
 		}
@@ -65,7 +65,7 @@ func (s *services) othersChanged(c *kube.Change, service string) {
 
 func (s *services) podChanged(before, after *corev1.Pod) {
 	if s.selectors.Empty() || before != nil && after != nil && before.Status.PodIP == after.Status.PodIP &&
-		model.IsReady(before) == model.IsReady(after) && kube.HasEnded(before) == kube.HasEnded(after) &&
+		kube.PodReady(before) == kube.PodReady(after) && kube.HasEnded(before) == kube.HasEnded(after) &&
 		(before.DeletionTimestamp == nil) == (after.DeletionTimestamp == nil) && maps.Equal(before.Labels, after.Labels) {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 func (s *services) syncSlices(service *corev1.Service, pods []*corev1.Pod) error {
@@ -20,7 +21,7 @@ func (s *services) syncSlices(service *corev1.Service, pods []*corev1.Pod) error
 		if node == nil && !service.Spec.PublishNotReadyAddresses {
 			continue
 		}
-		serving, terminating := model.IsReady(pod), pod.DeletionTimestamp != nil
+		serving, terminating := kube.PodReady(pod), pod.DeletionTimestamp != nil
 		endpoint := endpointAt(addressOf(service, pod), service.Spec.PublishNotReadyAddresses || serving && !terminating)
 		endpoint.Conditions.Serving, endpoint.Conditions.Terminating = &serving, &terminating
 		if node != nil && node.Labels[corev1.LabelTopologyZone] != "" {

@@ -33,18 +33,18 @@ func (d domains) add(n *node) {
 	}
 }
 
-// topology is where other pods make a pod want, or not want, to be.
+// topology holds the counts of other pods that attract a pod to some nodes or keep it from them.
 type topology struct {
-	// A term of near without counts holds anywhere: the pod is the first of its group.
-	near, avoid, ratherNear, ratherAvoid []domains
+	// A term in near with nil counts is met on every node, because the pod is the first of its group.
+	near, avoid, preferNear, preferAvoid []domains
 	spread                               []spread
-	// shunned selects the pods that count against it, under its own anti-affinity and spread.
-	shunned []labels.Selector
+	// conflicting selects the pods that count against the pod, under its own anti-affinity and spread constraints.
+	conflicting []labels.Selector
 }
 
 func (t *topology) refusal(n *node) string {
 	for _, s := range t.spread {
-		if s.binding && !s.allows(n) {
+		if s.hard && !s.allows(n) {
 			return "node(s) didn't match pod topology spread constraints"
 		}
 	}
@@ -62,11 +62,11 @@ func (t *topology) refusal(n *node) string {
 }
 
 func (t *topology) preference(n *node) (score int) {
-	for _, d := range t.ratherNear {
+	for _, d := range t.preferNear {
 		count, _ := d.at(n)
 		score += count
 	}
-	for _, d := range t.ratherAvoid {
+	for _, d := range t.preferAvoid {
 		count, _ := d.at(n)
 		score -= count
 	}
@@ -79,7 +79,7 @@ func (t *topology) preference(n *node) (score int) {
 
 func (s *scheduler) findTopology(p *placement) {
 	pod := p.pod
-	s.findRepellers(p)
+	s.findAntiAffinity(p)
 	for i := range pod.Spec.TopologySpreadConstraints {
 		p.spread = append(p.spread, s.spreadOf(p, &pod.Spec.TopologySpreadConstraints[i]))
 	}
@@ -87,9 +87,9 @@ func (s *scheduler) findTopology(p *placement) {
 		return
 	}
 	if a := pod.Spec.Affinity.PodAffinity; a != nil {
-		p.near = s.companions(pod, a.RequiredDuringSchedulingIgnoredDuringExecution)
+		p.near = s.requiredAffinity(pod, a.RequiredDuringSchedulingIgnoredDuringExecution)
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.ratherNear = append(p.ratherNear, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
+			p.preferNear = append(p.preferNear, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 	if a := pod.Spec.Affinity.PodAntiAffinity; a != nil {
@@ -101,16 +101,16 @@ func (s *scheduler) findTopology(p *placement) {
 					d.add(s.byName[other.Spec.NodeName])
 				}
 			}
-			p.avoid, p.shunned = append(p.avoid, d), append(p.shunned, selector)
+			p.avoid, p.conflicting = append(p.avoid, d), append(p.conflicting, selector)
 		}
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.ratherAvoid = append(p.ratherAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
+			p.preferAvoid = append(p.preferAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 }
 
-// companions counts, for each of a pod's required affinity terms, the placed pods that match all of them.
-func (s *scheduler) companions(pod *corev1.Pod, terms []corev1.PodAffinityTerm) []domains {
+// requiredAffinity counts, for each of a pod's required affinity terms, the placed pods that match all of the terms.
+func (s *scheduler) requiredAffinity(pod *corev1.Pod, terms []corev1.PodAffinityTerm) []domains {
 	if len(terms) == 0 {
 		return nil
 	}
@@ -136,15 +136,15 @@ func (s *scheduler) companions(pod *corev1.Pod, terms []corev1.PodAffinityTerm) 
 	return near
 }
 
-func (s *scheduler) selects(home string, term *corev1.PodAffinityTerm, pod *corev1.Pod) bool {
-	return s.covers(home, term, pod.Namespace) && model.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels))
+func (s *scheduler) selects(ownNamespace string, term *corev1.PodAffinityTerm, pod *corev1.Pod) bool {
+	return s.covers(ownNamespace, term, pod.Namespace) && model.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels))
 }
 
-// matching counts the placed pods that a term of a pod in the namespace home selects.
-func (s *scheduler) matching(home string, term *corev1.PodAffinityTerm, selector labels.Selector) domains {
+// matching counts the placed pods that a term selects. The term belongs to a pod in ownNamespace.
+func (s *scheduler) matching(ownNamespace string, term *corev1.PodAffinityTerm, selector labels.Selector) domains {
 	d := domains{term.TopologyKey, map[string]int{}}
-	for _, obj := range s.List(kube.PodKind, onlyNamespace(home, term), selector) {
-		if pod := obj.(*corev1.Pod); s.present(pod) && s.covers(home, term, pod.Namespace) {
+	for _, obj := range s.List(kube.PodKind, onlyNamespace(ownNamespace, term), selector) {
+		if pod := obj.(*corev1.Pod); s.present(pod) && s.covers(ownNamespace, term, pod.Namespace) {
 			d.add(s.byName[pod.Spec.NodeName])
 		}
 	}
@@ -152,15 +152,15 @@ func (s *scheduler) matching(home string, term *corev1.PodAffinityTerm, selector
 }
 
 // onlyNamespace is the one namespace that a term is about, or "" if there may be several.
-func onlyNamespace(home string, term *corev1.PodAffinityTerm) string {
+func onlyNamespace(ownNamespace string, term *corev1.PodAffinityTerm) string {
 	if term.NamespaceSelector == nil && len(term.Namespaces) == 0 {
-		return home
+		return ownNamespace
 	}
 	return ""
 }
 
-func (s *scheduler) covers(home string, term *corev1.PodAffinityTerm, namespace string) bool {
-	if only := onlyNamespace(home, term); only != "" {
+func (s *scheduler) covers(ownNamespace string, term *corev1.PodAffinityTerm, namespace string) bool {
+	if only := onlyNamespace(ownNamespace, term); only != "" {
 		return namespace == only
 	}
 	if slices.Contains(term.Namespaces, namespace) {
@@ -170,47 +170,47 @@ func (s *scheduler) covers(home string, term *corev1.PodAffinityTerm, namespace 
 	return ns != nil && model.Selector(term.NamespaceSelector).Matches(labels.Set(ns.Labels))
 }
 
-// repellers are the placed pods' required anti-affinity terms, which keep other
-// pods away too. Pods that share a term share an entry.
-type repellers struct {
+// antiAffinityIndex holds the required anti-affinity terms of placed pods, which
+// keep other pods away too. Pods that share a term share an entry.
+type antiAffinityIndex struct {
 	selectors model.Selectors
-	terms     map[string]*repeller
+	terms     map[string]*antiAffinityTerm
 }
 
-type repeller struct {
-	home  string
-	term  corev1.PodAffinityTerm
-	nodes map[*node]int
+type antiAffinityTerm struct {
+	ownNamespace string
+	term         corev1.PodAffinityTerm
+	nodes        map[*node]int
 }
 
-func (r *repellers) count(pod *corev1.Pod, n *node, sign int) {
+func (r *antiAffinityIndex) count(pod *corev1.Pod, n *node, sign int) {
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
 		return
 	}
 	for _, term := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		// The protobuf encoding is canonical, and cannot fail.
 		encoded, _ := term.Marshal()
-		id, filed := fmt.Sprintf("%s/%s", pod.Namespace, encoded), onlyNamespace(pod.Namespace, &term)
+		id, indexedUnder := fmt.Sprintf("%s/%s", pod.Namespace, encoded), onlyNamespace(pod.Namespace, &term)
 		entry := r.terms[id]
 		if entry == nil {
 			if r.terms == nil {
-				r.terms = map[string]*repeller{}
+				r.terms = map[string]*antiAffinityTerm{}
 			}
-			entry = &repeller{home: pod.Namespace, term: term}
+			entry = &antiAffinityTerm{ownNamespace: pod.Namespace, term: term}
 			r.terms[id] = entry
-			r.selectors.Put(filed, id, model.Selector(term.LabelSelector))
+			r.selectors.Put(indexedUnder, id, model.Selector(term.LabelSelector))
 		}
 		if tally(&entry.nodes, n, sign); len(entry.nodes) == 0 {
 			delete(r.terms, id)
-			r.selectors.Remove(filed, id)
+			r.selectors.Remove(indexedUnder, id)
 		}
 	}
 }
 
-func (s *scheduler) findRepellers(p *placement) {
-	for _, filed := range [...]string{p.pod.Namespace, ""} {
-		for _, id := range s.repel.selectors.Matching(filed, p.pod.Labels) {
-			if r := s.repel.terms[id]; s.covers(r.home, &r.term, p.pod.Namespace) {
+func (s *scheduler) findAntiAffinity(p *placement) {
+	for _, indexedUnder := range [...]string{p.pod.Namespace, ""} {
+		for _, id := range s.antiAffinity.selectors.Matching(indexedUnder, p.pod.Labels) {
+			if r := s.antiAffinity.terms[id]; s.covers(r.ownNamespace, &r.term, p.pod.Namespace) {
 				d := domains{r.term.TopologyKey, map[string]int{}}
 				for n := range r.nodes {
 					d.add(n)

@@ -16,7 +16,7 @@ import (
 type node struct {
 	object            *corev1.Node
 	allocatable, used model.Amounts
-	// open says that it has neither cordon nor taints, which spares most placements a look at the object.
+	// open is set if the node is neither cordoned nor tainted, which lets most placements skip those checks.
 	open  bool
 	ports map[model.HostPort]int
 }
@@ -25,10 +25,10 @@ type label struct{ key, value string }
 
 // cache is kept up to date by each change, so that placing a pod scans nothing.
 type cache struct {
-	byName  map[string]*node
-	all     model.Set[*node, *node]
-	byLabel map[label]*model.Set[*node, *node]
-	repel   repellers
+	byName       map[string]*node
+	all          model.Set[*node, *node]
+	byLabel      map[label]*model.Set[*node, *node]
+	antiAffinity antiAffinityIndex
 	// owned counts each controller's pods by node.
 	owned map[types.UID]map[*node]int
 	// lowestPriority is at most that of any pod ever placed.
@@ -89,7 +89,7 @@ func (c *cache) count(pod *corev1.Pod, sign int) *node {
 	for _, p := range model.HostPortsOf(pod) {
 		tally(&n.ports, p, sign)
 	}
-	c.repel.count(pod, n, sign)
+	c.antiAffinity.count(pod, n, sign)
 	c.lowestPriority = min(c.lowestPriority, helpers.PodPriority(pod))
 	return n
 }

@@ -24,7 +24,7 @@ type placement struct {
 	preferred *nodeaffinity.PreferredSchedulingTerms
 	// siblings counts, by node, the pods that have the same controller.
 	siblings map[*node]int
-	// obstacle is a reason that holds for every node.
+	// obstacle, unless empty, is a reason why the pod fits on no node at all.
 	obstacle string
 	storage
 	topology
@@ -44,24 +44,24 @@ func (s *scheduler) place(pod *corev1.Pod) *placement {
 	return p
 }
 
-// dependsOnOthers reports whether a change away from a node can make the pod fit it.
+// dependsOnOthers reports whether a change elsewhere in the cluster can make the pod fit on a node.
 func (p *placement) dependsOnOthers() bool {
 	return p.obstacle != "" || len(p.unbound) > 0 || len(p.exclusive) > 0 || len(p.near) > 0 || len(p.avoid) > 0 || len(p.spread) > 0
 }
 
 // refusal says why the pod cannot run on a node, in the real scheduler's words, or "".
 func (p *placement) refusal(n *node) string {
-	if why := p.suits(n); why != "" {
+	if why := p.nodeRefusal(n); why != "" {
 		return why
 	}
-	if why := p.room(n); why != "" {
+	if why := p.resourceRefusal(n); why != "" {
 		return why
 	}
-	return cmp.Or(p.storage.refusal(n), p.neighbours(n))
+	return cmp.Or(p.storage.refusal(n), p.podRefusal(n))
 }
 
-// suits is the part of refusal that is about the node itself.
-func (p *placement) suits(n *node) string {
+// nodeRefusal is the part of refusal that is about the node itself.
+func (p *placement) nodeRefusal(n *node) string {
 	if !n.open {
 		if n.object.Spec.Unschedulable &&
 			!model.Tolerates(p.pod.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
@@ -77,8 +77,8 @@ func (p *placement) suits(n *node) string {
 	return ""
 }
 
-// room is the part of refusal that is about ports and resources.
-func (p *placement) room(n *node) string {
+// resourceRefusal is the part of refusal that is about ports and resources.
+func (p *placement) resourceRefusal(n *node) string {
 	for _, port := range p.ports {
 		for taken := range n.ports {
 			if port.Clashes(taken) {
@@ -96,22 +96,22 @@ func (p *placement) room(n *node) string {
 	}
 }
 
-// neighbours is the part of refusal that is about which other pods there are.
-func (p *placement) neighbours(n *node) string {
+// podRefusal is the part of refusal that is about which other pods there are.
+func (p *placement) podRefusal(n *node) string {
 	if p.inUse {
 		return "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
 	}
 	return p.topology.refusal(n)
 }
 
-// minds reports whether another pod may be among the neighbours that are in the way.
-func (p *placement) minds(other *corev1.Pod) bool {
+// mayConflictWith reports whether another pod may be one of those that podRefusal objects to.
+func (p *placement) mayConflictWith(other *corev1.Pod) bool {
 	return other.Spec.Affinity != nil && other.Spec.Affinity.PodAntiAffinity != nil || p.sharesExclusive(other) ||
-		slices.ContainsFunc(p.shunned, func(s labels.Selector) bool { return s.Matches(labels.Set(other.Labels)) })
+		slices.ContainsFunc(p.conflicting, func(s labels.Selector) bool { return s.Matches(labels.Set(other.Labels)) })
 }
 
-// score prefers, in about the real scheduler's proportions: no PreferNoSchedule
-// taint, the pod's own preferences, few of its siblings, and free capacity.
+// score ranks a node, with about the real scheduler's weights. It prefers no PreferNoSchedule taint,
+// the pod's own preferences, few pods of the same controller, and free capacity.
 func (p *placement) score(n *node) int {
 	score := 200 * p.preference(n)
 	if !n.open && model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectPreferNoSchedule) != nil {
@@ -123,7 +123,7 @@ func (p *placement) score(n *node) int {
 		}
 	}
 	score -= 50 * p.siblings[n]
-	// A pod that requests nothing still weighs something.
+	// As in the real scheduler, a pod with no requests counts as 100m of CPU and 200 MiB.
 	cpu := max(n.used.CPU+p.requests.CPU, 100*(n.used.Pods+1))
 	memory := max(n.used.Memory+p.requests.Memory, 200<<20*(n.used.Pods+1))
 	return score - int(50*cpu/max(n.allocatable.CPU, 1)+50*memory/max(n.allocatable.Memory, 1))

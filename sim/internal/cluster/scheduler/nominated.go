@@ -8,8 +8,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// nominee is the node on which a waiting pod has been promised room, or "".
-func nominee(pod *corev1.Pod) string {
+// nominatedNode is the node on which a waiting pod has been promised room, or "".
+func nominatedNode(pod *corev1.Pod) string {
 	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || kube.HasEnded(pod) {
 		return ""
 	}
@@ -17,7 +17,7 @@ func nominee(pod *corev1.Pod) string {
 }
 
 func (s *scheduler) followNomination(before, pod *corev1.Pod) {
-	was, is := nominee(before), nominee(pod)
+	was, is := nominatedNode(before), nominatedNode(pod)
 	if is != "" {
 		placed := *pod
 		placed.Spec.NodeName = is
@@ -27,12 +27,12 @@ func (s *scheduler) followNomination(before, pod *corev1.Pod) {
 	}
 	for _, name := range [...]string{was, is} {
 		if was != is && name != "" {
-			s.note(s.node(name))
+			s.retryAfterChange(s.node(name))
 		}
 	}
 }
 
-// reserve counts the nominated pods that a pod must give way to as placed, until released.
+// reserve counts as placed, until release, the nominated pods that have at least this pod's priority.
 // Otherwise a victim's replacement would take the room that was made for them.
 func (s *scheduler) reserve(pod *corev1.Pod) {
 	for _, other := range s.nominated.Values() {

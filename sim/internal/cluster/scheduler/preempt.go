@@ -13,17 +13,17 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-// clearance is what it would take to fit a pod on a node.
-type clearance struct {
+// preemption is what it would take to fit a pod on one node.
+type preemption struct {
 	node    string
 	victims []*corev1.Pod
-	// breaches counts the victims that a budget protects, and highest is their highest priority.
-	breaches int
-	highest  int32
+	// violations counts the victims that a budget protects, and highest is the highest priority of any victim.
+	violations int
+	highest    int32
 }
 
-func (c *clearance) cheaperThan(other *clearance) bool {
-	return cmp.Or(cmp.Compare(c.breaches, other.breaches), cmp.Compare(c.highest, other.highest), cmp.Compare(len(c.victims), len(other.victims))) < 0
+func (c *preemption) cheaperThan(other *preemption) bool {
+	return cmp.Or(cmp.Compare(c.violations, other.violations), cmp.Compare(c.highest, other.highest), cmp.Compare(len(c.victims), len(other.victims))) < 0
 }
 
 // preempt deletes pods of lower priority from the node where that does least harm, and names that node.
@@ -32,13 +32,13 @@ func (s *scheduler) preempt(p *placement) (nominated string, err error) {
 	if policy := p.pod.Spec.PreemptionPolicy; p.obstacle != "" || priority <= s.lowestPriority || policy != nil && *policy == corev1.PreemptNever {
 		return "", nil
 	}
-	var best *clearance
+	var best *preemption
 	for _, n := range s.candidates(p) {
-		if p.suits(n) != "" || p.storage.refusal(n) != "" {
+		if p.nodeRefusal(n) != "" || p.storage.refusal(n) != "" {
 			continue
 		}
-		c := s.clearanceOf(n, p)
-		if c != nil && (best == nil || c.cheaperThan(best) || c.node == nominee(p.pod) && !best.cheaperThan(c)) {
+		c := s.preemptionOn(n, p)
+		if c != nil && (best == nil || c.cheaperThan(best) || c.node == nominatedNode(p.pod) && !best.cheaperThan(c)) {
 			best = c
 		}
 	}
@@ -53,61 +53,62 @@ func (s *scheduler) preempt(p *placement) (nominated string, err error) {
 	return best.node, nil
 }
 
-// clearanceOf imagines a node without its lesser pods, and puts back as many as leave room. It is nil
-// if there is no room even so. Those that are terminating stay out, so that waiting for them costs no others.
-func (s *scheduler) clearanceOf(n *node, p *placement) *clearance {
-	lesser := slices.DeleteFunc(slices.Clone(s.PodsOn(n.object.Name)), func(pod *corev1.Pod) bool {
+// preemptionOn assumes that all pods of lower priority have left a node, and then puts back as
+// many as leave room. It returns nil if there is no room even without them. Terminating pods
+// are never put back, so that waiting for them needs no more victims.
+func (s *scheduler) preemptionOn(n *node, p *placement) *preemption {
+	lowerPriority := slices.DeleteFunc(slices.Clone(s.PodsOn(n.object.Name)), func(pod *corev1.Pod) bool {
 		return !occupies(pod) || helpers.PodPriority(pod) >= helpers.PodPriority(p.pod)
 	})
-	// Working a placement out again is costly, and needed only where a pod's neighbours are in its way.
-	crowded := p.neighbours(n) != ""
-	if len(lesser) == 0 || crowded && !slices.ContainsFunc(lesser, p.minds) {
+	// Computing a placement again is costly, and is needed only where other pods are in the way.
+	crowded := p.podRefusal(n) != ""
+	if len(lowerPriority) == 0 || crowded && !slices.ContainsFunc(lowerPriority, p.mayConflictWith) {
 		return nil
 	}
-	fits := func() bool { return p.room(n) == "" && (!crowded || s.place(p.pod).neighbours(n) == "") }
-	for _, pod := range lesser {
-		s.imagineGone(pod, true)
+	fits := func() bool { return p.resourceRefusal(n) == "" && (!crowded || s.place(p.pod).podRefusal(n) == "") }
+	for _, pod := range lowerPriority {
+		s.assumeRemoved(pod, true)
 	}
 	defer func() {
-		for _, pod := range lesser {
-			s.imagineGone(pod, false)
+		for _, pod := range lowerPriority {
+			s.assumeRemoved(pod, false)
 		}
 	}()
 	if !fits() {
 		return nil
 	}
-	c := &clearance{node: n.object.Name, highest: math.MinInt32}
-	protected, others := s.byBudget(lesser)
+	c := &preemption{node: n.object.Name, highest: math.MinInt32}
+	protected, others := s.byBudget(lowerPriority)
 	for i, pod := range slices.Concat(protected, others) {
-		if s.imagineGone(pod, false); fits() {
+		if s.assumeRemoved(pod, false); fits() {
 			continue
 		}
-		s.imagineGone(pod, true)
+		s.assumeRemoved(pod, true)
 		c.victims, c.highest = append(c.victims, pod), max(c.highest, helpers.PodPriority(pod))
 		if i < len(protected) {
-			c.breaches++
+			c.violations++
 		}
 	}
 	return c
 }
 
-func (s *scheduler) imagineGone(pod *corev1.Pod, gone bool) {
+func (s *scheduler) assumeRemoved(pod *corev1.Pod, gone bool) {
 	switch {
-	case gone == s.imaginedGone[pod.UID]:
+	case gone == s.assumedRemoved[pod.UID]:
 	case gone:
-		s.imaginedGone[pod.UID] = true
+		s.assumedRemoved[pod.UID] = true
 		s.count(pod, -1)
 	default:
-		delete(s.imaginedGone, pod.UID)
+		delete(s.assumedRemoved, pod.UID)
 		s.count(pod, +1)
 	}
 }
 
-// present reports whether a pod takes room on a node, and is not imagined gone.
-func (s *scheduler) present(pod *corev1.Pod) bool { return occupies(pod) && !s.imaginedGone[pod.UID] }
+// present reports whether a pod takes room on a node, and is not assumed to be removed.
+func (s *scheduler) present(pod *corev1.Pod) bool { return occupies(pod) && !s.assumedRemoved[pod.UID] }
 
-// byBudget parts the pods that are not terminating by whether a budget would
-// refuse to let them go, each part with the highest priority first.
+// byBudget splits the pods that are not terminating by whether a budget
+// protects them. Each list has the highest priority first.
 func (s *scheduler) byBudget(pods []*corev1.Pod) (protected, others []*corev1.Pod) {
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return cmp.Compare(helpers.PodPriority(b), helpers.PodPriority(a)) })
 	spent := map[*policyv1.PodDisruptionBudget]int32{}

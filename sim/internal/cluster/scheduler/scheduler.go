@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// enough is how many fitting nodes are compared. The real scheduler also
+	// sampleSize is how many fitting nodes are compared. The real scheduler also
 	// samples a large cluster, and compares at least this many.
-	enough = 100
+	sampleSize = 100
 	// backoff gathers the changes that might make room for a pod.
 	backoff = time.Second
 )
@@ -32,60 +32,60 @@ type scheduler struct {
 	queue  *model.Queue[model.Name]
 	retry  *model.Queue[struct{}]
 	cursor int
-	// stuck holds the pods that fitted nowhere, and changed the nodes on which
-	// something has changed since they were last tried.
-	stuck   model.Set[model.Name, *placement]
-	changed model.Set[*node, *node]
+	// unschedulable holds the pods that fitted nowhere, and changed holds the nodes on
+	// which something has changed since those pods were last tried.
+	unschedulable model.Set[model.Name, *placement]
+	changed       model.Set[*node, *node]
 	// nominated holds the pods that wait for their victims to go, as if placed, and
 	// reserved those of them that are counted while one pod is being scheduled.
 	nominated model.Set[model.Name, *corev1.Pod]
 	reserved  []*corev1.Pod
-	// imaginedGone holds the pods that a preemption is trying to do without.
-	imaginedGone map[types.UID]bool
+	// assumedRemoved holds the pods that a preemption is considering as victims.
+	assumedRemoved map[types.UID]bool
 }
 
 // Start schedules the pods that are made from now on.
 func Start(env *model.Env) {
-	s := &scheduler{Actor: env.As("scheduler"), cache: newCache(), rand: env.Rand("scheduler/ties"), imaginedGone: map[types.UID]bool{}}
+	s := &scheduler{Actor: env.As("scheduler"), cache: newCache(), rand: env.Rand("scheduler/ties"), assumedRemoved: map[types.UID]bool{}}
 	s.queue = model.NewQueue(s.Actor, s.schedule)
-	s.retry = model.NewQueue(s.Actor, s.retryStuck)
+	s.retry = model.NewQueue(s.Actor, s.retryUnschedulable)
 	model.Watch(env, model.Node, s.nodeChanged)
 	model.Watch(env, model.Pod, s.podChanged)
 	// An affinity term may select namespaces by their labels.
 	model.Watch(env, model.Namespace, func(before, ns *corev1.Namespace) {
 		if before != nil && ns != nil && !maps.Equal(before.Labels, ns.Labels) {
-			s.note(nil)
+			s.retryAfterChange(nil)
 		}
 	})
 	env.WatchAll(func(c *kube.Change) {
 		switch c.Key.Kind {
 		case model.Claim.GroupKind(), model.Volume.GroupKind(), model.StorageClass.GroupKind():
-			s.note(nil)
+			s.retryAfterChange(nil)
 		}
 	})
 }
 
 func (s *scheduler) nodeChanged(before, after *corev1.Node) {
-	s.note(s.putNode(before, after))
+	s.retryAfterChange(s.putNode(before, after))
 }
 
 func (s *scheduler) podChanged(before, pod *corev1.Pod) {
 	s.followNomination(before, pod)
 	was, is := occupies(before), occupies(pod)
 	if was && !is {
-		s.note(s.count(before, -1))
+		s.retryAfterChange(s.count(before, -1))
 	}
 	if is && !was {
 		s.count(pod, +1)
 	}
 	if is && (!was || pod.DeletionTimestamp != nil || !maps.Equal(before.Labels, pod.Labels)) {
-		s.note(nil)
+		s.retryAfterChange(nil)
 	}
 	switch {
 	case pod == nil:
-		s.stuck.Remove(model.NameOf(before))
+		s.unschedulable.Remove(model.NameOf(before))
 	case pod.Spec.NodeName != "":
-		s.stuck.Remove(model.NameOf(pod))
+		s.unschedulable.Remove(model.NameOf(pod))
 	case before == nil || before.Generation != pod.Generation || len(before.Spec.SchedulingGates) > 0:
 		s.queue.Add(model.NameOf(pod))
 	}
@@ -95,9 +95,9 @@ func occupies(pod *corev1.Pod) bool {
 	return pod != nil && pod.Spec.NodeName != "" && !kube.HasEnded(pod)
 }
 
-// note arranges to retry the stuck pods after a change, to a node or elsewhere.
-func (s *scheduler) note(n *node) {
-	if s.stuck.Len() == 0 {
+// retryAfterChange schedules a retry of the unschedulable pods. The node is nil for a change that is not about one node.
+func (s *scheduler) retryAfterChange(n *node) {
+	if s.unschedulable.Len() == 0 {
 		return
 	}
 	if n != nil {
@@ -106,15 +106,15 @@ func (s *scheduler) note(n *node) {
 	s.retry.After(struct{}{}, backoff)
 }
 
-func (s *scheduler) retryStuck(struct{}) error {
-	stuck, changed := slices.Clone(s.stuck.Values()), s.changed.Values()
+func (s *scheduler) retryUnschedulable(struct{}) error {
+	unschedulable, changed := slices.Clone(s.unschedulable.Values()), s.changed.Values()
 	s.changed = model.Set[*node, *node]{}
-	slices.SortStableFunc(stuck, func(a, b *placement) int {
+	slices.SortStableFunc(unschedulable, func(a, b *placement) int {
 		return cmp.Or(cmp.Compare(helpers.PodPriority(b.pod), helpers.PodPriority(a.pod)),
 			a.pod.CreationTimestamp.Compare(b.pod.CreationTimestamp.Time))
 	})
-	for _, p := range stuck {
-		if p.dependsOnOthers() || slices.ContainsFunc(changed, func(n *node) bool { return n.object != nil && p.suits(n) == "" }) ||
+	for _, p := range unschedulable {
+		if p.dependsOnOthers() || slices.ContainsFunc(changed, func(n *node) bool { return n.object != nil && p.nodeRefusal(n) == "" }) ||
 			s.nominated.Get(model.NameOf(p.pod)) != nil {
 			s.queue.After(model.NameOf(p.pod), 0)
 		}
@@ -125,7 +125,7 @@ func (s *scheduler) retryStuck(struct{}) error {
 func (s *scheduler) schedule(name model.Name) error {
 	pod := model.Get[*corev1.Pod](s.Env, model.Pod, name.Namespace, name.Name)
 	if pod == nil || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || kube.HasEnded(pod) || len(pod.Spec.SchedulingGates) > 0 {
-		s.stuck.Remove(name)
+		s.unschedulable.Remove(name)
 		return nil
 	}
 	if by := pod.Spec.SchedulerName; by != "" && by != corev1.DefaultSchedulerName {
@@ -142,13 +142,13 @@ func (s *scheduler) schedule(name model.Name) error {
 			return s.bind(p, best)
 		}
 	}
-	s.stuck.Put(name, p)
+	s.unschedulable.Put(name, p)
 	return s.refuse(p)
 }
 
 // choose scores the first few nodes that fit, starting where the last search stopped.
 func (s *scheduler) choose(p *placement) *node {
-	if n := s.byName[nominee(p.pod)]; n != nil && n.object != nil && p.refusal(n) == "" {
+	if n := s.byName[nominatedNode(p.pod)]; n != nil && n.object != nil && p.refusal(n) == "" {
 		return n
 	}
 	candidates := s.candidates(p)
@@ -169,19 +169,19 @@ func (s *scheduler) choose(p *placement) *node {
 				best = n
 			}
 		}
-		if fitting++; fitting == enough {
+		if fitting++; fitting == sampleSize {
 			break
 		}
 	}
 	return best
 }
 
-// stride spreads a sample over the whole cluster. The real scheduler's is up to half of it,
-// and a short run of neighbours would mostly miss the nodes that a rollout has just emptied.
+// stride spreads a sample over the whole cluster. The real scheduler samples up to half of the nodes, and a
+// short run of neighbouring nodes would mostly miss those that a rollout has just emptied.
 func stride(nodes int) int {
 	// A prime that does not divide their number visits every node.
 	for _, prime := range [...]int{37, 41, 43, 47} {
-		if nodes > enough && nodes%prime != 0 {
+		if nodes > sampleSize && nodes%prime != 0 {
 			return prime
 		}
 	}
@@ -213,7 +213,7 @@ func (s *scheduler) refuse(p *placement) error {
 	condition := corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: s.explain(p),
 	}
-	old := model.PodCondition(p.pod, corev1.PodScheduled)
+	old := kube.PodCondition(p.pod, corev1.PodScheduled)
 	if old != nil && old.Message == condition.Message && p.pod.Status.NominatedNodeName == nominated {
 		return nil
 	}

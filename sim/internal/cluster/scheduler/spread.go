@@ -14,7 +14,7 @@ import (
 // spread is one topology spread constraint.
 type spread struct {
 	domains
-	binding bool
+	hard bool
 	// most is the highest count to which the pod may be added.
 	most int
 }
@@ -25,7 +25,7 @@ func (s spread) allows(n *node) bool {
 }
 
 func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) spread {
-	result := spread{domains: domains{c.TopologyKey, map[string]int{}}, binding: c.WhenUnsatisfiable == corev1.DoNotSchedule}
+	result := spread{domains: domains{c.TopologyKey, map[string]int{}}, hard: c.WhenUnsatisfiable == corev1.DoNotSchedule}
 	selector := model.Selector(c.LabelSelector)
 	for _, key := range c.MatchLabelKeys {
 		if value, ok := p.pod.Labels[key]; ok {
@@ -36,7 +36,7 @@ func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) s
 	if selector.Empty() {
 		selector = labels.Nothing()
 	}
-	p.shunned = append(p.shunned, selector)
+	p.conflicting = append(p.conflicting, selector)
 	for _, obj := range s.List(kube.PodKind, p.pod.Namespace, selector) {
 		if pod := obj.(*corev1.Pod); s.present(pod) && pod.DeletionTimestamp == nil {
 			if n := s.byName[pod.Spec.NodeName]; n.object != nil && p.eligible(c, n) {
@@ -44,7 +44,7 @@ func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) s
 			}
 		}
 	}
-	if !result.binding {
+	if !result.hard {
 		return result
 	}
 	result.most = s.emptiest(p, c, result.domains) + int(c.MaxSkew)
@@ -54,8 +54,8 @@ func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) s
 	return result
 }
 
-// emptiest is the lowest count of any eligible domain. A cordoned node's domain
-// counts, unless taints are honoured, which is how a drain can strand a pod.
+// emptiest is the lowest count of any eligible domain. A cordoned node's domain counts unless
+// nodeTaintsPolicy is Honor, which is how a drain can leave a pod pending.
 func (s *scheduler) emptiest(p *placement, c *corev1.TopologySpreadConstraint, d domains) int {
 	if len(d.counts) < int(ptr.Deref(c.MinDomains, 1)) {
 		return 0
@@ -72,7 +72,8 @@ func (s *scheduler) emptiest(p *placement, c *corev1.TopologySpreadConstraint, d
 	return least
 }
 
-// eligible reports whether a node counts for a constraint. It needs the labels of all those that are as strict.
+// eligible reports whether a node counts for a constraint. It must have the
+// topology labels of all constraints with the same whenUnsatisfiable.
 func (p *placement) eligible(c *corev1.TopologySpreadConstraint, n *node) bool {
 	for i := range p.pod.Spec.TopologySpreadConstraints {
 		other := &p.pod.Spec.TopologySpreadConstraints[i]

@@ -21,7 +21,7 @@ type storage struct {
 	unbound []unboundClaim
 	// free are the volumes that its unbound claims might take.
 	free []*corev1.PersistentVolume
-	// exclusive names its claims that only one pod may use, and inUse says that another has one of them.
+	// exclusive names the pod's ReadWriteOncePod claims, and inUse is set if another pod uses one of them.
 	exclusive []string
 	inUse     bool
 }
@@ -31,7 +31,7 @@ type unboundClaim struct {
 	class *storagev1.StorageClass
 }
 
-// findStorage returns the reason, if any, why no node will do.
+// findStorage looks up the pod's claims. It returns a reason if they rule out every node.
 func (s *scheduler) findStorage(p *placement) string {
 	for _, name := range model.ClaimsOf(p.pod) {
 		claim := model.Get[*corev1.PersistentVolumeClaim](s.Env, model.Claim, p.pod.Namespace, name)

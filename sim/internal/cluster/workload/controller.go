@@ -3,7 +3,6 @@ package workload
 import (
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +26,7 @@ type controller[O, C client.Object] struct {
 	unclaimed map[model.Name]bool
 	// writing is the owner whose status is being written, which needs no further sync.
 	writing types.UID
-	// ignores picks the changes to children that need no sync.
+	// ignores selects the changes to children that need no sync.
 	ignores func(*kube.Change) bool
 }
 
@@ -158,17 +157,16 @@ func (c *controller[O, C]) newPod(owner O, template *corev1.PodTemplateSpec) *co
 	return pod
 }
 
-// available reports whether a pod has been ready for long enough, and syncs its owner when it will have been.
+// available reports whether a pod has been ready for minReadySeconds. If it is ready
+// but not for that long, the owner is synced again at that time.
 func (c *controller[O, C]) available(owner O, pod *corev1.Pod, minReadySeconds int32) bool {
-	ready := model.PodCondition(pod, corev1.PodReady)
+	ready := kube.PodCondition(pod, corev1.PodReady)
 	if ready == nil || ready.Status != corev1.ConditionTrue {
 		return false
 	}
-	if at := ready.LastTransitionTime.Add(seconds(minReadySeconds)); minReadySeconds > 0 && at.After(c.Now()) {
+	if at := ready.LastTransitionTime.Add(model.Seconds(minReadySeconds)); minReadySeconds > 0 && at.After(c.Now()) {
 		c.queue.At(model.NameOf(owner), at)
 		return false
 	}
 	return true
 }
-
-func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * time.Second }

@@ -90,7 +90,7 @@ func (c *cronJobs) trim(jobs []*batchv1.Job, end batchv1.JobConditionType, limit
 	return err
 }
 
-// remove names the policy, since by default a Job leaves its pods behind.
+// remove sets the propagation policy, since by default a deleted Job leaves its pods behind.
 func (c *cronJobs) remove(job *batchv1.Job) error {
 	return c.DeleteWith(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 }

@@ -18,25 +18,25 @@ type daemonRules struct {
 	tolerations []corev1.Toleration
 }
 
-// welcome says whether a daemon's pod should start on a node, and whether one that runs there may stay.
-type welcome struct{ start, stay bool }
+// nodeFit says whether a daemon's pod should start on a node, and whether a pod that runs there may stay.
+type nodeFit struct{ start, stay bool }
 
 func rulesOf(set *appsv1.DaemonSet) daemonRules {
 	spec := &set.Spec.Template.Spec
 	return daemonRules{spec.NodeName, nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity), tolerationsOf(spec)}
 }
 
-func (r *daemonRules) on(node *corev1.Node) welcome {
+func (r *daemonRules) on(node *corev1.Node) nodeFit {
 	if node == nil || r.nodeName != "" && r.nodeName != node.Name {
-		return welcome{}
+		return nodeFit{}
 	}
 	if ok, _ := r.affinity.Match(node); !ok || model.Untolerated(r.tolerations, node, corev1.TaintEffectNoExecute) != nil {
-		return welcome{}
+		return nodeFit{}
 	}
-	return welcome{start: model.Untolerated(r.tolerations, node, corev1.TaintEffectNoSchedule) == nil, stay: true}
+	return nodeFit{start: model.Untolerated(r.tolerations, node, corev1.TaintEffectNoSchedule) == nil, stay: true}
 }
 
-// tolerationsOf adds those that keep a daemon on a node in trouble.
+// tolerationsOf adds the tolerations that keep a daemon on an unhealthy or cordoned node.
 func tolerationsOf(spec *corev1.PodSpec) []corev1.Toleration {
 	tolerations := slices.Clone(spec.Tolerations)
 	add := func(effect corev1.TaintEffect, keys ...string) {

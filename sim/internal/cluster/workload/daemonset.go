@@ -31,7 +31,7 @@ func startDaemonSets(env *model.Env) {
 			return
 		}
 		for _, obj := range env.List(model.DaemonSet.GroupKind(), "", nil) {
-			// As in the real controller, a taint that asks for no action leaves the status behind.
+			// As in the real controller, a taint that requires no action does not update the status.
 			rules := rulesOf(obj.(*appsv1.DaemonSet))
 			if was, is := rules.on(before), rules.on(node); is.start && !was.start || is.stay != was.stay {
 				d.add(model.NameOf(obj), obj.GetUID())
@@ -46,14 +46,14 @@ type daemonPass struct {
 	set                *appsv1.DaemonSet
 	rules              daemonRules
 	hash               string
-	sites              []site
+	daemonNodes        []daemonNode
 	surge, unavailable int32
 }
 
-// site is a node, and the daemon's newest pods on it that are not terminating.
-type site struct {
+// daemonNode is a node, with the daemon's pods on it that are not terminating.
+type daemonNode struct {
 	node string
-	welcome
+	nodeFit
 	current, outdated *corev1.Pod
 	// occupied is set while it has any pod of the daemon's, terminating or not.
 	occupied bool
@@ -69,7 +69,7 @@ func (d *daemonSets) sync(set *appsv1.DaemonSet) error {
 		return err
 	}
 	p := &daemonPass{daemonSets: d, set: set, rules: rulesOf(set), hash: revision.Labels[d.hashLabel]}
-	unwanted := p.survey(pods)
+	unwanted := p.assignPods(pods)
 	for _, pod := range unwanted {
 		err = errors.Join(err, p.Delete(pod))
 	}
@@ -88,16 +88,16 @@ func knownHash(set *appsv1.DaemonSet, pods []*corev1.Pod) string {
 	return newest.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 }
 
-// survey sorts the pods into sites, and returns those that have no place.
-func (p *daemonPass) survey(pods []*corev1.Pod) (unwanted []*corev1.Pod) {
+// assignPods sorts the pods by node, and returns those that must be deleted.
+func (p *daemonPass) assignPods(pods []*corev1.Pod) (unwanted []*corev1.Pod) {
 	nodes := p.List(kube.NodeKind, "", nil)
-	p.sites = make([]site, len(nodes))
-	byNode := make(map[string]*site, len(nodes))
+	p.daemonNodes = make([]daemonNode, len(nodes))
+	byNode := make(map[string]*daemonNode, len(nodes))
 	var desired int32
 	for i, node := range nodes {
-		p.sites[i] = site{node: node.GetName(), welcome: p.rules.on(node.(*corev1.Node))}
-		byNode[node.GetName()] = &p.sites[i]
-		desired += count(p.sites[i].start)
+		p.daemonNodes[i] = daemonNode{node: node.GetName(), nodeFit: p.rules.on(node.(*corev1.Node))}
+		byNode[node.GetName()] = &p.daemonNodes[i]
+		desired += count(p.daemonNodes[i].start)
 	}
 	if rolling := p.set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		p.surge, p.unavailable = scaled(rolling.MaxSurge, desired, true), scaled(rolling.MaxUnavailable, desired, true)
@@ -141,10 +141,10 @@ func (p *daemonPass) isAvailable(pod *corev1.Pod) bool {
 func (p *daemonPass) act() (err error) {
 	// Only so many nodes may be without an available pod, or have two.
 	var busy int32
-	var ready []*site
+	var ready []*daemonNode
 	rolling := p.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
-	for i := range p.sites {
-		switch s := &p.sites[i]; {
+	for i := range p.daemonNodes {
+		switch s := &p.daemonNodes[i]; {
 		case !s.start && (!s.occupied || p.surge > 0):
 			// Without a surge, a node that takes no new pod still loses its old one.
 		case s.current == nil && s.outdated == nil:
@@ -156,7 +156,7 @@ func (p *daemonPass) act() (err error) {
 			busy += count(p.surge == 0 && !p.isAvailable(s.current))
 		case !rolling:
 		case s.current != nil:
-			if busy++; p.surge == 0 || p.isAvailable(s.current) || !model.IsReady(s.outdated) {
+			if busy++; p.surge == 0 || p.isAvailable(s.current) || !kube.PodReady(s.outdated) {
 				err = p.Delete(s.outdated)
 			}
 		case p.isAvailable(s.outdated):
@@ -183,12 +183,12 @@ func (p *daemonPass) act() (err error) {
 // dropStranded deletes old pods that no surge can replace, while more pods are available than are wanted.
 func (p *daemonPass) dropStranded() error {
 	var spare int32
-	for i := range p.sites {
-		s := &p.sites[i]
+	for i := range p.daemonNodes {
+		s := &p.daemonNodes[i]
 		spare += count(p.isAvailable(cmp.Or(s.outdated, s.current))) - count(s.start)
 	}
-	for i := range p.sites {
-		if s := &p.sites[i]; spare > 0 && !s.start && p.isAvailable(s.outdated) {
+	for i := range p.daemonNodes {
+		if s := &p.daemonNodes[i]; spare > 0 && !s.start && p.isAvailable(s.outdated) {
 			if err := p.Delete(s.outdated); err != nil {
 				return err
 			}
@@ -198,7 +198,7 @@ func (p *daemonPass) dropStranded() error {
 	return nil
 }
 
-func (p *daemonPass) replace(s *site) error {
+func (p *daemonPass) replace(s *daemonNode) error {
 	if p.surge > 0 {
 		return p.createPod(s.node)
 	}
@@ -217,8 +217,8 @@ func (p *daemonPass) createPod(node string) error {
 func (p *daemonPass) report() error {
 	old := &p.set.Status
 	status := appsv1.DaemonSetStatus{ObservedGeneration: p.set.Generation, CollisionCount: old.CollisionCount, Conditions: old.Conditions}
-	for i := range p.sites {
-		s := &p.sites[i]
+	for i := range p.daemonNodes {
+		s := &p.daemonNodes[i]
 		if !s.start {
 			status.NumberMisscheduled += count(s.occupied)
 			continue
@@ -226,7 +226,7 @@ func (p *daemonPass) report() error {
 		status.DesiredNumberScheduled++
 		status.CurrentNumberScheduled += count(s.occupied)
 		if pod := cmp.Or(s.outdated, s.current); pod != nil {
-			status.NumberReady += count(model.IsReady(pod))
+			status.NumberReady += count(kube.PodReady(pod))
 			status.NumberAvailable += count(p.isAvailable(pod))
 			status.UpdatedNumberScheduled += count(pod == s.current)
 		}

@@ -31,7 +31,7 @@ const (
 
 type deployments struct {
 	*controller[*appsv1.Deployment, *appsv1.ReplicaSet]
-	// matched spares comparing templates until a Deployment's generation changes.
+	// matched caches which ReplicaSet has the template, until the Deployment's generation changes.
 	matched map[types.UID]latestRevision
 }
 
@@ -139,7 +139,7 @@ func (p *deploymentPass) act() (err error) {
 	return p.trim()
 }
 
-// promote makes the latest ReplicaSet, with so many replicas, or makes an old one the newest again.
+// promote creates the latest ReplicaSet with that many replicas, or makes an old ReplicaSet the newest revision again.
 func (p *deploymentPass) promote(replicas int32) (err error) {
 	revision := 1
 	for _, set := range p.old {
@@ -163,7 +163,7 @@ func (p *deploymentPass) promote(replicas int32) (err error) {
 	if err != nil || revisionOf(p.deployment) == revisionOf(p.latest) {
 		return err
 	}
-	// Through the status, since a change of annotations otherwise starts a new generation.
+	// The write goes to the status subresource, since a change of annotations would otherwise start a new generation.
 	annotated := *p.deployment
 	annotated.Annotations = labels.Merge(annotated.Annotations, labels.Set{revisionAnnotation: p.latest.Annotations[revisionAnnotation]})
 	stored, err := p.Update(&annotated, "status")

@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// sizes are the annotations by which a ReplicaSet remembers what it was scaled for.
+// sizes are the annotations that record which size of Deployment a ReplicaSet was scaled for.
 func (p *deploymentPass) sizes() labels.Set {
 	return labels.Set{desiredAnnotation: strconv.Itoa(int(p.desired)), maxAnnotation: strconv.Itoa(int(p.desired + p.surge))}
 }
@@ -50,7 +50,7 @@ func totalReplicas(sets []*appsv1.ReplicaSet) (total int32) {
 	return total
 }
 
-// rescale shares a new size among the ReplicaSets in proportion, and moves no rollout on.
+// rescale shares a new size among the ReplicaSets in proportion, without advancing the rollout.
 func (p *deploymentPass) rescale() error {
 	all := p.all()
 	active := slices.DeleteFunc(p.all(), func(set *appsv1.ReplicaSet) bool { return replicasOf(set) == 0 })

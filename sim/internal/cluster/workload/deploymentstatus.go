@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
 )
 
-// The reasons of the Progressing condition that decide what it may say next.
+// These reasons of the Progressing condition decide what it may change to.
 const (
 	reasonAvailable = "NewReplicaSetAvailable"
 	reasonTimedOut  = "ProgressDeadlineExceeded"
@@ -49,7 +49,7 @@ func (p *deploymentPass) report() error {
 		p.set(status, appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.", false)
 	}
 	if deadline := p.deployment.Spec.ProgressDeadlineSeconds; deadline != nil && *deadline != math.MaxInt32 {
-		p.progress(status, seconds(*deadline))
+		p.progress(status, model.Seconds(*deadline))
 	}
 	all := p.all()
 	if i := slices.IndexFunc(all, func(set *appsv1.ReplicaSet) bool { return len(set.Status.Conditions) > 0 }); i >= 0 {
@@ -123,7 +123,7 @@ func conditionOf(status *appsv1.DeploymentStatus, t appsv1.DeploymentConditionTy
 	return appsv1.DeploymentCondition{}
 }
 
-// set changes a condition that says something else, or with refresh, whatever it says.
+// set writes a condition if its status or reason has changed. With refresh, it always writes it.
 func (p *deploymentPass) set(status *appsv1.DeploymentStatus, t appsv1.DeploymentConditionType, holds corev1.ConditionStatus, reason, message string, refresh bool) {
 	was, now := conditionOf(status, t), p.Timestamp()
 	if was.Status == holds && was.Reason == reason && !refresh {

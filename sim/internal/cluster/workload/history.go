@@ -27,7 +27,7 @@ type history[O client.Object] struct {
 	*controller[O, *corev1.Pod]
 	// hashLabel is the label of a revision that holds its hash.
 	hashLabel string
-	// latest spares comparing templates until an owner's generation changes.
+	// latest caches the revision that has the template, until the owner's generation changes.
 	latest map[types.UID]latestRevision
 }
 
@@ -75,9 +75,8 @@ func (h *history[O]) revision(owner O, name string) *appsv1.ControllerRevision {
 	return model.Get[*appsv1.ControllerRevision](h.Env, model.ControllerRevision, owner.GetNamespace(), name)
 }
 
-// current returns the revision that holds the owner's template, making it the
-// newest. An owner that arrives from another cluster, without its history, has
-// pods that carry a hash of that cluster's: known is that hash, or "".
+// current returns the revision that holds the owner's template, and makes it the newest. An owner from a dump comes
+// without its history, and its pods carry a hash from the original cluster. known is that hash, or "".
 func (h *history[O]) current(owner O, template *corev1.PodTemplateSpec, known string) (*appsv1.ControllerRevision, error) {
 	latest, seen := h.latest[owner.GetUID()]
 	if revision := h.revision(owner, latest.name); revision != nil && latest.generation == owner.GetGeneration() {

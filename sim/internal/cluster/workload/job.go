@@ -41,7 +41,7 @@ func startJobs(env *model.Env) {
 	})
 }
 
-// isTracked reports whether a pod is held until its Job has counted it.
+// isTracked reports whether a pod has the finalizer that keeps it until its Job has counted it.
 func isTracked(pod *corev1.Pod) bool {
 	return slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 }
@@ -80,8 +80,8 @@ type jobPass struct {
 	*jobs
 	job    *batchv1.Job
 	active []*corev1.Pod
-	// done holds an indexed Job's completed indexes, and leaving those of its terminating pods.
-	done, leaving map[int]bool
+	// done holds an indexed Job's completed indexes, and terminating holds the indexes of its terminating pods.
+	done, terminating map[int]bool
 }
 
 func (j *jobs) sync(stored *batchv1.Job) error {
@@ -98,11 +98,11 @@ func (j *jobs) sync(stored *batchv1.Job) error {
 	}
 	job := *stored
 	job.Status = *stored.Status.DeepCopy()
-	p := &jobPass{jobs: j, job: &job, done: parseIndexes(job.Status.CompletedIndexes), leaving: map[int]bool{}}
+	p := &jobPass{jobs: j, job: &job, done: parseIndexes(job.Status.CompletedIndexes), terminating: map[int]bool{}}
 	// What has been counted must be written, whatever fails later.
-	err := p.account(pods)
+	err := p.countPods(pods)
 	if err == nil {
-		p.judge()
+		p.updateConditions()
 		err = p.act()
 	}
 	if equality.Semantic.DeepEqual(&job.Status, &stored.Status) {
@@ -115,15 +115,15 @@ func (j *jobs) expire(job *batchv1.Job, end *batchv1.JobCondition) error {
 	if job.Spec.TTLSecondsAfterFinished == nil {
 		return nil
 	}
-	if at := end.LastTransitionTime.Add(seconds(*job.Spec.TTLSecondsAfterFinished)); at.After(j.Now()) {
+	if at := end.LastTransitionTime.Add(model.Seconds(*job.Spec.TTLSecondsAfterFinished)); at.After(j.Now()) {
 		j.queue.At(model.NameOf(job), at)
 		return nil
 	}
 	return j.DeleteWith(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
 }
 
-// judge keeps the clock, and decides whether the Job has succeeded or failed.
-func (p *jobPass) judge() {
+// updateConditions tracks the start time and suspension, and decides whether the Job has succeeded or failed.
+func (p *jobPass) updateConditions() {
 	job, status := p.job, &p.job.Status
 	if jobCondition(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet) != nil {
 		return
@@ -139,7 +139,7 @@ func (p *jobPass) judge() {
 	}
 	var deadline time.Time
 	if job.Spec.ActiveDeadlineSeconds != nil && !suspended {
-		deadline = status.StartTime.Add(seconds(*job.Spec.ActiveDeadlineSeconds))
+		deadline = status.StartTime.Add(model.Seconds(*job.Spec.ActiveDeadlineSeconds))
 	}
 	switch limit, restarts := ptr.Deref(job.Spec.BackoffLimit, 6), p.restarts(); {
 	case status.Failed > limit || restarts >= max(limit, 1):
@@ -175,7 +175,7 @@ func (p *jobPass) act() error {
 	if outcome == nil {
 		return p.resize()
 	}
-	// The pods that a failure cuts short count as failed, and the Job ends when they have.
+	// Pods that are deleted because the Job failed count as failed. The Job ends once they have gone.
 	for _, pod := range p.active {
 		if err := p.Delete(pod); err != nil {
 			return err

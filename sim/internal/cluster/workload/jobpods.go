@@ -37,19 +37,19 @@ func indexOf(pod *corev1.Pod) int {
 	return i
 }
 
-// account counts each pod that has ended, once, and lets it go.
-func (p *jobPass) account(pods []*corev1.Pod) error {
+// countPods counts each pod that has ended exactly once, and removes its finalizer.
+func (p *jobPass) countPods(pods []*corev1.Pod) error {
 	status := &p.job.Status
 	status.Ready, status.Terminating, status.UncountedTerminatedPods = new(int32(0)), new(int32(0)), &batchv1.UncountedTerminatedPods{}
 	for _, pod := range pods {
 		if !isInactive(pod) {
 			p.active = append(p.active, pod)
-			*status.Ready += count(model.IsReady(pod))
+			*status.Ready += count(kube.PodReady(pod))
 			continue
 		}
 		if !kube.HasEnded(pod) {
 			*status.Terminating++
-			if p.leaving[indexOf(pod)] = !p.replacesEarly(); !p.replacesEarly() {
+			if p.terminating[indexOf(pod)] = !p.replacesEarly(); !p.replacesEarly() {
 				continue
 			}
 		}
@@ -98,7 +98,7 @@ func (p *jobPass) resize() error {
 		want = status.Active
 	}
 	if status.Active > want {
-		return p.dismiss(int(status.Active - want))
+		return p.deleteSurplus(int(status.Active - want))
 	}
 	if !p.replacesEarly() {
 		want -= *status.Terminating
@@ -107,7 +107,7 @@ func (p *jobPass) resize() error {
 		p.queue.At(model.NameOf(p.job), until)
 		return nil
 	}
-	taken := p.leaving
+	taken := p.terminating
 	for _, pod := range p.active {
 		taken[indexOf(pod)] = true
 	}
@@ -123,8 +123,8 @@ func (p *jobPass) resize() error {
 	return nil
 }
 
-// dismiss deletes pods without holding it against the Job.
-func (p *jobPass) dismiss(n int) error {
+// deleteSurplus deletes pods without counting them as failures.
+func (p *jobPass) deleteSurplus(n int) error {
 	sortForDeletion(p.active, p.Now())
 	for _, pod := range p.active[:n] {
 		if err := p.RemoveFinalizer(pod, batchv1.JobTrackingFinalizer); err != nil {
@@ -134,7 +134,7 @@ func (p *jobPass) dismiss(n int) error {
 			return err
 		}
 		p.job.Status.Active--
-		*p.job.Status.Ready -= count(model.IsReady(pod))
+		*p.job.Status.Ready -= count(kube.PodReady(pod))
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (c *controller[O, C]) makePod(owner O, pod *corev1.Pod) error {
 	return c.createFor(owner, model.Pod, pod)
 }
 
-// createFor records a refusal as an Event, which is all that most workloads show of it.
+// createFor creates a child, and records a refusal as an Event, which is all that most workloads show of it.
 func (c *controller[O, C]) createFor(owner O, kind schema.GroupVersionKind, obj client.Object) error {
 	_, err := c.Create(kind, obj)
 	if model.IgnoreTerminating(err) == nil || apierrors.IsAlreadyExists(err) || kube.IsNotModelled(err) {

@@ -19,7 +19,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// replicaSets keeps a number of like pods for each owner of type O.
+// replicaSets keeps a number of identical pods for each owner of type O.
 type replicaSets[O client.Object] struct {
 	*controller[O, *corev1.Pod]
 	tallies tallies
@@ -44,7 +44,7 @@ func startReplicaSets(env *model.Env, counts tallies) {
 func (r *replicaSets[O]) start(actor model.Actor, kind schema.GroupVersionKind) {
 	r.controller = newController[*corev1.Pod](actor, kind, model.Pod,
 		func(owner O) *metav1.LabelSelector { return r.asSet(owner).Spec.Selector }, r.sync)
-	// It has counted its own writes, and stops counting a pod that terminates.
+	// The controller has already counted its own writes, and no longer counts a terminating pod.
 	r.ignores = func(c *kube.Change) bool {
 		return r.selectors.Empty() || c.Actor == r.Name || c.Old != nil && c.Old.GetDeletionTimestamp() != nil || countsTheSame(c)
 	}
@@ -127,7 +127,7 @@ func sortForDeletion(pods []*corev1.Pod, now time.Time) {
 		crowding[pod.Spec.NodeName]++
 	}
 	progress := func(pod *corev1.Pod) int32 {
-		return count(pod.Spec.NodeName != "") + count(pod.Status.Phase == corev1.PodRunning) + count(model.IsReady(pod))
+		return count(pod.Spec.NodeName != "") + count(pod.Status.Phase == corev1.PodRunning) + count(kube.PodReady(pod))
 	}
 	cost := func(pod *corev1.Pod) int {
 		n, _ := strconv.Atoi(cmp.Or(pod.Annotations[corev1.PodDeletionCost], "0"))

@@ -23,7 +23,7 @@ func asReplicaSet(rc *corev1.ReplicationController) *appsv1.ReplicaSet {
 			ReadyReplicas: rc.Status.ReadyReplicas, AvailableReplicas: rc.Status.AvailableReplicas,
 		},
 	}
-	// Only a dump can hold one without these, and it must not adopt every pod.
+	// Only a dump can hold a controller with no template or selector, and it must not adopt every pod.
 	if rc.Spec.Template != nil && len(rc.Spec.Selector) > 0 {
 		set.Spec.Template, set.Spec.Selector = *rc.Spec.Template, &metav1.LabelSelector{MatchLabels: rc.Spec.Selector}
 	}

@@ -28,8 +28,8 @@ func (p *statefulPass) mountClaims(ordinal int, pod *corev1.Pod) {
 	pod.Spec.Volumes = append(mounted, pod.Spec.Volumes...)
 }
 
-// syncClaims makes an ordinal's missing claims, and gives each the owner with
-// which the retention policy says that it goes. Pod is nil before it is made.
+// syncClaims creates an ordinal's missing claims, and sets their owners according to
+// the retention policy. Pod is nil if the pod has not been created yet.
 func (p *statefulPass) syncClaims(ordinal int, pod *corev1.Pod, condemned bool) error {
 	if len(p.set.Spec.VolumeClaimTemplates) == 0 {
 		return nil

@@ -173,7 +173,7 @@ func (p *statefulPass) report() error {
 	}
 	for _, pod := range model.Controlled[*corev1.Pod](p.Env, p.set) {
 		status.Replicas++
-		status.ReadyReplicas += count(model.IsReady(pod))
+		status.ReadyReplicas += count(kube.PodReady(pod))
 		status.AvailableReplicas += count(p.available(p.set, pod, p.set.Spec.MinReadySeconds))
 		if revision := pod.Labels[appsv1.StatefulSetRevisionLabel]; pod.DeletionTimestamp == nil {
 			status.CurrentReplicas += count(revision == p.current)

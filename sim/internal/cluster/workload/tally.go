@@ -19,7 +19,7 @@ type tally struct {
 func (t *tally) add(pod *corev1.Pod, by int32) {
 	if pod.Namespace == t.set.Namespace && !isInactive(pod) {
 		t.active += by
-		t.ready += by * count(model.IsReady(pod))
+		t.ready += by * count(kube.PodReady(pod))
 		t.labelled += by * count(hasLabels(pod.Labels, t.set.Spec.Template.Labels))
 	}
 }
@@ -51,7 +51,7 @@ func (all tallies) add(pod *corev1.Pod, by int32) {
 	}
 }
 
-// of returns a tally that stays current.
+// of returns a ReplicaSet's tally, which is kept up to date from then on.
 func (all tallies) of(set *appsv1.ReplicaSet, pods func() []*corev1.Pod) *tally {
 	t := all[set.UID]
 	if t == nil {

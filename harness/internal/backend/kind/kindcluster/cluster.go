@@ -74,7 +74,7 @@ func Create(ctx context.Context, opts Options) (*Cluster, error) {
 		c.Workers = append(c.Workers, c.node(node.Name, role))
 	}
 	if err = c.launch(ctx, definition); err == nil {
-		err = c.furnish(ctx, opts)
+		err = c.setUpNodes(ctx, opts)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("creating kind cluster %s: %w", c.name, err), c.Delete())

@@ -48,7 +48,8 @@ func define(template []byte, nodes []*corev1.Node) (*v1alpha4.Cluster, error) {
 			fmt.Sprintf("{kind: JoinConfiguration, nodeRegistration: {name: %q}}", node.Name))
 		c.Nodes = append(c.Nodes, *named)
 	}
-	// A controller that restarts on an older view reads old revisions. kind applies the patch that suits the node's kubeadm.
+	// A controller that restarts with stale caches reads old revisions, so etcd must not
+	// compact them. kind applies the patch that suits the node's kubeadm.
 	keepHistory := func(version, patch string) v1alpha4.PatchJSON6902 {
 		return v1alpha4.PatchJSON6902{Group: "kubeadm.k8s.io", Version: version, Kind: "ClusterConfiguration", Patch: patch}
 	}

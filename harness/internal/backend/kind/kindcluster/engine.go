@@ -26,7 +26,7 @@ const (
 	podman engine = "podman"
 )
 
-// findEngine goes by what answers: a Docker client is often installed with no engine behind it.
+// findEngine picks the first engine that answers, since a Docker client is often installed with no engine behind it.
 func findEngine(ctx context.Context) (engine, error) {
 	candidates := []engine{docker, podman}
 	switch chosen := engine(os.Getenv(providerEnv)); chosen {
@@ -36,22 +36,22 @@ func findEngine(ctx context.Context) (engine, error) {
 	default:
 		return "", fmt.Errorf("%s is %q, and only docker and podman are supported", providerEnv, chosen)
 	}
-	var faults []string
+	var problems []string
 	for _, e := range candidates {
 		if _, err := exec.LookPath(string(e)); err != nil {
-			faults = append(faults, string(e)+" is not on PATH")
+			problems = append(problems, string(e)+" is not on PATH")
 		} else if _, err := e.run(ctx, nil, "ps", "--quiet"); err != nil {
-			faults = append(faults, err.Error())
+			problems = append(problems, err.Error())
 		} else if e == docker && e.isPodman(ctx) {
-			faults = append(faults, "docker is podman under another name")
+			problems = append(problems, "docker is podman under another name")
 		} else {
 			return e, nil
 		}
 	}
-	return "", fmt.Errorf("kind needs a container engine: install and start Docker or podman (%s). %s", strings.Join(faults, "; "), offlineHint)
+	return "", fmt.Errorf("kind needs a container engine: install and start Docker or podman (%s). %s", strings.Join(problems, "; "), offlineHint)
 }
 
-// isPodman sees through the podman-docker package, which kind's Docker provider does not support.
+// isPodman detects the podman-docker package, which kind's Docker provider does not support.
 func (e engine) isPodman(ctx context.Context) bool {
 	version, _ := e.run(ctx, nil, "-v")
 	return len(version) > 0 && !bytes.HasPrefix(version, []byte("Docker version"))

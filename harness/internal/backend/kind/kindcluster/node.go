@@ -31,12 +31,12 @@ func (n *Node) Exec(ctx context.Context, stdin io.Reader, command ...string) ([]
 	return output, nil
 }
 
-// Shell runs a fixed script. Whatever varies reaches it as arguments.
+// Shell runs a fixed script. Values that vary must be passed as arguments.
 func (n *Node) Shell(ctx context.Context, stdin io.Reader, script string, args ...string) ([]byte, error) {
 	return n.Exec(ctx, stdin, append([]string{"sh", "-ec", script, "sh"}, args...)...)
 }
 
-// WriteFile replaces a file in one step, through a hidden one, as the kubelet needs of manifests.
+// WriteFile replaces a file atomically, by renaming a hidden file, so that the kubelet never reads half of a manifest.
 func (n *Node) WriteFile(ctx context.Context, path string, content []byte) error {
 	const script = `dir=$(dirname -- "$1"); mkdir -p -- "$dir"; cat >"$dir/.partial"; mv -- "$dir/.partial" "$1"`
 	_, err := n.Shell(ctx, bytes.NewReader(content), script, path)
@@ -68,7 +68,7 @@ func (n *Node) AwaitReboot(ctx context.Context) error {
 	const rebooted = "129"
 	output, err := n.engine.run(ctx, nil, "wait", n.Hostname)
 	if status := strings.TrimSpace(string(output)); err == nil && status != rebooted {
-		return fmt.Errorf("node %s stopped with status %s, which is no reboot", n.Name, status)
+		return fmt.Errorf("node %s stopped with status %s instead of rebooting", n.Name, status)
 	}
 	return err
 }

@@ -24,7 +24,7 @@ const (
 	readyTimeout     = 5 * time.Minute
 )
 
-func (c *Cluster) furnish(ctx context.Context, opts Options) error {
+func (c *Cluster) setUpNodes(ctx context.Context, opts Options) error {
 	// With no logger at all, controller-runtime prints a warning.
 	api, err := client.New(c.Config, client.Options{Log: kube.NewLogger(func(*kube.Log) {})})
 	if err != nil {
@@ -34,7 +34,7 @@ func (c *Cluster) furnish(ctx context.Context, opts Options) error {
 		return err
 	}
 	for _, node := range opts.Nodes {
-		if err := dress(ctx, api, node); err != nil {
+		if err := applyLabelsAndTaints(ctx, api, node); err != nil {
 			return fmt.Errorf("setting up node %s: %w", node.Name, err)
 		}
 	}
@@ -83,8 +83,9 @@ func (n *Node) load(ctx context.Context, path string) error {
 	return err
 }
 
-// dress goes through the API because a kubelet may not give itself every label.
-func dress(ctx context.Context, api client.Client, want *corev1.Node) error {
+// applyLabelsAndTaints waits for a node to be ready, and then edits it through
+// the API, because a kubelet may not set every label itself.
+func applyLabelsAndTaints(ctx context.Context, api client.Client, want *corev1.Node) error {
 	node := &corev1.Node{}
 	err := wait.PollUntilContextTimeout(ctx, time.Second/2, readyTimeout, true, func(ctx context.Context) (bool, error) {
 		err := api.Get(ctx, client.ObjectKeyFromObject(want), node)
@@ -104,10 +105,7 @@ func dress(ctx context.Context, api client.Client, want *corev1.Node) error {
 }
 
 func ready(node *corev1.Node) bool {
-	return !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady }) &&
-		slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-		})
+	return kube.NodeReady(node) && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady })
 }
 
 // hideControlPlane leaves its containers running but removes its Node, as a

@@ -11,8 +11,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// caused reports whether a change is the call's doing. Kubernetes' controllers
-// may write within the same few milliseconds, so it must also be of the sort that the call makes.
+// caused reports whether the call made a change. Kubernetes' controllers may write within the same
+// few milliseconds, so the change must also be of the sort that the call makes.
 func (o *outcome) caused(c *kube.Change) bool {
 	req := o.request
 	switch {
@@ -34,11 +34,11 @@ func (o *outcome) caused(c *kube.Change) bool {
 	case req.Subresource == "binding":
 		return nodeOf(c.Old) == "" && nodeOf(c.New) != ""
 	}
-	return o.response.Object != nil && (c.New == nil || c.Revision == revisionOf(o.response.Object))
+	return o.response.Object != nil && (c.New == nil || c.Revision == kube.RevisionOf(o.response.Object))
 }
 
-// deletes reports whether a change is a DELETE's: it begins or hastens a
-// deletion, or removes an object that no finalizer holds.
+// deletes reports whether a DELETE could have made the change: it begins or
+// hastens a deletion, or removes an object that has no finalizer.
 func deletes(c *kube.Change) bool {
 	switch {
 	case c.Old == nil:
@@ -65,9 +65,11 @@ func marksDisrupted(c *kube.Change) bool { return !isEvicted(c.Old) && isEvicted
 
 func isEvicted(obj client.Object) bool {
 	pod, ok := obj.(*corev1.Pod)
-	return ok && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason == "EvictionByEvictionAPI"
-	})
+	if !ok {
+		return false
+	}
+	c := kube.PodCondition(pod, corev1.DisruptionTarget)
+	return c != nil && c.Status == corev1.ConditionTrue && c.Reason == "EvictionByEvictionAPI"
 }
 
 func nodeOf(obj client.Object) string {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -16,27 +15,28 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
-// The environment and the global loggers belong to the process, so its runs take turns.
+// The environment and the global loggers belong to the process, so only one run at a time may use them.
 var (
-	turn    sync.Mutex
-	silence = sync.OnceFunc(func() {
+	exclusive sync.Mutex
+	silence   = sync.OnceFunc(func() {
 		// controller-runtime keeps the first logger that it is given, so a test suite's own stays.
 		logf.SetLogger(logr.Discard())
 		klog.SetLogger(logr.Discard())
 	})
 )
 
-func takeTurn() (release func()) {
+func lockGlobals() (release func()) {
 	silence()
-	turn.Lock()
-	return turn.Unlock
+	exclusive.Lock()
+	return exclusive.Unlock
 }
 
-// divertKubeconfig points KUBECONFIG at a proxy to the running operator's
-// transport. An operator that loads its own config then cannot reach the user's
-// cluster, and its calls are still seen as its own.
+// divertKubeconfig points KUBECONFIG at a proxy to the running operator's transport. An operator that loads its
+// own configuration then cannot reach the user's cluster, and its calls are still recorded.
 func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
 	token := rand.Text()
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -45,7 +45,7 @@ func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
 		case subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
 			http.Error(w, "Unauthorized", http.StatusUnauthorized)
 		case p == nil:
-			http.Error(w, errVoid.Error(), http.StatusServiceUnavailable)
+			http.Error(w, errDied.Error(), http.StatusServiceUnavailable)
 		default:
 			(&httputil.ReverseProxy{
 				Rewrite: func(r *httputil.ProxyRequest) {
@@ -53,11 +53,11 @@ func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
 					r.Out.Header.Del("Authorization")
 					r.Out.Header.Del("Accept-Encoding")
 				},
-				Transport: &transport{caller: &p.caller, next: c.http.Transport}, FlushInterval: -1, ErrorLog: quiet,
+				Transport: &transport{caller: &p.caller, next: c.http.Transport}, FlushInterval: -1, ErrorLog: discardLog,
 			}).ServeHTTP(w, r)
 		}
 	}))
-	proxy.Config.ErrorLog = quiet
+	proxy.Config.ErrorLog = discardLog
 	proxy.StartTLS()
 
 	const name = "quorate"
@@ -75,21 +75,10 @@ func (c *cluster) divertKubeconfig(dir string) (restore func(), err error) {
 		proxy.Close()
 		return nil, err
 	}
-	// rest.InClusterConfig ignores KUBECONFIG, and needs the other variable.
-	restoreConfig, restoreHost := setenv("KUBECONFIG", path), setenv("KUBERNETES_SERVICE_HOST", "")
+	restoreEnv := supervise.UseKubeconfig(path)
 	return func() {
-		restoreConfig()
-		restoreHost()
+		restoreEnv()
 		proxy.CloseClientConnections()
 		proxy.Close()
 	}, nil
-}
-
-func setenv(name, value string) (restore func()) {
-	old, had := os.LookupEnv(name)
-	_ = os.Setenv(name, value)
-	if had {
-		return func() { _ = os.Setenv(name, old) }
-	}
-	return func() { _ = os.Unsetenv(name) }
 }
