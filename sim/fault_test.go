@@ -88,7 +88,7 @@ var _ = Describe("A fault", func() {
 	})
 
 	It("restarts the controller on an older view, which then catches up", func() {
-		mustSimulate(sim.Config{Rewinds: true}, valueSeen(&seen), func(w world) {
+		mustSimulate(sim.Config{KeepHistory: true}, valueSeen(&seen), func(w world) {
 			w.create("a")
 			threeValues(w)
 			w.Stop()

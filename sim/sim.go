@@ -57,16 +57,16 @@ type Config struct {
 	// across calls. Nothing can then happen between two calls, and the seed does not order the calls of parallel
 	// goroutines.
 	Inline bool
-	// Rewinds keeps every change, so that the controller can be restarted with a stale cache.
-	Rewinds bool
+	// KeepHistory keeps every change, so that the controller can be restarted with a stale cache.
+	KeepHistory bool
 
 	// Observe gets every event, starting with the creation of what exists at first.
 	Observe func(kube.Event)
 	// Logged, if set, also gets each log line of a detailed run as it is written, on any goroutine.
 	Logged func(*kube.Log)
-	// HeldUp, if set, reports whether Observe or Logged is waiting for a person, as under a pager, which does not count as
+	// WaitingForUser, if set, reports whether Observe or Logged is waiting for a person, as under a pager, which does not count as
 	// a hang. It is called from outside the run.
-	HeldUp func() bool
+	WaitingForUser func() bool
 	// Detailed adds the events and fields that only traces need.
 	Detailed bool
 	// Note gets a sentence for each object that a real cluster would act on and that the simulator only stores.
@@ -106,7 +106,7 @@ func Run(ctx context.Context, cfg Config, drive func(Cluster) error) error {
 	if cfg.Note == nil {
 		cfg.Note = func(string) {}
 	}
-	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start, HeldUp: cfg.HeldUp}, func(k *kernel.Kernel) (err error) {
+	return kernel.Run(ctx, kernel.Config{Seed: cfg.Seed, Inline: cfg.Inline, Start: cfg.Start, WaitingForUser: cfg.WaitingForUser}, func(k *kernel.Kernel) (err error) {
 		w := newWorld(k, &cfg)
 		// A panic must not leave processes behind either.
 		defer func() { err = cmp.Or(err, w.close()) }()

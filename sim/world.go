@@ -32,7 +32,7 @@ type world struct {
 func newWorld(k *kernel.Kernel, cfg *Config) *world {
 	server := apiserver.New(cfg.Catalog.compiled, k)
 	journal := &gate.Journal{Clock: k, Detailed: cfg.Detailed, Observe: cfg.Observe, Logged: cfg.Logged}
-	g := gate.New(k, server, journal, cfg.Rewinds)
+	g := gate.New(k, server, journal, cfg.KeepHistory)
 	w := &world{Clock: k, Server: server, Controller: supervise.Controller{Watches: g.Hub, Calls: &g.Faults}, kernel: k, journal: journal}
 	for _, obj := range server.Bootstrapped() {
 		w.Emit(&kube.Change{Verb: kube.Create, Key: kube.KeyOf(obj), New: obj, Revision: kube.RevisionOf(obj)})

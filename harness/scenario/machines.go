@@ -137,18 +137,18 @@ type Autoscaler struct {
 // NoticeFor returns Notice, or its default.
 func (a *Autoscaler) NoticeFor() time.Duration { return cmp.Or(a.Notice, 30*time.Second) }
 
-// Standing reports whether the autoscaler keeps looking for nodes to remove, besides the node that it names.
-func (a *Autoscaler) Standing() bool { return a.NotReadyFor > 0 || a.CordonedFor > 0 }
+// KeepsLooking reports whether the autoscaler keeps looking for nodes to remove, besides the node that it names.
+func (a *Autoscaler) KeepsLooking() bool { return a.NotReadyFor > 0 || a.CordonedFor > 0 }
 
 // Outline implements Action.
 func (a *Autoscaler) Outline() Outline {
-	return Outline{Node: &a.Node, Permanent: a.For == 0 && a.Standing(), Simpler: []func(){
+	return Outline{Node: &a.Node, Permanent: a.For == 0 && a.KeepsLooking(), Simpler: []func(){
 		without(&a.NotReadyFor), without(&a.CordonedFor), without(&a.Selector), without(&a.Like), without(&a.Notice), without(&a.ReplaceAfter),
 	}}
 }
 
 func (a *Autoscaler) validate(v *validator, at string) {
-	if a.Node == "" && !a.Standing() && !v.failed[at+"?"] && !v.failed[at+".notReadyFor"] && !v.failed[at+".cordonedFor"] {
+	if a.Node == "" && !a.KeepsLooking() && !v.failed[at+"?"] && !v.failed[at+".notReadyFor"] && !v.failed[at+".cordonedFor"] {
 		v.problem(at, "it would remove nothing: give node, notReadyFor or cordonedFor")
 	}
 }

@@ -73,15 +73,15 @@ func (s *Step) Action() string {
 	return name
 }
 
-// Does returns the step's action, or nil if it has none.
-func (s *Step) Does() Action {
+// ActionSpec returns the step's action, or nil if it has none.
+func (s *Step) ActionSpec() Action {
 	_, action := s.action()
 	return action
 }
 
 // Outline returns the outline of the step's action.
 func (s *Step) Outline() Outline {
-	if action := s.Does(); action != nil {
+	if action := s.ActionSpec(); action != nil {
 		return action.Outline()
 	}
 	return Outline{}

@@ -31,17 +31,17 @@ type Outage struct {
 // Outline implements Action.
 func (o *Outage) Outline() Outline {
 	outline := Outline{OnController: true, NeedsReplicas: true, Simpler: []func(){nil, without(&o.Before), without(&o.AfterCall)}}
-	if call := o.Aim(); call != nil {
+	if call := o.Trigger(); call != nil {
 		outline.Kind, outline.Simpler[0] = call.Kind, without(&call.Skip)
 	}
 	return outline
 }
 
-// Aim returns Before or AfterCall, or nil if it has neither.
-func (o *Outage) Aim() *Call { return cmp.Or(o.Before, o.AfterCall) }
+// Trigger returns Before or AfterCall, or nil if it has neither.
+func (o *Outage) Trigger() *Call { return cmp.Or(o.Before, o.AfterCall) }
 
 func (o *Outage) validate(v *validator, at string) {
-	if o.Aim() != nil {
+	if o.Trigger() != nil {
 		v.exactlyOne(at, "call", choice{"before", o.Before != nil}, choice{"afterCall", o.AfterCall != nil})
 	}
 }

@@ -43,7 +43,7 @@ func (v *validator) rules(at string, part any) {
 		for name, action := range x.actions {
 			actions = append(actions, choice{name, action != nil})
 		}
-		if v.exactlyOne(at, "action", actions...); x.Optional && !x.Edits() && x.Does() != nil {
+		if v.exactlyOne(at, "action", actions...); x.Optional && !x.Edits() && x.ActionSpec() != nil {
 			v.problem(at+".optional", "only apply, patch and delete can be optional")
 		}
 	case *Check:

@@ -62,8 +62,8 @@ type Spec struct {
 	Start time.Time
 	// Inline makes the simulator carry out calls without parking them.
 	Inline bool
-	// Rewinds says that the controller may be started with stale caches.
-	Rewinds bool
+	// KeepHistory keeps every change, so that the controller can be started with stale caches.
+	KeepHistory bool
 	// Detailed asks for the events and fields that only traces need.
 	Detailed bool
 	// Live gets events as they happen, on the loop. On a real cluster, changes
@@ -75,9 +75,9 @@ type Spec struct {
 	Ordered func(kube.Event)
 	// Logged, if set, also gets each log line as early as possible, on any goroutine.
 	Logged func(*kube.Log)
-	// HeldUp, if set, reports whether those callbacks are waiting for a person,
+	// WaitingForUser, if set, reports whether those callbacks are waiting for a person,
 	// which must not count as a hang. Any goroutine may call it.
-	HeldUp func() bool
+	WaitingForUser func() bool
 	// Note records something that the reader of the result should know.
 	Note func(string)
 }

@@ -94,13 +94,13 @@ func (a *app) planReplay(cmd *cobra.Command, f *replayFlags, args []string) ([]s
 // watch runs one job with --logs, --until, --serve or --hold.
 func (a *app) watch(cmd *cobra.Command, f *replayFlags, job suite.Job) error {
 	p := newPrinter(cmd.OutOrStdout())
-	var still *sim.Still
+	var still *sim.Snapshot
 	job.Watch = &engine.Watch{Until: f.until.Duration}
 	if f.logs {
 		job.Watch.Line = func(line string) { p.line("%s", line) }
 	}
 	if f.serve || f.hold {
-		job.Watch.Keep = func(s *sim.Still) { still = s }
+		job.Watch.Keep = func(s *sim.Snapshot) { still = s }
 	}
 	if !a.isPackaged() && (f.logs || job.Watch.Keep != nil) {
 		caught, err := catchPrints()

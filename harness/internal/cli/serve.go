@@ -11,8 +11,8 @@ import (
 )
 
 // serveStill serves a cluster until the user interrupts.
-func serveStill(ctx context.Context, p *printer, catalog *sim.Catalog, still *sim.Still) error {
-	api, err := catalog.Show(still)
+func serveStill(ctx context.Context, p *printer, catalog *sim.Catalog, still *sim.Snapshot) error {
+	api, err := catalog.SnapshotHandler(still)
 	if err != nil {
 		return err
 	}

@@ -118,8 +118,8 @@ func (r *run) outcome() *Outcome {
 	o.World, o.Zero, o.Unfired, o.recorder, o.entries = r.judge.World(), r.zero, r.steps.unfired(), r.recorder, r.digest.entries
 	result.Digest, result.SimulatedSeconds = r.digest.String(), r.end.Sub(r.zero).Round(time.Millisecond).Seconds()
 	result.Reconciles, result.Writes, result.Reboots = r.counters.reconciles, r.counters.writes, r.counters.reboots
-	result.Faults, result.Notes = r.stage.Records(), r.notes
-	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.stage)
+	result.Faults, result.Notes = r.executor.Records(), r.notes
+	o.ended, o.EditOrder = r.err == nil, r.steps.editOrder(r.executor)
 	if errors.Is(r.err, errStopped) {
 		// The rest of the run might have excused these violations, so the verdict stays inconclusive.
 		result.Violations = append(result.Violations, r.judge.SoFar(r.end)...)
@@ -129,7 +129,7 @@ func (r *run) outcome() *Outcome {
 	cutShort := errors.Is(r.err, errCutShort)
 	if r.err != nil && !cutShort {
 		// An RBAC refusal or a panic is often why a binary did not start, and is a violation however the run ended.
-		if found := r.judge.Outright(); len(found) > 0 && result.Bursts {
+		if found := r.judge.RefusalsAndPanics(); len(found) > 0 && result.Bursts {
 			result.Notes = append(result.Notes, "The run was cut short: "+result.Reason)
 			result.Verdict, result.Reason, result.Violations = trace.Fail, "", found
 		}
@@ -168,16 +168,16 @@ func (r *run) inconclusiveReason(fromJudge string) string {
 		return unused
 	case fromJudge != "":
 		return fromJudge
-	case refused != "" && (!r.Lenient || !r.stage.Faulty()):
+	case refused != "" && (!r.Lenient || !r.executor.Faulty()):
 		return refused
 	// The old version may have done all the work. In a generated scenario, an upgrade that has only just begun is acceptable.
-	case r.upgradeErr != nil && (!r.Lenient || !r.stage.Faulty()):
+	case r.upgradeErr != nil && (!r.Lenient || !r.executor.Faulty()):
 		return "no pod of the operator's new version had become ready when the run ended: " + r.upgradeErr.Error()
 	case r.Lenient:
 	case r.steps.broken() != "":
 		return r.steps.broken()
-	case r.steps.refusedAfterOptional(r.stage) != "":
-		return r.steps.refusedAfterOptional(r.stage)
+	case r.steps.refusedAfterOptional(r.executor) != "":
+		return r.steps.refusedAfterOptional(r.executor)
 	case len(unfired) > 0:
 		return r.steps.whyUnfired(unfired[0])
 	}

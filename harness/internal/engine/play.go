@@ -33,7 +33,7 @@ func (r *run) play() error {
 		return r.simulate(end)
 	}
 	for now := c.Now(); now.Before(end); now = c.Now() {
-		if r.isQuiet(now) && len(r.steps.unfired()) == 0 && !r.stage.Busy() && r.liveJudge.Met(now) {
+		if r.isQuiet(now) && len(r.steps.unfired()) == 0 && !r.executor.Busy() && r.liveJudge.Met(now) {
 			return nil
 		}
 		if err := r.advance(now.Add(min(time.Second, end.Sub(now)))); err != nil {
@@ -44,7 +44,7 @@ func (r *run) play() error {
 }
 
 func (r *run) simulate(end time.Time) error {
-	for now := r.cluster.Now(); r.Brisk && now.Before(end); now = r.cluster.Now() {
+	for now := r.cluster.Now(); r.StopWhenIdle && now.Before(end); now = r.cluster.Now() {
 		if r.canStopEarly(now) && (r.mayStopAt == nil || r.mayStopAt(r.judge.World())) {
 			return nil
 		}
@@ -60,7 +60,7 @@ func (r *run) canStopEarly(now time.Time) bool {
 		return r.steps.waits(c.id) || !c.fired && (c.triggered || c.step.Edits()) || c.fired && now.Sub(c.firedAt) < idleTime
 	})
 	return !pending && now.Sub(r.activity.change) >= idleTime && now.Sub(r.activity.lastFault) >= idleTime &&
-		!r.stage.Busy() && !r.counters.down && !r.judge.Violated() && r.judge.Met(now)
+		!r.executor.Busy() && !r.counters.down && !r.judge.Violated() && r.judge.Met(now)
 }
 
 func (r *run) isQuiet(now time.Time) bool {

@@ -40,7 +40,7 @@ func (r *run) idleNotes() []string {
 	if r.Subject.Plugin.Packaged == nil {
 		return nil
 	}
-	if r.counters.down && !r.stage.Faulty() {
+	if r.counters.down && !r.executor.Faulty() {
 		return []string{"The operator was down when the run ended, although every fault had healed."}
 	}
 	for _, what := range slices.Sorted(maps.Keys(r.counters.rejectedWrites)) {

@@ -47,12 +47,12 @@ type Request struct {
 	Restart func()
 	// Done, if set, ends the run as soon as it returns true. It is called very often.
 	Done func() bool
-	// Brisk ends a simulated run once nothing is changing and nothing is wrong. Otherwise a simulated run lasts its full duration.
-	Brisk bool
+	// StopWhenIdle ends a simulated run once nothing is changing and nothing is wrong. Otherwise a simulated run lasts its full duration.
+	StopWhenIdle bool
 	// Watch, if set, follows the run.
 	Watch *Watch
 
-	// mayStopAt, if set, must also accept the cluster's state before Brisk ends the run.
+	// mayStopAt, if set, must also accept the cluster's state before StopWhenIdle ends the run.
 	mayStopAt func(*kube.Store) bool
 }
 
@@ -106,7 +106,7 @@ func runOnce(ctx context.Context, req Request) (*Outcome, error) {
 type run struct {
 	Request
 	cluster  backend.Cluster
-	stage    *fault.Executor
+	executor *fault.Executor
 	steps    *stepRunner
 	activity activity
 
@@ -119,7 +119,7 @@ type run struct {
 	counters  counters
 	// watcher is nil unless the request has a Watch. snapshot is nil unless that Watch has Keep.
 	watcher  *watcher
-	snapshot *sim.Still
+	snapshot *sim.Snapshot
 
 	zero, end time.Time
 	notes     []string
@@ -168,14 +168,14 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		Operator: req.Subject.Loaded, Seed: req.Seed, Start: r.Start, Timing: kube.Timing(s.Timing.WithDefaults()),
 		Nodes: nodesOf(&s.Cluster), StaticPods: staticPodsOf(&s.Cluster),
 		Inline: inline, Detailed: r.Trace, Live: r.live, Ordered: r.ordered, Note: r.note,
-		Rewinds: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+		KeepHistory: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
 			return step.Outline().Mode == scenario.ModeStaleBy || step.Custom != nil
 		}),
 	}
 	if r.Watch != nil {
 		r.watcher = newWatcher(&req)
 		defer r.watcher.close()
-		spec.Logged, spec.HeldUp = r.watcher.logged, r.watcher.writing.Load
+		spec.Logged, spec.WaitingForUser = r.watcher.logged, r.watcher.writing.Load
 	}
 	r.err = req.Backend.Run(ctx, spec, r.drive)
 	return r, nil
@@ -184,7 +184,7 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 func (r *run) drive(c backend.Cluster) error {
 	r.hung.Store(true)
 	r.cluster = c
-	r.stage = fault.NewExecutor(c, r.Scenario, r.Subject.Plugin, func(step *scenario.Step, err error) {
+	r.executor = fault.NewExecutor(c, r.Scenario, r.Subject.Plugin, func(step *scenario.Step, err error) {
 		r.stepErr = cmp.Or(r.stepErr, writeError(step.Pos, "the "+step.Action()+" step failed", err))
 	})
 	err := r.setUp()
@@ -192,9 +192,9 @@ func (r *run) drive(c backend.Cluster) error {
 		zero := &kube.TimeZero{}
 		c.Emit(zero)
 		r.zero = cmp.Or(zero.At, r.zero)
-		r.steps.start(c, r.stage)
+		r.steps.start(c, r.executor)
 		err = r.play()
-		r.upgradeErr = r.stage.Unproven()
+		r.upgradeErr = r.executor.Unproven()
 	}
 	r.end = c.Now()
 	if r.watcher != nil {
@@ -238,9 +238,9 @@ func (r *run) live(e kube.Event) {
 		r.liveJudge.Observe(e)
 		r.work.observe(e)
 	}
-	if r.stage != nil {
+	if r.executor != nil {
 		// The faults see the event first, so that a fault which this write triggers does not also count the write.
-		r.stage.Observe(e)
+		r.executor.Observe(e)
 		r.steps.observe(e)
 	}
 }

@@ -114,12 +114,12 @@ func neededToStart(obj client.Object) bool {
 func (r *run) create(objects []initialObject) error {
 	const maxRetries = 30
 	for _, o := range objects {
-		err := r.stage.Apply(o.object)
+		err := r.executor.Apply(o.object)
 		for tries := 0; fault.IsTransient(err) && tries < maxRetries; tries++ {
 			if err := r.cluster.RunUntil(r.cluster.Now().Add(time.Second), nil); err != nil {
 				return err
 			}
-			err = r.stage.Apply(o.object)
+			err = r.executor.Apply(o.object)
 		}
 		if err != nil {
 			return writeError(o.pos, fmt.Sprintf("creating %s", kube.KeyOf(o.object)), err)

@@ -9,9 +9,9 @@ import (
 )
 
 // takeSnapshot is called on the loop. It copies only pointers, since stored objects never change.
-func (r *run) takeSnapshot() *sim.Still {
+func (r *run) takeSnapshot() *sim.Snapshot {
 	c, binaries := r.cluster, r.Subject.Loaded.Binaries
-	snapshot := &sim.Still{At: c.Now(), InProcess: c.Replicas() == nil}
+	snapshot := &sim.Snapshot{At: c.Now(), InProcess: c.Replicas() == nil}
 	if binaries != nil {
 		snapshot.Runs = func(container *corev1.Container) bool { return binaries.Image(container.Image) != nil }
 	}
@@ -22,7 +22,7 @@ func (r *run) takeSnapshot() *sim.Still {
 }
 
 // deliverSnapshot removes every private value seen during the run from a snapshot, and passes the snapshot to Keep.
-func (f *watcher) deliverSnapshot(snapshot *sim.Still) {
+func (f *watcher) deliverSnapshot(snapshot *sim.Snapshot) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i, obj := range snapshot.Objects {

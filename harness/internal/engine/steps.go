@@ -15,9 +15,9 @@ import (
 
 // stepRunner fires each step when its trigger holds.
 type stepRunner struct {
-	cluster backend.Cluster
-	stage   *fault.Executor
-	states  []*stepState
+	cluster  backend.Cluster
+	executor *fault.Executor
+	states   []*stepState
 	// due holds steps that were triggered in the middle of a commit.
 	due    []*stepState
 	writes int
@@ -49,8 +49,8 @@ func newStepRunner(s *scenario.Scenario, catalog kube.Catalog, operator *plugin.
 }
 
 // start begins at time zero.
-func (d *stepRunner) start(cluster backend.Cluster, stage *fault.Executor) {
-	d.cluster, d.stage = cluster, stage
+func (d *stepRunner) start(cluster backend.Cluster, executor *fault.Executor) {
+	d.cluster, d.executor = cluster, executor
 	for _, c := range d.states {
 		switch {
 		case c.step.Timed():
@@ -114,11 +114,11 @@ func (d *stepRunner) fireDue() {
 
 func (d *stepRunner) fire(c *stepState) {
 	c.fired, c.firedAt, d.fired = true, d.cluster.Now(), append(d.fired, c.id)
-	d.stage.Fire(c.id, c.step)
+	d.executor.Fire(c.id, c.step)
 }
 
 func (d *stepRunner) waits(id int) bool {
-	_, waits := d.stage.Waits(id)
+	_, waits := d.executor.Waits(id)
 	return waits
 }
 
@@ -141,14 +141,14 @@ func (d *stepRunner) unfired() []int {
 
 // editOrder describes the order in which the steps changed each object, and which optional edits were accepted. Edits
 // are numbered from the end of the scenario, so that added faults do not change their numbers.
-func (d *stepRunner) editOrder(stage *fault.Executor) string {
+func (d *stepRunner) editOrder(executor *fault.Executor) string {
 	keys, places := map[int]string{}, map[int]int{}
 	var taken []int
 	for _, c := range slices.Backward(d.states) {
-		if c.step.Optional || stage.Dropped(c.id) {
-			taken = append(taken, stage.Taken(c.id))
+		if c.step.Optional || executor.Dropped(c.id) {
+			taken = append(taken, executor.Taken(c.id))
 		}
-		if key, ok := stage.Edited(c.step); ok {
+		if key, ok := executor.Edited(c.step); ok {
 			keys[c.id], places[c.id] = key.String(), len(places)
 		}
 	}
@@ -162,9 +162,9 @@ func (d *stepRunner) editOrder(stage *fault.Executor) string {
 }
 
 // refusedAfterOptional describes a required edit that was refused because a later, optional edit was made first.
-func (d *stepRunner) refusedAfterOptional(stage *fault.Executor) string {
+func (d *stepRunner) refusedAfterOptional(executor *fault.Executor) string {
 	for _, c := range d.states {
-		if !c.step.Optional && stage.Dropped(c.id) {
+		if !c.step.Optional && executor.Dropped(c.id) {
 			return fmt.Sprintf("%s: the %s step was refused, since a later, optional step had run before it", c.step.Pos, c.step.Action())
 		}
 	}
@@ -183,7 +183,7 @@ func (d *stepRunner) broken() string {
 
 // refused describes an edit that the cluster was still refusing when the run ended, or returns "".
 func (d *stepRunner) refused() string {
-	id, err := d.stage.Refused()
+	id, err := d.executor.Refused()
 	if err == nil {
 		return ""
 	}
@@ -197,7 +197,7 @@ func (d *stepRunner) whyUnfired(id int) string {
 	why := "the run ended first"
 	switch {
 	case c.fired:
-		key, _ := d.stage.Waits(id)
+		key, _ := d.executor.Waits(id)
 		why = fmt.Sprintf("it waited for the deletion of %s, which never finished", key)
 	case c.triggered:
 	case c.when == nil:

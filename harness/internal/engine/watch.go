@@ -26,7 +26,7 @@ type Watch struct {
 	// Until, if set, stops the run that long after time zero, with no verdict. No other run is then made.
 	Until *time.Duration
 	// Keep, if set, gets the cluster as it was when the run ended.
-	Keep func(*sim.Still)
+	Keep func(*sim.Snapshot)
 }
 
 var errStopped = errors.New("the run was stopped")
@@ -45,7 +45,7 @@ type watcher struct {
 	redactor  *record.Redactor
 	zero, now time.Time
 	partial   []byte
-	lines     []sim.StillLine
+	lines     []sim.SnapshotLine
 	// step is held back until it is known not to be a fault. A fault has its own line, so the step would be shown twice.
 	step   *kube.Step
 	closed bool
@@ -84,12 +84,12 @@ func (f *watcher) print(text string) {
 	// The text is redacted before it is split, since a value may span lines.
 	for line := range strings.Lines(f.redactor.Text(text)) {
 		line = strings.TrimRight(line, "\r\n")
-		f.keep(sim.StillLine{Text: line})
+		f.keep(sim.SnapshotLine{Text: line})
 		f.show("print", line)
 	}
 }
 
-func (f *watcher) keep(line sim.StillLine) {
+func (f *watcher) keep(line sim.SnapshotLine) {
 	if line.At = f.now; f.Keep != nil {
 		f.lines = append(f.lines, line)
 	}
@@ -127,9 +127,9 @@ func (f *watcher) logged(l *kube.Log) {
 		}
 		tag, text := explain.LogWords(l.Process, &line)
 		if s := l.Source; s != nil {
-			f.keep(sim.StillLine{Pod: s.Pod, Container: s.Container, Restarts: s.Restarts, Text: s.Text})
+			f.keep(sim.SnapshotLine{Pod: s.Pod, Container: s.Container, Restarts: s.Restarts, Text: s.Text})
 		} else {
-			f.keep(sim.StillLine{Text: text})
+			f.keep(sim.SnapshotLine{Text: text})
 		}
 		if l.Reconcile != 0 {
 			text = fmt.Sprintf("#%d %s", l.Reconcile, text)

@@ -230,7 +230,7 @@ func runCase(ctx context.Context, w Worker, one Case, show bool) (*reply, error)
 	if err != nil {
 		return nil, err
 	}
-	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, Brisk: one.Brisk, EditOrder: one.EditOrder, Private: one.Private, Confirm: show})
+	r, err := w.do(ctx, task{Scenario: string(text), Added: one.Added, Strict: one.Strict, StopWhenIdle: one.StopWhenIdle, EditOrder: one.EditOrder, Private: one.Private, Confirm: show})
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func Fuzz(ctx context.Context, subject *engine.Subject, bases []*scenario.Scenar
 		c := fuzzBases[i].draw(t, kube.NewStream(seed, fmt.Sprint("base ", i)).Int64(), n)
 		// Most of a run is idle, so runs may end early. One run of each variation goes to the end, to catch what happens
 		// late.
-		c.Brisk = n%runsPerVariation > 0
+		c.StopWhenIdle = n%runsPerVariation > 0
 		return c
 	})
 	plan.Notes = notes

@@ -48,8 +48,8 @@ type Case struct {
 	Added int
 	// Drawn is true if the fuzzer generated the scenario's last steps. Shrinking may then remove any step.
 	Drawn bool
-	// Brisk lets the run end early, once the cluster is idle and nothing has been violated.
-	Brisk bool
+	// StopWhenIdle lets the run end early, once the cluster is idle and nothing has been violated.
+	StopWhenIdle bool
 	// Strict is set when every step has to fire.
 	Strict bool
 	// FailedBefore is true if the same run was made during planning and did not pass.

@@ -16,12 +16,12 @@ import (
 // task asks for one run.
 type task struct {
 	// Scenario is the text of a scenario file.
-	Scenario  string
-	Added     int
-	Strict    bool
-	Brisk     bool
-	EditOrder string
-	Private   private.Values
+	Scenario     string
+	Added        int
+	Strict       bool
+	StopWhenIdle bool
+	EditOrder    string
+	Private      private.Values
 	// Confirm asks for a trace, and for a failure to be confirmed by a second run.
 	Confirm bool
 }
@@ -81,7 +81,7 @@ func (l *local) run(ctx context.Context, t task) (*reply, error) {
 		return nil, err
 	}
 	s := scenarios[0]
-	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, Brisk: t.Brisk, Trace: t.Confirm}
+	req := engine.Request{Scenario: s, Seed: s.FirstSeed(), Private: t.Private, Lenient: !t.Strict, StopWhenIdle: t.StopWhenIdle, Trace: t.Confirm}
 	if req.Subject, err = l.registry.Subject(s.Controller); err != nil {
 		return nil, err
 	}

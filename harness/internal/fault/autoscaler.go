@@ -56,7 +56,7 @@ func (a *action) autoscaler(spec *scenario.Autoscaler) error {
 		s.taint, s.keepAnnotation = "karpenter.sh/disrupted", "karpenter.sh/do-not-disrupt"
 	}
 	event := kube.Fault{Kind: kube.NodeKind}
-	if !s.Standing() {
+	if !s.KeepsLooking() {
 		event.Node = s.Node
 	}
 	s.fault = a.begin(event, "%s", s.describe())
@@ -93,7 +93,7 @@ func (s *autoscaler) describe() string {
 		verb = " replaces "
 	}
 	text := string(cmp.Or(s.Like, scenario.ClusterAutoscaler)) + verb + strings.Join(which, " and ")
-	if s.Standing() {
+	if s.KeepsLooking() {
 		text += ", " + lasting(s.For)
 	}
 	return text
@@ -210,7 +210,7 @@ func (s *autoscaler) removeNode(node *corev1.Node) {
 
 // finish heals an autoscaler that had only one node to remove.
 func (s *autoscaler) finish() {
-	if !s.Standing() {
+	if !s.KeepsLooking() {
 		s.fault.heal()
 	}
 }

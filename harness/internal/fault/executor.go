@@ -89,7 +89,7 @@ func (s *Executor) Fire(id int, step *scenario.Step) {
 }
 
 func (a *action) carryOut() error {
-	switch spec := a.step.Does().(type) {
+	switch spec := a.step.ActionSpec().(type) {
 	case *scenario.Patch:
 		return a.patch(spec)
 	case *scenario.Delete:

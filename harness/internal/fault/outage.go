@@ -41,13 +41,13 @@ func (a *action) beginOutage(spec *scenario.Outage, how outage) error {
 	if spec.Standby {
 		who, pick = "a standby", replicas.Standby
 	}
-	kind, err := a.kind(ptr.Deref(spec.Aim(), scenario.Call{}).Kind)
+	kind, err := a.kind(ptr.Deref(spec.Trigger(), scenario.Call{}).Kind)
 	if err != nil {
 		return err
 	}
 	// A standby answers webhooks too, and the leader's writes wait for those.
 	f := a.begin(kube.Fault{HindersController: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.description, lasting(spec.For), describeTrigger(spec))
-	if spec.Aim() == nil {
+	if spec.Trigger() == nil {
 		f.withReplica(pick, func(r kube.Replica) { f.makeUnavailable(r, spec, how) })
 	} else {
 		f.beginAtCall(spec, kind, how)
@@ -57,7 +57,7 @@ func (a *action) beginOutage(spec *scenario.Outage, how outage) error {
 
 // beginAtCall begins the outage on the replica that makes a certain call.
 func (f *injected) beginAtCall(spec *scenario.Outage, kind schema.GroupKind, how outage) {
-	s, call, replicas := f.executor, spec.Aim(), f.executor.cluster.Replicas()
+	s, call, replicas := f.executor, spec.Trigger(), f.executor.cluster.Replicas()
 	var (
 		seen           int
 		stop           func()
@@ -178,7 +178,7 @@ func (s *Executor) hasWebhooks() bool {
 }
 
 func describeTrigger(spec *scenario.Outage) string {
-	c, when := spec.Aim(), "before"
+	c, when := spec.Trigger(), "before"
 	if spec.AfterCall != nil {
 		when = "after"
 	}

@@ -41,7 +41,7 @@ func watchQuiet(run Run) {
 	}
 	onObjectChange(run, w.changed)
 	run.OnEvent(w.happened)
-	run.Standing("the controller goes quiet")
+	run.NoteIfHindered("the controller goes quiet")
 }
 
 type quiet struct {

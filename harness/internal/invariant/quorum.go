@@ -33,9 +33,9 @@ func (t *trackers) watchQuorums(run Run) {
 	run.OnEvent(w.happened)
 	// A deletion that the fuzzer added may come before the members have started.
 	if !slices.ContainsFunc(run.Scenario().Steps, func(step scenario.Step) bool { return step.Optional && step.Delete != nil }) {
-		run.Doubt(w.unformed)
+		run.InconclusiveIf(w.unformed)
 	}
-	run.Doubt(w.misread)
+	run.InconclusiveIf(w.misread)
 }
 
 type quorums struct {

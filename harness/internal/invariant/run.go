@@ -18,23 +18,23 @@ type Run interface {
 	Operator() *plugin.Operator
 	// ControllerHindered reports whether a fault keeps the controller from running, seeing changes or writing.
 	ControllerHindered() bool
-	// Standing names a promise that is judged only while the controller is not hindered. If a fault still
+	// NoteIfHindered names a promise that is judged only while the controller is not hindered. If a fault still
 	// hinders it at the end of the run, the result says that the promise was not judged.
-	Standing(name string)
+	NoteIfHindered(name string)
 	// Began is when the reconcile that made the current commit began. Blames looks at the states since then.
 	Began() time.Time
 	// Foreseeable is like Blames, for an action that takes effect some time after the controller's write. It
 	// reports whether unsafe has held in every state of the cluster for at least the time Notice.
 	Foreseeable(unsafe func(kube.Reader) bool) bool
-	// Doubt registers a function to call at the end of the run. If it returns a reason, the run has no verdict.
-	Doubt(func() string)
+	// InconclusiveIf registers a function to call at the end of the run. If it returns a reason, the run has no verdict.
+	InconclusiveIf(func() string)
 	// Note adds a sentence to the result, once.
 	Note(string)
 	// FailAlways is like Fail, but also counts during the set-up.
 	FailAlways(plugin.Finding)
 	// Suspect is like Fail, but the violation counts only if confirm is called later. It keeps the present time.
 	Suspect(plugin.Finding) (confirm func())
-	// AtEnd calls f when the run is over, before any Doubt is asked.
+	// AtEnd calls f when the run is over, before the functions given to InconclusiveIf.
 	AtEnd(f func())
 	// FailAt and RecordLossAt report something that began at an earlier time. A loss is harm that was not the controller's doing.
 	FailAt(time.Time, plugin.Finding)

@@ -70,7 +70,7 @@ func (w *stores) watch(run Run) {
 			s.endOutage(false)
 		}
 	})
-	run.Doubt(w.unjudged)
+	run.InconclusiveIf(w.unjudged)
 }
 
 func (w *stores) unjudged() string {

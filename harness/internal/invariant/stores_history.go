@@ -36,7 +36,7 @@ func (w *stores) watchOrder(run Run) {
 		}
 		run.FailAt(found[0].Read.At, f)
 	})
-	run.Doubt(func() string { return doubt })
+	run.InconclusiveIf(func() string { return doubt })
 }
 
 // watchWrites is WritesKept: no acknowledged write is gone for good.

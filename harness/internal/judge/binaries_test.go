@@ -191,7 +191,7 @@ var _ = Describe("For a binary,", func() {
 		Expect(s.end()).To(And(passed(), tested("NoPanic", true)))
 		s = newStream(&scenario.Scenario{}, packaged())
 		s.emit(&kube.ProcessState{Process: "a", Phase: kube.ProcessPanicked, Detail: "boom"})
-		Expect(s.Outright()).To(ConsistOf(HaveField("Message", "The controller panicked: boom")))
+		Expect(s.RefusalsAndPanics()).To(ConsistOf(HaveField("Message", "The controller panicked: boom")))
 	})
 
 	Describe("Permissions", func() {

@@ -227,8 +227,8 @@ func (j *Judge) SoFar(now time.Time) []trace.Violation {
 	return j.findings.Violations
 }
 
-// Outright returns the violations that count even in a run that ended with an error: RBAC refusals and panics.
-func (j *Judge) Outright() []trace.Violation {
+// RefusalsAndPanics returns the violations that count even in a run that ended with an error: RBAC refusals and panics.
+func (j *Judge) RefusalsAndPanics() []trace.Violation {
 	return slices.DeleteFunc(slices.Clone(j.findings.Violations), func(v trace.Violation) bool {
 		return v.Invariant != invariant.Permissions && v.Invariant != invariant.NoPanic
 	})

@@ -60,7 +60,9 @@ func (r *run) After(d time.Duration, f func()) func() { return r.judge.timers.af
 
 func (r *run) Await(goal plugin.Goal) func() { return r.judge.goals.await(goal) }
 
-func (r *run) Standing(name string) { r.judge.goals.untimed = append(r.judge.goals.untimed, name) }
+func (r *run) NoteIfHindered(name string) {
+	r.judge.goals.untimed = append(r.judge.goals.untimed, name)
+}
 
 func (r *run) Blames(unsafe func(kube.Reader) bool) bool {
 	j := r.judge
@@ -88,7 +90,7 @@ func (r *run) Foreseeable(unsafe func(kube.Reader) bool) bool {
 	return unsafeThroughout(&j.world, j.write, j.history.since(j.now.Add(-invariant.Notice)), unsafe)
 }
 
-func (r *run) Doubt(f func() string) {
+func (r *run) InconclusiveIf(f func() string) {
 	r.judge.inconclusiveChecks = append(r.judge.inconclusiveChecks, f)
 }
 

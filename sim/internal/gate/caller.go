@@ -16,8 +16,8 @@ const (
 	maxLatency = 4 * time.Millisecond
 )
 
-// ErrVoid is the error of every call by a process that has died.
-var ErrVoid = fmt.Errorf("the controller's process has died: %w", context.Canceled)
+// ErrProcessDead is the error of every call by a process that has died.
+var ErrProcessDead = fmt.Errorf("the controller's process has died: %w", context.Canceled)
 
 // Caller is one process's side of the gate.
 type Caller struct {
@@ -73,7 +73,7 @@ func (c *Caller) Direct(req *kube.Request) (kube.Response, error) {
 
 func (c *Caller) execute(req *kube.Request, injection kube.Injection) (kube.Response, error) {
 	if c.dead {
-		return kube.Response{}, ErrVoid
+		return kube.Response{}, ErrProcessDead
 	}
 	g := c.g
 	g.calls++
@@ -96,7 +96,7 @@ func (c *Caller) execute(req *kube.Request, injection kube.Injection) (kube.Resp
 	}
 	switch g.Emit(event); {
 	case c.dead:
-		return kube.Response{}, ErrVoid
+		return kube.Response{}, ErrProcessDead
 	case event.Err != nil:
 		return kube.Response{}, event.Err
 	}

@@ -26,10 +26,10 @@ type Gate struct {
 	commits, outsideChanges int64
 }
 
-// New returns a gate, which also passes the server's changes to the journal. With rewinds, it keeps every change so
+// New returns a gate, which also passes the server's changes to the journal. With keepHistory, it keeps every change so
 // that Caller.Rewind works.
-func New(k *kernel.Kernel, server *apiserver.Server, journal *Journal, rewinds bool) *Gate {
-	g := &Gate{Journal: journal, Server: server, Hub: informer.NewHub(k, server, rewinds), k: k, latency: k.Rand("controller/calls")}
+func New(k *kernel.Kernel, server *apiserver.Server, journal *Journal, keepHistory bool) *Gate {
+	g := &Gate{Journal: journal, Server: server, Hub: informer.NewHub(k, server, keepHistory), k: k, latency: k.Rand("controller/calls")}
 	server.Subscribe(func(c *kube.Change) {
 		if c.Actor == kube.ActorKubelet && c.Old != nil && kube.IsNodeLease(c.Key) {
 			return // Heartbeats are never events, even when they are committed.
@@ -44,5 +44,5 @@ func New(k *kernel.Kernel, server *apiserver.Server, journal *Journal, rewinds b
 	return g
 }
 
-// News counts the changes that the operator did not make.
-func (g *Gate) News() int64 { return g.outsideChanges }
+// OutsideChanges counts the changes that the operator did not make.
+func (g *Gate) OutsideChanges() int64 { return g.outsideChanges }

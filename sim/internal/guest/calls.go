@@ -63,7 +63,7 @@ func (s *session) Do(ctx context.Context, req *kube.Request) (kube.Response, err
 // by a fault aimed at this call, the call counts as still in transit.
 func (s *session) send(req *kube.Request, give func(kube.Response, error)) {
 	arrived := false
-	recall := s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.News()), func(response kube.Response, err error) {
+	recall := s.caller.Send(req, s.slowDown(req, s.k.Now(), s.gate.OutsideChanges()), func(response kube.Response, err error) {
 		arrived = true
 		give(response, err)
 	})

@@ -22,8 +22,8 @@ type Config struct {
 	Start time.Time
 	// HangLimit is how long one step may take on the wall clock. Zero means a minute.
 	HangLimit time.Duration
-	// HeldUp, if set, reports whether the run is waiting for a person. That time does not count.
-	HeldUp func() bool
+	// WaitingForUser, if set, reports whether the run is waiting for a person. That time does not count.
+	WaitingForUser func() bool
 }
 
 // Run calls main on the loop of a new simulation. If the simulation hangs, Run returns a *LockError or a *HangError.

@@ -88,7 +88,7 @@ var _ = Describe("The kernel", func() {
 	It("waits for a step that is held up by a person", func() {
 		var looks atomic.Int32
 		// By its fifth look the watchdog has waited far longer than the limit.
-		err := run(kernel.Config{HangLimit: time.Millisecond, HeldUp: func() bool { return looks.Add(1) > 0 }}, func(*kernel.Kernel) {
+		err := run(kernel.Config{HangLimit: time.Millisecond, WaitingForUser: func() bool { return looks.Add(1) > 0 }}, func(*kernel.Kernel) {
 			for looks.Load() < 5 {
 				runtime.Gosched()
 			}

@@ -58,7 +58,7 @@ func (b *bubble) watch(ctx context.Context) error {
 			return b.abort(context.Cause(ctx), unwindLimit)
 		case <-timer.C:
 		}
-		if steps := b.steps.Load(); steps != seen || b.cfg.HeldUp != nil && b.cfg.HeldUp() {
+		if steps := b.steps.Load(); steps != seen || b.cfg.WaitingForUser != nil && b.cfg.WaitingForUser() {
 			seen, stalled, suspect, wait = steps, 0, nil, firstCheck
 			timer.Reset(wait)
 			continue

@@ -40,7 +40,7 @@ func (p *process) call(ctx context.Context, req *kube.Request) (kube.Response, e
 		select {
 		case <-c.answered:
 		case <-p.ctx.Done():
-			return kube.Response{}, gate.ErrVoid
+			return kube.Response{}, gate.ErrProcessDead
 		case <-ctx.Done():
 			// As on a network, the request still arrives after the caller gives up.
 			return kube.Response{}, ctx.Err()
@@ -57,7 +57,7 @@ func (p *process) submit(ctx context.Context, c *pendingCall) error {
 		if p.callsAfterDeath++; p.callsAfterDeath > maxCallsAfterDeath && !p.k.OnLoop() {
 			runtime.Goexit()
 		}
-		return gate.ErrVoid
+		return gate.ErrProcessDead
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case p.k.Direct():

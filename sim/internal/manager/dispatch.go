@@ -57,7 +57,7 @@ func (q *queue) add(a addition, after time.Duration) {
 		q.items[a.request] = it
 	}
 	now := q.p.k.Now()
-	if it.streak >= hotLoopStreak && it.streakChanges == q.p.gate.News() {
+	if it.streak >= hotLoopStreak && it.streakChanges == q.p.gate.OutsideChanges() {
 		after = max(after, it.lastDispatch.Add(hotLoopInterval).Sub(now))
 	}
 	if q.prioritised {
@@ -141,8 +141,8 @@ func (q *queue) dispatch() {
 	it.dispatchedPriority, it.dispatchedCauses, it.causes = it.priority, it.causes, nil
 
 	now := q.p.k.Now()
-	if it.streakChanges != q.p.gate.News() || now.Sub(it.lastDispatch) > 2*hotLoopInterval {
-		it.streak, it.streakChanges = 0, q.p.gate.News()
+	if it.streakChanges != q.p.gate.OutsideChanges() || now.Sub(it.lastDispatch) > 2*hotLoopInterval {
+		it.streak, it.streakChanges = 0, q.p.gate.OutsideChanges()
 	}
 	it.streak, it.lastDispatch = it.streak+1, now
 

@@ -82,7 +82,7 @@ func (w *reportingReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 	p := w.p
 	id := w.begin(req)
 	if id == 0 {
-		return result, gate.ErrVoid
+		return result, gate.ErrProcessDead
 	}
 	ctx = context.WithValue(ctx, reconcileKey{}, id)
 	if p.gate.Detailed {

@@ -19,7 +19,7 @@ func (h *Host) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := h.current()
 	h.k.Unlock()
 	if p == nil {
-		return nil, gate.ErrVoid
+		return nil, gate.ErrProcessDead
 	}
 	return p.transport().RoundTrip(req)
 }
@@ -42,7 +42,7 @@ func (e endpoint) Watch(ctx context.Context, req *kube.Request, since uint64, de
 	p.k.Lock()
 	defer p.k.Unlock()
 	if p.dead {
-		return gate.ErrVoid
+		return gate.ErrProcessDead
 	}
 	id := "http/" + req.Kind.GroupKind().String()
 	p.k.Post(kernel.Post{Class: kernel.ClassHandler, Key: func() string { return fmt.Sprint(id, since, req.Namespace, req.Labels) }, Run: func() {

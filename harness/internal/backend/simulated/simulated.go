@@ -26,7 +26,7 @@ func (simulator) Run(ctx context.Context, spec *backend.Spec, drive func(backend
 	return sim.Run(ctx, sim.Config{
 		Catalog: op.Catalog, Seed: spec.Seed, Start: spec.Start, Timing: spec.Timing, Programs: op.Programs,
 		Wiring: op.Wiring, Binaries: op.Binaries, Mutating: op.Mutating, Validating: op.Validating,
-		Inline: spec.Inline, Rewinds: spec.Rewinds, Detailed: spec.Detailed, Note: spec.Note, Logged: spec.Logged, HeldUp: spec.HeldUp,
+		Inline: spec.Inline, KeepHistory: spec.KeepHistory, Detailed: spec.Detailed, Note: spec.Note, Logged: spec.Logged, WaitingForUser: spec.WaitingForUser,
 		Observe: func(e kube.Event) {
 			spec.Ordered(e)
 			spec.Live(e)
