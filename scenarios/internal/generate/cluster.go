@@ -15,48 +15,49 @@ import (
 )
 
 const (
-	roleLabel  = "role"
-	memberRole = "member"
-	zoneLabel  = corev1.LabelTopologyZone
-	appsSpace  = "apps"
+	roleLabel     = "role"
+	memberRole    = "member"
+	zoneLabel     = corev1.LabelTopologyZone
+	appsNamespace = "apps"
 	// trainingApp labels the pods that a rollout may protect.
 	trainingApp = "training"
 )
 
-func (w *world) drawCluster(d dice, needs quorumKind) {
-	// A run costs as much as its nodes, and nearly every mistake shows on three.
+func (b *builder) drawCluster(d drawer, needs quorumKind) {
+	// A run's cost grows with its nodes, and nearly every bug shows on three.
 	members := pick(d, 3, 3, 3, 3, 3, 2, 1, 1)
-	if !w.plain && d.oneIn(8) {
+	if !b.incidentOnly && d.oneIn(8) {
 		members = pick(d, 4, 5, 5, 5, 4, 5, pick(d, 6, 7), pick(d, 8, 9))
 	}
 	kind := needs
-	// A quorum stops a rollout at its first mishap, which hides whatever else should have.
-	without := d.oneIn(7) || w.plain && !d.oneIn(4)
+	// A quorum stops a rollout as soon as one node has trouble,
+	// which hides whether other limits would have stopped it.
+	without := d.oneIn(7) || b.incidentOnly && !d.oneIn(4)
 	if needs == anyOrNoQuorum && !without || needs == someQuorum {
 		kind = pick(d, staticQuorum, evictableQuorum)
 	}
-	if needs != anyOrNoQuorum || w.plain {
+	if needs != anyOrNoQuorum || b.incidentOnly {
 		members = max(members, 3)
 	}
 	on, hosts := map[string]string{roleLabel: memberRole}, members
 	switch kind {
 	case anyOrNoQuorum, someQuorum:
 	case staticQuorum:
-		w.static = true
-		w.addQuorum(d, scenario.Quorum{Name: "etcd", Namespace: "etcd", Members: members, StaticOn: on})
+		b.staticEtcd = true
+		b.addQuorum(d, scenario.Quorum{Name: "etcd", Namespace: "etcd", Members: members, StaticOn: on})
 		if d.oneIn(5) {
-			w.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: min(members, 3), StatefulSetOn: on})
+			b.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: min(members, 3), StatefulSetOn: on})
 		}
 	case evictableQuorum:
-		// With a node to spare an evicted member moves; without, it waits for the uncordon.
+		// With an extra node, an evicted member can move. Otherwise it waits for the uncordon.
 		hosts += d.below(2)
-		w.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: members, StatefulSetOn: on})
+		b.addQuorum(d, scenario.Quorum{Name: "zk", Namespace: "data", Members: members, StatefulSetOn: on})
 	}
 
 	group := func(name string, count int, labels map[string]string) {
-		w.Cluster.Nodes = append(w.Cluster.Nodes, scenario.NodeGroup{Name: name, Count: count, Labels: labels})
+		b.Cluster.Nodes = append(b.Cluster.Nodes, scenario.NodeGroup{Name: name, Count: count, Labels: labels})
 	}
-	if w.zoned = hosts > 1 && d.oneIn(6); w.zoned {
+	if b.zoned = hosts > 1 && d.oneIn(6); b.zoned {
 		group("east", hosts/2, map[string]string{roleLabel: memberRole, zoneLabel: "east"})
 		group("west", hosts-hosts/2, map[string]string{roleLabel: memberRole, zoneLabel: "west"})
 	} else {
@@ -69,44 +70,44 @@ func (w *world) drawCluster(d dice, needs quorumKind) {
 	if d.oneIn(8) {
 		group("spare", 1, map[string]string{roleLabel: "spare"})
 	}
-	w.nodes = w.Cluster.NodeNames(nil)
+	b.nodes = b.Cluster.NodeNames(nil)
 	if d.oneIn(8) {
-		w.Cluster.ControllerOn = pick(d, w.nodes...)
+		b.Cluster.ControllerOn = pick(d, b.nodes...)
 	}
 	for i := range pick(d, 0, 0, 1, 1, 2, 3) {
-		w.drawWorkload(d, i)
+		b.drawWorkload(d, i)
 	}
 }
 
-func (w *world) addQuorum(d dice, q scenario.Quorum) {
-	// A majority of one or two can spare nobody.
+func (b *builder) addQuorum(d drawer, q scenario.Quorum) {
+	// A majority of one or two members can spare none of them.
 	if q.Members <= 2 != d.oneIn(8) {
 		q.MaxUnavailable = new(1)
 	}
-	w.Cluster.Quorums = append(w.Cluster.Quorums, q)
-	w.workloads = append(w.workloads, named{q.Namespace, q.Name})
+	b.Cluster.Quorums = append(b.Cluster.Quorums, q)
+	b.workloads = append(b.workloads, namespacedName{q.Namespace, q.Name})
 	if q.StatefulSetOn != nil && d.oneIn(2) {
-		w.addBudget(named{q.Namespace, q.Name}, 1)
+		b.addBudget(namespacedName{q.Namespace, q.Name}, 1)
 	}
 }
 
-func (w *world) add(obj runtime.Object) {
-	w.Cluster.Objects = append(w.Cluster.Objects, *scenario.ManifestOf(obj))
+func (b *builder) addObject(obj runtime.Object) {
+	b.Cluster.Objects = append(b.Cluster.Objects, *scenario.ManifestOf(obj))
 }
 
-func (w *world) addBudget(app named, unavailable int32) {
-	w.budgets = append(w.budgets, app)
-	w.add(&policyv1.PodDisruptionBudget{
+func (b *builder) addBudget(app namespacedName, unavailable int32) {
+	b.budgets = append(b.budgets, app)
+	b.addObject(&policyv1.PodDisruptionBudget{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: app.namespace, Name: app.name},
 		Spec:       policyv1.PodDisruptionBudgetSpec{MaxUnavailable: new(intstr.FromInt32(unavailable)), Selector: matching("app", app.name)},
 	})
 }
 
-// drawWorkload adds pods of some class of the drain table.
-func (w *world) drawWorkload(d dice, i int) {
+// drawWorkload adds a workload whose pods a drain may evict, leave in place or be blocked by.
+func (b *builder) drawWorkload(d drawer, i int) {
 	kind := pick(d, "Pod", "Pod", "Pod", "Deployment", "StatefulSet", "DaemonSet")
-	app := named{appsSpace, fmt.Sprint("app", i)}
+	app := namespacedName{appsNamespace, fmt.Sprint("app", i)}
 	if kind == "Pod" && i == 0 && d.oneIn(4) {
 		app.name = trainingApp
 	} else if d.oneIn(12) {
@@ -114,24 +115,24 @@ func (w *world) drawWorkload(d dice, i int) {
 	}
 	spec := drawPod(d, app.name)
 	if kind == "Pod" {
-		if w.bare, spec.NodeName = true, pick(d, w.nodes...); d.oneIn(10) {
+		if b.hasBarePod, spec.NodeName = true, pick(d, b.nodes...); d.oneIn(10) {
 			spec.RestartPolicy = corev1.RestartPolicyNever
 		}
 	}
-	w.addWorkload(kind, app, pick[int32](d, 1, 2, 3), spec)
+	b.addWorkload(kind, app, pick[int32](d, 1, 2, 3), spec)
 	if kind != "Pod" && kind != "DaemonSet" && d.oneIn(2) {
-		w.addBudget(app, pick[int32](d, 1, 1, 1, 0))
+		b.addBudget(app, pick[int32](d, 1, 1, 1, 0))
 	}
 }
 
-func (w *world) addWorkload(kind string, app named, replicas int32, spec corev1.PodSpec) {
-	if w.workloads = append(w.workloads, app); kind == "DaemonSet" {
-		w.daemons = append(w.daemons, app)
+func (b *builder) addWorkload(kind string, app namespacedName, replicas int32, spec corev1.PodSpec) {
+	if b.workloads = append(b.workloads, app); kind == "DaemonSet" {
+		b.daemons = append(b.daemons, app)
 	}
-	w.add(workload(kind, app, replicas, spec))
+	b.addObject(workload(kind, app, replicas, spec))
 }
 
-func workload(kind string, app named, replicas int32, spec corev1.PodSpec) runtime.Object {
+func workload(kind string, app namespacedName, replicas int32, spec corev1.PodSpec) runtime.Object {
 	selector := matching("app", app.name)
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: spec}
 	object, apps := metav1.ObjectMeta{Namespace: app.namespace, Name: app.name}, metav1.TypeMeta{APIVersion: "apps/v1", Kind: kind}
@@ -154,7 +155,7 @@ func plainPod(name string) corev1.PodSpec {
 	return corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: "example.test/" + name + ":v1"}}}
 }
 
-func drawPod(d dice, name string) corev1.PodSpec {
+func drawPod(d drawer, name string) corev1.PodSpec {
 	spec := plainPod(name)
 	if d.oneIn(4) {
 		spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}

@@ -17,34 +17,34 @@ import (
 // fields is a part of a merge patch.
 type fields = map[string]any
 
-// edits are what users do. One that is listed twice is drawn twice as often.
-func (w *world) edits() []move {
-	return []move{
-		w.editConfig, w.editConfig, w.editConfig, w.editInstaller, w.editPolicy, w.pause, w.archive,
-		w.deletePods, w.deletePods, w.editNode, w.changeFleet, w.tamper, w.deleteRollout,
+// edits lists the edits that users make. An edit that is listed twice is drawn twice as often.
+func (b *builder) edits() []stepDrawer {
+	return []stepDrawer{
+		b.editConfig, b.editConfig, b.editConfig, b.editInstaller, b.editPolicy, b.pause, b.archive,
+		b.deletePods, b.deletePods, b.editNode, b.changeFleet, b.editOperatorState, b.deleteRollout,
 	}
 }
 
-func (w *world) patchSpec(d dice, spec func(*rollout) fields) scenario.Step {
-	r := pick(d, w.rollouts...)
+func (b *builder) patchSpec(d drawer, spec func(*rollout) fields) scenario.Step {
+	r := pick(d, b.rollouts...)
 	step := r.during(d)
 	step.Patch = &scenario.Patch{Kind: rolloutKind, Name: r.name, Merge: fields{"spec": spec(r)}}
 	return step
 }
 
-func (w *world) editConfig(d dice) scenario.Step {
-	return w.patchSpec(d, func(*rollout) fields {
+func (b *builder) editConfig(d drawer) scenario.Step {
+	return b.patchSpec(d, func(*rollout) fields {
 		spec := fields{"config": fields{drawKey(d): pick[any](d, "2", "3", "1", nil)}}
 		if d.oneIn(3) {
-			spec["configInterrupts"] = w.drawConfigInterrupt(d)
+			spec["configInterrupts"] = b.drawConfigInterrupt(d)
 		}
 		return spec
 	})
 }
 
-// drawConfigInterrupt is a patch that sets the whole interrupt of some keys.
-func (w *world) drawConfigInterrupt(d dice) fields {
-	interrupt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.drawInterrupt(d))
+// drawConfigInterrupt returns a merge patch that replaces the whole interrupt of one glob.
+func (b *builder) drawConfigInterrupt(d drawer) fields {
+	interrupt, err := runtime.DefaultUnstructuredConverter.ToUnstructured(b.drawInterrupt(d))
 	if err != nil {
 		panic(err) // An API type always converts.
 	}
@@ -53,15 +53,15 @@ func (w *world) drawConfigInterrupt(d dice) fields {
 	return fields{drawGlob(d): whole}
 }
 
-// editInstaller moves on, or rolls back. Either mends an installer that was written to fail.
-func (w *world) editInstaller(d dice) scenario.Step {
-	return w.patchSpec(d, func(r *rollout) fields {
+// editInstaller upgrades or rolls back the installer. Either removes the variable that makes an installer fail.
+func (b *builder) editInstaller(d drawer) scenario.Step {
+	return b.patchSpec(d, func(r *rollout) fields {
 		return fields{"installer": fields{"image": installerImage(r.name, pick(d, "v2", "v1", "v3")), "env": nil}}
 	})
 }
 
-func (w *world) editPolicy(d dice) scenario.Step {
-	return w.patchSpec(d, func(*rollout) fields {
+func (b *builder) editPolicy(d drawer) scenario.Step {
+	return b.patchSpec(d, func(*rollout) fields {
 		return pick(d,
 			fields{"maxUnavailable": pick[any](d, int64(1), int64(2), "50%")},
 			fields{"progressDeadline": pick[any](d, "30s", "1h", nil)},
@@ -70,73 +70,73 @@ func (w *world) editPolicy(d dice) scenario.Step {
 			fields{"gate": nil, "dependsOn": nil, "repeatInterval": pick[any](d, nil, "10m")},
 			fields{"drain": fields{"daemonSets": nil, "preferUpdatedNodes": d.oneIn(2), "loadBalancerDelay": pick(d, "0s", "30s")}},
 			fields{"verify": nil, "soak": nil, "windows": nil, "protectedPods": nil},
-			fields{"nodeSelector": fields{"matchLabels": fields{corev1.LabelHostname: pick[any](d, pick(d, w.nodes...), nil)}}},
+			fields{"nodeSelector": fields{"matchLabels": fields{corev1.LabelHostname: pick[any](d, pick(d, b.nodes...), nil)}}},
 		)
 	})
 }
 
-func (w *world) pause(d dice) scenario.Step {
-	return w.patchSpec(d, func(*rollout) fields { return fields{"paused": !d.oneIn(2)} })
+func (b *builder) pause(d drawer) scenario.Step {
+	return b.patchSpec(d, func(*rollout) fields { return fields{"paused": !d.oneIn(2)} })
 }
 
-func (w *world) archive(d dice) scenario.Step {
-	r := pick(d, w.rollouts...)
+func (b *builder) archive(d drawer) scenario.Step {
+	r := pick(d, b.rollouts...)
 	revision := pick[int64](d, 1, 1, 1, 2)
 	name := v1alpha1.RevisionName(r.name, revision)
 	if r.spec.ProgressDeadline != nil && !d.oneIn(3) {
 		return archiveWhen(r, revision, pastDeadline(d, name))
 	}
-	return archiveWhen(r, revision, once(d, revisionKind, "", name))
+	return archiveWhen(r, revision, afterCreation(d, revisionKind, "", name))
 }
 
-func (w *world) deleteRollout(d dice) scenario.Step {
-	r := pick(d, w.rollouts...)
+func (b *builder) deleteRollout(d drawer) scenario.Step {
+	r := pick(d, b.rollouts...)
 	step := r.during(d)
 	step.Delete = &scenario.Delete{Kind: rolloutKind, Name: r.name, PropagationPolicy: pick(d, "", "", metav1.DeletePropagationForeground)}
 	return step
 }
 
-func (w *world) deletePods(d dice) scenario.Step {
-	step := w.anyTime(d)
-	app, selector := w.drawPods(d)
+func (b *builder) deletePods(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	app, selector := b.drawPods(d)
 	step.Delete = &scenario.Delete{Kind: "Pod", Namespace: app.namespace, Selector: selector}
 	return step
 }
 
 // drawPods picks some pods: core's own, a workload's, or one member.
-func (w *world) drawPods(d dice) (named, *metav1.LabelSelector) {
-	if len(w.workloads) == 0 || d.oneIn(3) {
+func (b *builder) drawPods(d drawer) (namespacedName, *metav1.LabelSelector) {
+	if len(b.workloads) == 0 || d.oneIn(3) {
 		stage := pick(d, v1alpha1.PodStageInstall, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify)
-		return named{namespace: v1alpha1.DefaultNamespace}, matching(v1alpha1.LabelStage, stage)
+		return namespacedName{namespace: v1alpha1.DefaultNamespace}, matching(v1alpha1.LabelStage, stage)
 	}
-	app := pick(d, w.workloads...)
+	app := pick(d, b.workloads...)
 	if app.name == "zk" && !d.oneIn(4) {
 		return app, matching(appsv1.StatefulSetPodNameLabel, fmt.Sprint("zk-", d.below(3)))
 	}
 	return app, matching("app", app.name)
 }
 
-func (w *world) editNode(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, w.nodes...), Merge: fields{"metadata": pick(d,
+func (b *builder) editNode(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, b.nodes...), Merge: fields{"metadata": pick(d,
 		fields{"labels": fields{v1alpha1.LabelExclude: pick[any](d, "true", "true", nil)}},
 		fields{"annotations": fields{nodestate.AnnotationReset: "true"}},
 	)}}
 	return step
 }
 
-func (w *world) changeFleet(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) changeFleet(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	if d.oneIn(2) {
-		step.Delete = &scenario.Delete{Kind: "Node", Name: pick(d, w.nodes...)}
+		step.Delete = &scenario.Delete{Kind: "Node", Name: pick(d, b.nodes...)}
 		return step
 	}
-	step.Apply = joining(d, pick(d, "added-0", "added-1"), d.oneIn(3))
+	step.Apply = joiningNode(d, pick(d, "added-0", "added-1"), d.oneIn(3))
 	return step
 }
 
-// joining is a node as it registers, perhaps in a cloud.
-func joining(d dice, name string, tainted bool) *scenario.Manifest {
+// joiningNode returns a Node as it is when it registers. The node added-1 has a provider ID, as in a cloud.
+func joiningNode(d drawer, name string, tainted bool) *scenario.Manifest {
 	node := &corev1.Node{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{roleLabel: memberRole, corev1.LabelHostname: name}},
@@ -150,17 +150,17 @@ func joining(d dice, name string, tainted bool) *scenario.Manifest {
 	return scenario.ManifestOf(node)
 }
 
-// tamper edits or deletes what core keeps.
-func (w *world) tamper(d dice) scenario.Step {
-	r := pick(d, w.rollouts...)
+// editOperatorState edits or deletes the annotations and ConfigMaps that core writes.
+func (b *builder) editOperatorState(d drawer) scenario.Step {
+	r := pick(d, b.rollouts...)
 	if d.oneIn(4) {
 		step := r.during(d)
 		key := pick(d, nodestate.AnnotationRecordPrefix+r.name, nodestate.AnnotationWork)
-		step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, w.nodes...), Merge: fields{"metadata": fields{"annotations": fields{key: "{broken"}}}}
+		step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, b.nodes...), Merge: fields{"metadata": fields{"annotations": fields{key: "{broken"}}}}
 		return step
 	}
 	name := pick(d, v1alpha1.ConfigMapName(r.name), v1alpha1.ConfigMapName(r.name), nodestate.SlotsConfigMap)
-	step := once(d, "ConfigMap", v1alpha1.DefaultNamespace, name)
+	step := afterCreation(d, "ConfigMap", v1alpha1.DefaultNamespace, name)
 	if d.oneIn(2) {
 		step.Delete = &scenario.Delete{Kind: "ConfigMap", Namespace: v1alpha1.DefaultNamespace, Name: name}
 	} else {

@@ -7,76 +7,76 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// faults lists those that this cluster can suffer. One that is listed twice is drawn twice as often.
-func (w *world) faults() []move {
-	all := []move{
-		w.reboot, w.reboot, w.cordon, w.failPods, w.lag, w.lag, w.breakWatch, w.crash, w.crash, w.apiError, w.apiError, w.apiDelay,
-		w.badReboot, w.drain, w.autoscale, w.skewClock, w.notReady, w.pauseNode,
+// faults lists the faults that make sense in this cluster. A fault that is listed twice is drawn twice as often.
+func (b *builder) faults() []stepDrawer {
+	all := []stepDrawer{
+		b.reboot, b.reboot, b.cordon, b.failPods, b.lagInformer, b.lagInformer, b.breakWatch, b.crash, b.crash, b.apiError, b.apiError, b.apiDelay,
+		b.badReboot, b.drain, b.autoscale, b.skewClock, b.notReady, b.pauseNode,
 	}
-	if len(w.Cluster.Quorums) > 0 {
-		all = append(all, w.lateStatus)
+	if len(b.Cluster.Quorums) > 0 {
+		all = append(all, b.lateStatus)
 	}
-	if len(w.budgets) > 0 {
-		all = append(all, w.stall)
+	if len(b.budgets) > 0 {
+		all = append(all, b.stallBudget)
 	}
 	return all
 }
 
-func lasting(d dice) time.Duration { return d.seconds(5, 20, 60, 150, 420) }
+func drawFaultLength(d drawer) time.Duration { return d.seconds(5, 20, 60, 150, 420) }
 
-func (w *world) reboot(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.RebootNode = &scenario.RebootNode{Node: pick(d, w.nodes...), Announce: d.seconds(0, 5, 30, 90), Down: lasting(d)}
+func (b *builder) reboot(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.RebootNode = &scenario.RebootNode{Node: pick(d, b.nodes...), Announce: d.seconds(0, 5, 30, 90), Down: drawFaultLength(d)}
 	return step
 }
 
-func (w *world) notReady(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.NotReady = &scenario.NotReady{Node: pick(d, w.nodes...), For: lasting(d)}
+func (b *builder) notReady(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.NotReady = &scenario.NotReady{Node: pick(d, b.nodes...), For: drawFaultLength(d)}
 	return step
 }
 
-func (w *world) pauseNode(d dice) scenario.Step {
-	step, node := w.anyTime(d), pick(d, w.nodes...)
+func (b *builder) pauseNode(d drawer) scenario.Step {
+	step, node := b.anyTime(d), pick(d, b.nodes...)
 	// A controller in this process cannot be paused.
-	if node == w.Cluster.ControllerOn {
-		return w.notReady(d)
+	if node == b.Cluster.ControllerOn {
+		return b.notReady(d)
 	}
-	step.PauseNode = &scenario.PauseNode{Node: node, For: lasting(d)}
+	step.PauseNode = &scenario.PauseNode{Node: node, For: drawFaultLength(d)}
 	return step
 }
 
-func (w *world) cordon(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.Cordon = &scenario.Cordon{Node: pick(d, w.nodes...), For: 2 * lasting(d)}
+func (b *builder) cordon(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.Cordon = &scenario.Cordon{Node: pick(d, b.nodes...), For: 2 * drawFaultLength(d)}
 	return step
 }
 
-func (w *world) drain(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.Drain = &scenario.Drain{Node: pick(d, w.nodes...), For: 2 * lasting(d)}
+func (b *builder) drain(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.Drain = &scenario.Drain{Node: pick(d, b.nodes...), For: 2 * drawFaultLength(d)}
 	return step
 }
 
-func (w *world) badReboot(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) badReboot(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	step.BadReboot = new(pick(d,
-		scenario.BadReboot{Mode: scenario.RebootSlow, Delay: lasting(d)},
+		scenario.BadReboot{Mode: scenario.RebootSlow, Delay: drawFaultLength(d)},
 		scenario.BadReboot{Mode: scenario.RebootLate, Delay: d.seconds(5, 20, 90)},
 		scenario.BadReboot{Mode: scenario.RebootIgnored},
 		scenario.BadReboot{Mode: scenario.RebootNeverReturns},
-		scenario.BadReboot{Mode: scenario.RebootDiesLater, Delay: lasting(d)},
+		scenario.BadReboot{Mode: scenario.RebootDiesLater, Delay: drawFaultLength(d)},
 	))
-	step.BadReboot.Node, step.BadReboot.For = pick(d, "", pick(d, w.nodes...)), d.seconds(150, 420, 700)
+	step.BadReboot.Node, step.BadReboot.For = pick(d, "", pick(d, b.nodes...)), d.seconds(150, 420, 700)
 	return step
 }
 
-func drawAutoscaler(d dice) scenario.AutoscalerKind { return pick(d, "", scenario.Karpenter) }
+func drawAutoscaler(d drawer) scenario.AutoscalerKind { return pick(d, "", scenario.Karpenter) }
 
-func (w *world) autoscale(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) autoscale(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	a := pick(d,
-		scenario.Autoscaler{Node: pick(d, w.nodes...)},
+		scenario.Autoscaler{Node: pick(d, b.nodes...)},
 		scenario.Autoscaler{CordonedFor: d.seconds(5, 30)},
 		scenario.Autoscaler{NotReadyFor: d.seconds(10, 120)},
 	)
@@ -85,66 +85,67 @@ func (w *world) autoscale(d dice) scenario.Step {
 	return step
 }
 
-func (w *world) skewClock(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.ClockSkew = &scenario.ClockSkew{Node: pick(d, w.nodes...), For: 2 * lasting(d)}
+func (b *builder) skewClock(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.ClockSkew = &scenario.ClockSkew{Node: pick(d, b.nodes...), For: 2 * drawFaultLength(d)}
 	*pick(d, &step.ClockSkew.Ahead, &step.ClockSkew.Behind) = d.seconds(30, 5, 600, 7200)
 	return step
 }
 
-func (w *world) stall(d dice) scenario.Step {
-	step, budget := w.anyTime(d), pick(d, w.budgets...)
-	step.PDBStall = &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 2 * lasting(d)}
+func (b *builder) stallBudget(d drawer) scenario.Step {
+	step, budget := b.anyTime(d), pick(d, b.budgets...)
+	step.PDBStall = &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 2 * drawFaultLength(d)}
 	return step
 }
 
-func (w *world) failPods(d dice) scenario.Step {
-	step := w.anyTime(d)
-	app, selector := w.drawPods(d)
+func (b *builder) failPods(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	app, selector := b.drawPods(d)
 	step.FailPods = &scenario.FailPods{
-		Namespace: app.namespace, Selector: selector, For: lasting(d),
+		Namespace: app.namespace, Selector: selector, For: drawFaultLength(d),
 		Mode: pick(d, kube.FailExit, kube.FailNotReady, kube.FailNeverStart, kube.FailSlowStop),
 	}
 	if step.FailPods.Mode == kube.FailExit {
 		step.FailPods.ExitCode = pick(d, 0, 0, 127, 137)
 	}
 	if d.oneIn(2) {
-		step.FailPods.Node = pick(d, w.nodes...)
+		step.FailPods.Node = pick(d, b.nodes...)
 	}
 	return step
 }
 
-func (w *world) lateStatus(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.FailPods = w.lateMembers(d, pick(d, "", pick(d, w.nodes...)), 2*lasting(d))
+func (b *builder) lateStatus(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.FailPods = b.lateMembers(d, pick(d, "", pick(d, b.nodes...)), 2*drawFaultLength(d))
 	return step
 }
 
-// lateMembers keeps the delay and the slowest stop together within the three minutes for which core doubts a member.
-func (w *world) lateMembers(d dice, node string, length time.Duration) *scenario.FailPods {
-	late := w.unreadyMembers(node, length)
+// lateMembers delays the status of members. The delay plus the slowest pod stop stays
+// within the three minutes for which core distrusts a restarted member's readiness.
+func (b *builder) lateMembers(d drawer, node string, length time.Duration) *scenario.FailPods {
+	late := b.unreadyMembers(node, length)
 	late.Mode, late.Delay = kube.FailLateStatus, d.seconds(20, 5, 45, 90)
 	return late
 }
 
-func drawKind(d dice) string {
+func drawKind(d drawer) string {
 	return pick(d, "", "", "Pod", "Pod", "Node", "Node", "ConfigMap", rolloutKind, revisionKind)
 }
 
-func (w *world) lag(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.InformerLag = &scenario.InformerLag{Kind: drawKind(d), Delay: d.seconds(1, 5, 20, 70), For: lasting(d)}
+func (b *builder) lagInformer(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.InformerLag = &scenario.InformerLag{Kind: drawKind(d), Delay: d.seconds(1, 5, 20, 70), For: drawFaultLength(d)}
 	return step
 }
 
-func (w *world) breakWatch(d dice) scenario.Step {
-	step := w.anyTime(d)
-	step.WatchBreak = &scenario.WatchBreak{Kind: drawKind(d), For: lasting(d)}
+func (b *builder) breakWatch(d drawer) scenario.Step {
+	step := b.anyTime(d)
+	step.WatchBreak = &scenario.WatchBreak{Kind: drawKind(d), For: drawFaultLength(d)}
 	return step
 }
 
-func (w *world) crash(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) crash(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	step.CrashController = &scenario.CrashController{
 		AfterWrites: pick(d, 0, 0, 1, 2, 3), Down: d.seconds(0, 0.5, 25, 100), StaleBy: d.seconds(0, 0, 0, 10, 120),
 	}
@@ -152,7 +153,7 @@ func (w *world) crash(d dice) scenario.Step {
 }
 
 // drawCalls picks some of the calls that core makes.
-func drawCalls(d dice) *scenario.APIFault {
+func drawCalls(d drawer) *scenario.APIFault {
 	return new(pick(d,
 		scenario.APIFault{},
 		scenario.APIFault{Verb: pick(d, kube.Patch, kube.Create, kube.Get, kube.List, kube.Delete, kube.Update)},
@@ -163,44 +164,44 @@ func drawCalls(d dice) *scenario.APIFault {
 	))
 }
 
-func (w *world) apiError(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) apiError(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	step.APIFault = drawCalls(d)
 	step.APIFault.Error = pick(d,
 		scenario.ServerError, scenario.ServerError, scenario.LostReply, scenario.LostReply, scenario.Conflict, scenario.TooManyRequests, scenario.Forbidden)
-	step.APIFault.Count, step.APIFault.For = pick(d, 0, 0, 1, 3), lasting(d)
+	step.APIFault.Count, step.APIFault.For = pick(d, 0, 0, 1, 3), drawFaultLength(d)
 	return step
 }
 
-func (w *world) apiDelay(d dice) scenario.Step {
-	step := w.anyTime(d)
+func (b *builder) apiDelay(d drawer) scenario.Step {
+	step := b.anyTime(d)
 	step.APIFault = drawCalls(d)
-	step.APIFault.Delay, step.APIFault.For = d.seconds(0.5, 4, 12, 25), lasting(d)
+	step.APIFault.Delay, step.APIFault.For = d.seconds(0.5, 4, 12, 25), drawFaultLength(d)
 	return step
 }
 
-// ambush changes the cluster just after the controller has stopped seeing it.
-// Drawn apart, two faults seldom land in the same few seconds.
-func (w *world) ambush(d dice) []scenario.Step {
-	blind := w.anyTime(d)
+// changeWhileWatchesFail changes the cluster just after the controller's watches have broken or
+// begun to lag. Two faults that are drawn separately seldom land within seconds of each other.
+func (b *builder) changeWhileWatchesFail(d drawer) []scenario.Step {
+	watchFault := b.anyTime(d)
 	kind := pick(d, "", "Node", "Pod")
 	if d.oneIn(2) {
-		blind.WatchBreak = &scenario.WatchBreak{Kind: kind, For: d.seconds(60, 150)}
+		watchFault.WatchBreak = &scenario.WatchBreak{Kind: kind, For: d.seconds(60, 150)}
 	} else {
-		blind.InformerLag = &scenario.InformerLag{Kind: kind, Delay: d.seconds(20, 70), For: d.seconds(60, 150)}
+		watchFault.InformerLag = &scenario.InformerLag{Kind: kind, Delay: d.seconds(20, 70), For: d.seconds(60, 150)}
 	}
-	change := pick(d, w.reboot, w.reboot, w.reboot, w.failPods, w.deletePods, w.editNode)(d)
-	change.At, change.When, change.AfterWrite = blind.At, blind.When, blind.AfterWrite
-	if change.After = blind.After; blind.Timed() {
+	change := pick(d, b.reboot, b.reboot, b.reboot, b.failPods, b.deletePods, b.editNode)(d)
+	change.At, change.When, change.AfterWrite = watchFault.At, watchFault.When, watchFault.AfterWrite
+	if change.After = watchFault.After; watchFault.Timed() {
 		change.At += d.seconds(0, 1)
 	} else {
 		change.After += d.seconds(0, 1)
 	}
-	return []scenario.Step{blind, change}
+	return []scenario.Step{watchFault, change}
 }
 
-// slowCache lags throughout the first nodes' work, as an overloaded cluster's caches do.
-func slowCache(d dice) scenario.Step {
+// slowCache makes informers lag throughout the work on the first nodes, as in an overloaded cluster.
+func slowCache(d drawer) scenario.Step {
 	return scenario.Step{InformerLag: &scenario.InformerLag{
 		Kind: pick(d, "", "Pod", "Pod", "Node"), Delay: d.seconds(3, 25, 50), For: 5 * time.Minute,
 	}}

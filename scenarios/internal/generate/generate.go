@@ -1,10 +1,8 @@
-// Package generate draws scenarios for fuzzing core. It knows core's API and
-// nothing of which controller will run them.
+// Package generate draws scenarios for fuzzing core. It knows core's API, but not which controller will run them.
 //
-// Each scenario first draws which kinds of edit and fault it may use at all. A
-// run that may use everything rarely does one thing twice, and its faults get in
-// each other's way; a few kinds at a time reach deeper. Every other scenario is
-// also built around an incident, and then has fewer faults besides.
+// Each scenario first draws the few kinds of edit and fault that it may use. A run that may
+// use every kind rarely does the same thing twice, and its faults hide each other's effects.
+// Every second scenario is also built around an incident, and then has fewer other faults.
 package generate
 
 import (
@@ -20,28 +18,28 @@ import (
 
 const (
 	maxSteps = 7
-	// perNode is about how long a rollout takes over one node.
+	// perNode is about how long a rollout takes for each node.
 	perNode = 2 * time.Minute
 )
 
-// world is what has been drawn so far, for later draws to aim at.
-type world struct {
+// builder holds the scenario so far, so that later draws can refer to its nodes, workloads and rollouts.
+type builder struct {
 	scenario.Scenario
 	nodes []string
-	// static is set when the member nodes run the static pod etcd.
-	static, zoned bool
-	// bare is set when some pod has no controller.
-	bare bool
-	// plain is set when little is to happen but an incident.
-	plain bool
-	// workloads label the pods that are not core's, and budgets name the budgets over them.
-	workloads, budgets []named
+	// staticEtcd is true if the member nodes run etcd as a static pod.
+	staticEtcd, zoned bool
+	// hasBarePod is set when some pod has no controller.
+	hasBarePod bool
+	// incidentOnly is true if the scenario should have little in it besides its incident.
+	incidentOnly bool
+	// workloads holds the namespace and app label of each workload. budgets names their PodDisruptionBudgets.
+	workloads, budgets []namespacedName
 	// daemons are those of the workloads that are DaemonSets.
-	daemons  []named
+	daemons  []namespacedName
 	rollouts []*rollout
 }
 
-type named struct{ namespace, name string }
+type namespacedName struct{ namespace, name string }
 
 type rollout struct {
 	name string
@@ -49,70 +47,70 @@ type rollout struct {
 	spec v1alpha1.NodeRolloutSpec
 }
 
-// Scenario draws a cluster, rollouts, and what befalls them. Every fault heals.
+// Scenario draws a cluster, rollouts, edits and faults. Every fault heals.
 func Scenario(t *rapid.T) *scenario.Scenario {
-	d, w := dice{t}, &world{}
-	w.Metadata.Name = "fuzz"
-	w.drawTiming(d)
-	var trouble incident
+	d, b := drawer{t}, &builder{}
+	b.Metadata.Name = "fuzz"
+	b.drawTiming(d)
+	var chosen incident
 	all := incidents()
 	if turn := draw.InTurn(t, 2*len(all)); turn < len(all) {
-		trouble = all[turn]
+		chosen = all[turn]
 	}
-	// Most of what may hold a rollout up would keep it from ever meeting its incident.
-	w.plain = trouble.stage != nil && !d.oneIn(4)
-	w.drawCluster(d, trouble.needs)
+	// Most other obstacles would stop the rollout before it reaches the incident.
+	b.incidentOnly = chosen.setUp != nil && !d.oneIn(4)
+	b.drawCluster(d, chosen.needs)
 	names := []string{"kernel"}
 	for _, name := range []string{"tuning", "driver"} {
-		if w.plain || !d.oneIn(4) {
+		if b.incidentOnly || !d.oneIn(4) {
 			break
 		}
 		names = append(names, name)
 	}
 	for _, name := range names {
-		w.drawRollout(d, name)
+		b.drawRollout(d, name)
 	}
 	most := maxSteps
-	if trouble.stage != nil {
+	if chosen.setUp != nil {
 		// Most incidents are about an installer.
-		w.rollouts[0].spec.Installer.Image = installerImage(names[0], "v1")
-		trouble.stage(w, d, w.rollouts[0])
-		if most = pick(d, 1, 3); w.plain {
+		b.rollouts[0].spec.Installer.Image = installerImage(names[0], "v1")
+		chosen.setUp(b, d, b.rollouts[0])
+		if most = pick(d, 1, 3); b.incidentOnly {
 			most = pick(d, 0, 0, 1)
 		}
 	}
-	for _, r := range slices.Backward(w.rollouts) {
-		w.Steps = slices.Insert(w.Steps, 0, r.apply())
+	for _, r := range slices.Backward(b.rollouts) {
+		b.Steps = slices.Insert(b.Steps, 0, r.apply())
 	}
 
-	var mix []move
+	var mix []stepDrawer
 	for range pick(d, 1, 2) {
-		mix = append(mix, pick(d, w.edits()...))
+		mix = append(mix, pick(d, b.edits()...))
 	}
 	for range pick(d, 1, 2, 3) {
-		mix = append(mix, pick(d, w.faults()...))
+		mix = append(mix, pick(d, b.faults()...))
 	}
-	steps := rapid.Custom(func(t *rapid.T) scenario.Step { return pick(dice{t}, mix...)(dice{t}) })
-	w.Steps = slices.Concat(w.Steps, rapid.SliceOfN(steps, 0, most).Draw(t, "steps"))
+	steps := rapid.Custom(func(t *rapid.T) scenario.Step { return pick(drawer{t}, mix...)(drawer{t}) })
+	b.Steps = slices.Concat(b.Steps, rapid.SliceOfN(steps, 0, most).Draw(t, "steps"))
 	if most > 0 && d.oneIn(4) {
-		w.Steps = append(w.Steps, w.ambush(d)...)
+		b.Steps = append(b.Steps, b.changeWhileWatchesFail(d)...)
 	}
 	if most > 0 && d.oneIn(6) {
-		w.Steps = append(w.Steps, slowCache(d))
+		b.Steps = append(b.Steps, slowCache(d))
 	}
-	// Most runs outlast the usual bound of liveness and one idle requeue, and some the slowest bound.
-	w.longer(pick[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(w.nodes)*len(w.rollouts))*perNode)
-	return &w.Scenario
+	// Most runs outlast the usual time limit for progress plus one idle requeue. Some outlast the longest limit.
+	b.extendBy(pick[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(b.nodes)*len(b.rollouts))*perNode)
+	return &b.Scenario
 }
 
-func (w *world) longer(by time.Duration) { w.Duration += by }
+func (b *builder) extendBy(by time.Duration) { b.Duration += by }
 
-// move draws one step.
-type move func(dice) scenario.Step
+// stepDrawer draws one step.
+type stepDrawer func(drawer) scenario.Step
 
-func (w *world) drawTiming(d dice) {
+func (b *builder) drawTiming(d drawer) {
 	if d.oneIn(2) {
-		w.Timing = scenario.Timing{
+		b.Timing = scenario.Timing{
 			PodStart: d.seconds(0, 0.2, 8),
 			PodRun:   d.seconds(0, 1, 45),
 			PodStop:  d.seconds(0, 0.5, 25, 60),

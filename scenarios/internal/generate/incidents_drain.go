@@ -14,97 +14,98 @@ import (
 )
 
 // budgetOnStayingPods puts a budget over pods that a drain leaves in place, and allows several reboots at once.
-func (w *world) budgetOnStayingPods(d dice, r *rollout) {
-	r.reboots()
+func (b *builder) budgetOnStayingPods(d drawer, r *rollout) {
+	r.useReboot()
 	r.spec.MaxUnavailable = new(intstr.Parse(pick(d, "2", "100%")))
-	app, spec := named{metav1.NamespaceSystem, "dns"}, plainPod("dns")
+	app, spec := namespacedName{metav1.NamespaceSystem, "dns"}, plainPod("dns")
 	if d.oneIn(2) {
 		app.namespace, spec.Tolerations = "dns", []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}
-	w.addWorkload("Deployment", app, pick[int32](d, 2, 3), spec)
-	w.addBudget(app, 1)
+	b.addWorkload("Deployment", app, pick[int32](d, 2, 3), spec)
+	b.addBudget(app, 1)
 }
 
-// barePod leaves it to the default whether a pod goes that nothing would make again.
-func (w *world) barePod(d dice, r *rollout) {
-	r.reboots()
+// barePod adds a pod that has no controller, and leaves drain.force at its default.
+func (b *builder) barePod(d drawer, r *rollout) {
+	r.useReboot()
 	r.spec.Drain.Force = nil
-	app := named{appsSpace, "notebook"}
-	w.addWorkload("Pod", app, 1, pinnedPod(app.name, pick(d, w.nodes...)))
-	w.removeLater(d, "Pod", app)
+	app := namespacedName{appsNamespace, "notebook"}
+	b.addWorkload("Pod", app, 1, pinnedPod(app.name, pick(d, b.nodes...)))
+	b.removeLater(d, "Pod", app)
 }
 
-func (w *world) protectedPod(d dice, r *rollout) {
-	r.reboots()
-	app := named{appsSpace, "trainer"}
+func (b *builder) protectedPod(d drawer, r *rollout) {
+	r.useReboot()
+	app := namespacedName{appsNamespace, "trainer"}
 	r.spec.ProtectedPods = matching("app", app.name)
-	if pod := workload("Pod", app, 1, pinnedPod(app.name, w.first())); d.oneIn(3) {
+	if pod := workload("Pod", app, 1, pinnedPod(app.name, b.firstNode())); d.oneIn(3) {
 		step := r.during(d)
 		step.Apply = scenario.ManifestOf(pod)
-		w.then(step)
+		b.addStep(step)
 	} else {
-		w.add(pod)
-		w.removeLater(d, "Pod", app)
+		b.addObject(pod)
+		b.removeLater(d, "Pod", app)
 	}
 }
 
-// drainTimesOut puts a pod in the way that its budget never lets go.
-func (w *world) drainTimesOut(d dice, r *rollout) {
-	r.reboots()
-	r.spec.Drain.Force, r.spec.Drain.DisableEviction, r.spec.Drain.Timeout = new(true), false, d.span(20, 90)
-	app := named{appsSpace, "stubborn"}
-	w.addWorkload("Pod", app, 1, pinnedPod(app.name, w.first()))
-	w.addBudget(app, 0)
-	w.removeLater(d, pick(d, "PodDisruptionBudget", "Pod"), app)
+// drainTimesOut adds a pod whose PodDisruptionBudget never allows its eviction.
+func (b *builder) drainTimesOut(d drawer, r *rollout) {
+	r.useReboot()
+	r.spec.Drain.Force, r.spec.Drain.DisableEviction, r.spec.Drain.Timeout = new(true), false, d.duration(20, 90)
+	app := namespacedName{appsNamespace, "stubborn"}
+	b.addWorkload("Pod", app, 1, pinnedPod(app.name, b.firstNode()))
+	b.addBudget(app, 0)
+	b.removeLater(d, pick(d, "PodDisruptionBudget", "Pod"), app)
 	if d.oneIn(3) {
 		// The drain is tried again after half an hour.
-		w.longer(25 * time.Minute)
+		b.extendBy(25 * time.Minute)
 	}
 }
 
-// podsComeBack adds pods that name their node, and so ignore its cordon.
-func (w *world) podsComeBack(d dice, r *rollout) {
-	r.reboots()
-	app := named{appsSpace, "pinned"}
-	w.addWorkload("Deployment", app, 1, pinnedPod(app.name, w.first()))
-	// It takes minutes to tell evictions without end from a few.
-	w.then(scenario.Step{At: d.seconds(600, 600, 900), Delete: &scenario.Delete{Kind: "Deployment", Namespace: app.namespace, Name: app.name}})
+// podsComeBack adds pods that have a nodeName, and so come back to a cordoned node.
+func (b *builder) podsComeBack(d drawer, r *rollout) {
+	r.useReboot()
+	app := namespacedName{appsNamespace, "pinned"}
+	b.addWorkload("Deployment", app, 1, pinnedPod(app.name, b.firstNode()))
+	// It takes minutes to tell endless evictions from a few retries.
+	b.addStep(scenario.Step{At: d.seconds(600, 600, 900), Delete: &scenario.Delete{Kind: "Deployment", Namespace: app.namespace, Name: app.name}})
 }
 
 // attachedVolume leaves a volume attached to a node on which no pod uses it.
-func (w *world) attachedVolume(d dice, r *rollout) {
-	r.reboots()
+func (b *builder) attachedVolume(d drawer, r *rollout) {
+	r.useReboot()
 	const kind, name = "VolumeAttachment", "disk"
-	w.add(&storagev1.VolumeAttachment{
+	b.addObject(&storagev1.VolumeAttachment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "storage.k8s.io/v1", Kind: kind},
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: storagev1.VolumeAttachmentSpec{
-			Attacher: "csi.example.test", NodeName: w.first(), Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new(name)},
+			Attacher: "csi.example.test", NodeName: b.firstNode(), Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new(name)},
 		},
 	})
-	w.removeLater(d, kind, named{name: name})
-	w.longer(5 * time.Minute)
+	b.removeLater(d, kind, namespacedName{name: name})
+	b.extendBy(5 * time.Minute)
 }
 
-// closingWindow shuts the window on a node that is under way. With the usual timing, time zero is just after 00:03.
-func (w *world) closingWindow(d dice, r *rollout) {
-	r.reboots()
-	w.Timing, r.at = scenario.Timing{}, d.seconds(30, 0, 38, 44)
+// closingWindow closes the window while a node is being worked
+// on. With the default timing, time zero is just after 00:03.
+func (b *builder) closingWindow(d drawer, r *rollout) {
+	r.useReboot()
+	b.Timing, r.at = scenario.Timing{}, d.seconds(30, 0, 38, 44)
 	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick(d, "00:04", "00:04", "00:05", "00:06")}}
 	if d.oneIn(2) {
 		r.spec.Windows = append(r.spec.Windows, v1alpha1.Window{Start: "00:10", End: "24:00"})
 	}
-	if len(w.budgets) > 0 && d.oneIn(2) {
-		budget := pick(d, w.budgets...)
-		w.then(scenario.Step{PDBStall: &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 4 * time.Minute}})
+	if len(b.budgets) > 0 && d.oneIn(2) {
+		budget := pick(d, b.budgets...)
+		b.addStep(scenario.Step{PDBStall: &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 4 * time.Minute}})
 	} else if !d.oneIn(4) {
-		w.then(scenario.Step{FailPods: &scenario.FailPods{Image: r.spec.Installer.Image, Mode: kube.FailNeverStart, For: 4 * time.Minute}})
+		b.addStep(scenario.Step{FailPods: &scenario.FailPods{Image: r.spec.Installer.Image, Mode: kube.FailNeverStart, For: 4 * time.Minute}})
 	}
 }
 
-// removeLater usually has a user take an obstacle away.
-func (w *world) removeLater(d dice, kind string, object named) {
+// removeLater usually adds a step that deletes the object which blocks the rollout.
+func (b *builder) removeLater(d drawer, kind string, object namespacedName) {
 	if !d.oneIn(3) {
-		w.then(scenario.Step{At: d.seconds(400, 400, 120, 45), Delete: &scenario.Delete{Kind: kind, Namespace: object.namespace, Name: object.name}})
+		b.addStep(scenario.Step{At: d.seconds(400, 400, 120, 45), Delete: &scenario.Delete{Kind: kind, Namespace: object.namespace, Name: object.name}})
 	}
 }

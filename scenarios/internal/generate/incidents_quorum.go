@@ -10,90 +10,91 @@ import (
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
-// latePods has a peer fail between an order and the start of the pod that carries it out.
-func (w *world) latePods(d dice, r *rollout) {
-	w.Timing.PodStart = d.seconds(18, 12, 45)
-	r.spec.Interrupt = w.drawInterrupt(d)
+// latePods has another member fail after a pod is ordered and before the pod starts.
+func (b *builder) latePods(d drawer, r *rollout) {
+	b.Timing.PodStart = d.seconds(18, 12, 45)
+	r.spec.Interrupt = b.drawInterrupt(d)
 	stage := pick(d, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInstall)
-	w.peerFails(d, scenario.Step{When: new(r.pod(stage, "Pending")), After: d.seconds(1, 0, 5)})
-	w.longer(3 * w.Timing.PodStart * time.Duration(len(w.nodes)))
+	b.peerFails(d, scenario.Step{When: new(r.podCheck(stage, "Pending")), After: d.seconds(1, 0, 5)})
+	b.extendBy(3 * b.Timing.PodStart * time.Duration(len(b.nodes)))
 }
 
-// longInstaller has a peer fail while an installer runs that will restart a member.
-func (w *world) longInstaller(d dice, r *rollout) {
-	w.Timing.PodRun = d.seconds(90, 45, 180)
+// longInstaller has another member fail while an installer that will restart a member is running.
+func (b *builder) longInstaller(d drawer, r *rollout) {
+	b.Timing.PodRun = d.seconds(90, 45, 180)
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
-	w.peerFails(d, scenario.Step{When: new(r.pod(v1alpha1.PodStageInstall, "Running")), After: d.seconds(10, 1, 30)})
-	w.longer(w.Timing.PodRun * time.Duration(len(w.nodes)))
+	b.peerFails(d, scenario.Step{When: new(r.podCheck(v1alpha1.PodStageInstall, "Running")), After: d.seconds(10, 1, 30)})
+	b.extendBy(b.Timing.PodRun * time.Duration(len(b.nodes)))
 }
 
 // deadPeer starts the rollout while a node that has died still reads Ready.
-func (w *world) deadPeer(d dice, r *rollout) {
-	r.at, r.spec.Interrupt = d.seconds(12, 1, 22, 30), w.drawInterrupt(d)
-	w.then(scenario.Step{RebootNode: &scenario.RebootNode{Node: w.peer(d), Down: d.seconds(150, 60, 420)}})
+func (b *builder) deadPeer(d drawer, r *rollout) {
+	r.at, r.spec.Interrupt = d.seconds(12, 1, 22, 30), b.drawInterrupt(d)
+	b.addStep(scenario.Step{RebootNode: &scenario.RebootNode{Node: b.otherNode(d), Down: d.seconds(150, 60, 420)}})
 }
 
-func (w *world) peerBeingRemoved(d dice, r *rollout) {
-	r.at, r.spec.Interrupt = d.seconds(3, 15), w.drawInterrupt(d)
-	w.then(scenario.Step{Autoscaler: &scenario.Autoscaler{
-		Node: w.peer(d), Like: drawAutoscaler(d), Notice: d.seconds(60, 30, 400), ReplaceAfter: d.seconds(30, 120), For: 5 * time.Minute,
+func (b *builder) peerBeingRemoved(d drawer, r *rollout) {
+	r.at, r.spec.Interrupt = d.seconds(3, 15), b.drawInterrupt(d)
+	b.addStep(scenario.Step{Autoscaler: &scenario.Autoscaler{
+		Node: b.otherNode(d), Like: drawAutoscaler(d), Notice: d.seconds(60, 30, 400), ReplaceAfter: d.seconds(30, 120), For: 5 * time.Minute,
 	}})
 }
 
-// allUnready makes every member look as if it could be spared.
-func (w *world) allUnready(d dice, r *rollout) {
-	r.reboots()
+// allUnready makes every member unready, so that each looks as if the quorum could spare it.
+func (b *builder) allUnready(d drawer, r *rollout) {
+	r.useReboot()
 	r.at, r.spec.MaxUnavailable = d.seconds(2, 30, 70), new(intstr.FromString("100%"))
-	w.then(scenario.Step{FailPods: w.unreadyMembers("", r.at+d.seconds(18, 90, 200))})
+	b.addStep(scenario.Step{FailPods: b.unreadyMembers("", r.at+d.seconds(18, 90, 200))})
 }
 
-// slowKubelets has members read Ready long after an interrupt that is too quick for their node to be missed.
-func (w *world) slowKubelets(d dice, r *rollout) {
-	w.Timing.Reboot, w.Timing.PodRun = d.seconds(5, 25), d.seconds(1, 0)
+// slowKubelets has members read Ready long after an interrupt that is too quick for their node to become NotReady.
+func (b *builder) slowKubelets(d drawer, r *rollout) {
+	b.Timing.Reboot, b.Timing.PodRun = d.seconds(5, 25), d.seconds(1, 0)
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
 	if d.oneIn(2) {
-		r.reboots()
+		r.useReboot()
 	}
 	length := r.at + d.seconds(420, 150)
-	w.then(scenario.Step{FailPods: w.lateMembers(d, "", length)})
-	w.longer(length)
+	b.addStep(scenario.Step{FailPods: b.lateMembers(d, "", length)})
+	b.extendBy(length)
 }
 
-// servicesTakeMembers has each member fail its probes a while after its node's services restart.
-func (w *world) servicesTakeMembers(d dice, r *rollout) {
+// serviceRestartBreaksMembers has each member fail its probes a while after its node's services restart.
+func (b *builder) serviceRestartBreaksMembers(d drawer, r *rollout) {
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartServices, Services: []string{"containerd"}}
 	after, length := d.seconds(30, 5, 15), d.seconds(60, 20, 120)
-	for _, node := range w.nodes[:min(3, len(w.nodes))] {
-		w.then(scenario.Step{When: new(r.podOn(node, v1alpha1.PodStageInterrupt, "Running")), After: after, FailPods: w.unreadyMembers(node, length)})
+	for _, node := range b.nodes[:min(3, len(b.nodes))] {
+		b.addStep(scenario.Step{When: new(r.podCheckOn(node, v1alpha1.PodStageInterrupt, "Running")), After: after, FailPods: b.unreadyMembers(node, length)})
 	}
 }
 
-// membersShareNode adds a quorum that nothing spreads, with more members than there may be nodes.
-func (w *world) membersShareNode(d dice, r *rollout) {
-	r.reboots()
-	app, members := named{"data", "kafka"}, pick[int32](d, 3, 3, 5)
-	w.Cluster.Quorums = append(w.Cluster.Quorums, scenario.Quorum{
+// membersShareNode adds a quorum with no anti-affinity, which may have more members than there are nodes.
+func (b *builder) membersShareNode(d drawer, r *rollout) {
+	r.useReboot()
+	app, members := namespacedName{"data", "kafka"}, pick[int32](d, 3, 3, 5)
+	b.Cluster.Quorums = append(b.Cluster.Quorums, scenario.Quorum{
 		Name: app.name, Namespace: app.namespace, Members: int(members), Selector: matching("app", app.name),
 	})
-	w.addWorkload("StatefulSet", app, members, plainPod(app.name))
+	b.addWorkload("StatefulSet", app, members, plainPod(app.name))
 	if d.oneIn(2) {
-		w.addBudget(app, 1)
+		b.addBudget(app, 1)
 	}
 }
 
-// storageBudget holds a pod on a node until the member there, whose volume it serves, has left.
-func (w *world) storageBudget(d dice, r *rollout) {
-	r.reboots()
+// storageBudget adds a storage pod whose PodDisruptionBudget keeps
+// it on a node until the member that uses its volume has left.
+func (b *builder) storageBudget(d drawer, r *rollout) {
+	r.useReboot()
 	r.spec.Drain.Force = new(true)
-	app, q := named{"storage", "engine"}, w.Cluster.Quorums[0]
-	w.addWorkload("Pod", app, 1, pinnedPod(app.name, w.first()))
-	w.addBudget(app, 0)
-	w.then(scenario.Step{
-		When:   &scenario.Check{Kind: "Pod", Namespace: q.Namespace, CEL: noPodOn(w.first())},
+	app, q := namespacedName{"storage", "engine"}, b.Cluster.Quorums[0]
+	b.addWorkload("Pod", app, 1, pinnedPod(app.name, b.firstNode()))
+	b.addBudget(app, 0)
+	b.addStep(scenario.Step{
+		When:   &scenario.Check{Kind: "Pod", Namespace: q.Namespace, CEL: noPodOn(b.firstNode())},
 		After:  d.seconds(10, 1, 60),
 		Delete: &scenario.Delete{Kind: "PodDisruptionBudget", Namespace: app.namespace, Name: app.name},
 	})
-	w.longer(5 * time.Minute)
+	b.extendBy(5 * time.Minute)
 }
 
 func pinnedPod(name, node string) corev1.PodSpec {

@@ -12,52 +12,52 @@ import (
 	"github.com/quorate-dev/quorate/scenarios/internal/machine"
 )
 
-func (w *world) drawRollout(d dice, name string) {
+func (b *builder) drawRollout(d drawer, name string) {
 	r := &rollout{name: name, at: d.seconds(0, 0, 3, 10)}
 	s := &r.spec
 	s.NodeSelector = *matching(roleLabel, memberRole)
-	if !w.static && d.oneIn(4) {
+	if !b.staticEtcd && d.oneIn(4) {
 		s.NodeSelector = metav1.LabelSelector{}
-	} else if w.zoned && d.oneIn(4) {
+	} else if b.zoned && d.oneIn(4) {
 		s.NodeSelector = *matching(zoneLabel, "west")
 	}
 	s.Installer.Image = installerImage(name, "v1")
 	if !d.oneIn(6) {
-		s.Interrupt = w.drawInterrupt(d)
+		s.Interrupt = b.drawInterrupt(d)
 	}
 	if d.oneIn(2) {
 		s.Config = map[string]string{drawKey(d): "1", drawKey(d): "1"}
 		if d.oneIn(2) {
-			s.ConfigInterrupts = map[string]v1alpha1.Interrupt{drawGlob(d): *w.drawInterrupt(d)}
+			s.ConfigInterrupts = map[string]v1alpha1.Interrupt{drawGlob(d): *b.drawInterrupt(d)}
 		}
 	}
 	if d.oneIn(3) {
-		s.MaxUnavailable = drawBudget(d)
+		s.MaxUnavailable = drawMaxUnavailable(d)
 	}
 	if d.oneIn(3) {
-		s.ProgressDeadline = d.span(20, 45, 100, 200)
+		s.ProgressDeadline = d.duration(20, 45, 100, 200)
 	}
 	if d.oneIn(10) {
 		s.RevisionHistoryLimit = new(pick[int32](d, 0, 1))
 	}
-	if slices.Contains(w.workloads, named{appsSpace, trainingApp}) && d.oneIn(2) {
+	if slices.Contains(b.workloads, namespacedName{appsNamespace, trainingApp}) && d.oneIn(2) {
 		s.ProtectedPods = matching("app", trainingApp)
 	}
-	if !w.plain && d.oneIn(3) {
+	if !b.incidentOnly && d.oneIn(3) {
 		drawDrain(d, &s.Drain)
 	}
-	if !w.plain && d.oneIn(3) {
-		w.drawCaution(d, r)
+	if !b.incidentOnly && d.oneIn(3) {
+		b.drawSafetyFields(d, r)
 	}
-	if !w.plain && d.oneIn(3) {
-		w.drawFleetFields(d, r)
+	if !b.incidentOnly && d.oneIn(3) {
+		b.drawFleetFields(d, r)
 	}
 	s.Drain.PreferUpdatedNodes = d.oneIn(5)
-	// Without force, a pod that has no controller ends most stories at its node.
-	if w.bare && s.Drain.Force == nil && (w.plain || !d.oneIn(6)) {
+	// Without drain.force, a pod that has no controller blocks most rollouts for good.
+	if b.hasBarePod && s.Drain.Force == nil && (b.incidentOnly || !d.oneIn(6)) {
 		s.Drain.Force = new(true)
 	}
-	w.rollouts = append(w.rollouts, r)
+	b.rollouts = append(b.rollouts, r)
 }
 
 func (r *rollout) apply() scenario.Step {
@@ -78,26 +78,26 @@ func installerImage(rollout, version string) string {
 	return "example.test/" + rollout + "-installer:" + version
 }
 
-func configKeys() []string   { return []string{"app.conf", "net.conf", "etcd.yaml"} }
-func drawKey(d dice) string  { return pick(d, configKeys()...) }
-func drawGlob(d dice) string { return pick(d, "*.conf", "app.*", "*.yaml", "net.conf") }
+func configKeys() []string     { return []string{"app.conf", "net.conf", "etcd.yaml"} }
+func drawKey(d drawer) string  { return pick(d, configKeys()...) }
+func drawGlob(d drawer) string { return pick(d, "*.conf", "app.*", "*.yaml", "net.conf") }
 
-func drawBudget(d dice) *intstr.IntOrString {
+func drawMaxUnavailable(d drawer) *intstr.IntOrString {
 	return new(intstr.Parse(pick(d, "1", "2", "2", "3", "34%", "50%", "100%")))
 }
 
-func (w *world) drawInterrupt(d dice) *v1alpha1.Interrupt {
+func (b *builder) drawInterrupt(d drawer) *v1alpha1.Interrupt {
 	switch n := d.below(6); {
 	case n == 3:
 		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartServices, Services: []string{pick(d, "app", "kubelet")}, Drain: pick(d, nil, nil, new(false))}
-	case n > 3 && w.static:
+	case n > 3 && b.staticEtcd:
 		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
 	default:
 		return &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}
 	}
 }
 
-func drawDrain(d dice, drain *v1alpha1.Drain) {
+func drawDrain(d drawer, drain *v1alpha1.Drain) {
 	for _, option := range []**bool{&drain.Force, &drain.DeleteEmptyDirData, &drain.IgnoreDaemonSets} {
 		if d.oneIn(3) {
 			*option = new(false)
@@ -105,39 +105,39 @@ func drawDrain(d dice, drain *v1alpha1.Drain) {
 	}
 	drain.DisableEviction = d.oneIn(4)
 	if d.oneIn(2) {
-		drain.Timeout = d.span(20, 90)
+		drain.Timeout = d.duration(20, 90)
 	}
 	if d.oneIn(4) {
-		drain.GracePeriod = d.span(0, 1.5, 20)
+		drain.GracePeriod = d.duration(0, 1.5, 20)
 	}
 }
 
-// drawCaution sets the fields that stop a bad change early.
-func (w *world) drawCaution(d dice, r *rollout) {
+// drawSafetyFields sets the fields that stop a bad change early.
+func (b *builder) drawSafetyFields(d drawer, r *rollout) {
 	s := &r.spec
 	if d.oneIn(3) {
 		s.Verify = &v1alpha1.Container{Program: v1alpha1.Program{Image: "example.test/verify:v1"}}
 		if d.oneIn(3) {
-			s.Verify.Env = w.failOn(d)
+			s.Verify.Env = b.failOn(d)
 		}
 	}
 	if d.oneIn(4) {
-		s.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage, Env: w.failOn(d)}}
+		s.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage, Env: b.failOn(d)}}
 	}
 	if d.oneIn(6) {
-		s.Installer.Env = w.failOn(d)
+		s.Installer.Env = b.failOn(d)
 	}
 	if d.oneIn(3) {
-		s.Soak = d.span(20, 90, 200)
+		s.Soak = d.duration(20, 90, 200)
 	}
 	if d.oneIn(3) {
-		s.Canary, s.MaxUnavailable = pick[int32](d, 1, 2), drawBudget(d)
+		s.Canary, s.MaxUnavailable = pick[int32](d, 1, 2), drawMaxUnavailable(d)
 	}
 	if d.oneIn(3) {
-		s.MaxFailures, s.MaxUnavailable = new(pick[int32](d, 1, 2)), drawBudget(d)
+		s.MaxFailures, s.MaxUnavailable = new(pick[int32](d, 1, 2)), drawMaxUnavailable(d)
 	}
-	if w.zoned && d.oneIn(2) {
-		s.TopologyKey, s.MaxUnavailable = zoneLabel, drawBudget(d)
+	if b.zoned && d.oneIn(2) {
+		s.TopologyKey, s.MaxUnavailable = zoneLabel, drawMaxUnavailable(d)
 	}
 	if d.oneIn(4) {
 		// A simulated run begins as a Friday turns to Saturday in UTC.
@@ -151,11 +151,11 @@ func (w *world) drawCaution(d dice, r *rollout) {
 	}
 }
 
-// drawFleetFields sets those that fit a rollout into a fleet that is in use.
-func (w *world) drawFleetFields(d dice, r *rollout) {
+// drawFleetFields sets the fields that fit a rollout into a fleet that is in use.
+func (b *builder) drawFleetFields(d drawer, r *rollout) {
 	s := &r.spec
 	if d.oneIn(4) {
-		s.RepeatInterval = d.span(600, 720)
+		s.RepeatInterval = d.duration(600, 720)
 	}
 	if s.Interrupt != nil && d.oneIn(4) {
 		s.Installer = v1alpha1.Container{}
@@ -163,34 +163,34 @@ func (w *world) drawFleetFields(d dice, r *rollout) {
 	if d.oneIn(4) {
 		s.Gate = &v1alpha1.Container{Program: v1alpha1.Program{Image: gateImage}}
 		if d.oneIn(2) {
-			s.Gate.Env = w.failOn(d)
+			s.Gate.Env = b.failOn(d)
 		}
 	}
 	if d.oneIn(4) {
 		s.StartupTaints = []string{startupTaint}
 	}
-	if len(w.rollouts) > 0 && d.oneIn(2) {
-		s.DependsOn = []v1alpha1.Dependency{dependency(d, pick(d, w.rollouts...).name)}
+	if len(b.rollouts) > 0 && d.oneIn(2) {
+		s.DependsOn = []v1alpha1.Dependency{dependency(d, pick(d, b.rollouts...).name)}
 	} else if d.oneIn(10) {
-		// This one may never come, or may depend on its dependant.
+		// This rollout may never be created, or may be part of a cycle.
 		s.DependsOn = []v1alpha1.Dependency{dependency(d, "tuning")}
 	}
 	if d.oneIn(2) {
-		s.Drain.LoadBalancerDelay = d.span(45, 20, 0)
+		s.Drain.LoadBalancerDelay = d.duration(45, 20, 0)
 	}
 	if d.oneIn(4) {
-		s.Drain.ReplacementTimeout = d.span(0, 30, 200)
+		s.Drain.ReplacementTimeout = d.duration(0, 30, 200)
 	}
-	if len(w.daemons) > 0 && !d.oneIn(4) {
-		app := pick(d, w.daemons...)
+	if len(b.daemons) > 0 && !d.oneIn(4) {
+		app := pick(d, b.daemons...)
 		s.Drain.DaemonSets = []v1alpha1.DaemonSetReference{{Namespace: app.namespace, Name: app.name}}
 	}
 }
 
-func dependency(d dice, name string) v1alpha1.Dependency {
+func dependency(d drawer, name string) v1alpha1.Dependency {
 	return v1alpha1.Dependency{Name: name, Scope: pick(d, "", v1alpha1.ScopeSameNode)}
 }
 
-func (w *world) failOn(d dice) []corev1.EnvVar {
-	return []corev1.EnvVar{{Name: machine.FailOnEnv, Value: pick(d, "*", pick(d, w.nodes...), "*-[02]")}}
+func (b *builder) failOn(d drawer) []corev1.EnvVar {
+	return []corev1.EnvVar{{Name: machine.FailOnEnv, Value: pick(d, "*", pick(d, b.nodes...), "*-[02]")}}
 }

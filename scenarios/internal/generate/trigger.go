@@ -13,37 +13,37 @@ const (
 	revisionKind = "NodeRolloutRevision"
 )
 
-// anyTime triggers a step at any point, before the rollouts too.
-func (w *world) anyTime(d dice) scenario.Step {
+// anyTime returns a step that may fire at any point, even before the rollouts exist.
+func (b *builder) anyTime(d drawer) scenario.Step {
 	switch d.below(8) {
 	case 0, 1:
 		return scenario.Step{At: d.seconds(0, 0, 1, 4)}
 	case 2:
-		return scenario.Step{AfterWrite: 1 + d.below(12*len(w.nodes))}
+		return scenario.Step{AfterWrite: 1 + d.below(12*len(b.nodes))}
 	case 3:
-		return aimed(d, pick(d,
+		return triggeredBy(d, pick(d,
 			scenario.Check{Kind: "Pod", CEL: `objects.exists(p, has(p.metadata.deletionTimestamp))`},
 			scenario.Check{Kind: "Node", CEL: `objects.exists(n, n.spec.?unschedulable.orValue(false))`},
 			scenario.Check{Kind: "Node", CEL: `objects.exists(n, n.status.conditions.exists(c, c.type == "Ready" && c.status != "True"))`},
 		))
 	default:
-		return pick(d, w.rollouts...).during(d)
+		return pick(d, b.rollouts...).during(d)
 	}
 }
 
-// during triggers a step once the rollout exists, mostly at some event of its work.
-func (r *rollout) during(d dice) scenario.Step {
+// during returns a step that fires once the rollout exists, usually at some event of its work.
+func (r *rollout) during(d drawer) scenario.Step {
 	switch d.below(12) {
 	case 0, 1, 2:
 		return scenario.Step{At: r.at + d.seconds(0, 1, 5, 15, 40, 90, 200, 400)}
 	case 3:
-		return aimed(d, r.node(fmt.Sprintf(`n.metadata.labels[?%q].orValue("") == %q`, nodestate.LabelHeldBy, r.name)))
+		return triggeredBy(d, r.nodeCheck(fmt.Sprintf(`n.metadata.labels[?%q].orValue("") == %q`, nodestate.LabelHeldBy, r.name)))
 	case 4, 5:
-		return aimed(d, r.pod(v1alpha1.PodStageInstall, "Running"))
+		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInstall, "Running"))
 	case 6:
-		return aimed(d, r.pod(v1alpha1.PodStageInstall, pick(d, "Pending", "Succeeded")))
+		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInstall, pick(d, "Pending", "Succeeded")))
 	case 7:
-		return aimed(d, r.pod(v1alpha1.PodStageInterrupt, pick(d, "Pending", "Running")))
+		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInterrupt, pick(d, "Pending", "Running")))
 	case 8:
 		stage := pick(d, nodestate.StageSettling, nodestate.StageDraining, nodestate.StageInterrupting)
 		if r.spec.Verify != nil && d.oneIn(2) {
@@ -51,30 +51,32 @@ func (r *rollout) during(d dice) scenario.Step {
 		} else if r.spec.Soak != nil && d.oneIn(2) {
 			stage = nodestate.StageSoaking
 		}
-		return aimed(d, r.node(fmt.Sprintf(`n.metadata.labels[?%q].orValue("") == %q && n.metadata.annotations[%q].contains(%q)`,
+		return triggeredBy(d, r.nodeCheck(fmt.Sprintf(`n.metadata.labels[?%q].orValue("") == %q && n.metadata.annotations[%q].contains(%q)`,
 			nodestate.LabelHeldBy, r.name, nodestate.AnnotationWork, stage)))
 	case 9:
-		return aimed(d, r.status("object.status.updatedNodes > 0"))
+		return triggeredBy(d, r.statusCheck("object.status.updatedNodes > 0"))
 	default:
-		return aimed(d, r.status(fmt.Sprintf("object.status.phase == %q", pick(d, "Complete", "Complete", "Blocked", "Failed"))))
+		return triggeredBy(d, r.statusCheck(fmt.Sprintf("object.status.phase == %q", pick(d, "Complete", "Complete", "Blocked", "Failed"))))
 	}
 }
 
-// aimed fires just after an event, or a little later. The windows that matter are often milliseconds wide.
-func aimed(d dice, when scenario.Check) scenario.Step {
+// triggeredBy returns a step that fires when a check first holds, or
+// a little later. The races that matter are often milliseconds wide.
+func triggeredBy(d drawer, when scenario.Check) scenario.Step {
 	return scenario.Step{When: &when, After: d.seconds(0, 0, 0, 0.01, 0.3, 2, 8, 30)}
 }
 
-// node passes over one that a later release holds, since the rollout need not exist yet.
-func (*rollout) node(test string) scenario.Check {
+// nodeCheck holds once some node passes the test. It ignores nodes that
+// a newer release holds, since the rollout may not exist yet then.
+func (*rollout) nodeCheck(test string) scenario.Check {
 	later := fmt.Sprintf(`n.metadata.?annotations[?%q].orValue("").startsWith('{"v":99')`, nodestate.AnnotationWork)
 	return scenario.Check{Kind: "Node", CEL: "objects.exists(n, " + test + " && !" + later + ")"}
 }
 
-func (r *rollout) pod(stage, phase string) scenario.Check { return r.podOn("", stage, phase) }
+func (r *rollout) podCheck(stage, phase string) scenario.Check { return r.podCheckOn("", stage, phase) }
 
-// podOn takes "" for any node.
-func (r *rollout) podOn(node, stage, phase string) scenario.Check {
+// podCheckOn holds once the rollout has a pod of that stage and phase on a node, or on any node for "".
+func (r *rollout) podCheckOn(node, stage, phase string) scenario.Check {
 	test := fmt.Sprintf(`p.metadata.labels[%q] == %q && p.metadata.labels[%q] == %q && p.status.phase == %q`,
 		v1alpha1.LabelRollout, r.name, v1alpha1.LabelStage, stage, phase)
 	if node != "" {
@@ -87,12 +89,12 @@ func noPodOn(node string) string {
 	return fmt.Sprintf(`!objects.exists(p, p.spec.?nodeName.orValue("") == %q)`, node)
 }
 
-func (r *rollout) status(test string) scenario.Check {
+func (r *rollout) statusCheck(test string) scenario.Check {
 	return scenario.Check{Kind: rolloutKind, Name: r.name, CEL: test}
 }
 
-// once fires some time after an object has come to exist.
-func once(d dice, kind, namespace, name string) scenario.Step {
+// afterCreation returns a step that fires some time after an object is created.
+func afterCreation(d drawer, kind, namespace, name string) scenario.Step {
 	return scenario.Step{
 		When:  &scenario.Check{Kind: kind, Namespace: namespace, Name: name, CEL: "true"},
 		After: d.seconds(0, 1, 5, 15, 40, 90, 300),

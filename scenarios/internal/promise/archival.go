@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// cleanUpLook is the time between two looks at an archived revision. What is
-	// left at two looks in a row, with no excuse at either, is a violation.
-	cleanUpLook = 70 * time.Second
-	// freshReadiness is how long a node may be kept for members that were just restarted.
-	freshReadiness = 5 * time.Minute
+	// cleanUpCheckEvery is the time between checks of an archived revision. A pod
+	// or a held node that two checks in a row find without a reason is a violation.
+	cleanUpCheckEvery = 70 * time.Second
+	// restartedMemberWait is how long a node may be kept for members that were just restarted.
+	restartedMemberWait = 5 * time.Minute
 )
 
-// watchArchival is the second half of RolloutCompletes: an archived revision loses
-// its pods and its hold on nodes. Whatever had it stuck is no excuse.
+// watchArchival checks a part of RolloutCompletes: the pods of an archived revision
+// are deleted and its nodes are released, whatever was blocking the revision.
 func watchArchival(run *observer) {
 	type cleanUp struct {
 		rev *v1alpha1.NodeRolloutRevision
@@ -32,16 +32,16 @@ func watchArchival(run *observer) {
 	var await func(c *cleanUp, warned bool)
 	await = func(c *cleanUp, warned bool) {
 		c.met = run.Await(plugin.Goal{
-			Name: "revision " + c.rev.Name + " is cleaned up", Within: cleanUpLook,
+			Name: "revision " + c.rev.Name + " is cleaned up", Within: cleanUpCheckEvery,
 			Despite: func(f *kube.Fault) bool { return !f.HindersController },
 			Overdue: func() {
-				left, _ := leftovers(run, c.rev)
+				left, _ := revisionLeftovers(run, c.rev)
 				if left == nil || !warned {
 					await(c, left != nil)
 					return
 				}
 				run.Fail(plugin.Finding{
-					Message: fmt.Sprintf("Revision %s has been archived for over %s, and still has %s.", c.rev.Name, 2*cleanUpLook, kube.KeyOf(left)),
+					Message: fmt.Sprintf("Revision %s has been archived for over %s, and still has %s.", c.rev.Name, 2*cleanUpCheckEvery, kube.KeyOf(left)),
 					Cause:   "archived revision not cleaned up", Objects: []kube.Key{kube.KeyOf(c.rev), kube.KeyOf(left)},
 				})
 			},
@@ -49,7 +49,7 @@ func watchArchival(run *observer) {
 	}
 	review := func(*kube.Change) {
 		open = slices.DeleteFunc(open, func(c *cleanUp) bool {
-			_, some := leftovers(run, c.rev)
+			_, some := revisionLeftovers(run, c.rev)
 			if !some {
 				run.Tested()
 				c.met()
@@ -61,7 +61,7 @@ func watchArchival(run *observer) {
 		if !archived(after) || archived(before) {
 			return
 		}
-		if _, some := leftovers(run, after); some {
+		if _, some := revisionLeftovers(run, after); some {
 			open = append(open, &cleanUp{rev: after})
 			await(open[len(open)-1], false)
 		}
@@ -74,11 +74,12 @@ func watchArchival(run *observer) {
 	})
 }
 
-// leftovers reports whether a revision has pods or nodes, and returns one that could have been let go.
-func leftovers(run *observer, rev *v1alpha1.NodeRolloutRevision) (overdue client.Object, some bool) {
+// revisionLeftovers reports whether a revision still has pods or held nodes. It also
+// returns a pod or node that the controller could have cleaned up by now, if there is one.
+func revisionLeftovers(run *observer, rev *v1alpha1.NodeRolloutRevision) (overdue client.Object, some bool) {
 	waiting := map[string]bool{}
 	for _, pod := range ownPods(run, rev.Spec.Rollout) {
-		if revisionOf(pod) != rev.Spec.Revision || heldByLater(getNode(run, pod.Spec.NodeName)) {
+		if revisionOf(pod) != rev.Spec.Revision || heldByNewerRelease(getNode(run, pod.Spec.NodeName)) {
 			continue
 		}
 		some = true
@@ -91,21 +92,22 @@ func leftovers(run *observer, rev *v1alpha1.NodeRolloutRevision) (overdue client
 	}
 	for _, node := range heldBy(run, rev.Spec.Rollout) {
 		work := workOn(run, node)
-		if work.Revision != rev.Spec.Revision || heldByLater(node) {
+		if work.Revision != rev.Spec.Revision || heldByNewerRelease(node) {
 			continue
 		}
 		some = true
 		ordered := work.Order != nil && work.Order.Stage == v1alpha1.PodStageInterrupt
-		if !waiting[node.Name] && !ordered && !settling(work, run.Now()) {
+		if !waiting[node.Name] && !ordered && !awaitsRestartedMembers(work, run.Now()) {
 			return node, true
 		}
 	}
 	return nil, some
 }
 
-// settling reports whether a member has just been restarted by an interrupt, or may have been by an installer.
-func settling(work *nodestate.Work, now time.Time) bool {
+// awaitsRestartedMembers reports whether a node is waiting for a member that
+// an interrupt has just restarted, or that an installer may have restarted.
+func awaitsRestartedMembers(work *nodestate.Work, now time.Time) bool {
 	return now.Before(work.ReadinessStaleUntil) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
-		return now.Sub(work.Interrupted) < freshReadiness || now.Before(m.UncertainUntil) && m.UncertainUntil.Sub(now) < freshReadiness
+		return now.Sub(work.Interrupted) < restartedMemberWait || now.Before(m.UncertainUntil) && m.UncertainUntil.Sub(now) < restartedMemberWait
 	})
 }

@@ -148,10 +148,10 @@ func diffOf(world view, c *kube.Change) *nodeDiff {
 		}
 		d, updated := &nodeDiff{}, c.Old != nil && c.New != nil
 		if d.sameLabels = updated && maps.Equal(before.GetLabels(), after.GetLabels()); !d.sameLabels {
-			d.revisions = changedUnder(nodestate.LabelRevisionPrefix, before.GetLabels(), after.GetLabels())
+			d.revisions = changedKeys(nodestate.LabelRevisionPrefix, before.GetLabels(), after.GetLabels())
 		}
 		if d.sameAnnotations = updated && maps.Equal(before.GetAnnotations(), after.GetAnnotations()); !d.sameAnnotations {
-			d.records = changedUnder(nodestate.AnnotationRecordPrefix, before.GetAnnotations(), after.GetAnnotations())
+			d.records = changedKeys(nodestate.AnnotationRecordPrefix, before.GetAnnotations(), after.GetAnnotations())
 		}
 		return d
 	})

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// makesNoPod reports whether an API server would refuse the pod that runs a container.
-func makesNoPod(c *v1alpha1.Container) bool {
+// invalidContainer reports whether an API server would reject a pod with this container.
+func invalidContainer(c *v1alpha1.Container) bool {
 	if c == nil {
 		return false
 	}
@@ -55,7 +55,7 @@ func containerOf(spec *v1alpha1.NodeRolloutSpec, stage string) *v1alpha1.Contain
 
 // timeoutOf is how long the user's container may take at a stage.
 func timeoutOf(spec *v1alpha1.NodeRolloutSpec, stage string) time.Duration {
-	if c := containerOf(spec, stage); c != nil && length(c.Timeout) > 0 {
+	if c := containerOf(spec, stage); c != nil && durationOf(c.Timeout) > 0 {
 		return c.Timeout.Duration
 	}
 	if stage == v1alpha1.PodStageInstall {
@@ -64,7 +64,7 @@ func timeoutOf(spec *v1alpha1.NodeRolloutSpec, stage string) time.Duration {
 	return 10 * time.Minute
 }
 
-// containersOf gives each the tolerations that core adds for the start-up taints.
+// containersOf returns copies of a rollout's containers, with the tolerations that core adds for the start-up taints.
 func containersOf(spec *v1alpha1.NodeRolloutSpec) (all []*v1alpha1.Container) {
 	for _, c := range []*v1alpha1.Container{containerOf(spec, v1alpha1.PodStageInstall), spec.Verify, spec.SkipIf, spec.Gate} {
 		if c == nil {
@@ -79,21 +79,23 @@ func containersOf(spec *v1alpha1.NodeRolloutSpec) (all []*v1alpha1.Container) {
 	return all
 }
 
-// cannotRun reports whether a container, as its author wrote it, cannot run on a node for as long as it takes.
+// cannotRun reports whether a taint would evict a container's pod before it
+// is done, or the container needs a Secret or ConfigMap key that is missing.
 func cannotRun(world view, c *v1alpha1.Container, node *corev1.Node, takes time.Duration) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, takes) }) ||
-		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && unresolved(world, e.ValueFrom) })
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taintEvicts(taint, c.Tolerations, takes) }) ||
+		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && missingEnvSource(world, e.ValueFrom) })
 }
 
-// repels reports whether a node has a taint that one of a rollout's containers does not tolerate at all.
-func repels(node *corev1.Node, spec *v1alpha1.NodeRolloutSpec) bool {
+// evictsRolloutPods reports whether a node has a NoExecute taint that one of a rollout's containers does not tolerate.
+func evictsRolloutPods(node *corev1.Node, spec *v1alpha1.NodeRolloutSpec) bool {
 	return len(node.Spec.Taints) > 0 && slices.ContainsFunc(containersOf(spec), func(c *v1alpha1.Container) bool {
-		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return expels(taint, c.Tolerations, 0) })
+		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taintEvicts(taint, c.Tolerations, 0) })
 	})
 }
 
-// expels leaves out the taints of a node that is down or cordoned, which core tolerates itself.
-func expels(taint corev1.Taint, tolerations []corev1.Toleration, takes time.Duration) bool {
+// taintEvicts reports whether a taint evicts a pod that needs this long. It ignores
+// the taints of a node that is down or cordoned, which core's pods always tolerate.
+func taintEvicts(taint corev1.Taint, tolerations []corev1.Toleration, takes time.Duration) bool {
 	if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable || taint.Key == corev1.TaintNodeUnschedulable {
 		return false
 	}
@@ -102,8 +104,8 @@ func expels(taint corev1.Taint, tolerations []corev1.Toleration, takes time.Dura
 	})
 }
 
-// unresolved reports whether a variable needs a key of a Secret or a ConfigMap that is not there.
-func unresolved(world view, from *corev1.EnvVarSource) bool {
+// missingEnvSource reports whether a variable needs a key of a Secret or a ConfigMap that is not there.
+func missingEnvSource(world view, from *corev1.EnvVarSource) bool {
 	needed := func(optional *bool) bool { return optional == nil || !*optional }
 	if ref := from.SecretKeyRef; ref != nil && needed(ref.Optional) {
 		secret, ok := world.Get(kube.Key{Kind: kube.SecretKind, Namespace: v1alpha1.DefaultNamespace, Name: ref.Name}).(*corev1.Secret)

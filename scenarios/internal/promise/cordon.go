@@ -11,27 +11,28 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// releaseTime is how long a cordon may outlast the hold that it was for.
-const releaseTime = 2 * time.Minute
+// cordonFixTime is how long the controller may take to remove the cordon
+// of a released node, or to restore a cordon that someone removed.
+const cordonFixTime = 2 * time.Minute
 
-// watchCordons is CordonOwnership: the controller lifts each cordon of its own
-// once it has let the node go, and none that was there before it. That it does
-// let nodes go is RolloutCompletes.
+// watchCordons checks CordonOwnership: the controller removes its own cordon when it releases
+// a node, and never removes anyone else's. RolloutCompletes checks that nodes do get released.
 func watchCordons(run *observer) {
 	ours, theirs := map[string]bool{}, map[string]bool{}
-	stranded := nodeGoals{}
+	leftBehind := nodeGoals{}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		name := c.Key.Name
 		marked := annotation(after, nodestate.AnnotationCordonedBy) != ""
 		switch was, is := cordoned(before), cordoned(after); {
 		case is && !was:
-			// A cordon laid under the controller's mark cannot be told from its own.
-			ours[name], theirs[name] = own(c), !own(c) && !marked
+			// If the node already has the cordoned-by annotation, the
+			// controller cannot tell someone else's cordon from its own.
+			ours[name], theirs[name] = byController(c), !byController(c) && !marked
 		case was && !is:
-			if own(c) {
+			if byController(c) {
 				run.Tested()
 			}
-			if own(c) && theirs[name] {
+			if byController(c) && theirs[name] {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("The controller uncordoned node %s, which someone else had cordoned.", name),
 					Cause:   "lifted another's cordon", Objects: []kube.Key{c.Key},
@@ -39,15 +40,16 @@ func watchCordons(run *observer) {
 			}
 			delete(ours, name)
 			delete(theirs, name)
-		case is && !own(c) && marked != (annotation(before, nodestate.AnnotationCordonedBy) != ""):
-			// Whoever edits the mark takes the cordon over, or hands it over.
+		case is && !byController(c) && marked != (annotation(before, nodestate.AnnotationCordonedBy) != ""):
+			// Removing the cordoned-by annotation takes the cordon over,
+			// and adding it hands the cordon to the controller.
 			ours[name], theirs[name] = false, !marked
 		}
 
-		stranded.set(run, name, ours[name] && holder(after) == "", func() plugin.Goal {
-			return plugin.Goal{Name: "node " + name + " is uncordoned", Within: releaseTime, Needs: &plugin.Needs{}, Overdue: func() {
+		leftBehind.set(run, name, ours[name] && holder(after) == "", func() plugin.Goal {
+			return plugin.Goal{Name: "node " + name + " is uncordoned", Within: cordonFixTime, Needs: &plugin.Needs{}, Overdue: func() {
 				run.Fail(plugin.Finding{
-					Message: fmt.Sprintf("Node %s still has the controller's cordon, %s after the controller let it go.", name, releaseTime),
+					Message: fmt.Sprintf("Node %s still has the controller's cordon, %s after the controller released it.", name, cordonFixTime),
 					Cause:   "cordon left behind", Objects: []kube.Key{nodeKey(name)},
 				})
 			}}

@@ -14,14 +14,15 @@ import (
 
 const (
 	reportTime = 5 * time.Second
-	// longestBackoff is how long core may wait after the server has refused the very report.
+	// longestBackoff is how long core may back off after the API
+	// server has rejected the status write that reports the deadline.
 	longestBackoff = 30 * time.Second
 )
 
-// watchDeadlines is DeadlineReported: a missed deadline shows within 5 s of when
-// the controller could see and write it, and then stays, as a success does.
+// watchDeadlines checks DeadlineReported: status shows a missed deadline within 5 s of when the
+// controller could see and write it. Neither a missed deadline nor a success is taken back.
 func watchDeadlines(run *observer) {
-	w := &deadlines{run: run, watches: map[string]*deadline{}}
+	w := &deadlines{run: run, pending: map[string]*pendingDeadline{}}
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.review(c.Key.Name) })
 	on(run, revisionKind, func(_ *kube.Change, before, after *v1alpha1.NodeRolloutRevision) {
 		if after == nil {
@@ -30,25 +31,25 @@ func watchDeadlines(run *observer) {
 		}
 		w.review(after.Spec.Rollout)
 		if before != nil {
-			w.judgeFlip(before, after)
+			w.judgeReversal(before, after)
 		}
 	})
 	onEvent(run, func(c *kube.Call) {
 		if c.Err != nil && !apierrors.IsNotFound(c.Err) && c.Request.Kind.Group == rolloutKind.Group && c.Request.Kind.Kind != quorumKind.Kind {
-			w.refused = run.Now()
+			w.lastRefusal = run.Now()
 		}
 	})
 }
 
 type deadlines struct {
 	run     *observer
-	watches map[string]*deadline
-	// refused is when a call about a rollout or a revision last failed.
-	refused time.Time
+	pending map[string]*pendingDeadline
+	// lastRefusal is when a call about a rollout or a revision last failed.
+	lastRefusal time.Time
 }
 
-// deadline is one that has yet to show.
-type deadline struct {
+// pendingDeadline is a progress deadline that status does not show as missed yet.
+type pendingDeadline struct {
 	revision string
 	due      time.Time
 	stop     func()
@@ -62,12 +63,13 @@ func succeeded(rev *v1alpha1.NodeRolloutRevision) bool {
 	return meta.IsStatusConditionTrue(rev.Status.Conditions, v1alpha1.ConditionSucceeded)
 }
 
-// unreported returns a rollout's revision and its deadline, unless that shows already or no longer matters.
+// unreported returns a rollout's latest revision and its deadline. The name is empty
+// if status already shows the deadline as missed, or the deadline no longer matters.
 func (w *deadlines) unreported(r *v1alpha1.NodeRollout) (revision string, due time.Time) {
-	if retired(r) || length(r.Spec.ProgressDeadline) <= 0 || !valid(w.run, r) {
+	if goneOrDeleting(r) || durationOf(r.Spec.ProgressDeadline) <= 0 || !valid(w.run, r) {
 		return "", due
 	}
-	rev := latest(w.run, r)
+	rev := latestRevision(w.run, r)
 	if rev == nil || archived(rev) || succeeded(rev) {
 		return "", due
 	}
@@ -80,27 +82,27 @@ func (w *deadlines) unreported(r *v1alpha1.NodeRollout) (revision string, due ti
 
 func (w *deadlines) review(rollout string) {
 	revision, due := w.unreported(getRollout(w.run, rollout))
-	if d := w.watches[rollout]; d != nil {
+	if d := w.pending[rollout]; d != nil {
 		if d.revision == revision && d.due.Equal(due) {
 			return
 		}
 		d.stop()
-		delete(w.watches, rollout)
+		delete(w.pending, rollout)
 	}
 	if revision == "" {
 		return
 	}
-	d := &deadline{revision: revision, due: due}
-	w.watches[rollout] = d
+	d := &pendingDeadline{revision: revision, due: due}
+	w.pending[rollout] = d
 	d.stop = w.run.After(due.Sub(w.run.Now()), func() {
 		w.run.Tested()
 		w.await(d, reportTime)
 	})
 }
 
-func (w *deadlines) await(d *deadline, within time.Duration) {
-	d.stop = w.run.Await(plugin.Goal{Name: "the deadline of revision " + d.revision + " shows", Within: within, Despite: w.harmless, Overdue: func() {
-		if left := w.refused.Add(longestBackoff + reportTime).Sub(w.run.Now()); left > 0 && !w.refused.Before(d.due) {
+func (w *deadlines) await(d *pendingDeadline, within time.Duration) {
+	d.stop = w.run.Await(plugin.Goal{Name: "the deadline of revision " + d.revision + " shows", Within: within, Despite: w.allowsReporting, Overdue: func() {
+		if left := w.lastRefusal.Add(longestBackoff + reportTime).Sub(w.run.Now()); left > 0 && !w.lastRefusal.Before(d.due) {
 			w.await(d, left)
 			return
 		}
@@ -112,9 +114,9 @@ func (w *deadlines) await(d *deadline, within time.Duration) {
 	}})
 }
 
-// harmless picks the faults that leave the controller able to see rollouts and
-// revisions, and to write their status. A refusal to write is seen in the call.
-func (w *deadlines) harmless(f *kube.Fault) bool {
+// allowsReporting reports whether a fault leaves the controller able to watch
+// rollouts and revisions. Rejected writes are handled through lastRefusal.
+func (w *deadlines) allowsReporting(f *kube.Fault) bool {
 	if !f.HindersController {
 		return true
 	}
@@ -125,7 +127,7 @@ func (w *deadlines) harmless(f *kube.Fault) bool {
 	return !f.Kind.Empty() && f.Kind != rolloutKind && f.Kind != revisionKind
 }
 
-func (w *deadlines) judgeFlip(before, after *v1alpha1.NodeRolloutRevision) {
+func (w *deadlines) judgeReversal(before, after *v1alpha1.NodeRolloutRevision) {
 	key := kube.KeyOf(after)
 	if succeeded(before) && !succeeded(after) && w.run.Blames(func(view) bool { return true }) {
 		w.run.Fail(plugin.Finding{
@@ -138,7 +140,7 @@ func (w *deadlines) judgeFlip(before, after *v1alpha1.NodeRolloutRevision) {
 	}
 	if w.run.Blames(func(world view) bool {
 		r := getRollout(world, after.Spec.Rollout)
-		return r != nil && length(r.Spec.ProgressDeadline) > 0 && w.run.Now().After(after.CreationTimestamp.Add(r.Spec.ProgressDeadline.Duration))
+		return r != nil && durationOf(r.Spec.ProgressDeadline) > 0 && w.run.Now().After(after.CreationTimestamp.Add(r.Spec.ProgressDeadline.Duration))
 	}) {
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller took back the missed deadline of revision %s, and reported %s again.", after.Name, progressReason(after.Status.Conditions)),

@@ -15,22 +15,24 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchDependencies is DependenciesFirst: no node is started, cordoned or installed ahead
-// of a rollout that has to go first, and status names one that is missing or goes round in a circle.
+// watchDependencies checks DependenciesFirst: no node is started, cordoned or installed before the
+// rollouts in dependsOn have finished. Status reports a dependency that is missing or circular.
 func watchDependencies(run *observer) {
-	seen, counts, failures := run.sight(), takeCensus(run), trackCasualties(run)
-	// owing is since when each rollout has had nodes to finish. Core learns of other nodes from its cache.
-	owing := map[string]time.Time{}
-	// witness names a node that each rollout was last found to owe. Checking it first saves a scan of the fleet at each change.
-	witness := map[string]string{}
-	owesSome := func(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) bool {
-		if node := getNode(run, witness[r.Name]); selects(selectorOf(run, &r.Spec.NodeSelector), node) && lacks(node, rev) && !dueAgain(run, r, node) {
+	seen, counts, failures := run.visibility(), trackNodeCounts(run), trackFailedNodes(run)
+	// unfinishedSince is since when each rollout has had unfinished nodes.
+	// Core reads other nodes from its cache, so it learns of them late.
+	unfinishedSince := map[string]time.Time{}
+	// lastUnfinished names the unfinished node that was last found for each
+	// rollout. Checking it first saves a scan of the fleet at each change.
+	lastUnfinished := map[string]string{}
+	hasUnfinishedNode := func(r *v1alpha1.NodeRollout, rev *v1alpha1.NodeRolloutRevision) bool {
+		if node := getNode(run, lastUnfinished[r.Name]); selects(selectorOf(run, &r.Spec.NodeSelector), node) && lacksRevision(node, rev) && !dueAgain(run, r, node) {
 			return true
 		}
-		// Nodes mostly finish in the order of their names, so the last is owed for longest.
-		for _, node := range slices.Backward(pending(run, r)) {
+		// Nodes mostly finish in the order of their names, so the last stays unfinished for longest.
+		for _, node := range slices.Backward(pendingNodes(run, r)) {
 			if !dueAgain(run, r, node) {
-				witness[r.Name] = node.Name
+				lastUnfinished[r.Name] = node.Name
 				return true
 			}
 		}
@@ -39,17 +41,17 @@ func watchDependencies(run *observer) {
 	review := func(*kube.Change) {
 		for name, count := range counts {
 			r := getRollout(run, name)
-			if rev := latest(run, r); rev != nil && (count.having[rev.Spec.Revision] == count.nodes || !owesSome(r, rev)) {
-				delete(owing, name)
-			} else if owing[name].IsZero() {
-				owing[name] = run.Now()
+			if rev := latestRevision(run, r); rev != nil && (count.atRevision[rev.Spec.Revision] == count.nodes || !hasUnfinishedNode(r, rev)) {
+				delete(unfinishedSince, name)
+			} else if unfinishedSince[name].IsZero() {
+				unfinishedSince[name] = run.Now()
 			}
 		}
 	}
 	dependent := false
 	on(run, rolloutKind, func(c *kube.Change, _, after *v1alpha1.NodeRollout) {
 		if dependent = dependent || after != nil && len(after.Spec.DependsOn) > 0; after == nil {
-			delete(owing, c.Key.Name)
+			delete(unfinishedSince, c.Key.Name)
 		}
 	})
 	for _, kind := range []schema.GroupKind{rolloutKind, revisionKind, kube.NodeKind} {
@@ -59,66 +61,67 @@ func watchDependencies(run *observer) {
 			}
 		})
 	}
-	// rebooted is when the first node finished each revision, skipped ones aside. A restart forgets it if that node has gone.
-	rebooted := map[types.UID]time.Time{}
+	// firstFinished is when the first node finished each revision without being skipped.
+	// If that node is deleted, a restarted controller no longer knows the time.
+	firstFinished := map[types.UID]time.Time{}
 	var restarted time.Time
-	onFinish(run, func(j job, n int64, node *corev1.Node) {
-		if record := recordOn(run, node, j.rollout); !record.Skipped && getRevision(run, j.rollout, n) != nil {
-			rebooted[getRevision(run, j.rollout, n).UID] = cmp.Or(rebooted[getRevision(run, j.rollout, n).UID], run.Now())
+	onFinish(run, func(rn rolloutNode, n int64, node *corev1.Node) {
+		if record := recordOn(run, node, rn.rollout); !record.Skipped && getRevision(run, rn.rollout, n) != nil {
+			firstFinished[getRevision(run, rn.rollout, n).UID] = cmp.Or(firstFinished[getRevision(run, rn.rollout, n).UID], run.Now())
 		}
 	})
 	onEvent(run, func(*kube.ControllerState) { restarted = run.Now() })
-	ahead := func(world view, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
+	whyAhead := func(world view, r *v1alpha1.NodeRollout, node *corev1.Node, reconcile int64) string {
 		for _, d := range r.Spec.DependsOn {
 			run.Tested()
 			switch other := getRollout(world, d.Name); {
-			case retired(other):
+			case goneOrDeleting(other):
 				return "rollout " + d.Name + ", which it depends on, did not exist"
-			case latest(world, other) == nil:
+			case latestRevision(world, other) == nil:
 				return "rollout " + d.Name + " had yet to begin its latest revision"
 			case d.Scope == v1alpha1.ScopeSameNode:
-				if owes(world, other, node) && !dueAgain(world, other, node) {
+				if hasYetToFinish(world, other, node) && !dueAgain(world, other, node) {
 					return "rollout " + d.Name + " had yet to finish that node"
 				}
-			case !owing[d.Name].IsZero() && seen.knew(reconcile, owing[d.Name]) && firstOwed(world, other) != nil:
-				return fmt.Sprintf("rollout %s had yet to finish node %s", d.Name, firstOwed(world, other).Name)
+			case !unfinishedSince[d.Name].IsZero() && seen.mustHaveSeen(reconcile, unfinishedSince[d.Name]) && firstUnfinished(world, other) != nil:
+				return fmt.Sprintf("rollout %s had yet to finish node %s", d.Name, firstUnfinished(world, other).Name)
 			default:
-				if lost, _ := failures.count(world, other, reconcile); lost >= tolerated(other, len(selected(world, other))) && len(heldBy(world, d.Name)) == 0 {
-					return fmt.Sprintf("rollout %s had cost %d nodes", d.Name, lost)
+				if lost, _ := failures.countFailed(world, other, reconcile); lost >= maxFailuresOf(other, len(selectedNodes(world, other))) && len(heldBy(world, d.Name)) == 0 {
+					return fmt.Sprintf("%d nodes of rollout %s had failed", lost, d.Name)
 				}
 			}
 		}
 		return ""
 	}
-	gate{
+	startRule{
 		cause:   "started ahead of a dependency",
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return len(s.DependsOn) > 0 },
-		objects: func(s start) string {
+		objection: func(s nodeStart) string {
 			for _, d := range s.rollout.Spec.DependsOn {
-				if other := getRollout(s.world, d.Name); d.Scope != v1alpha1.ScopeSameNode && other != nil && latest(s.world, other) != nil {
-					first, ok := rebooted[latest(s.world, other).UID]
-					if ok && run.Now().Sub(first) < trialTime-watchDelay && other.Spec.Interrupt != nil && isReboot(*other.Spec.Interrupt) && other.Generation == 1 && !restarted.After(first) {
-						return fmt.Sprintf("no node of rollout %s had been finished for %s", d.Name, trialTime)
+				if other := getRollout(s.world, d.Name); d.Scope != v1alpha1.ScopeSameNode && other != nil && latestRevision(s.world, other) != nil {
+					first, ok := firstFinished[latestRevision(s.world, other).UID]
+					if ok && run.Now().Sub(first) < survivalTime-watchDelay && other.Spec.Interrupt != nil && isReboot(*other.Spec.Interrupt) && other.Generation == 1 && !restarted.After(first) {
+						return fmt.Sprintf("no node of rollout %s had been finished for %s", d.Name, survivalTime)
 					}
 				}
 			}
-			return ahead(s.world, s.rollout, s.node, s.reconcile)
+			return whyAhead(s.world, s.rollout, s.node, s.reconcile)
 		},
 	}.watch(run)
-	onMove(run, func(m move) {
-		now := getNode(run, m.node)
+	onAction(run, func(act action) {
+		now := getNode(run, act.node)
 		if !dependent || now == nil {
 			return
 		}
-		if record := recordOn(run, now, m.rollout); record.Staged == nil && !broken(workOn(run, now).Failure) {
-			m.blame(run, "went on ahead of a dependency", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-				return ahead(world, r, node, m.reconcile)
+		if record := recordOn(run, now, act.rollout); record.Staged == nil && !mayLeaveNodeBroken(workOn(run, now).Failure) {
+			act.blame(run, "went on ahead of a dependency", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				return whyAhead(world, r, node, act.reconcile)
 			})
 		}
 	})
-	seen.atRest(shortRest, func() {
+	seen.whenQuiet(shortQuiet, func() {
 		for _, r := range allRollouts(run) {
-			if why := unexplained(run, r); why != "" {
+			if why := whyDependencyUnexplained(run, r); why != "" {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("With the cluster at rest, rollout %s has the reason %s, though %s.", r.Name, progressReason(r.Status.Conditions), why),
 					Cause:   "dependency not explained", Objects: []kube.Key{rolloutKey(r.Name)},
@@ -128,31 +131,32 @@ func watchDependencies(run *observer) {
 	})
 }
 
-func unexplained(world view, r *v1alpha1.NodeRollout) string {
-	if len(r.Spec.DependsOn) == 0 || active(world, r) == nil || r.Status.Phase == v1alpha1.PhaseFailed || !synced(world, r) || len(pending(world, r)) == 0 || len(heldBy(world, r.Name)) > 0 {
+func whyDependencyUnexplained(world view, r *v1alpha1.NodeRollout) string {
+	if len(r.Spec.DependsOn) == 0 || activeRevision(world, r) == nil || r.Status.Phase == v1alpha1.PhaseFailed || !configSynced(world, r) || len(pendingNodes(world, r)) == 0 || len(heldBy(world, r.Name)) > 0 {
 		return ""
 	}
-	if circular(world, r) {
-		return when(progressReason(r.Status.Conditions) != v1alpha1.ReasonDependencyCycle, "it depends on itself")
+	if dependsOnItself(world, r) {
+		return objectIf(progressReason(r.Status.Conditions) != v1alpha1.ReasonDependencyCycle, "it depends on itself")
 	}
-	return when(retired(getRollout(world, r.Spec.DependsOn[0].Name)) && progressReason(r.Status.Conditions) != v1alpha1.ReasonDependencyNotFound, "what it depends on does not exist")
+	return objectIf(goneOrDeleting(getRollout(world, r.Spec.DependsOn[0].Name)) && progressReason(r.Status.Conditions) != v1alpha1.ReasonDependencyNotFound, "the rollout that it depends on does not exist")
 }
 
-// owes reports whether a rollout has yet to finish a node.
-func owes(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
-	rev := latest(world, r)
+// hasYetToFinish reports whether a rollout selects a node and has not finished its latest revision there.
+func hasYetToFinish(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+	rev := latestRevision(world, r)
 	return selects(selectorOf(world, &r.Spec.NodeSelector), node) && (rev == nil || finishedRevision(node, r.Name) != rev.Spec.Revision)
 }
 
-// dueAgain reports whether a node has finished a rollout's latest revision before, which is all that a dependant asks.
+// dueAgain reports whether a node has finished a rollout's latest
+// revision before and is due to repeat it. That satisfies a dependency.
 func dueAgain(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	record := recordOn(world, node, r.Name)
-	return record.RepeatedRevision > 0 && record.RepeatedRevision == latest(world, r).Spec.Revision
+	return record.RepeatedRevision > 0 && record.RepeatedRevision == latestRevision(world, r).Spec.Revision
 }
 
-// firstOwed returns a node that has never finished a rollout's latest revision, or nil.
-func firstOwed(world view, r *v1alpha1.NodeRollout) *corev1.Node {
-	for _, node := range pending(world, r) {
+// firstUnfinished returns a node that has never finished a rollout's latest revision, or nil.
+func firstUnfinished(world view, r *v1alpha1.NodeRollout) *corev1.Node {
+	for _, node := range pendingNodes(world, r) {
 		if !dueAgain(world, r, node) {
 			return node
 		}
@@ -160,18 +164,18 @@ func firstOwed(world view, r *v1alpha1.NodeRollout) *corev1.Node {
 	return nil
 }
 
-// onTrial reports whether a dependency has a node that finished too lately to have shown that it survives.
-func onTrial(world view, r *v1alpha1.NodeRollout, now time.Time) bool {
+// dependencyUnproven reports whether a node of a dependency finished too recently to show that it survives the change.
+func dependencyUnproven(world view, r *v1alpha1.NodeRollout, now time.Time) bool {
 	return slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
 		other := getRollout(world, d.Name)
-		return other != nil && d.Scope != v1alpha1.ScopeSameNode && (len(selected(world, other)) == 0 || slices.ContainsFunc(allNodes(world), func(node *corev1.Node) bool {
+		return other != nil && d.Scope != v1alpha1.ScopeSameNode && (len(selectedNodes(world, other)) == 0 || slices.ContainsFunc(allNodes(world), func(node *corev1.Node) bool {
 			record := recordOn(world, node, d.Name)
-			return now.Sub(record.Finished) < trialTime+watchDelay
+			return now.Sub(record.Finished) < survivalTime+watchDelay
 		}))
 	})
 }
 
-func circular(world view, r *v1alpha1.NodeRollout) bool {
+func dependsOnItself(world view, r *v1alpha1.NodeRollout) bool {
 	reached := slices.Clone(r.Spec.DependsOn)
 	for i := 0; i < len(reached); i++ {
 		if reached[i].Name == r.Name {
@@ -184,22 +188,22 @@ func circular(world view, r *v1alpha1.NodeRollout) bool {
 	return false
 }
 
-// mayAwait reports whether a dependency may be what keeps a rollout from starting a node.
-func mayAwait(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
+// dependencyMayBlock reports whether a dependency may be what keeps a rollout from starting a node.
+func dependencyMayBlock(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
 	return dependencyMayBlockAll(world, r) || dependencyMayBlockNode(world, r, node.Name)
 }
 
 // dependencyMayBlockAll reports whether a dependency may be holding back every node of a rollout.
 // A dependency with a node that is down may have failed.
 func dependencyMayBlockAll(world view, r *v1alpha1.NodeRollout) bool {
-	return circular(world, r) || slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
+	return dependsOnItself(world, r) || slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
 		other := getRollout(world, d.Name)
-		if retired(other) || !valid(world, other) || latest(world, other) == nil {
+		if goneOrDeleting(other) || !valid(world, other) || latestRevision(world, other) == nil {
 			return true
 		}
-		return d.Scope != v1alpha1.ScopeSameNode && (len(latest(world, other).Status.FailedNodes) > 0 || slices.ContainsFunc(heldBy(world, other.Name), hasFailure) ||
-			slices.ContainsFunc(selected(world, other), func(n *corev1.Node) bool {
-				return owes(world, other, n) && !dueAgain(world, other, n) || recordFromLater(n, other.Name) || !kube.NodeReady(n)
+		return d.Scope != v1alpha1.ScopeSameNode && (len(latestRevision(world, other).Status.FailedNodes) > 0 || slices.ContainsFunc(heldBy(world, other.Name), hasFailure) ||
+			slices.ContainsFunc(selectedNodes(world, other), func(n *corev1.Node) bool {
+				return hasYetToFinish(world, other, n) && !dueAgain(world, other, n) || recordFromNewerRelease(n, other.Name) || !kube.NodeReady(n)
 			}))
 	})
 }
@@ -210,6 +214,6 @@ func dependencyMayBlockNode(world view, r *v1alpha1.NodeRollout, name string) bo
 	return slices.ContainsFunc(r.Spec.DependsOn, func(d v1alpha1.Dependency) bool {
 		other, n := getRollout(world, d.Name), getNode(world, name)
 		return d.Scope == v1alpha1.ScopeSameNode && selects(selectorOf(world, &other.Spec.NodeSelector), n) &&
-			(owes(world, other, n) && (!dueAgain(world, other, n) || recordOn(world, n, other.Name).Unfinished) || recordFromLater(n, other.Name))
+			(hasYetToFinish(world, other, n) && (!dueAgain(world, other, n) || recordOn(world, n, other.Name).Unfinished) || recordFromNewerRelease(n, other.Name))
 	})
 }

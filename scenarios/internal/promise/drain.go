@@ -16,14 +16,13 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchDrains is DrainBeforeReboot: when a reboot or a restart of services is
-// ordered, the node is cordoned and every pod that had to leave is gone. No other
-// pod is made to leave.
+// watchDrains checks DrainBeforeReboot: when a reboot or a restart of services is ordered, the
+// node is cordoned and every pod that had to leave is gone. No other pod is evicted or deleted.
 func watchDrains(run *observer) {
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		switch {
-		case !own(c):
-		case verbOf(before, after) == ordersRestart, verbOf(before, after) == permitsRestart:
+		case !byController(c):
+		case verbOf(before, after) == ordersInterrupt, verbOf(before, after) == permitsInterrupt:
 			judgeInterrupt(run, after)
 		case removes(before, after) && stageOf(before) == "":
 			run.Tested()
@@ -33,24 +32,24 @@ func watchDrains(run *observer) {
 }
 
 func judgeInterrupt(run *observer, pod *corev1.Pod) {
-	if !takesAll(run, pod) {
+	if !ordersRebootOrServiceRestart(run, pod) {
 		return
 	}
-	j, what := jobOf(pod), "a restart of services on node "+pod.Spec.NodeName
+	rn, what := rolloutNodeOf(pod), "a restart of services on node "+pod.Spec.NodeName
 	if order := agentOrder(run, pod); order.Reboot {
-		what = "a reboot of node " + j.node
+		what = "a reboot of node " + rn.node
 	}
-	if run.Blames(func(world view) bool { n := getNode(world, j.node); return n != nil && !cordoned(n) }) {
+	if run.Blames(func(world view) bool { n := getNode(world, rn.node); return n != nil && !cordoned(n) }) {
 		run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller ordered %s, which was not cordoned.", what),
-			Cause:   "interrupt without a cordon", Objects: j.keys(),
+			Cause:   "interrupt without a cordon", Objects: rn.keys(),
 		})
 	}
-	if !run.Blames(func(world view) bool { return empties(world, pod) && len(undrained(world, j)) > 0 }) {
+	if !run.Blames(func(world view) bool { return ordersDrainedInterrupt(world, pod) && len(podsToDrain(world, rn)) > 0 }) {
 		return
 	}
-	left := undrained(run, j)
-	f := plugin.Finding{Objects: j.keys()}
+	left := podsToDrain(run, rn)
+	f := plugin.Finding{Objects: rn.keys()}
 	state := "running"
 	if left[0].DeletionTimestamp != nil {
 		state = "shutting down"
@@ -74,9 +73,10 @@ func judgeEviction(run *observer, c *kube.Change, pod *corev1.Pod) {
 			Cause:   cause, Objects: []kube.Key{c.Key},
 		})
 	}
-	// The pod is taken as it is, whatever the controller had read: a UID precondition would have spared it.
+	// The pod that was really removed is judged, even if the controller had read an
+	// older pod of that name. A UID precondition would have prevented the mistake.
 	if run.Blames(func(world view) bool { n := getNode(world, node); return n == nil || !nodestate.Held(n) }) {
-		why := "which was on no node yet"
+		why := "which had no node yet"
 		if node != "" {
 			why = "though it was not draining its node " + node
 		}
@@ -87,7 +87,7 @@ func judgeEviction(run *observer, c *kube.Change, pod *corev1.Pod) {
 	if run.Blames(func(world view) bool {
 		r := getRollout(world, holder(getNode(world, node)))
 		if seen, ok := world.Get(c.Key).(*corev1.Pod); r != nil && ok && seen.UID == pod.UID {
-			why = cmp.Or(objection(world, seen, &r.Spec, did == "deleted"), wrongGrace(c, &r.Spec))
+			why = cmp.Or(whyMustNotRemove(world, seen, &r.Spec, did == "deleted"), wrongGrace(c, &r.Spec))
 			return why != ""
 		}
 		return false
@@ -96,18 +96,18 @@ func judgeEviction(run *observer, c *kube.Change, pod *corev1.Pod) {
 	}
 }
 
-func objection(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec, deleted bool) string {
+func whyMustNotRemove(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec, deleted bool) string {
 	switch {
-	case mayStay(pod, spec) && !protected(world, pod, spec):
+	case drainIgnores(pod, spec) && !isProtected(world, pod, spec):
 		return "which a drain leaves alone"
 	case deleted && !spec.Drain.DisableEviction:
 		return "bypassing its disruption budget"
 	default:
-		return pinned(world, pod, spec)
+		return whyUnevictable(world, pod, spec)
 	}
 }
 
-// wrongGrace objects to a pod that is given another time to stop than the spec says.
+// wrongGrace objects to a pod that is given a different grace period than the spec asks for.
 func wrongGrace(c *kube.Change, spec *v1alpha1.NodeRolloutSpec) string {
 	pod, ok := c.New.(*corev1.Pod)
 	if !ok || pod.DeletionGracePeriodSeconds == nil {
@@ -120,27 +120,27 @@ func wrongGrace(c *kube.Change, spec *v1alpha1.NodeRolloutSpec) string {
 	if want == nil || *want == *pod.DeletionGracePeriodSeconds {
 		return ""
 	}
-	return fmt.Sprintf("with %d s to stop where it was owed %d s", *pod.DeletionGracePeriodSeconds, *want)
+	return fmt.Sprintf("with a grace period of %d s where the pod was owed %d s", *pod.DeletionGracePeriodSeconds, *want)
 }
 
-// undrained lists the pods that stand between a node and its interrupt.
-func undrained(world view, j job) []*corev1.Pod {
+// podsToDrain lists the pods that must leave a node before its interrupt.
+func podsToDrain(world view, rn rolloutNode) []*corev1.Pod {
 	spec := &v1alpha1.NodeRolloutSpec{}
-	if r := getRollout(world, j.rollout); r != nil {
+	if r := getRollout(world, rn.rollout); r != nil {
 		spec = &r.Spec
 	}
-	return slices.DeleteFunc(world.PodsOn(j.node), func(p *corev1.Pod) bool { return mayStay(p, spec) && !protected(world, p, spec) })
+	return slices.DeleteFunc(world.PodsOn(rn.node), func(p *corev1.Pod) bool { return drainIgnores(p, spec) && !isProtected(world, p, spec) })
 }
 
-func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	if !kube.HasEnded(pod) && namedDaemon(pod, spec) {
+func drainIgnores(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+	if !kube.HasEnded(pod) && isListedDaemonPod(pod, spec) {
 		return false
 	}
-	if kube.HasEnded(pod) || looksOwn(pod) || mirror(pod) || pod.Namespace == metav1.NamespaceSystem {
+	if kube.HasEnded(pod) || hasOwnLabels(pod) || isMirrorPod(pod) || pod.Namespace == metav1.NamespaceSystem {
 		return true
 	}
-	if daemon(pod) {
-		return !refused(spec.Drain.IgnoreDaemonSets)
+	if isDaemonPod(pod) {
+		return !turnedOff(spec.Drain.IgnoreDaemonSets)
 	}
 	// The cordon's taint has no value.
 	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
@@ -151,45 +151,45 @@ func mayStay(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 	})
 }
 
-// pinned says why a drain may not remove a pod that is in its way, or is empty.
-func pinned(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
+// whyUnevictable says why a drain may not remove a pod that blocks it, or returns "".
+func whyUnevictable(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) string {
 	switch {
-	case protected(world, pod, spec):
+	case isProtected(world, pod, spec):
 		return "which is protected"
-	case daemon(pod) && !namedDaemon(pod, spec):
+	case isDaemonPod(pod) && !isListedDaemonPod(pod, spec):
 		return "which belongs to a DaemonSet"
-	case daemon(pod) && comesBack(pod):
+	case isDaemonPod(pod) && toleratesDrainingTaint(pod):
 		return "which its DaemonSet would put back"
 	case ownerOf(pod).Kind == "" && (spec.Drain.Force == nil || !*spec.Drain.Force):
 		return "which has no controller, without drain.force"
-	case refused(spec.Drain.DeleteEmptyDirData) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }):
+	case turnedOff(spec.Drain.DeleteEmptyDirData) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }):
 		return "which uses emptyDir, without drain.deleteEmptyDirData"
 	default:
 		return ""
 	}
 }
 
-func protected(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+func isProtected(world view, pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
 	return spec.ProtectedPods != nil && !kube.HasEnded(pod) && stageOf(pod) == "" && selectorOf(world, spec.ProtectedPods).Matches(labels.Set(pod.Labels))
 }
 
-func daemon(pod *corev1.Pod) bool { return ownerOf(pod).Kind == "DaemonSet" }
+func isDaemonPod(pod *corev1.Pod) bool { return ownerOf(pod).Kind == "DaemonSet" }
 
-func namedDaemon(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
-	return daemon(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: ownerOf(pod).Name})
+func isListedDaemonPod(pod *corev1.Pod, spec *v1alpha1.NodeRolloutSpec) bool {
+	return isDaemonPod(pod) && slices.Contains(spec.Drain.DaemonSets, v1alpha1.DaemonSetReference{Namespace: pod.Namespace, Name: ownerOf(pod).Name})
 }
 
-// comesBack reports whether a pod tolerates the taint that keeps DaemonSets away.
-func comesBack(pod *corev1.Pod) bool {
+// toleratesDrainingTaint reports whether a pod tolerates the taint that keeps DaemonSets away.
+func toleratesDrainingTaint(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 		return (t.Key == "" || t.Key == v1alpha1.TaintDraining) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
 }
 
-func mirror(pod *corev1.Pod) bool {
+func isMirrorPod(pod *corev1.Pod) bool {
 	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return ok
 }
 
-// refused reads an option that is on by default.
-func refused(option *bool) bool { return option != nil && !*option }
+// turnedOff reports whether an option that is on by default is set to false.
+func turnedOff(option *bool) bool { return option != nil && !*option }

@@ -14,99 +14,102 @@ import (
 
 // drainLog remembers what has been evicted from each node for its present revision.
 type drainLog struct {
-	run  *observer
-	jobs map[job]*draining
+	run    *observer
+	drains map[rolloutNode]*drainHistory
 }
 
-type draining struct {
+type drainHistory struct {
 	revision int64
-	// began is the first cordon of this hold, and cordoned the last.
-	began, cordoned time.Time
-	// returns counts, by owner, the pods that were evicted though they were made after the cordon.
-	returns    map[types.UID]int
-	members    []kube.Key
-	memberLeft time.Time
-	// strandedIn is the revision in which the node was last uncordoned undrained, with an evicted member waiting for it.
-	strandedIn int64
+	// These are the first and the latest time that the node was cordoned in this hold.
+	firstCordon, lastCordon time.Time
+	// returnedPods counts, by owner, the evicted pods that had been created after the cordon.
+	returnedPods       map[types.UID]int
+	evictedMembers     []kube.Key
+	lastMemberEviction time.Time
+	// abandonedIn is the last revision whose drain was abandoned
+	// because an evicted member had no other node to run on.
+	abandonedIn int64
 	// installed is when the last installer succeeded.
 	installed time.Time
 }
 
 func logDrains(run *observer) *drainLog {
-	l := &drainLog{run: run, jobs: map[job]*draining{}}
+	l := &drainLog{run: run, drains: map[rolloutNode]*drainHistory{}}
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		j := job{holder(before), c.Key.Name}
-		d := l.jobs[j]
+		rn := rolloutNode{holder(before), c.Key.Name}
+		d := l.drains[rn]
 		if d == nil {
 			return
 		}
-		if cordoned(before) && !cordoned(after) && (l.homeless(j) || l.missing(j)) && len(undrained(run, j)) > 0 {
-			// A drain can pass to a new revision without a move.
-			d.strandedIn = cmp.Or(workOn(run, after).Revision, workOn(run, before).Revision)
-			d.revision = d.strandedIn
+		if cordoned(before) && !cordoned(after) && (l.memberUnscheduled(rn) || l.memberMissing(rn)) && len(podsToDrain(run, rn)) > 0 {
+			// A drain can pass to a new revision without any action.
+			d.abandonedIn = cmp.Or(workOn(run, after).Revision, workOn(run, before).Revision)
+			d.revision = d.abandonedIn
 		}
 		if holder(after) == "" {
-			d.began, d.members = time.Time{}, nil
-			clear(d.returns)
+			d.firstCordon, d.evictedMembers = time.Time{}, nil
+			clear(d.returnedPods)
 		}
 	})
-	onMove(run, l.moved)
+	onAction(run, l.record)
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if succeeds(before, after) && stageOf(after) == v1alpha1.PodStageInstall {
-			l.of(jobOf(after)).installed = run.Now()
+			l.of(rolloutNodeOf(after)).installed = run.Now()
 		}
 	})
 	return l
 }
 
-func (l *drainLog) of(j job) *draining {
-	if l.jobs[j] == nil {
-		l.jobs[j] = &draining{returns: map[types.UID]int{}}
+func (l *drainLog) of(rn rolloutNode) *drainHistory {
+	if l.drains[rn] == nil {
+		l.drains[rn] = &drainHistory{returnedPods: map[types.UID]int{}}
 	}
-	return l.jobs[j]
+	return l.drains[rn]
 }
 
-func (l *drainLog) moved(m move) {
-	d, now := l.of(m.job), l.run.Now()
-	d.revision = m.revision
+func (l *drainLog) record(act action) {
+	d, now := l.of(act.rolloutNode), l.run.Now()
+	d.revision = act.revision
 	switch {
-	case m.verb == cordons:
-		d.began, d.cordoned = cmp.Or(d.began, now), now
-	case m.verb != evicts:
-	case member(l.run, m.pod):
-		d.members, d.memberLeft = append(d.members, kube.KeyOf(m.pod)), now
+	case act.verb == cordons:
+		d.firstCordon, d.lastCordon = cmp.Or(d.firstCordon, now), now
+	case act.verb != evicts:
+	case isMember(l.run, act.pod):
+		d.evictedMembers, d.lastMemberEviction = append(d.evictedMembers, kube.KeyOf(act.pod)), now
 		fallthrough
 	default:
-		if owner := ownerOf(m.pod); owner.Kind != "" && !m.pod.CreationTimestamp.Time.Before(d.began.Truncate(time.Second)) {
-			d.returns[owner.UID]++
+		if owner := ownerOf(act.pod); owner.Kind != "" && !act.pod.CreationTimestamp.Time.Before(d.firstCordon.Truncate(time.Second)) {
+			d.returnedPods[owner.UID]++
 		}
 	}
 }
 
-// comesBack reports whether a pod's owner has put one back on the node after an eviction, and had it evicted too.
-func (d *draining) comesBack(pod *corev1.Pod) bool {
-	return len(d.returns) > 0 && pod.CreationTimestamp.After(d.began)
+// keepsReturning reports whether a pod was created during the
+// drain, after an earlier such pod had already been evicted.
+func (d *drainHistory) keepsReturning(pod *corev1.Pod) bool {
+	return len(d.returnedPods) > 0 && pod.CreationTimestamp.After(d.firstCordon)
 }
 
-// stranded reports whether the revision that a node is working on, or last worked on, has stranded a member.
-func (l *drainLog) stranded(j job) bool {
-	d := l.jobs[j]
-	if d == nil || d.strandedIn == 0 {
+// abandonedForMember reports whether a drain of the node's current or last
+// revision was abandoned because an evicted member had no other node to run on.
+func (l *drainLog) abandonedForMember(rn rolloutNode) bool {
+	d := l.drains[rn]
+	if d == nil || d.abandonedIn == 0 {
 		return false
 	}
-	if node := getNode(l.run, j.node); holder(node) == j.rollout {
-		return d.strandedIn == workOn(l.run, node).Revision
+	if node := getNode(l.run, rn.node); holder(node) == rn.rollout {
+		return d.abandonedIn == workOn(l.run, node).Revision
 	}
-	return d.strandedIn == d.revision
+	return d.abandonedIn == d.revision
 }
 
-// homeless reports whether a member has been evicted from a node, and some member has no node to run on.
-func (l *drainLog) homeless(j job) bool {
-	return l.jobs[j] != nil && len(l.jobs[j].members) > 0 && runsMember(l.run, "")
+// memberUnscheduled reports whether a member has been evicted from a node, and some member has no node to run on.
+func (l *drainLog) memberUnscheduled(rn rolloutNode) bool {
+	return l.drains[rn] != nil && len(l.drains[rn].evictedMembers) > 0 && runsMember(l.run, "")
 }
 
-// missing reports whether a quorum is still short of a pod, long after a member was evicted from a node.
-func (l *drainLog) missing(j job) bool {
-	d := l.jobs[j]
-	return len(d.members) > 0 && l.run.Now().Sub(d.memberLeft) >= homelessTime && slices.ContainsFunc(ballots(l.run), func(b ballot) bool { return b.short })
+// memberMissing reports whether a quorum is still short of a pod, long after a member was evicted from a node.
+func (l *drainLog) memberMissing(rn rolloutNode) bool {
+	d := l.drains[rn]
+	return len(d.evictedMembers) > 0 && l.run.Now().Sub(d.lastMemberEviction) >= unscheduledMemberWait && slices.ContainsFunc(tallyQuorums(l.run), func(t quorumTally) bool { return t.short })
 }

@@ -15,41 +15,42 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchInterrupts is NoNeedlessInterrupt: a machine carries out each interrupt
-// at most once for a revision, and only when something changed that calls for it.
-// Nor is a node cordoned for a change that calls for none.
+// watchInterrupts checks NoNeedlessInterrupt: a machine carries out each interrupt at most once for a revision,
+// and only if something changed that calls for it. A node is not cordoned for a change that needs no interrupt.
 func watchInterrupts(run *observer) {
-	w := &interrupts{run: run, archive: newArchive(run), jobs: map[job]*history{}}
-	onForget(run, func(j job, byOthers bool) { w.jobs[j] = &history{unknown: byOthers, forgotten: run.Now()} })
+	w := &interrupts{run: run, history: trackSpecHistory(run), histories: map[rolloutNode]*interruptHistory{}}
+	onStateLost(run, func(rn rolloutNode, byOthers bool) {
+		w.histories[rn] = &interruptHistory{editedByOthers: byOthers, recordLost: run.Now()}
+	})
 	on(run, rolloutKind, func(c *kube.Change, _, after *v1alpha1.NodeRollout) {
 		if after == nil {
-			maps.DeleteFunc(w.jobs, func(j job, _ *history) bool { return j.rollout == c.Key.Name })
+			maps.DeleteFunc(w.histories, func(rn rolloutNode, _ *interruptHistory) bool { return rn.rollout == c.Key.Name })
 		}
 	})
 	on(run, kube.NodeKind, w.nodeChanged)
-	onFinish(run, func(j job, n int64, _ *corev1.Node) {
+	onFinish(run, func(rn rolloutNode, n int64, _ *corev1.Node) {
 		run.Tested()
-		h := w.of(j)
-		h.has, h.changed, h.unknown = w.archive.revision(j.rollout, n), delta{}, false
+		h := w.historyOf(rn)
+		h.finished, h.changed, h.editedByOthers = w.history.revision(rn.rollout, n), revisionDiff{}, false
 	})
-	onDue(run, func(j job) {
-		h := w.of(j)
+	onDueAgain(run, func(rn rolloutNode) {
+		h := w.historyOf(rn)
 		h.changed.installer, h.done = true, nil
 	})
 	onEvent(run, w.effect)
-	onMove(run, func(m move) {
-		if m.verb == permitsRestart {
-			m.blame(run, "permit for an outdated interrupt", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-				return outdated(world, r, node, m)
+	onAction(run, func(act action) {
+		if act.verb == permitsInterrupt {
+			act.blame(run, "permit for an outdated interrupt", func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+				return whyInterruptOutdated(world, r, node, act)
 			})
 		}
-		if m.verb != cordons {
+		if act.verb != cordons {
 			return
 		}
 		// The same write may record that an installer has touched the node.
-		node := getNode(run, m.node)
-		m.blame(run, "cordon without a change", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-			if n := needOf(world, r, node); n.known && !n.interrupt {
+		node := getNode(run, act.node)
+		act.blame(run, "cordon without a change", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			if n := needsOf(world, r, node); n.known && !n.interrupt {
 				return "the change needs no interrupt"
 			}
 			return ""
@@ -57,70 +58,72 @@ func watchInterrupts(run *observer) {
 	})
 }
 
-// outdated says why an interrupt that was ordered is no longer the one that its node needs, or is empty.
-func outdated(world view, r *v1alpha1.NodeRollout, node *corev1.Node, m move) string {
-	order := agentOrder(world, m.pod)
+// whyInterruptOutdated says why an ordered interrupt is no longer what its node needs, or returns "".
+func whyInterruptOutdated(world view, r *v1alpha1.NodeRollout, node *corev1.Node, act action) string {
+	order := agentOrder(world, act.pod)
 	record := recordOn(world, node, r.Name)
-	switch n := needOf(world, r, node); {
-	case !n.known || latest(world, r).Spec.Revision != m.revision:
+	switch n := needsOf(world, r, node); {
+	case !n.known || latestRevision(world, r).Spec.Revision != act.revision:
 		return ""
 	case record.Staged == nil:
-		return "its record showed no installation to put into effect"
+		return "its record showed no installer that was waiting for an interrupt"
 	default:
-		return when(n.reboot != order.Reboot, "the spec had come to ask for another kind of interrupt")
+		return objectIf(n.reboot != order.Reboot, "the spec had been edited to ask for another kind of interrupt")
 	}
 }
 
 type interrupts struct {
-	run     *observer
-	archive *archive
-	jobs    map[job]*history
+	run       *observer
+	history   *specHistory
+	histories map[rolloutNode]*interruptHistory
 }
 
-type history struct {
-	// has is the last revision that the node finished, and changed what installers may have done to it since.
-	has     *v1alpha1.NodeRolloutRevisionSpec
-	changed delta
-	// unknown is set while the node's record is someone else's word.
-	unknown bool
-	// forgotten is when the record was last lost. What had been ordered by then may be ordered again.
-	forgotten time.Time
-	done      []act
+type interruptHistory struct {
+	// finished is the last revision that the node finished. changed is what installers may have changed since.
+	finished *v1alpha1.NodeRolloutRevisionSpec
+	changed  revisionDiff
+	// editedByOthers is true while the node's record is one that someone else wrote.
+	editedByOthers bool
+	// recordLost is when the record was last lost. Interrupts that were ordered before then may be ordered again.
+	recordLost time.Time
+	done       []pastInterrupt
 }
 
-// act is an interrupt that was carried out.
-type act struct {
+// pastInterrupt is an interrupt that was carried out.
+type pastInterrupt struct {
 	revision int64
 	effect   kube.EffectType
 	name     string
-	// installer names the pod, if an installer did it.
+	// installer is the name of the installer's pod, if an installer caused the restart.
 	installer string
-	// awaited is when a reboot was accepted, until the node shows a new boot. One that never comes may be ordered again.
-	awaited time.Time
+	// rebootAccepted is when the machine accepted a reboot, until the node
+	// shows a new boot ID. A reboot that never happens may be ordered again.
+	rebootAccepted time.Time
 }
 
-func (w *interrupts) of(j job) *history {
-	if w.jobs[j] == nil {
-		w.jobs[j] = &history{}
+func (w *interrupts) historyOf(rn rolloutNode) *interruptHistory {
+	if w.histories[rn] == nil {
+		w.histories[rn] = &interruptHistory{}
 	}
-	return w.jobs[j]
+	return w.histories[rn]
 }
 
-// nodeChanged counts an installer from its order on: after a crash nobody can tell whether its pod ran.
+// nodeChanged counts an installer as having run from the moment that it
+// is ordered, since after a crash nobody can tell whether its pod ran.
 func (w *interrupts) nodeChanged(_ *kube.Change, before, after *corev1.Node) {
 	if holder(before) != "" && after != nil && before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID {
-		h := w.of(job{holder(before), after.Name})
-		// Once core has given a reboot up, this one may be someone else's.
-		if n := len(h.done); n > 0 && (workOn(w.run, before).Retries == 0 || workOn(w.run, before).Order != nil && w.run.Now().Sub(h.done[n-1].awaited) < slowShutdown) {
-			h.done[n-1].awaited = time.Time{}
+		h := w.historyOf(rolloutNode{holder(before), after.Name})
+		// If core has given up on its reboot, the new boot may be someone else's doing.
+		if n := len(h.done); n > 0 && (workOn(w.run, before).Retries == 0 || workOn(w.run, before).Order != nil && w.run.Now().Sub(h.done[n-1].rebootAccepted) < slowShutdown) {
+			h.done[n-1].rebootAccepted = time.Time{}
 		}
 	}
 	if annotation(after, nodestate.AnnotationWork) == annotation(before, nodestate.AnnotationWork) {
 		return
 	}
 	if work := workOn(w.run, after); work.Order != nil && work.Order.Stage == v1alpha1.PodStageInstall {
-		h := w.of(job{work.Rollout, after.Name})
-		h.changed.add(h.has, w.archive.revision(work.Rollout, work.Revision))
+		h := w.historyOf(rolloutNode{work.Rollout, after.Name})
+		h.changed.add(h.finished, w.history.revision(work.Rollout, work.Revision))
 	}
 }
 
@@ -130,51 +133,52 @@ func (w *interrupts) effect(e *kube.Effect) {
 		return
 	}
 	if e.Type == machine.EffectInstalling {
-		// A pod that was deleted is made again under its name, and its first run is then abandoned too.
-		h := w.of(jobOf(pod))
-		h.done = slices.DeleteFunc(h.done, func(a act) bool { return a.installer == pod.Name })
+		// A deleted installer is recreated under the same name, so forget the restarts of its first run.
+		h := w.historyOf(rolloutNodeOf(pod))
+		h.done = slices.DeleteFunc(h.done, func(a pastInterrupt) bool { return a.installer == pod.Name })
 	}
-	what, wanted := describe(e)
+	what, wanted := describeEffect(e)
 	if wanted == nil {
 		return
 	}
-	j := jobOf(pod)
-	h, this := w.of(j), act{revision: revisionOf(pod), effect: e.Type, name: e.Name}
+	rn := rolloutNodeOf(pod)
+	h, this := w.historyOf(rn), pastInterrupt{revision: revisionOf(pod), effect: e.Type, name: e.Name}
 	if stageOf(pod) == v1alpha1.PodStageInstall {
 		this.installer = pod.Name
 	}
 	if e.Type == kube.EffectReboot {
-		this.awaited = e.At
+		this.rebootAccepted = e.At
 	}
 	order := agentOrder(w.run, pod)
-	repeated := slices.ContainsFunc(h.done, func(a act) bool {
-		// An installer that is run again may restart again, and what an abandoned one did proves nothing.
+	repeated := slices.ContainsFunc(h.done, func(a pastInterrupt) bool {
+		// An installer that runs again may restart the pod again, so
+		// the restarts of an abandoned installer do not count.
 		counts := a.installer == "" || a.installer == order.Installation
-		return counts && a.awaited.IsZero() && a.revision == this.revision && a.effect == this.effect && a.name == this.name
+		return counts && a.rebootAccepted.IsZero() && a.revision == this.revision && a.effect == this.effect && a.name == this.name
 	})
-	if pod.CreationTimestamp.After(h.forgotten) {
+	if pod.CreationTimestamp.After(h.recordLost) {
 		h.done = append(h.done, this)
 	}
-	h.changed.add(h.has, w.archive.revision(j.rollout, this.revision))
-	called := slices.ContainsFunc(w.archive.specs[j.rollout], func(s *v1alpha1.NodeRolloutSpec) bool { return callsFor(s, &h.changed, wanted) })
-	objects := append(j.keys(), kube.KeyOf(pod))
+	h.changed.add(h.finished, w.history.revision(rn.rollout, this.revision))
+	called := slices.ContainsFunc(w.history.specs[rn.rollout], func(s *v1alpha1.NodeRolloutSpec) bool { return callsFor(s, &h.changed, wanted) })
+	objects := append(rn.keys(), kube.KeyOf(pod))
 	switch {
 	case repeated:
 		w.run.Fail(plugin.Finding{
-			Message: fmt.Sprintf("The controller %s node %s a second time for revision %d of rollout %s.", what, j.node, this.revision, j.rollout),
+			Message: fmt.Sprintf("The controller %s node %s a second time for revision %d of rollout %s.", what, rn.node, this.revision, rn.rollout),
 			Cause:   "interrupted twice", Objects: objects,
 		})
-	case !called && !h.unknown:
+	case !called && !h.editedByOthers:
 		w.run.Fail(plugin.Finding{
 			Message: fmt.Sprintf("The controller %s node %s for revision %d of rollout %s, though what had changed there (%s) does not call for that.",
-				what, j.node, this.revision, j.rollout, &h.changed),
+				what, rn.node, this.revision, rn.rollout, &h.changed),
 			Cause: "interrupt without a change", Objects: objects,
 		})
 	}
 }
 
-// describe words an effect, and picks the interrupts that ask for it.
-func describe(e *kube.Effect) (string, func(v1alpha1.Interrupt) bool) {
+// describeEffect returns words for a reboot or a restart, and a test of whether an interrupt asks for it.
+func describeEffect(e *kube.Effect) (string, func(v1alpha1.Interrupt) bool) {
 	switch e.Type {
 	case kube.EffectReboot:
 		return "rebooted", isReboot

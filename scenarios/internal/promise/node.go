@@ -13,26 +13,27 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// out says how a node is out of service for a reason that is not core's, or is empty.
-func out(node *corev1.Node) string {
+// whyOutOfService says how a node is out of service for a reason that is not core's, or returns "".
+func whyOutOfService(node *corev1.Node) string {
 	switch {
 	case !kube.NodeReady(node):
 		return "is not Ready"
 	case cordoned(node) && !ownCordon(node):
 		return "is cordoned by someone else"
 	default:
-		return spokenFor(node)
+		return announcedTakedown(node)
 	}
 }
 
-// spokenFor says how someone has announced, other than by a cordon, that they will take a node down.
-func spokenFor(node *corev1.Node) string {
+// announcedTakedown says how someone has announced, other than
+// by a cordon, that they will take a node down, or returns "".
+func announcedTakedown(node *corev1.Node) string {
 	switch {
 	case node.DeletionTimestamp != nil:
 		return "is being deleted"
 	case tainted(node, removalTaints()...):
 		return "is tainted for removal"
-	case managedElsewhere(node):
+	case underMachineConfigWork(node):
 		return "is under machine-config work"
 	default:
 		return ""
@@ -44,8 +45,8 @@ func removalTaints() []string {
 	return []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
 }
 
-// managedElsewhere reports whether OpenShift's machine-config operator shows work under way.
-func managedElsewhere(node *corev1.Node) bool {
+// underMachineConfigWork reports whether OpenShift's machine-config operator shows work under way.
+func underMachineConfigWork(node *corev1.Node) bool {
 	const prefix = "machineconfiguration.openshift.io/"
 	a := node.Annotations
 	return a[prefix+"state"] == "Working" || a[prefix+"state"] == "Rebooting" ||
@@ -57,8 +58,8 @@ func ownCordon(node *corev1.Node) bool {
 	return cordoned(node) && annotation(node, nodestate.AnnotationCordonedBy) != ""
 }
 
-// fromLater reports whether an annotation's value has a later version than this release knows.
-func fromLater(text string) bool {
+// hasNewerVersion reports whether an annotation's value has a newer format version than this release knows.
+func hasNewerVersion(text string) bool {
 	if text == "" || strings.HasPrefix(text, `{"v":1,`) {
 		return false
 	}
@@ -68,13 +69,13 @@ func fromLater(text string) bool {
 	return json.Unmarshal([]byte(text), &head) == nil && head.Version > 1
 }
 
-// heldByLater reports whether a later release holds a node.
-func heldByLater(node *corev1.Node) bool {
-	return fromLater(annotation(node, nodestate.AnnotationWork)) || holder(node) != "" && recordFromLater(node, holder(node))
+// heldByNewerRelease reports whether a newer release of the operator holds a node.
+func heldByNewerRelease(node *corev1.Node) bool {
+	return hasNewerVersion(annotation(node, nodestate.AnnotationWork)) || holder(node) != "" && recordFromNewerRelease(node, holder(node))
 }
 
-func recordFromLater(node *corev1.Node, rollout string) bool {
-	return fromLater(annotation(node, nodestate.AnnotationRecordPrefix+rollout))
+func recordFromNewerRelease(node *corev1.Node, rollout string) bool {
+	return hasNewerVersion(annotation(node, nodestate.AnnotationRecordPrefix+rollout))
 }
 
 func heldNodes(world kube.Reader) []*corev1.Node {
@@ -86,22 +87,22 @@ func heldNodes(world kube.Reader) []*corev1.Node {
 }
 
 func heldBy(world kube.Reader, rollout string) []*corev1.Node {
-	return list[*corev1.Node](world, kube.NodeKind, "", labelled(nodestate.LabelHeldBy, rollout))
+	return list[*corev1.Node](world, kube.NodeKind, "", hasLabel(nodestate.LabelHeldBy, rollout))
 }
 
-// releases reports whether a commit is the controller letting a node go.
+// releases reports whether a commit is the controller releasing a node.
 func releases(c *kube.Change, before, after *corev1.Node) bool {
-	return own(c) && holder(before) != "" && after != nil && holder(after) == ""
+	return byController(c) && holder(before) != "" && after != nil && holder(after) == ""
 }
 
-// outage maps each node that is out, and that no rollout holds, to when that began.
-type outage map[string]time.Time
+// outOfService maps each node that is out of service, and that no rollout holds, to when it went out of service.
+type outOfService map[string]time.Time
 
-// trackOutage returns an outage that it keeps current.
-func trackOutage(run *observer) outage {
-	o := outage{}
+// trackOutOfService returns a map that it keeps up to date.
+func trackOutOfService(run *observer) outOfService {
+	o := outOfService{}
 	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
-		if after == nil || out(after) == "" || nodestate.Held(after) {
+		if after == nil || whyOutOfService(after) == "" || nodestate.Held(after) {
 			delete(o, c.Key.Name)
 		} else if _, known := o[after.Name]; !known {
 			o[after.Name] = run.Now()
@@ -110,8 +111,9 @@ func trackOutage(run *observer) outage {
 	return o
 }
 
-// among names, in order, those that a selector picks and that have been out since a time that counts.
-func (o outage) among(world view, selector labels.Selector, counts func(since time.Time) bool) []string {
+// among returns the sorted names of the nodes that match a
+// selector, and whose time of going out of service passes counts.
+func (o outOfService) among(world view, selector labels.Selector, counts func(since time.Time) bool) []string {
 	var names []string
 	for name, since := range o {
 		if counts(since) && selects(selector, getNode(world, name)) {
@@ -121,3 +123,13 @@ func (o outage) among(world view, selector labels.Selector, counts func(since ti
 	slices.Sort(names)
 	return names
 }
+
+func takedownExpected(world view, node *corev1.Node) bool {
+	return cordoned(node) || announcedTakedown(node) != "" || heldByNewerRelease(node) || holder(node) != "" && workOn(world, node).Cordoned
+}
+
+func tainted(node *corev1.Node, keys ...string) bool {
+	return node != nil && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
+}
+
+func ownTaint(key string) bool { return strings.Contains(key, "quorate.dev/") }

@@ -30,7 +30,7 @@ type observer struct {
 	plugin.Run
 	cache *cache
 	// seen is nil until the invariant first asks for it.
-	seen *sight
+	seen *visibility
 }
 
 func (run *observer) cached() *cache { return run.cache }
@@ -41,7 +41,7 @@ func (run *observer) Blames(unsafe func(view) bool) bool {
 }
 
 // observers gives the invariants of a run one cache. The harness does not say which calls of Watch belong to
-// the same run, so consecutive calls with the same scenario are taken to. A wrong guess costs only time.
+// the same run, so consecutive calls with the same scenario share a cache. A wrong guess costs only time.
 type observers struct {
 	mu       sync.Mutex
 	scenario *scenario.Scenario
@@ -101,12 +101,12 @@ func skewsClocks(run *observer) bool {
 // nodeGoals holds the goal that is running for each node, as the function that ends it.
 type nodeGoals map[string]func()
 
-// set starts a node's goal when it becomes owed, and ends the goal when it is no longer owed.
-func (g nodeGoals) set(run *observer, node string, owed bool, goal func() plugin.Goal) {
+// set starts a node's goal when wanted becomes true, and ends the goal when wanted becomes false.
+func (g nodeGoals) set(run *observer, node string, wanted bool, goal func() plugin.Goal) {
 	switch met := g[node]; {
-	case owed && met == nil:
+	case wanted && met == nil:
 		g[node] = run.Await(goal())
-	case !owed && met != nil:
+	case !wanted && met != nil:
 		met()
 		delete(g, node)
 	}

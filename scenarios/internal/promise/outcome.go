@@ -21,38 +21,38 @@ const (
 	podUnclear outcome = iota
 	podPassed
 	podFailed
-	// podUnused is a pod that never got to do its work, which is no failure.
-	podUnused
-	// podOwed is a pod that may yet be made, may yet start, or may still be running.
-	podOwed
+	// podDidNothing is a pod that never began its work, which is not a failure.
+	podDidNothing
+	// podHasTimeLeft is a pod that may yet be created, may yet start, or may still be running.
+	podHasTimeLeft
 )
 
-// watchOutcomes is the part of StatusTrue that is about pods: a success clears the node's failure, a failure is recorded
-// with its reason and its exit code, and a pod that did nothing is asked for again after a backoff.
+// watchOutcomes checks the part of StatusTrue that is about core's pods. A success clears the node's failure. A
+// failure is recorded with its reason and exit code. A pod that did nothing is ordered again after a backoff.
 func watchOutcomes(run *observer) {
-	edits := trackMeddling(run)
-	// ordered is when the reconcile began that gave each node's order.
+	edits := trackOutsideEdits(run)
+	// ordered is the start of the reconcile that wrote each node's order.
 	ordered := map[string]time.Time{}
-	onRewrite(run, func(e *rewrite) {
-		if (e.closesOrder() && !e.was.Order.Cancelled || e.recalls()) && !edits.since(e.node, ordered[e.node]) {
-			e.blame(verb("took in the end of pod "+e.was.Order.Pod+" on"), "wrong outcome", func(world view, r *v1alpha1.NodeRollout) string {
-				if e.wanted(world, r) != e.was.Revision {
+	onStateWrite(run, func(e *stateWrite) {
+		if (e.closesOrder() && !e.oldWork.Order.Cancelled || e.cancelsProgram()) && !edits.since(e.node, ordered[e.node]) {
+			e.blame(verb("recorded the outcome of pod "+e.oldWork.Order.Pod+" on"), "wrong outcome", func(world view, r *v1alpha1.NodeRollout) string {
+				if e.unhinderedRevision(world, r) != e.oldWork.Revision {
 					return ""
 				}
-				pod := orderedPod(world, e.was.Order)
-				return misjudged(e, outcomeOf(e, world, r, pod), pod)
+				pod := orderedPod(world, e.oldWork.Order)
+				return whyOutcomeMisrecorded(e, outcomeOf(e, world, r, pod), pod)
 			})
 		}
-		if e.is.Order != nil && !e.sameOrder() {
+		if e.newWork.Order != nil && !e.sameOrder() {
 			ordered[e.node] = e.began
 		}
 	})
 }
 
-func outcomeOf(e *rewrite, world view, r *v1alpha1.NodeRollout, pod *corev1.Pod) outcome {
-	order := e.was.Order
+func outcomeOf(e *stateWrite, world view, r *v1alpha1.NodeRollout, pod *corev1.Pod) outcome {
+	order := e.oldWork.Order
 	switch boot := e.before.Status.NodeInfo.BootID; {
-	case e.recalls():
+	case e.cancelsProgram():
 		if order.RefusedSince.IsZero() && e.began.Sub(order.At) >= timeoutOf(&r.Spec, order.Stage) {
 			return podFailed
 		}
@@ -68,21 +68,21 @@ func outcomeOf(e *rewrite, world view, r *v1alpha1.NodeRollout, pod *corev1.Pod)
 		return podPassed
 	case pod.Status.Phase == corev1.PodFailed && order.RefusedSince.IsZero():
 		return outcomeOfFailed(pod)
-	case !kube.HasEnded(pod) && pod.DeletionTimestamp == nil && len(order.Interrupt.StaticPods) == 0 && len(undrained(world, e.job)) == 0 &&
-		e.run.Now().Sub(order.At) < min(startTime, timeoutOf(&r.Spec, order.Stage)):
-		return podOwed
+	case !kube.HasEnded(pod) && pod.DeletionTimestamp == nil && len(order.Interrupt.StaticPods) == 0 && len(podsToDrain(world, e.rolloutNode)) == 0 &&
+		e.run.Now().Sub(order.At) < min(interruptStartTime, timeoutOf(&r.Spec, order.Stage)):
+		return podHasTimeLeft
 	}
 	return podUnclear
 }
 
-func outcomeOfMissing(e *rewrite, order *nodestate.Order) outcome {
+func outcomeOfMissing(e *stateWrite, order *nodestate.Order) outcome {
 	harmless := order.Stage == v1alpha1.PodStageSkipIf || order.Stage == v1alpha1.PodStageGate || order.Stage == v1alpha1.PodStageVerify
 	restarts := order.Stage == v1alpha1.PodStageInstall && !order.AwaitingPermit && len(order.Interrupt.StaticPods) > 0
 	switch {
 	case !e.began.Before(order.StartDeadline):
-		return podUnused
+		return podDidNothing
 	case e.run.Now().Before(order.StartDeadline) && (harmless || restarts):
-		return podOwed
+		return podHasTimeLeft
 	}
 	return podUnclear
 }
@@ -91,7 +91,7 @@ func outcomeOfFailed(pod *corev1.Pod) outcome {
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if end := c.State.Terminated; end != nil && end.ExitCode >= agent.ExitExpired && end.ExitCode <= agent.ExitCutShort {
 			if end.ExitCode == agent.ExitExpired && (c.Name == agent.ContainerAdmit || c.Name == agent.ContainerInterrupt) {
-				return podUnused
+				return podDidNothing
 			}
 			return podUnclear
 		}
@@ -109,31 +109,32 @@ func failureFor(podStage string) string {
 	}[podStage]
 }
 
-// misjudged says how what the controller has written disagrees with an outcome, or is empty.
-func misjudged(e *rewrite, o outcome, pod *corev1.Pod) string {
-	is, reason := e.is, failureFor(e.was.Order.Stage)
-	backsOff := is.Retries > e.was.Retries && is.NotBefore.After(e.began)
-	switch closed := e.setsBack(v1alpha1.ReasonGateClosed); {
-	case e.was.Order.Stage == v1alpha1.PodStageGate && (o == podPassed || o == podFailed):
-		return when(closed != (o == podFailed), "the gate had said otherwise")
-	case o == podPassed && (is.Retries > 0 || is.Failure.Reason == reason):
-		return "it had done its work, and the node was left with a failure or a backoff"
-	case o == podFailed && (is.Failure.Reason != reason || !backsOff):
-		return fmt.Sprintf("it had failed, and the node was not given %s and a backoff", reason)
-	case o == podFailed && !e.recalls() && !tellsWhy(is.Failure.Message, pod):
-		return fmt.Sprintf("%q gives neither its exit code nor its reason", is.Failure.Message)
-	case o == podUnused && is.Failure != e.was.Failure:
-		return "it had never got to work, which is no failure"
-	case o == podUnused && (!backsOff || is.Waiting.Reason == ""):
-		return "it had never got to work, and the node was not given a reason and a backoff"
-	case o == podOwed:
-		return "its order had time left"
+// whyOutcomeMisrecorded says how the controller's write disagrees with a pod's outcome, or returns "".
+func whyOutcomeMisrecorded(e *stateWrite, o outcome, pod *corev1.Pod) string {
+	work, reason := e.newWork, failureFor(e.oldWork.Order.Stage)
+	backsOff := work.Retries > e.oldWork.Retries && work.NotBefore.After(e.began)
+	switch closed := e.postpones(v1alpha1.ReasonGateClosed); {
+	case e.oldWork.Order.Stage == v1alpha1.PodStageGate && (o == podPassed || o == podFailed):
+		return objectIf(closed != (o == podFailed), "the gate's result was the opposite")
+	case o == podPassed && (work.Retries > 0 || work.Failure.Reason == reason):
+		return "the pod had done its work, and the node was left with a failure or a backoff"
+	case o == podFailed && (work.Failure.Reason != reason || !backsOff):
+		return fmt.Sprintf("the pod had failed, and the node was not given %s and a backoff", reason)
+	case o == podFailed && !e.cancelsProgram() && !givesExitCodeOrReason(work.Failure.Message, pod):
+		return fmt.Sprintf("%q gives neither its exit code nor its reason", work.Failure.Message)
+	case o == podDidNothing && work.Failure != e.oldWork.Failure:
+		return "the pod had never begun its work, which is not a failure"
+	case o == podDidNothing && (!backsOff || work.Waiting.Reason == ""):
+		return "the pod had never begun its work, and the node was not given a reason and a backoff"
+	case o == podHasTimeLeft:
+		return "the pod had time left"
 	}
 	return ""
 }
 
-// tellsWhy reports whether a message has an exit code of the pod's or else its reason, if there is either.
-func tellsWhy(message string, pod *corev1.Pod) bool {
+// givesExitCodeOrReason reports whether a message quotes a non-zero exit code
+// of the pod, or the pod's reason if its main container has no such code.
+func givesExitCodeOrReason(message string, pod *corev1.Pod) bool {
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if end := c.State.Terminated; end != nil && end.ExitCode != 0 && strings.Contains(message, fmt.Sprint("exit code ", end.ExitCode)) {
 			return true

@@ -16,22 +16,23 @@ import (
 )
 
 const (
-	// slack is what a node may take beyond the time of its pods, its reboot and its soak.
-	slack = 6 * time.Minute
-	// retrySlack is added once core is seen to wait out a backoff or a lapsed interrupt, each ten minutes at most.
-	retrySlack = 12 * time.Minute
-	// lookEvery is how often a stalled fleet is searched for a reason that is not the controller.
-	lookEvery = time.Minute
+	// nodeAllowance is how long a node may take beyond the time of its pods, its reboot and its soak.
+	nodeAllowance = 6 * time.Minute
+	// retryAllowance is added when core is waiting for a backoff
+	// or an expired interrupt. Each takes at most ten minutes.
+	retryAllowance = 12 * time.Minute
+	// checkEvery is how often a stalled rollout is checked for obstacles, and finished nodes for an overdue repeat.
+	checkEvery = time.Minute
 	// maxEvictions is how many evictions count as progress before some node has to finish.
 	maxEvictions = 250
 )
 
-// watchProgress is the first half of RolloutCompletes: while nothing stands in
-// its way, a rollout finishes one node after another until it is complete, a
-// paused one lifts its cordons, and a deleted one goes away. Rollouts share slots, so one's progress counts for all.
+// watchProgress checks RolloutCompletes: while nothing blocks it, a rollout finishes one node
+// after another until it is complete. A paused rollout removes its cordons, and a deleted
+// rollout goes away. Rollouts share slots, so progress by any rollout counts for all.
 func watchProgress(run *observer) {
-	counts := takeCensus(run)
-	w := &progress{run: run, counts: counts, excuses: newExcuses(run, counts), owed: map[string]*debt{}, reached: map[job]int64{}}
+	counts := trackNodeCounts(run)
+	w := &progress{run: run, counts: counts, obstacles: trackObstacles(run, counts), goals: map[string]*progressGoal{}, reached: map[rolloutNode]int64{}}
 	on(run, rolloutKind, func(c *kube.Change, _, _ *v1alpha1.NodeRollout) { w.review(c.Key.Name) })
 	run.OnChange(revisionKind, func(*kube.Change) { w.reviewAll() })
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
@@ -42,20 +43,20 @@ func watchProgress(run *observer) {
 			w.advanced()
 		}
 	})
-	onDue(run, func(j job) { delete(w.reached, j) })
-	onFinish(run, func(j job, n int64, _ *corev1.Node) {
-		if w.reached[j] != n {
-			w.reached[j], w.evictions = n, 0
+	onDueAgain(run, func(rn rolloutNode) { delete(w.reached, rn) })
+	onFinish(run, func(rn rolloutNode, n int64, _ *corev1.Node) {
+		if w.reached[rn] != n {
+			w.reached[rn], w.evictions = n, 0
 			w.advanced()
 		}
 	})
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
-		if own(c) && removes(before, after) && stageOf(before) == "" && w.evictions < maxEvictions {
+		if byController(c) && removes(before, after) && stageOf(before) == "" && w.evictions < maxEvictions {
 			w.evictions++
 			w.advanced()
 		}
 	})
-	// What others do may rightly set the work back.
+	// A step or a fault may rightly make core redo some work.
 	onStepOrFault(run, func() {
 		clear(w.reached)
 		w.advanced()
@@ -64,21 +65,21 @@ func watchProgress(run *observer) {
 
 type progress struct {
 	run       *observer
-	counts    map[string]*census
-	excuses   *excuses
-	owed      map[string]*debt
-	reached   map[job]int64
+	counts    map[string]*nodeCounts
+	obstacles *obstacles
+	goals     map[string]*progressGoal
+	reached   map[rolloutNode]int64
 	evictions int
 }
 
-// debt is a rollout that is not where it should be.
-type debt struct {
-	// met is nil while the rollout has an excuse.
-	met, stopLooking func()
-	retrying         bool
+// progressGoal times a rollout that still has something to do.
+type progressGoal struct {
+	// met is nil while obstacles explain why the rollout stands still.
+	met, stopChecking func()
+	retrying          bool
 }
 
-func (d *debt) pause() {
+func (d *progressGoal) pause() {
 	if d.met != nil {
 		d.met()
 		d.met = nil
@@ -92,26 +93,26 @@ func (w *progress) reviewAll() {
 }
 
 func (w *progress) review(name string) {
-	r, d := getRollout(w.run, name), w.owed[name]
-	switch lacks := r != nil && w.lacking(r) != ""; {
+	r, d := getRollout(w.run, name), w.goals[name]
+	switch lacks := r != nil && w.whatIsMissing(r) != ""; {
 	case lacks && d == nil:
-		d = &debt{}
-		w.owed[name] = d
+		d = &progressGoal{}
+		w.goals[name] = d
 		w.restart(name, d)
 	case !lacks && d != nil:
 		if r == nil || complete(r) {
 			w.run.Tested()
 		}
 		d.pause()
-		d.stopLooking()
-		delete(w.owed, name)
+		d.stopChecking()
+		delete(w.goals, name)
 	}
 }
 
-// lacking says what the controller still owes a rollout, or is empty.
-func (w *progress) lacking(r *v1alpha1.NodeRollout) string {
+// whatIsMissing says what the controller has yet to do for a rollout, or returns "".
+func (w *progress) whatIsMissing(r *v1alpha1.NodeRollout) string {
 	if r.DeletionTimestamp != nil {
-		// Other finalizers are their owners' business.
+		// The controller is not responsible for other finalizers.
 		if finalizing(r) {
 			return "it is deleted, and has not gone"
 		}
@@ -123,13 +124,13 @@ func (w *progress) lacking(r *v1alpha1.NodeRollout) string {
 		}
 		return ""
 	}
-	rev, count := latest(w.run, r), w.counts[r.Name]
+	rev, count := latestRevision(w.run, r), w.counts[r.Name]
 	switch {
 	case rev == nil:
 		return "its spec has no revision"
 	case archived(rev):
 		return ""
-	case count.having[rev.Spec.Revision] < count.nodes:
+	case count.atRevision[rev.Spec.Revision] < count.nodes:
 		return "not all of its nodes have the latest revision"
 	case !complete(r):
 		return "its status does not say that it is complete"
@@ -145,27 +146,28 @@ func (w *progress) lacking(r *v1alpha1.NodeRollout) string {
 }
 
 func (w *progress) advanced() {
-	for _, name := range slices.Sorted(maps.Keys(w.owed)) {
-		w.owed[name].retrying = false
-		w.restart(name, w.owed[name])
+	for _, name := range slices.Sorted(maps.Keys(w.goals)) {
+		w.goals[name].retrying = false
+		w.restart(name, w.goals[name])
 	}
 }
 
-func (w *progress) restart(name string, d *debt) {
+func (w *progress) restart(name string, d *progressGoal) {
 	d.pause()
-	bound := w.bound()
+	bound := w.timePerNode()
 	if d.retrying {
-		bound += retrySlack
+		bound += retryAllowance
 	}
 	d.met = w.run.Await(plugin.Goal{Name: "rollout " + name + " completes", Within: bound, Needs: w.needs(), Despite: w.showsInState, Overdue: func() {
-		if r := getRollout(w.run, name); !w.excuses.cover(r) {
+		if r := getRollout(w.run, name); !w.obstacles.explainStall(r) {
 			w.fail(r, bound)
 		}
 	}})
-	w.lookLater(name, d)
+	w.checkLater(name, d)
 }
 
-// needs picks the nodes that a rollout waits for: those that are held, and those whose members the others rely on.
+// needs picks the nodes that a rollout depends on: those that are
+// selected or held, and those that run members or are members.
 func (w *progress) needs() *plugin.Needs {
 	return &plugin.Needs{Node: func(name string) bool {
 		node := getNode(w.run, name)
@@ -174,24 +176,24 @@ func (w *progress) needs() *plugin.Needs {
 				return true
 			}
 		}
-		return holder(node) != "" || hostsMember(w.run, node) || runsMember(w.run, name)
+		return holder(node) != "" || isMemberNode(w.run, node) || runsMember(w.run, name)
 	}}
 }
 
-// showsInState picks the faults whose every effect is there to be read in the API. They suspend
-// nothing: the excuses see what they block, and the rest of the rollout must go on meanwhile.
+// showsInState reports whether every effect of a fault is visible in the API. Such a fault does not
+// stop the goal's clock: obstacles accounts for what it blocks, and the rest of the rollout must go on.
 func (*progress) showsInState(f *kube.Fault) bool {
 	return slices.Contains([]string{scenario.ActionCordon, scenario.ActionPDBStall, scenario.ActionRebootNode, scenario.ActionDrain, scenario.ActionAutoscaler, scenario.ActionClockSkew, scenario.ActionNotReady}, f.Action)
 }
 
-func (w *progress) lookLater(name string, d *debt) {
-	if d.stopLooking != nil {
-		d.stopLooking()
+func (w *progress) checkLater(name string, d *progressGoal) {
+	if d.stopChecking != nil {
+		d.stopChecking()
 	}
-	d.stopLooking = w.run.After(lookEvery, func() {
-		w.lookLater(name, d)
+	d.stopChecking = w.run.After(checkEvery, func() {
+		w.checkLater(name, d)
 		switch retrying := !d.retrying && waitsToRetry(w.run); {
-		case w.excuses.cover(getRollout(w.run, name)):
+		case w.obstacles.explainStall(getRollout(w.run, name)):
 			d.pause()
 		case retrying || d.met == nil:
 			d.retrying = d.retrying || retrying
@@ -200,28 +202,28 @@ func (w *progress) lookLater(name string, d *debt) {
 	})
 }
 
-// bound is the longest that one node should take.
-func (w *progress) bound() time.Duration {
+// timePerNode is the longest that one node should take.
+func (w *progress) timePerNode() time.Duration {
 	t := w.run.Scenario().Timing.WithDefaults()
 	var soak time.Duration
 	for name := range w.counts {
 		spec := &getRollout(w.run, name).Spec
-		soak = max(soak, length(spec.Soak)+2*length(spec.Drain.LoadBalancerDelay))
+		soak = max(soak, durationOf(spec.Soak)+2*durationOf(spec.Drain.LoadBalancerDelay))
 	}
 	work := 9*t.PodStart + 4*t.PodRun + 4*t.PodStop + t.Reboot
-	return (slack + soak + work*5/4).Round(time.Second)
+	return (nodeAllowance + soak + work*5/4).Round(time.Second)
 }
 
 func (w *progress) fail(r *v1alpha1.NodeRollout, bound time.Duration) {
-	lacks := w.lacking(r)
+	lacks := w.whatIsMissing(r)
 	f := plugin.Finding{
-		Message: fmt.Sprintf("Rollout %s has made no progress for %s with nothing in its way: %s.", r.Name, bound, lacks),
+		Message: fmt.Sprintf("Rollout %s has made no progress for %s although nothing blocks it: %s.", r.Name, bound, lacks),
 		Cause:   lacks, Objects: []kube.Key{rolloutKey(r.Name)},
 	}
 	if c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionProgressing); c != nil {
 		f.Details = append(f.Details, fmt.Sprintf("Its phase is %s (%s: %s).", r.Status.Phase, c.Reason, c.Message))
 	}
-	for _, node := range pending(w.run, r) {
+	for _, node := range pendingNodes(w.run, r) {
 		if len(f.Objects) <= 5 {
 			f.Objects = append(f.Objects, nodeKey(node.Name))
 		}

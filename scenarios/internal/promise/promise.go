@@ -1,8 +1,3 @@
-// Package promise holds core's invariants.
-//
-// They share only stored formats with core, and never its decisions: an oracle
-// that calls the code it judges cannot fail. Where they can, they go by what
-// happened to pods, cordons and machines, and not by what core wrote down.
 package promise
 
 import (
@@ -18,32 +13,32 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// Invariants lists them all.
+// Invariants returns all of core's invariants.
 func Invariants() []plugin.Invariant {
 	o := &observers{}
 	return []plugin.Invariant{
-		o.invariant("DisruptionBudget", watchBudgets),
+		o.invariant("DisruptionBudget", watchMaxUnavailable),
 		o.invariant("DrainBeforeReboot", watchDrains, watchDrainOrder),
 		o.invariant("CordonOwnership", watchCordons),
 		o.invariant("InstalledAsRecorded", watchInstalls),
 		o.invariant("NoNeedlessInterrupt", watchInterrupts),
 		o.invariant("RolloutCompletes", watchProgress, watchArchival),
 		o.invariant("DeadlineReported", watchDeadlines),
-		o.invariant("LeftAlone", watchBystanders, watchSparing),
+		o.invariant("LeftAlone", watchLeftAlone, watchQuorumRules),
 		o.invariant("VerifiedAndSoaked", watchVerification, watchSoaks),
 		o.invariant("CanaryFirst", watchCanaries),
 		o.invariant("StopsOnFailures", watchFailures),
 		o.invariant("WithinWindows", watchWindows),
 		o.invariant("OneZoneAtATime", watchZones),
-		o.invariant("WorstFirst", watchOrder),
+		o.invariant("WorstFirst", watchStartOrder),
 		o.invariant("SlotKept", watchSlots, watchLiftedCordons),
-		o.invariant("KeptFromAutoscalers", watchMarks),
+		o.invariant("KeptFromAutoscalers", watchAutoscalerAnnotations),
 		o.invariant("RetriedWithBackoff", watchRetries),
 		o.invariant("InstallerFinishes", watchInstallers),
-		o.invariant("SeenThrough", watchRetreats, watchPermitted),
-		o.invariant("StatusTrue", watchStatus, watchCauses, watchAccounts, watchOutcomes, watchRefusals, watchOutages, watchDaemonFailures),
-		o.invariant("NoNeedlessWait", watchIdling, watchCures, watchLooks, watchLapses),
-		o.invariant("NodeQuorumSafety", watchHosts),
+		o.invariant("SeenThrough", watchAbandonedWork, watchPermittedInterrupts),
+		o.invariant("StatusTrue", watchStatus, watchFailureCauses, watchReportedStages, watchOutcomes, watchQuorumRefusals, watchDownNodeReasons, watchDaemonFailures),
+		o.invariant("NoNeedlessWait", watchDelays, watchBrokenMemberWaits, watchRequeues, watchExpiredInterrupts),
+		o.invariant("NodeQuorumSafety", watchNodeQuorums),
 		o.invariant("DependenciesFirst", watchDependencies),
 		o.invariant("GateHeeded", watchGates),
 		o.invariant("RepeatsWhenDue", watchRepeats),
@@ -55,7 +50,7 @@ func Invariants() []plugin.Invariant {
 	}
 }
 
-// Config is the promise about a rollout's ConfigMap.
+// Config describes a rollout's ConfigMap to the generic invariants.
 func Config() plugin.Config {
 	return plugin.Config{
 		Owner: rolloutKind,
@@ -69,23 +64,23 @@ func Config() plugin.Config {
 			return cm
 		},
 		Writable: func(world kube.Reader, owner client.Object) bool {
-			return !slices.ContainsFunc(ownPods(world, owner.GetName()), func(p *corev1.Pod) bool { return holdsConfig(world, p) })
+			return !slices.ContainsFunc(ownPods(world, owner.GetName()), func(p *corev1.Pod) bool { return mayReadConfig(world, p) })
 		},
 		Needs:    func(kube.Reader, client.Object) plugin.Needs { return plugin.Needs{} },
 		Complete: func(owner client.Object) bool { return complete(owner.(*v1alpha1.NodeRollout)) },
 	}
 }
 
-// holdsConfig reports whether a pod is an installer that may yet read the ConfigMap.
-func holdsConfig(world kube.Reader, pod *corev1.Pod) bool {
+// mayReadConfig reports whether a pod is an installer that may yet read the ConfigMap.
+func mayReadConfig(world kube.Reader, pod *corev1.Pod) bool {
 	return stageOf(pod) == v1alpha1.PodStageInstall && !kube.HasEnded(pod) && (pod.DeletionTimestamp == nil || kube.NodeReady(getNode(world, pod.Spec.NodeName)))
 }
 
-// synced reports whether a rollout's ConfigMap equals its spec.
-func synced(world kube.Reader, r *v1alpha1.NodeRollout) bool {
+// configSynced reports whether a rollout's ConfigMap equals its spec.
+func configSynced(world kube.Reader, r *v1alpha1.NodeRollout) bool {
 	cm, ok := world.Get(kube.Key{Kind: kube.ConfigMapKind, Namespace: v1alpha1.DefaultNamespace, Name: v1alpha1.ConfigMapName(r.Name)}).(*corev1.ConfigMap)
 	return ok && maps.Equal(cm.Data, r.Spec.Config)
 }
 
-// Stage is what core says that it is doing to a node.
+// Stage returns the stage that core has recorded on a node, for a report's timeline.
 func Stage(node *corev1.Node) string { return strings.ToLower(string(parseWork(node).Stage)) }

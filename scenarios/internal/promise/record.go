@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,58 +14,59 @@ import (
 )
 
 // onFinish calls f when the controller labels a node as having finished a revision.
-func onFinish(run *observer, f func(j job, revision int64, node *corev1.Node)) {
+func onFinish(run *observer, f func(rn rolloutNode, revision int64, node *corev1.Node)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		if !own(c) || before == nil || after == nil {
+		if !byController(c) || before == nil || after == nil {
 			return
 		}
 		for _, rollout := range diffOf(run, c).revisions {
-			if n := finishedRevision(after, rollout); n > 0 && !callsOff(run, before, after, rollout) {
-				f(job{rollout, after.Name}, n, after)
+			if n := finishedRevision(after, rollout); n > 0 && !cancelsRepeat(run, before, after, rollout) {
+				f(rolloutNode{rollout, after.Name}, n, after)
 			}
 		}
 	})
 }
 
-// callsOff reports whether a write takes back a repeat that had not begun.
-func callsOff(world view, before, after *corev1.Node, rollout string) bool {
+// cancelsRepeat reports whether a write cancels a repeat that had not begun.
+func cancelsRepeat(world view, before, after *corev1.Node, rollout string) bool {
 	had := recordOn(world, before, rollout)
 	return had.RepeatedRevision > 0 && had.RepeatedRevision == finishedRevision(after, rollout) && !had.Unfinished && holder(before) == ""
 }
 
-// onForget calls f when what core knew of a job is lost or rewritten, so that
-// it may rightly do the job again, or take it as done.
-func onForget(run *observer, f func(j job, byOthers bool)) {
+// onStateLost calls f when a node's record or work is removed, or is edited by
+// someone else. Core may then rightly do the work again, or take it as done.
+func onStateLost(run *observer, f func(rn rolloutNode, byOthers bool)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
 		for _, rollout := range diffOf(run, c).records {
-			if !own(c) || annotation(after, nodestate.AnnotationRecordPrefix+rollout) == "" && retired(getRollout(run, rollout)) {
-				f(job{rollout, c.Key.Name}, !own(c))
+			if !byController(c) || annotation(after, nodestate.AnnotationRecordPrefix+rollout) == "" && goneOrDeleting(getRollout(run, rollout)) {
+				f(rolloutNode{rollout, c.Key.Name}, !byController(c))
 			}
 		}
-		if !own(c) && holder(before) != "" && annotation(before, nodestate.AnnotationWork) != annotation(after, nodestate.AnnotationWork) {
-			f(job{holder(before), c.Key.Name}, true)
+		if !byController(c) && holder(before) != "" && annotation(before, nodestate.AnnotationWork) != annotation(after, nodestate.AnnotationWork) {
+			f(rolloutNode{holder(before), c.Key.Name}, true)
 		}
 	})
 }
 
-// onDue calls f when the controller makes a node that has finished due again.
-func onDue(run *observer, f func(job)) {
+// onDueAgain calls f when the controller marks a finished node as due for a repeat.
+func onDueAgain(run *observer, f func(rolloutNode)) {
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		if !own(c) || before == nil || after == nil || holder(before) != "" || holder(after) != "" {
+		if !byController(c) || before == nil || after == nil || holder(before) != "" || holder(after) != "" {
 			return
 		}
 		for _, rollout := range diffOf(run, c).records {
 			if record := recordOn(run, after, rollout); !record.unreadable && record.Revision == 0 && !record.Checked.IsZero() && finishedRevision(before, rollout) > 0 {
-				f(job{rollout, after.Name})
+				f(rolloutNode{rollout, after.Name})
 			}
 		}
 	})
 }
 
-func retired(r *v1alpha1.NodeRollout) bool { return r == nil || r.DeletionTimestamp != nil }
+func goneOrDeleting(r *v1alpha1.NodeRollout) bool { return r == nil || r.DeletionTimestamp != nil }
 
-// changedUnder lists, in order and without the prefix, the keys whose values differ.
-func changedUnder(prefix string, before, after map[string]string) []string {
+// changedKeys returns the keys with this prefix that were added,
+// changed or removed. They are sorted, and the prefix is cut off.
+func changedKeys(prefix string, before, after map[string]string) []string {
 	var names []string
 	for key, value := range after {
 		if name, ok := strings.CutPrefix(key, prefix); ok {
@@ -84,14 +86,14 @@ func changedUnder(prefix string, before, after map[string]string) []string {
 	return names
 }
 
-// archive remembers every revision and spec of each rollout, pruned or edited since.
-type archive struct {
+// specHistory remembers every revision and spec that each rollout has had, even after it is deleted or edited.
+type specHistory struct {
 	revisions map[string]*v1alpha1.NodeRolloutRevisionSpec
 	specs     map[string][]*v1alpha1.NodeRolloutSpec
 }
 
-func newArchive(run *observer) *archive {
-	a := &archive{revisions: map[string]*v1alpha1.NodeRolloutRevisionSpec{}, specs: map[string][]*v1alpha1.NodeRolloutSpec{}}
+func trackSpecHistory(run *observer) *specHistory {
+	a := &specHistory{revisions: map[string]*v1alpha1.NodeRolloutRevisionSpec{}, specs: map[string][]*v1alpha1.NodeRolloutSpec{}}
 	on(run, revisionKind, func(c *kube.Change, before, after *v1alpha1.NodeRolloutRevision) {
 		if before == nil {
 			a.revisions[c.Key.Name] = &after.Spec
@@ -105,18 +107,18 @@ func newArchive(run *observer) *archive {
 	return a
 }
 
-func (a *archive) revision(rollout string, n int64) *v1alpha1.NodeRolloutRevisionSpec {
+func (a *specHistory) revision(rollout string, n int64) *v1alpha1.NodeRolloutRevisionSpec {
 	return a.revisions[v1alpha1.RevisionName(rollout, n)]
 }
 
-// delta is how two revisions differ.
-type delta struct {
+// revisionDiff is how two revisions differ.
+type revisionDiff struct {
 	installer bool
 	keys      map[string]bool
 }
 
-// add takes in the changes from one revision, or from nothing, to another.
-func (d *delta) add(from, to *v1alpha1.NodeRolloutRevisionSpec) {
+// add adds the differences between two revisions. from is nil for a first install.
+func (d *revisionDiff) add(from, to *v1alpha1.NodeRolloutRevisionSpec) {
 	if d.keys == nil {
 		d.keys = map[string]bool{}
 	}
@@ -127,12 +129,12 @@ func (d *delta) add(from, to *v1alpha1.NodeRolloutRevisionSpec) {
 		from, d.installer = &v1alpha1.NodeRolloutRevisionSpec{}, true
 	}
 	d.installer = d.installer || !sameProgram(&from.Installer, &to.Installer)
-	for _, key := range changedUnder("", from.Config, to.Config) {
+	for _, key := range changedKeys("", from.Config, to.Config) {
 		d.keys[key] = true
 	}
 }
 
-func (d *delta) String() string {
+func (d *revisionDiff) String() string {
 	changes := slices.Sorted(maps.Keys(d.keys))
 	if d.installer {
 		changes = append(changes, "the installer")
@@ -141,4 +143,12 @@ func (d *delta) String() string {
 		return "nothing"
 	}
 	return strings.Join(changes, ", ")
+}
+
+// podTimedOut reports whether a pod is at or near its timeout under any spec that
+// the rollout has had. Core may then delete the pod, even if it has just ended.
+func (a *specHistory) podTimedOut(pod *corev1.Pod, now time.Time) bool {
+	return slices.ContainsFunc(a.specs[rolloutNodeOf(pod).rollout], func(spec *v1alpha1.NodeRolloutSpec) bool {
+		return now.Sub(pod.CreationTimestamp.Time) >= timeoutOf(spec, stageOf(pod))-2*clockMargin
+	})
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// watchRefusals is the part of StatusTrue that is about quorums: one that is said to hold a
-// node up cannot spare it, and the message counts and names its members as they are.
-func watchRefusals(run *observer) {
-	// A wrong clock makes a member's trouble look younger than it is.
+// watchQuorumRefusals checks the part of StatusTrue that is about quorums: if status says that a quorum
+// blocks a node, the quorum cannot spare that node, and the message counts and names its members correctly.
+func watchQuorumRefusals(run *observer) {
+	// A skewed clock can make a member look as if it became unready more recently than it did.
 	if skewsClocks(run) {
 		return
 	}
@@ -33,11 +33,11 @@ func watchRefusals(run *observer) {
 			}
 		}
 	})
-	w := &sparing{run: run}
-	run.sight().atRest(longRest, func() {
-		// A refusal stands until the question is put again, and of several rollouts only one may be asking.
+	w := &quorumRules{run: run}
+	run.visibility().whenQuiet(longQuiet, func() {
+		// The message stays until core checks the quorum again, and with several rollouts only one may be checking.
 		rollouts := allRollouts(run)
-		if len(rollouts) != 1 || run.Now().Sub(asked) > usualLook || run.Now().Sub(poweredOff) < longRest ||
+		if len(rollouts) != 1 || run.Now().Sub(asked) > usualRequeue || run.Now().Sub(poweredOff) < longQuiet ||
 			slices.ContainsFunc(allNodes(run), nodestate.Held) {
 			return
 		}
@@ -47,22 +47,22 @@ func watchRefusals(run *observer) {
 				if node == nil || !strings.HasPrefix(wait.Message, fmt.Sprintf("quorum %s/%s ", q.Namespace, q.Name)) {
 					continue
 				}
-				if why := w.untrue(q, node, wait.Message); why != "" {
-					run.Fail(move{job: job{rollouts[0].Name, node.Name}, verb: verb(fmt.Sprintf("said %q of", wait.Message))}.finding("wrong refusal", why))
+				if why := w.whyRefusalIsWrong(q, node, wait.Message); why != "" {
+					run.Fail(action{rolloutNode: rolloutNode{rollouts[0].Name, node.Name}, verb: verb(fmt.Sprintf("said %q of", wait.Message))}.finding("wrong refusal", why))
 				}
 			}
 		}
 	})
 }
 
-// untrue says what is wrong with a quorum's refusal of a node, or is empty.
-func (w *sparing) untrue(q *v1alpha1.Quorum, node *corev1.Node, message string) string {
+// whyRefusalIsWrong says what is wrong with the message that a quorum cannot spare a node, or returns "".
+func (w *quorumRules) whyRefusalIsWrong(q *v1alpha1.Quorum, node *corev1.Node, message string) string {
 	count := countAround(w.run, q, node)
-	// A node with no Lease, and a selector that is no selector, are reasons that the count does not know.
+	// The count does not cover these reasons.
 	if strings.Contains(message, "has no Lease") || strings.Contains(message, "invalid selector") || strings.Contains(message, "does not exist") {
 		return ""
 	}
-	if w.objection(w.run, q, node) == "" {
+	if w.whyCannotSpare(w.run, q, node) == "" {
 		return "the quorum could spare the node"
 	}
 	_, rest, counts := strings.Cut(message, "would be left with ")
@@ -75,5 +75,5 @@ func (w *sparing) untrue(q *v1alpha1.Quorum, node *corev1.Node, message string) 
 	}
 	others := slices.DeleteFunc(count.all, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node.Name })
 	named := func(pod *corev1.Pod) bool { return strings.Contains(rest, pod.Name+" ") }
-	return when(len(others) > count.elsewhere && !slices.ContainsFunc(others, named), "it named none of the members that were down")
+	return objectIf(len(others) > count.elsewhere && !slices.ContainsFunc(others, named), "it named none of the members that were down")
 }

@@ -13,102 +13,103 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// mostRechecks is how many of a rollout's nodes are rechecked at once.
-const mostRechecks = 20
+// maxRechecks is how many of a rollout's nodes are rechecked at once.
+const maxRechecks = 20
 
-// watchRepeats is RepeatsWhenDue: a finished node is looked at again after repeatInterval, and
-// no sooner. It is then due unless skipIf succeeds there, and a recheck displaces no pod.
+// watchRepeats checks RepeatsWhenDue: a finished node is rechecked after repeatInterval, and no sooner. The change
+// is then repeated unless skipIf succeeds there. A recheck's pod has no priority class, so it preempts nothing.
 func watchRepeats(run *observer) {
-	w := &repeats{excuses: newExcuses(run, takeCensus(run)), answers: map[job]corev1.PodPhase{}, overdue: map[job]bool{}}
+	w := &repeats{obstacles: trackObstacles(run, trackNodeCounts(run)), answers: map[rolloutNode]corev1.PodPhase{}, overdue: map[rolloutNode]bool{}}
 	on(run, kube.PodKind, func(c *kube.Change, before, after *corev1.Pod) {
 		if stageOf(after) != v1alpha1.PodStageRecheck {
 			return
 		}
-		if w.answers[jobOf(after)] = after.Status.Phase; before == nil && after.Spec.PriorityClassName != "" {
-			run.Fail(move{job: jobOf(after), verb: "ran a critical pod on", pod: after}.finding("recheck may displace a pod", "it had made no check"))
+		if w.answers[rolloutNodeOf(after)] = after.Status.Phase; before == nil && after.Spec.PriorityClassName != "" {
+			run.Fail(action{rolloutNode: rolloutNodeOf(after), verb: "ran a critical pod on", pod: after}.finding("recheck may displace a pod", "a recheck comes before any quorum check, and so must not preempt pods"))
 		}
 	})
 	on(run, kube.NodeKind, func(c *kube.Change, before, after *corev1.Node) {
-		if own(c) && before != nil && after != nil && !nodestate.Held(before) && !nodestate.Held(after) {
+		if byController(c) && before != nil && after != nil && !nodestate.Held(before) && !nodestate.Held(after) {
 			for _, rollout := range diffOf(run, c).records {
-				w.judge(job{rollout, after.Name}, before, after)
+				w.judge(rolloutNode{rollout, after.Name}, before, after)
 			}
 		}
 	})
-	looking := false
+	checking := false
 	on(run, rolloutKind, func(_ *kube.Change, _, after *v1alpha1.NodeRollout) {
-		if !looking && after != nil && after.Spec.RepeatInterval != nil {
-			looking = true
-			w.look()
+		if !checking && after != nil && after.Spec.RepeatInterval != nil {
+			checking = true
+			w.checkOverdue()
 		}
 	})
-	// What others do may rightly put a recheck off.
+	// A step or a fault may rightly delay a recheck.
 	onStepOrFault(run, func() {
 		clear(w.overdue)
 	})
 }
 
 type repeats struct {
-	*excuses
-	// answers holds the phase of each job's last recheck, and overdue the jobs that lacked one at the last look.
-	answers map[job]corev1.PodPhase
-	overdue map[job]bool
+	*obstacles
+	// answers holds the phase of each node's last recheck pod.
+	// overdue holds the nodes that the last check found overdue.
+	answers map[rolloutNode]corev1.PodPhase
+	overdue map[rolloutNode]bool
 }
 
-func (w *repeats) judge(j job, before, after *corev1.Node) {
-	had := recordOn(w.run, before, j.rollout)
-	has := recordOn(w.run, after, j.rollout)
-	if callsOff(w.run, before, after, j.rollout) {
-		move{job: j, verb: "called off the repeat on"}.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-			return when(r.Spec.RepeatInterval != nil, "the spec still asks for it")
+func (w *repeats) judge(rn rolloutNode, before, after *corev1.Node) {
+	had := recordOn(w.run, before, rn.rollout)
+	has := recordOn(w.run, after, rn.rollout)
+	if cancelsRepeat(w.run, before, after, rn.rollout) {
+		action{rolloutNode: rn, verb: "cancelled the repeat on"}.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+			return objectIf(r.Spec.RepeatInterval != nil, "the spec still asks for it")
 		})
 	}
-	if finishedRevision(before, j.rollout) == 0 || annotation(after, nodestate.AnnotationRecordPrefix+j.rollout) == "" || has.Revision > had.Revision && has.Checked.IsZero() {
+	if finishedRevision(before, rn.rollout) == 0 || annotation(after, nodestate.AnnotationRecordPrefix+rn.rollout) == "" || has.Revision > had.Revision && has.Checked.IsZero() {
 		return
 	}
 	w.run.Tested()
-	answer, due := w.answers[j], has.Revision == 0
-	delete(w.answers, j)
-	delete(w.overdue, j)
-	m := move{job: j, verb: "recorded that nothing was needed on"}
+	answer, due := w.answers[rn], has.Revision == 0
+	delete(w.answers, rn)
+	delete(w.overdue, rn)
+	act := action{rolloutNode: rn, verb: "recorded that nothing was needed on"}
 	if due {
-		m.verb = "had the change repeated on"
+		act.verb = "had the change repeated on"
 	}
-	m.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
-		switch interval := length(r.Spec.RepeatInterval); {
+	act.blame(w.run, "wrong repeat", func(_ view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
+		switch interval := durationOf(r.Spec.RepeatInterval); {
 		case interval == 0:
 			return "the spec asks for no repeat"
 		case w.run.Now().Sub(cmp.Or(had.Finished, had.Checked)) < interval-time.Second:
-			return fmt.Sprintf("it had been up to date less than %s before", interval)
+			return fmt.Sprintf("the node was last found up to date less than %s earlier", interval)
 		case !due:
-			return when(answer != corev1.PodSucceeded, "skipIf had not succeeded there")
+			return objectIf(answer != corev1.PodSucceeded, "skipIf had not succeeded there")
 		}
-		refused := w.run.Now().Sub(w.refused) < watchDelay || w.blind()
-		return when(r.Spec.SkipIf != nil && !refused && (answer == corev1.PodSucceeded || answer == ""), "skipIf had not said that it needs it")
+		refused := w.run.Now().Sub(w.podForbiddenAt) < watchDelay || w.hindered()
+		return objectIf(r.Spec.SkipIf != nil && !refused && (answer == corev1.PodSucceeded || answer == ""), "skipIf had not said that the node needs the change")
 	})
 }
 
-// look fails a node that is overdue twice running.
-func (w *repeats) look() {
-	w.run.After(lookEvery, w.look)
+// checkOverdue reports a node that is overdue for its recheck twice in a row.
+func (w *repeats) checkOverdue() {
+	w.run.After(checkEvery, w.checkOverdue)
 	was := w.overdue
-	if w.overdue = map[job]bool{}; w.blind() || w.run.Now().Sub(w.troubled) < lookEvery+shortRest {
+	if w.overdue = map[rolloutNode]bool{}; w.hindered() || w.run.Now().Sub(w.lastTrouble) < checkEvery+shortQuiet {
 		return
 	}
 	for _, r := range allRollouts(w.run) {
 		pods := ownPods(w.run, r.Name)
-		if r.Spec.RepeatInterval == nil || active(w.run, r) == nil || !synced(w.run, r) || len(pods) >= mostRechecks {
+		if r.Spec.RepeatInterval == nil || activeRevision(w.run, r) == nil || !configSynced(w.run, r) || len(pods) >= maxRechecks {
 			continue
 		}
-		for _, node := range selected(w.run, r) {
+		for _, node := range selectedNodes(w.run, r) {
 			record := recordOn(w.run, node, r.Name)
-			j, late := job{r.Name, node.Name}, w.run.Now().Sub(cmp.Or(record.Finished, record.Checked))-r.Spec.RepeatInterval.Duration
-			if late <= 0 || !needOf(w.run, r, node).nothing || nodestate.Held(node) || out(node) != "" ||
+			rn, late := rolloutNode{r.Name, node.Name}, w.run.Now().Sub(cmp.Or(record.Finished, record.Checked))-r.Spec.RepeatInterval.Duration
+			if late <= 0 || !needsOf(w.run, r, node).upToDate || nodestate.Held(node) || whyOutOfService(node) != "" ||
 				slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node.Name }) {
 				continue
 			}
-			if w.overdue[j] = true; was[j] && len(heldNodes(w.run)) == 0 {
-				w.run.Fail(move{job: j, verb: "had yet to look again at"}.finding("not repeated", fmt.Sprintf("its repeatInterval had passed %s before", late.Round(time.Second))))
+			if w.overdue[rn] = true; was[rn] && len(heldNodes(w.run)) == 0 {
+				w.run.Fail(action{rolloutNode: rn, verb: "had yet to recheck"}.finding("not repeated", fmt.Sprintf("its repeatInterval had passed %s before", late.Round(time.Second))))
 			}
 		}
 	}

@@ -14,40 +14,42 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-func replacementTime(spec *v1alpha1.NodeRolloutSpec) time.Duration {
+func replacementTimeoutOf(spec *v1alpha1.NodeRolloutSpec) time.Duration {
 	if spec.Drain.ReplacementTimeout == nil {
 		return 10 * time.Minute
 	}
 	return spec.Drain.ReplacementTimeout.Duration
 }
 
-// awaitsReplacements reports whether a workload that the drain evicted from truly has a pod that is not ready, and time left.
+// awaitsReplacements reports whether replacementTimeout has yet to pass,
+// and a workload that the drain evicted from has a pod that is not ready.
 func awaitsReplacements(world view, r *v1alpha1.NodeRollout, work *nodestate.Work, now time.Time) bool {
-	return now.Sub(work.UncordonedAt) <= replacementTime(&r.Spec) && slices.ContainsFunc(work.Evicted, func(w nodestate.Workload) bool {
+	return now.Sub(work.UncordonedAt) <= replacementTimeoutOf(&r.Spec) && slices.ContainsFunc(work.Evicted, func(w nodestate.Workload) bool {
 		return slices.ContainsFunc(podsIn(world, w.Namespace), func(pod *corev1.Pod) bool {
 			return ownerOf(pod).UID == w.Owner && !kube.PodServing(pod) && !kube.HasEnded(pod)
 		})
 	})
 }
 
-// awaitsDaemons reports whether DaemonSets that were kept off a node may have yet to notice that they no longer are.
+// awaitsDaemons reports whether the draining taint was removed so
+// recently that DaemonSets may not have created their pods yet.
 func awaitsDaemons(r *v1alpha1.NodeRollout, work *nodestate.Work, now time.Time) bool {
-	return len(r.Spec.Drain.DaemonSets) > 0 && now.Sub(work.UncordonedAt) <= 2*usualLook
+	return len(r.Spec.Drain.DaemonSets) > 0 && now.Sub(work.UncordonedAt) <= 2*usualRequeue
 }
 
-// watchReplacements is ReplacementsAwaited: a node that is finished has kept its slot until the ready pods
-// which its drain evicted had ready replacements, or these had had their time. A DaemonSet's has no such limit.
+// watchReplacements checks ReplacementsAwaited: a finished node keeps its slot until each ready pod that its drain
+// evicted has a ready replacement, or replacementTimeout has passed. The timeout does not apply to a DaemonSet's pod.
 func watchReplacements(run *observer) {
 	type drained struct {
 		evicted []*corev1.Pod
-		// uncordoned is the first time since the evictions.
+		// uncordoned is when the node was first uncordoned after the evictions.
 		uncordoned time.Time
 	}
-	holds, served, specs := map[job]*drained{}, map[types.UID]bool{}, newArchive(run).specs
+	holds, served, specs := map[rolloutNode]*drained{}, map[types.UID]bool{}, trackSpecHistory(run).specs
 	// neverServed holds the current pods that have never been ready, by their owner's UID and then their own.
 	neverServed := map[types.UID]map[types.UID]*corev1.Pod{}
-	onClaim(run, func(c claim) { holds[c.job] = &drained{} })
-	onForget(run, func(j job, _ bool) { delete(holds, j) })
+	onClaim(run, func(c claim) { holds[c.rolloutNode] = &drained{} })
+	onStateLost(run, func(rn rolloutNode, _ bool) { delete(holds, rn) })
 	on(run, kube.PodKind, func(_ *kube.Change, before, after *corev1.Pod) {
 		if before != nil {
 			delete(neverServed[ownerOf(before).UID], before.UID)
@@ -65,48 +67,49 @@ func watchReplacements(run *observer) {
 			neverServed[owner][after.UID] = after
 		}
 	})
-	onMove(run, func(m move) {
-		// One that has only just become ready may not have been so when core looked.
-		if d := holds[m.job]; d != nil && m.verb == evicts && kube.PodServing(m.pod) && run.Now().Sub(readinessChanged(m.pod)).Abs() > checkAge && !member(run, m.pod) &&
-			slices.Contains([]string{"ReplicaSet", "StatefulSet", "DaemonSet"}, ownerOf(m.pod).Kind) {
-			d.evicted = append(d.evicted, m.pod)
+	onAction(run, func(act action) {
+		// A pod that has only just become ready may not have been ready when core read it.
+		if d := holds[act.rolloutNode]; d != nil && act.verb == evicts && kube.PodServing(act.pod) && run.Now().Sub(readinessChanged(act.pod)).Abs() > maxCheckAge && !isMember(run, act.pod) &&
+			slices.Contains([]string{"ReplicaSet", "StatefulSet", "DaemonSet"}, ownerOf(act.pod).Kind) {
+			d.evicted = append(d.evicted, act.pod)
 		}
 	})
-	onRewrite(run, func(e *rewrite) {
-		d := holds[e.job]
+	onStateWrite(run, func(e *stateWrite) {
+		d := holds[e.rolloutNode]
 		if d == nil || len(d.evicted) == 0 {
 			return
 		}
-		if e.was.Cordoned && !e.is.Cordoned && d.uncordoned.IsZero() {
+		if e.oldWork.Cordoned && !e.newWork.Cordoned && d.uncordoned.IsZero() {
 			d.uncordoned = e.began
 		}
-		if !e.released() || finishedRevision(e.after, e.rollout) != e.was.Revision {
+		if !e.released() || finishedRevision(e.after, e.rollout) != e.oldWork.Revision {
 			return
 		}
 		run.Tested()
-		patient := !slices.ContainsFunc(specs[e.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
-			return run.Now().Sub(d.uncordoned) >= replacementTime(s)-time.Second
+		withinTimeout := !slices.ContainsFunc(specs[e.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
+			return run.Now().Sub(d.uncordoned) >= replacementTimeoutOf(s)-time.Second
 		})
 		unreplaced := func(world view, was *corev1.Pod, candidates []*corev1.Pod) bool {
-			if daemon(was) {
+			if isDaemonPod(was) {
 				return daemonUnreplaced(world, was, served, run.Now().Sub(d.uncordoned))
 			}
-			return patient && slices.ContainsFunc(candidates, func(pod *corev1.Pod) bool {
+			return withinTimeout && slices.ContainsFunc(candidates, func(pod *corev1.Pod) bool {
 				made := pod.CreationTimestamp.Time
-				return sibling(pod, was) && !served[pod.UID] && !made.Before(e.was.Started.Truncate(time.Second)) && made.Before(d.uncordoned.Add(-2*time.Second)) &&
+				return liveSibling(pod, was) && !served[pod.UID] && !made.Before(e.oldWork.Started.Truncate(time.Second)) && made.Before(d.uncordoned.Add(-2*time.Second)) &&
 					(ownerOf(was).Kind != "StatefulSet" || pod.Name == was.Name)
 			})
 		}
-		// Blame needs an objection in the current state too. The index rules that out without listing a whole namespace.
+		// blame needs an objection in the current state too. The index
+		// can rule that out without listing a whole namespace.
 		if !slices.ContainsFunc(d.evicted, func(was *corev1.Pod) bool {
 			return unreplaced(run, was, slices.Collect(maps.Values(neverServed[ownerOf(was).UID])))
 		}) {
 			return
 		}
-		e.blame("let go of", "slot freed before a replacement was ready", func(world view, r *v1alpha1.NodeRollout) string {
+		e.blame("released", "slot freed before a replacement was ready", func(world view, r *v1alpha1.NodeRollout) string {
 			for _, was := range d.evicted {
-				if e.kept(world, r) && unreplaced(world, was, podsIn(world, was.Namespace)) {
-					return fmt.Sprintf("nothing that was ready had taken the place of %s", kube.KeyOf(was))
+				if e.stillWanted(world, r) && unreplaced(world, was, podsIn(world, was.Namespace)) {
+					return fmt.Sprintf("%s had no ready replacement", kube.KeyOf(was))
 				}
 			}
 			return ""
@@ -114,8 +117,8 @@ func watchReplacements(run *observer) {
 	})
 }
 
-// sibling reports whether a pod has the same owner as an evicted pod, and is neither terminating nor ended.
-func sibling(pod, evicted *corev1.Pod) bool {
+// liveSibling reports whether a pod has the same owner as an evicted pod, and is neither terminating nor ended.
+func liveSibling(pod, evicted *corev1.Pod) bool {
 	return pod.Namespace == evicted.Namespace && ownerOf(pod).UID == ownerOf(evicted).UID && !terminating(pod) && !kube.HasEnded(pod)
 }
 
@@ -125,9 +128,9 @@ func daemonUnreplaced(world view, evicted *corev1.Pod, served map[types.UID]bool
 		return false
 	}
 	for _, pod := range world.PodsOn(evicted.Spec.NodeName) {
-		if sibling(pod, evicted) {
+		if liveSibling(pod, evicted) {
 			return !served[pod.UID]
 		}
 	}
-	return sinceUncordon < briefRest
+	return sinceUncordon < briefQuiet
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// validSpec covers what the schema cannot. Nothing is promised for a rollout that is not.
+// validSpec makes the checks that the CRD's schema cannot. Few promises apply to a rollout that fails them.
 func validSpec(s *v1alpha1.NodeRolloutSpec) bool {
 	size := 0
 	for key, value := range s.Config {
@@ -37,7 +36,7 @@ func validSpec(s *v1alpha1.NodeRolloutSpec) bool {
 			return false
 		}
 	}
-	if makesNoPod(&s.Installer) || makesNoPod(s.SkipIf) || makesNoPod(s.Verify) || makesNoPod(s.Gate) || slices.ContainsFunc(s.StartupTaints, reserved) {
+	if invalidContainer(&s.Installer) || invalidContainer(s.SkipIf) || invalidContainer(s.Verify) || invalidContainer(s.Gate) || slices.ContainsFunc(s.StartupTaints, reservedTaintKey) {
 		return false
 	}
 	_, nodes := metav1.LabelSelectorAsSelector(&s.NodeSelector)
@@ -45,17 +44,18 @@ func validSpec(s *v1alpha1.NodeRolloutSpec) bool {
 	return nodes == nil && pods == nil && (s.TopologyKey == "" || len(validation.IsQualifiedName(s.TopologyKey)) == 0)
 }
 
-// reserved reports whether a key is no taint's, or is that of one which a rollout may not lift.
-func reserved(key string) bool {
+// reservedTaintKey reports whether a key is not a valid taint key, or names a taint that a rollout may not remove.
+func reservedTaintKey(key string) bool {
 	return len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, "node.kubernetes.io/") || ownTaint(key) || slices.Contains(removalTaints(), key)
 }
 
-// active returns the revision that a rollout wants nodes to get now, or nil.
-func active(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
-	if retired(r) || r.Spec.Paused || !valid(world, r) || archived(latest(world, r)) {
+// activeRevision returns the revision that a rollout is rolling
+// out now, or nil if it is deleted, paused, invalid or archived.
+func activeRevision(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
+	if goneOrDeleting(r) || r.Spec.Paused || !valid(world, r) || archived(latestRevision(world, r)) {
 		return nil
 	}
-	return latest(world, r)
+	return latestRevision(world, r)
 }
 
 func complete(r *v1alpha1.NodeRollout) bool {
@@ -66,12 +66,12 @@ func selects(selector labels.Selector, node *corev1.Node) bool {
 	return node != nil && selector.Matches(labels.Set(node.Labels)) && !v1alpha1.Excluded(node.Labels)
 }
 
-func selected(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
+func selectedNodes(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
 	return slices.DeleteFunc(list[*corev1.Node](world, kube.NodeKind, "", selectorOf(world, &r.Spec.NodeSelector)),
 		func(n *corev1.Node) bool { return v1alpha1.Excluded(n.Labels) })
 }
 
-func length(d *metav1.Duration) time.Duration {
+func durationOf(d *metav1.Duration) time.Duration {
 	if d == nil {
 		return 0
 	}
@@ -83,8 +83,8 @@ func sameProgram(a, b *v1alpha1.Program) bool {
 		(len(a.Env)+len(b.Env) == 0 || equality.Semantic.DeepEqual(a.Env, b.Env))
 }
 
-// latest returns the revision that holds a rollout's spec, or nil while its newest does not.
-func latest(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
+// latestRevision returns a rollout's newest revision, or nil if that revision does not match the spec.
+func latestRevision(world view, r *v1alpha1.NodeRollout) *v1alpha1.NodeRolloutRevision {
 	var newest *v1alpha1.NodeRolloutRevision
 	for _, obj := range world.List(revisionKind, "", nil) {
 		if rev := obj.(*v1alpha1.NodeRolloutRevision); rev.Spec.Rollout == r.Name && (newest == nil || rev.Spec.Revision > newest.Spec.Revision) {
@@ -101,8 +101,8 @@ func archived(rev *v1alpha1.NodeRolloutRevision) bool {
 	return rev != nil && rev.Spec.LifecycleState == v1alpha1.LifecycleArchived
 }
 
-// callsFor reports whether a change needs an interrupt that wanted picks.
-func callsFor(spec *v1alpha1.NodeRolloutSpec, d *delta, wanted func(v1alpha1.Interrupt) bool) bool {
+// callsFor reports whether a change needs an interrupt for which wanted is true.
+func callsFor(spec *v1alpha1.NodeRolloutSpec, d *revisionDiff, wanted func(v1alpha1.Interrupt) bool) bool {
 	if d.installer && spec.Interrupt != nil && wanted(*spec.Interrupt) {
 		return true
 	}
@@ -118,48 +118,49 @@ func callsFor(spec *v1alpha1.NodeRolloutSpec, d *delta, wanted func(v1alpha1.Int
 
 func isReboot(i v1alpha1.Interrupt) bool { return i.Type == v1alpha1.InterruptReboot }
 
-// census counts the nodes of one rollout as they change, so that no commit costs a scan.
-type census struct {
-	selector labels.Selector
-	nodes    int
-	// having counts them by the revision that they have finished.
-	having map[int64]int
-}
-
-func (c *census) count(rollout string, node *corev1.Node, by int) {
-	if selects(c.selector, node) {
-		c.nodes += by
-		c.having[finishedRevision(node, rollout)] += by
+// pendingNodes lists the nodes that lack a rollout's latest revision.
+func pendingNodes(world view, r *v1alpha1.NodeRollout) []*corev1.Node {
+	rev := latestRevision(world, r)
+	if rev == nil {
+		return nil
 	}
+	return slices.DeleteFunc(selectedNodes(world, r), func(n *corev1.Node) bool { return !lacksRevision(n, rev) })
 }
 
-// takeCensus returns a map, by rollout, that it keeps current.
-func takeCensus(run *observer) map[string]*census {
-	all := map[string]*census{}
-	on(run, rolloutKind, func(c *kube.Change, before, after *v1alpha1.NodeRollout) {
-		if after == nil {
-			delete(all, c.Key.Name)
-		} else if before == nil || before.Generation != after.Generation {
-			fresh := &census{selector: selectorOf(run, &after.Spec.NodeSelector), having: map[int64]int{}}
-			for _, node := range allNodes(run) {
-				fresh.count(after.Name, node, 1)
-			}
-			all[after.Name] = fresh
-		}
-	})
-	on(run, kube.NodeKind, func(change *kube.Change, before, after *corev1.Node) {
-		if diffOf(run, change).sameLabels {
-			return
-		}
-		for name, c := range all {
-			c.count(name, before, -1)
-			c.count(name, after, 1)
-		}
-	})
-	return all
+// lacksRevision reports whether a node has yet to finish a revision, as far as this release can tell.
+func lacksRevision(node *corev1.Node, rev *v1alpha1.NodeRolloutRevision) bool {
+	return finishedRevision(node, rev.Spec.Rollout) != rev.Spec.Revision || recordFromNewerRelease(node, rev.Spec.Rollout)
 }
 
-// having lists the nodes that are labelled as having finished a revision.
-func having(world view, rev *v1alpha1.NodeRolloutRevision) []*corev1.Node {
-	return list[*corev1.Node](world, kube.NodeKind, "", labelled(nodestate.LabelRevisionPrefix+rev.Spec.Rollout, strconv.FormatInt(rev.Spec.Revision, 10)))
+// whyMustNotProceed says why a rollout may not go on working on a node, or returns "".
+func whyMustNotProceed(world view, rn rolloutNode, revision int64) string {
+	if why := whyMustRelease(world, rn, revision); why != "" {
+		return why
+	}
+	if r := getRollout(world, rn.rollout); r != nil && r.Spec.Paused {
+		return "the rollout was paused"
+	}
+	return ""
+}
+
+// whyMustRelease says why a rollout must release a node, or returns "".
+func whyMustRelease(world view, rn rolloutNode, revision int64) string {
+	r, node := getRollout(world, rn.rollout), getNode(world, rn.node)
+	if node == nil {
+		return ""
+	}
+	switch _, reset := node.Annotations[nodestate.AnnotationReset]; {
+	case goneOrDeleting(r):
+		return "the rollout was deleted"
+	case archived(getRevision(world, rn.rollout, revision)):
+		return "its revision was archived"
+	case v1alpha1.Excluded(node.Labels):
+		return "the node was excluded"
+	case !selects(selectorOf(world, &r.Spec.NodeSelector), node):
+		return "the node was not selected"
+	case reset:
+		return "the node was reset"
+	default:
+		return ""
+	}
 }

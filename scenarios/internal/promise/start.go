@@ -11,49 +11,50 @@ import (
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// start is a claim, in one of the states that the controller could have seen.
-type start struct {
+// nodeStart is a claim, in one of the states that the controller could have seen.
+type nodeStart struct {
 	claim
 	world   view
 	rollout *v1alpha1.NodeRollout
 	node    *corev1.Node
 }
 
-// gate is a promise about when a node may be started.
-type gate struct {
+// startRule is a condition that must hold when the controller claims a node.
+type startRule struct {
 	cause string
-	// applies picks the specs that make the promise. Nil picks all.
+	// applies picks the specs that the rule applies to. Nil picks all.
 	applies func(*v1alpha1.NodeRolloutSpec) bool
-	// paces is true if the promise does not cover spares.
-	paces bool
-	// objects says why the node may not start, or is empty.
-	objects func(start) string
+	// exemptsSpares is true if the rule does not apply to spares.
+	exemptsSpares bool
+	// objection says why the node may not start, or returns "".
+	objection func(nodeStart) string
 }
 
-func (g gate) watch(run *observer) {
+func (g startRule) watch(run *observer) {
 	applies := func(r *v1alpha1.NodeRollout) bool { return g.applies == nil || g.applies(&r.Spec) }
 	onClaim(run, func(c claim) {
 		if r := getRollout(run, c.rollout); r == nil || !applies(r) {
 			return
 		}
 		run.Tested()
-		move{job: c.job, verb: "started"}.blame(run, g.cause, func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
-			if !applies(r) || g.paces && spare(world, r, node) {
+		action{rolloutNode: c.rolloutNode, verb: "started"}.blame(run, g.cause, func(world view, r *v1alpha1.NodeRollout, node *corev1.Node) string {
+			if !applies(r) || g.exemptsSpares && isSpare(world, r, node) {
 				return ""
 			}
-			return g.objects(start{claim: c, world: world, rollout: r, node: node})
+			return g.objection(nodeStart{claim: c, world: world, rollout: r, node: node})
 		})
 	})
 }
 
-// resumes reports whether the node was begun earlier and given back. Finishing it starts nothing new.
-func (s start) resumes() bool {
+// resumes reports whether the node was started earlier and
+// released unfinished. Finishing it puts no further node at risk.
+func (s nodeStart) resumes() bool {
 	record := recordOn(s.world, s.node, s.rollout.Name)
 	return record.unreadable || record.Unfinished
 }
 
 // peers are the other nodes that the rollout is working on.
-func (s start) peers() []*corev1.Node {
+func (s nodeStart) peers() []*corev1.Node {
 	var peers []*corev1.Node
 	selector := selectorOf(s.world, &s.rollout.Spec.NodeSelector)
 	for _, name := range slices.Sorted(slices.Values(heldAmong(s.world, s.slots, selector))) {
@@ -65,22 +66,23 @@ func (s start) peers() []*corev1.Node {
 	return peers
 }
 
-// watchCanaries is CanaryFirst: until the canaries have finished a revision, no other node starts it.
+// watchCanaries checks CanaryFirst: until the canaries have finished a revision, no other node starts it.
 func watchCanaries(run *observer) {
 	passed := map[types.UID]bool{}
-	gate{
-		cause: "started before the canaries finished", paces: true,
+	startRule{
+		cause: "started before the canaries finished", exemptsSpares: true,
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.Canary > 0 },
-		objects: func(s start) string {
-			rev := latest(s.world, s.rollout)
+		objection: func(s nodeStart) string {
+			rev := latestRevision(s.world, s.rollout)
 			if rev == nil || (passed[rev.UID] || succeeded(rev)) && s.rollout.Spec.RepeatInterval == nil || s.resumes() {
 				return ""
 			}
 			name, canaries, done, left, busy := s.rollout.Name, int(s.rollout.Spec.Canary), 0, 0, 0
-			for _, node := range having(s.world, rev) {
-				if vouches(run, s.rollout, node, run.Now().Add(-shortRest)) {
-					// A canary that has left the rollout, or whose time is up, may be replaced, as one that was deleted is.
-					if done++; !selects(selectorOf(run, &s.rollout.Spec.NodeSelector), node) || !vouches(run, s.rollout, node, run.Now().Add(shortRest)) {
+			for _, node := range nodesAtRevision(s.world, rev) {
+				if countsAsCanary(run, s.rollout, node, run.Now().Add(-shortQuiet)) {
+					// Core may replace a canary that has left the rollout or is
+					// about to be too old to count, as it replaces a deleted canary.
+					if done++; !selects(selectorOf(run, &s.rollout.Spec.NodeSelector), node) || !countsAsCanary(run, s.rollout, node, run.Now().Add(shortQuiet)) {
 						left++
 					}
 				}
@@ -98,12 +100,12 @@ func watchCanaries(run *observer) {
 	}.watch(run)
 }
 
-// watchZones is OneZoneAtATime: nodes that differ in topologyKey are never worked on together.
+// watchZones checks OneZoneAtATime: nodes that differ in topologyKey are never worked on together.
 func watchZones(run *observer) {
-	gate{
-		cause: "two zones at once", paces: true,
+	startRule{
+		cause: "two zones at once", exemptsSpares: true,
 		applies: func(s *v1alpha1.NodeRolloutSpec) bool { return s.TopologyKey != "" },
-		objects: func(s start) string {
+		objection: func(s nodeStart) string {
 			key := s.rollout.Spec.TopologyKey
 			for _, node := range s.peers() {
 				if node.Labels[key] != s.node.Labels[key] {

@@ -12,53 +12,55 @@ import (
 )
 
 const (
-	// lullTime is how long the pending taints may outlast the last node that a rollout held, and stallTime how long they last for one node.
-	lullTime  = 5 * time.Minute
-	stallTime = 30 * time.Minute
+	// idleTaintTime is how long the pending taints may stay after a rollout has released its last
+	// node. stalledTaintTime is how long they stay while the work on one node makes no progress.
+	idleTaintTime    = 5 * time.Minute
+	stalledTaintTime = 30 * time.Minute
 )
 
-// watchSteering is PodsSteered: while a rollout has a node cordoned, those that await their drain
-// repel pods. No other node does, nor any once the rollout has stopped or long stood still.
+// watchSteering checks PodsSteered: while a rollout has a node cordoned, the nodes
+// that it has yet to drain have its PreferNoSchedule taint. No other node has the
+// taint, and it is removed once the rollout has stopped or has stalled for long.
 func watchSteering(run *observer) {
-	w := &idling{excuses: newExcuses(run, takeCensus(run))}
-	w.whileAtRest(briefRest, func() delay {
+	w := &delays{obstacles: trackObstacles(run, trackNodeCounts(run))}
+	w.failIfOverdue(briefQuiet, func() overdueStep {
 		for _, r := range allRollouts(run) {
-			if active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool {
-				return workOn(run, n).Cordoned && !heldByLater(n) && run.Now().Sub(workOn(run, n).Started) < stallTime-margin
+			if activeRevision(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes || !slices.ContainsFunc(heldBy(run, r.Name), func(n *corev1.Node) bool {
+				return workOn(run, n).Cordoned && !heldByNewerRelease(n) && run.Now().Sub(workOn(run, n).Started) < stalledTaintTime-clockMargin
 			}) {
 				continue
 			}
-			if _, failed := w.count(run, r, 0); failed > 0 {
+			if _, failed := w.countFailed(run, r, 0); failed > 0 {
 				continue
 			}
-			for _, node := range pending(run, r) {
-				if awaitsDrain(run, r, node) && !heldByLater(node) && !tainted(node, nodestate.TaintPendingPrefix+r.Name) {
-					return delay{job{r.Name, node.Name}, "steer pods away from a node that awaits its drain"}
+			for _, node := range pendingNodes(run, r) {
+				if awaitsDrain(run, r, node) && !heldByNewerRelease(node) && !tainted(node, nodestate.TaintPendingPrefix+r.Name) {
+					return overdueStep{rolloutNode{r.Name, node.Name}, "steer pods away from a node that awaits its drain"}
 				}
 			}
 		}
-		return delay{}
+		return overdueStep{}
 	})
-	stray := func(idle bool) func() delay {
-		return func() delay {
+	stray := func(idle bool) func() overdueStep {
+		return func() overdueStep {
 			for _, node := range allNodes(run) {
 				for _, taint := range node.Spec.Taints {
 					name, ours := strings.CutPrefix(taint.Key, nodestate.TaintPendingPrefix)
 					r := getRollout(run, name)
-					if ours && r != nil && !heldByLater(node) && (active(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes ||
-						needOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && !slices.ContainsFunc(heldBy(run, name), func(n *corev1.Node) bool { return run.Now().Sub(workOn(run, n).Started) < stallTime+margin })) {
-						return delay{job{name, node.Name}, "stop steering pods away from a node"}
+					if ours && r != nil && !heldByNewerRelease(node) && (activeRevision(run, r) == nil || !r.Spec.Drain.PreferUpdatedNodes ||
+						needsOf(run, r, node).known && !awaitsDrain(run, r, node) || idle && !slices.ContainsFunc(heldBy(run, name), func(n *corev1.Node) bool { return run.Now().Sub(workOn(run, n).Started) < stalledTaintTime+clockMargin })) {
+						return overdueStep{rolloutNode{name, node.Name}, "stop steering pods away from a node"}
 					}
 				}
 			}
-			return delay{}
+			return overdueStep{}
 		}
 	}
-	w.whileAtRest(shortRest, stray(false))
-	w.whileAtRest(lullTime+shortRest, stray(true))
-	w.whileAtRest(stallTime+longRest, stray(true))
+	w.failIfOverdue(shortQuiet, stray(false))
+	w.failIfOverdue(idleTaintTime+shortQuiet, stray(true))
+	w.failIfOverdue(stalledTaintTime+longQuiet, stray(true))
 }
 
 func awaitsDrain(world view, r *v1alpha1.NodeRollout, node *corev1.Node) bool {
-	return selects(selectorOf(world, &r.Spec.NodeSelector), node) && holder(node) != r.Name && needOf(world, r, node).drain
+	return selects(selectorOf(world, &r.Spec.NodeSelector), node) && holder(node) != r.Name && needsOf(world, r, node).drain
 }

@@ -36,11 +36,11 @@ func list[T client.Object](world kube.Reader, kind schema.GroupKind, namespace s
 	return typed
 }
 
-func labelled(key, value string) labels.Selector {
+func hasLabel(key, value string) labels.Selector {
 	return labels.SelectorFromValidatedSet(labels.Set{key: value})
 }
 
-func own(c *kube.Change) bool { return c.Actor == kube.ActorController }
+func byController(c *kube.Change) bool { return c.Actor == kube.ActorController }
 
 func nodeKey(name string) kube.Key    { return kube.Key{Kind: kube.NodeKind, Name: name} }
 func rolloutKey(name string) kube.Key { return kube.Key{Kind: rolloutKind, Name: name} }
@@ -66,14 +66,14 @@ func revisionsOf(world kube.Reader, rollout string) []*v1alpha1.NodeRolloutRevis
 }
 
 func ownPods(world kube.Reader, rollout string) []*corev1.Pod {
-	return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, v1alpha1.DefaultNamespace, labelled(v1alpha1.LabelRollout, rollout)),
+	return slices.DeleteFunc(list[*corev1.Pod](world, kube.PodKind, v1alpha1.DefaultNamespace, hasLabel(v1alpha1.LabelRollout, rollout)),
 		func(pod *corev1.Pod) bool { return stageOf(pod) == "" })
 }
 
-// stageOf is empty for a pod that is not core's. Labels alone prove nothing, since a
-// copy that someone made for debugging has them too: core's names end in -<stage>-<12 hex digits>.
+// stageOf returns the stage of one of core's pods, or "" for any other pod. A copy that someone made for
+// debugging has the same labels, so the name is checked too: core's names end in -<stage>-<12 hex digits>.
 func stageOf(pod *corev1.Pod) string {
-	if !looksOwn(pod) {
+	if !hasOwnLabels(pod) {
 		return ""
 	}
 	stage, i := pod.Labels[v1alpha1.LabelStage], len(pod.Name)-13
@@ -83,20 +83,22 @@ func stageOf(pod *corev1.Pod) string {
 	return stage
 }
 
-func looksOwn(pod *corev1.Pod) bool {
+func hasOwnLabels(pod *corev1.Pod) bool {
 	return pod != nil && pod.Namespace == v1alpha1.DefaultNamespace && pod.Labels[v1alpha1.LabelRollout] != "" && pod.Labels[v1alpha1.LabelStage] != ""
 }
 
-// job is one rollout's business with one node.
-type job struct{ rollout, node string }
+// rolloutNode names a rollout and one of its nodes.
+type rolloutNode struct{ rollout, node string }
 
-func jobOf(pod *corev1.Pod) job { return job{pod.Labels[v1alpha1.LabelRollout], pod.Spec.NodeName} }
+func rolloutNodeOf(pod *corev1.Pod) rolloutNode {
+	return rolloutNode{pod.Labels[v1alpha1.LabelRollout], pod.Spec.NodeName}
+}
 
-func (j job) keys() []kube.Key { return []kube.Key{nodeKey(j.node), rolloutKey(j.rollout)} }
+func (rn rolloutNode) keys() []kube.Key { return []kube.Key{nodeKey(rn.node), rolloutKey(rn.rollout)} }
 
-func revisionOf(pod *corev1.Pod) int64 { return number(pod.Labels[v1alpha1.LabelRevision]) }
+func revisionOf(pod *corev1.Pod) int64 { return parseNumber(pod.Labels[v1alpha1.LabelRevision]) }
 
-func number(text string) int64 {
+func parseNumber(text string) int64 {
 	if text == "" {
 		return 0
 	}
@@ -121,7 +123,7 @@ func readinessChanged(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-// exitCode is that of a pod's main container, if it has ended.
+// exitCode returns the exit code of a pod's main container, if that container has ended.
 func exitCode(pod *corev1.Pod) (code int32, ended bool) {
 	for _, c := range pod.Status.ContainerStatuses {
 		if end := c.State.Terminated; end != nil {
@@ -153,7 +155,7 @@ func finishedRevision(node *corev1.Node, rollout string) int64 {
 	if node == nil {
 		return 0
 	}
-	return number(node.Labels[nodestate.LabelRevisionPrefix+rollout])
+	return parseNumber(node.Labels[nodestate.LabelRevisionPrefix+rollout])
 }
 
 func allRollouts(world kube.Reader) []*v1alpha1.NodeRollout {
