@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: announced-removal
 description: >
-  Karpenter announces that it will remove a node whose installer is running, and the machine goes.
-  That is no fault of the change, and the rollout goes on.
+  Karpenter announces that it will remove a node whose installer is running, and then removes it. That
+  does not count as a failure of the change, and the rollout goes on.
 duration: 20m
 timing: {podRun: 2m}
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: archive-after-failed-install
 description: >
-  An installer that may have replaced etcd's manifest fails, and its revision is archived. The
-  node is uncordoned at once, but keeps its slot until etcd's readiness can be believed again.
+  An installer that may have replaced etcd's manifest fails, and its revision is archived. The node is
+  uncordoned at once, but keeps its slot until etcd's readiness can no longer date from before a restart.
 duration: 17m
 cluster:
   nodes:

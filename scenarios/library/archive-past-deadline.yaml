@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: archive-past-deadline
 description: >
-  An installer's image cannot be pulled, and its revision misses the deadline. An
-  administrator archives the revision, which must take its pod and its cordon away.
+  An installer's image cannot be pulled, and its revision misses the deadline. An administrator archives
+  the revision, so the operator must delete its pod and remove its cordon.
 duration: 30m
 cluster:
   nodes:

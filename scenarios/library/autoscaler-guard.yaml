@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: autoscaler-guard
 description: >
-  An autoscaler removes nodes that are empty and cordoned, as a drained node is. Each node is
-  marked to stay while it is held, and afterwards has only the marks that it had before.
+  An autoscaler removes nodes that are empty and cordoned, as a drained node is. While a node is held,
+  annotations keep the autoscaler away. Afterwards the node has only the annotations that it had before.
 duration: 15m
 timing: {reboot: 20s}
 cluster:

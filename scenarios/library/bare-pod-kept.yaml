@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: bare-pod-kept
 description: >
-  Nothing would make this pod again. Unless the rollout says force, the drain waits for it and
-  names it, as kubectl's does.
+  A pod has no controller, so nothing would recreate it. Unless drain.force is set, the drain waits for
+  the pod and names it, as kubectl drain does.
 duration: 15m
 cluster:
   nodes:

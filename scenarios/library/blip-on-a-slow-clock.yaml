@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: blip-on-a-slow-clock
 description: >
-  Every member reads unready for 50 s, and by one node's clock that began five minutes ago. It is
-  a blip all the same, and no node is touched until it is over.
+  Every member reads unready for 50 s, and by one node's clock that began five minutes ago. The operator
+  still treats the outage as recent, and touches no node until it is over.
 duration: 12m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: both-announce
 description: >
-  Another tool cordons cp-2 in the instant after the operator has found the way clear. The
-  check that follows the operator's own cordon sees it, and slot and cordon are given back.
+  Another tool cordons cp-2 in the instant after the operator has checked the quorum. The check that
+  follows the operator's own cordon sees this, and the operator releases its node.
 duration: 30m
 cluster:
   nodes:

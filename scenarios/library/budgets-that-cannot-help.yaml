@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: budgets-that-cannot-help
 description: >
-  Budgets that allow nothing cover a DaemonSet, static pods, a pod in kube-system that cannot
-  start, and the pods that the operator makes. No wait could spare any of them, so none holds a node up.
+  Budgets that allow nothing cover a DaemonSet, static pods, a pod in kube-system that cannot start, and
+  the pods that the operator makes. Waiting would protect none of these pods, so no budget blocks a node.
 duration: 20m
 cluster:
   nodes:

@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: canary-in-each-round
-description: A standing rollout with a canary and no skipIf meets a bad kernel in its second round. Only the canary gets it.
+description: >
+  A rollout with repeatInterval, a canary and no skipIf meets a bad kernel in its second round. Only the
+  canary gets it.
 duration: 6h
 cluster:
   nodes:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: changes-before-the-permit
 description: >
-  Pods are slow to start, and on each node something changes before the permit: the cordon is
-  lifted, a pod arrives, the record is lost, the ConfigMap is edited, and a pod arrives as the
-  interrupt is deleted. Each order is taken back, and given again when all is in order.
+  Pods are slow to start, and on each node something changes before the permit: the cordon is lifted, a
+  pod arrives, the record is lost, the ConfigMap is edited, and a pod arrives as the interrupt is deleted.
+  Each time, the operator cancels its pod, and creates another when it is safe.
 duration: 30m
 timing: {podStart: 20s, reboot: 10s, podRun: 2s}
 cluster:

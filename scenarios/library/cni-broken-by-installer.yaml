@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: cni-broken-by-installer
 description: >
-  A change that needs no interrupt breaks the network half a minute after its installer starts.
-  The first node soaks, so no second gets it.
+  A change that needs no interrupt breaks the network half a minute after its installer starts. The first
+  node soaks, so no second node gets the change.
 duration: 12m
 cluster:
   nodes:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: cni-broken-while-paused
 description: >
-  The rollout is paused under an installer, which then breaks the network, and the node is given
-  back. When it is taken up again, the operator still knows that the network worked before, and
-  the node fails.
+  The rollout is paused while an installer runs. The installer then breaks the network, and the node is
+  given back. When the rollout resumes, the operator still knows that the network worked before, and the
+  node fails.
 duration: 14m
 cluster:
   nodes:

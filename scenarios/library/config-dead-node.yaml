@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: config-dead-node
 description: >
-  A node dies under its installer, and the config is then edited. That installer's pod cannot
-  finish or go, and it does not keep the other nodes from getting the new config.
+  A node dies while its installer runs, and the config is then edited. That installer's pod can neither
+  finish nor be removed, but it does not keep the other nodes from getting the new config.
 duration: 20m
 cluster:
   nodes:

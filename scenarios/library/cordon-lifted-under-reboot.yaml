@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: cordon-lifted-under-reboot
 description: >
-  A machine takes eight minutes to shut down. Meanwhile someone uncordons it, and later deletes
-  the finished pod that ordered the reboot, and the rollout. The cordon is put back, and stays
-  until the new boot.
+  A machine takes eight minutes to shut down. Meanwhile someone uncordons it, and later deletes both the
+  rollout and the finished pod that ordered the reboot. The cordon is put back, and stays until the new
+  boot.
 duration: 15m
 cluster:
   nodes:

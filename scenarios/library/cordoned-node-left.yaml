@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: cordoned-node-left
 description: >
-  An administrator has cordoned worker-1 to look into it. It is not rebooted under them, and it
-  takes up the one place that maxUnavailable allows. Once that is raised, the other nodes go on.
+  An administrator has cordoned worker-1 to look into it. The node is not rebooted meanwhile, and it uses
+  up a maxUnavailable of 1. Once maxUnavailable is raised, the other nodes go on.
 duration: 20m
 cluster:
   nodes:

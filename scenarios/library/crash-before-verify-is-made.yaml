@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: crash-before-verify-is-made
 description: >
-  The operator crashes after it has ordered verify and before it has made the pod, and is down
-  until the order has lapsed. Its successor, whose cache has yet to show the rollout, orders
-  another after a backoff, and status says why the node waits.
+  The operator crashes after it has decided to run verify and before it has created the pod, and is down
+  until the pod's start deadline has passed. The restarted operator, whose cache has yet to show the
+  rollout, creates another pod after a backoff, and status says why the node waits.
 duration: 8m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: crash-during-reboot
 description: >
-  The operator crashes while a node that it rebooted is down. Its successor has to work out
-  from stored state that the reboot has happened.
+  The operator crashes while a node that it rebooted is down. The restarted operator has to work out from
+  stored state that the reboot has happened.
 duration: 30m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: crash-during-soak
 description: >
-  The canary's new kernel panics late in its soak, and the node is back before anyone sees it
-  NotReady. Its boot ID tells, and the soak begins again.
+  The canary's new kernel panics late in its soak, and the node is back before anyone sees it NotReady.
+  The new boot ID reveals the crash, and the soak begins again.
 duration: 40m
 cluster:
   nodes:

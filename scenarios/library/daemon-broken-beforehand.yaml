@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: daemon-broken-beforehand
 description: >
-  A DaemonSet is broken on a node before the rollout is made, and stays so. That is not put down
-  to the change, and the node is finished.
+  A DaemonSet is broken on a node before the rollout is created, and stays broken. That is not blamed on
+  the change, and the node is finished.
 duration: 12m
 cluster:
   nodes:

@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: daemonset-tolerates-all
-description: A DaemonSet that must leave tolerates every taint, so it never can. No node is cordoned for nothing.
+description: >
+  A DaemonSet that must leave tolerates every taint, so its pod would always come back. The operator sees
+  this beforehand, and cordons no node.
 duration: 2h
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: deadline-during-errors
 description: >
-  Every call about a ConfigMap fails for five minutes. Backing off from those errors must not
-  make the two-minute deadline show late, and the success that follows wins.
+  Every call about a ConfigMap fails for five minutes. Backing off from those errors must not make the
+  two-minute deadline show late, and the rollout is still Complete once it succeeds.
 duration: 30m
 cluster:
   nodes:

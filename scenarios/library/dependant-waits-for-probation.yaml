@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: dependant-waits-for-probation
-description: A kernel kills the staging node a minute after it has finished. The rollout that depends on that one has not started by then.
+description: >
+  A kernel kills the staging node a minute after it has finished. The rollout that depends on the staging
+  rollout has not started by then.
 duration: 30m
 cluster:
   nodes:

@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: dependency-due-again
-description: An old node is due again and waits for a window. A rollout that depends on that one still sets up a new node.
+description: >
+  An old node is due for a repeat of one rollout, and waits for a window. A second rollout that depends on
+  the first still sets up a new node.
 duration: 20h
 cluster:
   nodes:

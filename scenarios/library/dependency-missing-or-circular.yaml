@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: dependency-missing-or-circular
 description: >
-  A rollout depends on one that does not exist, and then on one that depends on it. Status says
-  each, and both finish once the circle is broken.
+  A rollout depends on one that does not exist, and then on one that depends on it. Status reports each
+  problem, and both rollouts finish once the cycle is broken.
 duration: 15m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: dies-long-after
 description: >
-  A node dies a quarter of an hour after it was updated, which is too late to blame the change. It
-  takes one place under maxUnavailable, and a node that joins later is still updated.
+  A node dies a quarter of an hour after it was updated, which is too late to blame the change. It counts
+  against maxUnavailable, and a node that joins later is still updated.
 duration: 30m
 cluster:
   nodes:

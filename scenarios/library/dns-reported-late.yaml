@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: dns-reported-late
 description: >
-  Two DNS replicas stay on their nodes through a quick reboot, and are reported 90 s late. Their
-  budget takes the first for healthy all the while, and the second node waits all the same.
+  Two DNS replicas stay on their nodes through a quick reboot, and their status is reported 90 s late.
+  Their budget counts the first replica as healthy throughout, but the second node still waits.
 duration: 12m
 timing: {reboot: 5s, podRun: 1s}
 cluster:

@@ -3,7 +3,7 @@ kind: Scenario
 metadata:
   name: down-nodes-count
 description: >
-  Two of five nodes are out already, one dead and one cordoned. With maxUnavailable at 1 no
+  Two of five nodes are already out of service, one dead and one cordoned. With maxUnavailable at 1 no
   healthy node is taken as well, and status names both.
 duration: 15m
 cluster:

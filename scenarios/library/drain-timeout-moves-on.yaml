@@ -3,7 +3,7 @@ kind: Scenario
 metadata:
   name: drain-timeout-moves-on
 description: >
-  One node cannot be drained. After the timeout it serves again, and the others are patched.
+  One node cannot be drained. After the timeout it is uncordoned, and the others are patched.
 duration: 24h
 cluster:
   nodes:

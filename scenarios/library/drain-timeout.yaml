@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: drain-timeout
 description: >
-  A budget holds a drain past its timeout. The rollout fails, gives the node back, updates the
-  other and goes quiet. When an administrator deletes the pod, it resumes by itself.
+  A budget blocks a drain past its timeout. The rollout fails, gives the node back, updates the other and
+  then stops writing. When an administrator deletes the pod, it resumes by itself.
 duration: 30m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: edit-during-install
 description: >
-  The config is edited while an installer runs. The write to the ConfigMap is deferred, and
-  the work on the node that lets it through must go on meanwhile.
+  The config is edited while an installer runs. The write to the ConfigMap is deferred, and the work on
+  that node must go on meanwhile, since the write waits for it.
 duration: 30m
 cluster:
   nodes:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: etcd-crashes-before-reboot
 description: >
-  A member crashes and comes back while its node is slow to shut down, and after the reboot its
-  kubelet reports it 20 s late. A new container that shows as soon as the node does proves
-  nothing, so the next node waits.
+  A member crashes and comes back while its node is slow to shut down, and after the reboot its kubelet
+  reports it 20 s late. The new container in its status dates from the crash and not from the reboot, so
+  the next node waits.
 duration: 15m
 timing: {reboot: 5s, podRun: 1s}
 cluster:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: etcd-stumbles-under-installer
 description: >
-  While its installer runs, one member fails a probe and another crashes. Both are ready again,
-  and newly so, when the installer restarts them. Neither is taken for the restart, which is a
-  minute from showing.
+  While its installer runs, one member fails a probe and another crashes. Both have just become ready
+  again when the installer restarts them. The operator does not mistake either recovery for that restart,
+  which shows only a minute later.
 duration: 20m
 timing: {podRun: 60s, podStop: 60s}
 cluster:

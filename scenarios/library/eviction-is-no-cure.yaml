@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: eviction-is-no-cure
 description: >
-  A member is down beforehand, and so is the pod that replaces it after the drain. Five minutes
-  after the reboot its node is finished all the same.
+  A member is down beforehand, and so is the pod that replaces it after the drain. Five minutes after the
+  reboot its node is finished anyway.
 duration: 20m
 cluster:
   nodes:

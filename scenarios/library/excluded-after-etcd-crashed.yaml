@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: excluded-after-etcd-crashed
 description: >
-  A member crashes and recovers under its installer, which then restarts it, and the node is
-  excluded. The crash's new container is not taken for the restart, so the node keeps its slot
-  while etcd stops.
+  A member crashes and recovers while its installer runs. The installer then restarts it, and the node is
+  excluded. The crash's new container is not mistaken for the restart, so the node keeps its slot while
+  etcd stops.
 duration: 10m
 timing: {podRun: 60s, podStop: 60s}
 cluster:

@@ -4,8 +4,8 @@ metadata:
   name: excluded-while-etcd-stops
 description: >
   Each node is excluded just after its etcd was told to restart: when the installer ends, when the
-  interrupt ends, and when the installer is deleted unseen. The member still reads Ready, so the
-  node keeps its slot until the restart shows.
+  interrupt ends, and when the installer is deleted without the operator seeing it. The member still reads
+  Ready, so the node keeps its slot until the restart shows.
 duration: 15m
 timing: {podStop: 30s}
 cluster:

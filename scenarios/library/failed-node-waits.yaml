@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: failed-node-waits
 description: >
-  A node's installer fails. Then the window closes, the rollout is paused, and a member fails
-  elsewhere. The node may be unfit, so it keeps its slot through all three, and is finished once
-  the installer is mended.
+  A node's installer fails. Then the window closes, the rollout is paused, and a member fails elsewhere.
+  The node may be broken, so it keeps its slot through all three, and is finished once the installer is
+  fixed.
 duration: 35m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: finished-nodes-all-die
 description: >
-  Both nodes die two minutes after their reboot. Every node has had the change, and the rollout is
-  not complete for that.
+  Both nodes die two minutes after their reboot. Every node has had the change, but the rollout does not
+  report Complete.
 duration: 15m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: finished-rollout-caps
 description: >
-  A sysctl rollout finished long ago with the default maxUnavailable. A later one that allows four
-  uses four.
+  A sysctl rollout finished long ago with the default maxUnavailable. That limit no longer applies, so a
+  later rollout that allows four nodes takes four.
 duration: 2h
 cluster:
   nodes:

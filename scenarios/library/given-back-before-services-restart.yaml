@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: given-back-before-services-restart
 description: >
-  A peer is cordoned during the installer, so the node is given back, and has its services
-  restarted in a later turn. It still keeps its slot until its member has outlasted a slow probe.
+  A peer is cordoned during the installer, so the node is given back, and has its services restarted when
+  it is held again. It still keeps its slot until its member's slow probe has had time to notice a
+  failure.
 duration: 15m
 cluster:
   nodes:

@@ -4,8 +4,8 @@ metadata:
   name: graceful-shutdown
 description: >
   Kubelets stop their pods before each reboot, so a node reads NotReady and its pods fail while it is
-  still up. Someone shuts a peer down as the rollout begins. Nothing is cordoned until that is back,
-  and the pods that the rollout's own reboots end count as no failure.
+  still up. Someone shuts a peer down as the rollout begins. Nothing is cordoned until that peer is back,
+  and pods that fail because of the rollout's own reboots do not count as failures.
 duration: 30m
 timing: {shutdownGracePeriod: 30s}
 cluster:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: installer-deleted-before-restart
 description: >
-  While the operator is down, a rollout is paused, and its installer is deleted before it has
-  restarted etcd or the API server. Nothing says that it did not. After three minutes their
-  readiness is believed again, and a second rollout goes ahead.
+  While the operator is down, a rollout is paused, and its installer is deleted before it has restarted
+  etcd or the API server. The operator cannot tell whether they were restarted. After three minutes it
+  trusts their readiness again, and a second rollout goes ahead.
 duration: 30m
 timing: {podRun: 30s}
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: installer-held-too-long
 description: >
-  An installer that restarts etcd is held because another member has failed, and that lasts. After
-  ten minutes it is deleted and its node is given back, which is no failure.
+  An installer that restarts etcd is frozen because another member has failed and stays down. After ten
+  minutes the installer is deleted and its node is given back, which does not count as a failure.
 duration: 40m
 timing: {podRun: 1m}
 cluster:

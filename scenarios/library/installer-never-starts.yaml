@@ -3,7 +3,7 @@ kind: Scenario
 metadata:
   name: installer-never-starts
 description: >
-  The first installer cannot be pulled, and would hold the ConfigMap for an hour. A corrected
+  The first installer cannot be pulled, and would block updates to the ConfigMap for an hour. A corrected
   spec removes that pod, and converges at once.
 duration: 30m
 cluster:

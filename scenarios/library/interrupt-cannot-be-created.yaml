@@ -4,8 +4,8 @@ metadata:
   name: interrupt-cannot-be-created
 description: >
   The API server fails to create the pod of each interrupt for a while. On one node a pod arrives
-  meanwhile, on the next another member fails, and on the last the order runs out. No pod is made
-  without looking again.
+  meanwhile, on the next another member fails, and on the last the start deadline passes. The operator
+  checks again before each new try.
 duration: 30m
 timing: {reboot: 10s}
 cluster:

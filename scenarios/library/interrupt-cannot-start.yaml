@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: interrupt-cannot-start
 description: >
-  The pod that would reboot a node cannot start for twelve minutes. It is deleted and ordered
-  again with backoff, which is no failure.
+  The pod that would reboot a node cannot start for twelve minutes. It is deleted and created again with
+  backoff, which does not count as a failure.
 duration: 25m
 cluster:
   nodes:

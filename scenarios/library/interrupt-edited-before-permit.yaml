@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: interrupt-edited-before-permit
 description: >
-  Three interrupts have been ordered and have yet to start when their specs are edited. A restart
-  of services becomes a reboot, and a reboot a restart: both pods are replaced. A reboot that
-  gains a restart of services covers it already, and stands.
+  Three interrupts have been ordered and have yet to start when their specs are edited. A restart of
+  services becomes a reboot, and a reboot a restart: both pods are replaced. A reboot that gains a restart
+  of services already covers that restart, so its pod is kept.
 duration: 12m
 timing: {podStart: 20s}
 cluster:

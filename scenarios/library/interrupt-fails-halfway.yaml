@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: interrupt-fails-halfway
 description: >
-  An edit names a static pod that does not exist, so the interrupt fails after it has restarted
-  etcd. The rollout is deleted at once, and keeps the node until etcd has shown that restart.
+  An edit names a static pod that does not exist, so the interrupt fails after it has restarted etcd. The
+  rollout is deleted at once, and keeps the node until etcd's status shows that restart.
 duration: 10m
 timing: {podStop: 60s}
 cluster:

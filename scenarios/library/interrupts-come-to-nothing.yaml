@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: interrupts-come-to-nothing
 description: >
-  Three interrupts have their permits and do nothing. The permit of one reboot never arrives, the
-  agent of another fails, and the pod of a restart is deleted. Each is given up within minutes and
-  ordered again, and only the second is a failure.
+  Three interrupts are permitted, and none takes effect. The permit of one reboot never arrives, the agent
+  of another fails, and the pod of a restart is deleted. Each is given up within minutes and ordered
+  again, and only the second is a failure.
 duration: 40m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: karpenter-costs-quorum
 description: >
-  Karpenter has tainted worker-2 for removal, and evicts its member 45 s later. That member
-  already counts as down, so no other is taken, though maxUnavailable has room.
+  Karpenter has tainted worker-2 for removal, and evicts its member 45 s later. That member already counts
+  as down, so no other member is taken down, though maxUnavailable has room.
 duration: 20m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: kernel-never-boots
 description: >
-  A node never returns from its reboot. That is a failure like any other, so with maxFailures
-  of 1 the rollout stops, though it has a slot to spare.
+  A node never returns from its reboot. That is a failure like any other, so with maxFailures of 1 the
+  rollout stops, though maxUnavailable has room.
 duration: 90m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: kube-system-budget
 description: >
-  Two DNS replicas are in kube-system, so a drain leaves them in place. Their budget counts all
-  the same: the fleet goes two nodes at a time, but never both of theirs.
+  Two DNS replicas are in kube-system, so a drain leaves them in place. Their budget still applies: the
+  rollout takes two nodes at a time, but never the nodes of both replicas.
 duration: 25m
 timing: {reboot: 3m}
 cluster:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: kubelets-report-late
 description: >
-  Nodes reboot in seconds, and their kubelets report etcd a minute late and the network pod later
-  still. Both read Ready from before the reboot, and each node keeps its slot until they no longer
-  do.
+  Nodes reboot in seconds, and their kubelets report etcd a minute late and the network pod later still.
+  Both read Ready from before the reboot, and each node keeps its slot until their status shows the
+  reboot.
 duration: 20m
 timing: {reboot: 5s, podRun: 1s}
 cluster:

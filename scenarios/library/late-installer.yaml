@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: late-installer
 description: >
-  An installer that ends by restarting etcd runs for minutes, and another member's node dies just
-  after it starts. The installer is held until that member is back.
+  An installer that ends by restarting etcd runs for minutes, and another member's node dies just after it
+  starts. The installer is frozen until that member is back.
 duration: 45m
 timing: {podRun: 3m}
 cluster:

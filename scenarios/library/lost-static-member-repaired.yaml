@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: lost-static-member-repaired
 description: >
-  A bad manifest has left a static member unready and without its label, and a second member is
-  down too. The Quorum remembers whose it was, so that node is worked on as a repair.
+  A bad manifest has left a static member unready and without its label, and a second member is down too.
+  The Quorum remembers which node that member was on, so that node is worked on as a repair.
 duration: 18m
 cluster:
   nodes:

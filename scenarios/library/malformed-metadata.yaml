@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: malformed-metadata
 description: >
-  The operator's annotations are overwritten with rubbish: on a node that is about to reboot,
-  on one that has finished, and in the record of slots. No node is stranded, or rebooted
-  twice.
+  The operator's annotations are overwritten with rubbish: on a node that is about to reboot, on one that
+  has finished, and in the record of slots. No node is left cordoned, or rebooted twice.
 duration: 30m
 cluster:
   nodes:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: marks-leave-with-the-hold
 description: >
-  Three rollouts each have a node drained, out of its load balancers and barred to a DaemonSet,
-  and their other node tainted. One is paused, one archived and one deleted. No mark stays, but
-  for a label that was there before.
+  Three rollouts each have a node drained, out of its load balancers and tainted against a DaemonSet, and
+  have tainted their other node. One is paused, one archived and one deleted. Every label and taint is
+  removed, except a label that was there before.
 duration: 15m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: max-failures
 description: >
-  An installer fails on the first two nodes, and the budget has room for a third. With
-  maxFailures at two, no node starts once both have failed.
+  An installer fails on the first two nodes, and maxUnavailable has room for a third. With maxFailures at
+  two, no node starts once both have failed.
 duration: 30m
 cluster:
   nodes:

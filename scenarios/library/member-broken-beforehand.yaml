@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: member-broken-beforehand
 description: >
-  One member of five is broken for reasons of its own, and the change is no cure. Its node does
-  not hold the only slot for ever.
+  One member of five is broken for reasons of its own, and the change does not fix it. Its node does not
+  hold the only slot for ever.
 duration: 25m
 cluster:
   nodes:

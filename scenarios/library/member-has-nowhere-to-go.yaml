@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: member-has-nowhere-to-go
 description: >
-  A budget holds a drain for half an hour, and the member that left meanwhile can run on no other
-  node. After ten minutes the node is uncordoned to take it back, and the member then leaves only
-  last.
+  A budget blocks a drain for half an hour, and the member that left meanwhile can run on no other node.
+  After ten minutes the node is uncordoned to take it back, and the member is then evicted only after
+  every other pod.
 duration: 45m
 cluster:
   nodes:

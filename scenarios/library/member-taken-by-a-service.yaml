@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: member-taken-by-a-service
 description: >
-  A restart of containerd takes a static member with it for ten minutes, which its slow probe
-  shows only after 100 s. A new revision comes meanwhile. The node keeps its slot through both,
-  until the member is back.
+  A restart of containerd takes a static member down for ten minutes, which its slow probe shows only
+  after 100 s. A new revision comes meanwhile. The node keeps its slot through both, until the member is
+  back.
 duration: 25m
 cluster:
   nodes:

@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: members-need-new-nodes
-description: A Quorum is short because its members can run only on new nodes that have a start-up taint. It does not hold those nodes up.
+description: >
+  A Quorum has too few members because its members can run only on new nodes that have a start-up taint.
+  The Quorum does not block the work on those nodes.
 duration: 3h
 cluster:
   nodes:

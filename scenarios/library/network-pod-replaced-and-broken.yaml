@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: network-pod-replaced-and-broken
 description: >
-  The network pod is deleted during a reboot, and its replacement, under another name, does not
-  become ready. The node has failed all the same.
+  The network pod is deleted during a reboot, and its replacement, under another name, does not become
+  ready. The node still counts as failed.
 duration: 25m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: new-revision-during-drain
 description: >
-  Two nodes are past the canary and wait for a budget, untouched, when a new revision is made.
-  Both are given back, since that revision has a canary of its own to pass.
+  The canary has finished, and the drains of two more nodes are waiting for a budget, when a new revision
+  is made. Both are given back, since that revision has a canary of its own to pass.
 duration: 20m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: newer-node-state
 description: >
-  A later release cordoned worker-2 and is rebooting it when the operator is downgraded. The node
-  is left exactly as it is, and a second rollout restarts no etcd member while it stays cordoned.
+  A newer release of the operator cordoned worker-2 and is rebooting it when the operator is downgraded.
+  The node is left exactly as it is, and a second rollout restarts no etcd member while it stays cordoned.
 duration: 15m
 cluster:
   nodes:

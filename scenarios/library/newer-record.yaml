@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: newer-record
 description: >
-  A later release has written its own record on a node that no rollout holds. That node is left
-  alone and named, and the other is updated.
+  A newer release of the operator has written its own record on a node that no rollout holds. That node is
+  left alone and listed in status, and the other is updated.
 duration: 12m
 cluster:
   nodes:

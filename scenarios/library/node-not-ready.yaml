@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: node-not-ready
 description: >
-  The first node is down when the rollout begins. It is not started, and takes one of the two places
-  that maxUnavailable allows. The others go one at a time, and it is updated when it returns.
+  The first node is down when the rollout begins. It is not started, and counts against a maxUnavailable
+  of 2. The others go one at a time, and it is updated when it returns.
 duration: 30m
 cluster:
   nodes:

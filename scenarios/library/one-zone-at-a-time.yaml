@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: one-zone-at-a-time
 description: >
-  The budget would allow every node at once, but topologyKey keeps the work within one zone
-  until that zone is done.
+  maxUnavailable would allow every node at once, but topologyKey keeps the work within one zone until that
+  zone is done.
 duration: 30m
 cluster:
   nodes:

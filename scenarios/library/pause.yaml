@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: pause
 description: >
-  A rollout is paused just after it has permitted a reboot. That node is seen through, no other
-  starts, and the rest follow once it is resumed.
+  A rollout is paused just after it has permitted a reboot. That node is finished, no other starts, and
+  the rest follow once it is resumed.
 duration: 30m
 cluster:
   nodes:

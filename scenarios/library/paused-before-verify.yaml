@@ -3,7 +3,7 @@ kind: Scenario
 metadata:
   name: paused-before-verify
 description: >
-  The rollout is paused while a node reboots. That node may not be uncordoned unverified, so it
+  The rollout is paused while a node reboots. That node may not be uncordoned before verify has run, so it
   waits and status names it, until the rollout is resumed.
 duration: 20m
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: peer-cordoned-for-a-moment
 description: >
-  Another tool cordons a peer just as the first node is claimed, and backs off at once, as the
-  operator does. The operator leaves that node alone for 15 s, so that the two do not meet again.
+  Another tool cordons a peer just as the first node is claimed, and backs off at once, as the operator
+  does. The operator leaves that node alone for 15 s, so that the two do not collide again.
 duration: 10m
 cluster:
   nodes:

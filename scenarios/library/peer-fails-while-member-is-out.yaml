@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: peer-fails-while-member-is-out
 description: >
-  A budget holds a drain, the member that left meanwhile can run on no other node, and then a
-  second member fails. The cordon is all that keeps the quorum from its majority, so it is lifted
-  at once.
+  A budget blocks a drain, the member that left meanwhile can run on no other node, and then a second
+  member fails. The cordon is all that keeps the quorum from its majority, so it is lifted at once.
 duration: 22m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: permit-is-lost
 description: >
-  The API server fails the one write that would give an installer its permit. The pod gives up
-  having done nothing, which is no failure, and another is ordered after a backoff.
+  The API server fails the one write that would give an installer its permit. The pod gives up having done
+  nothing, which does not count as a failure, and another pod is created after a backoff.
 duration: 10m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: pinned-pod-keeps-members
 description: >
-  A bare pod blocks a drain for ten minutes. The member beside it stays meanwhile, since evicting
-  it would cost the quorum its spare for nothing.
+  A bare pod blocks a drain for ten minutes. The member beside it stays meanwhile, since evicting it would
+  needlessly leave the quorum with no member to spare.
 duration: 25m
 cluster:
   nodes:

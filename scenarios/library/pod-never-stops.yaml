@@ -4,7 +4,7 @@ metadata:
   name: pod-never-stops
 description: >
   A kubelet takes six minutes to report that an evicted pod has stopped. The node is not rebooted
-  meanwhile, and status names the pod once it has outstayed its grace period.
+  meanwhile, and status names the pod once its grace period has passed.
 duration: 12m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: probe-before-install
 description: >
-  One rollout upgrades packages and another reboots if required. No node is probed before it is
-  upgraded.
+  One rollout upgrades packages and another reboots if required. The second rollout's skipIf runs on a
+  node only after that node is upgraded.
 duration: 4h
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: probe-cannot-run
 description: >
-  The command of skipIf is not found, and exits 127, for the first three minutes. That is no
-  answer, so it is asked again with backoff, and then finds that no node needs the change.
+  The command of skipIf is not found, and exits 127, for the first three minutes. That says nothing about
+  the node, so skipIf is run again with backoff, and then finds that no node needs the change.
 duration: 15m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: quorum-declared-before-permit
 description: >
-  The Quorum is declared after an installer was ordered without a guard. That installer gets no
-  permit. The one that follows is held when another member fails.
+  The Quorum is declared after an installer was ordered without the guard container that can freeze it.
+  That installer gets no permit. The next installer is frozen when another member fails.
 duration: 20m
 timing: {podStart: 10s, podRun: 20s}
 cluster:

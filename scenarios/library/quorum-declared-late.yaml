@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: quorum-declared-late
 description: >
-  An installer that ends by restarting etcd is running when etcd's Quorum is declared, so it has
-  no guard that could hold it. It goes on while the quorum is whole, and is stopped when another
-  member fails.
+  An installer that ends by restarting etcd is running when etcd's Quorum is declared, so it has no guard
+  container that could freeze it. It goes on while the quorum is whole, and is stopped when another member
+  fails.
 duration: 30m
 timing: {podRun: 5m}
 cluster:

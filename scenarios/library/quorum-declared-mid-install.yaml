@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: quorum-declared-mid-install
 description: >
-  The Quorum is declared while the first installer runs, and the operator is down until etcd is
-  back from the restart by that installer. That restart is the one that was wanted, and no second
-  is waited for.
+  The Quorum is declared while the first installer runs, and the operator is down until etcd is back from
+  the restart by that installer. That restart is the one that was wanted, so the operator does not wait
+  for another.
 duration: 20m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: quorum-declared-while-short
 description: >
-  Another member is down already when etcd's Quorum is declared under a running installer, which
-  has no guard that could hold it. It is stopped before it restarts etcd.
+  Another member is down already when etcd's Quorum is declared while an installer is running. The
+  installer has no guard container that could freeze it, so it is stopped before it restarts etcd.
 duration: 22m
 timing: {podRun: 2m}
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: quorum-has-outgrown-its-size
 description: >
-  A cluster of five is still declared as three, and two members are down. It is held to its real
-  size, so no third is restarted until they are back.
+  A cluster of five is still declared as three, and two members are down. The operator goes by the real
+  size, so no third member is restarted until they are back.
 duration: 12m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: ready-while-it-stops
 description: >
-  etcd takes a minute to stop, and reads Ready all that time. There is room for every node at
-  once, but the next member is restarted only when the last is ready in a new container.
+  etcd takes a minute to stop, and reads Ready all that time. maxUnavailable allows every node at once,
+  but the next member is restarted only when the last is ready in a new container.
 duration: 15m
 timing: {podStop: 60s, podRun: 1s}
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: reboot-after-window
 description: >
-  A budget holds a drain until after the window has closed. The node is given back instead of
-  being rebooted late, and goes first in the next window.
+  A budget blocks a drain until after the window has closed. The node is given back instead of being
+  rebooted late, and goes first in the next window.
 duration: 50m
 cluster:
   nodes:

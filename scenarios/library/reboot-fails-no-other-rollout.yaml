@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: reboot-fails-no-other-rollout
-description: A rebooted kubelet reports NotReady for 30 s until its network is up. The package rollout has not failed.
+description: >
+  A rebooted kubelet reports NotReady for 30 s until its network is up. A second rollout, which had
+  installed packages there, does not count the node as failed.
 duration: 1h
 cluster:
   nodes:

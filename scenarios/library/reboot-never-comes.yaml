@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: reboot-never-comes
 description: >
-  A machine accepts its reboot and stays up. The node keeps cordon and slot for ten minutes, in
-  case it is only slow, and has then failed. The next try succeeds.
+  A machine accepts its reboot and stays up. The node keeps its cordon and its slot for ten minutes, in
+  case it is only slow, and then counts as failed. The next try succeeds.
 duration: 25m
 cluster:
   nodes:

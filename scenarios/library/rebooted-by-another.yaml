@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: rebooted-by-another
 description: >
-  Someone else reboots a node after its installer, while the interrupt's pod has yet to start.
-  That reboot does the job, and there is no second one. The slot is kept for the node's etcd
-  member all the same.
+  Someone else reboots a node after its installer, while the interrupt's pod has yet to start. That reboot
+  does the job, and there is no second one. The node still keeps its slot until its etcd member is back.
 duration: 15m
 cluster:
   nodes:

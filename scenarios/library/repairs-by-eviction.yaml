@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: repairs-by-eviction
 description: >
-  Every member of a StatefulSet reads unready for eight minutes, with room for all nodes at once.
-  An evicted member is on no node, and counts as disturbed until the node that it left is
+  Every member of a StatefulSet reads unready for eight minutes, and maxUnavailable allows every node at
+  once. An evicted member is on no node, and counts as disturbed until the node that it left is
   uncordoned.
 duration: 20m
 cluster:

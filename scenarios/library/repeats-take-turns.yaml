@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: repeats-take-turns
-description: A rollout always has a node that is due again. Another on the same nodes still gets its turns.
+description: >
+  A rollout always has a node that is due for a repeat. A second rollout on the same nodes still gets
+  slots.
 duration: 1h
 cluster:
   nodes:

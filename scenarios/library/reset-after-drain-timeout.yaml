@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: reset-after-drain-timeout
 description: >
-  A drain times out behind a budget, which later relents. The node rests until an
-  administrator resets it, and the drain then starts afresh.
+  A drain times out behind a budget, which later allows evictions. The node waits until an administrator
+  resets it, and the drain then starts afresh.
 duration: 30m
 cluster:
   nodes:

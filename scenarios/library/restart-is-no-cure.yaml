@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: restart-is-no-cure
 description: >
-  A member is down beforehand, and its restart does not cure it. The interrupt is minutes in
-  starting. Five minutes after it the node is finished all the same, and the member goes on
-  counting as down.
+  A member is down beforehand, and its restart does not cure it. The interrupt takes minutes to start.
+  Five minutes after the restart the node is finished anyway, and the member goes on counting as down.
 duration: 25m
 cluster:
   nodes:

@@ -3,8 +3,7 @@ kind: Scenario
 metadata:
   name: sentinel-later
 description: >
-  A probe starts to fail on one node after the rollout has completed. That node is rebooted, and
-  no other.
+  skipIf starts to fail on one node after the rollout has completed. That node is rebooted, and no other.
 duration: 25h
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: service-takes-members
 description: >
-  Restarting containerd takes a node's etcd member with it, and the member's probe shows that only
-  30 s later. The slot is held long enough to see it, and then until the member is back.
+  Restarting containerd takes a node's etcd member down, and the member's probe shows that only 30 s
+  later. The slot is held long enough to see it, and then until the member is back.
 duration: 20m
 cluster:
   nodes:

@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: services-restarted-then-failed
 description: >
-  An interrupt restarts a service, and then fails on a static pod that does not exist. The rollout
-  is deleted at once. The service may have taken etcd with it, so the node is kept for a minute
-  all the same.
+  An interrupt restarts a service, and then fails on a static pod that does not exist. The rollout is
+  deleted at once. The service may have taken etcd down, so the node still keeps its slot for a minute.
 duration: 8m
 cluster:
   nodes:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: services-two-at-a-time
 description: >
-  Services are restarted on three member nodes with room for all, and one node is excluded just
-  after its restart. Its member may not show the harm yet, so it counts as down for a minute all
-  the same.
+  Services are restarted on three member nodes that maxUnavailable allows all at once, and one node is
+  excluded just after its restart. Its member may not show the harm yet, so it still counts as down for a
+  minute.
 duration: 15m
 cluster:
   nodes:

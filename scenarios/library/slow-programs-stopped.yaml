@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: slow-programs-stopped
 description: >
-  Every program takes seven minutes. The first node is excluded under its installer, and a new
-  revision is made under the second node's verify. Neither program is waited for.
+  Every program takes seven minutes. The first node is excluded while its installer runs, and a new
+  revision is made while the second node's verify runs. Neither program is waited for.
 duration: 35m
 timing: {podRun: 7m}
 cluster:

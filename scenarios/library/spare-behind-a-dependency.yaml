@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: spare-behind-a-dependency
-description: A drain waits for a new node, which first needs a SameNode dependency that does not name the taint.
+description: >
+  A drain waits for a new node, which first needs a SameNode dependency that does not list the node's
+  start-up taint.
 duration: 6h
 cluster:
   nodes:

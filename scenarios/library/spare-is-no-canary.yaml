@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: spare-is-no-canary
-description: A driver breaks the GPU DaemonSet on each node that gets it. The DaemonSet does not run on a tainted spare, so the spare proves nothing, and only the canary is broken.
+description: >
+  A driver breaks the GPU DaemonSet on each node that gets it. The DaemonSet does not run on a new node
+  that has a start-up taint, so that node does not count as the canary, and only the canary is broken.
 duration: 1h
 cluster:
   nodes:

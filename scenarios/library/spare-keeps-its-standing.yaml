@@ -2,7 +2,9 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: spare-keeps-its-standing
-description: A new revision finds a spare soaking. It is still tainted and empty, so it needs no window.
+description: >
+  A new revision is made while a new node with a start-up taint is soaking. The node is still tainted and
+  empty, so it needs no window.
 duration: 3h
 cluster:
   nodes:

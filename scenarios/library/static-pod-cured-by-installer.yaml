@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: static-pod-cured-by-installer
 description: >
-  A static pod outside any quorum is broken, and the installer cures it by restarting it. It is
-  back before the interrupt begins, which then has nothing to restart. The node has not failed for
-  that.
+  A static pod outside any quorum is broken, and the installer cures it by restarting it. It is back
+  before the interrupt begins, which then has nothing to restart. That does not count as a failure.
 duration: 15m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: static-pod-without-quorum
 description: >
-  A change breaks the API server, a static pod that no Quorum covers. The rollout stops at the
-  first node all the same.
+  A change breaks the API server, a static pod that no Quorum covers. The rollout still stops at the first
+  node.
 duration: 15m
 cluster:
   nodes:

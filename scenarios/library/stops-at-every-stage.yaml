@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: stops-at-every-stage
 description: >
-  Rollouts are withdrawn from their nodes at different stages. One node is excluded under its
-  installer, one is reset during verify and one is deselected while it soaks. Each is given back
-  with nothing left on it.
+  Nodes are taken out of their rollouts at different stages. One node is excluded while its installer
+  runs, one is reset during verify and one is deselected while it soaks. Each is given back with nothing
+  left on it.
 duration: 25m
 timing: {podRun: 1m}
 cluster:

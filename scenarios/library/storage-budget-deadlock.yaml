@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: storage-budget-deadlock
 description: >
-  A storage system guards its engine on each node with a budget, and removes that once the last
-  user of a volume has left. The user is a quorum member, which would go last. It goes anyway
-  after two minutes.
+  A storage system guards its engine on each node with a budget, and removes that once the last user of a
+  volume has left. The user is a quorum member, which a drain would evict last. It is evicted anyway after
+  two minutes.
 duration: 25m
 cluster:
   nodes:

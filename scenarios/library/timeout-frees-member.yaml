@@ -3,9 +3,8 @@ kind: Scenario
 metadata:
   name: timeout-frees-member
 description: >
-  A budget holds a drain until it times out, and the member that left meanwhile can run on no
-  other node. The node is uncordoned for that member's sake, and the rollout resumes when the
-  timeout is lifted.
+  A budget blocks a drain until it times out, and the member that left meanwhile can run on no other node.
+  The node is uncordoned so that the member can run, and the rollout resumes when the timeout is lifted.
 duration: 30m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: timeout-while-members-move
 description: >
-  A drain times out while two slow members are on their way to another node, and their StatefulSet
-  makes them again one after the other. Neither is stranded, so a longer timeout lets the rollout finish.
+  A drain times out while two slow members are on their way to another node, and their StatefulSet makes
+  them again one after the other. Both find a node, so a longer timeout lets the rollout finish.
 duration: 20m
 timing: {podStop: 25s}
 cluster:

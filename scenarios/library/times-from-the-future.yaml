@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: times-from-the-future
 description: >
-  The operator's clock was ten years ahead when it last wrote to three nodes: a backoff, a wait
-  for probes, and the expiry of an order. None of those times is waited for.
+  The operator's clock was ten years ahead when it last wrote to three nodes: a backoff, a wait for
+  probes, and a pod's start deadline. None of those times is waited for.
 duration: 30m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: tolerate-all-budget
 description: >
-  Two DNS replicas tolerate every taint, so a drain leaves them in place. Their budget counts all
-  the same: the fleet goes two nodes at a time, but never both of theirs.
+  Two DNS replicas tolerate every taint, so a drain leaves them in place. Their budget still applies: the
+  rollout takes two nodes at a time, but never the nodes of both replicas.
 duration: 25m
 timing: {reboot: 3m}
 cluster:

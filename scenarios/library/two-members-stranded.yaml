@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: two-members-stranded
 description: >
-  A budget holds a drain for a quarter of an hour, and the members of two quorums that left
-  meanwhile can run on no other node. The node takes them back. Once the other pod has gone,
-  neither waits for the other to leave first.
+  A budget blocks a drain for a quarter of an hour, and the members of two quorums that left meanwhile can
+  run on no other node. The node takes them back. Once the other pod has gone, neither waits for the other
+  to leave first.
 duration: 35m
 cluster:
   nodes:

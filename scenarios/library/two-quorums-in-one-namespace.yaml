@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: two-quorums-in-one-namespace
 description: >
-  Each node runs two etcd clusters in kube-system, and the change restarts only the second. The
-  first is whole all the while, which says nothing of the second.
+  Each node runs two etcd clusters in kube-system, and the change restarts only the second. The first
+  stays healthy throughout, which must not be taken to mean that the second has recovered.
 duration: 12m
 timing: {podStop: 45s, podRun: 1s}
 cluster:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: two-quorums
 description: >
-  Every node hosts an etcd member and a ZooKeeper member, and the budget would allow all three
-  at once. The quorums allow one, and none while a ZooKeeper member is down elsewhere.
+  Every node hosts an etcd member and a ZooKeeper member, and maxUnavailable would allow all three at
+  once. The quorums allow one, and none while a ZooKeeper member is down elsewhere.
 duration: 30m
 cluster:
   nodes:

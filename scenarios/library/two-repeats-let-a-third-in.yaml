@@ -2,7 +2,8 @@ apiVersion: quorate.dev/v1alpha1
 kind: Scenario
 metadata:
   name: two-repeats-let-a-third-in
-description: Two rollouts always have a node that is due again. A third still gets its turns.
+description: >
+  Two rollouts always have a node that is due for a repeat. A third rollout still gets slots.
 duration: 6h
 cluster:
   nodes:

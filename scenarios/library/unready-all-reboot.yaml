@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: unready-all-reboot
 description: >
-  Every member reads unready for 20 s, as when a probe stumbles, and maxUnavailable would allow
-  all three nodes. None of them counts as lost already, and the nodes go one at a time.
+  Every member reads unready for 20 s, as when a probe fails briefly, and maxUnavailable would allow all
+  three nodes. None of them counts as already down, and the nodes go one at a time.
 duration: 25m
 timing: {reboot: 3m}
 cluster:

@@ -3,9 +3,9 @@ kind: Scenario
 metadata:
   name: verify-cannot-be-created
 description: >
-  The API server fails to create the pods of verify. On the first node that lasts, and the order
-  is given again after a backoff. On the others it fails once, just as the rollout is paused, and
-  just as verify is taken out of the spec. No pod is made that is no longer wanted.
+  The API server fails to create the pods of verify. On the first node the errors last, and the operator
+  tries again after a backoff. On the others it fails once, just as the rollout is paused, and just as
+  verify is taken out of the spec. No pod is made that is no longer wanted.
 duration: 18m
 cluster:
   nodes:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: volume-still-attached
 description: >
-  Volumes that no pod uses are still attached to both nodes. The first node is rebooted once its
-  volume has been detached. The second's never is, and it is rebooted after five minutes.
+  Volumes that no pod uses are still attached to both nodes. The first node is rebooted once its volume
+  has been detached. The second node's volume stays attached, and that node is rebooted after five
+  minutes.
 duration: 20m
 cluster:
   nodes:

@@ -3,8 +3,8 @@ kind: Scenario
 metadata:
   name: window-closes-on-installer
 description: >
-  The window closes while an installer that restarts etcd is running. It is held, and finishes in
-  the next window.
+  The window closes while an installer that restarts etcd is running. The installer is frozen, and
+  finishes in the next window.
 duration: 35m
 timing: {podRun: 2m}
 cluster:
