@@ -54,14 +54,14 @@ func watchBalancers(run *observer) {
 			delete(left, name)
 		case !byController(c):
 		case !excludedFromBalancers(before) && excludedFromBalancers(after):
-			left[name], act.verb = run.Now(), "excluded from load balancers"
+			left[name], act.verb = run.Now(), "set the load balancer exclusion label on"
 			if workOn(run, before).LeftBalancers.IsZero() && !hasUnfinishedPod(run, act.rolloutNode) {
 				act.blame(run, "left load balancers needlessly", func(world view, r *v1alpha1.NodeRollout, _ *corev1.Node) string {
 					return cmp.Or(objectIf(staysInBalancers(&r.Spec), "the spec keeps the node in load balancers"), objectIf(len(podsToDrain(world, act.rolloutNode)) > 0, "it was not drained"))
 				})
 			}
 		case excludedFromBalancers(before) && !excludedFromBalancers(after):
-			if act.verb = "let load balancers use"; annotation(before, nodestate.AnnotationUnbalanced) == "" {
+			if act.verb = "removed the load balancer exclusion label from"; annotation(before, nodestate.AnnotationUnbalanced) == "" {
 				run.Fail(act.finding("lifted another's label", "someone else had excluded the node from load balancers"))
 			}
 			rejoined[name] = run.Now()

@@ -11,9 +11,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// quorumTally counts a quorum's members once, for questions about many nodes. It counts pessimistically, since it is
-// used to find every reason why core may wait. membersAround is the optimistic count, which finds where core must
-// wait.
+// quorumTally counts a quorum's members once, for questions about many nodes. It is pessimistic, to find
+// every case in which core may wait. membersAround is optimistic, to find the cases in which core must wait.
 type quorumTally struct {
 	required, available int
 	short               bool

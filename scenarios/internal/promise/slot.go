@@ -251,8 +251,8 @@ func watchLiftedCordons(run *observer) {
 	lifted := nodeGoals{}
 	on(run, kube.NodeKind, func(c *kube.Change, _, after *corev1.Node) {
 		name := c.Key.Name
-		owed := holder(after) != "" && !cordoned(after) && !heldByNewerRelease(after) && permittedInterrupt(workOn(run, after).Order)
-		lifted.set(run, name, owed, func() plugin.Goal {
+		missing := holder(after) != "" && !cordoned(after) && !heldByNewerRelease(after) && permittedInterrupt(workOn(run, after).Order)
+		lifted.set(run, name, missing, func() plugin.Goal {
 			return plugin.Goal{Name: "node " + name + " is cordoned again", Within: cordonFixTime, Needs: &plugin.Needs{}, Overdue: func() {
 				run.Fail(plugin.Finding{
 					Message: fmt.Sprintf("Node %s has been without its cordon for %s, while its interrupt may still take effect.", name, cordonFixTime),
