@@ -26,11 +26,13 @@ import (
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 func TestTutorials(t *testing.T) {
@@ -196,6 +198,7 @@ func serversFolder(t *testing.T) string {
 // so a tutorial's commands are all carried out, but the operator that they install does not run.
 func startTutorialCluster(t *testing.T, servers, kubeconfig string) {
 	g := NewWithT(t)
+	log.SetLogger(logr.Discard())
 	cluster := &envtest.Environment{BinaryAssetsDirectory: servers, UseExistingCluster: new(false)}
 	// Without a controller manager, nothing would remove the taint that this plugin gives a new node.
 	cluster.ControlPlane.GetAPIServer().Configure().Append("disable-admission-plugins", "TaintNodesByCondition")
