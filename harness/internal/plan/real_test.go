@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type reality struct {
 	progress                  plugin.Progress
 }
 
-func rollForReal(ctx context.Context) (r reality) {
+func rollForReal(ctx context.Context, rollout string) (r reality) {
 	core := must(loadCore())
 	plane := must(controlplane.Start(ctx, controlplane.Options{CRDs: core.Loaded.CRDs, ControllerManager: true, Scheduler: true}))
 	defer func() { Expect(plane.Stop()).To(Succeed()) }()
@@ -83,7 +84,7 @@ func rollForReal(ctx context.Context) (r reality) {
 		Expect(<-stopped).To(Succeed())
 	}()
 
-	Expect(createAll(api, must(manifest.Load(rolloutFile)))).To(Succeed())
+	Expect(createAll(api, must(manifest.Load(rollout)))).To(Succeed())
 	rehearsal := core.Plugin.Rehearsal
 	await("the rollout meets the budget", func() bool {
 		r.progress = rehearsal.Progress(api.List(rehearsal.Kind, "", nil)[0])
@@ -93,8 +94,10 @@ func rollForReal(ctx context.Context) (r reality) {
 }
 
 var _ = It("plans on kubectl's dump of a real API server what then happens there", Label("envtest"), func(ctx context.Context) {
-	actual := rollForReal(ctx)
-	a := quorate(ctx, "plan", actual.dump, rolloutFile)
+	// The default soak would be a minute of real time.
+	rollout := file(append(must(os.ReadFile(rolloutFile)), "  soak: 1s"...))
+	actual := rollForReal(ctx, rollout)
+	a := quorate(ctx, "plan", actual.dump, rollout)
 	Expect(a.status).To(Equal(cli.Violated))
 	Expect(a.order()).To(Equal(actual.order))
 	Expect(a.Rollouts).To(ConsistOf(plan.Rollout{Name: "kernel", Finished: actual.progress.Finished, Nodes: 3, Waiting: actual.progress.Waiting}))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -40,13 +41,13 @@ func TestPlan(t *testing.T) {
 	RunSpecs(t, "Plan")
 }
 
-func loadCore() (*engine.Subject, error) {
+var loadCore = sync.OnceValues(func() (*engine.Subject, error) {
 	registry, err := engine.NewRegistry(scenarios.Operators()...)
 	if err != nil {
 		return nil, err
 	}
 	return registry.Subject("core")
-}
+})
 
 func must[T any](value T, err error) T {
 	GinkgoHelper()
