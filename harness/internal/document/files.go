@@ -62,6 +62,23 @@ func (f Files) Find(root string) (names []string, folder bool, err error) {
 	return names, true, err
 }
 
+// ReadEach reads the files that Find returns for root, and records a problem for each that cannot be read.
+func (f Files) ReadEach(root string, problems *Problems, visit func(name string, data []byte, inFolder bool)) {
+	names, folder, err := f.Find(root)
+	if err != nil {
+		problems.Add(Pos{File: root}, "%v", err)
+	} else if len(names) == 0 {
+		problems.Add(Pos{File: root}, "the folder holds no .yaml, .yml or .json file")
+	}
+	for _, name := range names {
+		if data, err := f.Read(name); err != nil {
+			problems.Add(Pos{File: name}, "%v", err)
+		} else {
+			visit(name, data, folder)
+		}
+	}
+}
+
 // Read returns a file's contents. Its errors do not repeat the name.
 func (f Files) Read(name string) ([]byte, error) {
 	var file fs.File

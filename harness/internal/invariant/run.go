@@ -67,7 +67,7 @@ const (
 	groupConfig = "config"
 	// GroupStage is named for its node. Its state is the plug-in's word, or "" when idle.
 	GroupStage = "stage"
-	// groupClients and GroupLeader are named for a quorum. The first says whether writes are acknowledged, and the second who leads.
+	// groupClients and groupLeader are named for a quorum. The first says whether writes are acknowledged, and the second who leads.
 	groupClients = "clients"
 	groupLeader  = "leader"
 )

@@ -51,19 +51,7 @@ func IsKustomization(n *yaml.Node) bool {
 func Walk(files document.Files, paths []string, visit Visit) error {
 	var problems document.Problems
 	for _, root := range paths {
-		names, _, err := files.Find(root)
-		if err != nil {
-			problems.Add(document.Pos{File: root}, "%v", err)
-		} else if len(names) == 0 {
-			problems.Add(document.Pos{File: root}, "the folder holds no .yaml, .yml or .json file")
-		}
-		for _, name := range names {
-			if data, err := files.Read(name); err != nil {
-				problems.Add(document.Pos{File: name}, "%v", err)
-			} else {
-				problems.Join(each(name, data, visit))
-			}
-		}
+		files.ReadEach(root, &problems, func(name string, data []byte, _ bool) { problems.Join(each(name, data, visit)) })
 	}
 	return problems.Err()
 }

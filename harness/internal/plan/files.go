@@ -33,29 +33,17 @@ type files struct {
 }
 
 func (f *files) read(root string) {
-	if root == "-" {
-		data, err := document.ReadAll(f.stdin)
-		f.parse(stdinName, data, err, false)
-		return
-	}
-	names, folder, err := document.Files{}.Find(root)
-	if err != nil {
-		f.problems.Add(document.Pos{File: root}, "%v", err)
-	} else if len(names) == 0 {
-		f.problems.Add(document.Pos{File: root}, "the folder holds no .yaml, .yml or .json file")
-	}
-	for _, name := range names {
-		data, err := document.Files{}.Read(name)
-		f.parse(name, data, err, folder)
+	if root != "-" {
+		document.Files{}.ReadEach(root, f.problems, f.parse)
+	} else if data, err := document.ReadAll(f.stdin); err != nil {
+		f.problems.Add(document.Pos{File: stdinName}, "%v", err)
+	} else {
+		f.parse(stdinName, data, false)
 	}
 }
 
 // parse is lenient with a file in a folder, since a support bundle holds much besides manifests.
-func (f *files) parse(name string, data []byte, err error, inFolder bool) {
-	if err != nil {
-		f.problems.Add(document.Pos{File: name}, "%v", err)
-		return
-	}
+func (f *files) parse(name string, data []byte, inFolder bool) {
 	f.bytes += int64(len(data))
 	if bytes.Contains(data[:min(len(data), 200)], []byte(JSONMark)) {
 		f.skipped = append(f.skipped, name)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,7 +27,13 @@ const relaxed = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {n
 
 var _ = Describe("A dump", func() {
 	var cluster []client.Object
-	BeforeEach(func(ctx context.Context) { cluster = must(settle(ctx, must(os.ReadFile(clusterFile)))) })
+	settled := sync.OnceValue(func() []client.Object { return must(settle(context.Background(), must(os.ReadFile(clusterFile)))) })
+	BeforeEach(func() {
+		cluster = nil
+		for _, obj := range settled() {
+			cluster = append(cluster, obj.DeepCopyObject().(client.Object))
+		}
+	})
 	dumped := func(without ...string) string { return file(must(listOf(cluster, without...))) }
 	rollout := func(more string) string { return file(append(must(os.ReadFile(rolloutFile)), more...)) }
 	edited := func(from, to string) string {
