@@ -29,4 +29,5 @@ var _ = DescribeTable("A declared quorum that a fuzzed value may have made small
 	Entry("may lose members for good", true, false, passed()),
 	Entry("but not members that come back", true, true, violated("QuorumSafety", "zk-n2")),
 	Entry("and none if the author wrote the value", false, false, violated("QuorumSafety", "zk-n2")),
+	Entry("and is then the subject of the violation", false, false, HaveField("Violations", HaveEach(HaveField("Subject", "data/zk")))),
 )
