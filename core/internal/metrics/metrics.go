@@ -22,6 +22,7 @@ type Metrics struct {
 }
 
 // Register adds the metrics to a registry, or returns those that it already has.
+// The upgrade test registers the last release's metrics in the same process, which fails if a help text has changed.
 func Register(registry prometheus.Registerer) (*Metrics, error) {
 	var errs []error
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
@@ -39,7 +40,7 @@ func Register(registry prometheus.Registerer) (*Metrics, error) {
 		OldestHold:       gauge("oldest_hold_start_timestamp_seconds", "When a rollout claimed the node that it has held longest.", "rollout"),
 		Slots:            gauge("slots_held", "Nodes that are held, by all rollouts together.").WithLabelValues(),
 		Drains:           seconds("drain_duration_seconds", "Time from the start of a drain until the node was empty."),
-		Interrupts:       seconds("interrupt_duration_seconds", "Time from ordering a reboot or restart until it was confirmed."),
+		Interrupts:       seconds("interrupt_duration_seconds", "Time from the order of an interrupt until its proof."),
 		Refusals: register(registry, &errs, prometheus.NewCounterVec(prometheus.CounterOpts{
 			Namespace: "quorate", Name: "precondition_refusals_total", Help: "Times that the precondition was not met.",
 		}, []string{"rollout"})),
