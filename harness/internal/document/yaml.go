@@ -60,16 +60,11 @@ func (r *reader) yamlDocument(doc span) {
 		r.tooLarge(doc.line)
 		return
 	}
-	var quick itemParser
 	for _, item := range items {
 		if r.problems.Full() {
 			return
 		}
-		n := quick.parse(item)
-		if n == nil {
-			n = r.parse(item)
-		}
-		if n != nil && n.Kind == yaml.SequenceNode {
+		if n := r.parse(item); n != nil && n.Kind == yaml.SequenceNode {
 			for _, one := range n.Content {
 				r.emit(one, list)
 			}

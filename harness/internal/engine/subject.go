@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
@@ -108,6 +109,8 @@ var process struct {
 }
 
 type compiled struct {
+	// types are the scheme's before the catalog added its own.
+	types     map[schema.GroupVersionKind]reflect.Type
 	documents []*unstructured.Unstructured
 	crds      []*apiextensionsv1.CustomResourceDefinition
 	catalog   *sim.Catalog
@@ -176,11 +179,11 @@ func compile(op *plugin.Operator) (compiled, error) {
 		}
 	}
 	for _, c := range process.compiled {
-		if maps.Equal(c.catalog.Scheme().AllKnownTypes(), scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
+		if maps.Equal(c.types, scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
 			return c, nil
 		}
 	}
-	c := compiled{documents: documents}
+	c := compiled{types: maps.Clone(scheme.AllKnownTypes()), documents: documents}
 	if c.crds, err = decodeAll[apiextensionsv1.CustomResourceDefinition](documents, "CustomResourceDefinition"); err != nil {
 		return c, err
 	}
