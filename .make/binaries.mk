@@ -18,3 +18,5 @@ bench-binary: ## Time ten minutes of KubeRay's binary on one core (Linux)
 
 bench-binary-envtest: envtest-tools ## Time one scenario of KubeRay's binary in the simulator and on envtest (Linux, slow)
 	$(OUTSIDE) -run '^$$' -bench AgainstEnvtest -benchtime 1x
+
+bench:: bench-binary-envtest

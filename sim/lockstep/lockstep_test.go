@@ -35,7 +35,7 @@ type host struct {
 	unmodelled []string
 	digest     [sha256.Size]byte
 	status     int
-	patience   time.Duration
+	ackTimeout time.Duration
 	// lastOutput is what it wrote in its last turn.
 	lastOutput string
 }
@@ -82,7 +82,7 @@ func (h *host) answer(frames []Frame) (answers []Frame) {
 		case f.Kind == Data, f.Kind == End:
 			answers = append(answers, f)
 		case f.Kind == AckTimeout:
-			h.patience = f.Duration()
+			h.ackTimeout = f.Duration()
 		case f.Kind == Unmodelled:
 			h.unmodelled = append(h.unmodelled, text)
 		}
@@ -149,7 +149,7 @@ func TestTheNetworkIsTheHosts(t *testing.T) {
 		"[10.0.0.1] <nil>", "true 1m0s", "1048576 <nil>",
 	}))
 	g.Expect(h.lastOutput).To(Equal("1048576 <nil>\n"), "each line must come in the turn that wrote it")
-	g.Expect(h.patience).To(Equal(1500 * time.Millisecond))
+	g.Expect(h.ackTimeout).To(Equal(1500 * time.Millisecond))
 	g.Expect(h.unmodelled).To(Equal([]string{"opens a udp socket for 192.0.2.1:53", "starts the program /bin/true"}))
 }
 

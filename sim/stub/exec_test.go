@@ -79,17 +79,17 @@ const isReady = "command=pg_isready&command=-h&command=localhost"
 var _ = DescribeTableSubtree("Exec", func(connect connector) {
 	var stdout, stderr *bytes.Buffer
 	BeforeEach(func() { stdout, stderr = &bytes.Buffer{}, &bytes.Buffer{} })
-	maxPings := SpecTimeout(time.Minute)
+	timeout := SpecTimeout(time.Minute)
 
 	It("prints on each stream", func(ctx context.Context) {
 		Expect(run(ctx, connect, isReady+"&stdout=true&stderr=true", remotecommand.StreamOptions{Stdout: stdout, Stderr: stderr})).To(BeEmpty())
 		Expect([]string{stdout.String(), stderr.String()}).To(Equal([]string{"out", "err"}))
-	}, maxPings)
+	}, timeout)
 
 	It("prints everything on a terminal's one stream", func(ctx context.Context) {
 		Expect(run(ctx, connect, isReady+"&stdout=true&stderr=true&tty=true", remotecommand.StreamOptions{Stdout: stdout, Stderr: stderr, Tty: true})).To(BeEmpty())
 		Expect([]string{stdout.String(), stderr.String()}).To(Equal([]string{"outerr", ""}))
-	}, maxPings)
+	}, timeout)
 
 	It("reads all its input, and gives its exit code", func(ctx context.Context) {
 		stdin := strings.NewReader(large)
@@ -98,22 +98,22 @@ var _ = DescribeTableSubtree("Exec", func(connect connector) {
 		Expect(err).To(HaveField("Code", 3))
 		Expect(stdout.String()).To(Equal(large))
 		Expect(stdin.Len()).To(BeZero())
-	}, maxPings)
+	}, timeout)
 
 	It("refuses and describes a command that has no stub", func(ctx context.Context) {
 		unanswered, err := run(ctx, connect, "command=ls&command=-l&stdout=true", remotecommand.StreamOptions{Stdout: stdout})
 		Expect(unanswered).To(Equal("exec of `ls -l` in pod db-0"))
 		Expect(err).To(MatchError(ContainSubstring("no stub answers")))
-	}, maxPings)
+	}, timeout)
 
 	DescribeTable("refuses what a cluster would", func(ctx context.Context, query, message string) {
 		unanswered, err := run(ctx, connect, "command=dump&"+query, remotecommand.StreamOptions{Stdout: stdout})
 		Expect(unanswered).To(BeEmpty())
 		Expect(err).To(MatchError(ContainSubstring(message)))
 	},
-		Entry(nil, "stdout=true&container=nope", "container nope is not valid", maxPings),
-		Entry(nil, "stdout=true&container=init", "container not found", maxPings),
-		Entry(nil, "stdout=false", "at least 1 of", maxPings),
+		Entry(nil, "stdout=true&container=nope", "container nope is not valid", timeout),
+		Entry(nil, "stdout=true&container=init", "container not found", timeout),
+		Entry(nil, "stdout=false", "at least 1 of", timeout),
 	)
 }, Entry("over SPDY", connector(overSPDY)), Entry("over WebSocket", connector(overWebSocket)), Entry("with a fallback", connector(overEither)))
 

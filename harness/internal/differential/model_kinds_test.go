@@ -12,7 +12,7 @@ import (
 )
 
 // apply is a server-side apply.
-func (s *storyStage) apply(object, body string, dryRun bool) {
+func (s *scriptStage) apply(object, body string, dryRun bool) {
 	r, obj := s.request(kube.Patch, object), &unstructured.Unstructured{}
 	s.check(yaml.Unmarshal([]byte(s.expand(body)), &obj.Object))
 	obj.SetGroupVersionKind(r.Kind)
@@ -21,7 +21,7 @@ func (s *storyStage) apply(object, body string, dryRun bool) {
 	s.do(r)
 }
 
-func storiesOfKinds() []story {
+func scriptsOfKinds() []script {
 	const crd, tea = "apiextensions.k8s.io/v1 CustomResourceDefinition $.example.test", "example.test/v1 Kettle tea"
 	version := func(name string, stored bool, properties string) string {
 		return fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {%s}}}}}},",
@@ -30,8 +30,8 @@ func storiesOfKinds() []story {
 	define := func(versions string) string {
 		return "spec: {group: example.test, scope: Namespaced, names: {kind: Kettle, plural: $}, versions: [" + versions + "]}"
 	}
-	return []story{
-		{"kettles", 0, func(s *storyStage) {
+	return []script{
+		{"kettles", 0, func(s *scriptStage) {
 			const first, second = "litres: {type: integer, default: 2}, lid: {type: string}", "litres: {type: integer, maximum: 3}, whistles: {type: boolean, default: true}"
 			s.tryCreate(crd+".misnamed", define(version("v1", true, first)))
 			s.create(crd, define(version("v1", true, first)))
@@ -55,7 +55,7 @@ func storiesOfKinds() []story {
 			s.tryCreate(tea, "spec: {}")
 			s.pause(`\n404`)
 		}},
-		{"versions", 0, func(s *storyStage) {
+		{"versions", 0, func(s *scriptStage) {
 			const old, current = "autoscaling/v1 HorizontalPodAutoscaler ", "autoscaling/v2 HorizontalPodAutoscaler "
 			const target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}, maxReplicas: 4"
 			s.create(old+"cpu", "spec: {"+target+", targetCPUUtilizationPercentage: 65}")
@@ -70,7 +70,7 @@ func storiesOfKinds() []story {
 			for _, name := range []string{"cpu", "plain", "rich"} {
 				s.show(current+name, "spec", "metadata.annotations")
 			}
-			// One that is stored and not served would stop the deletion of every story's namespace.
+			// One that is stored and not served would stop the deletion of every script's namespace.
 			const service = "spec: {group: $.example.test, version: v1, service: {namespace: $, name: absent}, versionPriority: 10, groupPriorityMinimum: %d}"
 			for _, priority := range []int{0, 500} {
 				s.attempt(func() {
@@ -83,7 +83,7 @@ func storiesOfKinds() []story {
 }
 
 // awaitRemoval stops at a checkpoint whose view says whether an object is still there.
-func (s *storyStage) awaitRemoval(object string) {
+func (s *scriptStage) awaitRemoval(object string) {
 	key := s.request(kube.Get, object).Key()
 	s.Subscribe(func(c *kube.Change) {
 		if c.Key == key && c.New == nil {

@@ -6,10 +6,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// storiesOfManifests hold what charts commonly contain, and the usual mistakes in it.
-func storiesOfManifests() []story {
-	return []story{
-		{"placement", 0, func(s *storyStage) {
+// scriptsOfManifests hold what charts commonly contain, and the usual mistakes in it.
+func scriptsOfManifests() []script {
+	return []script{
+		{"placement", 0, func(s *scriptStage) {
 			const required, preferred = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
 			const spread = "{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway"
 			s.pause(`ServiceAccount default`)
@@ -20,21 +20,21 @@ func storiesOfManifests() []story {
 				"affinity: {nodeAffinity: {" + required + ": {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In}, {key: a, operator: Exists, values: [b]}, {key: a, operator: Gt}]}]}}}",
 				"affinity: {podAntiAffinity: {" + required + ": [{labelSelector: {}}], " + preferred + ": [{weight: 101, podAffinityTerm: {topologyKey: zone}}]}}",
 			} {
-				s.tryCreate(fmt.Sprint("v1 Pod p", i), storyBare("", spec))
+				s.tryCreate(fmt.Sprint("v1 Pod p", i), scriptBare("", spec))
 			}
-			s.tryCreate("v1 Pod sleepy", storyBare("lifecycle: {preStop: {sleep: {seconds: 31}}}", ""))
-			s.tryCreate("v1 Pod moved", storyBare("ports: [{containerPort: 80, hostPort: 81}]", "hostNetwork: true"))
+			s.tryCreate("v1 Pod sleepy", scriptBare("lifecycle: {preStop: {sleep: {seconds: 31}}}", ""))
+			s.tryCreate("v1 Pod moved", scriptBare("ports: [{containerPort: 80, hostPort: 81}]", "hostNetwork: true"))
 			s.pause(`(\n422 spec.+){7}`)
 		}},
-		{"podlevel", 1, func(s *storyStage) {
+		{"podlevel", 1, func(s *scriptStage) {
 			s.pause(`ServiceAccount default`)
-			s.create("v1 Pod whole", storyBare("lifecycle: {preStop: {sleep: {seconds: 30}}}", "resources: {limits: {cpu: 1, memory: 1Gi}}"))
-			s.create("v1 Pod part", storyBare("resources: {requests: {cpu: 100m}}", "resources: {limits: {cpu: 1, memory: 1Gi}}"))
+			s.create("v1 Pod whole", scriptBare("lifecycle: {preStop: {sleep: {seconds: 30}}}", "resources: {limits: {cpu: 1, memory: 1Gi}}"))
+			s.create("v1 Pod part", scriptBare("resources: {requests: {cpu: 100m}}", "resources: {limits: {cpu: 1, memory: 1Gi}}"))
 			s.show("v1 Pod whole", "spec.resources", "status.qosClass")
 			s.show("v1 Pod part", "spec.resources", "status.qosClass")
 			s.pause(`Guaranteed(?s:.*)requests:{cpu:100m,memory:1Gi}`)
 		}},
-		{"misspelt", 0, func(s *storyStage) {
+		{"misspelt", 0, func(s *scriptStage) {
 			const class, autoscaler = "scheduling.k8s.io/v1 PriorityClass ", "autoscaling/v2 HorizontalPodAutoscaler "
 			const target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}"
 			s.tryCreate(autoscaler+"open", "spec: {"+target+"}")
@@ -53,7 +53,7 @@ func storiesOfManifests() []story {
 			s.show(autoscaler+"calm", "spec.behavior")
 			s.pause(`(\n422 \S+ ?){7}(?s:.*)selectPolicy:Max`)
 		}},
-		{"nodeports", 0, func(s *storyStage) {
+		{"nodeports", 0, func(s *scriptStage) {
 			const local = "type: LoadBalancer, externalTrafficPolicy: Local, ports: [{port: 80}]"
 			s.tryCreate("v1 Service low", "spec: {type: NodePort, ports: [{port: 80, nodePort: 80}]}")
 			s.tryCreate("v1 Service inner", "spec: {externalTrafficPolicy: Local, healthCheckNodePort: 30011, ports: [{port: 80}]}")
@@ -68,7 +68,7 @@ func storiesOfManifests() []story {
 			s.show("v1 Service front", "spec.healthCheckNodePort", "spec.externalTrafficPolicy")
 			s.pause(`(\n422 \S+ ?){3}(?s:.*)=30010(?s:.*)healthCheckNodePort=null(?s:.*)externalTrafficPolicy=null`)
 		}},
-		{"registered", 0, func(s *storyStage) {
+		{"registered", 0, func(s *scriptStage) {
 			const hooks = `webhooks: [{name: a.example.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {namespace: $, name: hook}},
 				rules: [{apiGroups: [$.example.test], apiVersions: [v1], operations: [CREATE], resources: [things]}]}]`
 			for _, kind := range []string{"Mutating", "Validating"} {
@@ -85,7 +85,7 @@ func storiesOfManifests() []story {
 			s.show("networking.k8s.io/v1 Ingress front", "spec.ingressClassName")
 			s.pause(`ingressClassName=registered`)
 		}},
-		{"mismatched", 0, func(s *storyStage) {
+		{"mismatched", 0, func(s *scriptStage) {
 			claim := func(name, class, mode string) {
 				s.create("v1 PersistentVolumeClaim "+name,
 					fmt.Sprintf("spec: {volumeName: $-%s, storageClassName: %s, accessModes: [%s], resources: {requests: {storage: 2Gi}}}", name, class, mode))

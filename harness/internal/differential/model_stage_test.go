@@ -25,43 +25,43 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A story acts on a cluster and stops at checkpoints. The simulator goes first,
+// A script acts on a cluster and stops at checkpoints. The simulator goes first,
 // and what it shows at each one, once settled, is what the real controllers
-// must then reach and stay at. Each story has a namespace and a zone of its
+// must then reach and stay at. Each script has a namespace and a zone of its
 // own, named after it, so that the real ones can run side by side.
-type story struct {
+type script struct {
 	name  string
 	nodes int
-	tell  func(*storyStage)
+	tell  func(*scriptStage)
 }
 
-type storyCheckpoint struct{ label, view string }
+type scriptCheckpoint struct{ label, view string }
 
-type storyCluster interface {
+type scriptCluster interface {
 	kube.API
 	kube.Clock
 }
 
-type storyStage struct {
-	storyCluster
+type scriptStage struct {
+	scriptCluster
 	kube.Machines
 	name string
 	// pause returns when the checkpoint has been dealt with.
 	pause func(label string)
-	// order, once a story asks for it, lists the creations and deletions of its pods.
+	// order, once a script asks for it, lists the creations and deletions of its pods.
 	order []string
 	err   error
 }
 
 const (
-	storySettle   = 90 * time.Second
-	storyPatience = 100 * time.Second
-	storyHold     = time.Second
+	scriptSettle   = 90 * time.Second
+	scriptPatience = 100 * time.Second
+	scriptHold     = time.Second
 )
 
-var storyTiming = kube.Timing{PodStart: 300 * time.Millisecond, PodRun: 500 * time.Millisecond, PodStop: 300 * time.Millisecond}
+var scriptTiming = kube.Timing{PodStart: 300 * time.Millisecond, PodRun: 500 * time.Millisecond, PodStop: 300 * time.Millisecond}
 
-func (s *storyStage) play(st story) {
+func (s *scriptStage) play(st script) {
 	s.create("v1 Namespace $", "{}")
 	for i := range st.nodes {
 		s.addNode(i)
@@ -69,17 +69,17 @@ func (s *storyStage) play(st story) {
 	st.tell(s)
 }
 
-func (s *storyStage) addNode(i int) {
+func (s *scriptStage) addNode(i int) {
 	s.create(fmt.Sprint("v1 Node $-", i), "metadata: {labels: {topology.kubernetes.io/zone: $}}")
 }
 
-// simulateStory returns what the simulator shows at each checkpoint.
-func simulateStory(ctx context.Context, catalog *sim.Catalog, st story) (seen []storyCheckpoint, err error) {
-	err = sim.Run(ctx, sim.Config{Catalog: catalog, Seed: 1, Timing: storyTiming}, func(c sim.Cluster) error {
-		s := &storyStage{storyCluster: c, Machines: c, name: st.name}
+// simulateScript returns what the simulator shows at each checkpoint.
+func simulateScript(ctx context.Context, catalog *sim.Catalog, st script) (seen []scriptCheckpoint, err error) {
+	err = sim.Run(ctx, sim.Config{Catalog: catalog, Seed: 1, Timing: scriptTiming}, func(c sim.Cluster) error {
+		s := &scriptStage{scriptCluster: c, Machines: c, name: st.name}
 		s.pause = func(label string) {
-			s.check(c.RunUntil(c.Now().Add(storySettle), nil))
-			seen = append(seen, storyCheckpoint{label, s.view()})
+			s.check(c.RunUntil(c.Now().Add(scriptSettle), nil))
+			seen = append(seen, scriptCheckpoint{label, s.view()})
 		}
 		s.play(st)
 		return s.err
@@ -87,38 +87,38 @@ func simulateStory(ctx context.Context, catalog *sim.Catalog, st story) (seen []
 	return seen, err
 }
 
-// storyRun is a story under way on the real control plane.
-type storyRun struct {
-	*storyStage
+// scriptRun is a script under way on the real control plane.
+type scriptRun struct {
+	*scriptStage
 	next           func() (string, bool)
-	want, seen     []storyCheckpoint
+	want, seen     []scriptCheckpoint
 	label          string
 	began, matched time.Time
 }
 
-// step reports whether the story goes on. It ends at the first checkpoint that differs.
-func (r *storyRun) step() bool {
+// step reports whether the script goes on. It ends at the first checkpoint that differs.
+func (r *scriptRun) step() bool {
 	if r.label == "" {
 		r.label, _ = r.next()
 		r.began, r.matched = r.Now(), time.Time{}
 		return r.label != "" && r.err == nil
 	}
-	now := storyCheckpoint{r.label, r.view()}
+	now := scriptCheckpoint{r.label, r.view()}
 	switch same := now == r.want[len(r.seen)]; {
-	case !same && r.Now().Sub(r.began) > storyPatience:
+	case !same && r.Now().Sub(r.began) > scriptPatience:
 		r.seen = append(r.seen, now)
 		return false
 	case !same:
 		r.matched = time.Time{}
 	case r.matched.IsZero():
 		r.matched = r.Now()
-	case r.Now().Sub(r.matched) >= storyHold:
+	case r.Now().Sub(r.matched) >= scriptHold:
 		r.seen, r.label = append(r.seen, now), ""
 	}
 	return true
 }
 
-func enactStories(ctx context.Context, stories []story, want map[string][]storyCheckpoint) (runs map[string]*storyRun, err error) {
+func enactScripts(ctx context.Context, scripts []script, want map[string][]scriptCheckpoint) (runs map[string]*scriptRun, err error) {
 	plane, err := controlplane.Start(ctx, controlplane.Options{
 		ControllerManager: true, Scheduler: true, ServiceAccounts: true,
 		ControllerManagerFlags: map[string]string{"pvclaimbinder-sync-period": "2s", "horizontal-pod-autoscaler-sync-period": "2s"},
@@ -133,17 +133,17 @@ func enactStories(ctx context.Context, stories []story, want map[string][]storyC
 	}
 	defer api.Close()
 	var failure error
-	machines := sim.StartKubelets(api, api, sim.KubeletConfig{Timing: storyTiming, Fail: func(err error) { failure = err }})
+	machines := sim.StartKubelets(api, api, sim.KubeletConfig{Timing: scriptTiming, Fail: func(err error) { failure = err }})
 
-	runs = map[string]*storyRun{}
-	var going []*storyRun
-	for _, st := range stories {
-		r := &storyRun{storyStage: &storyStage{storyCluster: api, Machines: machines, name: st.name}, want: want[st.name]}
+	runs = map[string]*scriptRun{}
+	var going []*scriptRun
+	for _, st := range scripts {
+		r := &scriptRun{scriptStage: &scriptStage{scriptCluster: api, Machines: machines, name: st.name}, want: want[st.name]}
 		var stop func()
 		r.next, stop = iter.Pull(func(yield func(string) bool) {
 			r.pause = func(label string) {
 				if !yield(label) {
-					r.err = cmp.Or(r.err, errStoryCut)
+					r.err = cmp.Or(r.err, errScriptCut)
 				}
 			}
 			r.play(st)
@@ -152,21 +152,21 @@ func enactStories(ctx context.Context, stories []story, want map[string][]storyC
 		runs[st.name], going = r, append(going, r)
 	}
 	for len(going) > 0 && failure == nil {
-		going = slices.DeleteFunc(going, func(r *storyRun) bool { return !r.step() })
+		going = slices.DeleteFunc(going, func(r *scriptRun) bool { return !r.step() })
 		failure = cmp.Or(api.RunUntil(api.Now().Add(250*time.Millisecond), nil), failure)
 	}
 	return runs, failure
 }
 
-var errStoryCut = errors.New("the story ended at a difference")
+var errScriptCut = errors.New("the script ended at a difference")
 
-func (s *storyStage) check(err error) { s.err = cmp.Or(s.err, err) }
+func (s *scriptStage) check(err error) { s.err = cmp.Or(s.err, err) }
 
-// expand puts the story's name for each $.
-func (s *storyStage) expand(text string) string { return strings.ReplaceAll(text, "$", s.name) }
+// expand puts the script's name for each $.
+func (s *scriptStage) expand(text string) string { return strings.ReplaceAll(text, "$", s.name) }
 
 // request reads "<apiVersion> <kind> <name>".
-func (s *storyStage) request(verb kube.Verb, object string) *kube.Request {
+func (s *scriptStage) request(verb kube.Verb, object string) *kube.Request {
 	words := strings.Fields(s.expand(object))
 	r := &kube.Request{Verb: verb, Kind: schema.FromAPIVersionAndKind(words[0], words[1]), Namespace: s.name, Name: words[2]}
 	if strings.HasPrefix(r.Name, s.name) {
@@ -175,14 +175,14 @@ func (s *storyStage) request(verb kube.Verb, object string) *kube.Request {
 	return r
 }
 
-func (s *storyStage) do(r *kube.Request) {
+func (s *scriptStage) do(r *kube.Request) {
 	if s.err == nil {
 		_, s.err = s.Do(r)
 	}
 }
 
-// create makes an object, which is cluster-scoped if its name starts with the story's.
-func (s *storyStage) create(object, body string) {
+// create makes an object, which is cluster-scoped if its name starts with the script's.
+func (s *scriptStage) create(object, body string) {
 	r, obj := s.request(kube.Create, object), &unstructured.Unstructured{}
 	s.check(yaml.Unmarshal([]byte(s.expand(body)), &obj.Object))
 	obj.SetGroupVersionKind(r.Kind)
@@ -192,7 +192,7 @@ func (s *storyStage) create(object, body string) {
 	s.do(r)
 }
 
-func (s *storyStage) patch(object, patch string) {
+func (s *scriptStage) patch(object, patch string) {
 	r := s.request(kube.Patch, object)
 	data, err := yaml.YAMLToJSON([]byte(s.expand(patch)))
 	s.check(err)
@@ -200,13 +200,13 @@ func (s *storyStage) patch(object, patch string) {
 	s.do(r)
 }
 
-func (s *storyStage) remove(object string, policy metav1.DeletionPropagation) {
+func (s *scriptStage) remove(object string, policy metav1.DeletionPropagation) {
 	r := s.request(kube.Delete, object)
 	r.Delete.PropagationPolicy = &policy
 	s.do(r)
 }
 
-func (s *storyStage) evict(pod string) {
+func (s *scriptStage) evict(pod string) {
 	r := s.request(kube.Create, "v1 Pod "+pod)
 	r.Subresource, r.Object = "eviction", &policyv1.Eviction{
 		TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"}, ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: pod},
@@ -214,15 +214,15 @@ func (s *storyStage) evict(pod string) {
 	s.do(r)
 }
 
-// failImage makes the story's pods of an image fail.
-func (s *storyStage) failImage(image string, mode kube.PodFailure) (heal func()) {
+// failImage makes the script's pods of an image fail.
+func (s *scriptStage) failImage(image string, mode kube.PodFailure) (heal func()) {
 	return s.FailPods(kube.PodFault{Mode: mode, Matches: func(pod *corev1.Pod) bool {
 		return pod.Namespace == s.name && pod.Spec.Containers[0].Image == image
 	}})
 }
 
 // followOrder makes the order in which pods come and go from now on part of the view.
-func (s *storyStage) followOrder() {
+func (s *scriptStage) followOrder() {
 	s.Subscribe(func(c *kube.Change) {
 		switch {
 		case c.Key.Kind != kube.PodKind || c.Key.Namespace != s.name:

@@ -14,8 +14,8 @@ import (
 	"github.com/quorate-dev/quorate/sim"
 )
 
-// storyDifference lists the lines that only one side has.
-func storyDifference(simulated, actual string) string {
+// scriptDifference lists the lines that only one side has.
+func scriptDifference(simulated, actual string) string {
 	var lines []string
 	only := func(side string, these, those []string) {
 		for _, line := range these {
@@ -32,29 +32,29 @@ func storyDifference(simulated, actual string) string {
 }
 
 var _ = Describe("The models, beside the real controllers", Ordered, ContinueOnFailure, Label("models"), func() {
-	stories := slices.Concat(storiesOfWorkloads(), storiesOfControl(), storiesOfNodes(), storiesOfUpkeep(), storiesOfAdmission(), storiesOfKinds(), storiesOfManifests())
+	scripts := slices.Concat(scriptsOfWorkloads(), scriptsOfControl(), scriptsOfNodes(), scriptsOfUpkeep(), scriptsOfAdmission(), scriptsOfKinds(), scriptsOfManifests())
 	if only := os.Getenv("QUORATE_STORIES"); only != "" {
-		stories = slices.DeleteFunc(stories, func(st story) bool { return !slices.Contains(strings.Split(only, ","), st.name) })
+		scripts = slices.DeleteFunc(scripts, func(st script) bool { return !slices.Contains(strings.Split(only, ","), st.name) })
 	}
-	simulated := map[string][]storyCheckpoint{}
-	var runs map[string]*storyRun
+	simulated := map[string][]scriptCheckpoint{}
+	var runs map[string]*scriptRun
 
 	BeforeAll(func(ctx context.Context) {
 		catalog, err := sim.NewCatalog(scheme.Scheme, nil)
 		Expect(err).NotTo(HaveOccurred())
-		for _, st := range stories {
-			simulated[st.name], err = simulateStory(ctx, catalog, st)
+		for _, st := range scripts {
+			simulated[st.name], err = simulateScript(ctx, catalog, st)
 			Expect(err).NotTo(HaveOccurred(), st.name)
 		}
-		runs, err = enactStories(ctx, stories, simulated)
+		runs, err = enactScripts(ctx, scripts, simulated)
 		Expect(err).NotTo(HaveOccurred())
 	})
 
-	for _, st := range stories {
+	for _, st := range scripts {
 		It("agree on "+st.name, func() {
 			want, run := simulated[st.name], runs[st.name]
 			for i, got := range run.seen {
-				if difference := storyDifference(want[i].view, got.view); difference != "" {
+				if difference := scriptDifference(want[i].view, got.view); difference != "" {
 					Fail("At the checkpoint " + got.label + ":\n" + difference)
 				}
 			}

@@ -17,8 +17,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// storyContent adds what the controllers of these stories write outside a plain status.
-func storyContent(obj client.Object, facts map[string]any) {
+// scriptContent adds what the controllers of these scripts write outside a plain status.
+func scriptContent(obj client.Object, facts map[string]any) {
 	var items []string
 	switch o := obj.(type) {
 	case *corev1.Namespace:
@@ -43,7 +43,7 @@ func storyContent(obj client.Object, facts map[string]any) {
 		for _, subset := range o.Subsets {
 			var parts []string
 			for i, a := range slices.Concat(subset.Addresses, subset.NotReadyAddresses) {
-				parts = append(parts, fmt.Sprint(storyTarget(a.TargetRef, a.IP), " host:", a.Hostname, " placed:", a.NodeName != nil, " ready:", i < len(subset.Addresses)))
+				parts = append(parts, fmt.Sprint(scriptTarget(a.TargetRef, a.IP), " host:", a.Hostname, " placed:", a.NodeName != nil, " ready:", i < len(subset.Addresses)))
 			}
 			for _, port := range subset.Ports {
 				parts = append(parts, fmt.Sprint(port.Name, ":", port.Port, port.Protocol))
@@ -53,7 +53,7 @@ func storyContent(obj client.Object, facts map[string]any) {
 	case *discoveryv1.EndpointSlice:
 		facts["annotations"], facts["family"], facts["ports"] = nil, o.AddressType, o.Ports
 		for _, e := range o.Endpoints {
-			target := storyTarget(e.TargetRef, e.Addresses[0])
+			target := scriptTarget(e.TargetRef, e.Addresses[0])
 			e.Addresses, e.TargetRef = nil, nil
 			facts["endpoint "+target] = e
 		}
@@ -61,8 +61,8 @@ func storyContent(obj client.Object, facts map[string]any) {
 	facts["content"] = slices.Sorted(slices.Values(items))
 }
 
-// storyTarget leaves out a pod's address, which depends on the other stories.
-func storyTarget(ref *corev1.ObjectReference, address string) string {
+// scriptTarget leaves out a pod's address, which depends on the other scripts.
+func scriptTarget(ref *corev1.ObjectReference, address string) string {
 	if ref == nil {
 		return address
 	}
@@ -70,17 +70,17 @@ func storyTarget(ref *corev1.ObjectReference, address string) string {
 }
 
 // missTicks makes a suspended CronJob look as if it had not run for years, and lets it go.
-func (s *storyStage) missTicks(cron string) {
+func (s *scriptStage) missTicks(cron string) {
 	r := s.request(kube.Patch, cron)
 	r.Subresource, r.PatchType, r.Patch = "status", types.MergePatchType, []byte(`{"status":{"lastScheduleTime":"1997-07-01T00:00:00Z"}}`)
 	s.do(r)
 	s.patch(cron, "spec: {suspend: false}")
 }
 
-func storiesOfUpkeep() []story {
+func scriptsOfUpkeep() []script {
 	const background = metav1.DeletePropagationBackground
-	return []story{
-		{"endpoints", 1, func(s *storyStage) {
+	return []script{
+		{"endpoints", 1, func(s *scriptStage) {
 			pod := func(name, image, ports, more string) {
 				s.create("v1 Pod "+name, fmt.Sprintf("{metadata: {labels: {app: db}}, spec: {nodeName: $-0, containers: [{name: main, image: %s, ports: [%s]}], %s}}", image, ports, more))
 			}
@@ -103,20 +103,20 @@ func storiesOfUpkeep() []story {
 			s.remove("v1 Service peers", background)
 			s.pause(`^EndpointSlice db-\* family=IPv4 .*\nEndpoints db labels.*\nNamespace`)
 		}},
-		{"cronjob", 1, func(s *storyStage) {
+		{"cronjob", 1, func(s *scriptStage) {
 			s.failImage("stuck", kube.FailNeverStart)
 			for name, image := range map[string]string{"kept": "one", "tidy": "one", "stuck": "stuck", "late": "one"} {
 				more := map[string]string{"tidy": "successfulJobsHistoryLimit: 0", "late": "startingDeadlineSeconds: 1"}[name]
-				s.create("batch/v1 CronJob "+name, "spec: {schedule: 0 0 1 7 *, timeZone: Asia/Tokyo, suspend: true, jobTemplate: {metadata: {labels: {of: "+name+"}}, "+storyJob(image, "")+"}, "+more+"}")
+				s.create("batch/v1 CronJob "+name, "spec: {schedule: 0 0 1 7 *, timeZone: Asia/Tokyo, suspend: true, jobTemplate: {metadata: {labels: {of: "+name+"}}, "+scriptJob(image, "")+"}, "+more+"}")
 				s.missTicks("batch/v1 CronJob " + name)
 			}
 			s.pause(`(?s)CronJob stuck status=.active:1.*CronJob tidy .*succeeded:true.*Job kept-TICK .*TICK00:00:00\+09:00`)
 			s.remove("batch/v1 CronJob kept", background)
 			s.pause(`CronJob tidy .*\nJob stuck`)
 		}},
-		{"replication", 1, func(s *storyStage) {
+		{"replication", 1, func(s *scriptStage) {
 			const rc = "v1 ReplicationController old"
-			s.create(rc, "spec: {replicas: 3, template: {metadata: {labels: {app: old}}, spec: "+storyPodSpec("one", "priorityClassName: $-class")+"}}")
+			s.create(rc, "spec: {replicas: 3, template: {metadata: {labels: {app: old}}, spec: "+scriptPodSpec("one", "priorityClassName: $-class")+"}}")
 			s.pause(`ReplicaFailure=True FailedCreate`)
 			s.create("scheduling.k8s.io/v1 PriorityClass $-class", "value: 0")
 			s.patch(rc, "spec: {replicas: 2}")
@@ -126,18 +126,18 @@ func storiesOfUpkeep() []story {
 			s.patch(rc, "spec: {selector: {app: new}, template: {metadata: {labels: {app: new}}}}")
 			s.pause(`Pod old-\* labels=.app:new. owner.*\nPod old-\* labels=.app:old. pod`)
 		}},
-		{"bounds", 1, func(s *storyStage) {
+		{"bounds", 1, func(s *scriptStage) {
 			const set = "apps/v1 StatefulSet db"
 			s.create("autoscaling/v2 HorizontalPodAutoscaler db", "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, minReplicas: 2, maxReplicas: 3}")
 			s.pause(`FailedGetScale`)
-			s.create(set, storyWorkload("db", "", ""))
+			s.create(set, scriptWorkload("db", "", ""))
 			s.pause(`(?s)FailedGetResourceMetric.*readyReplicas:2`)
 			s.patch(set, "spec: {replicas: 4}")
 			s.pause(`(?s)current:3,desired:3.*readyReplicas:3`)
 			s.patch(set, "spec: {replicas: 0}")
 			s.pause(`ScalingDisabled`)
 		}},
-		{"roles", 0, func(s *storyStage) {
+		{"roles", 0, func(s *scriptStage) {
 			const role = "rbac.authorization.k8s.io/v1 ClusterRole $-"
 			rule := func(resource string) string { return "{apiGroups: [''], verbs: [get], resources: [" + resource + "]}" }
 			s.create(role+"top", "aggregationRule: {clusterRoleSelectors: [{matchLabels: {$: middle}}]}")
@@ -148,7 +148,7 @@ func storiesOfUpkeep() []story {
 			s.remove(role+"b", background)
 			s.pause(`roles-top rules=[^\n]*resources:.nodes.}]\n`)
 		}},
-		{"credentials", 0, func(s *storyStage) {
+		{"credentials", 0, func(s *scriptStage) {
 			token := func(name string) {
 				s.create("v1 Secret "+name, "{type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: "+name+"}}}")
 			}
@@ -162,8 +162,8 @@ func storiesOfUpkeep() []story {
 			s.remove("v1 ConfigMap kube-root-ca.crt", background)
 			s.pause(`^ConfigMap kube-root-ca.crt.*\nNamespace.*\nServiceAccount default`)
 		}},
-		{"remains", 0, func(s *storyStage) {
-			s.create("v1 Pod held", "{metadata: {finalizers: [example.test/pod]}, spec: "+storyPodSpec("one", "")+"}")
+		{"remains", 0, func(s *scriptStage) {
+			s.create("v1 Pod held", "{metadata: {finalizers: [example.test/pod]}, spec: "+scriptPodSpec("one", "")+"}")
 			s.createOwned("held", "finalizers: [example.test/a, example.test/b]")
 			s.pause(`Unschedulable`)
 			s.remove("v1 Namespace $", background)

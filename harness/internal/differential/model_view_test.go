@@ -18,29 +18,29 @@ import (
 )
 
 var (
-	storyKinds = []string{
+	scriptKinds = []string{
 		"Namespace", "Node", "Pod", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "PersistentVolume", "PodDisruptionBudget.policy",
 		"StatefulSet.apps", "Deployment.apps", "ReplicaSet.apps", "DaemonSet.apps", "ControllerRevision.apps", "Job.batch",
 		"ReplicationController", "CronJob.batch", "HorizontalPodAutoscaler.autoscaling", "Secret", "Endpoints", "EndpointSlice.discovery.k8s.io", "ClusterRole.rbac.authorization.k8s.io",
 	}
-	storyUID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	// storyTick is the minute in the name of a CronJob's Job, or the year in its annotation.
-	storyTick = regexp.MustCompile(`\b[123]\d{7}\b|\b\d{4}-07-01T`)
-	// storyRefused finds the generated name of a pod that admission refused.
-	storyRefused = regexp.MustCompile(`(-)[a-z0-9]{5}(" is forbidden)`)
+	scriptUID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	// scriptTick is the minute in the name of a CronJob's Job, or the year in its annotation.
+	scriptTick = regexp.MustCompile(`\b[123]\d{7}\b|\b\d{4}-07-01T`)
+	// scriptRefused finds the generated name of a pod that admission refused.
+	scriptRefused = regexp.MustCompile(`(-)[a-z0-9]{5}(" is forbidden)`)
 )
 
-// view describes the story's objects, one to a line, without what must differ:
+// view describes the script's objects, one to a line, without what must differ:
 // times, UIDs, hashes, generated names and the scheduler's choice among equals.
-func (s *storyStage) view() string {
+func (s *scriptStage) view() string {
 	var lines, hashes []string
-	for _, kind := range storyKinds {
+	for _, kind := range scriptKinds {
 		for _, obj := range s.List(schema.ParseGroupKind(kind), "", nil) {
 			own := obj.GetNamespace() == s.name || obj.GetName() == s.name || obj.GetNamespace() == "" && strings.HasPrefix(obj.GetName(), s.name+"-")
 			if !own || obj.GetName() == "kube-root-ca.crt" && s.name != "credentials" {
 				continue
 			}
-			lines = append(lines, storyLine(obj))
+			lines = append(lines, scriptLine(obj))
 			hash := obj.GetName()[strings.LastIndex(obj.GetName(), "-")+1:]
 			switch o := obj.(type) {
 			case *appsv1.ControllerRevision:
@@ -54,13 +54,13 @@ func (s *storyStage) view() string {
 	}
 	replacer := strings.NewReplacer(hashes...)
 	for i, line := range lines {
-		lines[i] = replacer.Replace(storyTick.ReplaceAllString(storyUID.ReplaceAllString(line, "UID"), "TICK"))
+		lines[i] = replacer.Replace(scriptTick.ReplaceAllString(scriptUID.ReplaceAllString(line, "UID"), "TICK"))
 	}
 	slices.Sort(lines)
 	return strings.Join(append(lines, "order: "+strings.Join(s.order, " ")), "\n")
 }
 
-func storyLine(obj client.Object) string {
+func scriptLine(obj client.Object) string {
 	name := obj.GetName()
 	if prefix := obj.GetGenerateName(); prefix != "" && len(name) == len(prefix)+5 {
 		name = prefix + "*"
@@ -74,9 +74,9 @@ func storyLine(obj client.Object) string {
 	}
 	switch o := obj.(type) {
 	case *corev1.Pod:
-		facts["pod"] = storyPod(o)
+		facts["pod"] = scriptPod(o)
 	case *corev1.Node:
-		facts = map[string]any{"node": storyNode(o)}
+		facts = map[string]any{"node": scriptNode(o)}
 	case *corev1.Namespace:
 		facts["phase"] = o.Status.Phase
 	default:
@@ -85,12 +85,12 @@ func storyLine(obj client.Object) string {
 			panic(err)
 		}
 		status, _ := fields["status"].(map[string]any)
-		facts["status"] = storyStatus(status, obj.GetGeneration())
+		facts["status"] = scriptStatus(status, obj.GetGeneration())
 		if spec, ok := fields["spec"].(map[string]any); ok {
 			facts["replicas"], facts["volume"] = spec["replicas"], spec["volumeName"]
 		}
 	}
-	storyContent(obj, facts)
+	scriptContent(obj, facts)
 	var parts []string
 	for key, value := range facts {
 		if text, _ := json.Marshal(value); !slices.Contains([]string{"null", "{}", "[]"}, string(text)) {
@@ -101,7 +101,7 @@ func storyLine(obj client.Object) string {
 	return fmt.Sprint(kube.KeyOf(obj).Kind.Kind, " ", name, " ", strings.Join(parts, " "))
 }
 
-func storyStatus(status map[string]any, generation int64) map[string]any {
+func scriptStatus(status map[string]any, generation int64) map[string]any {
 	for key, value := range status {
 		switch {
 		case key == "observedGeneration":
@@ -112,7 +112,7 @@ func storyStatus(status map[string]any, generation int64) map[string]any {
 			var conditions []string
 			for _, c := range value.([]any) {
 				c := c.(map[string]any)
-				conditions = append(conditions, fmt.Sprint(c["type"], "=", c["status"], " ", c["reason"], " ", storyRefused.ReplaceAllString(fmt.Sprint(cmp.Or(c["message"], "")), "${1}*${2}")))
+				conditions = append(conditions, fmt.Sprint(c["type"], "=", c["status"], " ", c["reason"], " ", scriptRefused.ReplaceAllString(fmt.Sprint(cmp.Or(c["message"], "")), "${1}*${2}")))
 			}
 			status[key] = slices.Sorted(slices.Values(conditions))
 		}
@@ -120,7 +120,7 @@ func storyStatus(status map[string]any, generation int64) map[string]any {
 	return status
 }
 
-func storyPod(pod *corev1.Pod) []string {
+func scriptPod(pod *corev1.Pod) []string {
 	facts := []string{string(pod.Status.Phase), pod.Spec.Containers[0].Image, "host " + pod.Spec.Hostname + "." + pod.Spec.Subdomain}
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodReady || c.Type == corev1.PodScheduled || c.Type == corev1.DisruptionTarget {
@@ -145,7 +145,7 @@ func storyPod(pod *corev1.Pod) []string {
 	return facts
 }
 
-func storyNode(node *corev1.Node) (facts []string) {
+func scriptNode(node *corev1.Node) (facts []string) {
 	for _, c := range node.Status.Conditions {
 		facts = append(facts, fmt.Sprint(c.Type, "=", c.Status, " ", c.Reason))
 	}

@@ -8,34 +8,34 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// storyPodSpec keeps a pod on its story's nodes.
-func storyPodSpec(image, more string) string {
+// scriptPodSpec keeps a pod on its script's nodes.
+func scriptPodSpec(image, more string) string {
 	return fmt.Sprintf("{nodeSelector: {topology.kubernetes.io/zone: $}, containers: [{name: main, image: %s}], %s}", image, more)
 }
 
-func storyWorkload(app, spec, podSpec string) string {
-	return fmt.Sprintf("spec: {selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[1]s}}, spec: %s}, %s}", app, storyPodSpec("one", podSpec), spec)
+func scriptWorkload(app, spec, podSpec string) string {
+	return fmt.Sprintf("spec: {selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[1]s}}, spec: %s}, %s}", app, scriptPodSpec("one", podSpec), spec)
 }
 
-func storyJob(image, spec string) string {
-	return fmt.Sprintf("spec: {template: {spec: %s}, %s}", storyPodSpec(image, "restartPolicy: Never"), spec)
+func scriptJob(image, spec string) string {
+	return fmt.Sprintf("spec: {template: {spec: %s}, %s}", scriptPodSpec(image, "restartPolicy: Never"), spec)
 }
 
-func (s *storyStage) setImage(object, image string) {
+func (s *scriptStage) setImage(object, image string) {
 	s.patch(object, "spec: {template: {spec: {containers: [{name: main, image: "+image+"}]}}}")
 }
 
-func storiesOfWorkloads() []story {
+func scriptsOfWorkloads() []script {
 	const (
 		set        = "apps/v1 StatefulSet db"
 		deployment = "apps/v1 Deployment web"
 		daemon     = "apps/v1 DaemonSet agent"
 		job        = "batch/v1 Job work"
 	)
-	return []story{
-		{"statefulset", 2, func(s *storyStage) {
+	return []script{
+		{"statefulset", 2, func(s *scriptStage) {
 			s.followOrder()
-			s.create(set, storyWorkload("db", "replicas: 3, serviceName: peers", ""))
+			s.create(set, scriptWorkload("db", "replicas: 3, serviceName: peers", ""))
 			s.pause(`order: \+db-0 \+db-1 \+db-2$`)
 			s.patch(set, "spec: {updateStrategy: {rollingUpdate: {partition: 2, maxUnavailable: 2}}}")
 			s.show(set, "spec.updateStrategy")
@@ -50,17 +50,17 @@ func storiesOfWorkloads() []story {
 			s.patch(set, "spec: {replicas: 1}")
 			s.pause(`-db-2 -db-1$`)
 		}},
-		{"stuckset", 1, func(s *storyStage) {
+		{"stuckset", 1, func(s *scriptStage) {
 			s.failImage("bad", kube.FailNotReady)
-			s.create(set, storyWorkload("db", "replicas: 3", ""))
+			s.create(set, scriptWorkload("db", "replicas: 3", ""))
 			s.pause(`readyReplicas:3`)
 			s.setImage(set, "bad")
 			s.pause(`readyReplicas:2`)
 			s.setImage(set, "one")
 			s.pause(`Pod db-2 .*bad`)
 		}},
-		{"parallelset", 1, func(s *storyStage) {
-			s.create(set, storyWorkload("db", "replicas: 2, ordinals: {start: 5}, podManagementPolicy: Parallel, updateStrategy: {type: OnDelete}", ""))
+		{"parallelset", 1, func(s *scriptStage) {
+			s.create(set, scriptWorkload("db", "replicas: 2, ordinals: {start: 5}, podManagementPolicy: Parallel, updateStrategy: {type: OnDelete}", ""))
 			s.pause(`Pod db-6 .*Ready=True`)
 			s.setImage(set, "two")
 			s.pause(`updateRevision:db-rev2`)
@@ -68,8 +68,8 @@ func storiesOfWorkloads() []story {
 			s.remove("v1 Pod db-6", metav1.DeletePropagationBackground)
 			s.pause(`updatedReplicas:2`)
 		}},
-		{"deployment", 2, func(s *storyStage) {
-			s.create(deployment, storyWorkload("web", "replicas: 4, revisionHistoryLimit: 1", ""))
+		{"deployment", 2, func(s *scriptStage) {
+			s.create(deployment, scriptWorkload("web", "replicas: 4, revisionHistoryLimit: 1", ""))
 			s.pause(`NewReplicaSetAvailable`)
 			s.setImage(deployment, "two")
 			s.pause(`ReplicaSet web-one .*replicas=0`)
@@ -81,9 +81,9 @@ func storiesOfWorkloads() []story {
 			s.setImage(deployment, "two")
 			s.pause(`Deployment web .*revision:4`)
 		}},
-		{"stuckdeployment", 1, func(s *storyStage) {
+		{"stuckdeployment", 1, func(s *scriptStage) {
 			s.failImage("bad", kube.FailNeverStart)
-			s.create(deployment, storyWorkload("web", "replicas: 4", ""))
+			s.create(deployment, scriptWorkload("web", "replicas: 4", ""))
 			s.pause(`availableReplicas:4`)
 			s.setImage(deployment, "bad")
 			s.pause(`availableReplicas:3.*updatedReplicas:2`)
@@ -92,8 +92,8 @@ func storiesOfWorkloads() []story {
 			s.patch(deployment, "spec: {progressDeadlineSeconds: 2}")
 			s.pause(`ProgressDeadlineExceeded`)
 		}},
-		{"recreate", 1, func(s *storyStage) {
-			s.create(deployment, storyWorkload("web", "replicas: 2, strategy: {type: Recreate}", "terminationGracePeriodSeconds: 3600"))
+		{"recreate", 1, func(s *scriptStage) {
+			s.create(deployment, scriptWorkload("web", "replicas: 2, strategy: {type: Recreate}", "terminationGracePeriodSeconds: 3600"))
 			s.pause(`availableReplicas:2`)
 			heal := s.failImage("one", kube.FailSlowStop)
 			s.setImage(deployment, "two")
@@ -101,16 +101,16 @@ func storiesOfWorkloads() []story {
 			heal()
 			s.pause(`Pod web-two-\* .*Ready=True`)
 		}},
-		{"replicaset", 1, func(s *storyStage) {
-			s.create("v1 Pod stray", "{metadata: {labels: {app: web}}, spec: "+storyPodSpec("one", "")+"}")
-			s.create("apps/v1 ReplicaSet web", storyWorkload("web", "replicas: 2", ""))
+		{"replicaset", 1, func(s *scriptStage) {
+			s.create("v1 Pod stray", "{metadata: {labels: {app: web}}, spec: "+scriptPodSpec("one", "")+"}")
+			s.create("apps/v1 ReplicaSet web", scriptWorkload("web", "replicas: 2", ""))
 			s.pause(`Pod stray .*owner ReplicaSet web`)
 			s.patch("v1 Pod stray", "metadata: {labels: {app: other}}")
 			s.pause(`(?s)Pod web-\*.*Pod web-\*`)
 		}},
-		{"daemonset", 2, func(s *storyStage) {
+		{"daemonset", 2, func(s *scriptStage) {
 			s.failImage("bad", kube.FailNotReady)
-			s.create(daemon, storyWorkload("agent", "", ""))
+			s.create(daemon, scriptWorkload("agent", "", ""))
 			s.pause(`numberReady:2`)
 			s.patch("v1 Node $-0", "spec: {unschedulable: true}")
 			s.addNode(2)
@@ -126,18 +126,18 @@ func storiesOfWorkloads() []story {
 			s.patch("v1 Node $-1", "spec: {taints: [{key: k, effect: NoExecute}]}")
 			s.pause(`numberMisscheduled:0`)
 		}},
-		{"surge", 2, func(s *storyStage) {
+		{"surge", 2, func(s *scriptStage) {
 			heal := s.failImage("two", kube.FailNotReady)
-			s.create(daemon, storyWorkload("agent", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", ""))
+			s.create(daemon, scriptWorkload("agent", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", ""))
 			s.pause(`numberReady:2`)
 			s.setImage(daemon, "two")
 			s.pause(`(?s)Pod agent.*Pod agent.*Pod agent`)
 			heal()
 			s.pause(`updatedNumberScheduled:2`)
 		}},
-		{"job", 1, func(s *storyStage) {
+		{"job", 1, func(s *scriptStage) {
 			heal := s.failImage("one", kube.FailNeverStart)
-			s.create(job, storyJob("one", "completions: 4, parallelism: 2, completionMode: Indexed, suspend: true"))
+			s.create(job, scriptJob("one", "completions: 4, parallelism: 2, completionMode: Indexed, suspend: true"))
 			s.pause(`Suspended=True`)
 			s.patch(job, "spec: {suspend: false}")
 			s.pause(`active:2`)
@@ -149,11 +149,11 @@ func storiesOfWorkloads() []story {
 			s.patch(job, "spec: {ttlSecondsAfterFinished: 0}")
 			s.pause(`^Namespace.*\nNode.*\nServiceAccount`)
 		}},
-		{"failingjob", 1, func(s *storyStage) {
+		{"failingjob", 1, func(s *scriptStage) {
 			s.failImage("bad", kube.FailExit)
 			s.failImage("absent", kube.FailNeverStart)
-			s.create(job, storyJob("bad", "backoffLimit: 1"))
-			s.create("batch/v1 Job late", storyJob("absent", "activeDeadlineSeconds: 3"))
+			s.create(job, scriptJob("bad", "backoffLimit: 1"))
+			s.create("batch/v1 Job late", scriptJob("absent", "activeDeadlineSeconds: 3"))
 			s.pause(`(?s)Failed=True DeadlineExceeded.*Failed=True BackoffLimitExceeded.*failed:2`)
 		}},
 	}

@@ -20,9 +20,9 @@ func always(program kube.Program) kube.Programs {
 	return func(*corev1.Pod, *corev1.Container) *kube.Program { return &program }
 }
 
-func (w *world) fail(mode kube.PodFailure) (heal func(), bites *int) {
-	bites = new(0)
-	return w.FailPods(kube.PodFault{Mode: mode, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { *bites++ }}), bites
+func (w *world) fail(mode kube.PodFailure) (heal func(), effects *int) {
+	effects = new(0)
+	return w.FailPods(kube.PodFault{Mode: mode, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { *effects++ }}), effects
 }
 
 var _ = Describe("A kubelet", func() {
@@ -109,12 +109,12 @@ var _ = Describe("A kubelet", func() {
 
 	DescribeTable("fails a pod until healed", func(mode kube.PodFailure, field string, value any) {
 		simulate(1, func(w *world) {
-			heal, bites := w.fail(mode)
+			heal, effects := w.fail(mode)
 			w.run("p", "")
 			w.wait(time.Minute)
 			w.Expect(w.ready("p")).To(BeFalse())
 			w.Expect(w.container("p")).To(HaveField(field, value))
-			w.Expect(*bites).To(BeNumerically(">", 0))
+			w.Expect(*effects).To(BeNumerically(">", 0))
 			heal()
 			w.until(func() bool { return w.ready("p") })
 		})
@@ -127,9 +127,9 @@ var _ = Describe("A kubelet", func() {
 	It("lets a pod that is slow to stop use its whole grace period", func() {
 		simulate(1, func(w *world) {
 			w.run("p", "terminationGracePeriodSeconds: 100")
-			_, bites := w.fail(kube.FailSlowStop)
+			_, effects := w.fail(kube.FailSlowStop)
 			w.wait(time.Minute)
-			w.Expect(*bites).To(BeZero())
+			w.Expect(*effects).To(BeZero())
 			w.remove("v1 Pod p")
 			w.Expect(w.until(func() bool { return w.pod("p") == nil })).To(BeNumerically("~", 100*time.Second, time.Second))
 		})
@@ -187,8 +187,8 @@ var _ = Describe("A kubelet", func() {
 		DescribeTable("reports it late after a reboot, with the times of the real events", func(healAfter, shownAfter time.Duration) {
 			simulate(1, func(w *world) {
 				static(w)
-				before, booted, bites := w.pod("etcd-n0"), time.Now(), 0
-				heal := w.FailPods(kube.PodFault{Mode: kube.FailLateStatus, Delay: time.Minute, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { bites++ }})
+				before, booted, effects := w.pod("etcd-n0"), time.Now(), 0
+				heal := w.FailPods(kube.PodFault{Mode: kube.FailLateStatus, Delay: time.Minute, Matches: func(*corev1.Pod) bool { return true }, OnEffect: func() { effects++ }})
 				w.must(errors.Join(w.PowerOff("n0"), w.PowerOn("n0")))
 				if healAfter > 0 {
 					w.wait(healAfter)
@@ -199,7 +199,7 @@ var _ = Describe("A kubelet", func() {
 				w.Expect(w.pod("etcd-n0").Status.Conditions).To(ContainElement(And(HaveField("Type", corev1.PodReady), HaveField("Status", corev1.ConditionTrue),
 					HaveField("LastTransitionTime.Time", BeTemporally("~", booted.Add(2*time.Second), 1500*time.Millisecond)))))
 				w.Expect(w.container("etcd-n0").RestartCount).To(BeEquivalentTo(1))
-				w.Expect(bites).To(Equal(1))
+				w.Expect(effects).To(Equal(1))
 			})
 		},
 			Entry("after the delay", time.Duration(0), time.Minute),

@@ -56,9 +56,9 @@ var _ = Describe("An operator's binary on envtest", func() {
 		})
 
 		It("confirms an ending that a crash changes, and passes the operator without the mistake", func(ctx context.Context) {
-			const story = "testdata/widgets-crash.yaml"
-			Expect(runExample(ctx, "widgets", story, "--mistake-status-first")).To(HaveField("Violated", ConsistOf(ContainSubstring("SameEndState"))))
-			Expect(runExample(ctx, "widgets", story)).To(And(passed, HaveField("TookEffect", HaveLen(1))))
+			const file = "testdata/widgets-crash.yaml"
+			Expect(runExample(ctx, "widgets", file, "--mistake-status-first")).To(HaveField("Violated", ConsistOf(ContainSubstring("SameEndState"))))
+			Expect(runExample(ctx, "widgets", file)).To(And(passed, HaveField("TookEffect", HaveLen(1))))
 		})
 	}
 })

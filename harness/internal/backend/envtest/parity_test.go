@@ -49,7 +49,7 @@ type upshot struct {
 	Reason   string
 	Violated []string
 	Reboots  map[string]int
-	// TookEffect says which faults bit, lest the backends agree because nothing happened.
+	// TookEffect lists the faults that took effect, so that the backends cannot agree just because nothing happened.
 	TookEffect []string
 }
 
@@ -127,15 +127,15 @@ var _ = Describe("The simulator and envtest", Ordered, ContinueOnFailure, func()
 
 	if *everything {
 		It("were both put through every fault", func() {
-			var bit []string
+			var tookEffect []string
 			for _, p := range pairs {
 				for _, f := range p.real.Faults {
 					if f.TookEffect {
-						bit = append(bit, f.Action)
+						tookEffect = append(tookEffect, f.Action)
 					}
 				}
 			}
-			Expect(bit).To(ContainElements("rebootNode", "cordon", "pdbStall", "failPods", "informerLag", "watchBreak", "crashController", "apiFault",
+			Expect(tookEffect).To(ContainElements("rebootNode", "cordon", "pdbStall", "failPods", "informerLag", "watchBreak", "crashController", "apiFault",
 				"badReboot", "drain", "autoscaler", "clockSkew"))
 		})
 	}

@@ -74,10 +74,10 @@ var _ = Describe("The controller", func() {
 			s.Start(0)
 			s.do(kube.Create, configMap("a", "1"))
 			s.untilSeen("1")
-			var onEffect bool
-			heal := inject(s, func() { onEffect = true })
+			var tookEffect bool
+			heal := inject(s, func() { tookEffect = true })
 			s.do(kube.Update, configMap("a", "2"))
-			s.until(func() bool { return onEffect })
+			s.until(func() bool { return tookEffect })
 			s.idle(5 * tick)
 			Expect(s.saw()).To(HaveExactElements("1"))
 			heal()
@@ -92,7 +92,7 @@ var _ = Describe("The controller", func() {
 		s := newMirror()
 		Expect(s.run(func() {
 			s.Lag(kube.ConfigMapKind, 4*tick, func() {})
-			s.BreakWatch(kube.PodKind, func() { Fail("a fault on pods bit") })
+			s.BreakWatch(kube.PodKind, func() { Fail("a fault on pods took effect") })
 			s.Start(0)
 			s.do(kube.Create, configMap("a", "1"))
 			s.untilSeen("1")

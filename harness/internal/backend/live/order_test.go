@@ -24,7 +24,7 @@ import (
 )
 
 // perform runs an operator that does one thing, under a fault if one is given.
-func perform(injection kube.Injection, act func(context.Context, client.Client) error) (story []string, told error) {
+func perform(injection kube.Injection, act func(context.Context, client.Client) error) (events []string, told error) {
 	GinkgoHelper()
 	result := make(chan error, 1)
 	s := newSession(func(ctx context.Context, mgr manager.Manager) error {
@@ -47,13 +47,13 @@ func perform(injection kube.Injection, act func(context.Context, client.Client) 
 		switch e := e.(type) {
 		case *kube.Change:
 			if e.Actor == kube.ActorController {
-				story = append(story, fmt.Sprintf("%d changes %s", e.Call, e.Key.Kind.Kind))
+				events = append(events, fmt.Sprintf("%d changes %s", e.Call, e.Key.Kind.Kind))
 			}
 		case *kube.Call:
-			story = append(story, fmt.Sprintf("%d committed=%t", e.Request.Call, e.Committed))
+			events = append(events, fmt.Sprintf("%d committed=%t", e.Request.Call, e.Committed))
 		}
 	}
-	return story, <-result
+	return events, <-result
 }
 
 func guardedPod(ctx context.Context, allowed int32) *corev1.Pod {
@@ -78,11 +78,11 @@ var _ = Describe("The ordered stream", func() {
 		if uid != "" {
 			eviction.DeleteOptions = metav1.NewPreconditionDeleteOptions(uid)
 		}
-		story, told := perform(injection, func(ctx context.Context, c client.Client) error {
+		events, told := perform(injection, func(ctx context.Context, c client.Client) error {
 			return c.SubResource("eviction").Create(ctx, pod, eviction)
 		})
 		Expect(told).To(answer)
-		Expect(story).To(changes)
+		Expect(events).To(changes)
 	},
 		Entry("when it succeeds", 1, "", kube.Injection{}, Succeed(),
 			HaveExactElements("1 changes PodDisruptionBudget", "1 changes Pod", "1 changes Pod", "1 committed=true")),
@@ -100,7 +100,7 @@ var _ = Describe("The ordered stream", func() {
 		obj := configMap("a", "1")
 		obj.Finalizers = []string{"example.test/hold"}
 		release := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-		story, told := perform(kube.Injection{}, func(ctx context.Context, c client.Client) error {
+		events, told := perform(kube.Injection{}, func(ctx context.Context, c client.Client) error {
 			for _, err := range []error{
 				c.Create(ctx, obj), c.Update(ctx, obj), c.Delete(ctx, obj, client.DryRunAll),
 				c.Delete(ctx, obj), c.Delete(ctx, obj), c.Patch(ctx, obj, release),
@@ -112,17 +112,17 @@ var _ = Describe("The ordered stream", func() {
 			return nil
 		})
 		Expect(told).To(Succeed())
-		Expect(story).To(HaveExactElements("1 changes ConfigMap", "1 committed=true", "2 committed=false", "3 committed=false",
+		Expect(events).To(HaveExactElements("1 changes ConfigMap", "1 committed=true", "2 committed=false", "3 committed=false",
 			"4 changes ConfigMap", "4 committed=true", "5 committed=false", "6 changes ConfigMap", "6 committed=true"))
 	})
 
 	It("sees the calls of an operator that loads its own kubeconfig", func() {
-		story, told := perform(kube.Injection{}, func(ctx context.Context, _ client.Client) error {
+		events, told := perform(kube.Injection{}, func(ctx context.Context, _ client.Client) error {
 			_, err := kubernetes.NewForConfigOrDie(ctrl.GetConfigOrDie()).CoreV1().ConfigMaps(namespace).Create(ctx, configMap("a", "1"), metav1.CreateOptions{})
 			return err
 		})
 		Expect(told).To(Succeed())
-		Expect(story).To(HaveExactElements("1 changes ConfigMap", "1 committed=true"))
+		Expect(events).To(HaveExactElements("1 changes ConfigMap", "1 committed=true"))
 	})
 
 	It("merges kinds by revision, and starts each reconcile after the change that it saw", func(ctx context.Context) {

@@ -36,7 +36,7 @@ type Cluster struct {
 	// Config is an administrator's, and Kubeconfig the path of a file that says the same.
 	Config     *rest.Config
 	Kubeconfig string
-	// Dir is a private directory that goes when the cluster does.
+	// Dir is a private directory that is removed with the cluster.
 	Dir     string
 	Workers []*Node
 
