@@ -3,6 +3,7 @@
 package outside
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
@@ -150,22 +151,25 @@ func TestOneDigestForASeed(t *testing.T) {
 func BenchmarkKubeRay(b *testing.B) { kuberay.benchmark(b) }
 func BenchmarkEtcd(b *testing.B)    { etcd.benchmark(b) }
 
-// BenchmarkAgainstEnvtest compares the wall time of one run of KubeRay's scenario on envtest with its median
-// over many seeds in the simulator. Neither figure includes the build. The run on envtest takes over ten minutes.
+// BenchmarkAgainstEnvtest compares the wall time of one run of KubeRay's scenario on envtest with its median over
+// many seeds in the simulator. Neither figure includes the build. A run on envtest stops once nothing is changing,
+// and a simulated one plays the whole duration, so the benchmark also reports how much of the scenario each played.
 func BenchmarkAgainstEnvtest(b *testing.B) {
 	const seeds = 21
 	inSimulator, onEnvtest := kuberay.request(b, simulated.New()), kuberay.request(b, envtest.New())
 	for b.Loop() {
-		var times []float64
+		var results []trace.Result
 		for range seeds {
 			inSimulator.Seed++
-			times = append(times, pass(b, inSimulator).Result.WallSeconds)
+			results = append(results, pass(b, inSimulator).Result)
 		}
-		slices.Sort(times)
-		median, actual := times[seeds/2], pass(b, onEnvtest).Result.WallSeconds
-		b.ReportMetric(actual, "envtest-s")
-		b.ReportMetric(median*1000, "sim-ms")
-		b.ReportMetric(actual/median, "times-faster")
+		slices.SortFunc(results, func(x, y trace.Result) int { return cmp.Compare(x.WallSeconds, y.WallSeconds) })
+		median, actual := results[seeds/2], pass(b, onEnvtest).Result
+		b.ReportMetric(actual.WallSeconds, "envtest-s")
+		b.ReportMetric(actual.SimulatedSeconds, "envtest-played-s")
+		b.ReportMetric(median.WallSeconds*1000, "sim-ms")
+		b.ReportMetric(median.SimulatedSeconds, "sim-played-s")
+		b.ReportMetric(actual.WallSeconds/median.WallSeconds, "times-faster")
 	}
 	b.ReportMetric(0, "ns/op")
 }
