@@ -8,7 +8,7 @@ type Position struct {
 	slot int
 }
 
-func (p *Position) position() *Position { return p }
+func (p *Position) position() *Position { return p } //nolint:unused // The heap calls it through a type parameter.
 
 // Item is a pointer to a struct that embeds Position.
 type Item[T any] interface {

@@ -97,7 +97,7 @@ func checkConfig(config map[string]string) error {
 // checkStartupTaint refuses the taints whose removal would overrule Kubernetes, an autoscaler or the operator itself.
 func checkStartupTaint(key string) error {
 	if strings.HasPrefix(key, "node.kubernetes.io/") || strings.Contains(key, "quorate.dev/") || kube.IsRemovalTaint(corev1.Taint{Key: key}) {
-		return errors.New("Kubernetes, an autoscaler or the operator manages this taint, so a rollout may not remove it")
+		return errors.New("this taint is managed by Kubernetes, an autoscaler or the operator, so a rollout may not remove it")
 	}
 	return joined(validation.IsQualifiedName(key))
 }

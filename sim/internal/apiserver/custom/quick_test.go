@@ -23,6 +23,8 @@ func oneOf[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).
 
 func sometimes(t *rapid.T) bool { return oneOf(t, false, false, false, true) }
 
+func rarely(t *rapid.T) bool { return sometimes(t) && oneOf(t, false, false, false, true) }
+
 // maybe returns nil more often than one of the values.
 func maybe[T any](t *rapid.T, values ...T) *T {
 	if !sometimes(t) {
@@ -82,10 +84,10 @@ func drawSchema(t *rapid.T, depth int) props {
 		p.Type, p.Items = "array", &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &item}
 		p.MinItems, p.MaxItems = maybe[int64](t, 1, 2), maybe[int64](t, 1, 2)
 	}
-	if sometimes(t) && sometimes(t) {
+	if rarely(t) {
 		p.Enum = []apiextensionsv1.JSON{rawJSON(drawValue(t, &p)), rawJSON(drawValue(t, &p))}
 	}
-	if sometimes(t) && sometimes(t) {
+	if rarely(t) {
 		p.Default = new(rawJSON(drawValue(t, &p)))
 	}
 	return p
@@ -94,7 +96,7 @@ func drawSchema(t *rapid.T, depth int) props {
 // drawValue mostly keeps to the schema's type, and ignores its other limits.
 func drawValue(t *rapid.T, p *props) any {
 	jsonType := p.Type
-	if jsonType == "" || sometimes(t) && sometimes(t) {
+	if jsonType == "" || rarely(t) {
 		jsonType = oneOf(t, "string", "integer", "number", "boolean", "null", "object", "array")
 	}
 	switch jsonType {
@@ -122,7 +124,7 @@ func drawValue(t *rapid.T, p *props) any {
 				object[name] = drawValue(t, new(fields[name]))
 			}
 		}
-		if sometimes(t) && sometimes(t) {
+		if rarely(t) {
 			object["unknown"] = "a"
 		}
 		return object
