@@ -69,6 +69,7 @@ func (c *call) restore(obj rules.Object) (res kube.Response, err error) {
 	if m.UID == "" {
 		m.UID = c.newUID()
 	}
+	c.restored[m.UID] = true
 	if m.CreationTimestamp.IsZero() {
 		m.CreationTimestamp = shape.Stamp(c.Now())
 	}

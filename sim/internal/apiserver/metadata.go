@@ -19,8 +19,17 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// newUID draws from a random stream of the object's own, so that creating other objects does not change the UID.
+// newUID skips the UIDs of restored objects, which a simulator with the same seed may have drawn.
 func (c *call) newUID() types.UID {
+	for {
+		if uid := c.drawUID(); !c.restored[uid] {
+			return uid
+		}
+	}
+}
+
+// drawUID draws from a random stream of the object's own, so that creating other objects does not change the UID.
+func (c *call) drawUID() types.UID {
 	random := c.Rand(c.stream("uid", c.key.Name))
 	var raw [16]byte
 	binary.BigEndian.PutUint64(raw[:8], random.Uint64())

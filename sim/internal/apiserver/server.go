@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,6 +38,8 @@ type Server struct {
 	// defaultedOnRead holds the objects that a real server defaults on reading. Their next update is never a no-op.
 	defaultedOnRead map[kube.Key]bool
 	webhooks        *webhook.Chain
+	// restored holds the UIDs of the objects that were loaded from a dump.
+	restored map[types.UID]bool
 	// accounts turns the admission plugin ServiceAccount on.
 	accounts     bool
 	bootstrapped []client.Object
@@ -54,6 +57,7 @@ const serverActor = "kube-apiserver"
 func New(cat *Catalog, clock kube.Clock) *Server {
 	s := &Server{Catalog: cat.fork(), Clock: clock, customResources: map[kube.Key]rules.Object{}, histories: map[kube.Key][]write{}, defaultedOnRead: map[kube.Key]bool{}}
 	s.nodeHeartbeats = map[string]*heartbeat{}
+	s.restored = map[types.UID]bool{}
 	for _, crd := range cat.installed {
 		s.store.Put(kube.KeyOf(crd), crd)
 	}

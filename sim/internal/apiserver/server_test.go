@@ -135,6 +135,19 @@ var _ = Describe("The server", func() {
 		Expect(s.must(req)).To(And(HaveField("UID", types.UID("given")), HaveField("Status.Phase", corev1.PodRunning), HaveField("Generation", int64(1))))
 	})
 
+	It("never gives a new object the UID of a restored one, though both servers had the same seed", func() {
+		dumped := newServer(Default, 1).create(&corev1.ConfigMap{ObjectMeta: named("a")})
+		copied := &corev1.ConfigMap{ObjectMeta: named("a")}
+		copied.UID = dumped.GetUID()
+		restore := s.request(kube.Create, copied)
+		restore.Restore = true
+		s.must(restore)
+		remove := s.request(kube.Delete, dumped)
+		remove.Object = nil
+		s.must(remove)
+		Expect(s.create(&corev1.ConfigMap{ObjectMeta: named("a")}).GetUID()).NotTo(Equal(dumped.GetUID()))
+	})
+
 	It("lets its CRDs be read", func() {
 		Expect(s.must(s.request(kube.Get, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("timers.example.com")}))).
 			To(HaveField("Status.Conditions", ContainElement(HaveField("Type", apiextensionsv1.Established))))
