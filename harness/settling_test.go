@@ -131,6 +131,21 @@ var _ = Describe("A run that must settle", func() {
 		Expect(failuresOf(harness.Run, refuses, settling)).To(BeEmpty())
 	})
 
+	It("is not excused for one object because many others fail without faults too", func() {
+		op := onConfigMaps("refuses-many", func(ctx context.Context, c client.Client, req ctrl.Request) error {
+			if req.Name != "late" {
+				return errors.New("no such flavour")
+			}
+			return c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}})
+		})
+		text := settling + "  - {at: 0s, apiFault: {verb: create, kind: Secret, error: LostReply, count: 1}}\n"
+		for i := range 5 {
+			text += fmt.Sprintf("  - {at: 1s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: refused-%d, namespace: app}}}\n", i)
+		}
+		text += "  - {at: 1m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: late, namespace: app}}}\n"
+		Expect(failuresOf(harness.Run, op, text)).To(ConsistOf(ContainSubstring("still fails to reconcile app/late")))
+	})
+
 	DescribeTable("stops replacing pods", func(rounds, found int) {
 		op := onA(func(ctx context.Context, c client.Client, cm *corev1.ConfigMap) error {
 			for i := range rounds {

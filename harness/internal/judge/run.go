@@ -14,7 +14,8 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
-// A run keeps this many findings of one invariant for each cause, and in all.
+// A run keeps this many findings of one invariant for each cause, and in all. The first finding about each subject is kept
+// beyond these limits, since a subject without a finding is taken to be sound.
 const (
 	maxPerCause     = 5
 	maxPerInvariant = 25
@@ -145,7 +146,7 @@ func (r *run) recordLoss(v trace.Violation) {
 
 // shouldRecord is false for a duplicate violation, and for one beyond the limits.
 func (r *run) shouldRecord(f plugin.Finding) bool {
-	all, alike := 0, 0
+	all, alike, newSubject := 0, 0, f.Subject != ""
 	for i := range r.judge.findings.Violations {
 		if v := &r.judge.findings.Violations[i]; v.Invariant == r.name {
 			if v.Message == f.Message {
@@ -154,11 +155,12 @@ func (r *run) shouldRecord(f plugin.Finding) bool {
 			all++
 			if v.Cause == f.Cause {
 				alike++
+				newSubject = newSubject && v.Subject != f.Subject
 			}
 		}
 	}
 	// Expectations have no limit, since a scenario has few and its author wants to see each failure.
-	if r.name != trace.Expect && (alike >= maxPerCause || all >= maxPerInvariant) {
+	if r.name != trace.Expect && !newSubject && (alike >= maxPerCause || all >= maxPerInvariant) {
 		r.dropped++
 		return false
 	}
