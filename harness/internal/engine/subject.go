@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -109,6 +110,7 @@ var process struct {
 }
 
 type compiled struct {
+	addToScheme func(*runtime.Scheme) error
 	// types are the scheme's before the catalog added its own.
 	types     map[schema.GroupVersionKind]reflect.Type
 	documents []*unstructured.Unstructured
@@ -155,7 +157,14 @@ func initialise(op *plugin.Operator) error {
 	return nil
 }
 
-// compile shares a catalog between operators with the same types and CRDs.
+// sameFunction reports whether a and b are copies of one function value. The reflect
+// package gives only the address of the code, which closures and method values share.
+func sameFunction(a, b func(*runtime.Scheme) error) bool {
+	return *(*unsafe.Pointer)(unsafe.Pointer(&a)) == *(*unsafe.Pointer)(unsafe.Pointer(&b))
+}
+
+// compile shares a catalog between operators with the same AddToScheme, types and CRDs.
+// Equal types are not enough, since a scheme also holds functions that default and convert.
 func compile(op *plugin.Operator) (compiled, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme)
@@ -179,11 +188,11 @@ func compile(op *plugin.Operator) (compiled, error) {
 		}
 	}
 	for _, c := range process.compiled {
-		if maps.Equal(c.types, scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
+		if sameFunction(c.addToScheme, op.AddToScheme) && maps.Equal(c.types, scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
 			return c, nil
 		}
 	}
-	c := compiled{types: maps.Clone(scheme.AllKnownTypes()), documents: documents}
+	c := compiled{addToScheme: op.AddToScheme, types: maps.Clone(scheme.AllKnownTypes()), documents: documents}
 	if c.crds, err = decodeAll[apiextensionsv1.CustomResourceDefinition](documents, "CustomResourceDefinition"); err != nil {
 		return c, err
 	}
