@@ -142,7 +142,7 @@ var _ = Describe("A run that must settle", func() {
 		for i := range 5 {
 			text += fmt.Sprintf("  - {at: 1s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: refused-%d, namespace: app}}}\n", i)
 		}
-		text += "  - {at: 1m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: late, namespace: app}}}\n"
+		text += "  - {at: 15m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: late, namespace: app}}}\n"
 		Expect(failuresOf(harness.Run, op, text)).To(ConsistOf(ContainSubstring("still fails to reconcile app/late")))
 	})
 
