@@ -134,7 +134,7 @@ func (t *transition) interrupted(order *nodestate.Order) Step {
 			t.distrustReadiness(minProbeDelay)
 		case !t.readyAfterRestart(m):
 		// The wait is limited, since the container may be new and only look old because the node's clock was set back.
-		case t.containerPredatesOrder(m, order):
+		case t.containerPredatesInterrupt(m, order):
 			t.distrustReadiness(restartReportDelay)
 		// A pod that already shows a restart may be back, or may only have crashed just before the interrupt.
 		default:
@@ -144,11 +144,16 @@ func (t *transition) interrupted(order *nodestate.Order) Step {
 	return t.recordInEffect()
 }
 
-// containerPredatesOrder reports whether a pod's container is older than the interrupt's own container.
+// containerPredatesInterrupt reports whether a pod's container seems to be from before the interrupt took effect.
 // If so, the kubelet has only been late in reporting an earlier restart. A new mirror pod is an
 // exception, because a restart by the installer counts as the wanted one.
-func (t *transition) containerPredatesOrder(m nodestate.Member, order *nodestate.Order) bool {
+func (t *transition) containerPredatesInterrupt(m nodestate.Member, order *nodestate.Order) bool {
+	effect := order.ContainerStarted
+	if back := kube.UpSince(t.Node); order.Interrupt.Reboot && !effect.IsZero() && back.After(effect) {
+		// A container can start while the node shuts down. Nothing says when the node booted, so the middle of its absence stands in.
+		effect = effect.Add(back.Sub(effect) / 2)
+	}
 	return slices.ContainsFunc(t.podsOf(m), func(pod *corev1.Pod) bool {
-		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(order.ContainerStarted)
+		return (order.Interrupt.Reboot || pod.UID == m.UID) && kube.LastStarted(pod).Before(effect)
 	})
 }

@@ -22,7 +22,8 @@ const (
 	loopLimit  = 15
 	// Writes within reactionTime of the first are one reaction.
 	reactionTime = 5 * time.Second
-	// maxRepeats reactions that only write the same fields again are a violation.
+	// maxRepeats reactions that begin with one object, and only write the same fields again, are a violation.
+	// Many objects that each reach a second deadline are not.
 	maxRepeats = 2
 	// A reconcile that starts within wakeTime of a change may have been woken by it.
 	wakeTime = 100 * time.Millisecond
@@ -81,7 +82,7 @@ type quietPeriod struct {
 	// touched holds each object and field written so far.
 	touched  map[string]bool
 	reaction *reaction
-	repeats  int
+	repeats  map[kube.Key]int
 }
 
 // reaction is the writes that follow one another within reactionTime.
@@ -133,7 +134,7 @@ func (w *quiet) settled() *quietPeriod {
 		return nil
 	}
 	if w.period == nil {
-		w.period = &quietPeriod{reconciles: map[target][]time.Time{}, callTimes: map[callTarget][]time.Time{}, touched: map[string]bool{}}
+		w.period = &quietPeriod{reconciles: map[target][]time.Time{}, callTimes: map[callTarget][]time.Time{}, touched: map[string]bool{}, repeats: map[kube.Key]int{}}
 	}
 	return w.period
 }
@@ -235,15 +236,20 @@ func (w *quiet) changed(c *kube.Change) {
 		s.reaction = &reaction{first: c, fields: fields}
 		w.run.After(reactionTime, func() { w.endReaction(s) })
 	}
-	name := c.Key
-	if c.New != nil && c.Old == nil && c.New.GetGenerateName() != "" {
-		name.Name = c.New.GetGenerateName()
-	}
 	for _, field := range fields {
-		if id := name.String() + " " + field; !s.touched[id] {
+		if id := stableKey(c).String() + " " + field; !s.touched[id] {
 			s.touched[id], s.reaction.hasNewField = true, true
 		}
 	}
+}
+
+// stableKey is the same for objects that are created from one generateName.
+func stableKey(c *kube.Change) kube.Key {
+	key := c.Key
+	if c.New != nil && c.Old == nil && c.New.GetGenerateName() != "" {
+		key.Name = c.New.GetGenerateName()
+	}
+	return key
 }
 
 func (w *quiet) endReaction(s *quietPeriod) {
@@ -253,7 +259,8 @@ func (w *quiet) endReaction(s *quietPeriod) {
 	if b.hasNewField || s != w.period {
 		return
 	}
-	if s.repeats++; s.repeats >= maxRepeats {
+	key := stableKey(b.first)
+	if s.repeats[key]++; s.repeats[key] >= maxRepeats {
 		w.failForChurn(b.first, b.fields, "it writes the same fields again and again")
 	}
 }

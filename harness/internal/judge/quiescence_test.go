@@ -45,6 +45,9 @@ var _ = Describe("Quiescence", func() {
 			set(by, "status", "a")
 			set(by, "status", "b")
 		}, "again and again"),
+		Entry("counters of three objects, in turns", 3*time.Minute, func(by kube.Origin) {
+			set(by, "item"+strconv.FormatInt(by.Reconcile%3, 10), strconv.FormatInt(by.Reconcile, 10))
+		}, "again and again"),
 	)
 
 	DescribeTable("passes",
@@ -58,6 +61,10 @@ var _ = Describe("Quiescence", func() {
 		}),
 		Entry("timers that each finish something else", 5*time.Minute, func(by kube.Origin) {
 			set(by, "item"+strconv.FormatInt(by.Reconcile, 10), "done")
+			count(by)
+		}),
+		Entry("objects that each reach two deadlines", 5*time.Minute, func(by kube.Origin) {
+			set(by, "item"+strconv.FormatInt(by.Reconcile/2, 10), []string{"fresh", "due"}[by.Reconcile%2])
 			count(by)
 		}),
 		Entry("dry runs", 10*time.Second, func(by kube.Origin) {

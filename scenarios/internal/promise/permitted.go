@@ -107,13 +107,19 @@ func watchExpiredInterrupts(run *observer) {
 
 // reportedLate reports whether the kubelet's status is lagging: a pod that the interrupt hit is
 // ready in a container that the controller had not seen, but that started before the interrupt.
+// After a reboot, that includes a container which started nearer to the interrupt than to the node's return.
 func reportedLate(world view, e *stateWrite) bool {
+	order, ready := e.oldWork.Order, kube.NodeCondition(e.after, corev1.NodeReady)
+	early := func(started time.Time) bool {
+		return started.Before(order.ContainerStarted) ||
+			order.BootID != "" && ready != nil && started.Sub(order.ContainerStarted) < ready.LastTransitionTime.Sub(started)
+	}
 	return slices.ContainsFunc(world.PodsOn(e.node), func(pod *corev1.Pod) bool {
 		return kube.PodServing(pod) && slices.ContainsFunc(e.newWork.Members, func(m nodestate.Member) bool {
 			same := m.Namespace == pod.Namespace && (m.Pod == pod.Name || m.DaemonSet != "" && isDaemonPod(pod) && ownerOf(pod).Name == m.DaemonSet)
 			return same && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
 				// Two containers can start in the same second.
-				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.ContainerStarted) || m.Restarts != nil && c.RestartCount > *m.Restarts) && c.State.Running.StartedAt.Time.Before(e.oldWork.Order.ContainerStarted)
+				return c.State.Running != nil && (!c.State.Running.StartedAt.Time.Equal(m.ContainerStarted) || m.Restarts != nil && c.RestartCount > *m.Restarts) && early(c.State.Running.StartedAt.Time)
 			})
 		})
 	})
