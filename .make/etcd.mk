@@ -2,7 +2,7 @@ ETCD := scenarios/examples/etcd
 
 .PHONY: etcd test-etcd bench-etcd
 
-etcd: build ## Replay the founding incident on real etcd, with core and with no-precondition
+etcd: build ## Reboot a node during a restart of real etcd, with core and with no-precondition
 	bin/quorate run $(ETCD)/scenarios/restart-during-reboot.yaml --operator $(ETCD) --out '$(OUT)/etcd' $(ARGS)
 
 test-etcd: ## Compare QuorumSafety with what etcd's clients saw, and repeat a seed 50 times (slow)

@@ -44,7 +44,7 @@ func trim(object any) (any, error) {
 func trimMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion,
-		Labels: m.Labels, CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
+		Labels: m.Labels, CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp, DeletionGracePeriodSeconds: m.DeletionGracePeriodSeconds,
 	}
 }
 
@@ -62,8 +62,11 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	}
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodReady {
-			// This time includes the containers' start times, so their statuses need not be kept.
-			out.Status.Conditions = []corev1.PodCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: metav1.NewTime(kube.ReadinessChanged(pod))}}
+			if kube.Serving(pod) {
+				// This time includes the containers' start times, so their statuses need not be kept.
+				c.LastTransitionTime = metav1.NewTime(kube.ReadinessChanged(pod))
+			}
+			out.Status.Conditions = []corev1.PodCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}}
 		}
 	}
 	return out

@@ -15,6 +15,9 @@ import (
 	"github.com/quorate-dev/quorate/core/requeue"
 )
 
+// cacheDelay lets the operator's cache catch up with an uncordon, so that replacements need not be listed from the API server.
+const cacheDelay = time.Second
+
 // replacementTimeout is how long replacements are waited for. The default is that of a Deployment's own progress deadline.
 func replacementTimeout(spec *v1alpha1.NodeRolloutSpec) time.Duration {
 	if d := spec.Drain.ReplacementTimeout; d != nil {
@@ -63,6 +66,9 @@ func (t *transition) replacementsReady(retry time.Duration) (Step, bool) {
 	if len(t.Work.Evicted) == 0 || left <= 0 {
 		t.Work.Evicted = nil
 		return Step{}, true
+	}
+	if since := t.Now.Sub(t.Work.UncordonedAt); since >= 0 && since < cacheDelay {
+		return t.wait(cacheDelay - since), false
 	}
 	starting := read(t, t.UnreadyReplacements, NeedUnreadyReplacements)
 	t.Work.Evicted = slices.DeleteFunc(slices.Clone(t.Work.Evicted), func(w nodestate.Workload) bool { return starting[w] == nil })

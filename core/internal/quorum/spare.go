@@ -109,16 +109,21 @@ func (j *judge) objectionToRepair(g Group, here []*corev1.Pod, shortfall string)
 	return ""
 }
 
-// justFailed reports whether an unready member has been so for less than a minute, by its node's clock or the operator's.
+// justFailed reports whether an unready member has been so for less than a minute. It goes by the operator's clock if it can.
 func (j *judge) justFailed(host Peer, pod *corev1.Pod) bool {
-	return !strings.HasPrefix(pod.Name, hostPrefix) && j.Transitions.justFailed(pod, j.Now) ||
-		j.Now.Add(-host.ClockLag).Sub(kube.UnreadySince(pod)) < settleTime
+	if j.Transitions != nil && !strings.HasPrefix(pod.Name, hostPrefix) {
+		return j.Transitions.justFailed(pod)
+	}
+	return j.Now.Add(-host.ClockLag).Sub(kube.UnreadySince(pod)) < settleTime
 }
 
 // justBack reports whether a node has been Ready for less than a minute, by its own clock or the operator's.
 // A time far ahead is from before its clock was set back.
 func (j *judge) justBack(host Peer) bool {
-	return host.Node != nil && (j.Transitions.recent(host.Node.UID, j.Now) || j.Now.Add(-host.ClockLag).Sub(kube.UpSince(host.Node)).Abs() < settleTime)
+	if host.Node == nil {
+		return false
+	}
+	return j.Transitions != nil && j.Transitions.recent(host.Node.UID) || j.Now.Add(-host.ClockLag).Sub(kube.UpSince(host.Node)).Abs() < settleTime
 }
 
 // beingDisrupted names, in order, the members of other nodes that someone has announced they will take down.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -41,6 +42,8 @@ type inbox struct {
 	indexed map[string]string
 	// asking has when each of the operator's pods was first seen to ask for a permit.
 	asking map[types.UID]time.Time
+	// lastDeletion is the latest time at which the watch has seen one of the operator's pods deleted, by the API server's clock.
+	lastDeletion time.Time
 	// written has the resource version of the operator's last write to each node,
 	// and writing the version that a write now under way is based on.
 	written, writing map[string]string
@@ -83,6 +86,25 @@ func (b *inbox) changed(nodes ...string) {
 			b.dirty[name] = true
 		}
 	})
+}
+
+func (b *inbox) sawDeletion(pod *corev1.Pod) {
+	if pod.DeletionTimestamp == nil {
+		return
+	}
+	at := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	b.locked(func() {
+		if at.After(b.lastDeletion) {
+			b.lastDeletion = at
+		}
+	})
+}
+
+// podsSeenThrough reports whether the cache has every change to a pod up to the second of t. A watch delivers
+// changes in order, and the operator deletes its last pod on a node just after it uncordons the node.
+func (b *inbox) podsSeenThrough(t time.Time) (seen bool) {
+	b.locked(func() { seen = !t.IsZero() && !b.lastDeletion.Before(t.Truncate(time.Second)) })
+	return seen
 }
 
 // sawAsking returns when a pod was first seen waiting for a permit, which may be now. The watch handler calls it,

@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,14 +10,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-// replicaSetField indexes the cached pods by the UID of the ReplicaSet that controls them.
-const replicaSetField = "replicaSet"
+// unreadyOfField indexes the cached pods that are not ready by the UID of the ReplicaSet that controls them.
+const unreadyOfField = "unreadyOf"
 
-func byReplicaSet(pod client.Object) []string {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "ReplicaSet" {
+func unreadyOf(obj client.Object) []string {
+	if owner := metav1.GetControllerOfNoCopy(obj); owner != nil && owner.Kind == "ReplicaSet" && !kube.Serving(obj.(*corev1.Pod)) {
 		return []string{string(owner.UID)}
 	}
 	return nil
@@ -41,36 +41,19 @@ func (v *visit) startingReplacements(ctx context.Context) (map[nodestate.Workloa
 	return starting, nil
 }
 
-// listWorkload lists a workload's pods, which the caller must not change. A Deployment can have
-// thousands, so they come from the cache if it has caught up with the drain.
+// listWorkload lists at least the unready pods of a workload. A Deployment can have thousands
+// of pods, so they come from the cache if the watch has got as far as the end of the drain.
 func (v *visit) listWorkload(ctx context.Context, w nodestate.Workload, list *corev1.PodList) error {
-	var which client.ListOption = client.MatchingFields{"metadata.name": w.Pod}
-	if w.Pod == "" {
-		err := v.Client.List(ctx, list, client.MatchingFields{replicaSetField: string(w.Owner)}, client.UnsafeDisableDeepCopy)
-		if err != nil || v.showsDrain(list.Items) {
-			return err
-		}
-		selector, err := labels.Parse(w.Selector)
-		if err != nil {
-			// Only damage makes it invalid, and that must not strand the node.
-			list.Items = nil
-			return nil
-		}
-		which = client.MatchingLabelsSelector{Selector: selector}
+	if w.Pod != "" {
+		return v.Live.List(ctx, list, client.InNamespace(w.Namespace), client.MatchingFields{"metadata.name": w.Pod})
 	}
-	list.Items = nil
-	return v.Live.List(ctx, list, client.InNamespace(w.Namespace), which)
-}
-
-// showsDrain reports whether a ReplicaSet's pods include one made since the node's work began, and none left on the node.
-// A replacement is made as soon as an eviction begins, so such a list holds the replacements.
-func (v *visit) showsDrain(pods []corev1.Pod) (replaced bool) {
-	began := v.work.Started.Truncate(time.Second)
-	for i := range pods {
-		if pods[i].Spec.NodeName == v.name {
-			return false
-		}
-		replaced = replaced || !pods[i].CreationTimestamp.Time.Before(began)
+	if v.inbox.podsSeenThrough(v.work.UncordonedAt) {
+		return v.Client.List(ctx, list, client.MatchingFields{unreadyOfField: string(w.Owner)})
 	}
-	return replaced
+	selector, err := labels.Parse(w.Selector)
+	if err != nil {
+		// Only damage makes it invalid, and that must not strand the node.
+		return nil
+	}
+	return v.Live.List(ctx, list, client.InNamespace(w.Namespace), client.MatchingLabelsSelector{Selector: selector})
 }

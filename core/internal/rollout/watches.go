@@ -38,7 +38,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager, filters Fil
 	if err := errors.Join(
 		indexer.IndexField(ctx, &storagev1.VolumeAttachment{}, nodeNameField, byNode),
 		indexer.IndexField(ctx, &corev1.Pod{}, nodeNameField, podByNode),
-		indexer.IndexField(ctx, &corev1.Pod{}, replicaSetField, byReplicaSet),
+		indexer.IndexField(ctx, &corev1.Pod{}, unreadyOfField, unreadyOf),
 	); err != nil {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
@@ -124,6 +124,9 @@ func (c *Controller) onNode(q queue, e change[*corev1.Node]) {
 func (c *Controller) onPod(q queue, e change[*corev1.Pod]) {
 	pod, node := e.latest, e.latest.Spec.NodeName
 	c.inbox.transitions.Pod(e.old, pod, e.deleted)
+	if e.deleted && c.isOwn(pod) {
+		c.inbox.sawDeletion(pod)
+	}
 	gone := e.deleted || (kube.Finished(pod) && (e.old == nil || !kube.Finished(e.old)))
 	switch {
 	case node == "":

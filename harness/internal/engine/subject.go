@@ -3,18 +3,14 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/quorate-dev/quorate/harness/internal/backend"
@@ -105,17 +101,12 @@ func (r *Registry) Subject(name string) (*Subject, error) {
 // process holds the work that is done once per process, however many tests make registries.
 var process struct {
 	sync.Mutex
-	inits    map[string]error
-	compiled []compiled
+	inits map[string]error
 }
 
 type compiled struct {
-	addToScheme func(*runtime.Scheme) error
-	// types are the scheme's before the catalog added its own.
-	types     map[schema.GroupVersionKind]reflect.Type
-	documents []*unstructured.Unstructured
-	crds      []*apiextensionsv1.CustomResourceDefinition
-	catalog   *sim.Catalog
+	crds    []*apiextensionsv1.CustomResourceDefinition
+	catalog *sim.Catalog
 }
 
 func loadOperator(op *plugin.Operator) (*backend.Operator, error) {
@@ -157,14 +148,6 @@ func initialise(op *plugin.Operator) error {
 	return nil
 }
 
-// sameFunction reports whether a and b are copies of one function value. The reflect
-// package gives only the address of the code, which closures and method values share.
-func sameFunction(a, b func(*runtime.Scheme) error) bool {
-	return *(*unsafe.Pointer)(unsafe.Pointer(&a)) == *(*unsafe.Pointer)(unsafe.Pointer(&b))
-}
-
-// compile shares a catalog between operators with the same AddToScheme, types and CRDs.
-// Equal types are not enough, since a scheme also holds functions that default and convert.
 func compile(op *plugin.Operator) (compiled, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme)
@@ -187,21 +170,13 @@ func compile(op *plugin.Operator) (compiled, error) {
 			documents = append(documents, &unstructured.Unstructured{Object: fields})
 		}
 	}
-	for _, c := range process.compiled {
-		if sameFunction(c.addToScheme, op.AddToScheme) && maps.Equal(c.types, scheme.AllKnownTypes()) && reflect.DeepEqual(c.documents, documents) {
-			return c, nil
-		}
-	}
-	c := compiled{addToScheme: op.AddToScheme, types: maps.Clone(scheme.AllKnownTypes()), documents: documents}
+	var c compiled
 	if c.crds, err = decodeAll[apiextensionsv1.CustomResourceDefinition](documents, "CustomResourceDefinition"); err != nil {
 		return c, err
 	}
 	if len(op.CRDs) > 0 && len(c.crds) == 0 {
 		return c, fmt.Errorf("there is no CustomResourceDefinition in %q", op.CRDs)
 	}
-	if c.catalog, err = sim.NewCatalog(scheme, c.crds); err != nil {
-		return c, err
-	}
-	process.compiled = append(process.compiled, c)
-	return c, nil
+	c.catalog, err = sim.NewCatalog(scheme, c.crds)
+	return c, err
 }

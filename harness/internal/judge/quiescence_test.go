@@ -45,10 +45,14 @@ var _ = Describe("Quiescence", func() {
 			set(by, "status", "a")
 			set(by, "status", "b")
 		}, "again and again"),
-		Entry("counters of three objects, in turns", 3*time.Minute, func(by kube.Origin) {
-			set(by, "item"+strconv.FormatInt(by.Reconcile%3, 10), strconv.FormatInt(by.Reconcile, 10))
-		}, "again and again"),
 	)
+
+	It("fails the counters of several objects that are written in turns", func() {
+		every(3*time.Minute, func(by kube.Origin) {
+			set(by, "item"+strconv.FormatInt(by.Reconcile%3, 10), strconv.FormatInt(by.Reconcile, 10))
+		})
+		Expect(s.end().Violations).To(And(HaveLen(3), HaveEach(HaveField("Cause", "keeps writing ConfigMap"))))
+	})
 
 	DescribeTable("passes",
 		func(period time.Duration, f func(kube.Origin)) {
