@@ -14,3 +14,4 @@ steps:
   - {at: 2m, apply: {apiVersion: quorate.dev/v1alpha1, kind: NodeRollout, metadata: {name: os}, spec: {nodeSelector: {matchLabels: {role: worker}}, installer: {image: example.test/installer:v1}, interrupt: {type: Reboot}}}}
 expect:
   - eventually: {kind: Pod, namespace: quorate-system, cel: size(objects) > 0}
+    within: 4m
