@@ -42,6 +42,8 @@ func (t *transition) retargeting() Step {
 		}
 		t.clearFailure()
 		t.Work.Revision, t.Work.Stage, t.Work.SoakStart, t.Work.GatePassed = t.Target.Revision, nodestate.StageHolding, time.Time{}, false
+		// The node joined before this revision was made, so only a start-up taint still frees it from the windows.
+		t.Work.NewNode = t.Work.Spare
 	}
 	if t.stagedOtherRevision() {
 		t.Record.Staged = nil
