@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/reports/trace"
 )
 
@@ -31,6 +33,7 @@ type page[T any] struct {
 type runBody struct {
 	*trace.Result
 	Main     int
+	Findings string
 	Source   string
 	Versions map[string]string
 	Zero     time.Time
@@ -41,13 +44,26 @@ type runBody struct {
 func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 	r := &tr.Result
 	body := runBody{
-		Result: r, Main: mainViolation(r), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
+		Result: r, Main: mainViolation(r), Findings: findingsOf(tr), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
 		Packed: template.HTML(base64.StdEncoding.EncodeToString(packed)), //nolint:gosec // base64 holds no markup
 	}
 	title := fmt.Sprintf("%s · %s · %s, seed %d", label(r.Outcome()), r.Scenario, r.Controller, r.Seed)
 	return render("run", title, body,
-		"dom", "model", "objects", "words", "replicas", "clients", "looks", "belief", "opening", "processes", "detail", "list",
+		"dom", "model", "objects", "words", "replicas", "clients", "belief", "opening", "processes", "detail", "list",
 		"axis", "lanes", "labels", "paint", "pointer", "timeline", "address", "main")
+}
+
+// findingsOf explains each violation, in JSON. A run without a violation is not indexed, since most runs pass.
+func findingsOf(tr *trace.Trace) string {
+	if len(tr.Result.Violations) == 0 {
+		return "[]"
+	}
+	run, findings := leadup.New(tr), []leadup.Finding{}
+	for _, v := range tr.Result.Violations {
+		findings = append(findings, run.Explain(&v))
+	}
+	text, _ := json.Marshal(findings) // Integers and booleans can always be encoded.
+	return string(text)
 }
 
 // TestedNothing reports whether the run passed without any chance to violate an invariant.

@@ -33,23 +33,3 @@ function operationWords({process, operation: o}) {
 
 // These findings are about the store's data, so no reconcile is blamed.
 const isAboutData = ({finding}) => ['Linearizable', 'WritesKept'].includes(finding.invariant);
-
-// actBehind finds the write that took a member down before an outage. The finding names its object last.
-function actBehind(run, finding) {
-  return run.history.get(run.keyNamed.get(finding.objects?.at(-1)))?.findLast(({at, reconcile, change}) => at <= finding.atSeconds + 1 && reconcile
-    && (!change.old || !run.object(change.old).metadata?.deletionTimestamp && run.object(change.new)?.metadata?.deletionTimestamp && finding.cause?.includes('member')));
-}
-
-// clientLeadUp picks the events that explain a finding about clients.
-function clientLeadUp(run, main) {
-  const {invariant, objects = []} = main.finding;
-  if (invariant === 'ClientsServed') {
-    const outage = run.recorded.find(e => e.lane?.group === 'clients' && e.lane.bad && e.at >= main.at);
-    const stops = objects.map(name => run.recorded.findLast(e => e.at <= main.at + 1 && e.workload?.phase === 'exited' && name.endsWith(`/${e.process}`))
-      ?? run.recorded.findLast(e => e.at <= main.at + 1 && e.workload?.phase === 'stopping' && name.endsWith(`/${e.process}`)));
-    return [outage, run.recorded.findLast(e => e.at <= main.at && /^Re(boot|start)/.test(e.effect?.type)), ...stops];
-  }
-  if (!isAboutData(main)) return [];
-  const read = run.recorded.findLast(e => e.at <= main.at + 1e-6 && e.operation?.outcome === 'ok' && !e.operation.write);
-  return [read, read && run.recorded.findLast(e => e.n < read.n && e.operation?.write && e.operation.outcome === 'ok' && e.operation.key === read.operation.key)];
-}

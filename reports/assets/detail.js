@@ -9,12 +9,11 @@ function showDetail(run, e) {
 function eventView(run, e) {
   const title = h('h3', tagOf(run, e), ' ', e.finding?.invariant ?? words(run, e).text, h('small', when(e.at)));
   if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), eventDetails(run, e)];
-  const decision = e.type === 'violation' && decisionBehind(run, e);
   return [
     title, h('p', e.finding.message), mismatchTable(e.finding.mismatches), detailLines(e.finding),
     e.type === 'loss' && h('p.muted', 'The controller could not have prevented this, so it does not fail the run.'),
     e.write && [h('h4', 'The write that did it'), entry(run, e.write)],
-    decision && [h('h4', 'Believed and true'), beliefView(run, decision)],
+    e.decision && [h('h4', 'Believed and true'), beliefView(run, e.decision)],
   ];
 }
 
@@ -82,7 +81,7 @@ function changeView(run, change, brief) {
 
 function callView(run, e, brief) {
   const answer = e.read ?? e.call, stale = answer.stale ?? [];
-  const row = s => compared(run, s.key, {ref: s.seen ?? 0, event: e, stale: true}, e.n, s.true ?? 0);
+  const row = s => staleBelief(run, e, s, s.true ?? 0);
   const item = ref => {
     const key = run.keys[run.keyOf(ref)], summary = stateSummary(key, run.object(ref));
     return wholeObject(key.text + (summary ? `: ${summary}` : ''), run.object(ref));

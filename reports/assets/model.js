@@ -28,7 +28,7 @@ function isReport(run, e) {
 }
 
 class Run {
-  constructor(trace) {
+  constructor(trace, explained) {
     this.trace = trace;
     this.result = trace.result;
     this.keys = [{kind: '', text: ''}, ...(trace.keys ?? []).map(nameKey)];
@@ -42,7 +42,7 @@ class Run {
     this.recorded = trace.events ?? [];
     this.binary = this.recorded.some(e => e.replica);
     this.index();
-    this.violations = this.findings('violation', 'v', this.result.violations);
+    this.violations = this.findings('violation', 'v', this.result.violations, explained);
     this.losses = this.findings('loss', 'l', this.result.losses);
     this.events = [...this.recorded, ...this.violations, ...this.losses].sort((a, b) => a.n - b.n);
     this.end = Math.max(this.result.simulatedSeconds, this.events.at(-1)?.at ?? 0, 1);
@@ -61,8 +61,6 @@ class Run {
         append(this.history, e.change.key, e);
         this.commits.set(e.change.revision, e);
         if (e.change.call) append(changesOfCall, e.change.call, e);
-        // An eviction makes several commits, and none of them came before the decision to evict.
-        e.first = changesOfCall.get(e.change.call)?.[0] ?? e;
       } else if (e.call) {
         e.changes = changesOfCall.get(e.call.id) ?? [];
         for (const change of e.changes) change.by = e;
@@ -90,23 +88,14 @@ class Run {
     });
   }
 
-  // findings places violations among the events, just after the write that did it.
-  findings(type, prefix, list) {
+  // findings places violations among the events, with what the Go package leadup chose for each. A loss is placed by its time.
+  findings(type, prefix, list, explained = []) {
     return (list ?? []).map((finding, i) => {
-      const at = finding.atSeconds, write = this.commits.get(finding.revision);
-      const last = write && Math.abs(write.at - at) < 1e-3 ? (write.by ?? write).n : firstWhere(this.recorded, e => e.at > at + 1e-6) - 1;
-      return {type, finding, at, write: write ?? this.orderOf(finding, last), n: last + 0.5, id: prefix + i};
+      const at = finding.atSeconds, events = this.recorded;
+      const {write, end = firstWhere(events, e => e.at > at + 1e-6), concerned = [], picked = [], beliefs = [], decision: d} = explained[i] ?? {};
+      const r = this.reconciles.get(d?.reconcile), decision = r && {...d, r, concerned, beliefs, write: events[d.write], next: events[d.next]};
+      return {type, finding, at, decision, picked, write: events[write] ?? this.commits.get(finding.revision), n: end - 0.5, id: prefix + i};
     });
-  }
-
-  // orderOf traces a finding about what a pod did to a machine back to the creation of that pod.
-  orderOf(finding, last) {
-    if (finding.invariant === 'ClientsServed') return finding.cause === 'outage' ? undefined : actBehind(this, finding);
-    for (let n = last; this.recorded[n]?.at > finding.atSeconds - 1e-3; n--) {
-      const pod = this.recorded[n].effect?.pod;
-      if (pod && finding.objects?.includes(this.name(pod))) return this.history.get(pod)?.findLast(e => e.n < n && !e.change.old && e.reconcile);
-    }
-    return undefined;
   }
 
   find(id) {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/reports/leadup"
 )
+
+type document = map[string]any
 
 // difference is a field with its old and new value. A value that is not set is nil.
 type difference struct {
@@ -103,7 +103,7 @@ func fieldsOf(value any) document {
 			if !ok {
 				return nil
 			}
-			name := cmp.Or(textAt(entry, "name"), textAt(entry, "type"), textAt(entry, "key"))
+			name := cmp.Or(leadup.TextAt(entry, "name"), leadup.TextAt(entry, "type"), leadup.TextAt(entry, "key"))
 			if name == "" || fields["["+name+"]"] != nil {
 				name = fmt.Sprint(i)
 			}
@@ -113,16 +113,6 @@ func fieldsOf(value any) document {
 		return nil
 	}
 	return fields
-}
-
-func textAt(obj document, path ...string) string {
-	text, _, _ := unstructured.NestedString(obj, path...)
-	return text
-}
-
-func valueAt(obj document, path ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
-	return value
 }
 
 // values formats the old and new value. Long values are cut around their first difference, so that they do not look the
@@ -156,31 +146,4 @@ func shown(value any) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // What was decoded can be encoded again.
 	return flat(strings.TrimSpace(out.String()))
-}
-
-// stateSummary describes an object's state in a few words. It may be empty.
-func stateSummary(key kube.Key, obj document) string {
-	if obj == nil {
-		return "absent"
-	}
-	var words []string
-	conditions := fieldsOf(valueAt(obj, "status", "conditions"))
-	ready := map[bool]string{true: "ready", false: "not ready"}[textAt(conditions, "[Ready]", "status") == "True"]
-	phase := textAt(obj, "status", "phase")
-	switch {
-	case key.Kind == kube.NodeKind && valueAt(obj, "spec", "unschedulable") == true:
-		words = []string{ready, "cordoned"}
-	case key.Kind == kube.PodKind && phase == "Running":
-		words = []string{phase, ready}
-	case key.Kind == kube.BudgetKind:
-		words = []string{"disruptions allowed: " + shown(valueAt(obj, "status", "disruptionsAllowed"))}
-	case key.Kind != kube.NodeKind && phase != "":
-		words = []string{phase}
-	case key.Kind == kube.NodeKind, conditions["[Ready]"] != nil:
-		words = []string{ready}
-	}
-	if textAt(obj, "metadata", "deletionTimestamp") != "" {
-		words = append(words, "terminating")
-	}
-	return strings.Join(words, ", ")
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
@@ -17,9 +18,19 @@ import (
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
+func (r *Run) key(ref trace.KeyRef) kube.Key {
+	if ref < 1 || int(ref) > len(r.Keys) {
+		return kube.Key{}
+	}
+	k := r.Keys[ref-1]
+	return kube.Key{Kind: schema.GroupKind{Group: k.Group, Kind: k.Kind}, Namespace: k.Namespace, Name: k.Name}
+}
+
+func (r *Run) name(ref trace.KeyRef) string { return r.key(ref).String() }
+
 // keys lists every object that ever existed.
 func (r *Run) keys() []trace.KeyRef {
-	return slices.SortedFunc(maps.Keys(r.history), func(a, b trace.KeyRef) int { return r.key(a).Compare(r.key(b)) })
+	return slices.SortedFunc(maps.Keys(r.History), func(a, b trace.KeyRef) int { return r.key(a).Compare(r.key(b)) })
 }
 
 // Find returns the objects that a kind stands for, or a kind and a name. The kind may
@@ -57,8 +68,8 @@ func isKind(key kube.Key, word string) bool {
 func (r *Run) Inventory(seconds float64) []string {
 	var lines []string
 	for _, ref := range r.keys() {
-		if state := r.stateBefore(ref, r.after(seconds)); state != 0 && r.key(ref).Kind.Kind != "Event" {
-			lines = append(lines, flat(fmt.Sprintf("%-60s  %s", r.name(ref), stateSummary(r.key(ref), r.object(state)))))
+		if state := r.StateBefore(ref, r.After(seconds)); state != 0 && r.key(ref).Kind.Kind != "Event" {
+			lines = append(lines, flat(fmt.Sprintf("%-60s  %s", r.name(ref), r.Summary(state))))
 		}
 	}
 	return lines
@@ -67,11 +78,11 @@ func (r *Run) Inventory(seconds float64) []string {
 // Manifests gives objects as they were at a time, as YAML documents. It is an error if none existed then.
 func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 	var documents []string
-	end := r.after(seconds)
+	end := r.After(seconds)
 	for _, ref := range keys {
-		if changes := r.changesBefore(ref, end); r.stateBefore(ref, end) != 0 {
+		if changes := r.ChangesBefore(ref, end); r.StateBefore(ref, end) != 0 {
 			e := &r.Events[changes[len(changes)-1]]
-			text, err := toYAML(r.object(e.Change.New))
+			text, err := toYAML(r.Object(e.Change.New))
 			if err != nil {
 				return "", fmt.Errorf("writing %s as YAML: %w", flat(r.name(ref)), err)
 			}
@@ -81,9 +92,9 @@ func (r *Run) Manifests(keys []trace.KeyRef, seconds float64) (string, error) {
 	if len(documents) > 0 {
 		return strings.Join(documents, "---\n"), nil
 	}
-	verb, changes := "removed", r.changesBefore(keys[0], end)
+	verb, changes := "removed", r.ChangesBefore(keys[0], end)
 	if len(changes) == 0 {
-		verb, changes = "created", r.history[keys[0]][:1]
+		verb, changes = "created", r.History[keys[0]][:1]
 	}
 	return "", fmt.Errorf("%s did not exist then: it was %s %s", flat(r.name(keys[0])), verb, when(r.Events[changes[len(changes)-1]].At))
 }

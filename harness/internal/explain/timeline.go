@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -24,7 +25,7 @@ type View struct {
 }
 
 // HasReconcile reports whether the trace holds a reconcile, or a burst of calls, of that number.
-func (r *Run) HasReconcile(id int64) bool { return len(r.reconciles[id]) > 0 }
+func (r *Run) HasReconcile(id int64) bool { return len(r.Reconciles[id]) > 0 }
 
 // Timeline returns events and findings in order. With All, Reconcile or Objects, it also lists every field of each change.
 func (r *Run) Timeline(v View) iter.Seq[string] {
@@ -54,16 +55,16 @@ func (r *Run) Timeline(v View) iter.Seq[string] {
 func (r *Run) findingLines(v View) map[int][]string {
 	lines := map[int][]string{}
 	for i, found := range slices.Concat(r.Result.Violations, r.Result.Losses) {
-		f := r.locate(&found)
+		f := r.Locate(&found)
 		if f.AtSeconds < v.From || f.AtSeconds > v.Until || v.Reconcile != 0 && v.Reconcile != f.Reconcile ||
-			len(v.Objects) > 0 && !slices.ContainsFunc(f.concerned, func(key trace.KeyRef) bool { return slices.Contains(v.Objects, key) }) {
+			len(v.Objects) > 0 && !slices.ContainsFunc(f.Concerned, func(key trace.KeyRef) bool { return slices.Contains(v.Objects, key) }) {
 			continue
 		}
 		line := r.violationLine(f, f.Invariant+": "+f.Message)
 		if i >= len(r.Result.Violations) {
 			line = Line(f.AtSeconds, "loss", flat("not the controller's doing: "+f.Message))
 		}
-		lines[f.end] = append(lines[f.end], line)
+		lines[f.End] = append(lines[f.End], line)
 	}
 	return lines
 }
@@ -73,7 +74,7 @@ func (r *Run) shows(v View, objects map[trace.KeyRef]bool, e *trace.Event) bool 
 	case e.At < v.From || e.At > v.Until+1e-7, v.Reconcile != 0 && e.Reconcile != v.Reconcile:
 		return false
 	case len(objects) > 0:
-		return objects[changed(e)] || isFailure(e.Call) && objects[e.Call.Key]
+		return e.Change != nil && objects[e.Change.Key] || leadup.IsFailure(e.Call) && objects[e.Call.Key]
 	case e.Call != nil && e.Call.Committed && e.Call.Error == "":
 		// The call's changes are shown instead.
 		return false
@@ -83,7 +84,7 @@ func (r *Run) shows(v View, objects map[trace.KeyRef]bool, e *trace.Event) bool 
 		return v.Logs || e.Log.IsError && e.At >= 0
 	}
 	// A binary may fail before time zero.
-	return e.At >= 0 && r.isMain(e) || e.Denial != nil || hasPanicked(e)
+	return e.At >= 0 && r.isMain(e) || e.Denial != nil || leadup.HasPanicked(e)
 }
 
 // isMain selects what the scenario did, what the controller did or failed to do, and what happened to nodes, pods and
@@ -94,9 +95,9 @@ func (r *Run) isMain(e *trace.Event) bool {
 		return r.key(e.Change.Key).Kind != kube.LeaseKind
 	case e.Change != nil:
 		kind := r.key(e.Change.Key).Kind
-		return (kind == kube.PodKind || kind == kube.NodeKind) && r.isNotable(e.Change)
+		return (kind == kube.PodKind || kind == kube.NodeKind) && r.Summary(e.Change.Old) != r.Summary(e.Change.New)
 	case e.Step != nil:
-		return r.isEdit(e)
+		return r.IsEdit(e)
 	case e.End != nil:
 		return e.End.Error != "" && !r.Result.Bursts
 	case e.Lane != nil:
@@ -104,7 +105,7 @@ func (r *Run) isMain(e *trace.Event) bool {
 	case e.Operation != nil:
 		return e.Operation.Outcome != "ok"
 	}
-	return isFailure(e.Call) || cmp.Or(e.Replica, e.Workload) != nil || e.Controller != nil || e.Effect != nil || e.Fault != nil
+	return leadup.IsFailure(e.Call) || cmp.Or(e.Replica, e.Workload) != nil || e.Controller != nil || e.Effect != nil || e.Fault != nil
 }
 
 // eventDetails returns the lines under an event: both values of each changed or stale field, the body that was sent, or a
@@ -117,7 +118,7 @@ func (r *Run) eventDetails(e *trace.Event) (lines []string) {
 	}
 	switch {
 	case e.Change != nil && e.Change.Old != 0 && e.Change.New != 0:
-		for _, d := range differences(r.object(e.Change.Old), r.object(e.Change.New)) {
+		for _, d := range differences(r.Object(e.Change.Old), r.Object(e.Change.New)) {
 			add(d.text(fullValue))
 		}
 	case e.Read != nil:
@@ -126,7 +127,7 @@ func (r *Run) eventDetails(e *trace.Event) (lines []string) {
 				add(r.name(s.Key) + map[bool]string{true: " was missing from the cache", false: " should not have been in the cache"}[s.Seen == 0])
 				continue
 			}
-			for _, d := range differences(r.object(s.Seen), r.object(s.True)) {
+			for _, d := range differences(r.Object(s.Seen), r.Object(s.True)) {
 				seen, truth := d.values(fullValue)
 				add(fmt.Sprintf("%s %s  seen: %s; true: %s", r.name(s.Key), d.path, seen, truth))
 			}

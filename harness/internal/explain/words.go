@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -111,13 +111,15 @@ func (r *Run) changeWords(e *trace.Event) (tag, text string) {
 
 // describeChange says what a commit did, as "cordoned Node cp-2".
 func (r *Run) describeChange(c *trace.Change) string {
-	key, before, after := r.key(c.Key), r.object(c.Old), r.object(c.New)
-	began := func(path ...string) bool { return valueAt(before, path...) == nil && valueAt(after, path...) != nil }
+	key, before, after := r.key(c.Key), r.Object(c.Old), r.Object(c.New)
+	began := func(path ...string) bool {
+		return leadup.ValueAt(before, path...) == nil && leadup.ValueAt(after, path...) != nil
+	}
 	switch {
 	case key.Kind.Kind == "Event" && after != nil:
-		return fmt.Sprintf("reported %s %s: %s", textAt(after, "type"), textAt(after, "reason"), cmp.Or(textAt(after, "note"), textAt(after, "message")))
+		return fmt.Sprintf("reported %s %s: %s", leadup.TextAt(after, "type"), leadup.TextAt(after, "reason"), cmp.Or(leadup.TextAt(after, "note"), leadup.TextAt(after, "message")))
 	case before == nil:
-		return strings.TrimSuffix(fmt.Sprintf("created %s on %s", key, textAt(after, "spec", "nodeName")), " on ")
+		return strings.TrimSuffix(fmt.Sprintf("created %s on %s", key, leadup.TextAt(after, "spec", "nodeName")), " on ")
 	case c.Subresource == "eviction" && key.Kind == kube.PodKind && (after == nil || began("metadata", "deletionTimestamp")):
 		return "evicted " + key.String()
 	case after == nil:
@@ -126,19 +128,14 @@ func (r *Run) describeChange(c *trace.Change) string {
 		return fmt.Sprintf("deleted %s, which began terminating", key)
 	case key.Kind == kube.NodeKind && began("spec", "unschedulable"):
 		return "cordoned " + key.String()
-	case r.isNotable(c) && stateSummary(key, before) != "" && stateSummary(key, after) != "":
-		return fmt.Sprintf("changed %s: %s → %s", key, stateSummary(key, before), stateSummary(key, after))
+	case r.Summary(c.Old) != r.Summary(c.New) && r.Summary(c.Old) != "" && r.Summary(c.New) != "":
+		return fmt.Sprintf("changed %s: %s → %s", key, r.Summary(c.Old), r.Summary(c.New))
 	}
 	return "changed " + key.String() + r.edits(c)
 }
 
-// isNotable reports whether a commit changed the summary of an object's state.
-func (r *Run) isNotable(c *trace.Change) bool {
-	return stateSummary(r.key(c.Key), r.object(c.Old)) != stateSummary(r.key(c.Key), r.object(c.New))
-}
-
 func (r *Run) edits(c *trace.Change) string {
-	found := differences(r.object(c.Old), r.object(c.New))
+	found := differences(r.Object(c.Old), r.Object(c.New))
 	if len(found) == 0 {
 		return ""
 	}
@@ -170,11 +167,6 @@ func (r *Run) editOfStep(n int) string {
 	return ""
 }
 
-// isFailure reports whether a call failed. A read that finds nothing is not a failure.
-func isFailure(c *trace.Call) bool {
-	return c != nil && c.Error != "" && (kube.Verb(c.Verb).IsWrite() || c.Code != http.StatusNotFound)
-}
-
 func (r *Run) callWords(e *trace.Event) (tag, text string) {
 	c := e.Call
 	text = strings.TrimSpace(e.Process + " " + r.request(c.Verb, c.Key, c.Selector))
@@ -184,9 +176,9 @@ func (r *Run) callWords(e *trace.Event) (tag, text string) {
 	switch {
 	case c.LostReply:
 		return "lost reply", fmt.Sprintf("%s was carried out, but the caller was told: %s", text, c.Error)
-	case isFailure(c) && c.Injected:
+	case leadup.IsFailure(c) && c.Injected:
 		return "injected", sentence(text, c.Error)
-	case isFailure(c):
+	case leadup.IsFailure(c):
 		return "refused", sentence(text, c.Error)
 	case !kube.Verb(c.Verb).IsWrite():
 		return "live read", fmt.Sprintf("%s: %d found", text, c.Count)
@@ -251,7 +243,7 @@ func (r *Run) faultWords(f *trace.Fault) (tag, text string) {
 		return "fault", "took effect: " + text
 	case f.Phase == string(kube.FaultHealed):
 		return "healed", text
-	case !r.faults[f.ID]:
+	case !r.TookEffect[f.ID]:
 		text += " (had no effect)"
 	}
 	return "fault", text
