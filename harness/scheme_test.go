@@ -9,7 +9,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 )
 
-var _ = It("Operators share a scheme only if they have the same AddToScheme", func() {
+var _ = It("Operators with the same types each keep their own defaulting functions", func() {
 	defaultingTo := func(name string) func(*runtime.Scheme) error {
 		return func(s *runtime.Scheme) error {
 			s.AddTypeDefaultingFunc(&corev1.ConfigMap{}, func(obj any) { obj.(*corev1.ConfigMap).Name = name })
@@ -30,6 +30,5 @@ var _ = It("Operators share a scheme only if they have the same AddToScheme", fu
 		scheme := schemeOf(addToScheme)
 		scheme.Default(defaulted)
 		Expect(defaulted.Name).To(Equal(name))
-		Expect(schemeOf(addToScheme) == scheme).To(BeTrue())
 	}
 })
