@@ -3,27 +3,18 @@ package commandtest
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/quorate-dev/quorate/harness"
 )
 
-// parentVariable holds the path of the test binary that started this process.
-const parentVariable = "QUORATE_TEST_PARENT"
-
-// Main is the body of a TestMain. It runs the tests. When a test starts the same binary again
-// without a -test flag, that process runs the quorate command line with these operators.
+// Main is the body of a TestMain. With a -test flag, which `go test` always passes, it runs the tests.
+// Without one it is the quorate command with these operators, so a test's child never starts the tests again.
 func Main(m *testing.M, operators ...harness.Operator) {
-	self, err := os.Executable()
-	if err != nil {
-		panic(err)
-	}
-	if os.Getenv(parentVariable) == self && (len(os.Args) == 1 || !strings.HasPrefix(os.Args[1], "-test.")) {
+	if !slices.ContainsFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.") }) {
 		harness.Main(operators...)
-	}
-	if err := os.Setenv(parentVariable, self); err != nil {
-		panic(err)
 	}
 	m.Run()
 }
