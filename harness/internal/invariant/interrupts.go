@@ -31,6 +31,8 @@ type interrupts struct {
 	started bool
 	// orders holds each node's orders, including those that are held or have expired.
 	orders map[string][]*order
+	// carried holds the same orders by the objects that carry them.
+	carried map[kube.Key]*order
 	// rebooting holds the machines that were asked to reboot and are not back, each
 	// with a function that stops the wait for it to go down.
 	rebooting map[string]func()
@@ -43,7 +45,7 @@ type interrupts struct {
 
 func newInterrupts(run Run, recount func(string)) *interrupts {
 	a := &interrupts{
-		run: run, recount: recount, orders: map[string][]*order{}, rebooting: map[string]func(){},
+		run: run, recount: recount, orders: map[string][]*order{}, carried: map[kube.Key]*order{}, rebooting: map[string]func(){},
 		restarts: map[kube.Key]restart{}, removed: map[types.UID]bool{}, scenarioPods: map[types.UID]bool{},
 	}
 	run.OnEvent(func(event kube.Event) {
@@ -95,12 +97,8 @@ func (a *interrupts) follow(c *kube.Change, judge func(*order)) {
 	if orderIn == nil {
 		return
 	}
-	var before, after *order
-	for _, orders := range a.orders {
-		if i := slices.IndexFunc(orders, func(o *order) bool { return o.key == c.Key }); i >= 0 {
-			before = orders[i]
-		}
-	}
+	before := a.carried[c.Key]
+	var after *order
 	if c.New != nil {
 		if i := orderIn(c.New); i != nil {
 			after = &order{Interrupt: *i, key: c.Key, given: now, own: c.Actor != kube.ActorScenario || !a.started}
@@ -114,11 +112,13 @@ func (a *interrupts) follow(c *kube.Change, judge func(*order)) {
 		if a.orders[before.Node] = slices.DeleteFunc(a.orders[before.Node], func(o *order) bool { return o == before }); len(a.orders[before.Node]) == 0 {
 			delete(a.orders, before.Node)
 		}
+		delete(a.carried, c.Key)
 		a.recount(before.Node)
 	}
 	if after != nil {
 		held := &order{given: now, own: after.own, Interrupt: plugin.Interrupt{Held: true}}
 		a.orders[after.Node] = append(a.orders[after.Node], held)
+		a.carried[c.Key] = held
 		a.update(held, after, c, judge)
 	}
 }
