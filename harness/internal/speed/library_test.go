@@ -21,5 +21,5 @@ func BenchmarkRun(b *testing.B) {
 
 func TestAllocationsOfARun(t *testing.T) {
 	s := must(suite.Load(newRegistry(), "pdb-stall"))[0].Scenario
-	NewWithT(t).Expect(allocations(t, s)).To(BeNumerically("<", 200_000))
+	NewWithT(t).Expect(allocations(t, s)).To(BeNumerically("<", 130_000))
 }
