@@ -67,7 +67,7 @@ var _ = Describe("a goal", func() {
 		Entry("a fault on another kind", oneKind, kube.Fault{HindersController: true, Kind: kube.SecretKind}),
 	)
 
-	DescribeTable("is judged under a fault that has yet to bite",
+	DescribeTable("is judged under a fault that has not taken effect yet",
 		func(f kube.Fault) {
 			s := start(plugin.Goal{})
 			s.put(others, node(0))

@@ -88,7 +88,7 @@ var _ = Describe("QuorumSafety", func() {
 		Entry("passes one that is held", "", func() { s.unready(1); s.order(0, "reboot held") }),
 		Entry("fails its release", "ordered a reboot", func() { s.order(0, "reboot held"); s.unready(1); s.order(0, "reboot 9s") }),
 		Entry("fails its renewal", "ordered a reboot", func() { s.order(0, "reboot 9s"); s.unready(1); s.order(0, "reboot 12s") }),
-		Entry("passes a renewal that has lapsed on arrival", "", func() {
+		Entry("passes a renewal that has expired on arrival", "", func() {
 			s.order(0, "reboot held")
 			s.unready(1)
 			s.wait(20 * time.Second)
@@ -107,7 +107,7 @@ var _ = Describe("QuorumSafety", func() {
 	},
 		Entry("a held order", "", func() { s.order(1, "reboot held") }),
 		Entry("an order about to expire", "already ordered", func() { s.order(1, "reboot 9s"); s.wait(8 * time.Second) }),
-		Entry("an order that has lapsed", "", func() { s.order(1, "reboot 9s"); s.wait(9 * time.Second) }),
+		Entry("an order that has expired", "", func() { s.order(1, "reboot 9s"); s.wait(9 * time.Second) }),
 		Entry("a reboot that has yet to begin", "restarting", func() { s.machine(1, kube.EffectReboot); s.wait(9 * time.Minute) }),
 		Entry("a reboot that never came", "", func() { s.machine(1, kube.EffectReboot); s.wait(11 * time.Minute) }),
 		Entry("a restart of its static pod", "restarting", func() { s.machine(1, kube.EffectRestartStaticPod) }),
