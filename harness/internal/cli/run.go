@@ -105,11 +105,8 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 // replayLine returns a function that gives a run's replay command. The replay gets its own folder, so that it does not
 // replace these results.
 func (a *app) replayLine(dir string) func(*suite.Job, int64) string {
-	if filepath.Base(dir) != "replay" {
-		dir = filepath.Join(dir, "replay")
-	}
 	return func(job *suite.Job, seed int64) string {
-		return a.commandLine(append(a.runArgs(job, seed), "--out", dir)...)
+		return a.commandLine(append(a.runArgs(job, seed), "--out", filepath.Join(dir, "replay"))...)
 	}
 }
 
