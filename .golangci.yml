@@ -57,6 +57,9 @@ linters:
           allow: [github.com/quorate-dev/quorate/reports]
           deny:
             - {pkg: github.com/quorate-dev/quorate, desc: "the harness imports the reports, which are made from traces alone"}
+        trace:
+          deny:
+            - {pkg: github.com/quorate-dev/quorate/harness/trace, desc: "import reports/trace, which defines the format"}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -27,8 +27,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/draw"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/internal/commandtest"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 func TestMain(m *testing.M) {

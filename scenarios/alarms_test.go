@@ -9,7 +9,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/batch"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 var _ = DescribeTable("core's invariants raise no alarm, on 50 seeds, over",

@@ -8,7 +8,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/batch"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 var _ = DescribeTable("A rollout that is applied again while it is being deleted",

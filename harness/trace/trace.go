@@ -1,8 +1,5 @@
-// Package trace reads and writes what Quorate stores about runs: the trace of one run, and results.json.
-// It does not import Kubernetes.
-//
-// The types are defined, with a comment on each field, in [github.com/quorate-dev/quorate/reports/trace].
-// That keeps the reports independent of the harness.
+// Package trace is the first import path of [github.com/quorate-dev/quorate/reports/trace], and keeps programs that use it
+// compiling. It gets no new names.
 package trace
 
 import (
@@ -29,9 +26,6 @@ type (
 	End        = trace.End
 	Log        = trace.Log
 	Controller = trace.Controller
-	Replica    = trace.Replica
-	Denial     = trace.Denial
-	Operation  = trace.Operation
 	Effect     = trace.Effect
 	Fault      = trace.Fault
 	Step       = trace.Step
@@ -46,15 +40,11 @@ type (
 	Verdict     = trace.Verdict
 	Result      = trace.Result
 	Violation   = trace.Violation
-	Mismatch    = trace.Mismatch
 	FaultRecord = trace.FaultRecord
 	Coverage    = trace.Coverage
-	Code        = trace.Code
-	SourceFile  = trace.SourceFile
-	Outcome     = trace.Outcome
 )
 
-// The version of the format, the invariant name for a missed expectation, the verdicts and the outcomes.
+// The version of the format, the invariant name for a missed expectation, and the verdicts.
 const (
 	Version = trace.Version
 	Expect  = trace.Expect
@@ -63,12 +53,6 @@ const (
 	Fail             = trace.Fail
 	Inconclusive     = trace.Inconclusive
 	Nondeterministic = trace.Nondeterministic
-
-	Failed    = trace.Failed
-	Uncaught  = trace.Uncaught
-	Undecided = trace.Undecided
-	Caught    = trace.Caught
-	Passed    = trace.Passed
 )
 
 // Read loads a trace, gzipped or not.

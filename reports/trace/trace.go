@@ -1,5 +1,5 @@
 // Package trace defines what Quorate stores about runs: the trace of one run, from which its report is made, and the list in
-// results.json. Package harness/trace re-exports it.
+// results.json. It does not import Kubernetes.
 package trace
 
 import (

@@ -18,8 +18,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/explore"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const maxWorkers = 1024

@@ -13,8 +13,8 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/explain"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // moment is a flag that takes a time, counted from the end of set-up. Its duration is nil until the flag is set.

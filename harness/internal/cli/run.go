@@ -13,7 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 type runFlags struct {

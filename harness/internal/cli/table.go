@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/suite"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // runTable prints a line for each job, and the details of what went wrong.

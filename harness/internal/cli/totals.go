@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const interruptedLine = "Interrupted. The results so far are saved."

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/tools/cover"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // Env names the folder to which a program that was built with -cover writes.

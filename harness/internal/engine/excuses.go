@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/podnet"
 )
 

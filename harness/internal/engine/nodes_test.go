@@ -15,7 +15,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/explain"
 	"github.com/quorate-dev/quorate/harness/internal/record"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports/leadup"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/coverage"
 	"github.com/quorate-dev/quorate/harness/internal/record"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // collectEvery limits the disk space that the workers' coverage files take.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/harness/internal/suite"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // Progress says in one line how far the campaign has come.

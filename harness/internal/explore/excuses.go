@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // excuses are violations that the engine turned into notes. They are printed, since only the operator's author can tell

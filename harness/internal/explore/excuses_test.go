@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 func TestASummaryListsEachSortOfExcuseOnce(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

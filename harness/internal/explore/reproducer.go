@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // shrinkAndSave shrinks a new finding and saves it. If ctx ends, it saves what it has.

@@ -8,7 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/invariant"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // Shrinking stops after this many runs or this long, whichever comes first.

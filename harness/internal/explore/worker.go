@@ -10,7 +10,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // task asks for one run.

@@ -13,7 +13,7 @@ import (
 	"github.com/google/cel-go/parser"
 	"k8s.io/utils/ptr"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const maxMismatches = 8

@@ -8,7 +8,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/check"
 	"github.com/quorate-dev/quorate/harness/plugin"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/endstate"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 	"github.com/quorate-dev/quorate/sim/kube"
 )

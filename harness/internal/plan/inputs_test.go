@@ -13,7 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/cli"
 	"github.com/quorate-dev/quorate/harness/internal/plan"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const inputs = "testdata/input/"

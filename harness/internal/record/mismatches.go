@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // A mismatch keeps maxValue bytes of each value, of which leadIn come before the first that differs.

@@ -14,7 +14,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/judge"
 	"github.com/quorate-dev/quorate/harness/internal/private"
 	"github.com/quorate-dev/quorate/harness/internal/version"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/judge"
 	"github.com/quorate-dev/quorate/harness/internal/record"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 

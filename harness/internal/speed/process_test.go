@@ -13,7 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/internal/heap"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 

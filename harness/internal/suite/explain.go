@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/harness/internal/explain"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // shown is how many of a run's violations, and how many of its losses, are printed.

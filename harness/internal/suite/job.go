@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/reports"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 // maxReports is how many of a job's unexpected runs get a report. The job's first run always gets one.

@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 func TestACampaignNamesTheBranchesThatItNeverReached(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
 	"github.com/quorate-dev/quorate/internal/commandtest"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 

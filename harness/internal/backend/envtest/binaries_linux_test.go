@@ -13,7 +13,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/description"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/scenario"
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 )
 
 const examples = "../../../../scenarios/examples/binaries/"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/mutate"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
 )

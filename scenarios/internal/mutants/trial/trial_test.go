@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness/trace"
+	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/mutate"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/trial"
