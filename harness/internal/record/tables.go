@@ -1,12 +1,12 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"reflect"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/reports/trace"
@@ -120,14 +120,12 @@ func (t *tables) content(key kube.Key, obj client.Object) document {
 	return content
 }
 
+// decode returns a copy of an object's content, which the caller may edit.
 func decode(obj client.Object) document {
-	var content document
-	text, err := json.Marshal(obj)
-	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		err = decoder.Decode(&content)
+	if u, ok := obj.(runtime.Unstructured); ok {
+		return runtime.DeepCopyJSON(u.UnstructuredContent())
 	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return document{"error": "this object cannot be shown: " + err.Error()}
 	}
