@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 const markup = `</script></data><img src="http://127.0.0.1:1/x" onerror="document.title='run'"><b id=x>'&amp;`
@@ -47,6 +48,26 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 		Expect(b.text("#problems")).To(ContainSubstring(markup))
 		Expect(b.eval(injected)).To(Equal("0"))
 		Expect(b.eval("decodeURI(document.querySelector('a.button').pathname)")).To(Equal(path))
+	})
+
+	It("reads the table of phrases as Go does, and leaves alone what looks like a placeholder in users' text", func() {
+		const text = "{process} [a|b] $& {@request}"
+		type said struct {
+			Phrase, Tag, Text string
+			Facts             words.Facts
+		}
+		for _, tr := range []*trace.Trace{busyTrace(100, text), failoverTrace(text), outageTrace(text)} {
+			b.show(tr, "")
+			all := decode[[]said](b, `unpacked.then(t => new Run(t)).then(run => run.events.map(e => {
+				const facts = {...e, changes: null, by: null, words: null, decision: null, write: null, ...FACTS[e.type]?.(run, e)};
+				return {phrase: e.type, facts, ...say(e.type, facts)};
+			}))`)
+			Expect(all).To(ContainElement(HaveField("Text", ContainSubstring(text))))
+			for _, s := range all {
+				tag, inGo := words.Say(s.Phrase, s.Facts)
+				Expect([]string{tag, inGo}).To(Equal([]string{s.Tag, s.Text}))
+			}
+		}
 	})
 
 	It("tells a lost reply from a failure, and a sweep's two endings apart", func() {

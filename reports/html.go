@@ -16,6 +16,7 @@ import (
 
 	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 //go:embed assets
@@ -48,7 +49,7 @@ func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 		Packed: template.HTML(base64.StdEncoding.EncodeToString(packed)), //nolint:gosec // base64 holds no markup
 	}
 	title := fmt.Sprintf("%s · %s · %s, seed %d", label(r.Outcome()), r.Scenario, r.Controller, r.Seed)
-	return render("run", title, body,
+	return render("run", title, body, "const PHRASES = "+words.Table()+";\n",
 		"dom", "model", "objects", "words", "replicas", "clients", "belief", "opening", "processes", "detail", "list",
 		"axis", "lanes", "labels", "paint", "pointer", "timeline", "address", "main")
 }
@@ -73,11 +74,11 @@ func (b runBody) TestedNothing() bool {
 
 func renderIndex(results *storedResults) ([]byte, error) {
 	v := overviewOf(&results.Results)
-	return render("index", "Quorate: "+v.Title, v, "dom", "index")
+	return render("index", "Quorate: "+v.Title, v, "", "dom", "index")
 }
 
-// render fills assets/<name>.html. The scripts share one scope, in the order given.
-func render[T any](name, title string, body T, scripts ...string) ([]byte, error) {
+// render fills assets/<name>.html. The scripts share one scope, in the order given, after the constants.
+func render[T any](name, title string, body T, constants string, scripts ...string) ([]byte, error) {
 	style, err := join(".css", "base", name)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func render[T any](name, title string, body T, scripts ...string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	script = "'use strict';\n" + script
+	script = "'use strict';\n" + constants + script
 	sum := sha256.Sum256([]byte(script))
 	t, err := template.New("page.html").Funcs(template.FuncMap{
 		"label": label, "class": class, "span": span, "count": Plural, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,

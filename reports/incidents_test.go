@@ -75,7 +75,7 @@ var _ = Describe("The pages of real runs", Ordered, ContinueOnFailure, Label("br
 		Entry("about the next look", "edit-during-install/early-return-on-deferred", func(s *screen) { s.Looks = s.Looks[:1] }, "next look"),
 		Entry("about staleness", "stale-cache-precondition/cached-precondition", func(s *screen) { s.Verdict = "All that it read was up to date." }, "stale"),
 		Entry("about a race", "graceful-shutdown/no-precondition", func(s *screen) { s.Verdict = "1 object changed after it looked." }, "changed after"),
-		Entry("about the truth", "cordoned-peer/ignores-cordons", func(s *screen) { s.Rows[0].True = "Ready, not cordoned" }, "Node cp-2"),
+		Entry("about the truth", "cordoned-peer/ignores-cordons", func(s *screen) { s.Rows[0].True = "ready, not cordoned" }, "Node cp-2"),
 	)
 
 	It("lead from the index to the stale read behind cached-precondition", func() {
@@ -98,12 +98,12 @@ var _ = Describe("The pages of real runs", Ordered, ContinueOnFailure, Label("br
 		Expect(b.text("#belief")).To(MatchRegexp("(?s)" + belief))
 		Expect(len(read(at("run"), report+"-1.html"))).To(BeNumerically("<", 1_000_000))
 	},
-		Entry(nil, "restart-during-reboot/no-precondition", "cordoned Node cp-2.*quorate.dev/permit.*violation", `Node cp-2\s+Nothing: this reconcile did not read it.*Ready, cordoned`),
+		Entry(nil, "restart-during-reboot/no-precondition", "cordoned Node cp-2.*quorate.dev/permit.*violation", `Node cp-2\s+Nothing: this reconcile did not read it.*ready, cordoned`),
 		Entry(nil, "pdb-stall/terminating-counts-as-drained", "evicted Pod data/zk.*violation", "was up to date.*terminating.*terminating"),
 		Entry(nil, "deferred-config/forgets-deferred-config", "workers=8.*requeue after 10m.*Succeeded", `"workers=2"\s+"workers=8".*changed after it looked.*Running.*Succeeded`),
 		Entry(nil, "edit-during-install/early-return-on-deferred", "workers=8.*violation", `It next looked at 1m1\ds`),
 		Entry(nil, "graceful-shutdown/no-precondition", "evicted Pod data/zk.*violation", "All that it read was up to date"),
-		Entry(nil, "cordoned-peer/ignores-cordons", "cordoned Node cp-2.*violation", `Node cp-2\s+Ready, cordoned.*Ready, cordoned`),
+		Entry(nil, "cordoned-peer/ignores-cordons", "cordoned Node cp-2.*violation", `Node cp-2\s+ready, cordoned.*ready, cordoned`),
 		Entry(nil, "crash-during-reboot/forgets-reboot", "was rebooted.*created Pod.*was rebooted.*violation", "just before the write"),
 		Entry(nil, "restart-during-reboot/core", "sees Node changes 20s late", "out of date"),
 		Entry(nil, "config-interrupts/core", `workers=8.*6 more, from 5m.*motd`, "never as much as a second"),

@@ -52,7 +52,7 @@ func (a *audit) describes(words, name string, ref trace.ObjectRef) bool {
 	ready := slices.Contains(s.Status.Conditions, struct{ Type, Status string }{"Ready", "True"})
 	switch kind, _, _ := strings.Cut(name, " "); kind {
 	case "Node":
-		return slices.Contains(said, "Ready") == ready && slices.Contains(said, "cordoned") == s.Spec.Unschedulable
+		return slices.Contains(said, "ready") == ready && slices.Contains(said, "cordoned") == s.Spec.Unschedulable
 	case "Pod":
 		return said[0] == s.Status.Phase && slices.Contains(said, "ready") == (ready && said[0] == "Running") &&
 			slices.Contains(said, "terminating") == (s.Metadata.DeletionTimestamp != "")

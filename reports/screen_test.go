@@ -108,7 +108,7 @@ func (a *audit) story() {
 			e := a.tr.Events[n]
 			if m := deedOn.FindStringSubmatch(l.Text); e.Change != nil && a.tr.Keys[e.Change.Key-1].Kind != "Event" {
 				a.require(m != nil && m[2] == a.name(e.Change.Key) && a.did(m[1], e.Change), "%s is not what happened in %s", l.Text, l.Link)
-				a.require(!strings.HasPrefix(l.Text, "The controller") || e.Change.Actor == "controller", "%s was not the controller's doing", l.Link)
+				a.require(!strings.HasPrefix(l.Text, "the controller") || e.Change.Actor == "controller", "%s was not the controller's doing", l.Link)
 			}
 			at = e.At
 		}

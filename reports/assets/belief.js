@@ -63,7 +63,7 @@ function contextOf(run, {r, undone, write, concerned, looked, next}) {
   const last = looked ? 'Its last look was ' : concerned.length ? 'No reconcile had read the objects concerned. The last was ' : 'The last to begin was ';
   const then = next ? [looked ? 'It next looked ' : concerned.length ? 'It first looked ' : 'The next began ', linkTo(next, when(next.at)), '.']
     : concerned.length ? `It ${looked ? 'never looked again' : 'never read them'} before the run ended.` : 'There was no other before the run ended.';
-  return [last, reconcile, ` ${when(r.start.at)}, which ${r.end ? `returned “${clip(returned(r), 120)}”` : `was ${returned(r)}`}. `, then];
+  return [last, reconcile, ` ${when(r.start.at)}, which ${r.end ? `returned “${clip(returned(run, r), 120)}”` : `was ${returned(run, r)}`}. `, then];
 }
 
 function verdictOn(run, {r, end}, rows) {

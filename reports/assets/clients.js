@@ -24,12 +24,5 @@ function workloadRows(run) {
   return [...events.keys()].sort().map(name => ({name, bands: [bars(run, events.get(name), e => WORKLOAD_STATES[e.workload.phase])]}));
 }
 
-function operationWords({process, operation: o}) {
-  const value = o.value === undefined ? 'nothing' : `“${o.value}”`, at = o.server ? ` on ${o.server}` : '';
-  if (o.outcome === 'ok') return ['client', 'plain', `${process} ${o.write ? `wrote ${value} to` : `read ${value} from`} ${o.key}${at}, in ${span(o.took)}`];
-  const effect = o.write && o.outcome === 'unknown' ? ', and it may yet take effect' : '';
-  return ['✕ client', 'bad', `${process} could not ${o.write ? `write ${value} to` : 'read'} ${o.key}${at}${effect}: ${o.error ?? 'no reason given'}`];
-}
-
 // These findings are about the store's data, so no reconcile is blamed.
 const isAboutData = ({finding}) => ['Linearizable', 'WritesKept'].includes(finding.invariant);

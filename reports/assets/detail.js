@@ -8,7 +8,7 @@ function showDetail(run, e) {
 
 function eventView(run, e) {
   const title = h('h3', tagOf(run, e), ' ', e.finding?.invariant ?? words(run, e).text, h('small', when(e.at)));
-  if (!e.finding) return [title, !e.replica && !e.workload && !e.operation && e.process && h('p.muted', `From ${e.process}.`), eventDetails(run, e)];
+  if (!e.finding) return [title, e.denial && e.process && h('p.muted', `From ${e.process}.`), eventDetails(run, e)];
   return [
     title, h('p', e.finding.message), mismatchTable(e.finding.mismatches), detailLines(e.finding),
     e.type === 'loss' && h('p.muted', 'The controller could not have prevented this, so it does not fail the run.'),
@@ -25,14 +25,14 @@ function reconcileView(run, r, chosen) {
   const actions = r.events.filter(e => e.log || e.change && !e.by || e.call && isWrite(e.call)), isMessage = e => e.log || isReport(run, e);
   const took = r.end && r.end.at > r.start.at ? `, for ${span(r.end.at - r.start.at)}` : '';
   return [
-    h('h3', linkTo(r.start, `Reconcile #${r.id}`), ` of ${key} by ${controller}`, h('small', `${when(r.start.at)}${took} · ${tallyOf(r)}`)),
+    h('h3', linkTo(r.start, `Reconcile #${r.id}`), ` of ${key} by ${controller}`, h('small', `${when(r.start.at)}${took} · ${tallyOf(run, r)}`)),
     violationsOf(run, r),
     h('h4', 'Woken by'), causes.length ? some(causes, 5, cause => h('div', causeView(run, cause))) : h('p.muted', 'Not recorded.'),
     section(`Reads${r.stale ? `, ${r.stale} of them stale` : ''}`, reads, 'None.'),
     section('Writes', actions.filter(e => !isMessage(e)), 'None.'),
     section('Logs and events', actions.filter(isMessage), 'None.'),
     h('h4', 'Returned'),
-    h(chosen === r.end ? 'div.entry.chosen' : 'div.entry', h(r.failed ? 'b.bad' : 'span', capital(returned(r))), r.end?.end.stack && h('pre', r.end.end.stack)),
+    h(chosen === r.end ? 'div.entry.chosen' : 'div.entry', h(r.failed ? 'b.bad' : 'span', returned(run, r)), r.end?.end.stack && h('pre', r.end.end.stack)),
   ];
 }
 
@@ -52,7 +52,8 @@ function causeView(run, {type, key, revision}) {
 // entry is one thing that a reconcile did.
 function entry(run, e, chosen) {
   const own = e.changes?.findLast(c => c.change.key === e.call.key) ?? e.changes?.at(-1);
-  const text = own && !e.call.error ? capital(describeChange(run, own.change)).replace(/^(Changed [^:]*): .*/s, '$1') : e.read ? `${request(run, e.read)}: ${e.read.count ?? 0} found` : words(run, e).text;
+  // The heading names the process, and the fields that changed or were stale follow below.
+  const text = own && !e.call.error ? describeChange(run, own.change).replace(/^(changed [^:]*): .*/s, '$1') : sayOf(run, {...e, process: ''}, e.read && 'found').text;
   const line = [tagOf(run, e), ' ', linkTo(e, text)];
   const quiet = isRead(e) && !e.read?.stale || run.keys[(e.call ?? e.change)?.key ?? 0].chatter;
   return h(chosen ? 'div.entry.chosen' : 'div.entry', line, (chosen || !quiet) && eventDetails(run, e, !chosen));
@@ -92,7 +93,7 @@ function callView(run, e, brief) {
     answer.items && !brief && (stale.length ? folded('All that it was given', () => answer.items.map(item)) : some(answer.items, 8, item)),
     answer.lostReply && h('p.notice.fault', 'The server carried this call out. Only its reply was lost, so the controller cannot tell it from a failure.'),
     answer.injected && !answer.lostReply && h('p.muted', 'A fault answered this call. The server never saw it.'),
-    e.changes?.map(c => [e.changes.length > 1 && h('div.muted', capital(describeChange(run, c.change))), changeView(run, c.change, brief)]),
+    e.changes?.map(c => [e.changes.length > 1 && h('div.muted', describeChange(run, c.change)), changeView(run, c.change, brief)]),
     answer.body && folded('What it sent', () => h('pre', answer.body)),
   ];
 }

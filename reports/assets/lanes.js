@@ -42,7 +42,7 @@ function scenarioRows(run) {
   const steps = run.recorded.filter(e => e.step && isScenarioAction(run, e)).map(event => ({event, shape: 'square', tone: 'ink', text: event.step.detail}));
   const faults = [...run.faults.values()].filter(f => f.began).map(({began, bit: effect, healed}) => ({
     name: began.fault.action,
-    bands: [[{from: began.at, to: healed?.at ?? run.end, text: began.fault.detail + (effect ? '' : ' (had no effect)'), tone: effect ? 'fault' : 'plain', event: began}]],
+    bands: [[{from: began.at, to: healed?.at ?? run.end, text: words(run, began).text, tone: effect ? 'fault' : 'plain', event: began}]],
     marks: effect ? [{event: effect, shape: 'dot', tone: 'fault'}] : [],
   }));
   return [...steps.length ? [{name: 'steps', marks: steps}] : [], ...faults];
@@ -77,7 +77,7 @@ function budgetRows(run) {
 
 function nodeRows(run) {
   const effects = new Map();
-  for (const e of run.recorded) if (EFFECTS.has(e.effect?.type)) append(effects, e.effect.node, e);
+  for (const e of run.recorded) if (isDisruption(e)) append(effects, e.effect.node, e);
   const rows = historiesOf(run, 'Node').map(([key, changes]) => {
     const {name} = run.keys[key], own = effects.get(name) ?? [];
     const work = bars(run, run.lanes.get(`stage ${name}`) ?? [], ({lane}) => lane.state && [lane.state, lane.bad ? 'bad' : 'info']);

@@ -16,7 +16,7 @@ function isKeyEvent(run, e) {
     const r = run.reconciles.get(e.reconcile);
     return Boolean(r.failed || r.stale && r.writes);
   }
-  return Boolean(e.fault || e.controller || e.replica || e.workload || isScenarioAction(run, e) || EFFECTS.has(e.effect?.type));
+  return Boolean(e.fault || e.controller || e.replica || e.workload || isScenarioAction(run, e) || isDisruption(e));
 }
 
 const OPERATIONS = 'Clients’ reads and writes';

@@ -129,7 +129,7 @@ function nameKey(key) {
   const {kind, namespace, name, group} = key;
   const text = name ? `${kind} ${namespace ? namespace + '/' : ''}${name}` : kind + (namespace ? ` in ${namespace}` : '');
   const chatter = kind === 'Event' && (!group || group === 'events.k8s.io') || kind === 'Lease' && group === 'coordination.k8s.io';
-  return {...key, text, chatter};
+  return {...key, text, chatter, groupKind: group ? `${kind}.${group}` : kind};
 }
 
 const isMap = value => value !== null && typeof value === 'object' && !Array.isArray(value);

@@ -2,26 +2,14 @@
 
 const condition = (object, type) => object.status?.conditions?.find?.(c => c.type === type)?.status;
 
-// stateSummary describes an object's state in a few words. It may be empty.
+const stateFacts = (key, object) => ({object, kind: key.groupKind, hasReady: object && condition(object, 'Ready'), ready: object && condition(object, 'Ready') === 'True'});
+
+// stateSummary describes a state that may be set beside another. It may be empty.
 function stateSummary(key, object) {
-  if (!object) return 'does not exist';
-  const words = [];
-  if (key.kind === 'Node' && !key.group) {
-    words.push(condition(object, 'Ready') === 'True' ? 'Ready' : 'not Ready', object.spec?.unschedulable ? 'cordoned' : 'not cordoned');
-  } else if (key.kind === 'Pod' && !key.group) {
-    words.push(object.status?.phase);
-    if (object.status?.phase === 'Running') words.push(condition(object, 'Ready') === 'True' ? 'ready' : 'not ready');
-  } else if (key.kind === 'PodDisruptionBudget') {
-    words.push(`allows ${plural(object.status?.disruptionsAllowed ?? 0, 'disruption')}`);
-  } else if (key.kind === 'ConfigMap' || key.kind === 'Secret') {
-    words.push(clip(Object.entries(object.data ?? {}).map(([name, value]) => `${name}: ${value}`).join(', '), 90) || 'empty');
-  } else if (typeof object.status?.phase === 'string') {
-    words.push(object.status.phase);
-  } else if (Array.isArray(object.status?.conditions)) {
-    words.push(...object.status.conditions.slice(0, 3).map(c => c.status === 'True' ? c.type : `not ${c.type}`));
-  }
-  if (object.metadata?.deletionTimestamp) words.push('terminating');
-  return words.filter(Boolean).join(', ');
+  const content = key.kind === 'ConfigMap' || key.kind === 'Secret'
+    ? clip(Object.entries(object?.data ?? {}).map(([name, value]) => `${name}: ${value}`).join(', '), 90) || 'empty'
+    : Array.isArray(object?.status?.conditions) && object.status.conditions.slice(0, 3).map(c => c.status === 'True' ? c.type : `not ${c.type}`).join(', ');
+  return say('state', {...stateFacts(key, object), inFull: true, content}).text;
 }
 
 // differences lists the fields that differ, the most informative first.

@@ -60,25 +60,22 @@ function outline(run) {
   for (const e of [...all].sort((a, b) => a.n - b.n)) {
     if (listed.has(e) || !stretches.length || listed.has(stretches.at(-1)[0])) stretches.push([e]); else stretches.at(-1).push(e);
   }
-  const line = e => eventLine(run, e, faultText(run, e));
+  const line = e => eventLine(run, e);
   return stretches.map(events => events.length === 1 ? h('li', line(events[0]))
     : h('li.gap', folded(`${events.length} more, from ${moment(events[0].at)} to ${moment(events.at(-1).at)}`, () => some(events, 200, line))));
-}
-
-function faultText(run, e) {
-  return words(run, e).text + (e.fault?.phase === 'began' && !run.faults.get(e.fault.id).bit ? ' (had no effect)' : '');
 }
 
 // leadUpLines words the events that the Go package leadup picked.
 function leadUpLines(run, main) {
   const wrong = main.decision?.beliefs.find(belief => belief.differs);
   const text = e => {
-    if (e === main && e.finding.cause) return `${e.finding.invariant}: ${e.finding.cause}`;
+    if (e === main && e.finding.cause) return say('violation', {finding: {...e.finding, message: e.finding.cause}}).text;
     if (wrong?.stale && e.n === wrong.read) {
-      return `Its cache gave the controller ${wrong.seen ? staleWords(run, {...wrong, true: wrong.truth || wrong.seen}) : `no ${run.name(wrong.key)}`}`;
+      const key = run.keys[wrong.key], [seen, truth] = [wrong.seen, wrong.truth || wrong.seen].map(ref => stateSummary(key, run.object(ref)));
+      return `its cache gave the controller ${!wrong.seen ? `no ${key.text}` : seen === truth ? `an old ${key.text}` : `${key.text} as ${seen}`}`;
     }
     const r = run.reconciles.get(e.reconcile), cutShort = r?.crash?.n < main.n && e === r.events.findLast(o => o.change);
-    return faultText(run, e) + (cutShort ? '. It died before its next write.' : '');
+    return words(run, e).text + (cutShort ? '. It died before its next write.' : '');
   };
   return [main, ...main.picked.map(n => run.recorded[n])].sort((a, b) => a.n - b.n).map(e => h('li', eventLine(run, e, text(e))));
 }

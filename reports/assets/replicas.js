@@ -32,19 +32,6 @@ function replicaRows(run, marks) {
   });
 }
 
-// Each gives [tone, what follows the process's name].
-const PHASES = new Map([
-  ['started', image => ['plain', `started from ${image}`]], ['leads', lease => ['good', `took ${lease}, and leads`]],
-  ['stopping', why => ['warn', `was told to stop, because ${why}`]], ['panicked', value => ['bad', `panicked: ${value}`]],
-  ['exited', how => ['bad', `ended: ${how}`]], ['paused', () => ['fault', 'was paused']], ['resumed', () => ['plain', 'was resumed']],
-  ['isolated', () => ['fault', 'was cut off from the API server']], ['reconnected', () => ['plain', 'can reach the API server again']],
-]);
-
-function replicaWords(run, {process, replica: {phase, detail = ''}}) {
-  const [tone, text] = PHASES.get(phase)?.(detail) ?? ['plain', phase];
-  return ['replica', tone, `${process} ${text}`];
-}
-
 // adoptLogs gives a burst the lines that its process logged just before the first call.
 function adoptLogs(run, r) {
   for (let n = r.start.n - 1; run.recorded[n]?.at > r.start.at - 0.05; n--) {
@@ -59,7 +46,7 @@ function adoptLogs(run, r) {
 function burstView(run, r, chosen) {
   const events = r.events.filter(e => e.call || e.log || e.change && !e.by), user = r.events.find(e => e.user)?.user;
   return [
-    h('h3', linkTo(r.start, `Burst #${r.id}`), ` of calls by ${r.start.process}`, h('small', `${when(r.start.at)} · ${tallyOf(r)}`)),
+    h('h3', linkTo(r.start, `Burst #${r.id}`), ` of calls by ${r.start.process}`, h('small', `${when(r.start.at)} · ${tallyOf(run, r)}`)),
     violationsOf(run, r),
     h('p.muted', `${user ? `As ${user}. ` : ''}A burst may hold several reconciles or part of one. What a binary reads from its cache cannot be seen.`),
     h('h4', 'Calls and log lines'), some(events, Math.max(40, events.indexOf(chosen) + 5), e =>

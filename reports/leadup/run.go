@@ -1,12 +1,10 @@
 // Package leadup picks, from a trace alone, the events that led to a violation and the reconcile that is behind it. The
-// terminal and the report's page both show this choice, each in its own words.
+// terminal and the report's page both show this choice.
 package leadup
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -14,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 // document is a decoded object, and nil for one that does not exist.
@@ -118,30 +117,14 @@ func TextAt(value any, path ...string) string {
 
 // Summary describes a state in a few words. It may be empty.
 func (r *Run) Summary(ref trace.ObjectRef) string {
-	if ref == 0 {
-		return "absent"
+	facts := words.Facts{"object": r.Object(ref)}
+	if ref != 0 {
+		conditions, _ := ValueAt(facts, "object", "status", "conditions").([]any)
+		i := slices.IndexFunc(conditions, func(c any) bool { return TextAt(c, "type") == "Ready" })
+		facts["kind"], facts["hasReady"], facts["ready"] = r.kind(r.Objects[ref-1].Key), i >= 0, i >= 0 && TextAt(conditions[i], "status") == "True"
 	}
-	var words []string
-	obj, kind := r.Object(ref), r.kind(r.Objects[ref-1].Key)
-	conditions, _ := ValueAt(obj, "status", "conditions").([]any)
-	i := slices.IndexFunc(conditions, func(c any) bool { return TextAt(c, "type") == "Ready" })
-	ready := map[bool]string{true: "ready", false: "not ready"}[i >= 0 && TextAt(conditions[i], "status") == "True"]
-	switch phase := TextAt(obj, "status", "phase"); {
-	case kind == "Node" && ValueAt(obj, "spec", "unschedulable") == true:
-		words = []string{ready, "cordoned"}
-	case kind == "Pod" && phase == "Running":
-		words = []string{phase, ready}
-	case kind == "PodDisruptionBudget.policy":
-		words = []string{fmt.Sprint("disruptions allowed: ", cmp.Or(ValueAt(obj, "status", "disruptionsAllowed"), "(unset)"))}
-	case kind != "Node" && phase != "":
-		words = []string{phase}
-	case kind == "Node", i >= 0:
-		words = []string{ready}
-	}
-	if TextAt(obj, "metadata", "deletionTimestamp") != "" {
-		words = append(words, "terminating")
-	}
-	return strings.Join(words, ", ")
+	_, text := words.Say("state", facts)
+	return text
 }
 
 // isNotable reports whether two states of an object differ in their summary, their data or their UID.

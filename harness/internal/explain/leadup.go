@@ -9,6 +9,7 @@ import (
 
 	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 const (
@@ -56,16 +57,22 @@ func (r *Run) LeadUp(v *trace.Violation) []string {
 		lines = append(lines, r.line(n, leadUpWidth))
 	}
 	earlier, _ := slices.BinarySearch(f.Picked, f.End)
-	lines = slices.Insert(lines, 1+earlier, r.violationLine(f, strings.TrimSuffix(v.Invariant+": "+v.Cause, ": ")))
+	lines = slices.Insert(lines, 1+earlier, r.violationLine(f, v.Cause))
 	return append(lines, r.beliefLines(slices.DeleteFunc(f.Beliefs, func(b leadup.Belief) bool { return !b.Differs }))...)
 }
 
-func (r *Run) violationLine(f leadup.Finding, text string) string {
+func (r *Run) violationLine(f leadup.Finding, message string) string {
 	at := f.AtSeconds
 	if f.End > 0 {
 		at = max(at, r.Events[f.End-1].At)
 	}
-	return Line(at, "VIOLATION", flat(text))
+	tag, text := findingWords("violation", f.Invariant, message)
+	return Line(at, strings.ToUpper(tag), text)
+}
+
+func findingWords(phrase, invariant, message string) (tag, text string) {
+	tag, text = words.Say(phrase, words.Facts{"finding": words.Facts{"invariant": invariant, "message": message}})
+	return tag, flat(text)
 }
 
 // beliefLines compares what a reconcile saw with the true state.

@@ -60,9 +60,10 @@ func (r *Run) findingLines(v View) map[int][]string {
 			len(v.Objects) > 0 && !slices.ContainsFunc(f.Concerned, func(key trace.KeyRef) bool { return slices.Contains(v.Objects, key) }) {
 			continue
 		}
-		line := r.violationLine(f, f.Invariant+": "+f.Message)
+		line := r.violationLine(f, f.Message)
 		if i >= len(r.Result.Violations) {
-			line = Line(f.AtSeconds, "loss", flat("not the controller's doing: "+f.Message))
+			tag, text := findingWords("loss", f.Invariant, f.Message)
+			line = Line(f.AtSeconds, tag, text)
 		}
 		lines[f.End] = append(lines[f.End], line)
 	}
@@ -134,6 +135,8 @@ func (r *Run) eventDetails(e *trace.Event) (lines []string) {
 		}
 	case e.Call != nil && e.Call.Body != "":
 		add("sent: " + clip(e.Call.Body, fullValue))
+	case e.Denial != nil:
+		add(e.Denial.Message)
 	case e.End != nil:
 		add(e.End.Stack)
 	case e.Controller != nil:
