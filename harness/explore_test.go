@@ -97,7 +97,7 @@ var _ = Describe("Exploring from a test", func() {
 		}
 		GinkgoT().Setenv("QUORATE_RUNS", "1")
 		harness.Fuzz(&spyT{T: GinkgoT()}, op)
-		Expect(os.ReadFile(filepath.Join(out, "spy", "summary.md"))).To(And(ContainSubstring("1 passed"), ContainSubstring("| Expect | 0 | 1 |")))
+		Expect(os.ReadFile(filepath.Join(out, "spy", "summary.md"))).To(And(ContainSubstring("1 run passed"), ContainSubstring("| Expect | 0 | 1 |")))
 	})
 
 	It("does not pass a sweep that had nothing to try", func() {

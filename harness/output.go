@@ -67,5 +67,5 @@ func outputDir(t T) string {
 
 // replayOutput gives a replay its own folder, so that it does not replace the results of the original run.
 func replayOutput(dir string) string {
-	return "QUORATE_OUT=" + shellescape.Quote(filepath.Join(dir, "replay"))
+	return "QUORATE_OUT=" + shellescape.Quote(filepath.Join(dir, reports.ReplayFolder))
 }

@@ -103,6 +103,24 @@ FAIL `))
 		}
 	}, Entry("with no flags", ""), Entry("when stopped early", "--until 2s"))
 
+	DescribeTable("prints a command that leaves its own results alone", func(args, folder, next string) {
+		GinkgoTB().Chdir(GinkgoT().TempDir())
+		Expect(os.WriteFile("paint.yaml", []byte(stalePaint), 0o600)).To(Succeed())
+		_, output := command(copier, append(strings.Fields(args), "paint.yaml")...)
+		before, err := os.ReadFile(folder + "/results.json")
+		Expect(err).NotTo(HaveOccurred(), output)
+		_, hint, _ := strings.Cut(output, "replay: quorate ")
+		hint, _, _ = strings.Cut(hint, "\n")
+		Expect(hint).To(HaveSuffix(" --out " + next))
+		status, output := command(copier, strings.Fields(hint)...)
+		Expect(status).To(Equal(cli.Violated), output)
+		Expect(os.ReadFile(folder + "/results.json")).To(Equal(before))
+	},
+		Entry(nil, "replay", "out/replay", "out/replay/again"),
+		Entry(nil, "replay --out again", "again", "again/again"),
+		Entry(nil, "run --out replay", "replay", "replay/replay"),
+	)
+
 	DescribeTable("refuses", func(flags, message string) {
 		status, output := command(chatty, append([]string{"replay", scenarioFile(story), "--out", GinkgoT().TempDir()}, strings.Fields(flags)...)...)
 		Expect(output).To(ContainSubstring(message))

@@ -35,11 +35,11 @@ var _ = Describe("The command", func() {
 		publish(at("good"), passing("a", 1))
 		bad := publish(at("bad"), failing("b", 1))[0]
 		Expect(quorate("report", at("good"), "--out", at("all"))).To(Succeed())
-		Expect(quorate("report", at("good"), at("bad/"+bad.Trace), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 2 runs")))
+		Expect(quorate("report", at("good"), at("bad/"+bad.Trace), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 1 run passed, 1 failed")))
 		write(read(at("bad"), bad.Trace)[:50], at("cut.gz"))
 		Expect(quorate("report", at("cut.gz"), "--out", at("all"))).To(MatchError(MatchRegexp("^exit status 2: .*cut.gz: the trace is truncated")))
 		Expect(resultsIn(at("all")).Runs).To(BeEmpty())
-		Expect(quorate("report", at("all"), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 2 runs")))
+		Expect(quorate("report", at("all"), "--out", at("all"))).To(MatchError(HavePrefix("exit status 1: 1 run passed, 1 failed")))
 	})
 
 	It("writes a Secret's value nowhere", func() {

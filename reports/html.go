@@ -91,7 +91,7 @@ func render[T any](name, title string, body T, constants string, scripts ...stri
 	sum := sha256.Sum256([]byte(script))
 	t, err := template.New("page.html").Funcs(template.FuncMap{
 		"label": label, "class": class, "span": span, "count": Plural, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
-		"tally": TallyLine, "join": strings.Join, "base": path.Base, "link": link, "head": head,
+		"join": strings.Join, "base": path.Base, "link": link, "head": head,
 	}).ParseFS(assets, "assets/page.html", "assets/"+name+".html")
 	if err != nil {
 		return nil, fmt.Errorf("parsing the %s page: %w", name, err)

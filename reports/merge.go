@@ -214,7 +214,7 @@ func (m *merger) part(from folder, p part) {
 
 // add adds a run. A trace that is already in the output folder keeps its name.
 func (m *merger) add(file string, result *trace.Result, tr *trace.Trace) error {
-	result.Replay = repoint(result.Replay, "--out ", "replay", m.out.folder.path("replay"))
+	result.Replay = repoint(result.Replay, "--out ", ReplayFolder, m.out.folder.path(ReplayFolder))
 	rel, inside := m.out.folder.relative(file)
 	if stem, named := strings.CutSuffix(rel, traceSuffix); inside && named && strings.Count(stem, "/") == 1 {
 		return m.out.add(stem, result, tr)

@@ -23,6 +23,9 @@ const (
 	traceSuffix = ".trace.json.gz"
 )
 
+// ReplayFolder is where a replay command writes, inside the output folder, so that it does not replace the results.
+const ReplayFolder = "replay"
+
 // Output is an output folder being filled. It is safe for concurrent use and needs no closing.
 type Output struct {
 	folder folder

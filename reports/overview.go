@@ -72,19 +72,11 @@ func (g *group) Count() int {
 }
 
 // Tested lists the invariants that some run put to the test.
-func (g *group) Tested() []string { return names(g.totals().Invariants, true) }
+func (g *group) Tested() []string { return names(trace.TotalsOf(g.Runs).Invariants, true) }
 
 // EffectiveFaults lists the faults that took effect in some run, and IneffectiveFaults lists the others.
-func (g *group) EffectiveFaults() []string   { return names(g.totals().Faults, true) }
-func (g *group) IneffectiveFaults() []string { return names(g.totals().Faults, false) }
-
-func (g *group) totals() *trace.Totals {
-	totals := &trace.Totals{}
-	for _, r := range g.Runs {
-		totals.Count(r)
-	}
-	return totals
-}
+func (g *group) EffectiveFaults() []string   { return names(trace.TotalsOf(g.Runs).Faults, true) }
+func (g *group) IneffectiveFaults() []string { return names(trace.TotalsOf(g.Runs).Faults, false) }
 
 func names(tallies []trace.Tally, hit bool) []string {
 	var found []string
@@ -182,14 +174,20 @@ func (v *overview) judge() {
 	}
 }
 
-// TallyLine gives "3 passed, 1 failed".
+// TallyLine gives "3 runs passed, 1 failed".
 func TallyLine(t *trace.Totals) string {
-	parts := []string{fmt.Sprintf("%d passed", t.Passed), fmt.Sprintf("%d failed", t.Failed)}
+	parts := []string{Plural(t.Passed, "run") + " passed"}
+	if t.Caught > 0 {
+		parts = append(parts, Plural(t.Caught, "known-bad controller")+" caught")
+	}
+	if t.Failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", t.Failed))
+	}
 	if t.NoVerdict > 0 {
 		parts = append(parts, fmt.Sprintf("%d without a verdict", t.NoVerdict))
 	}
-	if t.Caught > 0 {
-		parts = append(parts, fmt.Sprintf("%d caught a known-bad variant, as intended", t.Caught))
+	if t.WithLosses > 0 {
+		parts[len(parts)-1] += fmt.Sprintf(" (%d with losses)", t.WithLosses)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -67,7 +67,7 @@ func show(cmd *cobra.Command, heading string, changes []admin.Change, err error)
 		fmt.Fprintln(cmd.OutOrStdout(), "Nothing to reset.")
 	}
 	for _, change := range changes {
-		fmt.Fprintf(cmd.OutOrStdout(), "  %s: %s\n", change.Object, strings.Join(change.Actions, "; "))
+		fmt.Fprintf(cmd.OutOrStdout(), "  %s\n", change)
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -41,7 +40,7 @@ func uninstallCommand() *cobra.Command {
 		}
 		changes, err := uninstall.Apply(cmd.Context(), api)
 		for _, change := range changes {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", change.Object, strings.Join(change.Actions, "; "))
+			fmt.Fprintln(cmd.OutOrStdout(), change)
 		}
 		if err != nil {
 			return fmt.Errorf("%w\nThe operator stays installed. See what it waits for with 'kubectl quorate status', and uninstall again", err)

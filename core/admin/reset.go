@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,6 +38,8 @@ type Change struct {
 	Object  string
 	Actions []string
 }
+
+func (c Change) String() string { return c.Object + ": " + strings.Join(c.Actions, "; ") }
 
 // Plan says what Apply would do now. It writes nothing.
 func (r Reset) Plan(ctx context.Context, c client.Client) ([]Change, error) {

@@ -47,7 +47,7 @@ func (e *encoder) node(v reflect.Value, f field) *yaml.Node {
 		if f.instant && x == Instant {
 			x = 0
 		}
-		return plain(formatDuration(x))
+		return plain(strings.Replace(document.Duration(x), "µ", "u", 1))
 	case Manifest:
 		return e.node(reflect.ValueOf(x.Object), field{})
 	case Step:
@@ -153,13 +153,4 @@ func width(n *yaml.Node) int {
 		total += width(child)
 	}
 	return total
-}
-
-// formatDuration gives "1h" where time.Duration gives "1h0m0s".
-func formatDuration(d time.Duration) string {
-	s := strings.Replace(d.String(), "µ", "u", 1)
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	return strings.Replace(s, "h0m", "h", 1)
 }

@@ -64,7 +64,7 @@ func (v *validator) value(path string, value reflect.Value) {
 	switch x := value.Addr().Interface().(type) {
 	case *time.Duration:
 		if *x < 0 || *x > MaxDuration {
-			v.problem(path, "must be between 0s and %s", formatDuration(MaxDuration))
+			v.problem(path, "must be between 0s and %s", document.Duration(MaxDuration))
 		}
 	case *int:
 		if *x < 0 {

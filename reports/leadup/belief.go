@@ -181,7 +181,7 @@ func (r *Run) findMissed(b *Belief, changes []int) {
 // controller nothing new.
 func (r *Run) isCordonTaint(c *trace.Change) bool {
 	rest := func(ref trace.ObjectRef) document {
-		taints, _ := ValueAt(r.Object(ref), "spec", "taints").([]any)
+		taints, _ := valueAt(r.Object(ref), "spec", "taints").([]any)
 		others := slices.DeleteFunc(append([]any{}, taints...), func(taint any) bool { return TextAt(taint, "key") == "node.kubernetes.io/unschedulable" })
 		return patched(r.Object(ref), document{"metadata": document{"resourceVersion": nil, "generation": nil}, "spec": document{"taints": others}})
 	}

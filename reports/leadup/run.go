@@ -100,8 +100,8 @@ func patched(base, patch document) document {
 	return result
 }
 
-// ValueAt returns a field of a decoded object, or nil.
-func ValueAt(value any, path ...string) any {
+// valueAt returns a field of a decoded object, or nil.
+func valueAt(value any, path ...string) any {
 	for _, name := range path {
 		fields, _ := value.(document)
 		value = fields[name]
@@ -111,7 +111,7 @@ func ValueAt(value any, path ...string) any {
 
 // TextAt returns a field of a decoded object, if the field is a string.
 func TextAt(value any, path ...string) string {
-	text, _ := ValueAt(value, path...).(string)
+	text, _ := valueAt(value, path...).(string)
 	return text
 }
 
@@ -119,7 +119,7 @@ func TextAt(value any, path ...string) string {
 func (r *Run) Summary(ref trace.ObjectRef) string {
 	facts := words.Facts{"object": r.Object(ref)}
 	if ref != 0 {
-		conditions, _ := ValueAt(facts, "object", "status", "conditions").([]any)
+		conditions, _ := valueAt(facts, "object", "status", "conditions").([]any)
 		i := slices.IndexFunc(conditions, func(c any) bool { return TextAt(c, "type") == "Ready" })
 		facts["kind"], facts["hasReady"], facts["ready"] = r.kind(r.Objects[ref-1].Key), i >= 0, i >= 0 && TextAt(conditions[i], "status") == "True"
 	}

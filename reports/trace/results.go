@@ -55,6 +55,15 @@ type Tally struct {
 	Of   int    `json:"of"`
 }
 
+// TotalsOf sums up runs.
+func TotalsOf(runs []*Result) *Totals {
+	totals := &Totals{}
+	for _, r := range runs {
+		totals.Count(r)
+	}
+	return totals
+}
+
 // Count adds one run.
 func (t *Totals) Count(r *Result) {
 	t.Runs++

@@ -47,7 +47,7 @@ var phrases = map[string][]Rule{
 		{Tag: "cache read", Text: "{@found}"},
 	},
 	"found":   {{Text: "{@request}: [{request.count}|0] found"}},
-	"request": {{When: "request.dryRun", Text: "[{process} ]{@verb}, as a dry run"}, {Text: "[{process} ]{@verb}"}},
+	"request": {{When: "request.dryRun", Text: "[{process} ]{@verb} (dry run)"}, {Text: "[{process} ]{@verb}"}},
 	"verb": {
 		{When: "request.subresource=eviction", Text: "evict {object}"},
 		{Text: "{request.verb} {object}[ ({request.subresource})][ where {request.selector}]"},

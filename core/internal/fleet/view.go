@@ -124,8 +124,8 @@ func (v *View) add(n *Node) {
 	case e.skipped:
 		v.Skipped++
 	case e.updated:
-		// A record with no time counts as the oldest. In a rollout that repeats, a node that is the only
-		// finished one begins a new round, so the survival period starts again.
+		// A record with no time counts as the oldest. In a rollout that repeats, all the nodes that finished
+		// earlier may be due again. The survival period then starts again from this node, as it would in a rebuilt view.
 		finished, anew := cmp.Or(record.Finished, time.Unix(0, 0)), v.Spec.RepeatInterval != nil && v.Updated()-v.Skipped == 1
 		if v.FirstFinished.IsZero() || finished.Before(v.FirstFinished) || (anew && !v.building) {
 			v.FirstFinished = finished

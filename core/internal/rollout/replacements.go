@@ -32,9 +32,10 @@ func (v *visit) startingReplacements(ctx context.Context) (map[nodestate.Workloa
 		if err := v.listWorkload(ctx, w, &list); err != nil {
 			return nil, fmt.Errorf("listing the replacements of the pods evicted from node %s: %w", v.name, err)
 		}
-		for i := range list.Items {
-			if pod := &list.Items[i]; decision.IsUnreadyReplacement(pod, w, v.work) && (starting[w] == nil || pod.Name < starting[w].Name) {
+		for _, pod := range kube.SortedPods(&list) {
+			if decision.IsUnreadyReplacement(pod, w, v.work) {
 				starting[w] = pod
+				break
 			}
 		}
 	}

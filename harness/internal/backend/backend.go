@@ -51,21 +51,14 @@ type Operator struct {
 // Spec describes one run.
 type Spec struct {
 	Operator *Operator
-	Seed     int64
-	Timing   kube.Timing
+	// Config holds the run's settings, which real backends follow as far as they apply. The fields that describe the operator
+	// are left empty, since Operator has them, and so is Observe.
+	sim.Config
 	// Nodes and StaticPods (mirror pods, with their nodeName) exist when drive
 	// is called, as do those pods' namespaces. A node without a status gets a
 	// healthy one.
 	Nodes      []*corev1.Node
 	StaticPods []*corev1.Pod
-	// Start, if set, is the virtual time at which a simulated run begins.
-	Start time.Time
-	// Inline makes the simulator carry out calls without parking them.
-	Inline bool
-	// KeepHistory keeps every change, so that the controller can be started with stale caches.
-	KeepHistory bool
-	// Detailed asks for the events and fields that only traces need.
-	Detailed bool
 	// Live gets events as they happen, on the loop. On a real cluster, changes
 	// of different kinds may be out of order and lack their Origin.
 	Live func(kube.Event)
@@ -73,13 +66,6 @@ type Spec struct {
 	// go back, starting with the creation of whatever existed. The simulator
 	// calls it before Live; a real backend may wait until drive has returned.
 	Ordered func(kube.Event)
-	// Logged, if set, also gets each log line as early as possible, on any goroutine.
-	Logged func(*kube.Log)
-	// WaitingForUser, if set, reports whether those callbacks are waiting for a person,
-	// which must not count as a hang. Any goroutine may call it.
-	WaitingForUser func() bool
-	// Note records something that the reader of the result should know.
-	Note func(string)
 }
 
 // Cluster is a running cluster. The controller is stopped until Start.

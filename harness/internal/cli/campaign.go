@@ -103,8 +103,7 @@ func (a *app) campaign(cmd *cobra.Command, f *campaignFlags, args []string, plan
 
 func (a *app) newCampaign(f *campaignFlags) (*explore.Campaign, error) {
 	c := &explore.Campaign{Out: a.out, Runs: f.runs, Time: f.time, FailFast: f.failFast, Replay: func(reproducer string) string {
-		// The replay gets its own folder, so that it does not replace the campaign's results.
-		return a.commandLine(slices.Concat([]string{"replay", asArgument(filepath.Join(f.out, reproducer))}, a.operatorArgs(), []string{"--out", filepath.Join(f.out, "replay")})...)
+		return a.commandLine(slices.Concat([]string{"replay", asArgument(filepath.Join(f.out, reproducer))}, a.operatorArgs(), []string{"--out", filepath.Join(f.out, reports.ReplayFolder)})...)
 	}}
 	var err error
 	switch {

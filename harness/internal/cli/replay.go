@@ -11,8 +11,12 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/engine"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
+	"github.com/quorate-dev/quorate/reports"
 	"github.com/quorate-dev/quorate/sim"
 )
+
+// repeatFolder is where a replay is repeated, inside its own output folder.
+const repeatFolder = "again"
 
 type replayFlags struct {
 	runFlags
@@ -43,13 +47,13 @@ real API server. --logs, --until, --serve and --hold take one scenario.`,
 			} else if f.watches() {
 				return a.watch(cmd, &f, jobs[0])
 			}
-			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out)
+			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out, repeatFolder)
 		},
 	}
 	a.selectionFlags(cmd, &f.runFlags)
 	flags := cmd.Flags()
 	// A replay must not replace the summaries of the run that found the failure.
-	flags.StringVar(&f.out, "out", "out/replay", "folder for the reports")
+	flags.StringVar(&f.out, "out", "out/"+reports.ReplayFolder, "folder for the reports")
 	flags.Int64Var(&f.seed, "seed", 1, "seed, in place of the scenario's")
 	flags.BoolVar(&f.logs, "logs", false, "stream what the operator logs and prints, with the cluster's times")
 	flags.Var(&f.until, "until", "stop at this time after set-up, such as 75s, with no verdict")
@@ -110,7 +114,7 @@ func (a *app) watch(cmd *cobra.Command, f *replayFlags, job suite.Job) error {
 		defer caught.close()
 		job.Watch.Printed = caught.take
 	}
-	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, f.out)
+	err := a.runJobs(cmd.Context(), p, []suite.Job{job}, f.out, repeatFolder)
 	if _, ran := errors.AsType[Status](err); job.Watch.Keep == nil || err != nil && !ran || cmd.Context().Err() != nil {
 		return err
 	} else if still == nil {

@@ -48,7 +48,7 @@ func mergeReports(p *printer, out *reports.Output, paths []string, dir string) e
 	for _, gap := range totals.Gaps() {
 		p.line("%s", gap)
 	}
-	p.line("%s: %s. Report: %s", reports.Plural(totals.Runs, "run"), reports.TallyLine(&totals), filepath.Join(dir, "index.html"))
+	p.line("%s. Report: %s", reports.TallyLine(&totals), filepath.Join(dir, "index.html"))
 	if unread != nil {
 		return unread
 	}

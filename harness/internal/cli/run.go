@@ -13,6 +13,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/suite"
+	"github.com/quorate-dev/quorate/reports"
 	"github.com/quorate-dev/quorate/reports/trace"
 )
 
@@ -41,7 +42,7 @@ that the scenario must catch. NAME is a built-in scenario, as 'quorate list' sho
 			if err != nil {
 				return err
 			}
-			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out)
+			return a.runJobs(cmd.Context(), newPrinter(cmd.OutOrStdout()), jobs, f.out, reports.ReplayFolder)
 		},
 	}
 	a.selectionFlags(cmd, &f)
@@ -69,7 +70,11 @@ func givenSeed(cmd *cobra.Command, seed *int64) *int64 {
 	return seed
 }
 
-func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir string) error {
+// runJobs writes results to dir. Their replay commands write to the folder replays inside it, and so never replace them.
+func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir, replays string) error {
+	replayLine := func(job *suite.Job, seed int64) string {
+		return a.commandLine(append(a.runArgs(job, seed), "--out", filepath.Join(dir, replays))...)
+	}
 	var err error
 	out := a.out
 	began := time.Now()
@@ -77,8 +82,8 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	var totals trace.Totals
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		var results []*trace.Result
-		if results, err = jobs[i].Run(ctx, out, a.replayLine(dir)); len(results) > 0 {
-			totals.Merge(totalsOf(results))
+		if results, err = jobs[i].Run(ctx, out, replayLine); len(results) > 0 {
+			totals.Merge(trace.TotalsOf(results))
 			table.row(results)
 		}
 	}
@@ -98,16 +103,8 @@ func (a *app) runJobs(ctx context.Context, p *printer, jobs []suite.Job, dir str
 	if totals.Interrupted {
 		p.line("%s", interruptedLine)
 	}
-	p.line("%s in %s. Report: %s", summarise(&totals), time.Since(began).Round(10*time.Millisecond), filepath.Join(dir, "index.html"))
+	p.line("%s in %s. Report: %s", reports.TallyLine(&totals), time.Since(began).Round(10*time.Millisecond), filepath.Join(dir, "index.html"))
 	return statusOf(totals.Verdict())
-}
-
-// replayLine returns a function that gives a run's replay command. The replay gets its own folder, so that it does not
-// replace these results.
-func (a *app) replayLine(dir string) func(*suite.Job, int64) string {
-	return func(job *suite.Job, seed int64) string {
-		return a.commandLine(append(a.runArgs(job, seed), "--out", filepath.Join(dir, "replay"))...)
-	}
 }
 
 func (a *app) runArgs(job *suite.Job, seed int64) []string {

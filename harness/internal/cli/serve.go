@@ -16,7 +16,7 @@ func serveStill(ctx context.Context, p *printer, catalog *sim.Catalog, still *si
 	if err != nil {
 		return err
 	}
-	server, err := serve.Start(api)
+	server, err := serve.Start("", api)
 	if err != nil {
 		return err
 	}

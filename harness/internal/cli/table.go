@@ -29,7 +29,7 @@ func (a *app) newRunTable(p *printer, jobs []suite.Job, dir string) *runTable {
 }
 
 func (t *runTable) row(results []*trace.Result) {
-	totals, first := totalsOf(results), results[0]
+	totals, first := trace.TotalsOf(results), results[0]
 	c, tag, detail := green, "ok", ""
 	lossy := slices.IndexFunc(results, func(r *trace.Result) bool { return len(r.Losses) > 0 })
 	switch {
@@ -80,7 +80,7 @@ func (t *runTable) details(r *trace.Result) {
 
 // describePass says how much a pass tested, over all its seeds.
 func describePass(results []*trace.Result) string {
-	totals := totalsOf(results)
+	totals := trace.TotalsOf(results)
 	tested, faults, effective := 0, 0, 0
 	for _, invariant := range totals.Invariants {
 		tested += min(invariant.Hits, 1)

@@ -82,11 +82,9 @@ func (l *loader) matchImages() {
 		at, image := fmt.Sprintf("images[%d].image", i), &l.Images[i]
 		switch {
 		case image.Workload && binaries.Image(image.Pattern) == image:
-		case image.Workload:
-			l.problem(at, "an earlier pattern already matches every image that %s matches; put this one first", document.Quote(image.Pattern))
-		case !slices.ContainsFunc(names, func(name string) bool { return stub.Matches(image.Pattern, name) }):
+		case !image.Workload && !slices.ContainsFunc(names, func(name string) bool { return stub.Matches(image.Pattern, name) }):
 			l.problem(at, "%s matches nothing; %s. If it is for a later version, name that in upgradeTo; if it is not the operator's, add workload: true", document.Quote(image.Pattern), there)
-		case !slices.ContainsFunc(names, func(name string) bool { return binaries.Image(name) == image }):
+		case image.Workload || !slices.ContainsFunc(names, func(name string) bool { return binaries.Image(name) == image }):
 			l.problem(at, "an earlier pattern already matches every image that %s matches; put this one first", document.Quote(image.Pattern))
 		}
 	}

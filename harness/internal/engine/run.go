@@ -165,12 +165,13 @@ func attempt(ctx context.Context, req Request, inline bool) (r *run, err error) 
 		return nil, err
 	}
 	spec := &backend.Spec{
-		Operator: req.Subject.Loaded, Seed: req.Seed, Start: r.Start, Timing: kube.Timing(s.Timing.WithDefaults()),
-		Nodes: nodesOf(&s.Cluster), StaticPods: staticPodsOf(&s.Cluster),
-		Inline: inline, Detailed: r.Trace, Live: r.live, Ordered: r.ordered, Note: r.note,
-		KeepHistory: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
-			return step.Outline().Mode == scenario.ModeStaleBy || step.Custom != nil
-		}),
+		Operator: req.Subject.Loaded, Nodes: nodesOf(&s.Cluster), StaticPods: staticPodsOf(&s.Cluster), Live: r.live, Ordered: r.ordered,
+		Config: sim.Config{
+			Seed: req.Seed, Start: r.Start, Timing: kube.Timing(s.Timing.WithDefaults()), Inline: inline, Detailed: r.Trace, Note: r.note,
+			KeepHistory: slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+				return step.Outline().Mode == scenario.ModeStaleBy || step.Custom != nil
+			}),
+		},
 	}
 	if r.Watch != nil {
 		r.watcher = newWatcher(&req)

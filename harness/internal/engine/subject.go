@@ -104,23 +104,30 @@ var process struct {
 	inits map[string]error
 }
 
-type compiled struct {
-	crds    []*apiextensionsv1.CustomResourceDefinition
-	catalog *sim.Catalog
-}
-
 func loadOperator(op *plugin.Operator) (*backend.Operator, error) {
 	process.Lock()
 	defer process.Unlock()
 	if err := initialise(op); err != nil {
 		return nil, err
 	}
-	c, err := compile(op)
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme)
+	if op.AddToScheme != nil {
+		builder.Register(op.AddToScheme)
+	}
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("its AddToScheme failed: %w", err)
+	}
+	crds, err := loadCRDs(op)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := sim.NewCatalog(scheme, crds)
 	if err != nil {
 		return nil, err
 	}
 	loaded := &backend.Operator{
-		Name: op.Name, Scheme: c.catalog.Scheme(), CRDs: c.crds, Catalog: c.catalog,
+		Name: op.Name, Scheme: catalog.Scheme(), CRDs: crds, Catalog: catalog,
 		Wiring: kube.Wiring{Setup: op.Setup, Options: op.Options}, Programs: op.Programs, Binaries: op.Binaries(),
 	}
 	if op.Packaged != nil {
@@ -148,35 +155,23 @@ func initialise(op *plugin.Operator) error {
 	return nil
 }
 
-func compile(op *plugin.Operator) (compiled, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme)
-	if op.AddToScheme != nil {
-		builder.Register(op.AddToScheme)
-	}
-	if err := builder.AddToScheme(scheme); err != nil {
-		return compiled{}, fmt.Errorf("its AddToScheme failed: %w", err)
-	}
+func loadCRDs(op *plugin.Operator) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	documents, err := readCRDs(op)
 	if err != nil {
-		return compiled{}, err
+		return nil, err
 	}
 	if needsCertManager(op) {
 		for _, crd := range certmanager.CRDs() {
 			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(crd)
 			if err != nil {
-				return compiled{}, err
+				return nil, err
 			}
 			documents = append(documents, &unstructured.Unstructured{Object: fields})
 		}
 	}
-	var c compiled
-	if c.crds, err = decodeAll[apiextensionsv1.CustomResourceDefinition](documents, "CustomResourceDefinition"); err != nil {
-		return c, err
+	crds, err := decodeAll[apiextensionsv1.CustomResourceDefinition](documents, "CustomResourceDefinition")
+	if err == nil && len(op.CRDs) > 0 && len(crds) == 0 {
+		err = fmt.Errorf("there is no CustomResourceDefinition in %q", op.CRDs)
 	}
-	if len(op.CRDs) > 0 && len(c.crds) == 0 {
-		return c, fmt.Errorf("there is no CustomResourceDefinition in %q", op.CRDs)
-	}
-	c.catalog, err = sim.NewCatalog(scheme, c.crds)
-	return c, err
+	return crds, err
 }

@@ -1,9 +1,9 @@
 package fault
 
 import (
-	"strings"
 	"time"
 
+	"github.com/quorate-dev/quorate/harness/internal/document"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -60,17 +60,7 @@ func (f *injected) undoAfter(d time.Duration, undo func()) {
 	}
 }
 
-// formatDuration writes a duration as people do: "2m", not "2m0s".
-func formatDuration(d time.Duration) string {
-	s := d.Round(time.Microsecond).String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
-}
+func formatDuration(d time.Duration) string { return document.Duration(d.Round(time.Microsecond)) }
 
 func lasting(d time.Duration) string {
 	if d == 0 {

@@ -72,11 +72,5 @@ func (l *causes) describeOwnRemoval(c *kube.Change) string {
 // Orphaned reports whether an object has owners, and all of them are gone or being deleted.
 func (b *Blame) Orphaned(key kube.Key) bool {
 	obj := b.Get(key)
-	refs := obj.GetOwnerReferences()
-	for i := range refs {
-		if owner := b.causes.findOwner(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
-			return false
-		}
-	}
-	return len(refs) > 0
+	return len(obj.GetOwnerReferences()) > 0 && !b.causes.hasLivingOwner(obj)
 }

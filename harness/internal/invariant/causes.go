@@ -189,14 +189,20 @@ func (l *causes) causeOfCollection(obj client.Object) write {
 		return l.deleted[space.GetUID()].write
 	}
 	var last write
-	refs := obj.GetOwnerReferences()
-	for i := range refs {
-		if owner := l.findOwner(obj, &refs[i]); owner != nil && owner.GetDeletionTimestamp() == nil {
-			return write{}
+	if !l.hasLivingOwner(obj) {
+		for _, ref := range obj.GetOwnerReferences() {
+			last = later(last, later(l.ownerEdits[obj.GetUID()], l.deleted[ref.UID].write))
 		}
-		last = later(last, later(l.ownerEdits[obj.GetUID()], l.deleted[refs[i].UID].write))
 	}
 	return last
+}
+
+// hasLivingOwner reports whether any owner of an object exists and is not being deleted.
+func (l *causes) hasLivingOwner(obj client.Object) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		owner := l.findOwner(obj, &ref)
+		return owner != nil && owner.GetDeletionTimestamp() == nil
+	})
 }
 
 func later(a, b write) write {

@@ -30,8 +30,9 @@ type Server struct {
 	http       *http.Server
 }
 
-// Start serves on a free port, with a certificate and a token of its own. kubectl sends a token only over TLS.
-func Start(api http.Handler) (*Server, error) {
+// Start serves on a free port, with a certificate and a token of its own. kubectl sends a token only over TLS. The
+// kubeconfig is written to dir, or to the temporary folder if dir is empty.
+func Start(dir string, api http.Handler) (*Server, error) {
 	chain, key, err := certutil.GenerateSelfSignedCertKey(loopback, nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("making the server's certificate: %w", err)
@@ -45,7 +46,7 @@ func Start(api http.Handler) (*Server, error) {
 		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
 	token := rand.Text()
-	path, err := writeKubeconfig(&clientcmdapi.Cluster{Server: "https://" + listener.Addr().String(), CertificateAuthorityData: chain}, token)
+	path, err := writeKubeconfig(dir, &clientcmdapi.Cluster{Server: "https://" + listener.Addr().String(), CertificateAuthorityData: chain}, token)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("writing a kubeconfig: %w", err), listener.Close())
 	}
@@ -66,9 +67,9 @@ func guarded(api http.Handler, token string) http.Handler {
 	})
 }
 
-func writeKubeconfig(cluster *clientcmdapi.Cluster, token string) (string, error) {
+func writeKubeconfig(dir string, cluster *clientcmdapi.Cluster, token string) (string, error) {
 	const name = "quorate-replay"
-	file, err := os.CreateTemp("", "quorate-*.kubeconfig")
+	file, err := os.CreateTemp(dir, "quorate-*.kubeconfig")
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/quorate-dev/quorate/harness/internal/engine"
-	"github.com/quorate-dev/quorate/harness/internal/heap"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
@@ -92,7 +91,6 @@ func parse(text string) *scenario.Scenario {
 
 // fleetMain writes a CPU profile to the file that QUORATE_TEST_PROFILE names, if any.
 func fleetMain(nodes string) {
-	heap.Pace()
 	if path := os.Getenv("QUORATE_TEST_PROFILE"); path != "" {
 		if err := pprof.StartCPUProfile(must(os.Create(path))); err != nil {
 			log.Fatal(err)
@@ -108,8 +106,8 @@ func BenchmarkFleet1000Against100(b *testing.B) {
 		var smalls []cost
 		var large cost
 		for i := range 5 {
-			if smalls = append(smalls, measure(b, 0, os.Args[0], asFleet+"=100")); i == 2 {
-				large = measure(b, 0, os.Args[0], asFleet+"=1000")
+			if smalls = append(smalls, measure(b, 0, os.Args[0], []string{asFleet + "=100"})); i == 2 {
+				large = measure(b, 0, os.Args[0], []string{asFleet + "=1000"})
 			}
 		}
 		slices.SortFunc(smalls, func(a, b cost) int { return cmp.Compare(a.cpuSeconds, b.cpuSeconds) })
@@ -124,7 +122,7 @@ func BenchmarkFleet1000Against100(b *testing.B) {
 
 func BenchmarkFleet5000(b *testing.B) {
 	for b.Loop() {
-		used := measure(b, 0, os.Args[0], asFleet+"=5000")
+		used := measure(b, 0, os.Args[0], []string{asFleet + "=5000"})
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(used.cpuSeconds, "cpu-s")
 		b.ReportMetric(used.megabytes, "peak-MiB")

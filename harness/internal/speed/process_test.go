@@ -11,27 +11,21 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/quorate-dev/quorate/harness"
 	"github.com/quorate-dev/quorate/harness/internal/heap"
+	"github.com/quorate-dev/quorate/internal/commandtest"
 	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios"
 )
 
-const (
-	// asCommand makes the test binary the quorate command, and asFleet one untraced run of a fleet.
-	asCommand = "QUORATE_TEST_AS_COMMAND"
-	asFleet   = "QUORATE_TEST_AS_FLEET"
-)
+// asFleet makes the test binary one untraced run of a fleet of that many nodes.
+const asFleet = "QUORATE_TEST_AS_FLEET"
 
 func TestMain(m *testing.M) {
-	switch {
-	case os.Getenv(asCommand) != "":
-		harness.Main(scenarios.Operators()...)
-	case os.Getenv(asFleet) != "":
-		fleetMain(os.Getenv(asFleet))
-	default:
-		heap.Pace()
-		m.Run()
+	heap.Pace()
+	if nodes := os.Getenv(asFleet); nodes != "" {
+		fleetMain(nodes)
+	} else {
+		commandtest.Main(m, scenarios.Operators()...)
 	}
 }
 
@@ -40,9 +34,9 @@ func TestMain(m *testing.M) {
 type cost struct{ cpuSeconds, megabytes float64 }
 
 // measure runs a program on one core. It may exit with a status up to worst.
-func measure(b *testing.B, worst int, program, env string, args ...string) cost {
+func measure(b *testing.B, worst int, program string, env []string, args ...string) cost {
 	cmd := exec.CommandContext(b.Context(), program, args...)
-	cmd.Env = append(os.Environ(), env, "GOMAXPROCS=1")
+	cmd.Env = append(append(os.Environ(), env...), "GOMAXPROCS=1")
 	output, err := cmd.CombinedOutput()
 	NewWithT(b).Expect(cmd.ProcessState.ExitCode()).To(And(BeNumerically(">=", 0), BeNumerically("<=", worst)), "%v: %s", err, output)
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 10)
@@ -55,7 +49,7 @@ func measure(b *testing.B, worst int, program, env string, args ...string) cost 
 // measureRun measures `quorate run`. A violation is no error here, since an old scenario may expect the old operator.
 func measureRun(b *testing.B, program string, args ...string) (cost, trace.Results) {
 	g, out := NewWithT(b), b.TempDir()
-	used := measure(b, 1, program, asCommand+"=1", append([]string{"run", "--out", out}, args...)...)
+	used := measure(b, 1, program, nil, append([]string{"run", "--out", out}, args...)...)
 	data, err := os.ReadFile(filepath.Join(out, "results.json"))
 	g.Expect(err).NotTo(HaveOccurred())
 	var results trace.Results

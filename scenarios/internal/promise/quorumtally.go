@@ -33,7 +33,7 @@ func tallyQuorums(world view) []quorumTally {
 			t.byNode[pod.Spec.NodeName] = append(t.byNode[pod.Spec.NodeName], pod)
 			if node == nil || takedownExpected(world, node) {
 				t.announced++
-			} else if kube.PodServing(pod) && kube.NodeReady(node) {
+			} else if servesOn(pod, node) {
 				t.available++
 			}
 		}
@@ -45,6 +45,11 @@ func tallyQuorums(world view) []quorumTally {
 		all = append(all, t)
 	}
 	return all
+}
+
+// servesOn reports whether a member is up. A pod can still read as ready for a while after its node has died.
+func servesOn(pod *corev1.Pod, host *corev1.Node) bool {
+	return kube.PodServing(pod) && kube.NodeReady(host)
 }
 
 // needs reports whether the quorum may be unable to spare a node. The members that
@@ -94,7 +99,7 @@ func countAround(world view, q *v1alpha1.Quorum, node *corev1.Node) membersAroun
 		case host == nil:
 		case takedownExpected(world, host) && !heldByNewerRelease(host):
 			h.goingDown++
-		case kube.PodServing(pod) && kube.NodeReady(host):
+		case servesOn(pod, host):
 			h.elsewhere++
 		}
 	}

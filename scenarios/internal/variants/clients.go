@@ -32,15 +32,18 @@ func (r editingReader) List(ctx context.Context, list client.ObjectList, opts ..
 	return r.list(ctx, list, (&client.ListOptions{}).ApplyOptions(opts))
 }
 
-// editReads edits each object that the operator reads, live or from its cache, or gets back from a patch.
-func editReads(o *core.Options, edit func(client.Object)) {
-	each := func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
+func eachItem(edit func(client.Object)) func(context.Context, client.ObjectList, *client.ListOptions) error {
+	return func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
 		return meta.EachListItem(list, func(item runtime.Object) error {
 			edit(item.(client.Object))
 			return nil
 		})
 	}
-	o.APIReader = editingReader{Reader: o.APIReader, get: edit, list: each}
+}
+
+// editReads edits each object that the operator reads, live or from its cache, or gets back from a patch.
+func editReads(o *core.Options, edit func(client.Object)) {
+	o.APIReader = editingReader{Reader: o.APIReader, get: edit, list: eachItem(edit)}
 	o.Client = editingClient{o.Client, editingReader{Reader: o.Client, get: edit}}
 }
 

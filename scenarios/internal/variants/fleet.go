@@ -98,14 +98,7 @@ func leavesDaemonSets(o *core.Options) func(*core.Parts) {
 
 // It takes every other rollout for one that has just been edited, and so may have work to do.
 func finishedRolloutCaps(o *core.Options) func(*core.Parts) {
-	o.APIReader = editingReader{Reader: o.APIReader, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
-		if rollouts, ok := list.(*v1alpha1.NodeRolloutList); ok {
-			for i := range rollouts.Items {
-				rollouts.Items[i].Generation++
-			}
-		}
-		return nil
-	}}
+	o.APIReader = editingReader{Reader: o.APIReader, list: eachItem(only(func(r *v1alpha1.NodeRollout) { r.Generation++ }))}
 	return nil
 }
 

@@ -33,14 +33,7 @@ func dropsUpdatesPastDeadline(o *core.Options) func(*core.Parts) {
 			r.Spec.LifecycleState = v1alpha1.LifecycleActive
 		}
 	}
-	o.APIReader = editingReader{Reader: o.APIReader, get: hide, list: func(_ context.Context, list client.ObjectList, _ *client.ListOptions) error {
-		if revisions, ok := list.(*v1alpha1.NodeRolloutRevisionList); ok {
-			for i := range revisions.Items {
-				hide(&revisions.Items[i])
-			}
-		}
-		return nil
-	}}
+	o.APIReader = editingReader{Reader: o.APIReader, get: hide, list: eachItem(hide)}
 	return func(p *core.Parts) {
 		p.Predicates.Revision = predicate.And[client.Object](p.Predicates.Revision, predicate.Funcs{
 			UpdateFunc: func(e event.UpdateEvent) bool { return !stuck(e.ObjectNew) },

@@ -37,7 +37,7 @@ func (kind) Close() error { return nil }
 
 func (kind) Refuses(action, mode string) error {
 	switch about, _, _ := strings.Cut(mode, "."); {
-	case action == "failPods" && (mode == string(kube.FailNotReady) || mode == string(kube.FailNeverStart) || mode == string(kube.FailLateStatus)):
+	case action == scenario.ActionFailPods && (mode == string(kube.FailNotReady) || mode == string(kube.FailNeverStart) || mode == string(kube.FailLateStatus)):
 		return errors.New("a real kubelet cannot be told to do that; the modes here are Exit and SlowStop")
 	case action == scenario.ActionBadReboot && (mode == string(scenario.RebootLate) || mode == string(scenario.RebootIgnored)):
 		return errRealReboot

@@ -17,6 +17,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/internal/backend/live"
 	"github.com/quorate-dev/quorate/harness/internal/controlplane"
+	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -82,10 +83,10 @@ func newSession(setup func(context.Context, manager.Manager) error) *session {
 
 func (s *session) run(drive func()) error {
 	spec := &backend.Spec{
-		Operator: &s.operator, Detailed: true,
-		Live:    func(e kube.Event) { s.live = append(s.live, e) },
-		Ordered: func(e kube.Event) { s.ordered = append(s.ordered, e) },
-		Note:    func(text string) { s.notes = append(s.notes, text) },
+		Operator: &s.operator,
+		Live:     func(e kube.Event) { s.live = append(s.live, e) },
+		Ordered:  func(e kube.Event) { s.ordered = append(s.ordered, e) },
+		Config:   sim.Config{Detailed: true, Note: func(text string) { s.notes = append(s.notes, text) }},
 	}
 	target := live.Target{Config: plane.Config, Dir: plane.Dir(), Egress: plane.Egress(), Machines: func(h live.Host) (kube.Machines, error) {
 		s.runtime = h.Runtime()

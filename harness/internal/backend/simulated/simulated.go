@@ -22,16 +22,14 @@ func (simulator) Refuses(_, _ string) error { return nil }
 func (simulator) Close() error              { return nil }
 
 func (simulator) Run(ctx context.Context, spec *backend.Spec, drive func(backend.Cluster) error) error {
-	op := spec.Operator
-	return sim.Run(ctx, sim.Config{
-		Catalog: op.Catalog, Seed: spec.Seed, Start: spec.Start, Timing: spec.Timing, Programs: op.Programs,
-		Wiring: op.Wiring, Binaries: op.Binaries, Mutating: op.Mutating, Validating: op.Validating,
-		Inline: spec.Inline, KeepHistory: spec.KeepHistory, Detailed: spec.Detailed, Note: spec.Note, Logged: spec.Logged, WaitingForUser: spec.WaitingForUser,
-		Observe: func(e kube.Event) {
-			spec.Ordered(e)
-			spec.Live(e)
-		},
-	}, func(c sim.Cluster) error {
+	op, cfg := spec.Operator, spec.Config
+	cfg.Catalog, cfg.Programs, cfg.Wiring, cfg.Binaries = op.Catalog, op.Programs, op.Wiring, op.Binaries
+	cfg.Mutating, cfg.Validating = op.Mutating, op.Validating
+	cfg.Observe = func(e kube.Event) {
+		spec.Ordered(e)
+		spec.Live(e)
+	}
+	return sim.Run(ctx, cfg, func(c sim.Cluster) error {
 		if err := spec.Provision(c); err != nil {
 			return err
 		}
