@@ -59,7 +59,7 @@ linters:
             - {pkg: github.com/quorate-dev/quorate, desc: "the harness imports the reports, which are made from traces alone"}
         trace:
           deny:
-            - {pkg: github.com/quorate-dev/quorate/harness/trace, desc: "import reports/trace, which defines the format"}
+            - {pkg: github.com/quorate-dev/quorate/harness/trace, desc: "that is the name for users; import reports/trace, which defines the format"}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -1,5 +1,8 @@
-// Package trace is the first import path of [github.com/quorate-dev/quorate/reports/trace], and keeps programs that use it
-// compiling. It gets no new names.
+// Package trace reads and writes what Quorate stores about runs: the trace of one run, and results.json.
+// It does not import Kubernetes.
+//
+// The types are defined, with a comment on each field, in [github.com/quorate-dev/quorate/reports/trace].
+// That keeps the reports independent of the harness.
 package trace
 
 import (
@@ -26,6 +29,9 @@ type (
 	End        = trace.End
 	Log        = trace.Log
 	Controller = trace.Controller
+	Replica    = trace.Replica
+	Denial     = trace.Denial
+	Operation  = trace.Operation
 	Effect     = trace.Effect
 	Fault      = trace.Fault
 	Step       = trace.Step
@@ -40,11 +46,15 @@ type (
 	Verdict     = trace.Verdict
 	Result      = trace.Result
 	Violation   = trace.Violation
+	Mismatch    = trace.Mismatch
 	FaultRecord = trace.FaultRecord
 	Coverage    = trace.Coverage
+	Code        = trace.Code
+	SourceFile  = trace.SourceFile
+	Outcome     = trace.Outcome
 )
 
-// The version of the format, the invariant name for a missed expectation, and the verdicts.
+// The version of the format, the invariant name for a missed expectation, the verdicts and the outcomes.
 const (
 	Version = trace.Version
 	Expect  = trace.Expect
@@ -53,6 +63,12 @@ const (
 	Fail             = trace.Fail
 	Inconclusive     = trace.Inconclusive
 	Nondeterministic = trace.Nondeterministic
+
+	Failed    = trace.Failed
+	Uncaught  = trace.Uncaught
+	Undecided = trace.Undecided
+	Caught    = trace.Caught
+	Passed    = trace.Passed
 )
 
 // Read loads a trace, gzipped or not.
