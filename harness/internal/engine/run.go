@@ -12,6 +12,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/backend/simulated"
 	"github.com/quorate-dev/quorate/harness/internal/definition"
 	"github.com/quorate-dev/quorate/harness/internal/dump"
+	"github.com/quorate-dev/quorate/harness/internal/heap"
 	"github.com/quorate-dev/quorate/harness/internal/fault"
 	"github.com/quorate-dev/quorate/harness/internal/judge"
 	"github.com/quorate-dev/quorate/harness/internal/private"
@@ -247,6 +248,7 @@ func (r *run) live(e kube.Event) {
 }
 
 func (r *run) ordered(e kube.Event) {
+	heap.Yield()
 	r.digest.observe(e)
 	r.counters.observe(e)
 	// The judge goes first, since its timers may draw lanes that precede the event.

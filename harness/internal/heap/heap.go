@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -20,7 +21,22 @@ const (
 // collector works harder near that limit, unless GOMEMLIMIT is set. Later calls do nothing.
 func Pace() { paced.Do(pace) }
 
-var paced sync.Once
+var (
+	paced sync.Once
+	// target is the GOGC that pacing has chosen, and is zero without pacing.
+	target atomic.Int64
+)
+
+// Yield waits for a collection that is under way, if the collector is paced and there is only one core. Busy code calls it
+// often. Running beside the collector would gain nothing on one core, and for as long as a collection lasts every
+// write of a pointer is slower and all new garbage survives.
+func Yield() {
+	if target.Load() != 0 && runtime.GOMAXPROCS(0) == 1 {
+		// Turning the collector off waits until it has finished marking.
+		debug.SetGCPercent(-1)
+		debug.SetGCPercent(int(target.Load()))
+	}
+}
 
 func pace() {
 	if most := allowed(); most < math.MaxInt64 && os.Getenv("GOMEMLIMIT") == "" {
@@ -35,7 +51,9 @@ func pace() {
 func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(percent(live[0].Value.Uint64()))
+	target.Store(int64(percent(live[0].Value.Uint64())))
+	debug.SetGCPercent(int(target.Load()))
+	growHugePages()
 	// The runtime never packs an object that holds a pointer together with others, so the next collection frees this one.
 	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }

@@ -3,3 +3,5 @@
 package heap
 
 func preferHugePages() {}
+
+func growHugePages() {}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/quorate-dev/quorate/harness/internal/document"
+	"github.com/quorate-dev/quorate/harness/internal/heap"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
@@ -54,6 +55,7 @@ func (f *files) parse(name string, data []byte, inFolder bool) {
 		manifests, others int
 	)
 	document.Each(name, data, &problems, func(n *yaml.Node) {
+		heap.Yield()
 		if manifest.IsKustomization(n) || inFolder && !meantAsManifest(n) {
 			others++
 			return
