@@ -38,6 +38,35 @@ type Node struct {
 	// Held says that it has any mark of a hold. Work is nil if that cannot be read.
 	Held bool
 	Work *nodestate.Work
+
+	// records has the records that have been read from Meta, by rollout.
+	records map[string]readRecord
+}
+
+type readRecord struct {
+	nodestate.Record
+	err error
+}
+
+// ReadRecord is nodestate.ReadRecord, and parses a record only once.
+func (n *Node) ReadRecord(rollout string) (nodestate.Record, error) {
+	r, known := n.records[rollout]
+	if !known {
+		if n.records == nil {
+			n.records = map[string]readRecord{}
+		}
+		r.Record, r.err = nodestate.ReadRecord(n.Meta, rollout)
+		n.records[rollout] = r
+	}
+	return r.Record, r.err
+}
+
+// Record is the function Record, and parses a readable record only once.
+func (n *Node) Record(rollout string, target decision.Target) nodestate.Record {
+	if record, err := n.ReadRecord(rollout); err == nil {
+		return record
+	}
+	return Record(n.Meta, rollout, target)
 }
 
 // OutOfService says why a node that no rollout holds is out of service, and is empty for any other.
@@ -96,7 +125,9 @@ func (x *Index) Observe(node *corev1.Node) {
 	}
 	n.Meta.Spec.Taints = kube.RelevantTaints(node)
 	n.DownSince, n.TakenByOthers, n.HeldByNewerRelease = kube.DownSince(node), nodestate.TakenByOthers(node), nodestate.HeldByNewerRelease(node)
-	if !n.HeldByNewerRelease {
+	if known != nil && known.Work != nil && !n.HeldByNewerRelease && known.Meta.Annotations[nodestate.AnnotationWork] == node.Annotations[nodestate.AnnotationWork] {
+		n.Work = known.Work
+	} else if !n.HeldByNewerRelease {
 		n.Work, _ = nodestate.ReadWork(node)
 	}
 	for key, value := range node.Annotations {

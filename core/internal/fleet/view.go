@@ -100,7 +100,7 @@ func (v *View) add(n *Node) {
 		v.noteTaint(n, false)
 		return
 	}
-	record := Record(n.Meta, v.Rollout, v.Target)
+	record := n.Record(v.Rollout, v.Target)
 	e := entry{Candidate: Candidate{Name: n.Meta.Name, Zone: n.Meta.Labels[v.Spec.TopologyKey], Revision: max(record.Revision, 0), NotBefore: record.NotBefore}}
 	e.updated = v.Target.Revision > 0 && record.Has(v.Target.Revision, v.Target.Content)
 	e.skipped = e.updated && record.Skipped

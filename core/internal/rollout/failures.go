@@ -33,13 +33,14 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 			all = append(all, f)
 		}
 	}
-	for _, n := range c.index.HeldBy(view.Rollout) {
-		if w := n.Work; w != nil && w.Revision == view.Target.Revision && decision.MayBeBroken(w.Failure) && !n.ReadyWhenAnnounced && fleet.Selects(view.Selector, n.Meta.Labels) {
+	for _, n := range c.index.Held() {
+		if w := n.Work; w != nil && w.Rollout == view.Rollout && w.Revision == view.Target.Revision && decision.MayBeBroken(w.Failure) &&
+			!n.ReadyWhenAnnounced && fleet.Selects(view.Selector, n.Meta.Labels) {
 			all = append(all, failedNode(n.Meta.Name, n.Meta.UID, w.Failure))
 		}
 	}
 	for name, n := range c.index.Down() {
-		record := fleet.Record(n.Meta, view.Rollout, view.Target)
+		record := n.Record(view.Rollout, view.Target)
 		if !fleet.Selects(view.Selector, n.Meta.Labels) || record.Skipped || !record.Has(view.Target.Revision, view.Target.Content) {
 			continue
 		}
@@ -50,7 +51,7 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 			all = append(all, failedNode(name, n.Meta.UID, cause))
 		}
 	}
-	slices.SortFunc(all, func(a, b v1alpha1.FailedNode) int {
+	slices.SortStableFunc(all, func(a, b v1alpha1.FailedNode) int {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.UID, b.UID))
 	})
 	return all[:min(len(all), nodestate.MaxSlots)]
@@ -59,10 +60,10 @@ func (c *Controller) failures(view *fleet.View, recorded []v1alpha1.FailedNode) 
 // failed counts the given failures, and the held nodes that failed in another way, such as a skipIf that could not run.
 func (p *pass) failed(failures []v1alpha1.FailedNode) int {
 	count := len(failures)
-	for _, n := range p.index.HeldBy(p.rollout.Name) {
+	for _, n := range p.index.Held() {
 		listed := func(f v1alpha1.FailedNode) bool { return f.UID == n.Meta.UID }
-		if w := n.Work; w != nil && w.Revision == p.latest.Spec.Revision && w.Failure.Reason != "" && !slices.ContainsFunc(failures, listed) &&
-			fleet.Selects(p.state.spec.Nodes, n.Meta.Labels) {
+		if w := n.Work; w != nil && w.Failure.Reason != "" && w.Rollout == p.rollout.Name && w.Revision == p.latest.Spec.Revision &&
+			!slices.ContainsFunc(failures, listed) && fleet.Selects(p.state.spec.Nodes, n.Meta.Labels) {
 			count++
 		}
 	}

@@ -36,8 +36,7 @@ type inbox struct {
 	updates  watchUpdates
 	// watched has the nodes that are held, or are being looked at.
 	watched map[string]bool
-	// awaited has each node's work, which names the pods that the node is waiting for.
-	awaited map[string]nodestate.Work
+	awaited awaitedPods
 	// indexed has the resource version of each node in the index.
 	indexed map[string]string
 	// asking has when each of the operator's pods was first seen to ask for a permit.
@@ -59,7 +58,7 @@ type watchUpdates struct {
 func newInbox(deadlines *Deadlines) *inbox {
 	return &inbox{
 		deadlines: deadlines,
-		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: map[string]nodestate.Work{},
+		dirty:     map[string]bool{}, watched: map[string]bool{}, awaited: newAwaitedPods(),
 		indexed: map[string]string{}, asking: map[types.UID]time.Time{}, written: map[string]string{}, writing: map[string]string{},
 	}
 }
@@ -154,7 +153,7 @@ func (b *inbox) track(name string, exists bool) {
 func (b *inbox) watch(node string, work *nodestate.Work) {
 	b.locked(func() {
 		if b.watched[node] = true; work != nil {
-			b.awaited[node] = *work
+			b.awaited.set(node, work)
 		}
 	})
 }
@@ -162,7 +161,7 @@ func (b *inbox) watch(node string, work *nodestate.Work) {
 func (b *inbox) unwatch(node string) {
 	b.locked(func() {
 		delete(b.watched, node)
-		delete(b.awaited, node)
+		b.awaited.remove(node)
 	})
 }
 
@@ -173,17 +172,7 @@ func (b *inbox) isWatched(node string) (watched bool) {
 
 // awaiting lists, in order, the nodes that wait for a pod which this pod could be or replace.
 func (b *inbox) awaiting(pod *corev1.Pod) (nodes []string) {
-	b.locked(func() {
-		for node, work := range b.awaited {
-			replaces := func(w nodestate.Workload) bool { return w.Namespace == pod.Namespace }
-			if (!work.Cordoned && slices.ContainsFunc(work.Evicted, replaces)) || slices.ContainsFunc(work.Members, func(m nodestate.Member) bool {
-				return m.Namespace == pod.Namespace && (m.Quorum != "" || pod.Spec.NodeName == node)
-			}) {
-				nodes = append(nodes, node)
-			}
-		}
-	})
-	slices.Sort(nodes)
+	b.locked(func() { nodes = b.awaited.by(pod) })
 	return nodes
 }
 

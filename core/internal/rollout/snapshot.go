@@ -57,7 +57,7 @@ func (a *admission) ask(name string) *decision.Refusal {
 	}
 	node := a.index.Get(name)
 	slot, slotted := a.ledger.Get(node.Meta.UID)
-	record, _ := nodestate.ReadRecord(node.Meta, a.rollout.Name)
+	record, _ := node.ReadRecord(a.rollout.Name)
 	applicant := &decision.Candidate{
 		Name: name, Zone: c.Zone, Held: slotted || node.Held, Holder: cmp.Or(slot.Rollout, node.Holder()), OutOfService: node.OutOfService(),
 		NewerState: node.HeldByNewerRelease || nodestate.RecordByNewerRelease(node.Meta, a.rollout.Name), Protected: a.protected[name],
