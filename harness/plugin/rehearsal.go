@@ -20,6 +20,8 @@ type Rehearsal struct {
 	// Programs, if set, replaces Operator.Programs. Assumes lists, in sentences, what those programs take for granted.
 	Programs kube.Programs
 	Assumes  []string
+	// ReadOnlyCache promises that the operator's cache transforms, indexes and event handlers edit no object, which saves copying.
+	ReadOnlyCache bool
 	// Withhold, if set, replaces whatever in the operator's own kinds may hold a password. It is
 	// given all objects of Kind's group, and the nodes. Built-in kinds are scrubbed without it.
 	Withhold func(objects []*unstructured.Unstructured)

@@ -13,6 +13,9 @@ type Wiring struct {
 	Setup func(context.Context, manager.Manager) error
 	// Options, if set, edits the manager's options as a main function would.
 	Options func(*manager.Options)
+	// ReadOnlyCache promises that the operator's cache transforms, indexes and event handlers edit no object. They then get
+	// shallow copies of the stored pods.
+	ReadOnlyCache bool
 }
 
 // Controller is the process of the operator under test, and the faults that act on it. Faults outlast restarts of the process.

@@ -27,7 +27,7 @@ func (d *Dump) Load(api kube.API, clock kube.Clock) error {
 	foreign := map[types.UID]bool{}
 	for _, kind := range kinds {
 		for _, obj := range d.store.List(kind, "", nil) {
-			req := create(kube.ActorScenario, obj.DeepCopyObject().(client.Object))
+			req := create(kube.ActorScenario, toRestore(obj))
 			req.Restore = true
 			// A new cluster has some namespaces, accounts and classes already.
 			if _, err := api.Do(req); client.IgnoreAlreadyExists(err) != nil {
@@ -49,6 +49,15 @@ func (d *Dump) Load(api kube.API, clock kube.Clock) error {
 		})
 	}
 	return nil
+}
+
+// toRestore copies an object for the server to keep. Pods take most of the memory, so their copies are shallow. The server
+// fills in defaults and rounds times in the shared parts, which gives the same pod at each load, and then never edits them.
+func toRestore(obj client.Object) client.Object {
+	if pod, ok := obj.(*corev1.Pod); ok {
+		return new(*pod)
+	}
+	return obj.DeepCopyObject().(client.Object)
 }
 
 func replace(api kube.API, pod *corev1.Pod) {

@@ -54,11 +54,11 @@ func Read(subject *engine.Subject, stdin io.Reader, paths ...string) (*Input, er
 	if rehearsal == nil {
 		return nil, fmt.Errorf("the controller %s has no rollouts to plan", subject.Plugin.Name)
 	}
-	if rehearsal.Programs != nil {
-		loaded := *subject.Loaded
+	loaded := *subject.Loaded
+	if loaded.Wiring.ReadOnlyCache = rehearsal.ReadOnlyCache; rehearsal.Programs != nil {
 		loaded.Programs = rehearsal.Programs
-		subject = &engine.Subject{Plugin: subject.Plugin, Loaded: &loaded}
 	}
+	subject = &engine.Subject{Plugin: subject.Plugin, Loaded: &loaded}
 	in := &Input{subject: subject, dump: dump.New(subject.Loaded.Catalog)}
 	r := &reader{Input: in}
 	f := files{stdin: stdin, visit: r.take, problems: &r.problems}

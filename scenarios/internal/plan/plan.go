@@ -33,7 +33,7 @@ func Rehearsal() *plugin.Rehearsal {
 		Kind:     v1alpha1.GroupVersion.WithKind("NodeRollout").GroupKind(),
 		Programs: programs, Assumes: []string{"Every installer, gate and verify succeeds, and skipIf skips no node. Of a rollout that repeats, one round is rehearsed."},
 		Withhold: withhold, Protection: protection, Installed: installed, Progress: progress, Drains: drains, Removes: removes, Protects: protects, Review: review,
-		RolloutOn: rolloutOn, Remedies: remedies(),
+		RolloutOn: rolloutOn, Remedies: remedies(), ReadOnlyCache: true,
 	}
 }
 

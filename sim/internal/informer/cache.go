@@ -24,6 +24,8 @@ import (
 type Config struct {
 	Catalog *apiserver.Catalog
 	Options cache.Options
+	// ReadOnly is kube.Wiring's ReadOnlyCache.
+	ReadOnly bool
 	// Until StaleUntil, the cache shows the cluster as of StaleRevision.
 	StaleRevision uint64
 	StaleUntil    time.Time

@@ -66,7 +66,7 @@ func (in *informer) cacheCopy(stored client.Object) client.Object {
 	if stored == nil || !in.scope.matches(stored) {
 		return nil
 	}
-	obj, err := in.Decode(in.cache.cfg.Catalog, stored)
+	obj, err := in.decode(stored)
 	if transform := in.scope.in(stored.GetNamespace()).Transform; err == nil && transform != nil {
 		var transformed any
 		if transformed, err = transform(obj); err == nil {
@@ -78,6 +78,15 @@ func (in *informer) cacheCopy(stored client.Object) client.Object {
 		return nil
 	}
 	return obj
+}
+
+func (in *informer) decode(stored client.Object) (client.Object, error) {
+	if pod, ok := stored.(*corev1.Pod); ok && in.cache.cfg.ReadOnly && in.Form == Typed {
+		shallow := *pod
+		shallow.SetGroupVersionKind(schema.GroupVersionKind{})
+		return &shallow, nil
+	}
+	return in.Decode(in.cache.cfg.Catalog, stored)
 }
 
 func (in *informer) deliver(c *kube.Change) {

@@ -66,7 +66,10 @@ func newManager(p *process) (*simManager, error) {
 
 func (m *simManager) makeCache() (err error) {
 	p, opts := m.p, m.options.Cache
-	cfg := informer.Config{Catalog: p.catalog(), Options: opts, StaleRevision: p.caller.StaleRevision, StaleUntil: p.caller.StaleUntil, Guard: p.guard}
+	cfg := informer.Config{
+		Catalog: p.catalog(), Options: opts, ReadOnly: p.wiring.ReadOnlyCache,
+		StaleRevision: p.caller.StaleRevision, StaleUntil: p.caller.StaleUntil, Guard: p.guard,
+	}
 	if p.gate.Detailed {
 		cfg.OnRead = func(ctx context.Context, read *kube.CacheRead) {
 			read.Reconcile = reconcileOf(ctx)

@@ -36,8 +36,9 @@ func AmountsOf(list corev1.ResourceList) (a Amounts) {
 
 // RequestsOf returns the resources that a pod takes on its node.
 func RequestsOf(pod *corev1.Pod) (a Amounts) {
-	if spec := &pod.Spec; len(spec.Containers) != 1 || len(spec.Containers[0].Resources.Requests) > 0 ||
-		len(spec.InitContainers) > 0 || spec.Resources != nil || spec.Overhead != nil {
+	if spec := &pod.Spec; len(spec.Containers) == 1 && len(spec.InitContainers) == 0 && spec.Resources == nil && spec.Overhead == nil {
+		a = AmountsOf(spec.Containers[0].Resources.Requests)
+	} else {
 		a = AmountsOf(resource.PodRequests(pod, resource.PodResourcesOptions{}))
 	}
 	a.Pods = 1

@@ -16,9 +16,9 @@ import (
 type node struct {
 	object            *corev1.Node
 	allocatable, used model.Amounts
-	// open is set if the node is neither cordoned nor tainted, which lets most placements skip those checks.
-	open  bool
-	ports map[model.HostPort]int
+	// Most placements need only cordoned and tainted, and reading the object of each node would be slow in a large fleet.
+	cordoned, tainted bool
+	ports             map[model.HostPort]int
 }
 
 type label struct{ key, value string }
@@ -65,7 +65,7 @@ func (c *cache) putNode(before, after *corev1.Node) *node {
 	}
 	n = c.node(after.Name)
 	n.object, n.allocatable = after, model.AmountsOf(after.Status.Allocatable)
-	n.open = !after.Spec.Unschedulable && len(after.Spec.Taints) == 0
+	n.cordoned, n.tainted = after.Spec.Unschedulable, len(after.Spec.Taints) > 0
 	c.all.Put(n, n)
 	if relabelled {
 		for key, value := range after.Labels {

@@ -62,11 +62,10 @@ func (p *placement) refusal(n *node) string {
 
 // nodeRefusal is the part of refusal that is about the node itself.
 func (p *placement) nodeRefusal(n *node) string {
-	if !n.open {
-		if n.object.Spec.Unschedulable &&
-			!model.Tolerates(p.pod.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
-			return "node(s) were unschedulable"
-		}
+	if n.cordoned && !model.Tolerates(p.pod.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+		return "node(s) were unschedulable"
+	}
+	if n.tainted {
 		if t := model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute); t != nil {
 			return "node(s) had untolerated taint {" + t.Key + ": " + t.Value + "}"
 		}
@@ -114,7 +113,7 @@ func (p *placement) mayConflictWith(other *corev1.Pod) bool {
 // the pod's own preferences, few pods of the same controller, and free capacity.
 func (p *placement) score(n *node) int {
 	score := 200 * p.preference(n)
-	if !n.open && model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectPreferNoSchedule) != nil {
+	if n.tainted && model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectPreferNoSchedule) != nil {
 		score -= 300
 	}
 	if p.preferred != nil {

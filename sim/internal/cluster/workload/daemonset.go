@@ -64,7 +64,7 @@ func (d *daemonSets) sync(set *appsv1.DaemonSet) error {
 	if set.DeletionTimestamp != nil {
 		return nil
 	}
-	revision, err := d.current(set, &set.Spec.Template, knownHash(set, pods))
+	revision, err := d.current(set, &set.Spec.Template, d.knownHash(set, pods))
 	if err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (d *daemonSets) sync(set *appsv1.DaemonSet) error {
 	return errors.Join(err, p.act(), p.report(), d.trim(set, pods, set.Spec.RevisionHistoryLimit, revision.Name))
 }
 
-// knownHash is the hash of the up-to-date pods of a DaemonSet that already has a status.
-func knownHash(set *appsv1.DaemonSet, pods []*corev1.Pod) string {
-	if set.Status.ObservedGeneration < set.Generation || set.Status.UpdatedNumberScheduled == 0 || len(pods) == 0 {
+// knownHash is the hash of the up-to-date pods of a DaemonSet that already has a status when it is first synced.
+func (d *daemonSets) knownHash(set *appsv1.DaemonSet, pods []*corev1.Pod) string {
+	if _, synced := d.latest[set.UID]; synced || set.Status.ObservedGeneration < set.Generation || set.Status.UpdatedNumberScheduled == 0 || len(pods) == 0 {
 		return ""
 	}
 	newest := slices.MaxFunc(pods, func(a, b *corev1.Pod) int {
