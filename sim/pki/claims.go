@@ -1,9 +1,7 @@
 package pki
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -57,12 +55,8 @@ func (c *Claims) Token() (string, error) {
 
 // ClaimsOf returns nil for any text that Subject does not accept.
 func ClaimsOf(token string) *Claims {
-	if Subject(token) == "" {
-		return nil
-	}
 	claims := &Claims{}
-	body, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
-	if err != nil || json.Unmarshal(body, claims) != nil {
+	if !unseal(token, claims) || claims.Subject == "" {
 		return nil
 	}
 	return claims

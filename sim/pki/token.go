@@ -18,13 +18,18 @@ func seal(claims []byte) string {
 	return encode([]byte(`{"alg":"RS256"}`)) + "." + encode(claims) + "." + encode(signature[:])
 }
 
-// Subject returns the user that a Token names, or "" for any other text.
-func Subject(token string) string {
+// unseal decodes a token's claims, and reports whether seal made the token.
+func unseal[T any](token string, claims *T) bool {
 	_, rest, _ := strings.Cut(token, ".")
 	middle, _, _ := strings.Cut(rest, ".")
 	body, err := base64.RawURLEncoding.DecodeString(middle)
+	return err == nil && seal(body) == token && json.Unmarshal(body, claims) == nil
+}
+
+// Subject returns the user that a Token names, or "" for any other text.
+func Subject(token string) string {
 	var claims struct{ Sub string }
-	if err != nil || seal(body) != token || json.Unmarshal(body, &claims) != nil {
+	if !unseal(token, &claims) {
 		return ""
 	}
 	return claims.Sub
