@@ -46,6 +46,9 @@ var edits = []edit{
 	prepend("runtime/mgc.go", "func (t gcTrigger) test(", "if t.kind != gcTriggerCycle { return false }"),
 	divert("runtime/mgcscavenge.go", "func (s *scavengerState) wake(", ""),
 
+	// Huge pages save most of a young process's page faults.
+	swap("runtime/mem_linux.go", "if debug.disablethp != 0 {", "if sysHugePageOS(v, n); debug.disablethp != 0 {"),
+
 	// A panic shows even if nothing logs it.
 	prepend("runtime/mprof.go", "func Stack(", "lockstepTraced(sys.GetCallerPC())"),
 

@@ -11,9 +11,12 @@ import (
 // Each side's turn is one message, with numbers in little-endian order:
 //
 //	from the program: size (4 bytes), time of its next timer (8), frames
-//	from the host:    size (4), time (8), skew of the wall clock (8), frames
+//	from the host:    size (4), time (8), skew of the wall clock (8), limits on running ahead (16), frames
 //	a frame:          kind (1), ID (4), size (4), data
-const upHeader, downHeader, frameHeader = 12, 20, 9
+//
+// Each time that the program runs ahead, it overwrites a file with its new time (8) and how often it has done so (8).
+// The limits are on the same two numbers.
+const upHeader, downHeader, frameHeader, progressSize = 12, 36, 9, 16
 
 // Kind is what a frame says. The order is that of guest/bridge.go.txt.
 type Kind byte

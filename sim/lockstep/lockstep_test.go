@@ -30,6 +30,8 @@ type host struct {
 	Config
 	// poke, if set, runs once the program has had ten seconds, and its frames are sent.
 	poke func() []Frame
+	// ahead is how far the program may run ahead in a turn.
+	ahead time.Duration
 
 	output     string
 	unmodelled []string
@@ -38,6 +40,9 @@ type host struct {
 	ackTimeout time.Duration
 	// lastOutput is what it wrote in its last turn.
 	lastOutput string
+	// turns counts the turns, and end is the program's time after the last.
+	turns int
+	end   time.Time
 }
 
 func newHost(t *testing.T, argument string) *host {
@@ -53,7 +58,9 @@ func (h *host) run() error {
 	p, turn, err := Start(h.Config)
 	for now := h.Now; err == nil; {
 		h.output, h.status = h.output+string(turn.Output), turn.Status
-		h.digest = sha256.Sum256(fmt.Append(h.digest[:], turn))
+		if h.turns++; len(turn.Frames)+len(turn.Output) > 0 {
+			h.digest = sha256.Sum256(fmt.Append(h.digest[:], now.UnixNano(), turn))
+		}
 		if turn.Exited {
 			h.lastOutput = string(turn.Output)
 			return nil
@@ -65,7 +72,8 @@ func (h *host) run() error {
 		if h.poke != nil && now.Sub(h.Now) >= 10*time.Second {
 			frames, h.poke = h.poke(), nil
 		}
-		turn, err = p.Resume(now, h.Skew, frames)
+		turn, err = p.Resume(now, now.Add(h.ahead), h.Skew, frames)
+		now, h.end = p.Now(), p.Now()
 	}
 	return err
 }
@@ -117,6 +125,35 @@ func TestASeedFixesEveryTurn(t *testing.T) {
 		}
 		g.Expect(len(values)).To(BeNumerically(">", 1), "column %d", column)
 	}
+}
+
+func TestRunningAheadSavesTurnsAndChangesNothing(t *testing.T) {
+	for _, argument := range []string{"chance", "network", "idle", "panic"} {
+		g, slow, fast := NewWithT(t), newHost(t, argument), newHost(t, argument)
+		fast.ahead = time.Hour
+		g.Expect(errors.Join(slow.run(), fast.run())).To(Succeed())
+		g.Expect(fast.end).To(BeTemporally("==", slow.end), argument)
+		g.Expect(fast.status).To(Equal(slow.status), argument)
+		// A panic prints addresses, which vary.
+		if argument != "panic" {
+			g.Expect(fast.digest).To(Equal(slow.digest), argument)
+		}
+		if argument == "idle" {
+			g.Expect(fast.turns).To(BeNumerically("<", slow.turns/50))
+		}
+	}
+}
+
+func TestAProgramStopsShortOfTheHostsNextEvent(t *testing.T) {
+	g := NewWithT(t)
+	p, turn, err := Start(newHost(t, "idle").Config)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer p.Kill()
+	turn, err = p.Resume(turn.Next, epoch.Add(10*time.Second), 0, nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.Now()).To(BeTemporally("==", epoch.Add(9*time.Second)))
+	g.Expect(turn.Next).To(BeTemporally("==", epoch.Add(10*time.Second)))
+	g.Expect(p.Wakes()).To(Equal(9))
 }
 
 func TestFilesStayUnderTheRoot(t *testing.T) {

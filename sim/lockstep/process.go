@@ -30,7 +30,7 @@ type Config struct {
 	// Now is when it starts, and Skew how far its wall clock is ahead.
 	Now  time.Time
 	Skew time.Duration
-	// TurnLimit is how much processor time one turn may take. Zero means 20 s.
+	// TurnLimit is how much processor time the program may take while its clock stands still. Zero means 20 s.
 	TurnLimit time.Duration
 	// Waiting, if set, is called now and then during a long turn.
 	Waiting func()
@@ -53,8 +53,11 @@ type Turn struct {
 type Process struct {
 	cfg Config
 	cmd *exec.Cmd
-	// socket is the host's end of the channel between the two.
-	socket  int
+	// These are the host's ends of the channels between the two. See frame.go.
+	fromProgram, toProgram int
+	// progress maps the file that the program writes when it runs ahead.
+	progress []byte
+
 	log     *os.File
 	logFD   int
 	logRead int64
@@ -62,16 +65,19 @@ type Process struct {
 	// garbage estimates the garbage made since the last collection. The real
 	// figure cannot be used, since it varies from run to run.
 	garbage int
-	// now is the time of the last turn, and waits is set if the program finished that turn.
-	now          time.Time
+	// now is the program's time. turns counts its turns, and ranAhead the times that it has advanced its own clock.
+	now             time.Time
+	turns, ranAhead int
+	// waits is set if the program finished its last turn.
 	waits, ended bool
 	coverage     coverage
 }
 
 const (
-	// A collection is due after about 50 MB of garbage.
-	garbagePerTurn, garbagePerByte, collectAfter = 1000, 4, 6_000_000
-	memoryLimit                                  = 4 << 30
+	// A collection is due after about 50 MB of garbage. A byte that the program receives causes more than one that it sends.
+	garbagePerWake, garbagePerByteIn, garbagePerByteOut, collectAfter = 1000, 5, 1, 6_000_000
+
+	memoryLimit = 4 << 30
 )
 
 // Start runs a program's first turn. An error is a *LimitError if the program is the cause.
@@ -123,19 +129,33 @@ func (c *Config) environment() []string {
 		"LOCKSTEP_HOSTNAME="+c.Hostname, "LOCKSTEP_DIR="+strings.TrimSuffix(folder(c.Dir), "_"), "LOCKSTEP_ACCESS="+access.String())
 }
 
+// Now is the program's time when its last turn ended, even if that was by an exit or an error.
+func (p *Process) Now() time.Time { return p.now }
+
+// Wakes counts the times that the program has been woken, by the host or by its own timers.
+func (p *Process) Wakes() int { return p.turns + p.ranAhead }
+
 // Resume runs one turn. It must not be called again after an exit or an error.
-func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Turn, error) {
-	p.now, p.waits = now, false
-	b := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p.buffer[:4], uint64(now.UnixNano())), uint64(skew))
+//
+// The host promises to have nothing more for the program before until. So the program runs ahead through its timers
+// that are earlier, for as long as it has nothing to report. All that the Turn reports happened at the new Now.
+func (p *Process) Resume(now, until time.Time, skew time.Duration, frames []Frame) (*Turn, error) {
+	p.now, p.turns, p.waits = now, p.turns+1, false
+	b := p.buffer[:downHeader]
 	for _, f := range frames {
 		b = f.appendTo(b)
 	}
-	if p.garbage += garbagePerTurn + garbagePerByte*(len(b)-downHeader); p.garbage > collectAfter {
+	if p.garbage += garbagePerWake + garbagePerByteIn*(len(b)-downHeader); p.garbage > collectAfter {
 		b, p.garbage = Frame{Kind: collect}.appendTo(b), 0
+	}
+	// The program stops short of the next collection, which therefore comes at the same moment whether or not it runs ahead.
+	mostAhead := p.ranAhead + (collectAfter-p.garbage)/garbagePerWake
+	for i, n := range []int64{now.UnixNano(), int64(skew), until.UnixNano(), int64(mostAhead)} {
+		binary.LittleEndian.PutUint64(b[4+8*i:], uint64(n))
 	}
 	binary.LittleEndian.PutUint32(b, uint32(len(b)))
 	for len(b) > 0 {
-		n, err := transfer(syscall.SYS_WRITE, p.socket, b)
+		n, err := transfer(syscall.SYS_WRITE, p.toProgram, b)
 		if err != nil && !errors.Is(err, syscall.EINTR) {
 			// The program has died, and receive reports how.
 			break
@@ -145,11 +165,23 @@ func (p *Process) Resume(now time.Time, skew time.Duration, frames []Frame) (*Tu
 	return p.receive()
 }
 
+// readProgress returns the time to which the program last ran ahead, and how often it has run ahead.
+func (p *Process) readProgress() (now time.Time, ranAhead int) {
+	return time.Unix(0, int64(binary.LittleEndian.Uint64(p.progress))), int(binary.LittleEndian.Uint64(p.progress[8:]))
+}
+
+// catchUp accounts for running ahead, once the program has stopped.
+func (p *Process) catchUp() {
+	if now, ranAhead := p.readProgress(); ranAhead > p.ranAhead {
+		p.now, p.ranAhead, p.garbage = now, ranAhead, p.garbage+garbagePerWake*(ranAhead-p.ranAhead)
+	}
+}
+
 func (p *Process) receive() (*Turn, error) {
 	var watch watchdog
 	got, size := 0, upHeader
 	for got < size {
-		n, err := transfer(syscall.SYS_READ, p.socket, p.buffer[got:])
+		n, err := transfer(syscall.SYS_READ, p.fromProgram, p.buffer[got:])
 		switch {
 		case errors.Is(err, syscall.EINTR):
 			continue
@@ -166,7 +198,8 @@ func (p *Process) receive() (*Turn, error) {
 			p.buffer = append(p.buffer, make([]byte, max(size-len(p.buffer), 0))...)
 		}
 	}
-	p.garbage, p.waits = p.garbage+garbagePerByte*(size-upHeader), true
+	p.catchUp()
+	p.garbage, p.waits = p.garbage+garbagePerByteOut*(size-upHeader), true
 	turn := &Turn{Frames: parseFrames(slices.Clone(p.buffer[upHeader:size]))}
 	if next := int64(binary.LittleEndian.Uint64(p.buffer[4:])); next != 0 {
 		turn.Next = time.Unix(0, next)
@@ -207,16 +240,22 @@ func (p *Process) reap() []byte {
 	_ = p.cmd.Wait() // Its state says how it ended.
 	output := p.readLog()
 	p.ended = true
-	_, _ = syscall.Close(p.socket), p.log.Close()
+	p.catchUp()
+	p.closeChannels()
+	_ = p.log.Close()
 	p.coverage.save(p.cfg.Binary, p.cmd.Process.Pid)
 	return output
+}
+
+func (p *Process) closeChannels() {
+	_, _, _ = syscall.Close(p.fromProgram), syscall.Close(p.toProgram), syscall.Munmap(p.progress)
 }
 
 // Kill ends the process at once, if it has not ended.
 func (p *Process) Kill() {
 	if p.waits && !p.ended && p.cfg.Coverage != "" {
 		// Signal 0 makes the program write its coverage and exit. If that fails, it is killed anyway.
-		_, _ = p.Resume(p.now, 0, []Frame{Signal(0)})
+		_, _ = p.Resume(p.now, p.now, 0, []Frame{Signal(0)})
 	}
 	if !p.ended {
 		_ = p.cmd.Process.Kill()
@@ -224,12 +263,12 @@ func (p *Process) Kill() {
 	}
 }
 
-// transfer reads or writes the socket. It first tries without telling Go's scheduler, which would otherwise wake another
+// transfer reads or writes a channel. It first tries without telling Go's scheduler, which would otherwise wake another
 // thread at every turn. If that takes long, the runtime interrupts the call, and it is repeated in the usual way.
-func transfer(trap uintptr, socket int, b []byte) (int, error) {
-	n, _, errno := syscall.RawSyscall(trap, uintptr(socket), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
+func transfer(trap uintptr, fd int, b []byte) (int, error) {
+	n, _, errno := syscall.RawSyscall(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
 	if errno == syscall.EINTR {
-		n, _, errno = syscall.Syscall(trap, uintptr(socket), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
+		n, _, errno = syscall.Syscall(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)))
 	}
 	if errno != 0 {
 		return -1, errno

@@ -20,6 +20,7 @@ const (
 // simulation for ever. The watchdog measures processor time, which a busy machine does not inflate.
 type watchdog struct {
 	looked      bool
+	ranAhead    int
 	first, last time.Duration
 	asleep      time.Duration
 }
@@ -29,8 +30,8 @@ func (w *watchdog) check(p *Process) error {
 		p.cfg.Waiting()
 	}
 	used, state := usage(p.cmd.Process.Pid)
-	if !w.looked {
-		w.looked, w.first = true, used
+	if _, ranAhead := p.readProgress(); !w.looked || ranAhead != w.ranAhead {
+		w.looked, w.ranAhead, w.first = true, ranAhead, used
 	}
 	if w.asleep += watchdogInterval; used != w.last || state != "S" {
 		w.asleep, w.last = 0, used
@@ -62,7 +63,7 @@ func (p *Process) quit() []byte {
 	_ = syscall.Kill(busyThread(p.cmd.Process.Pid), syscall.SIGQUIT)
 	// The socket closes when it has finished, and each read waits for watchdogInterval at most.
 	for range 40 {
-		if n, _ := syscall.Read(p.socket, p.buffer); n == 0 {
+		if n, _ := syscall.Read(p.fromProgram, p.buffer); n == 0 {
 			break
 		}
 	}

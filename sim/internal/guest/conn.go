@@ -95,7 +95,11 @@ func (c *conn) receive(f lockstep.Frame) {
 		if arrived = true; f.Kind != lockstep.Data {
 			c.fail(io.EOF)
 		} else if !c.closed {
-			c.in = append(c.in, f.Data...)
+			if len(c.in) == 0 {
+				c.in = f.Data
+			} else {
+				c.in = append(c.in, f.Data...)
+			}
 			c.wake()
 		}
 	})
@@ -131,11 +135,7 @@ func (c *conn) Read(b []byte) (int, error) {
 		return 0, c.err
 	}
 	n := copy(b, c.in)
-	if n == len(c.in) {
-		c.in = c.in[:0]
-	} else {
-		c.in = c.in[n:]
-	}
+	c.in = c.in[n:]
 	return n, nil
 }
 

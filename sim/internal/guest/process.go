@@ -19,9 +19,9 @@ import (
 // an exchange from looping for ever within one instant.
 const deliveryDelay = 100 * time.Microsecond
 
-// A process may take baseTurns turns, plus turnsPerSecond for each second
-// that it has run. An idle operator takes about five a second.
-const baseTurns, turnsPerSecond = 1_000_000, 200
+// A process may wake baseWakes times, plus wakesPerSecond for each second
+// that it has run. An idle operator wakes about five times a second.
+const baseWakes, wakesPerSecond = 1_000_000, 200
 
 // process implements supervise.Process.
 type process struct {
@@ -42,7 +42,6 @@ type process struct {
 	// clock is the process's own time. It runs ahead of the simulation only when a webhook handler waits.
 	clock time.Time
 	born  time.Time
-	turns int
 
 	sockets   map[uint32]socket
 	listeners map[uint16]listener
@@ -103,15 +102,25 @@ func (p *process) reschedule() {
 	if p.due, p.cancel = due, nil; !due.IsZero() {
 		p.cancel = p.k.After(due.Sub(p.k.Now()), func() {
 			p.due, p.cancel = time.Time{}, nil
-			p.turn()
+			p.turn(p.horizon())
 		})
 	}
 }
 
-func (p *process) turn() {
+// horizon is the earliest time at which anything else can happen. That is unknown
+// if the operator runs as code, since its goroutines have timers of their own.
+func (p *process) horizon() time.Time {
+	if len(p.binaries.Parts) == 0 {
+		return p.k.Now()
+	}
+	return p.k.Next()
+}
+
+// turn lets the process run, and go on through its timers before until while it has nothing to report.
+func (p *process) turn(until time.Time) {
 	now := p.k.Now()
-	if p.turns++; p.turns > baseTurns+turnsPerSecond*int(now.Sub(p.born).Seconds()) {
-		p.fail(fmt.Errorf("%s has woken %d times in %s: one of its timers or retries has almost no delay", p.replica.Who(), p.turns, now.Sub(p.born).Round(time.Second)))
+	if wakes := p.program.Wakes(); wakes >= baseWakes+wakesPerSecond*int(now.Sub(p.born).Seconds()) {
+		p.fail(fmt.Errorf("%s has woken %d times in %s: one of its timers or retries has almost no delay", p.replica.Who(), wakes, now.Sub(p.born).Round(time.Second)))
 		return
 	}
 	if p.clock.Before(now) {
@@ -119,16 +128,24 @@ func (p *process) turn() {
 	}
 	frames := p.outbox
 	p.outbox, p.outboxDue = nil, time.Time{}
-	turn, err := p.program.Resume(p.clock, p.replica.Skew(), frames)
+	turn, err := p.program.Resume(p.clock, until, p.replica.Skew(), frames)
+	if reached := p.program.Now(); reached.After(p.clock) {
+		// The simulation has nothing else to do until then.
+		p.k.After(reached.Sub(now), func() { p.endTurn(turn, err) })
+	} else {
+		p.endTurn(turn, err)
+	}
+}
+
+func (p *process) endTurn(turn *lockstep.Turn, err error) {
 	if limit, ok := errors.AsType[*lockstep.LimitError](err); ok && limit.Spins && p.replica.HangsOnStop(err) {
 		p.hung = true
 		p.Pause(true)
-		return
 	} else if err != nil {
 		p.fail(err)
-		return
+	} else {
+		p.take(turn)
 	}
-	p.take(turn)
 }
 
 func (p *process) fail(err error) {

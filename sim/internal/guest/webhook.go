@@ -170,12 +170,12 @@ func (p *process) runUntilAnswered(timeout time.Duration, done, stalled func() b
 		case done(), p.paused, p.isolated:
 			return
 		case len(p.outbox) > 0, stalled():
-			p.turn()
+			p.turn(p.k.Now())
 		case p.timer.IsZero() || p.timer.After(limit):
 			return
 		default:
 			p.clock = p.timer
-			p.turn()
+			p.turn(p.k.Now())
 		}
 	}
 }

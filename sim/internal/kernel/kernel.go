@@ -26,6 +26,8 @@ type Kernel struct {
 	streams map[string]*rand.Rand
 	agenda  agenda
 	posts   []Post
+	// deadline is that of the current RunUntil.
+	deadline int64
 	// callbackDepth counts the operator's callbacks that the loop is inside.
 	callbackDepth int
 	err           error
@@ -62,6 +64,9 @@ func (k *Kernel) After(d time.Duration, f func()) (cancel func()) {
 	return func() { k.agenda.items.Remove(it) }
 }
 
+// Next is the time of the next item on the agenda, or the deadline of RunUntil if that is earlier.
+func (k *Kernel) Next() time.Time { return time.Unix(0, min(k.agenda.nextAt(), k.deadline)) }
+
 // Alive tells the watchdog that a long step is still under way.
 func (k *Kernel) Alive() { k.steps.Add(1) }
 
@@ -76,6 +81,7 @@ func (k *Kernel) Fail(err error) {
 // RunUntil runs the agenda until the deadline, or until done holds.
 func (k *Kernel) RunUntil(deadline time.Time, done func() bool) error {
 	end := deadline.UnixNano()
+	k.deadline = end
 	for {
 		k.waitUntilBlocked()
 		if cause := k.halt.Load(); cause != nil {

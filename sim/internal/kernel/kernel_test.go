@@ -40,6 +40,17 @@ var _ = Describe("The kernel", func() {
 		Expect(order).To(Equal([]string{"a", "b", "c"}))
 	})
 
+	It("knows when the next thing happens, which is at the deadline at the latest", func() {
+		var waits []time.Duration
+		Expect(run(kernel.Config{}, func(k *kernel.Kernel) {
+			note := func() { waits = append(waits, k.Next().Sub(k.Now())) }
+			k.After(time.Minute, note)
+			k.After(10*time.Minute, note)
+			k.After(2*time.Hour, note)
+		})).To(Succeed())
+		Expect(waits).To(Equal([]time.Duration{9 * time.Minute, 50 * time.Minute}))
+	})
+
 	It("takes the posts of one step in the order of their content", func() {
 		var order []string
 		Expect(run(kernel.Config{}, func(k *kernel.Kernel) {

@@ -39,7 +39,7 @@ func main() {
 		"chance": chance, "files": files, "network": network, "signals": signals, "identity": identity, "notify": notify,
 		"spin": spin, "block": block, "hoard": hoard,
 		"idle":  func() { time.Sleep(time.Hour) },
-		"panic": func() { time.Sleep(time.Second); panic("planted") },
+		"panic": func() { time.Sleep(5 * time.Second); panic("planted") },
 	}[os.Args[1]]()
 }
 
