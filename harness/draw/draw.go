@@ -2,7 +2,6 @@
 package draw
 
 import (
-	"math/bits"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/quorate-dev/quorate/harness/internal/turn"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -52,22 +52,22 @@ type Pods struct {
 // Faults draws one to five faults, all of which heal. Each call first picks a few types of fault and then uses only those.
 // Some bugs need the same fault twice, and others are hidden by any additional fault.
 func Faults(t *rapid.T, targets Targets) []scenario.Step {
-	d := drawer{t, targets}
+	d := drawer{pick.Source{T: t}, targets}
 	all := d.faultTypes()
-	mix := make([]func(*scenario.Step), pick(t, 1, 2, 2, 3, 5))
+	mix := make([]func(*scenario.Step), pick.One(d, 1, 2, 2, 3, 5))
 	for i := range mix {
-		mix[i] = pick(t, all...)
+		mix[i] = pick.One(d, all...)
 	}
-	steps := make([]scenario.Step, pick(t, 1, 1, 2, 2, 3, 3, 4, 5))
+	steps := make([]scenario.Step, pick.One(d, 1, 1, 2, 2, 3, 3, 4, 5))
 	for i := range steps {
 		// Overlapping faults find more bugs than separate ones.
-		if i > 0 && below(t, 4) == 0 {
+		if i > 0 && d.OneIn(4) {
 			last := &steps[i-1]
 			steps[i] = scenario.Step{At: last.At, When: last.When, AfterWrite: last.AfterWrite, After: d.offset()}
 		} else {
 			steps[i] = d.trigger()
 		}
-		if pick(t, mix...)(&steps[i]); steps[i].Timed() && slices.Contains(d.Edits, steps[i].At) {
+		if pick.One(d, mix...)(&steps[i]); steps[i].Timed() && slices.Contains(d.Edits, steps[i].At) {
 			d.delayToWrite(&steps[i])
 		}
 	}
@@ -80,17 +80,17 @@ func InTurn(t *rapid.T, n int) int {
 	if number, ok := turn.Of(t, n); ok {
 		return number
 	}
-	return below(t, n)
+	return pick.Source{T: t}.IntN(n)
 }
 
 type drawer struct {
-	t *rapid.T
+	pick.Source
 	Targets
 }
 
 // delayToWrite moves a fault that starts with an edit to one of the writes that follow the edit.
 func (d drawer) delayToWrite(s *scenario.Step) {
-	switch writes := pick(d.t, 0, 1, 2, 3, 4, below(d.t, 12)); {
+	switch writes := pick.One(d, 0, 1, 2, 3, 4, d.IntN(12)); {
 	case s.CrashController != nil:
 		s.CrashController.AfterWrites = writes
 	case s.APIFault != nil && s.APIFault.Kind == "":
@@ -99,37 +99,24 @@ func (d drawer) delayToWrite(s *scenario.Step) {
 }
 
 func (d drawer) trigger() scenario.Step {
-	if len(d.Edits) > 0 && below(d.t, 3) > 0 {
-		at := pick(d.t, d.Edits...)
+	if len(d.Edits) > 0 && d.IntN(3) > 0 {
+		at := pick.One(d, d.Edits...)
 		// A watch fault hides the most if it starts before the edit.
-		return scenario.Step{At: max(at+pick(d.t, 0, 0, 0, 0, -10*time.Second, 20*time.Millisecond, time.Second, 3*time.Second, 20*time.Second), 0)}
+		return scenario.Step{At: max(at+pick.One(d, 0, 0, 0, 0, -10*time.Second, 20*time.Millisecond, time.Second, 3*time.Second, 20*time.Second), 0)}
 	}
-	switch aim := below(d.t, 5); {
+	switch aim := d.IntN(5); {
 	case aim < 2 && d.Writes > 0:
-		return scenario.Step{AfterWrite: 1 + below(d.t, d.Writes)}
+		return scenario.Step{AfterWrite: 1 + d.IntN(d.Writes)}
 	case aim < 4 && len(d.Moments) > 0:
-		return scenario.Step{When: new(pick(d.t, d.Moments...)), After: d.offset()}
+		return scenario.Step{When: new(pick.One(d, d.Moments...)), After: d.offset()}
 	}
 	span := d.Span
 	if span <= 0 {
 		span = 5 * time.Minute
 	}
-	return scenario.Step{At: time.Duration(below(d.t, int(span/time.Second)+1)) * time.Second}
+	return scenario.Step{At: time.Duration(d.IntN(int(span/time.Second)+1)) * time.Second}
 }
 
 func (d drawer) offset() time.Duration {
-	return pick(d.t, 0, 0, 0, 5*time.Millisecond, 50*time.Millisecond, time.Second, 10*time.Second)
+	return pick.One(d, 0, 0, 0, 5*time.Millisecond, 50*time.Millisecond, time.Second, 10*time.Second)
 }
-
-// below draws a number below n uniformly. rapid's own ranges favour their ends.
-func below(t *rapid.T, n int) int {
-	value := 0
-	for range bits.Len(uint(n)) + 4 {
-		if value *= 2; rapid.Bool().Draw(t, "bit") {
-			value++
-		}
-	}
-	return value % n
-}
-
-func pick[T any](t *rapid.T, from ...T) T { return from[below(t, len(from))] }

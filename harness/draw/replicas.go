@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -42,11 +43,11 @@ func (r *Replicas) lease() time.Duration { return cmp.Or(r.Lease, 15*time.Second
 
 // ReplicaFaults draws one to three faults on an operator's replicas. targets.Replicas must not be nil.
 func ReplicaFaults(t *rapid.T, targets Targets) []scenario.Step {
-	d := drawer{t, targets}
-	steps := make([]scenario.Step, pick(t, 1, 1, 2, 3))
+	d := drawer{pick.Source{T: t}, targets}
+	steps := make([]scenario.Step, pick.One(d, 1, 1, 2, 3))
 	for i := range steps {
 		steps[i] = d.trigger()
-		pick(t, d.replicaFaultTypes()...)(&steps[i])
+		pick.One(d, d.replicaFaultTypes()...)(&steps[i])
 	}
 	return steps
 }
@@ -63,30 +64,30 @@ func (d drawer) pause(s *scenario.Step) { s.PauseController = d.outage(s, true) 
 func (d drawer) isolate(s *scenario.Step) { s.IsolateController = d.outage(s, false) }
 
 func (d drawer) upgrade(s *scenario.Step) {
-	s.UpgradeController = &scenario.UpgradeController{Image: pick(d.t, "", d.Replicas.UpgradeTo, d.Replicas.UpgradeTo)}
+	s.UpgradeController = &scenario.UpgradeController{Image: pick.One(d, "", d.Replicas.UpgradeTo, d.Replicas.UpgradeTo)}
 }
 
 func (d drawer) outage(s *scenario.Step, pause bool) *scenario.Outage {
 	r := d.Replicas
-	o := &scenario.Outage{For: pick(d.t, r.lease()/3, r.lease()+5*time.Second, r.PastLease(), r.PastLease(), r.lease()+d.length())}
-	switch aim := below(d.t, 8); {
+	o := &scenario.Outage{For: pick.One(d, r.lease()/3, r.lease()+5*time.Second, r.PastLease(), r.PastLease(), r.lease()+d.length())}
+	switch aim := d.IntN(8); {
 	case aim == 0:
 		o.Standby = true
 	case aim == 1:
 	case len(r.Writes) == 0 && pause && aim < 6:
-		o.AfterCall = new(pick(d.t,
+		o.AfterCall = new(pick.One(d,
 			scenario.Call{}, scenario.Call{Verb: kube.Get}, scenario.Call{Verb: kube.List}, scenario.Call{Verb: kube.List}, scenario.Call{Subresource: "eviction"},
 		))
-		o.AfterCall.Skip = pick(d.t, 0, 0, 1, 2, 3, below(d.t, 10))
+		o.AfterCall.Skip = pick.One(d, 0, 0, 1, 2, 3, d.IntN(10))
 	case len(r.Writes) == 0:
-		o.Before = new(pick(d.t,
+		o.Before = new(pick.One(d,
 			scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "eviction"}, scenario.Call{Subresource: "status"},
 			scenario.Call{Verb: kube.Create}, scenario.Call{Verb: kube.Create}, scenario.Call{Verb: kube.Patch},
 			scenario.Call{Verb: kube.Update}, scenario.Call{Verb: kube.Delete},
 		))
-		o.Before.Skip = pick(d.t, 0, 0, 0, 1, 2, below(d.t, 10))
+		o.Before.Skip = pick.One(d, 0, 0, 0, 1, 2, d.IntN(10))
 	case aim < 5:
-		if write := pick(d.t, r.Writes...); pause {
+		if write := pick.One(d, r.Writes...); pause {
 			o = write.Pause(o.For)
 		} else {
 			o.Before = &write.Call
@@ -94,7 +95,7 @@ func (d drawer) outage(s *scenario.Step, pause bool) *scenario.Outage {
 		s.At, s.When, s.AfterWrite, s.After = 0, nil, 0, 0
 	default:
 		// Other faults can change the number of earlier writes, so this aims at the next matching write.
-		o.Before = new(pick(d.t, r.Writes...).Call)
+		o.Before = new(pick.One(d, r.Writes...).Call)
 		o.Before.Skip = 0
 	}
 	return o

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -30,18 +31,18 @@ type policyWrite struct {
 const home, away = "home", "away"
 
 func some[T any](d dice, choices ...T) (out []T) {
-	for range 1 + d.roll(2) {
-		out = append(out, pick(d, choices...))
+	for range 1 + d.IntN(2) {
+		out = append(out, pick.One(d, choices...))
 	}
 	return out
 }
 
 func (d dice) user() string {
-	return pick(d, kube.UserOf(home, "robot"), kube.UserOf(home, "robot"), kube.UserOf(home, "robot"), kube.UserOf(away, "robot"), "alice", kube.Anonymous)
+	return pick.One(d, kube.UserOf(home, "robot"), kube.UserOf(home, "robot"), kube.UserOf(home, "robot"), kube.UserOf(away, "robot"), "alice", kube.Anonymous)
 }
 
 func (d dice) rules(urls bool) (rules []rbacv1.PolicyRule) {
-	for range 1 + d.roll(3) {
+	for range 1 + d.IntN(3) {
 		rule := rbacv1.PolicyRule{Verbs: some(d, "*", "*", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")}
 		switch {
 		case urls && d.oneIn(5):
@@ -74,8 +75,8 @@ func (d dice) subjects(namespaced bool) []rbacv1.Subject {
 }
 
 func (d dice) policyObject(kind int, name string) client.Object {
-	global, local := metav1.ObjectMeta{Name: name}, metav1.ObjectMeta{Name: name, Namespace: pick(d, home, home, home, away, metav1.NamespaceSystem)}
-	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: pick(d, "a", "a", "a", "b", "b", "b", "absent",
+	global, local := metav1.ObjectMeta{Name: name}, metav1.ObjectMeta{Name: name, Namespace: pick.One(d, home, home, home, away, metav1.NamespaceSystem)}
+	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: pick.One(d, "a", "a", "a", "b", "b", "b", "absent",
 		"view", "edit", "admin", "cluster-admin", "gathered", "system:auth-delegator", "system:monitoring")}
 	switch kind {
 	case 0:
@@ -84,7 +85,7 @@ func (d dice) policyObject(kind int, name string) client.Object {
 		return &rbacv1.ClusterRole{ObjectMeta: global, Rules: d.rules(true)}
 	case 2:
 		if d.oneIn(2) {
-			ref.Kind, ref.Name = "Role", pick(d, "a", "a", "b", "extension-apiserver-authentication-reader")
+			ref.Kind, ref.Name = "Role", pick.One(d, "a", "a", "b", "extension-apiserver-authentication-reader")
 		}
 		return &rbacv1.RoleBinding{ObjectMeta: local, RoleRef: ref, Subjects: d.subjects(true)}
 	}
@@ -93,18 +94,18 @@ func (d dice) policyObject(kind int, name string) client.Object {
 
 func (d dice) access() kube.Access {
 	if d.oneIn(6) {
-		return kube.Access{User: d.user(), Verb: pick(d, "get", "get", "delete"), Path: pick(d, "/metrics/absent", "/metricsx", "/debug", "/version", "/apis", "/a<b")}
+		return kube.Access{User: d.user(), Verb: pick.One(d, "get", "get", "delete"), Path: pick.One(d, "/metrics/absent", "/metricsx", "/debug", "/version", "/apis", "/a<b")}
 	}
-	a := pick(d,
+	a := pick.One(d,
 		kube.Access{Resource: "pods"}, kube.Access{Resource: "pods", Subresource: "status"}, kube.Access{Resource: "secrets"}, kube.Access{Resource: "nodes"},
 		kube.Access{Group: "apps", Resource: "deployments"}, kube.Access{Group: "apps", Resource: "deployments", Subresource: "scale"},
 		kube.Access{Group: "example.com", Resource: "extras"}, kube.Access{Resource: "configmaps"})
-	a.User, a.Verb = d.user(), pick(d, "get", "update", "patch", "delete", "list", "watch", "create", "deletecollection")
+	a.User, a.Verb = d.user(), pick.One(d, "get", "update", "patch", "delete", "list", "watch", "create", "deletecollection")
 	if a.Subresource != "" || slices.Contains([]string{"get", "update", "patch", "delete"}, a.Verb) {
-		a.Verb, a.Name = pick(d, "get", "update", "patch", "delete"), pick(d, "a", "b", "extension-apiserver-authentication")
+		a.Verb, a.Name = pick.One(d, "get", "update", "patch", "delete"), pick.One(d, "a", "b", "extension-apiserver-authentication")
 	}
 	if a.Resource != "nodes" {
-		a.Namespace = pick(d, home, home, home, away, metav1.NamespaceSystem, "")
+		a.Namespace = pick.One(d, home, home, home, away, metav1.NamespaceSystem, "")
 	}
 	return a
 }
@@ -123,12 +124,12 @@ func policyCases() *rapid.Generator[policyCase] {
 			c.Accesses = append(c.Accesses, d.access())
 		}
 		for range 15 {
-			w := policyWrite{User: d.user(), Verb: pick(d, "create", "update", "patch"), Object: d.policyObject(d.roll(4), pick(d, "a", "new"))}
+			w := policyWrite{User: d.user(), Verb: pick.One(d, "create", "update", "patch"), Object: d.policyObject(d.IntN(4), pick.One(d, "a", "new"))}
 			if role, ok := w.Object.(*rbacv1.ClusterRole); ok && d.oneIn(3) {
 				role.Rules, role.AggregationRule = nil, gathering("none")
 			}
 			if len(c.Objects) > 0 && d.oneIn(8) {
-				w.Verb, w.Object = "finalize", pick(d, c.Objects...)
+				w.Verb, w.Object = "finalize", pick.One(d, c.Objects...)
 			}
 			c.Writes = append(c.Writes, w)
 		}

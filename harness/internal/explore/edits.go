@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/quorate-dev/quorate/harness/internal/vary"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -44,16 +45,16 @@ func (t *draft) finish(edited *scenario.Scenario) []time.Duration {
 
 // tearDown cuts a scenario off, and then deletes all its resources.
 func (e *editor) tearDown(r *rand.Rand, edited *scenario.Scenario, withNamespace bool) []time.Duration {
-	t := vary.Pick(r, e.branchPoints...).newDraft(r, edited)
+	t := pick.One(r, e.branchPoints...).newDraft(r, edited)
 	t.removeAll(withNamespace)
 	return t.finish(edited)
 }
 
 // editRandomly cuts a scenario off, and continues it with random edits.
 func (e *editor) editRandomly(r *rand.Rand, edited *scenario.Scenario) []time.Duration {
-	f := vary.Pick(r, e.branchPoints...)
+	f := pick.One(r, e.branchPoints...)
 	t := f.newDraft(r, edited)
-	edits := vary.Pick(r, 1, 2, 2, 3, 4)
+	edits := pick.One(r, 1, 2, 2, 3, 4)
 	if r.IntN(3) == 0 && t.varyCreation(f.firedSteps, &t.resources[r.IntN(len(t.resources))]) {
 		edits--
 	}
@@ -62,8 +63,8 @@ func (e *editor) editRandomly(r *rand.Rand, edited *scenario.Scenario) []time.Du
 	}
 	for range edits {
 		// People mostly wait for one change to be done before the next, and scripts do not.
-		t.at += vary.Pick(r, time.Second, 5*time.Second, 2*time.Minute, 2*time.Minute, 2*time.Minute)
-		vary.Pick(r, t.change, t.change, t.change, t.change, t.change, t.revert, t.recreate, t.recreate, t.remove, t.copy, t.deletePod, t.deletePod)(&t.resources[r.IntN(len(t.resources))])
+		t.at += pick.One(r, time.Second, 5*time.Second, 2*time.Minute, 2*time.Minute, 2*time.Minute)
+		pick.One(r, t.change, t.change, t.change, t.change, t.change, t.revert, t.recreate, t.recreate, t.remove, t.copy, t.deletePod, t.deletePod)(&t.resources[r.IntN(len(t.resources))])
 	}
 	if r.IntN(4) == 0 {
 		t.removeAll(r.IntN(3) == 0)
@@ -105,7 +106,7 @@ func (t *draft) varyManifest(r *resource) bool {
 // removeAll deletes the resources one by one, or deletes their namespace. Nothing new can be created in a namespace that is
 // being deleted.
 func (t *draft) removeAll(withNamespace bool) {
-	t.at += vary.Pick(t.r, time.Second, 2*time.Minute, 2*time.Minute)
+	t.at += pick.One(t.r, time.Second, 2*time.Minute, 2*time.Minute)
 	deleted := map[string]bool{}
 	for i := range slices.Backward(t.resources) {
 		switch r := &t.resources[i]; {
@@ -155,14 +156,14 @@ func (t *draft) remove(r *resource) {
 	}
 	r.gone = true
 	t.add(scenario.Step{Delete: &scenario.Delete{
-		Kind: r.kind, Namespace: r.key.Namespace, Name: r.key.Name, PropagationPolicy: vary.Pick(t.r, "", "", "", metav1.DeletePropagationForeground),
+		Kind: r.kind, Namespace: r.key.Namespace, Name: r.key.Name, PropagationPolicy: pick.One(t.r, "", "", "", metav1.DeletePropagationForeground),
 	}})
 }
 
 func (t *draft) recreate(r *resource) {
 	if !r.gone {
 		t.remove(r)
-		t.at += vary.Pick(t.r, 0, time.Second, time.Second, time.Minute)
+		t.at += pick.One(t.r, 0, time.Second, time.Second, time.Minute)
 	}
 	if r.gone, r.earlier = false, nil; t.r.IntN(2) == 0 {
 		t.varyManifest(r)
@@ -185,7 +186,7 @@ func (t *draft) deletePod(r *resource) {
 		t.change(r)
 		return
 	}
-	t.add(scenario.Step{Delete: vary.Pick(t.r, t.pods...)})
+	t.add(scenario.Step{Delete: pick.One(t.r, t.pods...)})
 }
 
 // rename makes a resource the nth copy of itself.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quorate-dev/quorate/harness/internal/setting"
+	"github.com/quorate-dev/quorate/harness/pick"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -56,7 +57,7 @@ func Spec(r *rand.Rand, spec map[string]any, s *schema) bool {
 	if len(open) == 0 {
 		return false
 	}
-	Pick(r, v.changes[Pick(r, open...)]...)()
+	pick.One(r, v.changes[pick.One(r, open...)]...)()
 	return true
 }
 
@@ -73,9 +74,6 @@ func Each(r *rand.Rand, spec map[string]any, s *schema) (all []map[string]any) {
 		all = append(all, changed)
 	}
 }
-
-// Pick returns one of some values.
-func Pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 func (v *varier) offer(s category, change func()) { v.changes[s] = append(v.changes[s], change) }
 
@@ -205,7 +203,7 @@ func (v *varier) other(current any, name string, s *schema) any {
 	if choices = slices.DeleteFunc(choices, func(choice any) bool { return reflect.DeepEqual(choice, current) }); len(choices) == 0 {
 		return current
 	}
-	return Pick(v.r, choices...)
+	return pick.One(v.r, choices...)
 }
 
 func within(s *schema, most int64, numbers ...int64) (allowed []any) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -26,7 +27,7 @@ func (b *builder) edits() []stepDrawer {
 }
 
 func (b *builder) patchSpec(d drawer, spec func(*rollout) fields) scenario.Step {
-	r := pick(d, b.rollouts...)
+	r := pick.One(d, b.rollouts...)
 	step := r.during(d)
 	step.Patch = &scenario.Patch{Kind: rolloutKind, Name: r.name, Merge: fields{"spec": spec(r)}}
 	return step
@@ -34,8 +35,8 @@ func (b *builder) patchSpec(d drawer, spec func(*rollout) fields) scenario.Step 
 
 func (b *builder) editConfig(d drawer) scenario.Step {
 	return b.patchSpec(d, func(*rollout) fields {
-		spec := fields{"config": fields{drawKey(d): pick[any](d, "2", "3", "1", nil)}}
-		if d.oneIn(3) {
+		spec := fields{"config": fields{drawKey(d): pick.One[any](d, "2", "3", "1", nil)}}
+		if d.OneIn(3) {
 			spec["configInterrupts"] = b.drawConfigInterrupt(d)
 		}
 		return spec
@@ -56,43 +57,43 @@ func (b *builder) drawConfigInterrupt(d drawer) fields {
 // editInstaller upgrades or rolls back the installer. Either removes the variable that makes an installer fail.
 func (b *builder) editInstaller(d drawer) scenario.Step {
 	return b.patchSpec(d, func(r *rollout) fields {
-		return fields{"installer": fields{"image": installerImage(r.name, pick(d, "v2", "v1", "v3")), "env": nil}}
+		return fields{"installer": fields{"image": installerImage(r.name, pick.One(d, "v2", "v1", "v3")), "env": nil}}
 	})
 }
 
 func (b *builder) editPolicy(d drawer) scenario.Step {
 	return b.patchSpec(d, func(*rollout) fields {
-		return pick(d,
-			fields{"maxUnavailable": pick[any](d, int64(1), int64(2), "50%")},
-			fields{"progressDeadline": pick[any](d, "30s", "1h", nil)},
+		return pick.One(d,
+			fields{"maxUnavailable": pick.One[any](d, int64(1), int64(2), "50%")},
+			fields{"progressDeadline": pick.One[any](d, "30s", "1h", nil)},
 			fields{"drain": fields{"force": true, "deleteEmptyDirData": true, "ignoreDaemonSets": true, "timeout": nil}},
-			fields{"drain": fields{pick(d, "force", "deleteEmptyDirData"): false}},
-			fields{"gate": nil, "dependsOn": nil, "repeatInterval": pick[any](d, nil, "10m")},
-			fields{"drain": fields{"daemonSets": nil, "preferUpdatedNodes": d.oneIn(2), "loadBalancerDelay": pick(d, "0s", "30s")}},
+			fields{"drain": fields{pick.One(d, "force", "deleteEmptyDirData"): false}},
+			fields{"gate": nil, "dependsOn": nil, "repeatInterval": pick.One[any](d, nil, "10m")},
+			fields{"drain": fields{"daemonSets": nil, "preferUpdatedNodes": d.OneIn(2), "loadBalancerDelay": pick.One(d, "0s", "30s")}},
 			fields{"verify": nil, "soak": nil, "windows": nil, "protectedPods": nil},
-			fields{"nodeSelector": fields{"matchLabels": fields{corev1.LabelHostname: pick[any](d, pick(d, b.nodes...), nil)}}},
+			fields{"nodeSelector": fields{"matchLabels": fields{corev1.LabelHostname: pick.One[any](d, pick.One(d, b.nodes...), nil)}}},
 		)
 	})
 }
 
 func (b *builder) pause(d drawer) scenario.Step {
-	return b.patchSpec(d, func(*rollout) fields { return fields{"paused": !d.oneIn(2)} })
+	return b.patchSpec(d, func(*rollout) fields { return fields{"paused": !d.OneIn(2)} })
 }
 
 func (b *builder) archive(d drawer) scenario.Step {
-	r := pick(d, b.rollouts...)
-	revision := pick[int64](d, 1, 1, 1, 2)
+	r := pick.One(d, b.rollouts...)
+	revision := pick.One[int64](d, 1, 1, 1, 2)
 	name := v1alpha1.RevisionName(r.name, revision)
-	if r.spec.ProgressDeadline != nil && !d.oneIn(3) {
+	if r.spec.ProgressDeadline != nil && !d.OneIn(3) {
 		return archiveWhen(r, revision, pastDeadline(d, name))
 	}
 	return archiveWhen(r, revision, afterCreation(d, revisionKind, "", name))
 }
 
 func (b *builder) deleteRollout(d drawer) scenario.Step {
-	r := pick(d, b.rollouts...)
+	r := pick.One(d, b.rollouts...)
 	step := r.during(d)
-	step.Delete = &scenario.Delete{Kind: rolloutKind, Name: r.name, PropagationPolicy: pick(d, "", "", metav1.DeletePropagationForeground)}
+	step.Delete = &scenario.Delete{Kind: rolloutKind, Name: r.name, PropagationPolicy: pick.One(d, "", "", metav1.DeletePropagationForeground)}
 	return step
 }
 
@@ -105,21 +106,21 @@ func (b *builder) deletePods(d drawer) scenario.Step {
 
 // drawPods picks some pods: core's own, a workload's, or one member.
 func (b *builder) drawPods(d drawer) (namespacedName, *metav1.LabelSelector) {
-	if len(b.workloads) == 0 || d.oneIn(3) {
-		stage := pick(d, v1alpha1.PodStageInstall, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify)
+	if len(b.workloads) == 0 || d.OneIn(3) {
+		stage := pick.One(d, v1alpha1.PodStageInstall, v1alpha1.PodStageInstall, v1alpha1.PodStageInterrupt, v1alpha1.PodStageVerify)
 		return namespacedName{namespace: v1alpha1.DefaultNamespace}, matching(v1alpha1.LabelStage, stage)
 	}
-	app := pick(d, b.workloads...)
-	if app.name == "zk" && !d.oneIn(4) {
-		return app, matching(appsv1.StatefulSetPodNameLabel, fmt.Sprint("zk-", d.below(3)))
+	app := pick.One(d, b.workloads...)
+	if app.name == "zk" && !d.OneIn(4) {
+		return app, matching(appsv1.StatefulSetPodNameLabel, fmt.Sprint("zk-", d.IntN(3)))
 	}
 	return app, matching("app", app.name)
 }
 
 func (b *builder) editNode(d drawer) scenario.Step {
 	step := b.anyTime(d)
-	step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, b.nodes...), Merge: fields{"metadata": pick(d,
-		fields{"labels": fields{v1alpha1.LabelExclude: pick[any](d, "true", "true", nil)}},
+	step.Patch = &scenario.Patch{Kind: "Node", Name: pick.One(d, b.nodes...), Merge: fields{"metadata": pick.One(d,
+		fields{"labels": fields{v1alpha1.LabelExclude: pick.One[any](d, "true", "true", nil)}},
 		fields{"annotations": fields{nodestate.AnnotationReset: "true"}},
 	)}}
 	return step
@@ -127,11 +128,11 @@ func (b *builder) editNode(d drawer) scenario.Step {
 
 func (b *builder) changeFleet(d drawer) scenario.Step {
 	step := b.anyTime(d)
-	if d.oneIn(2) {
-		step.Delete = &scenario.Delete{Kind: "Node", Name: pick(d, b.nodes...)}
+	if d.OneIn(2) {
+		step.Delete = &scenario.Delete{Kind: "Node", Name: pick.One(d, b.nodes...)}
 		return step
 	}
-	step.Apply = joiningNode(d, pick(d, "added-0", "added-1"), d.oneIn(3))
+	step.Apply = joiningNode(d, pick.One(d, "added-0", "added-1"), d.OneIn(3))
 	return step
 }
 
@@ -145,23 +146,23 @@ func joiningNode(d drawer, name string, tainted bool) *scenario.Manifest {
 		node.Spec.ProviderID = "example://" + name
 	}
 	if tainted {
-		node.Spec.Taints = []corev1.Taint{{Key: startupTaint, Effect: pick(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)}}
+		node.Spec.Taints = []corev1.Taint{{Key: startupTaint, Effect: pick.One(d, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)}}
 	}
 	return scenario.ManifestOf(node)
 }
 
 // editOperatorState edits or deletes the annotations and ConfigMaps that core writes.
 func (b *builder) editOperatorState(d drawer) scenario.Step {
-	r := pick(d, b.rollouts...)
-	if d.oneIn(4) {
+	r := pick.One(d, b.rollouts...)
+	if d.OneIn(4) {
 		step := r.during(d)
-		key := pick(d, nodestate.AnnotationRecordPrefix+r.name, nodestate.AnnotationWork)
-		step.Patch = &scenario.Patch{Kind: "Node", Name: pick(d, b.nodes...), Merge: fields{"metadata": fields{"annotations": fields{key: "{broken"}}}}
+		key := pick.One(d, nodestate.AnnotationRecordPrefix+r.name, nodestate.AnnotationWork)
+		step.Patch = &scenario.Patch{Kind: "Node", Name: pick.One(d, b.nodes...), Merge: fields{"metadata": fields{"annotations": fields{key: "{broken"}}}}
 		return step
 	}
-	name := pick(d, v1alpha1.ConfigMapName(r.name), v1alpha1.ConfigMapName(r.name), nodestate.SlotsConfigMap)
+	name := pick.One(d, v1alpha1.ConfigMapName(r.name), v1alpha1.ConfigMapName(r.name), nodestate.SlotsConfigMap)
 	step := afterCreation(d, "ConfigMap", v1alpha1.DefaultNamespace, name)
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		step.Delete = &scenario.Delete{Kind: "ConfigMap", Namespace: v1alpha1.DefaultNamespace, Name: name}
 	} else {
 		step.Patch = &scenario.Patch{Kind: "ConfigMap", Namespace: v1alpha1.DefaultNamespace, Name: name, Merge: fields{"data": fields{drawKey(d): "edited"}}}

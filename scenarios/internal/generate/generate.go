@@ -9,10 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/harness/draw"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -33,7 +35,8 @@ type builder struct {
 	// incidentOnly is true if the scenario should have little in it besides its incident.
 	incidentOnly bool
 	// workloads holds the namespace and app label of each workload. budgets names their PodDisruptionBudgets.
-	workloads, budgets []namespacedName
+	workloads []namespacedName
+	budgets   []types.NamespacedName
 	// daemons are those of the workloads that are DaemonSets.
 	daemons  []namespacedName
 	rollouts []*rollout
@@ -49,7 +52,7 @@ type rollout struct {
 
 // Scenario draws a cluster, rollouts, edits and faults. Every fault heals.
 func Scenario(t *rapid.T) *scenario.Scenario {
-	d, b := drawer{t}, &builder{}
+	d, b := newDrawer(t), &builder{}
 	b.Metadata.Name = "fuzz"
 	b.drawTiming(d)
 	var chosen incident
@@ -58,11 +61,11 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 		chosen = all[turn]
 	}
 	// Most other obstacles would stop the rollout before it reaches the incident.
-	b.incidentOnly = chosen.setUp != nil && !d.oneIn(4)
+	b.incidentOnly = chosen.setUp != nil && !d.OneIn(4)
 	b.drawCluster(d, chosen.needs)
 	names := []string{"kernel"}
 	for _, name := range []string{"tuning", "driver"} {
-		if b.incidentOnly || !d.oneIn(4) {
+		if b.incidentOnly || !d.OneIn(4) {
 			break
 		}
 		names = append(names, name)
@@ -75,8 +78,8 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 		// Most incidents are about an installer.
 		b.rollouts[0].spec.Installer.Image = installerImage(names[0], "v1")
 		chosen.setUp(b, d, b.rollouts[0])
-		if most = pick(d, 1, 3); b.incidentOnly {
-			most = pick(d, 0, 0, 1)
+		if most = pick.One(d, 1, 3); b.incidentOnly {
+			most = pick.One(d, 0, 0, 1)
 		}
 	}
 	for _, r := range slices.Backward(b.rollouts) {
@@ -84,22 +87,22 @@ func Scenario(t *rapid.T) *scenario.Scenario {
 	}
 
 	var mix []stepDrawer
-	for range pick(d, 1, 2) {
-		mix = append(mix, pick(d, b.edits()...))
+	for range pick.One(d, 1, 2) {
+		mix = append(mix, pick.One(d, b.edits()...))
 	}
-	for range pick(d, 1, 2, 3) {
-		mix = append(mix, pick(d, b.faults()...))
+	for range pick.One(d, 1, 2, 3) {
+		mix = append(mix, pick.One(d, b.faults()...))
 	}
-	steps := rapid.Custom(func(t *rapid.T) scenario.Step { return pick(drawer{t}, mix...)(drawer{t}) })
+	steps := rapid.Custom(func(t *rapid.T) scenario.Step { return pick.One(newDrawer(t), mix...)(newDrawer(t)) })
 	b.Steps = slices.Concat(b.Steps, rapid.SliceOfN(steps, 0, most).Draw(t, "steps"))
-	if most > 0 && d.oneIn(4) {
+	if most > 0 && d.OneIn(4) {
 		b.Steps = append(b.Steps, b.changeWhileWatchesFail(d)...)
 	}
-	if most > 0 && d.oneIn(6) {
+	if most > 0 && d.OneIn(6) {
 		b.Steps = append(b.Steps, slowCache(d))
 	}
 	// Most runs outlast the usual time limit for progress plus one idle requeue. Some outlast the longest limit.
-	b.extendBy(pick[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(b.nodes)*len(b.rollouts))*perNode)
+	b.extendBy(pick.One[time.Duration](d, 15, 15, 15, 35)*time.Minute + time.Duration(len(b.nodes)*len(b.rollouts))*perNode)
 	return &b.Scenario
 }
 
@@ -109,7 +112,7 @@ func (b *builder) extendBy(by time.Duration) { b.Duration += by }
 type stepDrawer func(drawer) scenario.Step
 
 func (b *builder) drawTiming(d drawer) {
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		b.Timing = scenario.Timing{
 			PodStart: d.seconds(0, 0.2, 8),
 			PodRun:   d.seconds(0, 1, 45),

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -73,7 +74,7 @@ func (b *builder) addStep(step scenario.Step) { b.Steps = append(b.Steps, step) 
 // firstNode is the node that a rollout usually starts with. otherNode draws a different node, if there is one.
 func (b *builder) firstNode() string { return b.nodes[0] }
 
-func (b *builder) otherNode(d drawer) string { return pick(d, b.nodes[min(1, len(b.nodes)-1):]...) }
+func (b *builder) otherNode(d drawer) string { return pick.One(d, b.nodes[min(1, len(b.nodes)-1):]...) }
 
 func (r *rollout) useReboot() {
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptReboot}
@@ -87,7 +88,7 @@ func (b *builder) unreadyMembers(node string, length time.Duration) *scenario.Fa
 
 // peerFails takes down a member on another node, in one of the ways that core's quorum check must notice.
 func (b *builder) peerFails(d drawer, step scenario.Step) {
-	switch peer, length := b.otherNode(d), d.seconds(60, 150, 300); d.below(5) {
+	switch peer, length := b.otherNode(d), d.seconds(60, 150, 300); d.IntN(5) {
 	case 0, 1:
 		step.FailPods = b.unreadyMembers(peer, length)
 	case 2, 3:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -13,7 +14,7 @@ import (
 func (b *builder) longErrors(d drawer, r *rollout) {
 	r.at, r.spec.ProgressDeadline = max(r.at, time.Second), d.duration(100, 120, 200)
 	b.addStep(scenario.Step{APIFault: &scenario.APIFault{
-		Kind: pick(d, "ConfigMap", "ConfigMap", "ConfigMap", "Pod"), Error: pick(d, scenario.ServerError, scenario.Forbidden), For: d.seconds(300, 420),
+		Kind: pick.One(d, "ConfigMap", "ConfigMap", "ConfigMap", "Pod"), Error: pick.One(d, scenario.ServerError, scenario.Forbidden), For: d.seconds(300, 420),
 	}})
 }
 

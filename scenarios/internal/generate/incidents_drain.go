@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -16,12 +17,12 @@ import (
 // budgetOnStayingPods puts a budget over pods that a drain leaves in place, and allows several reboots at once.
 func (b *builder) budgetOnStayingPods(d drawer, r *rollout) {
 	r.useReboot()
-	r.spec.MaxUnavailable = new(intstr.Parse(pick(d, "2", "100%")))
+	r.spec.MaxUnavailable = new(intstr.Parse(pick.One(d, "2", "100%")))
 	app, spec := namespacedName{metav1.NamespaceSystem, "dns"}, plainPod("dns")
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		app.namespace, spec.Tolerations = "dns", []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}
-	b.addWorkload("Deployment", app, pick[int32](d, 2, 3), spec)
+	b.addWorkload("Deployment", app, pick.One[int32](d, 2, 3), spec)
 	b.addBudget(app, 1)
 }
 
@@ -30,7 +31,7 @@ func (b *builder) barePod(d drawer, r *rollout) {
 	r.useReboot()
 	r.spec.Drain.Force = nil
 	app := namespacedName{appsNamespace, "notebook"}
-	b.addWorkload("Pod", app, 1, pinnedPod(app.name, pick(d, b.nodes...)))
+	b.addWorkload("Pod", app, 1, pinnedPod(app.name, pick.One(d, b.nodes...)))
 	b.removeLater(d, "Pod", app)
 }
 
@@ -38,7 +39,7 @@ func (b *builder) protectedPod(d drawer, r *rollout) {
 	r.useReboot()
 	app := namespacedName{appsNamespace, "trainer"}
 	r.spec.ProtectedPods = matching("app", app.name)
-	if pod := workload("Pod", app, 1, pinnedPod(app.name, b.firstNode())); d.oneIn(3) {
+	if pod := workload("Pod", app, 1, pinnedPod(app.name, b.firstNode())); d.OneIn(3) {
 		step := r.during(d)
 		step.Apply = scenario.ManifestOf(pod)
 		b.addStep(step)
@@ -55,8 +56,8 @@ func (b *builder) drainTimesOut(d drawer, r *rollout) {
 	app := namespacedName{appsNamespace, "stubborn"}
 	b.addWorkload("Pod", app, 1, pinnedPod(app.name, b.firstNode()))
 	b.addBudget(app, 0)
-	b.removeLater(d, pick(d, "PodDisruptionBudget", "Pod"), app)
-	if d.oneIn(3) {
+	b.removeLater(d, pick.One(d, "PodDisruptionBudget", "Pod"), app)
+	if d.OneIn(3) {
 		// The drain is tried again after half an hour.
 		b.extendBy(25 * time.Minute)
 	}
@@ -91,21 +92,21 @@ func (b *builder) attachedVolume(d drawer, r *rollout) {
 func (b *builder) closingWindow(d drawer, r *rollout) {
 	r.useReboot()
 	b.Timing, r.at = scenario.Timing{}, d.seconds(30, 0, 38, 44)
-	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick(d, "00:04", "00:04", "00:05", "00:06")}}
-	if d.oneIn(2) {
+	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick.One(d, "00:04", "00:04", "00:05", "00:06")}}
+	if d.OneIn(2) {
 		r.spec.Windows = append(r.spec.Windows, v1alpha1.Window{Start: "00:10", End: "24:00"})
 	}
-	if len(b.budgets) > 0 && d.oneIn(2) {
-		budget := pick(d, b.budgets...)
-		b.addStep(scenario.Step{PDBStall: &scenario.PDBStall{Namespace: budget.namespace, Name: budget.name, For: 4 * time.Minute}})
-	} else if !d.oneIn(4) {
+	if len(b.budgets) > 0 && d.OneIn(2) {
+		budget := pick.One(d, b.budgets...)
+		b.addStep(scenario.Step{PDBStall: &scenario.PDBStall{Namespace: budget.Namespace, Name: budget.Name, For: 4 * time.Minute}})
+	} else if !d.OneIn(4) {
 		b.addStep(scenario.Step{FailPods: &scenario.FailPods{Image: r.spec.Installer.Image, Mode: kube.FailNeverStart, For: 4 * time.Minute}})
 	}
 }
 
 // removeLater usually adds a step that deletes the object which blocks the rollout.
 func (b *builder) removeLater(d drawer, kind string, object namespacedName) {
-	if !d.oneIn(3) {
+	if !d.OneIn(3) {
 		b.addStep(scenario.Step{At: d.seconds(400, 400, 120, 45), Delete: &scenario.Delete{Kind: kind, Namespace: object.namespace, Name: object.name}})
 	}
 }

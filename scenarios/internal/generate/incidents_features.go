@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -16,13 +17,13 @@ import (
 func (b *builder) repeatedPatches(d drawer, r *rollout) {
 	r.useReboot()
 	r.spec.RepeatInterval = d.duration(600)
-	if !d.oneIn(4) {
+	if !d.OneIn(4) {
 		r.spec.Installer = v1alpha1.Container{}
 	}
-	if !d.oneIn(4) {
+	if !d.OneIn(4) {
 		r.spec.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage}}
 		b.addStep(scenario.Step{At: d.seconds(500, 0), FailPods: &scenario.FailPods{
-			Image: skipIfImage, Node: pick(d, "", b.firstNode()), Mode: kube.FailExit, ExitCode: pick(d, 1, 1, 1, 127), For: 7 * time.Minute,
+			Image: skipIfImage, Node: pick.One(d, "", b.firstNode()), Mode: kube.FailExit, ExitCode: pick.One(d, 1, 1, 1, 127), For: 7 * time.Minute,
 		}})
 	}
 	b.extendBy(5 * time.Minute)
@@ -43,7 +44,7 @@ func (b *builder) orderedRollouts(d drawer, r *rollout) {
 	later := b.addRebootRollout(d, "after")
 	later.spec.DependsOn = []v1alpha1.Dependency{dependency(d, r.name)}
 	later.spec.MaxUnavailable = drawMaxUnavailable(d)
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		later.at = max(later.at, r.at)
 		step := later.during(d)
 		step.Patch = &scenario.Patch{Kind: rolloutKind, Name: r.name, Merge: fields{"spec": fields{"installer": fields{"image": installerImage(r.name, "v2")}}}}
@@ -55,15 +56,15 @@ func (b *builder) orderedRollouts(d drawer, r *rollout) {
 func (b *builder) laterRollout(d drawer, r *rollout) {
 	r.spec.Interrupt, r.spec.ConfigInterrupts, r.spec.MaxUnavailable = nil, nil, nil
 	later := b.addRebootRollout(d, "later")
-	later.at, later.spec.MaxUnavailable = 5*time.Minute, new(intstr.Parse(pick(d, "2", "100%")))
+	later.at, later.spec.MaxUnavailable = 5*time.Minute, new(intstr.Parse(pick.One(d, "2", "100%")))
 }
 
 // closedGate makes the gate fail for a while, before the rollout or in the middle of it.
 func (b *builder) closedGate(d drawer, r *rollout) {
 	r.at = max(r.at, time.Second)
 	r.spec.Gate = &v1alpha1.Container{Program: v1alpha1.Program{Image: gateImage}}
-	step := pick(d, scenario.Step{}, r.during(d))
-	step.FailPods = &scenario.FailPods{Image: gateImage, Node: pick(d, "", b.firstNode()), Mode: pick(d, kube.FailExit, kube.FailExit, kube.FailNeverStart), For: d.seconds(200, 400, 700)}
+	step := pick.One(d, scenario.Step{}, r.during(d))
+	step.FailPods = &scenario.FailPods{Image: gateImage, Node: pick.One(d, "", b.firstNode()), Mode: pick.One(d, kube.FailExit, kube.FailExit, kube.FailNeverStart), For: d.seconds(200, 400, 700)}
 	b.addStep(step)
 }
 
@@ -73,7 +74,7 @@ func (b *builder) newNode(d drawer, r *rollout) { b.joinLate(d, r, false) }
 // taintedNodes has nodes join with a start-up taint, after the window has closed or while other nodes are worked on.
 func (b *builder) taintedNodes(d drawer, r *rollout) {
 	r.spec.StartupTaints = []string{startupTaint}
-	if b.joinLate(d, r, true); d.oneIn(2) {
+	if b.joinLate(d, r, true); d.OneIn(2) {
 		r.spec.Windows = nil
 		for _, name := range []string{"spare-a", "spare-b"} {
 			step := r.during(d)
@@ -85,10 +86,10 @@ func (b *builder) taintedNodes(d drawer, r *rollout) {
 
 func (b *builder) joinLate(d drawer, r *rollout, tainted bool) {
 	r.spec.Interrupt, b.Timing = b.drawInterrupt(d), scenario.Timing{}
-	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick(d, "00:12", "00:12", "00:12", "00:05", "00:01")}}
-	name := pick(d, "added-0", "added-1")
+	r.spec.Windows = []v1alpha1.Window{{Start: "00:00", End: pick.One(d, "00:12", "00:12", "00:12", "00:05", "00:01")}}
+	name := pick.One(d, "added-0", "added-1")
 	b.addStep(scenario.Step{At: 10 * time.Minute, Apply: joiningNode(d, name, tainted)})
-	if d.oneIn(6) {
+	if d.OneIn(6) {
 		app := namespacedName{appsNamespace, "early"}
 		b.addStep(scenario.Step{At: 10*time.Minute + d.seconds(0.5, 3, 15), Apply: scenario.ManifestOf(workload("Pod", app, 1, pinnedPod(app.name, name)))})
 	}
@@ -101,11 +102,11 @@ func (b *builder) slowReplacements(d drawer, r *rollout) {
 	app := namespacedName{appsNamespace, "slow"}
 	spec := plainPod(app.name)
 	spec.Containers[0].ReadinessProbe = &corev1.Probe{
-		ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}}, InitialDelaySeconds: pick[int32](d, 150, 240),
+		ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}}, InitialDelaySeconds: pick.One[int32](d, 150, 240),
 	}
-	b.addWorkload(pick(d, "Deployment", "Deployment", "StatefulSet"), app, 2, spec)
+	b.addWorkload(pick.One(d, "Deployment", "Deployment", "StatefulSet"), app, 2, spec)
 	r.at += 5 * time.Minute
-	if d.oneIn(3) {
+	if d.OneIn(3) {
 		r.spec.Drain.LoadBalancerDelay = d.duration(45)
 	}
 	b.extendBy(10 * time.Minute)
@@ -115,7 +116,7 @@ func (b *builder) slowReplacements(d drawer, r *rollout) {
 // as if it held open a driver that the installer replaces.
 func (b *builder) driverDaemonSet(d drawer, r *rollout) {
 	r.spec.Interrupt = b.drawInterrupt(d)
-	app := namespacedName{pick(d, appsNamespace, metav1.NamespaceSystem), "exporter"}
+	app := namespacedName{pick.One(d, appsNamespace, metav1.NamespaceSystem), "exporter"}
 	b.addWorkload("DaemonSet", app, 0, drawPod(d, app.name))
 	r.spec.Drain.DaemonSets = []v1alpha1.DaemonSetReference{{Namespace: app.namespace, Name: app.name}}
 }
@@ -129,14 +130,14 @@ func quorumObject(namespace, name string, spec v1alpha1.QuorumSpec) *v1alpha1.Qu
 
 // nodeQuorum adds a quorum of nodes, and sets maxUnavailable above what the quorum can spare.
 func (b *builder) nodeQuorum(d drawer, r *rollout) {
-	r.spec.Interrupt, r.spec.MaxUnavailable = b.drawInterrupt(d), new(intstr.Parse(pick(d, "2", "100%")))
+	r.spec.Interrupt, r.spec.MaxUnavailable = b.drawInterrupt(d), new(intstr.Parse(pick.One(d, "2", "100%")))
 	members := len(b.Cluster.NodeNames(map[string]string{roleLabel: memberRole}))
 	spec := v1alpha1.QuorumSpec{NodeSelector: matching(roleLabel, memberRole), Members: int32(members)} //nolint:gosec // A count of nodes.
 	if members <= 2 {
 		spec.MaxUnavailable = new(int32(1))
 	}
 	b.addObject(quorumObject(metav1.NamespaceSystem, "servers", spec))
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		step := r.during(d)
 		step.RebootNode = &scenario.RebootNode{Node: b.otherNode(d), Down: d.seconds(60, 150, 300)}
 		b.addStep(step)
@@ -146,14 +147,14 @@ func (b *builder) nodeQuorum(d drawer, r *rollout) {
 // scaledQuorum adds a quorum whose StatefulSet is scaled before the rollout, or in the middle of it.
 func (b *builder) scaledQuorum(d drawer, r *rollout) {
 	r.useReboot()
-	app, sizes := namespacedName{"queue", "nats"}, pick(d, [2]int32{5, 3}, [2]int32{5, 3}, [2]int32{3, 5}, [2]int32{3, 0})
+	app, sizes := namespacedName{"queue", "nats"}, pick.One(d, [2]int32{5, 3}, [2]int32{5, 3}, [2]int32{3, 5}, [2]int32{3, 0})
 	b.addWorkload("StatefulSet", app, sizes[0], plainPod(app.name))
 	b.addObject(quorumObject(app.namespace, app.name, v1alpha1.QuorumSpec{StatefulSetName: app.name}))
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		// These proxies have the members' label, but are not members.
 		b.addObject(workload("Deployment", app, 2, plainPod("proxy")))
 	}
-	step := pick(d, scenario.Step{}, r.during(d))
+	step := pick.One(d, scenario.Step{}, r.during(d))
 	step.Patch = &scenario.Patch{Kind: "StatefulSet", Namespace: app.namespace, Name: app.name, Merge: fields{"spec": fields{"replicas": int64(sizes[1])}}}
 	b.addStep(step)
 }

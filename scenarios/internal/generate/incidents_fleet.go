@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -15,17 +16,17 @@ import (
 // configEdits edits one config key after another. Each edit
 // waits until the previous one has reached some or all nodes.
 func (b *builder) configEdits(d drawer, r *rollout) {
-	keys, start := configKeys(), d.below(3)
+	keys, start := configKeys(), d.IntN(3)
 	r.spec.Config = map[string]string{keys[0]: "1", keys[1]: "1", keys[2]: "1"}
-	if !d.oneIn(3) {
+	if !d.OneIn(3) {
 		r.spec.Interrupt, r.spec.ConfigInterrupts = nil, nil
 	}
-	for i := range pick(d, 2, 3) {
+	for i := range pick.One(d, 2, 3) {
 		spec := fields{"config": fields{keys[(start+i)%len(keys)]: fmt.Sprint(i + 2)}}
-		if d.below(3) < i+1 {
+		if d.IntN(3) < i+1 {
 			spec["configInterrupts"] = b.drawConfigInterrupt(d)
 		}
-		reached := pick(d, `phase == "Complete"`, `phase == "Complete"`, `phase == "Complete"`, "updatedNodes > 0")
+		reached := pick.One(d, `phase == "Complete"`, `phase == "Complete"`, `phase == "Complete"`, "updatedNodes > 0")
 		step := triggeredBy(d, r.statusCheck(fmt.Sprintf("object.status.revision == %d && object.status.%s", i+1, reached)))
 		step.Patch = &scenario.Patch{Kind: rolloutKind, Name: r.name, Merge: fields{"spec": spec}}
 		b.addStep(step)
@@ -35,12 +36,12 @@ func (b *builder) configEdits(d drawer, r *rollout) {
 // nodesOut starts the rollout with nodes that are down, or that someone else has cordoned.
 func (b *builder) nodesOut(d drawer, r *rollout) {
 	r.at = d.seconds(60, 1)
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		r.spec.MaxUnavailable = drawMaxUnavailable(d)
 	}
-	for range pick(d, 1, 1, 2) {
-		node, length := pick(d, b.nodes...), d.seconds(240, 420)
-		b.addStep(pick(d,
+	for range pick.One(d, 1, 1, 2) {
+		node, length := pick.One(d, b.nodes...), d.seconds(240, 420)
+		b.addStep(pick.One(d,
 			scenario.Step{RebootNode: &scenario.RebootNode{Node: node, Down: length}},
 			scenario.Step{Cordon: &scenario.Cordon{Node: node, For: length}},
 			scenario.Step{Drain: &scenario.Drain{Node: node, For: length}},
@@ -53,11 +54,11 @@ func (b *builder) nodesOut(d drawer, r *rollout) {
 func (b *builder) badKernel(d drawer, r *rollout) {
 	r.useReboot()
 	const length = 12 * time.Minute
-	b.addStep(scenario.Step{BadReboot: pick(d,
+	b.addStep(scenario.Step{BadReboot: pick.One(d,
 		&scenario.BadReboot{Mode: scenario.RebootNeverReturns, For: length},
 		&scenario.BadReboot{Mode: scenario.RebootDiesLater, Delay: d.seconds(60, 20, 100, 240), For: length},
 	)})
-	if !d.oneIn(4) {
+	if !d.OneIn(4) {
 		b.addStep(scenario.Step{Autoscaler: &scenario.Autoscaler{
 			NotReadyFor: d.seconds(60, 20, 240), Like: drawAutoscaler(d), ReplaceAfter: d.seconds(30, 0, 120), For: length,
 		}})
@@ -72,7 +73,7 @@ func (b *builder) brokenDaemonSet(d drawer, r *rollout) {
 	b.addWorkload("DaemonSet", app, 0, plainPod(app.name))
 	b.addStep(scenario.Step{When: new(r.podCheckOn(b.firstNode(), v1alpha1.PodStageInterrupt, "Running")), FailPods: &scenario.FailPods{
 		Namespace: app.namespace, Selector: matching("app", app.name), Node: b.firstNode(),
-		Mode: pick(d, kube.FailNotReady, kube.FailExit), For: d.seconds(600, 200),
+		Mode: pick.One(d, kube.FailNotReady, kube.FailExit), For: d.seconds(600, 200),
 	}})
 	b.extendBy(5 * time.Minute)
 }
@@ -84,8 +85,8 @@ func (b *builder) skipIfNeverRuns(d drawer, r *rollout) {
 	r.at = max(r.at, time.Second)
 	r.spec.SkipIf = &v1alpha1.Container{Program: v1alpha1.Program{Image: skipIfImage}}
 	fault := &scenario.FailPods{Image: skipIfImage, Mode: kube.FailNeverStart, For: d.seconds(800, 800, 800, 200)}
-	if d.oneIn(2) {
-		fault.Mode, fault.ExitCode = kube.FailExit, pick(d, 127, 126, 137, 127, 126, 137, 125)
+	if d.OneIn(2) {
+		fault.Mode, fault.ExitCode = kube.FailExit, pick.One(d, 127, 126, 137, 127, 126, 137, 125)
 	}
 	b.addStep(scenario.Step{FailPods: fault})
 	b.extendBy(fault.For / 2)
@@ -106,9 +107,9 @@ func (b *builder) nodeDiesDuringInstall(d drawer, r *rollout) {
 // newerReleaseState writes a newer release's state on a node, as after a downgrade.
 func (b *builder) newerReleaseState(d drawer, r *rollout) {
 	r.at = max(r.at, time.Second)
-	node, annotations := pick(d, b.nodes...), fields{nodestate.AnnotationRecordPrefix + r.name: `{"v":99,"unfinished":true}`}
+	node, annotations := pick.One(d, b.nodes...), fields{nodestate.AnnotationRecordPrefix + r.name: `{"v":99,"unfinished":true}`}
 	merge := fields{"metadata": fields{"annotations": annotations}}
-	midway := !d.oneIn(6)
+	midway := !d.OneIn(6)
 	if midway {
 		annotations[nodestate.AnnotationCordonedBy] = r.name
 		annotations[nodestate.AnnotationWork] = fmt.Sprintf(`{"v":99,"rollout":%q,"revision":1,"stage":"Interrupting","announced":true}`, r.name)
@@ -118,7 +119,7 @@ func (b *builder) newerReleaseState(d drawer, r *rollout) {
 		}
 	}
 	b.addStep(scenario.Step{Patch: &scenario.Patch{Kind: "Node", Name: node, Merge: merge}})
-	if midway && d.oneIn(2) {
+	if midway && d.OneIn(2) {
 		b.addStep(scenario.Step{At: d.seconds(1, 15), RebootNode: &scenario.RebootNode{Node: node, Down: drawFaultLength(d)}})
 	}
 }

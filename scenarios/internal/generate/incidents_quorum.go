@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -14,7 +15,7 @@ import (
 func (b *builder) latePods(d drawer, r *rollout) {
 	b.Timing.PodStart = d.seconds(18, 12, 45)
 	r.spec.Interrupt = b.drawInterrupt(d)
-	stage := pick(d, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInstall)
+	stage := pick.One(d, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInterrupt, v1alpha1.PodStageInstall)
 	b.peerFails(d, scenario.Step{When: new(r.podCheck(stage, "Pending")), After: d.seconds(1, 0, 5)})
 	b.extendBy(3 * b.Timing.PodStart * time.Duration(len(b.nodes)))
 }
@@ -51,7 +52,7 @@ func (b *builder) allUnready(d drawer, r *rollout) {
 func (b *builder) slowKubelets(d drawer, r *rollout) {
 	b.Timing.Reboot, b.Timing.PodRun = d.seconds(5, 25), d.seconds(1, 0)
 	r.spec.Interrupt = &v1alpha1.Interrupt{Type: v1alpha1.InterruptRestartStaticPods, StaticPods: []string{"etcd"}}
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		r.useReboot()
 	}
 	length := r.at + d.seconds(420, 150)
@@ -71,12 +72,12 @@ func (b *builder) serviceRestartBreaksMembers(d drawer, r *rollout) {
 // membersShareNode adds a quorum with no anti-affinity, which may have more members than there are nodes.
 func (b *builder) membersShareNode(d drawer, r *rollout) {
 	r.useReboot()
-	app, members := namespacedName{"data", "kafka"}, pick[int32](d, 3, 3, 5)
+	app, members := namespacedName{"data", "kafka"}, pick.One[int32](d, 3, 3, 5)
 	b.Cluster.Quorums = append(b.Cluster.Quorums, scenario.Quorum{
 		Name: app.name, Namespace: app.namespace, Members: int(members), Selector: matching("app", app.name),
 	})
 	b.addWorkload("StatefulSet", app, members, plainPod(app.name))
-	if d.oneIn(2) {
+	if d.OneIn(2) {
 		b.addBudget(app, 1)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/nodestate"
+	"github.com/quorate-dev/quorate/harness/pick"
 	"github.com/quorate-dev/quorate/harness/scenario"
 )
 
@@ -15,25 +16,25 @@ const (
 
 // anyTime returns a step that may fire at any point, even before the rollouts exist.
 func (b *builder) anyTime(d drawer) scenario.Step {
-	switch d.below(8) {
+	switch d.IntN(8) {
 	case 0, 1:
 		return scenario.Step{At: d.seconds(0, 0, 1, 4)}
 	case 2:
-		return scenario.Step{AfterWrite: 1 + d.below(12*len(b.nodes))}
+		return scenario.Step{AfterWrite: 1 + d.IntN(12*len(b.nodes))}
 	case 3:
-		return triggeredBy(d, pick(d,
+		return triggeredBy(d, pick.One(d,
 			scenario.Check{Kind: "Pod", CEL: `objects.exists(p, has(p.metadata.deletionTimestamp))`},
 			scenario.Check{Kind: "Node", CEL: `objects.exists(n, n.spec.?unschedulable.orValue(false))`},
 			scenario.Check{Kind: "Node", CEL: `objects.exists(n, n.status.conditions.exists(c, c.type == "Ready" && c.status != "True"))`},
 		))
 	default:
-		return pick(d, b.rollouts...).during(d)
+		return pick.One(d, b.rollouts...).during(d)
 	}
 }
 
 // during returns a step that fires once the rollout exists, usually at some event of its work.
 func (r *rollout) during(d drawer) scenario.Step {
-	switch d.below(12) {
+	switch d.IntN(12) {
 	case 0, 1, 2:
 		return scenario.Step{At: r.at + d.seconds(0, 1, 5, 15, 40, 90, 200, 400)}
 	case 3:
@@ -41,14 +42,14 @@ func (r *rollout) during(d drawer) scenario.Step {
 	case 4, 5:
 		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInstall, "Running"))
 	case 6:
-		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInstall, pick(d, "Pending", "Succeeded")))
+		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInstall, pick.One(d, "Pending", "Succeeded")))
 	case 7:
-		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInterrupt, pick(d, "Pending", "Running")))
+		return triggeredBy(d, r.podCheck(v1alpha1.PodStageInterrupt, pick.One(d, "Pending", "Running")))
 	case 8:
-		stage := pick(d, nodestate.StageSettling, nodestate.StageDraining, nodestate.StageInterrupting)
-		if r.spec.Verify != nil && d.oneIn(2) {
+		stage := pick.One(d, nodestate.StageSettling, nodestate.StageDraining, nodestate.StageInterrupting)
+		if r.spec.Verify != nil && d.OneIn(2) {
 			stage = nodestate.StageVerifying
-		} else if r.spec.Soak != nil && d.oneIn(2) {
+		} else if r.spec.Soak != nil && d.OneIn(2) {
 			stage = nodestate.StageSoaking
 		}
 		return triggeredBy(d, r.nodeCheck(fmt.Sprintf(`n.metadata.labels[?%q].orValue("") == %q && n.metadata.annotations[%q].contains(%q)`,
@@ -56,7 +57,7 @@ func (r *rollout) during(d drawer) scenario.Step {
 	case 9:
 		return triggeredBy(d, r.statusCheck("object.status.updatedNodes > 0"))
 	default:
-		return triggeredBy(d, r.statusCheck(fmt.Sprintf("object.status.phase == %q", pick(d, "Complete", "Complete", "Blocked", "Failed"))))
+		return triggeredBy(d, r.statusCheck(fmt.Sprintf("object.status.phase == %q", pick.One(d, "Complete", "Complete", "Blocked", "Failed"))))
 	}
 }
 
