@@ -57,6 +57,10 @@ linters:
           allow: [github.com/quorate-dev/quorate/reports]
           deny:
             - {pkg: github.com/quorate-dev/quorate, desc: "the harness imports the reports, which are made from traces alone"}
+        child:
+          files: ["${base-path}/internal/child/**"]
+          deny:
+            - {pkg: github.com/quorate-dev/quorate, desc: "both the harness and the mutants use it, with tasks of their own"}
         trace:
           deny:
             - {pkg: github.com/quorate-dev/quorate/harness/trace, desc: "that is the name for users; import reports/trace, which defines the format"}

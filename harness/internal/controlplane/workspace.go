@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/quorate-dev/quorate/internal/child"
 )
 
 // launcher is a script that runs a program, and kills it when a named pipe, the lifeline, loses its writer. The kernel closes
@@ -91,6 +93,5 @@ func (w *workspace) logTail(program string) string {
 	if len(log) == 0 {
 		return ""
 	}
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Sprintf("\n%s said:\n  %s", program, strings.Join(lines[max(0, len(lines)-5):], "\n  "))
+	return fmt.Sprintf("\n%s said:\n  %s", program, strings.ReplaceAll(child.LastLines(log, 5), "\n", "\n  "))
 }

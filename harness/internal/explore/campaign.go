@@ -107,7 +107,7 @@ func (c *Campaign) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	for _, w := range c.Workers {
 		workers.Go(func() {
-			defer w.close()
+			defer w.Close()
 			if err := c.keepBusy(ctx, w); err != nil && !errors.Is(err, errStuck) && (ctx.Err() == nil || !errors.Is(err, context.Cause(ctx))) {
 				c.mu.Lock()
 				defer c.mu.Unlock()

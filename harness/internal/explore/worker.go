@@ -42,7 +42,7 @@ type reply struct {
 type Worker interface {
 	// do fails only if ctx ends or the worker can do no more.
 	do(ctx context.Context, t task) (*reply, error)
-	close()
+	Close()
 }
 
 // InProcess returns a worker that runs in this process. After a run hangs, it can make no more.
@@ -55,7 +55,7 @@ type local struct {
 
 var errStuck = errors.New("a run hung, and no more can follow it in this process")
 
-func (l *local) close() {}
+func (l *local) Close() {}
 
 func (l *local) do(ctx context.Context, t task) (*reply, error) {
 	if l.stuck {

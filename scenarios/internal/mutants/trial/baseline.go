@@ -41,7 +41,7 @@ func (b *Bench) Baseline(ctx context.Context, campaign int) ([]Run, error) {
 			for i := int(taken.Add(1)) - 1; i < len(runs); i = int(taken.Add(1)) - 1 {
 				reply, err := w.Do(ctx, Task{Run: i, Seed: b.Seed}, baselineLimit)
 				if err != nil {
-					return err
+					return fmt.Errorf("run %d: %w", i, err)
 				}
 				r := &reply.Result
 				if len(r.Violations) > 0 {
@@ -49,6 +49,8 @@ func (b *Bench) Baseline(ctx context.Context, campaign int) ([]Run, error) {
 				}
 				if r.Verdict != trace.Pass {
 					failures[i] = fmt.Errorf("%s does not pass without a mutant: %s", reply.Name, r.Reason)
+					// The run may have hung, and left goroutines behind.
+					w.Close()
 				}
 				runs[i] = Run{reply.Name, r.Digest, reply.Events, r.WallSeconds, reply.Marks}
 			}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quorate-dev/quorate/internal/child"
 	"github.com/quorate-dev/quorate/reports/trace"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/mutate"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
@@ -104,7 +105,7 @@ func (b *Bench) Try(ctx context.Context, m mutate.Mutant) (o Outcome, err error)
 		base := &b.Runs[i]
 		task := Task{Run: i, Seed: b.Seed, MostEvents: 50_000 + 10*base.Events}
 		reply, err := w.Do(ctx, task, time.Minute+time.Duration(20*base.Seconds*float64(time.Second)))
-		if ctx.Err() != nil || errors.Is(err, errNoWorker) {
+		if ctx.Err() != nil || errors.Is(err, child.ErrNoProcess) {
 			return o, cmp.Or(ctx.Err(), err)
 		}
 		if o.Tried++; err == nil && reply.Result.Verdict == trace.Pass && reply.Result.Digest == base.Digest {
@@ -116,6 +117,8 @@ func (b *Bench) Try(ctx context.Context, m mutate.Mutant) (o Outcome, err error)
 			return o, nil
 		}
 		if err != nil || reply.Result.Digest == "" || reply.Events > task.MostEvents {
+			// A run that hung has left goroutines behind.
+			w.Close()
 			if runaways++; runaways == mostRunaways {
 				break
 			}

@@ -1,14 +1,12 @@
 // Command worker makes the runs that the mutants command asks for. It is built
-// with core's mutants in it, and talks JSON on its standard input and output.
+// with core's mutants in it.
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"maps"
-	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/quorate-dev/quorate/harness/batch"
 	"github.com/quorate-dev/quorate/harness/scenario"
+	"github.com/quorate-dev/quorate/internal/child"
 	"github.com/quorate-dev/quorate/scenarios"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/toggle"
 	"github.com/quorate-dev/quorate/scenarios/internal/mutants/trial"
@@ -30,7 +29,7 @@ func main() {
 	debug.SetMemoryLimit(mostMemory / 2)
 	debug.SetMaxStack(64 << 20)
 	go watchMemory()
-	if err := serve(context.Background()); err != nil {
+	if err := serve(); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -45,7 +44,7 @@ func watchMemory() {
 	}
 }
 
-func serve(ctx context.Context) error {
+func serve() error {
 	op := scenarios.Operators()[0]
 	runner, err := batch.New(op)
 	if err != nil {
@@ -58,24 +57,17 @@ func serve(ctx context.Context) error {
 	library = slices.DeleteFunc(library, func(s *scenario.Scenario) bool { return s.Controller != "" && s.Controller != op.Name })
 	// What ran as the program started may bear on every run.
 	atStart := toggle.Take()
-	for tasks, replies := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); tasks.More(); {
-		var task trial.Task
-		if err := tasks.Decode(&task); err != nil {
-			return err
-		}
+	return child.Serve(func(ctx context.Context, task trial.Task) (*trial.Reply, error) {
 		reply, err := do(ctx, runner, library, task)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		reply.Marks = maps.Clone(atStart)
 		for id, mark := range toggle.Take() {
 			reply.Marks[id] = max(mark, atStart[id])
 		}
-		if err := replies.Encode(reply); err != nil {
-			return err
-		}
-	}
-	return nil
+		return reply, nil
+	})
 }
 
 func do(ctx context.Context, runner *batch.Runner, library []*scenario.Scenario, task trial.Task) (_ *trial.Reply, err error) {

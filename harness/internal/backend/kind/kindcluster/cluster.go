@@ -19,6 +19,8 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/quorate-dev/quorate/internal/child"
 )
 
 // Options describe a cluster.
@@ -107,7 +109,7 @@ func (c *Cluster) launch(ctx context.Context, definition *v1alpha4.Cluster) erro
 	}
 	if err != nil {
 		if failed := kindexec.RunErrorForError(err); failed != nil {
-			err = fmt.Errorf("%w\n%s", err, lastLines(failed.Output))
+			err = fmt.Errorf("%w\n%s", err, child.LastLines(failed.Output, 12))
 		}
 		if strings.Contains(err.Error(), "failed to pull image") {
 			err = fmt.Errorf("%w\n%s", err, offlineHint)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kind/pkg/cluster"
+
+	"github.com/quorate-dev/quorate/internal/child"
 )
 
 const (
@@ -70,13 +72,7 @@ func (e engine) run(ctx context.Context, stdin io.Reader, args ...string) ([]byt
 	cmd.Stdin, cmd.Stderr = stdin, &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return output, fmt.Errorf("%s %s: %w: %s", e, args[0], err, lastLines(stderr.Bytes()))
+		return output, fmt.Errorf("%s %s: %w: %s", e, args[0], err, child.LastLines(stderr.Bytes(), 12))
 	}
 	return output, nil
-}
-
-func lastLines(output []byte) string {
-	const keep = 12
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	return strings.Join(lines[max(len(lines)-keep, 0):], "\n")
 }
