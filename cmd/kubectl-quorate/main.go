@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,14 +10,13 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/quorate-dev/quorate/core/admin"
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 )
 
@@ -61,13 +59,9 @@ func (c cluster) connect() (client.Client, *rest.Config, error) {
 	}
 	// The server's own fairness is limit enough, and a reset may touch every node.
 	config.QPS = -1
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		return nil, nil, fmt.Errorf("building the scheme: %w", err)
-	}
-	api, err := client.New(config, client.Options{Scheme: scheme})
+	api, err := admin.Connect(config)
 	if err != nil {
-		return nil, nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
+		return nil, nil, err
 	}
 	return client.WithFieldOwner(api, "kubectl-quorate"), config, nil
 }

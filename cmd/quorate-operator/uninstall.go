@@ -8,12 +8,9 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/quorate-dev/quorate/core"
 	"github.com/quorate-dev/quorate/core/admin"
 )
 
@@ -34,7 +31,13 @@ func uninstallCommand() *cobra.Command {
 			return errors.New("this deletes every rollout: name the operator's --namespace to go ahead")
 		}
 		log.SetLogger(logr.Discard())
-		api, err := connect()
+		server, err := config.GetConfig()
+		if err != nil {
+			return fmt.Errorf("finding the cluster: %w", err)
+		}
+		// A call to a server that has gone silent must not use up the whole wait.
+		server.Timeout = 30 * time.Second
+		api, err := admin.Connect(server)
 		if err != nil {
 			return err
 		}
@@ -49,22 +52,4 @@ func uninstallCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-func connect() (client.Client, error) {
-	server, err := config.GetConfig()
-	if err != nil {
-		return nil, fmt.Errorf("finding the cluster: %w", err)
-	}
-	// A call to a server that has gone silent must not use up the whole wait.
-	server.Timeout = 30 * time.Second
-	scheme := runtime.NewScheme()
-	if err := core.AddToScheme(scheme); err != nil {
-		return nil, fmt.Errorf("building the scheme: %w", err)
-	}
-	api, err := client.New(server, client.Options{Scheme: scheme})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", server.Host, err)
-	}
-	return api, nil
 }

@@ -117,6 +117,21 @@ var _ = Describe("status", func() {
 		Expect(status.Rollouts[0].Nodes[0].Message).To(Equal("opens soon"))
 	})
 
+	DescribeTable("counts canaries as the operator does", func(ctx context.Context, finished nodestate.Record, taint, message string) {
+		rollout := kernel()
+		rollout.Spec.Canary, rollout.Spec.StartupTaints, rollout.Spec.RepeatInterval = 1, []string{"new"}, &metav1.Duration{Duration: 10 * time.Hour}
+		finished.Revision, finished.Content = rollout.Status.Revision, nodestate.ContentOf(v1alpha1.Program{}, nil)
+		first, waiting := node(false, nil, marks{recordKey: must(finished.Encode())}), node(false, nil, nil)
+		first.Name, waiting.Spec.Taints = "n0", []corev1.Taint{{Key: taint}}
+		status, err := admin.ReadStatus(ctx, cluster(rollout, first, waiting))
+		Expect(status.Rollouts[0].Nodes[1].Message, err).To(Equal(message))
+	},
+		Entry("a node that has just finished", nodestate.Record{Finished: time.Now()}, "", "its turn"),
+		Entry("a spare", nodestate.Record{Finished: time.Now(), Spare: true}, "", "its turn, after the canaries (0 of 1 updated)"),
+		Entry("a node of an earlier round", nodestate.Record{Finished: time.Now().Add(-6 * time.Hour)}, "", "its turn, after the canaries (0 of 1 updated)"),
+		Entry("for a node that may be a spare itself", nodestate.Record{Skipped: true}, "new", "its turn"),
+	)
+
 	It("does not take a skipped node for a canary", func(ctx context.Context) {
 		rollout := kernel()
 		rollout.Spec.Canary, rollout.Status.UpdatedNodes = 1, 1

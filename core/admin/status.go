@@ -16,13 +16,12 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
+	"github.com/quorate-dev/quorate/core/internal/fleet"
+	"github.com/quorate-dev/quorate/core/internal/spec"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
-const (
-	stageUpdated = "Updated"
-	itsTurn      = "its turn"
-)
+const itsTurn = "its turn"
 
 // Status is the report on some rollouts. Its JSON is what "status -o json" prints.
 type Status struct {
@@ -82,9 +81,13 @@ func ReadStatus(ctx context.Context, r client.Reader, names ...string) (Status, 
 	if err != nil {
 		return Status{}, err
 	}
+	index := fleet.NewIndex()
+	for i := range nodes {
+		index.Observe(&nodes[i])
+	}
 	status := Status{Version: 1, Rollouts: []RolloutStatus{}}
 	for i := range rollouts.Items {
-		status.Rollouts = append(status.Rollouts, rolloutStatus(&rollouts.Items[i], nodes))
+		status.Rollouts = append(status.Rollouts, rolloutStatus(&rollouts.Items[i], index, nodes))
 	}
 	return status, nil
 }
@@ -98,7 +101,7 @@ func listNodes(ctx context.Context, r client.Reader) ([]corev1.Node, error) {
 	return nodes.Items, nil
 }
 
-func rolloutStatus(rollout *v1alpha1.NodeRollout, nodes []corev1.Node) RolloutStatus {
+func rolloutStatus(rollout *v1alpha1.NodeRollout, index *fleet.Index, nodes []corev1.Node) RolloutStatus {
 	s := RolloutStatus{
 		Name: rollout.Name, Phase: rollout.Status.Phase, Revision: rollout.Status.Revision,
 		Observed:      rollout.Status.ObservedGeneration >= rollout.Generation,
@@ -106,41 +109,30 @@ func rolloutStatus(rollout *v1alpha1.NodeRollout, nodes []corev1.Node) RolloutSt
 		Conditions: append([]metav1.Condition{}, rollout.Status.Conditions...),
 		Pace:       pace(&rollout.Spec), Nodes: []NodeStatus{},
 	}
-	selector, err := metav1.LabelSelectorAsSelector(&rollout.Spec.NodeSelector)
-	if err != nil {
-		// The rollout's conditions name the fault, and its held nodes are still of interest.
-		selector = labels.Nothing()
-	}
+	// The rollout's conditions name an invalid selector, and its held nodes are still of interest.
+	selector, _ := spec.Selector(&rollout.Spec.NodeSelector)
+	view := index.Watch(fleet.Scope{Rollout: rollout.Name, Selector: selector, Spec: &rollout.Spec, Target: decision.Target{
+		Revision: rollout.Status.Revision, Content: nodestate.ContentOf(rollout.Spec.Installer.Program, rollout.Spec.Config),
+	}})
+	wanted := int(rollout.Spec.Canary)
+	canaries := view.Canaries(time.Now(), wanted)
 	for i := range nodes {
 		if node := &nodes[i]; selector.Matches(labels.Set(node.Labels)) || nodestate.Holder(node) == rollout.Name {
-			s.Nodes = append(s.Nodes, nodeStatus(rollout, node))
+			n := nodeStatus(rollout, view, node)
+			// A node with a start-up taint may be a spare, which does not wait for canaries.
+			if n.Message == itsTurn && canaries < wanted && !nodestate.Tainted(node, rollout.Spec.StartupTaints...) {
+				n.Message += fmt.Sprintf(", after the canaries (%d of %d updated)", canaries, wanted)
+			}
+			s.Nodes = append(s.Nodes, n)
 		}
 	}
-	explainCanaries(s.Nodes, int(rollout.Spec.Canary))
 	return s
 }
 
-// explainCanaries tells waiting nodes how many canaries have finished. It cannot
-// use status.updatedNodes, which includes skipped nodes.
-func explainCanaries(nodes []NodeStatus, canary int) {
-	proven := 0
-	for i := range nodes {
-		if nodes[i].Stage == stageUpdated {
-			proven++
-		}
-	}
-	for i := range nodes {
-		if proven < canary && nodes[i].Message == itsTurn {
-			nodes[i].Message += fmt.Sprintf(", after the canaries (%d of %d updated)", proven, canary)
-		}
-	}
-}
-
-func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
+func nodeStatus(rollout *v1alpha1.NodeRollout, view *fleet.View, node *corev1.Node) NodeStatus {
 	record, recordErr := nodestate.ReadRecord(node, rollout.Name)
 	work, workErr := nodestate.ReadWork(node)
 	s := NodeStatus{Name: node.Name, Revision: record.Revision, Cordoned: node.Spec.Unschedulable}
-	content := nodestate.ContentOf(rollout.Spec.Installer.Program, rollout.Spec.Config)
 	switch err := cmp.Or(workErr, recordErr); {
 	case work != nil && work.Rollout == rollout.Name:
 		cause := cmp.Or(work.Failure, work.Waiting)
@@ -153,15 +145,15 @@ func nodeStatus(rollout *v1alpha1.NodeRollout, node *corev1.Node) NodeStatus {
 		s.Stage, s.Message = "Unreadable", fmt.Sprintf("%v (kubectl quorate reset --node %s repairs it)", err, node.Name)
 	case v1alpha1.Excluded(node.Labels):
 		s.Stage, s.Message = "Excluded", "left out by its label "+v1alpha1.LabelExclude
-	case record.Has(rollout.Status.Revision, content) && record.Skipped:
+	case record.Has(view.Target.Revision, view.Target.Content) && record.Skipped:
 		s.Stage, s.Message = "Skipped", "skipIf found nothing to do"
-	case record.Has(rollout.Status.Revision, content):
-		s.Stage = stageUpdated
+	case record.Has(view.Target.Revision, view.Target.Content):
+		s.Stage = "Updated"
 	default:
 		s.Stage = "Pending"
 		s.Reason, s.Message = pendingCause(rollout, node)
 		// Status lists ten nodes at most.
-		if b := record.Postponed; b != nil && b.Reason == v1alpha1.ReasonDrainTimeout && b.Revision == rollout.Status.Revision && b.Generation == rollout.Generation {
+		if b := view.DrainTimeout(node.Name, rollout.Generation); b != nil {
 			s.Failed, s.Reason, s.Message = true, b.Reason, b.Message
 		}
 	}

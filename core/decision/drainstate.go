@@ -100,6 +100,6 @@ func ProtectedPodCause(pod *corev1.Pod) nodestate.Cause {
 // LeftInPlace picks the ready pods that will go down with a drained node, and that could have run elsewhere.
 func LeftInPlace(all []*corev1.Pod, decide func(*corev1.Pod) drain.Decision) []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(all), func(pod *corev1.Pod) bool {
-		return !kube.Serving(pod) || kube.Mirror(pod) || kube.DaemonSet(pod) != "" || OwnPod(pod) || decide(pod).Action != drain.Ignore
+		return !kube.Serving(pod) || !Movable(pod) || decide(pod).Action != drain.Ignore
 	})
 }

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
-	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -22,11 +21,8 @@ func NotEmpty() nodestate.Cause {
 	return nodestate.Cause{Reason: v1alpha1.ReasonNodeNotEmpty, Message: "the node is new but no longer empty, so it waits its turn like any other"}
 }
 
-// Occupied reports whether a node has a quorum member, or an unfinished pod other than static, DaemonSet and operator pods.
+// Occupied reports whether a node has a quorum member, or a pod that could run elsewhere.
 func Occupied(node string, pods []*corev1.Pod, quorums []Quorum) bool {
-	works := func(pod *corev1.Pod) bool {
-		return !kube.Finished(pod) && !kube.Mirror(pod) && kube.DaemonSet(pod) == "" && !OwnPod(pod)
-	}
 	here := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }
-	return slices.ContainsFunc(pods, works) || slices.ContainsFunc(quorums, func(q Quorum) bool { return slices.ContainsFunc(q.Pods, here) })
+	return slices.ContainsFunc(pods, Movable) || slices.ContainsFunc(quorums, func(q Quorum) bool { return slices.ContainsFunc(q.Pods, here) })
 }

@@ -37,6 +37,36 @@ func OwnPod(pod *corev1.Pod) bool {
 	return ok && len(hash) == hashDigits
 }
 
+// Movable reports whether a pod could run on another node: it is unfinished, and is not a static, DaemonSet or operator pod.
+func Movable(pod *corev1.Pod) bool {
+	return !kube.Finished(pod) && !kube.Mirror(pod) && kube.DaemonSet(pod) == "" && !OwnPod(pod)
+}
+
+// Tolerations returns those of the pod that runs one of a spec's containers.
+func Tolerations(spec *v1alpha1.NodeRolloutSpec, c *v1alpha1.Container) []corev1.Toleration {
+	tolerations := append([]corev1.Toleration{
+		{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists},
+		{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists},
+		{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists},
+	}, c.Tolerations...)
+	for _, key := range spec.StartupTaints {
+		tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
+	return tolerations
+}
+
+// UntoleratedTaint names a taint that keeps a pod with these tolerations off a node, or is empty.
+// The operator's pods bypass the scheduler, so only NoExecute counts.
+func UntoleratedTaint(node *corev1.Node, tolerations []corev1.Toleration) string {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Tolerations: tolerations}}
+	for _, taint := range node.Spec.Taints {
+		if taint.Effect == corev1.TaintEffectNoExecute && !kube.Tolerates(pod, taint) {
+			return taint.ToString()
+		}
+	}
+	return ""
+}
+
 // Container returns the part of a spec that runs at a stage, or nil if there is none.
 func Container(spec *v1alpha1.NodeRolloutSpec, podStage string) *v1alpha1.Container {
 	switch podStage {

@@ -189,6 +189,14 @@ func (v *View) Canaries(now time.Time, enough int) int {
 	return count
 }
 
+// DrainTimeout returns a node's postponement if its last drain timed out under that generation of the spec, and otherwise nil.
+func (v *View) DrainTimeout(name string, generation int64) *nodestate.Postponement {
+	if s := v.Postponed[name]; s != nil && s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == generation {
+		return s
+	}
+	return nil
+}
+
 // PostponedAt is when a node was postponed, or zero.
 func (v *View) PostponedAt(name string) time.Time { return v.entries[name].PostponedAt }
 

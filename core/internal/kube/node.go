@@ -98,11 +98,6 @@ func Heartbeat(lease *coordinationv1.Lease) time.Time {
 	return last
 }
 
-// NoExecuteTaints returns a node's NoExecute taints.
-func NoExecuteTaints(node *corev1.Node) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectNoExecute })
-}
-
 // RelevantTaints returns a node's taints, without the node.kubernetes.io/ ones that
 // only restate its conditions. Those with NoExecute are kept.
 func RelevantTaints(node *corev1.Node) []corev1.Taint {

@@ -123,14 +123,7 @@ func addProgram(pod *corev1.Pod, rollout *v1alpha1.NodeRollout, stage string) {
 	}})
 	// The kubelet enforces the timeout too, for when the operator is down.
 	pod.Spec.ActiveDeadlineSeconds = new(min(drain.GraceSeconds(decision.Timeout(&rollout.Spec, stage)), 1<<31-1))
-	pod.Spec.Tolerations = append([]corev1.Toleration{
-		{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists},
-		{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists},
-		{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists},
-	}, user.Tolerations...)
-	for _, key := range rollout.Spec.StartupTaints {
-		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
-	}
+	pod.Spec.Tolerations = decision.Tolerations(&rollout.Spec, user)
 	switch stage {
 	case v1alpha1.PodStageRecheck:
 		// No quorum check precedes a recheck, so a kubelet must not stop other pods to make room for it.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
 	"github.com/quorate-dev/quorate/core/decision"
-	"github.com/quorate-dev/quorate/core/internal/kube"
 	"github.com/quorate-dev/quorate/core/nodestate"
 )
 
@@ -39,10 +38,8 @@ func (a *admission) tryPods(ctx context.Context, node *corev1.Node, plan nodesta
 }
 
 func (a *admission) tryPod(ctx context.Context, node *corev1.Node, pod *corev1.Pod) (string, error) {
-	for _, taint := range kube.NoExecuteTaints(node) {
-		if !kube.Tolerates(pod, taint) {
-			return "the node has the taint " + taint.ToString() + "; add it to the container's tolerations", nil
-		}
+	if taint := decision.UntoleratedTaint(node, pod.Spec.Tolerations); taint != "" {
+		return "the node has the taint " + taint + "; add it to the container's tolerations", nil
 	}
 	err := client.IgnoreAlreadyExists(a.Client.Create(ctx, pod, client.DryRunAll))
 	if refusesPod(err) {

@@ -17,7 +17,7 @@ import (
 // timedOut lists, by name, the nodes whose last drain under the present spec timed out.
 func (p *pass) timedOut() (nodes []v1alpha1.WaitingNode) {
 	for _, name := range sorted(p.state.view.Postponed) {
-		if s := p.state.view.Postponed[name]; s.Reason == v1alpha1.ReasonDrainTimeout && s.Generation == p.rollout.Generation {
+		if s := p.state.view.DrainTimeout(name, p.rollout.Generation); s != nil {
 			nodes = append(nodes, waitingNode(name, s.Cause))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,16 +44,11 @@ func rolloutOn(node *corev1.Node) string {
 }
 
 func installed(world kube.Reader) bool {
-	return len(world.List(kube.PodKind, v1alpha1.DefaultNamespace, nil)) > 0 || slices.ContainsFunc(world.List(kube.NodeKind, "", nil), isRecorded)
-}
-
-func isRecorded(node client.Object) bool {
-	for key := range node.GetAnnotations() {
-		if key == nodestate.AnnotationWork || strings.HasPrefix(key, nodestate.AnnotationRecordPrefix) {
-			return true
-		}
+	isRecorded := func(obj client.Object) bool {
+		node := obj.(*corev1.Node)
+		return nodestate.Held(node) || len(nodestate.Rollouts(node)) > 0
 	}
-	return false
+	return len(world.List(kube.PodKind, v1alpha1.DefaultNamespace, nil)) > 0 || slices.ContainsFunc(world.List(kube.NodeKind, "", nil), isRecorded)
 }
 
 // programs makes every skipIf fail, since a skipped node would show none of its hazards.
@@ -140,9 +134,9 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 	action := drain.Decide(pod, drain.OptionsFor(spec.Drain, v1alpha1.DefaultNamespace)).Action
 	switch {
 	// A protected pod is waited for even where the drain would pass over it.
-	case !kube.HasEnded(pod) && selectorOf(spec.ProtectedPods).Matches(labels.Set(pod.Labels)):
+	case decision.Protects(spec)(pod):
 		return plugin.Blocks
-	case action == drain.Ignore && !spec.Drain.DisableEviction && movable(pod):
+	case action == drain.Ignore && !spec.Drain.DisableEviction && decision.Movable(pod):
 		return plugin.StaysWithinBudget
 	case action == drain.Ignore || action == drain.Wait:
 		return plugin.Stays
@@ -152,11 +146,4 @@ func removes(obj client.Object, pod *corev1.Pod) plugin.Removal {
 		return plugin.Deleted
 	}
 	return plugin.Evicted
-}
-
-// movable reports whether a pod could have run on another node, and so counts against its budget.
-func movable(pod *corev1.Pod) bool {
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return !mirror && !kube.HasEnded(pod) && (owner == nil || owner.Kind != "DaemonSet")
 }

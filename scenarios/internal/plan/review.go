@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -125,17 +124,11 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 }
 
 // untoleratedTaint describes a taint that keeps one of a rollout's pods off a node.
-// These pods bypass the scheduler, so only NoExecute counts.
 func untoleratedTaint(spec *v1alpha1.NodeRolloutSpec, node *corev1.Node) string {
-	for _, taint := range node.Spec.Taints {
-		if taint.Effect != corev1.TaintEffectNoExecute || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable ||
-			slices.Contains(spec.StartupTaints, taint.Key) {
-			continue
-		}
-		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) }
-		for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate} {
-			if c := decision.Container(spec, stage); c != nil && !slices.ContainsFunc(c.Tolerations, tolerates) {
-				return fmt.Sprintf("its %s pod cannot run on %s, which has the taint %s", stage, node.Name, taint.ToString())
+	for _, stage := range []string{v1alpha1.PodStageInstall, v1alpha1.PodStageVerify, v1alpha1.PodStageSkipIf, v1alpha1.PodStageGate} {
+		if c := decision.Container(spec, stage); c != nil {
+			if taint := decision.UntoleratedTaint(node, decision.Tolerations(spec, c)); taint != "" {
+				return fmt.Sprintf("its %s pod cannot run on %s, which has the taint %s", stage, node.Name, taint)
 			}
 		}
 	}
