@@ -70,6 +70,13 @@ var _ = Describe("In a browser", Ordered, ContinueOnFailure, Label("browser"), f
 		}
 	})
 
+	It("rounds durations as Go does", func() {
+		b.show(busyTrace(100, "plain"), "")
+		for _, seconds := range []float64{0, 1e-6, 0.00025, 0.001005, 0.009999, 0.0405, 0.9996, 1.005, 5.02, 59.996, 60.5, 134, 3599.5, 3605, 3900, 4e9} {
+			Expect(b.eval(fmt.Sprintf("span(%g)", seconds))).To(Equal(words.Span(seconds)))
+		}
+	})
+
 	It("tells a lost reply from a failure, and a sweep's two endings apart", func() {
 		tr := busyTrace(100, "plain")
 		tr.Result.Violations[0].Invariant = "SameEndState"

@@ -35,6 +35,7 @@ type runBody struct {
 	*trace.Result
 	Main     int
 	Findings string
+	Steps    string
 	Source   string
 	Versions map[string]string
 	Zero     time.Time
@@ -45,11 +46,11 @@ type runBody struct {
 func renderRun(tr *trace.Trace, packed []byte) ([]byte, error) {
 	r := &tr.Result
 	body := runBody{
-		Result: r, Main: mainViolation(r), Findings: findingsOf(tr), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
+		Result: r, Main: mainViolation(r), Findings: findingsOf(tr), Steps: stepsOf(tr), Source: tr.Scenario, Versions: tr.Versions, Zero: tr.Zero,
 		Packed: template.HTML(base64.StdEncoding.EncodeToString(packed)), //nolint:gosec // base64 holds no markup
 	}
 	title := fmt.Sprintf("%s · %s · %s, seed %d", label(r.Outcome()), r.Scenario, r.Controller, r.Seed)
-	return render("run", title, body, "const PHRASES = "+words.Table()+";\n",
+	return render("run", title, body, "const PHRASES = "+words.Table()+", RANKS = "+words.Ranks()+";\n",
 		"dom", "model", "objects", "words", "replicas", "clients", "belief", "opening", "processes", "detail", "list",
 		"axis", "lanes", "labels", "paint", "pointer", "timeline", "address", "main")
 }
@@ -64,6 +65,18 @@ func findingsOf(tr *trace.Trace) string {
 		findings = append(findings, run.Explain(&v))
 	}
 	text, _ := json.Marshal(findings) // Integers and booleans can always be encoded.
+	return string(text)
+}
+
+// stepsOf gives the changes of each step, in JSON, by the step's index among the events.
+func stepsOf(tr *trace.Trace) string {
+	steps := map[int]leadup.Step{}
+	for n := range tr.Events {
+		if tr.Events[n].Step != nil {
+			steps[n] = leadup.StepAt(tr, n)
+		}
+	}
+	text, _ := json.Marshal(steps) // Integers can always be encoded.
 	return string(text)
 }
 
@@ -90,7 +103,7 @@ func render[T any](name, title string, body T, constants string, scripts ...stri
 	script = "'use strict';\n" + constants + script
 	sum := sha256.Sum256([]byte(script))
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"label": label, "class": class, "span": span, "count": Plural, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
+		"label": label, "class": class, "span": words.Span, "count": Plural, "headline": headline, "violated": violated, "lost": lost, "explanation": explanation,
 		"join": strings.Join, "base": path.Base, "link": link, "head": head,
 	}).ParseFS(assets, "assets/page.html", "assets/"+name+".html")
 	if err != nil {

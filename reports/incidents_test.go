@@ -64,6 +64,20 @@ var _ = Describe("The pages of real runs", Ordered, ContinueOnFailure, Label("br
 		Expect(strings.Join(untruths, "\n")).To(BeEmpty())
 	})
 
+	It("word each event, list its fields and explain each stale read as Go does", func() {
+		var compared agreement
+		for _, dir := range []string{at("run"), at("sweep"), at("plan"), at("saved")} {
+			for _, r := range slices.DeleteFunc(resultsIn(dir).Runs, func(r trace.Result) bool { return r.Report == "" }) {
+				By(r.Report)
+				Expect(b.visit(fileURL(filepath.Join(dir, r.Report), ""))).To(Succeed())
+				compared.events(b, filepath.Join(dir, r.Trace))
+				compared.staleReads(b, must(trace.Read(strings.NewReader(read(dir, r.Trace)))))
+			}
+		}
+		AddReportEntry("compared", compared, ReportEntryVisibilityFailureOrVerbose)
+		Expect([]int{compared.rows, compared.beliefs}).To(HaveEach(BeNumerically(">", 20)))
+	})
+
 	DescribeTable("would not agree, if they lied", func(report string, lie func(*screen), complaint string) {
 		open(report, "")
 		s := decode[screen](b, screenNow)

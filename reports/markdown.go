@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 // These keep a summary well under the 1 MiB at which GitHub drops it.
@@ -25,7 +26,7 @@ func renderMarkdown(results *storedResults) ([]byte, error) {
 	sign, _, _ := strings.Cut(label(v.Outcome), " ")
 	m := &markdown{}
 	m.line("%s\n## %s Quorate: %s\n", markdownMark, sign, v.Title)
-	m.line("%s. %s of cluster time.\n", TallyLine(v.Totals), span(v.Totals.SimulatedSeconds))
+	m.line("%s. %s of cluster time.\n", TallyLine(v.Totals), words.Span(v.Totals.SimulatedSeconds))
 	if len(v.Totals.Campaigns) > 0 {
 		m.line("%s\n", literal(strings.Join(v.Totals.Campaigns, "; ")))
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/quorate-dev/quorate/reports/trace"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 // label names an outcome. It begins with a sign, for readers who cannot see its colour.
@@ -51,9 +51,9 @@ func headline(r *trace.Result) string {
 	case o == trace.Uncaught:
 		return fmt.Sprintf("%s should have violated %s, and did not", r.Controller, r.Catches)
 	case o == trace.Passed && len(r.Losses) > 0:
-		return "The controller did no harm in " + span(r.SimulatedSeconds) + ", but there were losses"
+		return "The controller did no harm in " + words.Span(r.SimulatedSeconds) + ", but there were losses"
 	case o == trace.Passed:
-		return "Everything held for " + span(r.SimulatedSeconds)
+		return "Everything held for " + words.Span(r.SimulatedSeconds)
 	case i < 0:
 		return "The run failed"
 	}
@@ -62,13 +62,13 @@ func headline(r *trace.Result) string {
 
 func violated(v *trace.Violation) string {
 	if v.Invariant == trace.Expect {
-		return "An expectation of the scenario was missed at " + span(v.AtSeconds)
+		return "An expectation of the scenario was missed at " + words.Span(v.AtSeconds)
 	}
-	return v.Invariant + " was violated at " + span(v.AtSeconds)
+	return v.Invariant + " was violated at " + words.Span(v.AtSeconds)
 }
 
 func lost(v *trace.Violation) string {
-	return v.Invariant + " at " + span(v.AtSeconds) + ": " + v.Message
+	return v.Invariant + " at " + words.Span(v.AtSeconds) + ": " + v.Message
 }
 
 // explanation is the sentence that follows the headline, if there is one.
@@ -94,25 +94,6 @@ func cause(r *trace.Result) string {
 		return r.Violations[i].Invariant
 	}
 	return r.Violations[i].Invariant + ": " + r.Violations[i].Cause
-}
-
-// span gives seconds as "40ms", "5.02s", "2m14s" or "1h", as a report's script does.
-func span(seconds float64) string {
-	const year = 365 * 24 * 3600
-	if seconds >= year {
-		return fmt.Sprintf("%.1f years", seconds/year)
-	}
-	d, unit := time.Duration(seconds*float64(time.Second)), time.Second
-	if d.Abs() < time.Second {
-		unit = time.Millisecond
-	} else if d.Abs() < time.Minute {
-		unit = 10 * time.Millisecond
-	}
-	text := d.Round(unit).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	return strings.Replace(text, "h0m", "h", 1)
 }
 
 // Plural gives "1 run" or "2 runs".

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quorate-dev/quorate/harness/internal/document"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 // lineWidth is the width within which a mapping or list is kept on one line.
@@ -47,7 +48,7 @@ func (e *encoder) node(v reflect.Value, f field) *yaml.Node {
 		if f.instant && x == Instant {
 			x = 0
 		}
-		return plain(strings.Replace(document.Duration(x), "µ", "u", 1))
+		return plain(strings.Replace(words.Duration(x), "µ", "u", 1))
 	case Manifest:
 		return e.node(reflect.ValueOf(x.Object), field{})
 	case Step:

@@ -26,14 +26,18 @@ func (v *validator) rules(at string, part any) {
 			v.problem(at+".name", "%s cannot name a folder: use at most %d bytes, with no slash and no leading dot", document.Quote(x.Name), maxNameBytes)
 		}
 	case *Cluster:
-		v.cluster(x)
+		v.node("cluster.controllerOn", x.ControllerOn)
 	case *corev1.Taint:
 		if x.Key == "" || x.Effect == "" && !v.failed[at+"?"] {
 			v.problem(at, "a taint needs a key and an effect")
 		}
 		v.checkName(at+".key", x.Key, validation.IsQualifiedName)
+	case *[]Quorum:
+		v.quorums(at, *x)
+	case interface{ InScenario() []Quorum }:
+		v.quorums(at, x.InScenario())
 	case *Quorum:
-		v.quorum(at, x)
+		v.sourceOfMembers(at, x)
 	case *metav1.LabelSelector:
 		v.selector(at, x)
 	case *Step:
@@ -138,29 +142,29 @@ func (v *validator) node(at, name string) {
 	}
 }
 
-func (v *validator) cluster(c *Cluster) {
-	v.node("cluster.controllerOn", c.ControllerOn)
+// quorums has the rules that a scenario's quorums share with those of an operator's description.
+func (v *validator) quorums(path string, quorums []Quorum) {
 	seen := map[[2]string]bool{}
-	for i, q := range c.Quorums {
-		key := [2]string{q.Namespace, q.Name}
+	for i, q := range quorums {
+		at, key := fmt.Sprintf("%s[%d]", path, i), [2]string{q.Namespace, q.Name}
+		v.checkName(at+".name", q.Name, validation.IsDNS1123Label)
+		v.checkName(at+".namespace", q.Namespace, validation.IsDNS1123Label)
+		if q.Members > maxNodes {
+			v.problem(at+".members", "the limit is %d", maxNodes)
+		}
+		if q.MaxUnavailable != nil && *q.MaxUnavailable > q.Members && q.Members > 0 {
+			v.problem(at+".maxUnavailable", "is more than the %d members", q.Members)
+		}
 		if seen[key] && q.Name != "" {
-			v.problem(fmt.Sprintf("cluster.quorums[%d].name", i), "there is already a quorum %s/%s", q.Namespace, q.Name)
+			v.problem(at+".name", "there is already a quorum %s/%s", q.Namespace, q.Name)
 		}
 		seen[key] = true
 	}
 }
 
-func (v *validator) quorum(at string, q *Quorum) {
-	v.checkName(at+".name", q.Name, validation.IsDNS1123Label)
-	v.checkName(at+".namespace", q.Namespace, validation.IsDNS1123Label)
+func (v *validator) sourceOfMembers(at string, q *Quorum) {
 	v.exactlyOne(at, "source of members", choice{"staticOn", q.StaticOn != nil},
 		choice{"statefulSetOn", q.StatefulSetOn != nil}, choice{"selector", q.Selector != nil})
-	if q.Members > maxNodes {
-		v.problem(at+".members", "the limit is %d", maxNodes)
-	}
-	if q.MaxUnavailable != nil && *q.MaxUnavailable > q.Members && q.Members > 0 {
-		v.problem(at+".maxUnavailable", "is more than the %d members", q.Members)
-	}
 	on, field := q.StaticOn, ".staticOn"
 	if on == nil {
 		on, field = q.StatefulSetOn, ".statefulSetOn"

@@ -15,6 +15,7 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/document"
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 const (
@@ -64,7 +65,7 @@ func (v *validator) value(path string, value reflect.Value) {
 	switch x := value.Addr().Interface().(type) {
 	case *time.Duration:
 		if *x < 0 || *x > MaxDuration {
-			v.problem(path, "must be between 0s and %s", document.Duration(MaxDuration))
+			v.problem(path, "must be between 0s and %s", words.Duration(MaxDuration))
 		}
 	case *int:
 		if *x < 0 {

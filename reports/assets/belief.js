@@ -1,18 +1,18 @@
 // What the controller believed, beside what was true, at the moment it decided.
 
-// A belief has the fields of the Go type leadup.Belief. staleBelief makes one for a stale read that the reader selects.
+// A belief has the fields of the Go type leadup.Belief, and Go makes those of a violation. staleBelief makes one for any other stale read.
 function staleBelief(run, e, {key, seen = 0}, truth) {
-  const changes = (run.history.get(key) ?? []).filter(c => c.n < e.n), {replaced, notable} = contrast(run, key, seen, truth);
+  const changes = (run.history.get(key) ?? []).filter(c => c.n < e.n);
   const unseen = changes.slice(changes.findLastIndex(c => (c.change.new ?? 0) === seen) + 1);
-  const missed = replaced && unseen.findLast(c => !c.change.old)
-    || notable && unseen.findLast(c => contrast(run, key, c.change.old, c.change.new).notable) || unseen[0];
+  const missed = seen && truth && unseen.findLast(c => !c.change.old)
+    || isNotable(run, key, seen, truth) && unseen.findLast(c => isNotable(run, key, c.change.old, c.change.new)) || unseen[0];
   return {key, seen, truth, read: e.n, missed: missed?.n, stale: true, differs: seen !== truth};
 }
 
-// contrast says whether two states are of different objects with one name, and whether a summary tells the states apart.
-function contrast(run, key, ...refs) {
-  const [a, b] = refs.map(ref => run.object(ref)), replaced = Boolean(a?.metadata?.uid && b?.metadata?.uid) && a.metadata.uid !== b.metadata.uid;
-  return {replaced, notable: replaced || stateSummary(run.keys[key], a) !== stateSummary(run.keys[key], b)};
+// isNotable says whether two states differ in their summary, their data or their UID.
+function isNotable(run, key, ...refs) {
+  const gist = object => ({state: say('state', stateFacts(run.keys[key], object)).text, data: object?.data, uid: object?.metadata?.uid});
+  return differences(...refs.map(ref => gist(run.object(ref)))).length > 0;
 }
 
 function versusTable(run, rows, inFull, titles = ['The controller believed', 'What was true']) {
@@ -21,7 +21,9 @@ function versusTable(run, rows, inFull, titles = ['The controller believed', 'Wh
 
 function versusRow(run, row, inFull) {
   const read = run.recorded[row.read], missed = run.recorded[row.missed], key = run.keys[row.key];
-  const seen = run.object(row.seen), truth = run.object(row.truth), {replaced, notable} = row.differs ? contrast(run, row.key, row.seen, row.truth) : {};
+  const seen = run.object(row.seen), truth = run.object(row.truth);
+  const replaced = row.differs && Boolean(seen?.metadata?.uid && truth?.metadata?.uid) && seen.metadata.uid !== truth.metadata.uid;
+  const notable = replaced || row.differs && stateSummary(key, seen) !== stateSummary(key, truth);
   const all = row.differs && seen && truth ? differences(seen, truth) : [];
   // An object that a list lacks may still exist, and only fail to match it.
   const absent = side => read?.read?.verb === 'list' && (side === 'before' || inFull) && 'not in the list';

@@ -71,7 +71,7 @@ function eventDetails(run, e, brief) {
     return [h('h4', 'Before and after'), states.slice(Math.max(0, at - 5), at + 6).map(state => eventLine(run, state))];
   }
   if (!e.step) return null;
-  return madeBy(run, e).map(c => entry(run, c, true));
+  return run.steps[e.n].changes?.map(n => entry(run, run.recorded[n], true));
 }
 
 function changeView(run, change, brief) {

@@ -94,7 +94,7 @@ function showError(cause) {
 const unpacked = unpack();
 unpacked.then(trace => {
   if (!trace) return showError('this file is truncated');
-  const run = new Run(trace, JSON.parse($('main').dataset.findings)), main = run.violations[$('main').dataset.violation];
+  const run = new Run(trace), main = run.violations[$('main').dataset.violation];
   showOpening(run, main);
   showProcesses(run);
   return explore(run, main);

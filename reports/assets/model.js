@@ -28,7 +28,10 @@ function isReport(run, e) {
 }
 
 class Run {
-  constructor(trace, explained) {
+  constructor(trace) {
+    // The Go package leadup has explained each violation, and found each step's changes.
+    const explained = JSON.parse($('main').dataset.findings);
+    this.steps = JSON.parse($('main').dataset.steps); // event index -> {changes, edit}
     this.trace = trace;
     this.result = trace.result;
     this.keys = [{kind: '', text: ''}, ...(trace.keys ?? []).map(nameKey)];

@@ -12,34 +12,21 @@ function stateSummary(key, object) {
   return say('state', {...stateFacts(key, object), inFull: true, content}).text;
 }
 
-// differences lists the fields that differ, the most informative first.
-function differences(before, after) {
-  const found = [];
-  compare(before ?? {}, after ?? {}, '', found);
-  return found.filter(d => d.path !== 'metadata.resourceVersion').sort((a, b) => displayOrder(a.path) - displayOrder(b.path));
-}
+// RANKS is the table of the Go function words.Rank.
+const ranks = RANKS.map(({path, value, rank}) => ({path: new RegExp(path), value: new RegExp(value), rank}));
+const rankOf = (path, value) => ranks.find(row => row.path.test(path) && row.value.test(typeof value === 'string' ? value : '')).rank;
 
-function displayOrder(path) {
-  if (/(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$/.test(path) && !path.endsWith('deletionTimestamp')) return 4;
-  if (/^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$|\.stage$/.test(path)) return 0;
-  // A whole label or annotation says more than a field inside one.
-  if (/^metadata\.(labels|annotations)\[[^\]]*]$/.test(path)) return 2.5;
-  return /^(spec|data)/.test(path) ? 1 : /^status/.test(path) ? 2 : 3;
-}
+// differences lists the fields that differ, the most informative first. The terminal's are in harness/internal/explain/fields.go.
+const differences = (before, after) => compare(before ?? {}, after ?? {}, '').filter(d => d.rank >= 0).sort((a, b) => a.rank - b.rank);
 
-function compare(before, after, path, found) {
-  if (before === after) return;
+function compare(before, after, path) {
+  if (before === after) return [];
   const a = fieldsOf(before), b = fieldsOf(after);
   // A field that is added or removed is one difference, except for these, whose entries are listed separately.
   const holder = /^\w*$|\.(annotations|labels|conditions)$/.test(path) && (before === undefined || after === undefined);
-  if ((a && b || holder) && (a?.size || b?.size)) {
-    const had = found.length;
-    for (const name of new Set([...a?.keys() ?? [], ...b?.keys() ?? []])) {
-      compare(a?.get(name), b?.get(name), path ? path + name : name.replace(/^\./, ''), found);
-    }
-    if (found.length > had) return;
-  }
-  if (JSON.stringify(before) !== JSON.stringify(after)) found.push({path, before, after});
+  const names = a && b || holder ? [...new Set([...a?.keys() ?? [], ...b?.keys() ?? []])].sort() : [];
+  const found = names.flatMap(name => compare(a?.get(name) ?? undefined, b?.get(name) ?? undefined, (path + name).replace(/^\./, '')));
+  return found.length || isMap(before) && isMap(after) || JSON.stringify(before) === JSON.stringify(after) ? found : [{path, before, after, rank: rankOf(path, after)}];
 }
 
 // fieldsOf opens maps, lists of named things, and JSON kept in a string.
@@ -49,8 +36,10 @@ function fieldsOf(value) {
   }
   if (isMap(value)) return new Map(Object.entries(value).map(([name, v]) => [/^\w+$/.test(name) ? `.${name}` : `[${name}]`, v]));
   if (!Array.isArray(value) || !value.every(isMap)) return null;
-  const named = new Map(value.map(v => [`[${v.type ?? v.name ?? v.key}]`, v]));
-  return named.size === value.length && !named.has('[undefined]') ? named : new Map(value.map((v, i) => [`[${i}]`, v]));
+  return value.reduce((named, v, i) => {
+    const name = [v.name, v.type, v.key].find(text => text && typeof text === 'string');
+    return named.set(`[${name && !named.has(`[${name}]`) ? name : i}]`, v);
+  }, new Map());
 }
 
 function shown(value) {

@@ -39,10 +39,10 @@ function stalestDecision(run) {
     }
   }
   if (!best) return undefined;
-  const r = run.reconciles.get(best.reconcile), isNotable = b => contrast(run, b.key, b.seen, b.truth).notable;
+  const r = run.reconciles.get(best.reconcile), weight = b => isNotable(run, b.key, b.seen, b.truth);
   const all = r.events.filter(e => e.n <= best.n).flatMap(e => e.read?.stale?.map(s => staleBelief(run, e, s, run.changeBefore(s.key, e.n)?.change.new ?? 0)) ?? []);
   const beliefs = [...new Map(all.map(b => [b.key, b])).values()].filter(b => b.differs && !run.keys[b.key].chatter);
-  return {r, end: best.n + 1, beliefs: beliefs.sort((a, b) => isNotable(b) - isNotable(a))};
+  return {r, end: best.n + 1, beliefs: beliefs.sort((a, b) => weight(b) - weight(a))};
 }
 
 // A step that injects a fault is shown once, as the fault.

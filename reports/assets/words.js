@@ -3,11 +3,15 @@
 const plural = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 const clip = (text, length) => text.length > length ? text.slice(0, length - 1) + '…' : text;
 
-// span gives seconds as "40ms", "5.02s", "2m14s" or "1h5m".
+// span is the Go function words.Span, with a choice of digits for the timeline.
 function span(seconds, digits = seconds < 60 ? 2 : 0) {
+  const year = 365 * 24 * 3600;
   if (seconds < 0) return '−' + span(-seconds, digits);
-  if (seconds > 0 && seconds < 1) return `${+(seconds * 1000).toFixed(seconds < 0.01 ? 2 : 0)}ms`;
-  const rounded = +seconds.toFixed(digits), hours = Math.floor(rounded / 3600), minutes = Math.floor(rounded / 60) % 60;
+  if (seconds >= year) return `${(seconds / year).toFixed(1)} years`;
+  if (seconds < 1) digits = seconds < 0.01 ? 5 : 3;
+  const rounded = Math.round(Math.round(seconds * 1e6) / 10 ** (6 - digits)) / 10 ** digits;
+  if (rounded > 0 && rounded < 1) return `${+(rounded * 1000).toFixed(2)}ms`;
+  const hours = Math.floor(rounded / 3600), minutes = Math.floor(rounded / 60) % 60;
   const rest = +(rounded % 60).toFixed(digits);
   return (hours ? `${hours}h` : '') + (minutes ? `${minutes}m` : '') + (rest || !rounded ? `${rest}s` : '');
 }
@@ -51,7 +55,7 @@ const FACTS = {
   operation: (run, {operation}) => ({duration: span(operation.took), hasValue: operation.value !== undefined}),
   fault: (run, {fault}) => ({tookEffect: run.faults.get(fault.id).bit}),
   step(run, e) {
-    const edit = e.step.action !== 'delete' && madeBy(run, e).find(({change}) => change.old && change.new)?.change;
+    const edit = run.recorded[run.steps[e.n].edit]?.change;
     return edit && {edits: edits(run.object(edit.old), run.object(edit.new))};
   },
 };
@@ -65,14 +69,8 @@ const describeChange = (run, change) => sayOf(run, {type: 'change', change}, 'co
 const isDisruption = e => Boolean(e.effect && say('disruption', e).text);
 
 function edits(before, after) {
-  const [first, ...rest] = before && after ? differences(before, after).filter(d => d.path !== 'metadata.generation') : [];
+  const [first, ...rest] = before && after ? differences(before, after) : [];
   return first && `${shortPath(first.path)} = ${clip(shown(first.after), 60)}${rest.length ? `, and ${rest.length} more` : ''}`;
-}
-
-// madeBy lists the commits of a step.
-function madeBy(run, step) {
-  const after = run.recorded.slice(step.n + 1, step.n + 50), next = after.findIndex(e => e.step);
-  return after.slice(0, next < 0 ? undefined : next).filter(e => e.change?.actor === 'scenario' && e.at - step.at < 1);
 }
 
 const returned = (run, r) => r.end ? sayOf(run, r.end).text : r.crash ? 'cut short: the controller died' : 'still running when the run ended';

@@ -41,7 +41,7 @@ func New(t *trace.Trace) *Run {
 	}
 	for i, k := range t.Keys {
 		if k.Name != "" {
-			r.named[k.Kind+" "+strings.TrimPrefix(k.Namespace+"/"+k.Name, "/")] = trace.KeyRef(i + 1)
+			r.named[nameOf(k)] = trace.KeyRef(i + 1)
 		}
 	}
 	for n, e := range t.Events {
@@ -56,6 +56,11 @@ func New(t *trace.Trace) *Run {
 		}
 	}
 	return r
+}
+
+// nameOf names an object as violations and steps do.
+func nameOf(k trace.Key) string {
+	return k.Kind + " " + strings.TrimPrefix(k.Namespace+"/"+k.Name, "/")
 }
 
 // kind gives an object's kind with its group, as "Pod" or "Lease.coordination.k8s.io".

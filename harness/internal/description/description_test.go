@@ -85,6 +85,8 @@ var _ = DescribeTable("A mistake is named, with its line",
 	Entry("ignoring everything", install+images+"ignores: [{}]\n", `:7: ignores\[0\]: this would ignore everything`),
 	Entry("a bad stub", install+images+"stubs: [{http: {url: db}}]\n", `:7: stubs\[0\]: http.url "db"`),
 	Entry("a quorum with no selector", install+images+"quorums: [{namespace: a, name: b, members: 3}]\n", `:7: quorums\[0\].selector: is required`),
+	Entry("a quorum that breaks a scenario's rules", install+images+"quorums: [{namespace: a, name: B, members: 3, maxUnavailable: 4, selector: {matchLabels: {a: b}}}]\n",
+		`(?s):7: quorums\[0\].name: "B" is not valid.*:7: quorums\[0\].maxUnavailable: is more than the 3 members`),
 	Entry("a file that is not there", install+"images: [{image: 'op:*', go: ./cmd, files: {/a: b}}]\n", `:5: images\[0\].files: there is no file or folder`),
 )
 

@@ -37,7 +37,7 @@ type File struct {
 	// UpgradeTo is the image to which sweeps and the fuzzer upgrade it.
 	UpgradeTo string `yaml:"upgradeTo"`
 	// Quorums are judged in every scenario.
-	Quorums []Quorum `yaml:"quorums"`
+	Quorums Quorums `yaml:"quorums"`
 	// Ignores are where a faulty run may end differently from the clean one.
 	Ignores []scenario.Ignore `yaml:"ignores"`
 }
@@ -88,6 +88,17 @@ type Request struct {
 	Path string `yaml:"path"`
 	// User is such as system:serviceaccount:widgets:manager.
 	User string `yaml:"user"`
+}
+
+// Quorums are those that a description declares.
+type Quorums []Quorum
+
+// InScenario converts them to a scenario's quorums. scenario.Decode calls it too, to validate them.
+func (all Quorums) InScenario() (converted []scenario.Quorum) {
+	for _, q := range all {
+		converted = append(converted, scenario.Quorum{Namespace: q.Namespace, Name: q.Name, Selector: q.Selector, Members: q.Members, MaxUnavailable: q.MaxUnavailable})
+	}
+	return converted
 }
 
 // Quorum is a set of pods of which a majority must stay up.

@@ -102,17 +102,6 @@ func (l *loader) checkFields() {
 			l.problem(fmt.Sprintf("allowDenied[%d]", i), "this would excuse every refusal: give a verb, a resource or another field")
 		}
 	}
-	for i, q := range f.Quorums {
-		at := fmt.Sprintf("quorums[%d]", i)
-		l.label(at+".namespace", q.Namespace)
-		l.label(at+".name", q.Name)
-		if q.MaxUnavailable != nil && *q.MaxUnavailable > q.Members {
-			l.problem(at+".maxUnavailable", "is more than the %d members", q.Members)
-		}
-		if slices.ContainsFunc(f.Quorums[:i], func(o Quorum) bool { return o.Namespace == q.Namespace && o.Name == q.Name }) {
-			l.problem(at+".name", "there is already a quorum %s/%s", q.Namespace, q.Name)
-		}
-	}
 }
 
 func (l *loader) checkWorkloadsAlone() {

@@ -8,7 +8,6 @@ import (
 	"github.com/quorate-dev/quorate/harness/internal/suggest"
 	"github.com/quorate-dev/quorate/harness/internal/workload"
 	"github.com/quorate-dev/quorate/harness/plugin"
-	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
@@ -72,11 +71,7 @@ func (d *Description) packaged(builtIn []plugin.Operator) (op plugin.Operator, e
 			User: r.User, Verb: r.Verb, Group: r.Group, Resource: r.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Name: r.Name, Path: r.Path,
 		})
 	}
-	for _, q := range f.Quorums {
-		p.Quorums = append(p.Quorums, scenario.Quorum{
-			Namespace: q.Namespace, Name: q.Name, Selector: q.Selector, Members: q.Members, MaxUnavailable: q.MaxUnavailable,
-		})
-	}
+	p.Quorums = f.Quorums.InScenario()
 	return op, nil
 }
 

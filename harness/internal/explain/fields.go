@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/quorate-dev/quorate/reports/leadup"
+	"github.com/quorate-dev/quorate/reports/words"
 )
 
 type document = map[string]any
@@ -24,36 +25,16 @@ type difference struct {
 
 // differences lists the fields that differ, the most informative first.
 func differences(before, after document) []difference {
-	found := slices.DeleteFunc(compare(before, after, ""), func(d difference) bool {
-		return d.path == "metadata.resourceVersion" || d.path == "metadata.generation"
-	})
+	found := slices.DeleteFunc(compare(before, after, ""), func(d difference) bool { return d.rank == words.Hidden })
 	slices.SortStableFunc(found, func(a, b difference) int { return cmp.Compare(a.rank, b.rank) })
 	return found
 }
 
 var (
-	important   = regexp.MustCompile(`^(spec\.unschedulable|status\.phase|metadata\.deletionTimestamp|status\.conditions\[Ready]\.status)$`)
-	unimportant = regexp.MustCompile(`(Time|Timestamp|At|\.uid|eneration|ID|IPs?)$`)
-	timestamp   = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z$`)
 	// When one of these fields is added or removed, its entries are listed separately.
 	listedByEntry = regexp.MustCompile(`^\w*$|\.(annotations|labels|conditions)$`)
 	plainName     = regexp.MustCompile(`^\w+$`)
 )
-
-func rankOf(path string, value any) int {
-	text, _ := value.(string)
-	switch {
-	case important.MatchString(path):
-		return 0
-	case unimportant.MatchString(path), timestamp.MatchString(text):
-		return 4
-	case strings.HasPrefix(path, "spec"), strings.HasPrefix(path, "data"), strings.HasSuffix(path, "].status"):
-		return 1
-	case strings.HasPrefix(path, "status"):
-		return 2
-	}
-	return 3
-}
 
 func compare(before, after any, path string) (found []difference) {
 	if reflect.DeepEqual(before, after) {
@@ -68,7 +49,7 @@ func compare(before, after any, path string) (found []difference) {
 		}
 	}
 	if len(found) == 0 {
-		return []difference{{path, before, after, rankOf(path, after)}}
+		return []difference{{path, before, after, words.Rank(path, leadup.TextAt(after))}}
 	}
 	return found
 }

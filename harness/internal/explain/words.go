@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/quorate-dev/quorate/reports/leadup"
 	"github.com/quorate-dev/quorate/reports/trace"
@@ -61,13 +60,15 @@ func (r *Run) words(n int) (tag, text string) {
 			facts["moreStale"] = len(e.Read.Stale) - 1
 		}
 	case e.End != nil:
-		facts["duration"] = duration(e.End.RequeueAfter)
+		facts["duration"] = words.Span(e.End.RequeueAfter)
 	case e.Operation != nil:
-		facts["duration"], facts["hasValue"] = duration(e.Operation.Took), e.Operation.Value != nil
+		facts["duration"], facts["hasValue"] = words.Span(e.Operation.Took), e.Operation.Value != nil
 	case e.Fault != nil:
 		facts["tookEffect"] = r.TookEffect[e.Fault.ID]
 	case e.Step != nil:
-		facts["edits"] = r.editOfStep(n)
+		if edit := leadup.StepAt(r.Trace, n).Edit; edit != 0 {
+			facts["edits"] = r.edits(r.Events[edit].Change)
+		}
 	}
 	if tag, text = words.Say(phrase, facts); e.Start != nil {
 		text += r.wokenBy(e.Start)
@@ -88,10 +89,6 @@ func fieldsOfEvent(e *trace.Event) (eventType string, fields words.Facts) {
 		}
 	}
 	return cmp.Or(eventType, "unknown"), fields
-}
-
-func duration(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond).String()
 }
 
 // LogWords gives a log line a tag and a text.
@@ -120,21 +117,6 @@ func (r *Run) edits(c *trace.Change) string {
 	default:
 		return fmt.Sprintf("%s, and %d more", found[0].text(briefValue), len(found)-1)
 	}
-}
-
-// editOfStep describes what a step changed in an existing object.
-func (r *Run) editOfStep(n int) string {
-	step := &r.Events[n]
-	for _, e := range r.Events[n+1 : min(n+50, len(r.Events))] {
-		if e.Step != nil || e.At > step.At+1 || step.Step.Action == "delete" {
-			break
-		}
-		// A fault's changes have the same actor as a step's, and may come just after the step.
-		if c := e.Change; c != nil && c.Actor == kube.ActorScenario && step.Step.Detail == step.Step.Action+" "+r.name(c.Key) {
-			return r.edits(c)
-		}
-	}
-	return ""
 }
 
 func (r *Run) wokenBy(start *trace.Start) string {

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/quorate-dev/quorate/harness/internal/backend"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -31,8 +31,10 @@ func (s *Executor) Apply(obj client.Object) error {
 	if err != nil {
 		return err
 	}
-	if err := s.ensureNamespace(req.Namespace); err != nil {
-		return err
+	if req.Namespace != "" && s.cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: req.Namespace}) == nil {
+		if err := backend.EnsureNamespace(s.cluster, req.Namespace); err != nil {
+			return err
+		}
 	}
 	req.FieldValidation = metav1.FieldValidationStrict
 	req.Object = obj.DeepCopyObject().(client.Object)
@@ -71,17 +73,4 @@ func (s *Executor) reapply(create *kube.Request, obj client.Object) error {
 	}
 	_, err = s.cluster.Do(&patch)
 	return err
-}
-
-func (s *Executor) ensureNamespace(name string) error {
-	if name == "" || s.cluster.Get(kube.Key{Kind: kube.NamespaceKind, Name: name}) != nil {
-		return nil
-	}
-	req, err := s.request(kube.Create, corev1.SchemeGroupVersion.WithKind("Namespace"), "", name)
-	if err != nil {
-		return err
-	}
-	req.Object = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	_, err = s.cluster.Do(req)
-	return client.IgnoreAlreadyExists(err)
 }

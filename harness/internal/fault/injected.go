@@ -3,7 +3,7 @@ package fault
 import (
 	"time"
 
-	"github.com/quorate-dev/quorate/harness/internal/document"
+	"github.com/quorate-dev/quorate/reports/words"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -60,7 +60,7 @@ func (f *injected) undoAfter(d time.Duration, undo func()) {
 	}
 }
 
-func formatDuration(d time.Duration) string { return document.Duration(d.Round(time.Microsecond)) }
+func formatDuration(d time.Duration) string { return words.Duration(d.Round(time.Microsecond)) }
 
 func lasting(d time.Duration) string {
 	if d == 0 {
