@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -73,7 +72,7 @@ func (d *Dump) absentPods(pods []*corev1.Pod) string {
 		for _, obj := range d.store.List(kind, "", nil) {
 			ready, found := readyPods(obj), owned[kind.String()+"/"+obj.GetNamespace()+"/"+obj.GetName()]
 			if budget, ok := obj.(*policyv1.PodDisruptionBudget); ok {
-				found = int32(len(d.store.List(kube.PodKind, budget.Namespace, kubeobj.Selector(budget.Spec.Selector))))
+				found = int32(len(d.store.List(kube.PodKind, budget.Namespace, kube.Selector(budget.Spec.Selector))))
 			}
 			// Kinds are listed one after another, so the counts of a workload that is scaling may be off by a few pods.
 			if _, steady := obj.(*appsv1.StatefulSet); found < ready && (steady || found <= ready/2) {

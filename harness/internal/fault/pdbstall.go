@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
@@ -61,5 +60,5 @@ func (s *Executor) refusedBy(budget *policyv1.PodDisruptionBudget, call *kube.Ca
 		return false
 	}
 	pod, ok := s.cluster.Get(call.Request.Key()).(*corev1.Pod)
-	return ok && pod.Namespace == budget.Namespace && kubeobj.Selector(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
+	return ok && pod.Namespace == budget.Namespace && kube.Selector(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
 }

@@ -108,7 +108,7 @@ func (w *budgets) deleted(pod *corev1.Pod) {
 // budgetsOver lists the budgets for which a pod counts.
 func (w *budgets) budgetsOver(pod *corev1.Pod) (keys []kube.Key) {
 	for _, obj := range w.run.List(kube.BudgetKind, pod.Namespace, nil) {
-		if w.serves(pod) && kubeobj.Selector(obj.(*policyv1.PodDisruptionBudget).Spec.Selector).Matches(labels.Set(pod.Labels)) {
+		if w.serves(pod) && kube.Selector(obj.(*policyv1.PodDisruptionBudget).Spec.Selector).Matches(labels.Set(pod.Labels)) {
 			keys = append(keys, kube.KeyOf(obj))
 		}
 	}
@@ -134,7 +134,7 @@ func (w *budgets) shortfall(world kube.Reader, key kube.Key, hits func(*corev1.P
 		return s
 	}
 	s.needed = int(budget.Status.DesiredHealthy)
-	for _, obj := range world.List(kube.PodKind, key.Namespace, kubeobj.Selector(budget.Spec.Selector)) {
+	for _, obj := range world.List(kube.PodKind, key.Namespace, kube.Selector(budget.Spec.Selector)) {
 		switch pod := obj.(*corev1.Pod); {
 		case !w.serves(pod):
 		case hits(pod):

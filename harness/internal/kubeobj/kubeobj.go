@@ -6,7 +6,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,15 +30,6 @@ func NamedOwner(world kube.Reader, obj client.Object, ref *metav1.OwnerReference
 	}
 	key.Namespace = ""
 	return world.Get(key)
-}
-
-// Selector compiles a label selector. One that is nil or invalid matches nothing.
-func Selector(s *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(s)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return selector
 }
 
 // IsTiedToNode reports whether a pod is a mirror pod or belongs to a DaemonSet, so that no drain moves it.

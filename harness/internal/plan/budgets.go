@@ -7,7 +7,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
@@ -23,7 +22,7 @@ func budgetsOf(world kube.Reader) budgets {
 	all := budgets{}
 	for _, obj := range world.List(kube.BudgetKind, "", nil) {
 		b := obj.(*policyv1.PodDisruptionBudget)
-		all[b.Namespace] = append(all[b.Namespace], budget{b, kubeobj.Selector(b.Spec.Selector)})
+		all[b.Namespace] = append(all[b.Namespace], budget{b, kube.Selector(b.Spec.Selector)})
 	}
 	return all
 }

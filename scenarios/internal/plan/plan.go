@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/core/api/v1alpha1"
@@ -99,16 +98,8 @@ func progress(obj client.Object) plugin.Progress {
 	return p
 }
 
-func selectorOf(s *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(s)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return selector
-}
-
 func selected(world kube.Reader, rollout *v1alpha1.NodeRollout) (nodes []*corev1.Node) {
-	for _, node := range world.List(kube.NodeKind, "", selectorOf(&rollout.Spec.NodeSelector)) {
+	for _, node := range world.List(kube.NodeKind, "", kube.Selector(&rollout.Spec.NodeSelector)) {
 		if !v1alpha1.Excluded(node.GetLabels()) {
 			nodes = append(nodes, node.(*corev1.Node))
 		}

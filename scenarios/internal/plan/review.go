@@ -44,7 +44,7 @@ func quorums(world kube.Reader, namespace string) []client.Object {
 // membersOf returns the selector of a Quorum's members, and how many it should have. The selector is nil if its StatefulSet is missing.
 func membersOf(world kube.Reader, q *v1alpha1.Quorum) (labels.Selector, int) {
 	if q.Spec.StatefulSetName == "" {
-		return selectorOf(cmp.Or(q.Spec.NodeSelector, &q.Spec.Selector)), int(q.Spec.Members)
+		return kube.Selector(cmp.Or(q.Spec.NodeSelector, &q.Spec.Selector)), int(q.Spec.Members)
 	}
 	if set, ok := world.Get(kube.Key{Kind: kube.StatefulSetKind, Namespace: q.Namespace, Name: q.Spec.StatefulSetName}).(*appsv1.StatefulSet); ok {
 		return kube.PodsOfSet(set), int(ptr.Deref(set.Spec.Replicas, 1))
@@ -117,7 +117,7 @@ func review(world kube.Reader, rollouts []client.Object) (findings []plugin.Find
 			}
 		}
 		if len(nodes) == 0 {
-			note(rollout, noNode, "%s: no node that is not excluded matches %s", rollout.Name, selectorOf(&rollout.Spec.NodeSelector))
+			note(rollout, noNode, "%s: no node that is not excluded matches %s", rollout.Name, kube.Selector(&rollout.Spec.NodeSelector))
 		}
 	}
 	return findings

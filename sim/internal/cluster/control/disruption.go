@@ -46,7 +46,7 @@ func startDisruption(env *model.Env) {
 			return
 		}
 		if before == nil || before.Generation != budget.Generation {
-			d.selectors.Put(budget.Namespace, budget.Name, model.Selector(budget.Spec.Selector))
+			d.selectors.Put(budget.Namespace, budget.Name, kube.Selector(budget.Spec.Selector))
 		}
 		if !d.writing {
 			d.add(model.NameOf(budget))

@@ -36,7 +36,7 @@ func (a aggregator) sync(struct{}) (failures error) {
 
 func (a aggregator) gather(whole *rbacv1.ClusterRole) (rules []rbacv1.PolicyRule) {
 	for _, selector := range whole.AggregationRule.ClusterRoleSelectors {
-		for _, part := range a.List(model.ClusterRole.GroupKind(), "", model.Selector(&selector)) {
+		for _, part := range a.List(model.ClusterRole.GroupKind(), "", kube.Selector(&selector)) {
 			if part.GetName() == whole.Name {
 				continue
 			}

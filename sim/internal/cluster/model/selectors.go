@@ -3,19 +3,9 @@ package model
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 )
-
-// Selector compiles a label selector. Nil and malformed ones match nothing.
-func Selector(s *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(s)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return selector
-}
 
 // Selectors finds the named selectors that match an object, without trying them all.
 // Each is indexed by one label that it requires. The zero value is empty.

@@ -89,12 +89,12 @@ func (s *scheduler) findTopology(p *placement) {
 	if a := pod.Spec.Affinity.PodAffinity; a != nil {
 		p.near = s.requiredAffinity(pod, a.RequiredDuringSchedulingIgnoredDuringExecution)
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.preferNear = append(p.preferNear, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
+			p.preferNear = append(p.preferNear, s.matching(pod.Namespace, &term.PodAffinityTerm, kube.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 	if a := pod.Spec.Affinity.PodAntiAffinity; a != nil {
 		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
-			selector := model.Selector(term.LabelSelector)
+			selector := kube.Selector(term.LabelSelector)
 			d := s.matching(pod.Namespace, &term, selector)
 			for _, other := range s.reserved {
 				if s.selects(pod.Namespace, &term, other) {
@@ -104,7 +104,7 @@ func (s *scheduler) findTopology(p *placement) {
 			p.avoid, p.conflicting = append(p.avoid, d), append(p.conflicting, selector)
 		}
 		for _, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-			p.preferAvoid = append(p.preferAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm, model.Selector(term.PodAffinityTerm.LabelSelector)))
+			p.preferAvoid = append(p.preferAvoid, s.matching(pod.Namespace, &term.PodAffinityTerm, kube.Selector(term.PodAffinityTerm.LabelSelector)))
 		}
 	}
 }
@@ -121,7 +121,7 @@ func (s *scheduler) requiredAffinity(pod *corev1.Pod, terms []corev1.PodAffinity
 	for i := range terms {
 		near[i] = domains{terms[i].TopologyKey, map[string]int{}}
 	}
-	for _, obj := range s.List(kube.PodKind, onlyNamespace(pod.Namespace, &terms[0]), model.Selector(terms[0].LabelSelector)) {
+	for _, obj := range s.List(kube.PodKind, onlyNamespace(pod.Namespace, &terms[0]), kube.Selector(terms[0].LabelSelector)) {
 		if other := obj.(*corev1.Pod); s.present(other) && matchesAll(other) {
 			for _, d := range near {
 				d.add(s.byName[other.Spec.NodeName])
@@ -137,7 +137,7 @@ func (s *scheduler) requiredAffinity(pod *corev1.Pod, terms []corev1.PodAffinity
 }
 
 func (s *scheduler) selects(ownNamespace string, term *corev1.PodAffinityTerm, pod *corev1.Pod) bool {
-	return s.covers(ownNamespace, term, pod.Namespace) && model.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels))
+	return s.covers(ownNamespace, term, pod.Namespace) && kube.Selector(term.LabelSelector).Matches(labels.Set(pod.Labels))
 }
 
 // matching counts the placed pods that a term selects. The term belongs to a pod in ownNamespace.
@@ -167,7 +167,7 @@ func (s *scheduler) covers(ownNamespace string, term *corev1.PodAffinityTerm, na
 		return true
 	}
 	ns := model.Get[*corev1.Namespace](s.Env, model.Namespace, "", namespace)
-	return ns != nil && model.Selector(term.NamespaceSelector).Matches(labels.Set(ns.Labels))
+	return ns != nil && kube.Selector(term.NamespaceSelector).Matches(labels.Set(ns.Labels))
 }
 
 // antiAffinityIndex holds the required anti-affinity terms of placed pods, which
@@ -198,7 +198,7 @@ func (r *antiAffinityIndex) count(pod *corev1.Pod, n *node, sign int) {
 			}
 			entry = &antiAffinityTerm{ownNamespace: pod.Namespace, term: term}
 			r.terms[id] = entry
-			r.selectors.Put(indexedUnder, id, model.Selector(term.LabelSelector))
+			r.selectors.Put(indexedUnder, id, kube.Selector(term.LabelSelector))
 		}
 		if tally(&entry.nodes, n, sign); len(entry.nodes) == 0 {
 			delete(r.terms, id)

@@ -11,6 +11,7 @@ import (
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/quorate-dev/quorate/sim/internal/cluster/model"
+	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // preemption is what it would take to fit a pod on one node.
@@ -119,7 +120,7 @@ func (s *scheduler) byBudget(pods []*corev1.Pod) (protected, others []*corev1.Po
 		part := &others
 		for _, obj := range s.List(model.Budget.GroupKind(), pod.Namespace, nil) {
 			budget := obj.(*policyv1.PodDisruptionBudget)
-			if selector := model.Selector(budget.Spec.Selector); !selector.Empty() && selector.Matches(labels.Set(pod.Labels)) {
+			if selector := kube.Selector(budget.Spec.Selector); !selector.Empty() && selector.Matches(labels.Set(pod.Labels)) {
 				if spent[budget]++; spent[budget] > budget.Status.DisruptionsAllowed {
 					part = &protected
 				}

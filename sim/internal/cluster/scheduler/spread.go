@@ -26,7 +26,7 @@ func (s spread) allows(n *node) bool {
 
 func (s *scheduler) spreadOf(p *placement, c *corev1.TopologySpreadConstraint) spread {
 	result := spread{domains: domains{c.TopologyKey, map[string]int{}}, hard: c.WhenUnsatisfiable == corev1.DoNotSchedule}
-	selector := model.Selector(c.LabelSelector)
+	selector := kube.Selector(c.LabelSelector)
 	for _, key := range c.MatchLabelKeys {
 		if value, ok := p.pod.Labels[key]; ok {
 			same, _ := labels.SelectorFromValidatedSet(labels.Set{key: value}).Requirements()

@@ -119,7 +119,7 @@ func allows(class *storagev1.StorageClass, node *corev1.Node) bool {
 			selector.MatchExpressions = append(selector.MatchExpressions,
 				metav1.LabelSelectorRequirement{Key: r.Key, Operator: metav1.LabelSelectorOpIn, Values: r.Values})
 		}
-		if model.Selector(selector).Matches(labels.Set(node.Labels)) {
+		if kube.Selector(selector).Matches(labels.Set(node.Labels)) {
 			return true
 		}
 	}

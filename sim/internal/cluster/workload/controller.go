@@ -56,7 +56,7 @@ func newController[C, O client.Object](actor model.Actor, kind, childKind schema
 		}
 		// Only a ReplicationController's selector can be edited.
 		if change.Old == nil || kind == model.ReplicationController && change.Subresource != "status" {
-			c.selectors.Put(name.Namespace, name.Name, model.Selector(selector(change.New.(O))))
+			c.selectors.Put(name.Namespace, name.Name, kube.Selector(selector(change.New.(O))))
 			c.unclaimed[name] = true
 		}
 		if change.New.GetUID() != c.writing {

@@ -8,13 +8,18 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// PodsOfSet selects a StatefulSet's own pods, and not the others that its selector matches.
-func PodsOfSet(set *appsv1.StatefulSet) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
+// Selector compiles a label selector. One that is nil or invalid matches nothing.
+func Selector(s *metav1.LabelSelector) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(s)
 	if err != nil {
 		return labels.Nothing()
 	}
-	return podsOfSet{selector, set.Name}
+	return selector
+}
+
+// PodsOfSet selects a StatefulSet's own pods, and not the others that its selector matches.
+func PodsOfSet(set *appsv1.StatefulSet) labels.Selector {
+	return podsOfSet{Selector(set.Spec.Selector), set.Name}
 }
 
 type podsOfSet struct {
