@@ -37,7 +37,7 @@ func (s *Store) Put(key Key, obj client.Object) client.Object {
 // Get implements Reader.
 func (s *Store) Get(key Key) client.Object {
 	if t := s.tables[key.Kind]; t != nil {
-		if e := t.all.members[name{key.Namespace, key.Name}]; e != nil {
+		if e := t.byName[name{key.Namespace, key.Name}]; e != nil {
 			return e.obj
 		}
 	}
@@ -61,7 +61,7 @@ func (s *Store) List(kind schema.GroupKind, namespace string, selector labels.Se
 	}
 	from := &t.all
 	if namespace != "" {
-		from = t.index("namespace", byNamespace).sets[namespace]
+		from = t.index(namespaceIndex, byNamespace).sets[namespace]
 	}
 	if selector != nil && from.size() > scanLimit {
 		from, selector = narrow(t, from, selector)
@@ -112,7 +112,7 @@ func (s *Store) table(kind schema.GroupKind) *table {
 		if s.tables == nil {
 			s.tables = map[schema.GroupKind]*table{}
 		}
-		t = &table{}
+		t = &table{byName: map[name]*entry{}}
 		s.tables[kind] = t
 	}
 	return t

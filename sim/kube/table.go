@@ -18,9 +18,13 @@ type entry struct {
 
 // table holds the objects of one kind.
 type table struct {
+	byName  map[name]*entry
 	all     set
 	indexes []*index
 }
+
+// namespaceIndex names the index by namespace, which no update can change.
+const namespaceIndex = "namespace"
 
 type index struct {
 	name    string
@@ -30,25 +34,29 @@ type index struct {
 
 // set sorts itself only when read. A nil set is empty.
 type set struct {
-	members map[name]*entry
+	members map[*entry]struct{}
 	order   []*entry
 }
 
 func (t *table) put(n name, obj client.Object) client.Object {
-	e := t.all.members[n]
+	e := t.byName[n]
 	if e == nil {
 		if obj == nil {
 			return nil
 		}
 		e = &entry{name: n}
+		t.byName[n] = e
 		t.all.add(e)
 	}
 	old := e.obj
 	e.obj = obj
 	for _, ix := range t.indexes {
-		ix.move(e, old)
+		if ix.name != namespaceIndex || old == nil || obj == nil {
+			ix.move(e, old)
+		}
 	}
 	if obj == nil {
+		delete(t.byName, n)
 		t.all.remove(e)
 	}
 	return old
@@ -87,22 +95,24 @@ func (ix *index) move(e *entry, old client.Object) {
 		}
 	}
 	for _, v := range to {
-		if ix.sets[v] == nil {
-			ix.sets[v] = &set{}
+		s := ix.sets[v]
+		if s == nil {
+			s = &set{}
+			ix.sets[v] = s
 		}
-		ix.sets[v].add(e)
+		s.add(e)
 	}
 }
 
 func (s *set) add(e *entry) {
 	if s.members == nil {
-		s.members = map[name]*entry{}
+		s.members = map[*entry]struct{}{}
 	}
-	s.members[e.name], s.order = e, nil
+	s.members[e], s.order = struct{}{}, nil
 }
 
 func (s *set) remove(e *entry) {
-	delete(s.members, e.name)
+	delete(s.members, e)
 	s.order = nil
 }
 
@@ -119,7 +129,7 @@ func (s *set) sorted() []*entry {
 	}
 	if s.order == nil {
 		s.order = make([]*entry, 0, len(s.members))
-		for _, e := range s.members {
+		for e := range s.members {
 			s.order = append(s.order, e)
 		}
 		slices.SortFunc(s.order, func(a, b *entry) int {

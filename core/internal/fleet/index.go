@@ -39,29 +39,29 @@ type Node struct {
 	Held bool
 	Work *nodestate.Work
 
-	// records has the records that have been read from Meta, by rollout.
-	records map[string]readRecord
+	// records has the last record that was parsed for each rollout. The versions of a node share it.
+	records map[string]parsedRecord
 }
 
-type readRecord struct {
+type parsedRecord struct {
 	nodestate.Record
-	err error
+	text string
 }
 
-// ReadRecord is nodestate.ReadRecord, and parses a record only once.
+// ReadRecord is nodestate.ReadRecord, but does not parse the same text again.
 func (n *Node) ReadRecord(rollout string) (nodestate.Record, error) {
-	r, known := n.records[rollout]
-	if !known {
-		if n.records == nil {
-			n.records = map[string]readRecord{}
-		}
-		r.Record, r.err = nodestate.ReadRecord(n.Meta, rollout)
-		n.records[rollout] = r
+	text := n.Meta.Annotations[nodestate.AnnotationRecordPrefix+rollout]
+	if last := n.records[rollout]; text != "" && last.text == text {
+		return last.Record, nil
 	}
-	return r.Record, r.err
+	record, err := nodestate.ReadRecord(n.Meta, rollout)
+	if err == nil && text != "" {
+		n.records[rollout] = parsedRecord{record, text}
+	}
+	return record, err
 }
 
-// Record is the function Record, and parses a readable record only once.
+// Record is the function Record, but does not parse the same text again.
 func (n *Node) Record(rollout string, target decision.Target) nodestate.Record {
 	if record, err := n.ReadRecord(rollout); err == nil {
 		return record
@@ -125,6 +125,14 @@ func (x *Index) Observe(node *corev1.Node) {
 	}
 	n.Meta.Spec.Taints = kube.RelevantTaints(node)
 	n.DownSince, n.TakenByOthers, n.HeldByNewerRelease = kube.DownSince(node), nodestate.TakenByOthers(node), nodestate.HeldByNewerRelease(node)
+	if known != nil {
+		n.records = known.records
+		maps.DeleteFunc(n.records, func(rollout string, r parsedRecord) bool {
+			return r.text != node.Annotations[nodestate.AnnotationRecordPrefix+rollout]
+		})
+	} else {
+		n.records = map[string]parsedRecord{}
+	}
 	if known != nil && known.Work != nil && !n.HeldByNewerRelease && known.Meta.Annotations[nodestate.AnnotationWork] == node.Annotations[nodestate.AnnotationWork] {
 		n.Work = known.Work
 	} else if !n.HeldByNewerRelease {

@@ -2,6 +2,7 @@ package heap
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"testing"
 
@@ -27,5 +28,8 @@ func TestPaceFollowsTheHeap(t *testing.T) {
 	g.Expect(current()).To(BeEquivalentTo(400))
 	ballast := make([]byte, leastRoom)
 	g.Eventually(current, "1m").Should(BeEquivalentTo(200))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	Yield()
+	g.Expect(debug.SetGCPercent(200)).To(Equal(200), "the target after Yield")
 	runtime.KeepAlive(ballast)
 }

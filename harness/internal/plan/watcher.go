@@ -142,7 +142,10 @@ func (w *watcher) nodeChanged(node *corev1.Node, at time.Time) {
 	stage := w.stageOf(node)
 	i, isOpen := w.open[node.Name]
 	var rollout string
-	if w.RolloutOn != nil && stage != "" {
+	if all := w.rollouts(); isOpen && len(all) == 1 && all[0].GetName() == w.order[i].Rollout {
+		// No other rollout can take the node over, and asking the operator is slow.
+		rollout = w.order[i].Rollout
+	} else if w.RolloutOn != nil && stage != "" {
 		rollout = w.RolloutOn(node)
 	}
 	if isOpen && stage != "" && w.order[i].Rollout != rollout {

@@ -86,6 +86,8 @@ func watchReplacements(run *observer) {
 			return
 		}
 		run.Tested()
+		// Otherwise every pod that was ever evicted would stay in memory.
+		defer func() { d.evicted = nil }()
 		withinTimeout := !slices.ContainsFunc(specs[e.rollout], func(s *v1alpha1.NodeRolloutSpec) bool {
 			return run.Now().Sub(d.uncordoned) >= replacementTimeoutOf(s)-time.Second
 		})

@@ -16,9 +16,10 @@ import (
 type node struct {
 	object            *corev1.Node
 	allocatable, used model.Amounts
-	// Most placements need only cordoned and tainted, and reading the object of each node would be slow in a large fleet.
-	cordoned, tainted bool
-	ports             map[model.HostPort]int
+	// These save most placements from reading the object of each node, which is slow in a large fleet. A node
+	// is tainted by NoSchedule or NoExecute, and avoided by PreferNoSchedule.
+	cordoned, tainted, avoided bool
+	ports                      map[model.HostPort]int
 }
 
 type label struct{ key, value string }
@@ -65,7 +66,9 @@ func (c *cache) putNode(before, after *corev1.Node) *node {
 	}
 	n = c.node(after.Name)
 	n.object, n.allocatable = after, model.AmountsOf(after.Status.Allocatable)
-	n.cordoned, n.tainted = after.Spec.Unschedulable, len(after.Spec.Taints) > 0
+	n.cordoned = after.Spec.Unschedulable
+	n.tainted = model.Untolerated(nil, after, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute) != nil
+	n.avoided = model.Untolerated(nil, after, corev1.TaintEffectPreferNoSchedule) != nil
 	c.all.Put(n, n)
 	if relabelled {
 		for key, value := range after.Labels {

@@ -113,7 +113,7 @@ func (p *placement) mayConflictWith(other *corev1.Pod) bool {
 // the pod's own preferences, few pods of the same controller, and free capacity.
 func (p *placement) score(n *node) int {
 	score := 200 * p.preference(n)
-	if n.tainted && model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectPreferNoSchedule) != nil {
+	if n.avoided && model.Untolerated(p.pod.Spec.Tolerations, n.object, corev1.TaintEffectPreferNoSchedule) != nil {
 		score -= 300
 	}
 	if p.preferred != nil {
