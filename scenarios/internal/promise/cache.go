@@ -35,6 +35,8 @@ type cache struct {
 const (
 	// maxTexts has room for the annotations of a large fleet.
 	maxTexts = 1 << 14
+	// maxWorks has room for every held node. Works are large, and each step of a node makes a new one.
+	maxWorks = 2 * nodestate.MaxSlots
 	// maxPointers is small, because each key keeps an old object in memory.
 	maxPointers = 64
 )
@@ -63,7 +65,7 @@ func (m *memo[K, V]) get(key K, limit int, compute func() V) V {
 
 // workOn returns the zero Work if the node is nil, has no work, or has work that cannot be parsed.
 func workOn(world view, node *corev1.Node) *nodestate.Work {
-	return world.cached().works.get(annotation(node, nodestate.AnnotationWork), maxTexts, func() *nodestate.Work { return parseWork(node) })
+	return world.cached().works.get(annotation(node, nodestate.AnnotationWork), maxWorks, func() *nodestate.Work { return parseWork(node) })
 }
 
 func parseWork(node *corev1.Node) *nodestate.Work {
