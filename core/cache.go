@@ -26,6 +26,7 @@ func CacheOptions(namespace string) cache.Options {
 	}}
 }
 
+// trim never edits its argument, and `quorate plan` relies on that.
 func trim(object any) (any, error) {
 	switch o := object.(type) {
 	case *corev1.Pod:
