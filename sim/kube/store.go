@@ -64,7 +64,7 @@ func (s *Store) List(kind schema.GroupKind, namespace string, selector labels.Se
 		from = t.index(namespaceIndex, byNamespace).sets[namespace]
 	}
 	if selector != nil && from.size() > scanLimit {
-		from, selector = narrow(t, from, selector)
+		from = narrow(t, from, selector)
 	}
 	return from.collect(namespace, selector)
 }
@@ -72,8 +72,8 @@ func (s *Store) List(kind schema.GroupKind, namespace string, selector labels.Se
 // scanLimit is the size up to which a scan is cheaper than keeping an index.
 const scanLimit = 16
 
-// narrow returns a set that has all the matches, and the selector that is left to check.
-func narrow(t *table, from *set, selector labels.Selector) (*set, labels.Selector) {
+// narrow returns a set that has all the matches, and perhaps others: a selector such as PodsOfSet checks more than its requirements.
+func narrow(t *table, from *set, selector labels.Selector) *set {
 	requirements, _ := selector.Requirements()
 	for i := range requirements {
 		r := &requirements[i]
@@ -82,12 +82,10 @@ func narrow(t *table, from *set, selector labels.Selector) (*set, labels.Selecto
 			continue
 		}
 		if s := t.index("label:"+r.Key(), byLabel(r.Key())).sets[values[0]]; s.size() < from.size() {
-			if from = s; len(requirements) == 1 {
-				selector = nil
-			}
+			from = s
 		}
 	}
-	return from, selector
+	return from
 }
 
 // ListBy is like List, among the objects for which extract yields value. The index is built on first use

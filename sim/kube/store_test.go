@@ -1,11 +1,13 @@
 package kube_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -64,4 +66,21 @@ func TestStoreAgreesWithAScan(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestAnIndexedListLeavesOutThePodsOfAnotherSet(t *testing.T) {
+	var store kube.Store
+	for _, set := range []struct{ name, app string }{{"db", "db"}, {"db-backup", "db"}, {"web", "web"}} {
+		for i := range 10 {
+			name := fmt.Sprint(set.name, "-", i)
+			store.Put(kube.Key{Kind: kube.PodKind, Namespace: "n", Name: name}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+				Namespace: "n", Name: name, Labels: map[string]string{"app": set.app, appsv1.StatefulSetPodNameLabel: name},
+			}})
+		}
+	}
+	db := &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "db"},
+		Spec:       appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}}},
+	}
+	NewWithT(t).Expect(store.List(kube.PodKind, "n", kube.PodsOfSet(db))).To(HaveLen(10))
 }
