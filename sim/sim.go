@@ -37,6 +37,11 @@ func NewCatalog(scheme *runtime.Scheme, crds []*apiextensionsv1.CustomResourceDe
 	return &Catalog{compiled, compiled}, nil
 }
 
+// Decode fills a typed object from parsed JSON as the API server does, which is faster than apimachinery's converter.
+func (c *Catalog) Decode(content map[string]any, into runtime.Object) error {
+	return c.compiled.Decode(content, into)
+}
+
 // Config describes a run. Only Catalog is required.
 type Config struct {
 	Catalog *Catalog

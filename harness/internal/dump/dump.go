@@ -11,18 +11,18 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorate-dev/quorate/harness/internal/manifest"
 	"github.com/quorate-dev/quorate/internal/scrub"
+	"github.com/quorate-dev/quorate/sim"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
 
 // Dump is a cluster's objects. Add them all, call Complete, and then Load it as often as needed.
 type Dump struct {
-	catalog kube.Catalog
+	catalog *sim.Catalog
 	store   kube.Store
 	added   int
 	// ignored counts the objects that were left out, by kind.
@@ -36,7 +36,7 @@ type Dump struct {
 }
 
 // New returns an empty dump of the kinds that a catalog serves.
-func New(catalog kube.Catalog) *Dump {
+func New(catalog *sim.Catalog) *Dump {
 	return &Dump{catalog: catalog, ignored: map[string]int{}, assumed: map[string][]string{}}
 }
 
@@ -90,8 +90,8 @@ func (d *Dump) Add(raw *unstructured.Unstructured) error {
 	}
 	var obj client.Object = raw
 	if typed, err := d.catalog.Scheme().New(kind); err == nil {
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, typed); err != nil {
-			// The converter is fast, but does not name the field.
+		if err := d.catalog.Decode(raw.Object, typed); err != nil {
+			// Mismatches is slower, but gives the path from which the line is found.
 			if mismatches := manifest.Mismatches(raw, typed); len(mismatches) > 0 && !mismatches[0].Unknown {
 				err = mismatches[0]
 			}

@@ -15,6 +15,8 @@ import (
 const (
 	leastRoom = 64 << 20
 	mostRoom  = 1 << 30
+	// Only one call of Yield in this many asks the runtime, since asking takes its locks.
+	yieldEvery = 8
 )
 
 // Pace adjusts the collector's target after each collection, unless GOGC is set. If the process has a memory limit, the
@@ -25,13 +27,14 @@ var (
 	paced sync.Once
 	// target is the GOGC that pacing has chosen, and is zero without pacing.
 	target atomic.Int64
+	yields atomic.Uint32
 )
 
 // Yield waits for a collection that is under way, if the collector is paced and there is only one core. Busy code calls it
 // often. Running beside the collector would gain nothing on one core, and for as long as a collection lasts every
 // write of a pointer is slower and all new garbage survives.
 func Yield() {
-	if target.Load() != 0 && runtime.GOMAXPROCS(0) == 1 {
+	if yields.Add(1)%yieldEvery == 0 && target.Load() != 0 && runtime.GOMAXPROCS(0) == 1 {
 		// Turning the collector off waits until it has finished marking.
 		debug.SetGCPercent(-1)
 		debug.SetGCPercent(int(target.Load()))

@@ -29,7 +29,9 @@ func TestPaceFollowsTheHeap(t *testing.T) {
 	ballast := make([]byte, leastRoom)
 	g.Eventually(current, "1m").Should(BeEquivalentTo(200))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	Yield()
+	for range yieldEvery {
+		Yield()
+	}
 	g.Expect(debug.SetGCPercent(200)).To(Equal(200), "the target after Yield")
 	runtime.KeepAlive(ballast)
 }

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -85,6 +86,11 @@ func (c *Catalog) Rediscover() {
 
 // Scheme implements kube.Catalog.
 func (c *Catalog) Scheme() *runtime.Scheme { return c.scheme }
+
+// Decode fills a typed object from parsed JSON, and ignores unknown fields.
+func (c *Catalog) Decode(content map[string]any, into runtime.Object) error {
+	return c.decoder.Decode(reflect.ValueOf(into).Elem(), content)
+}
 
 // Mapper implements kube.Catalog.
 func (c *Catalog) Mapper() meta.RESTMapper { return currentMapper{c} }
