@@ -53,7 +53,7 @@ var _ = Describe("The command line", func() {
 			Expect(status).To(Equal(want))
 		},
 		Entry("0 when all holds", twinScenario, "", cli.Held, `ok +twin +twins`),
-		Entry("0 on losses, and shows each", outages, "", cli.Held, `(?s)ok, LOSS +outages.*loss at 60.0s.*loss at 300.0s.*1 run passed \(1 with losses\)`),
+		Entry("0 on losses, and shows each", outages, "", cli.Held, `(?s)ok, LOSS +outages.*loss at 60.0s.*loss at 300.0s.*1 run passed; 1 run had losses`),
 		Entry("0 when a known-bad controller is caught", catching("careless", "Expect"), "", cli.Held, `caught +twin +careless +by Expect`),
 		Entry("1 on a violation", twinScenario, "--controller careless", cli.Violated, `replay: quorate run '.*my scenario.yaml' --controller careless --seed 1`),
 		Entry("1 when a known-bad controller passes", catching("twins", "Expect"), "", cli.Violated, `UNCAUGHT`),

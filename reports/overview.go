@@ -186,8 +186,9 @@ func TallyLine(t *trace.Totals) string {
 	if t.NoVerdict > 0 {
 		parts = append(parts, fmt.Sprintf("%d without a verdict", t.NoVerdict))
 	}
+	line := strings.Join(parts, ", ")
 	if t.WithLosses > 0 {
-		parts[len(parts)-1] += fmt.Sprintf(" (%d with losses)", t.WithLosses)
+		line += "; " + Plural(t.WithLosses, "run") + " had losses"
 	}
-	return strings.Join(parts, ", ")
+	return line
 }

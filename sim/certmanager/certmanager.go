@@ -34,7 +34,7 @@ func Start(api kube.API, clock kube.Clock, fail func(error), note func(string)) 
 	env.Notes = note
 	m := &manager{Actor: env.As("cert-manager"), readers: map[kube.Key][]kube.Key{}}
 	m.queue = model.NewQueue(m.Actor, m.sync)
-	kinds := []schema.GroupKind{issuerKind, clusterIssuerKind, certificateKind, mutatingKind, validatingKind, kube.DefinitionKind, apiServiceKind}
+	kinds := []schema.GroupKind{issuerKind, clusterIssuerKind, certificateKind, kube.MutatingWebhooksKind, kube.ValidatingWebhooksKind, kube.DefinitionKind, apiServiceKind}
 	for _, kind := range kinds {
 		for _, obj := range m.List(kind, "", nil) {
 			m.consider(obj)

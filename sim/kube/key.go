@@ -20,7 +20,18 @@ var (
 	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	DaemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	BudgetKind      = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+
+	ServiceKind       = schema.GroupKind{Kind: "Service"}
+	EndpointSliceKind = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+
+	MutatingWebhooksKind   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
+	ValidatingWebhooksKind = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 )
+
+// HasWebhooks reports whether a cluster has a configuration of admission webhooks.
+func HasWebhooks(cluster Reader) bool {
+	return len(cluster.List(MutatingWebhooksKind, "", nil))+len(cluster.List(ValidatingWebhooksKind, "", nil)) > 0
+}
 
 // IsEventOrLease reports whether a kind is Event or Lease. Writes to those never count as the controller's work.
 func IsEventOrLease(kind schema.GroupKind) bool {

@@ -52,11 +52,14 @@ var Root = sync.OnceValue(func() string {
 
 var issued sync.Map
 
+// Curves are the key exchanges that the simulator offers. Go's default, a post-quantum one, takes longer.
+func Curves() []tls.CurveID { return []tls.CurveID{tls.X25519, tls.CurveP256} }
+
 // Serving returns a server's TLS configuration. Root signs its certificate,
 // for the address and for whichever name the client asks for.
 func Serving(address net.IP) *tls.Config {
 	return &tls.Config{
-		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}, CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256},
+		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}, CurvePreferences: Curves(),
 		SessionTicketsDisabled: true, DynamicRecordSizingDisabled: true,
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			name := address.String() + " " + hello.ServerName

@@ -11,16 +11,10 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/stub"
-)
-
-var (
-	serviceKind = schema.GroupKind{Kind: "Service"}
-	sliceKind   = schema.GroupKind{Group: discoveryv1.GroupName, Kind: "EndpointSlice"}
 )
 
 // Network is a cluster's DNS and its Services.
@@ -73,7 +67,7 @@ func (r Route) Exists() bool {
 
 // Route follows a Service's address to one of its ready endpoints.
 func (n *Network) Route(to netip.AddrPort) Route {
-	for _, obj := range n.Cluster.List(serviceKind, "", nil) {
+	for _, obj := range n.Cluster.List(kube.ServiceKind, "", nil) {
 		if service := obj.(*corev1.Service); service.Spec.ClusterIP == to.Addr().String() {
 			return n.through(service, int32(to.Port()))
 		}
@@ -99,7 +93,7 @@ func (n *Network) Service(namespace, name string, port int32) Route {
 }
 
 func (n *Network) service(namespace, name string) *corev1.Service {
-	service, _ := n.Cluster.Get(kube.Key{Kind: serviceKind, Namespace: namespace, Name: name}).(*corev1.Service)
+	service, _ := n.Cluster.Get(kube.Key{Kind: kube.ServiceKind, Namespace: namespace, Name: name}).(*corev1.Service)
 	return service
 }
 
@@ -128,7 +122,7 @@ func (n *Network) through(service *corev1.Service, port int32) Route {
 
 // endpoints visits a Service's ready endpoints.
 func (n *Network) endpoints(service *corev1.Service, visit func(*discoveryv1.EndpointSlice, *discoveryv1.Endpoint, netip.Addr)) {
-	for _, obj := range n.Cluster.List(sliceKind, service.Namespace, labels.SelectorFromSet(labels.Set{discoveryv1.LabelServiceName: service.Name})) {
+	for _, obj := range n.Cluster.List(kube.EndpointSliceKind, service.Namespace, labels.SelectorFromSet(labels.Set{discoveryv1.LabelServiceName: service.Name})) {
 		slice := obj.(*discoveryv1.EndpointSlice)
 		for i := range slice.Endpoints {
 			if e := &slice.Endpoints[i]; len(e.Addresses) > 0 && ptr.Deref(e.Conditions.Ready, true) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/pki"
 )
 
 func (c container) Probe(probe *corev1.Probe, done func(error)) {
@@ -63,7 +64,7 @@ func get(conn net.Conn, action *corev1.HTTPGetAction) error {
 	}
 	if action.Scheme == corev1.URISchemeHTTPS {
 		// A kubelet does not check the certificate either.
-		conn = tls.Client(conn, &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256}})
+		conn = tls.Client(conn, &tls.Config{InsecureSkipVerify: true, CurvePreferences: pki.Curves()})
 	}
 	if err := request.Write(conn); err != nil {
 		return err

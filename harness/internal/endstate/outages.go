@@ -8,14 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorate-dev/quorate/harness/internal/kubeobj"
 	"github.com/quorate-dev/quorate/sim/kube"
 )
-
-var serviceKind = schema.GroupKind{Kind: "Service"}
 
 // serving counts the ready pods of each workload and Service.
 type serving struct {
@@ -63,7 +60,7 @@ func (h *History) recount(a commit, pod *corev1.Pod, exists bool) {
 }
 
 func (h *History) servedBy(pod *corev1.Pod) (keys []kube.Key) {
-	for _, obj := range h.world.List(serviceKind, pod.Namespace, nil) {
+	for _, obj := range h.world.List(kube.ServiceKind, pod.Namespace, nil) {
 		if s, ok := obj.(*corev1.Service); ok && len(s.Spec.Selector) > 0 && labels.SelectorFromValidatedSet(s.Spec.Selector).Matches(labels.Set(pod.Labels)) {
 			keys = append(keys, h.key(s))
 		}

@@ -80,7 +80,7 @@ func newInstallation(s *Subject) *installation {
 			p = accounts
 		case len(workload.Images(obj)) > 0:
 			p = workloads
-		case kind.Group == "admissionregistration.k8s.io" && strings.HasSuffix(kind.Kind, "WebhookConfiguration"):
+		case kind.GroupKind() == kube.MutatingWebhooksKind || kind.GroupKind() == kube.ValidatingWebhooksKind:
 			p, in.hasWebhooks = webhooks, true
 		case own[kind.Group]:
 			p = resources

@@ -3,11 +3,9 @@ package fault
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +44,7 @@ func (a *action) beginOutage(spec *scenario.Outage, how outage) error {
 		return err
 	}
 	// A standby answers webhooks too, and the leader's writes wait for those.
-	f := a.begin(kube.Fault{HindersController: !spec.Standby || a.hasWebhooks()}, "%s is %s %s%s", who, how.description, lasting(spec.For), describeTrigger(spec))
+	f := a.begin(kube.Fault{HindersController: !spec.Standby || kube.HasWebhooks(a.cluster)}, "%s is %s %s%s", who, how.description, lasting(spec.For), describeTrigger(spec))
 	if spec.Trigger() == nil {
 		f.withReplica(pick, func(r kube.Replica) { f.makeUnavailable(r, spec, how) })
 	} else {
@@ -169,12 +167,6 @@ func (s *Executor) longestLease() (longest time.Duration) {
 		}
 	}
 	return longest
-}
-
-func (s *Executor) hasWebhooks() bool {
-	return slices.ContainsFunc([]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, func(kind string) bool {
-		return len(s.cluster.List(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind}, "", nil)) > 0
-	})
 }
 
 func describeTrigger(spec *scenario.Outage) string {

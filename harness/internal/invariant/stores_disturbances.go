@@ -81,7 +81,7 @@ func (w *stores) isNonMember(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(w.all, func(s *store) bool { return s.q.has(pod, s.q.selector) })
 }
 
-var routeKinds = []schema.GroupKind{{Kind: "Service"}, {Kind: "Endpoints"}, {Group: "discovery.k8s.io", Kind: "EndpointSlice"}}
+var routeKinds = []schema.GroupKind{kube.ServiceKind, {Kind: "Endpoints"}, kube.EndpointSliceKind}
 
 // followRoutes treats a step's edit of a Service, its endpoints or a proxy as a disturbance. The
 // deletion of a Service or its endpoints lasts until the object is back.

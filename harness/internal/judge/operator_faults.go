@@ -3,9 +3,6 @@ package judge
 import (
 	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/quorate-dev/quorate/harness/scenario"
 	"github.com/quorate-dev/quorate/sim/kube"
 	"github.com/quorate-dev/quorate/sim/supervise"
@@ -18,7 +15,7 @@ func (j *Judge) affectsOperator(f *kube.Fault) bool {
 	switch f.Action {
 	case scenario.ActionClockSkew:
 	case scenario.ActionRebootNode, scenario.ActionBadReboot, scenario.ActionNotReady, scenario.ActionPauseNode, scenario.ActionFailPods:
-		if !j.hasWebhooks() {
+		if !kube.HasWebhooks(&j.world) {
 			return false
 		}
 	default:
@@ -29,11 +26,5 @@ func (j *Judge) affectsOperator(f *kube.Fault) bool {
 			return false
 		}
 		return f.Node == "" || slices.ContainsFunc(j.world.PodsOn(f.Node), w.Owns)
-	})
-}
-
-func (j *Judge) hasWebhooks() bool {
-	return slices.ContainsFunc([]string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, func(kind string) bool {
-		return len(j.world.List(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind}, "", nil)) > 0
 	})
 }

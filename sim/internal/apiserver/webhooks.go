@@ -28,18 +28,13 @@ func (s *Server) SetWebhooks(mutating []*registrationv1.MutatingWebhookConfigura
 	s.webhooks = webhook.New(mutating, validating, func(*registrationv1.WebhookClientConfig) bool { return true }, webhook.InMemory(handler), &s.conditions)
 }
 
-var (
-	mutatingKind   = schema.GroupKind{Group: registrationv1.GroupName, Kind: "MutatingWebhookConfiguration"}
-	validatingKind = schema.GroupKind{Group: registrationv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
-)
-
 // FollowWebhooks makes the server call the admission webhooks that its stored configurations name and that serves
 // accepts, and the conversion webhooks of its CRDs. No other server of the same catalog may run until stop is called.
 func (s *Server) FollowWebhooks(serves func(*registrationv1.WebhookClientConfig) bool, call webhook.Caller) (stop func()) {
 	s.Subscribe(func(c *kube.Change) {
-		if c.Key.Kind == mutatingKind || c.Key.Kind == validatingKind {
-			s.webhooks = webhook.New(all[*registrationv1.MutatingWebhookConfiguration](s, mutatingKind),
-				all[*registrationv1.ValidatingWebhookConfiguration](s, validatingKind), serves, call, &s.conditions)
+		if c.Key.Kind == kube.MutatingWebhooksKind || c.Key.Kind == kube.ValidatingWebhooksKind {
+			s.webhooks = webhook.New(all[*registrationv1.MutatingWebhookConfiguration](s, kube.MutatingWebhooksKind),
+				all[*registrationv1.ValidatingWebhookConfiguration](s, kube.ValidatingWebhooksKind), serves, call, &s.conditions)
 		}
 	})
 	s.converter.Store(new(custom.Converter(func(crd string, obj *unstructured.Unstructured, to string) (*unstructured.Unstructured, error) {

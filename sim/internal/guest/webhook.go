@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quorate-dev/quorate/sim/kube"
+	"github.com/quorate-dev/quorate/sim/pki"
 	"github.com/quorate-dev/quorate/sim/supervise"
 )
 
@@ -125,7 +126,7 @@ func (p *process) dialWebhook(l listener, t tlsTarget) *webhookConn {
 	roots.AppendCertsFromPEM([]byte(t.bundle))
 	c := &webhookConn{conn: p.open(l, t.port)}
 	c.secure = tls.Client(c.conn, &tls.Config{
-		RootCAs: roots, ServerName: t.name, NextProtos: []string{"http/1.1"}, CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256}, MinVersion: tls.VersionTLS12,
+		RootCAs: roots, ServerName: t.name, NextProtos: []string{"http/1.1"}, CurvePreferences: pki.Curves(), MinVersion: tls.VersionTLS12,
 	})
 	c.reader = bufio.NewReader(c.secure)
 	return c

@@ -78,7 +78,8 @@ func (k *Kernel) Fail(err error) {
 	}
 }
 
-// RunUntil runs the agenda until the deadline, or until done holds.
+// RunUntil runs the agenda until the deadline, or until done holds. Done must depend on events and not on the time,
+// since a binary may already have run ahead to the agenda's next item.
 func (k *Kernel) RunUntil(deadline time.Time, done func() bool) error {
 	end := deadline.UnixNano()
 	k.deadline = end

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -28,7 +27,7 @@ type allocation struct {
 
 func allocate(s, old *corev1.Service, cluster rules.Cluster) error {
 	a := allocation{s, old, cluster.Rand("apiserver/service/" + s.Namespace + "/" + s.Name), map[string]bool{}, map[int32]bool{}}
-	for _, obj := range cluster.List(schema.GroupKind{Kind: "Service"}, "", nil) {
+	for _, obj := range cluster.List(kube.ServiceKind, "", nil) {
 		if other := obj.(*corev1.Service); other.Name != s.Name || other.Namespace != s.Namespace {
 			a.ips[other.Spec.ClusterIP] = other.Spec.ClusterIP != corev1.ClusterIPNone && other.Spec.ClusterIP != ""
 			a.ports[other.Spec.HealthCheckNodePort] = true
@@ -90,5 +89,5 @@ func (a *allocation) nodePort(path *field.Path, port *int32) error {
 }
 
 func (a *allocation) refuse(path *field.Path, value any, why string) error {
-	return apierrors.NewInvalid(schema.GroupKind{Kind: "Service"}, a.service.Name, field.ErrorList{field.Invalid(path, value, why)})
+	return apierrors.NewInvalid(kube.ServiceKind, a.service.Name, field.ErrorList{field.Invalid(path, value, why)})
 }
