@@ -48,7 +48,7 @@ func (a *agreement) events(b *browser, file string) {
 		Row    string
 		Fields []string
 	}](b, rowsOfPage)
-	Expect(len(inGo)).To(Equal(len(onPage)))
+	Expect(inGo).To(HaveLen(len(onPage)))
 	for i, page := range onPage {
 		row, want := inGo[i], strings.Join(append([]string{page.Row}, page.Fields...), startOfField)
 		if page.Fields == nil {
