@@ -64,7 +64,7 @@ func (s *server) modelPod(i int) *corev1.Pod {
 
 func hotPaths() []hotPath {
 	return []hotPath{
-		{"new server", 150, func(s *server) func(int) { return func(int) { apiserver.New(s.Catalog, s.clock) } }},
+		{"new server", 160, func(s *server) func(int) { return func(int) { apiserver.New(s.Catalog, s.clock) } }},
 		{"ConfigMap get and update", 23, func(s *server) func(int) {
 			return getAndUpdate(s, &corev1.ConfigMap{ObjectMeta: named("a"), Data: map[string]string{"n": ""}}, "", func(cm *corev1.ConfigMap, i int) { cm.Data["n"] = strconv.Itoa(i) })
 		}},

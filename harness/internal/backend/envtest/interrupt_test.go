@@ -18,7 +18,7 @@ var _ = Describe("quorate run --backend envtest", func() {
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+temp)
 		session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
-		Eventually(filepath.Glob, 3*time.Minute, time.Second).WithArguments(filepath.Join(temp, "*", "operator.kubeconfig")).ShouldNot(BeEmpty())
+		Eventually(filepath.Glob, 3*time.Minute, time.Second).WithArguments(filepath.Join(temp, "*", "quorate-*.kubeconfig")).ShouldNot(BeEmpty())
 		Eventually(session.Interrupt(), time.Minute).Should(gexec.Exit())
 		Expect(session.ExitCode()).NotTo(BeZero())
 		Expect(os.ReadDir(temp)).To(BeEmpty())
