@@ -43,7 +43,7 @@ var _ = Describe("quorate run --backend kind", Label("kind"), Ordered, ContinueO
 			sessions[i] = session
 			// Making a cluster is the costly part, and this file is written once it is done.
 			Eventually(ctx, func() bool {
-				return session.ExitCode() >= 0 || len(must(filepath.Glob(temp+"/*/operator.kubeconfig"))) > 0
+				return session.ExitCode() >= 0 || len(must(filepath.Glob(temp+"/*/quorate-*.kubeconfig"))) > 0
 			}, 15*time.Minute).Should(BeTrue())
 		}
 	})
